@@ -1,0 +1,125 @@
+// Package core wires the runtime's parts to each other. It knows no platform,
+// provider or tool, so that tests can build a whole bot from it cheaply.
+package core
+
+import (
+	"context"
+	"log/slog"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+
+	"remora/approvals"
+	"remora/internal/chat"
+	"remora/internal/sandbox"
+	"remora/internal/workspace"
+	"remora/runtime/access"
+	"remora/runtime/agent"
+	"remora/runtime/commands"
+	"remora/runtime/delivery"
+	"remora/runtime/gate"
+	"remora/runtime/inbox"
+	"remora/runtime/intake"
+	"remora/runtime/model"
+	"remora/runtime/parcel"
+	"remora/runtime/scheduler"
+	"remora/runtime/tidy"
+	"remora/store"
+	"remora/tools"
+)
+
+// Core is a bot without platforms or models. Features add to its parts before Run.
+type Core struct {
+	Store      *store.Store
+	Log        *slog.Logger
+	Workspaces *workspace.Set
+	Sandbox    *sandbox.Sandbox
+	Budget     *sandbox.Budget
+	Post       *parcel.Post
+	Services   tools.Services
+	Adapters   map[string]chat.Adapter
+	Models     *model.Router
+	Access     *access.Access
+	Gate       *gate.Gate
+	Inbox      *inbox.Inbox
+	Intake     *intake.Intake
+	Agent      *agent.Agent
+	Delivery   *delivery.Delivery
+	Tidy       *tidy.Tidy
+	// Handlers do each kind of due work.
+	Handlers map[store.Kind]scheduler.Handler
+}
+
+// Parts are what a Core is built around.
+type Parts struct {
+	Store   *store.Store
+	Data    string // the data folder, absolute
+	Sandbox *sandbox.Sandbox
+	// Memory is shared by encodes, browsers and kernels, in bytes.
+	Memory int64
+	Log    *slog.Logger
+}
+
+// New returns a Core with default settings.
+func New(p Parts) *Core {
+	c := &Core{
+		Store: p.Store, Log: p.Log, Workspaces: workspace.NewSet(p.Data), Sandbox: p.Sandbox,
+		Budget:   sandbox.NewBudget(sandbox.Cost{Memory: p.Memory, Slots: max(1, runtime.GOMAXPROCS(0)/2)}),
+		Services: tools.Services{}, Adapters: map[string]chat.Adapter{},
+		Models: &model.Router{Providers: map[string]model.Provider{}},
+		Access: &access.Access{Store: p.Store},
+		Tidy:   &tidy.Tidy{Store: p.Store},
+	}
+	tools.Provide(c.Services, c.Budget)
+
+	c.Post = &parcel.Post{}
+
+	c.Gate = &gate.Gate{
+		Store: c.Store, Workspaces: c.Workspaces, Sandbox: c.Sandbox, Post: c.Post, Services: c.Services, Log: c.Log,
+		GuestTools: []string{"@media", "@social", "ask_user", "send_file", "load_tools", "time_now"},
+		Limits:     c.limits,
+		Mask:       func(_ chat.ID, text string) string { return text },
+	}
+
+	c.Intake = &intake.Intake{Store: c.Store, Workspaces: c.Workspaces, Adapters: c.Adapters, Post: c.Post, Log: c.Log}
+	commands.Add(c.Intake)
+
+	c.Inbox = &inbox.Inbox{Store: c.Store, Access: c.Access, Intake: c.Intake, Mode: approvals.Auto}
+
+	c.Delivery = &delivery.Delivery{Store: c.Store, Adapters: c.Adapters, Log: c.Log}
+
+	c.Agent = &agent.Agent{
+		Store: c.Store, Gate: c.Gate, Models: c.Models, Delivery: c.Delivery, Access: c.Access, Log: c.Log, MaxSteps: 40,
+	}
+
+	c.Handlers = map[store.Kind]scheduler.Handler{
+		store.KindIntake:  c.Intake.Handle,
+		store.KindAdvance: c.Agent.Advance,
+		store.KindDeliver: c.Delivery.Deliver,
+		store.KindPanel:   c.Delivery.Panel,
+		store.KindTidy:    c.Tidy.Handle,
+	}
+	return c
+}
+
+// AddAdapter connects a platform.
+func (c *Core) AddAdapter(adapter chat.Adapter) { c.Adapters[adapter.Platform()] = adapter }
+
+// limits falls back to no limit where there is no platform, as on the command line.
+func (c *Core) limits(platform string) chat.Limits {
+	if adapter := c.Adapters[platform]; adapter != nil {
+		return adapter.Limits()
+	}
+	return chat.Limits{Download: 1 << 50, Upload: 1 << 50}
+}
+
+// Run serves until ctx ends or an adapter fails.
+func (c *Core) Run(ctx context.Context) error {
+	group, ctx := errgroup.WithContext(ctx)
+	work := scheduler.New(c.Store, c.Handlers, c.Log)
+	group.Go(func() error { return work.Run(ctx) })
+	for _, adapter := range c.Adapters {
+		group.Go(func() error { return adapter.Run(ctx, c.Inbox) })
+	}
+	return group.Wait()
+}

@@ -1,0 +1,88 @@
+// Package app is Remora's command line, and the only place that knows the
+// concrete platforms, providers and tools.
+package app
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+	_ "time/tzdata" // Small images have no zone database.
+
+	"remora/internal/config"
+	"remora/store"
+)
+
+// Options let another binary change what the bot stands on.
+type Options struct {
+	// WrapBackend, if set, stands between the store and its database.
+	WrapBackend func(store.Backend) store.Backend
+}
+
+type command struct {
+	name, usage, does string
+	run               func(ctx context.Context, args []string, options Options) error
+}
+
+// errReported is a failure that has already been printed.
+var errReported = errors.New("reported")
+
+// Main runs a command line and returns its exit status.
+func Main(args []string, options Options) int {
+	if len(args) == 0 || slices.Contains([]string{"help", "-h", "--help"}, args[0]) {
+		usage(os.Stdout)
+		return 0
+	}
+	i := slices.IndexFunc(commands, func(c command) bool { return c.name == args[0] })
+	if i < 0 {
+		fmt.Fprintf(os.Stderr, "remora: unknown command %q\n\n", args[0])
+		usage(os.Stderr)
+		return 2
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// A second signal ends the process at once.
+	context.AfterFunc(ctx, stop)
+	switch err := commands[i].run(ctx, args[1:], options); {
+	case err == nil, errors.Is(err, flag.ErrHelp):
+		return 0
+	case !errors.Is(err, errReported):
+		fmt.Fprintln(os.Stderr, "remora:", config.Masker().Replace(err.Error()))
+	}
+	return 1
+}
+
+func usage(w io.Writer) {
+	fmt.Fprint(w, "Remora is an agent that you message on Telegram, on Slack or in a browser.\n\nUsage:\n")
+	for _, c := range commands {
+		fmt.Fprintf(w, "  remora %s %s\n      %s\n", c.name, c.usage, c.does)
+	}
+}
+
+// parse reads flags wherever they stand, and returns exactly want other arguments.
+func parse(flags *flag.FlagSet, args []string, want ...string) ([]string, error) {
+	var rest []string
+	for {
+		if err := flags.Parse(args); errors.Is(err, flag.ErrHelp) {
+			return nil, err
+		} else if err != nil {
+			return nil, errReported
+		}
+		if flags.NArg() == 0 {
+			break
+		}
+		rest, args = append(rest, flags.Arg(0)), flags.Args()[1:]
+	}
+	switch {
+	case len(rest) < len(want):
+		return nil, fmt.Errorf("%s needs %s", flags.Name(), want[len(rest)])
+	case len(rest) > len(want):
+		return nil, fmt.Errorf("%s does not take %q", flags.Name(), rest[len(want)])
+	}
+	return rest, nil
+}

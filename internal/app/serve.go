@@ -1,0 +1,112 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"remora/internal/chat"
+	"remora/internal/config"
+	"remora/store"
+	"remora/store/boltdb"
+)
+
+const databaseName = "remora.db"
+
+func serve(ctx context.Context, args []string, options Options) error {
+	if _, err := parse(flag.NewFlagSet("serve", flag.ContinueOnError), args); err != nil {
+		return err
+	}
+	cfg, err := config.Load()
+	if err != nil {
+		return err
+	}
+	backend, err := openDatabase(cfg, options)
+	if err != nil {
+		return err
+	}
+	defer backend.Close()
+	a, err := build(ctx, cfg, backend)
+	if err != nil {
+		return err
+	}
+	defer a.close()
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", cfg.Listen)
+	if err != nil {
+		return fmt.Errorf("REMORA_LISTEN: %w", err)
+	}
+	defer listener.Close()
+	a.URL = localURL(listener.Addr())
+	if err := a.offerPairing(ctx); err != nil {
+		return err
+	}
+	if err := a.wire(platforms); err != nil {
+		return err
+	}
+	return a.run(ctx, listener)
+}
+
+func openDatabase(cfg *config.Config, options Options) (store.Backend, error) {
+	if err := os.MkdirAll(cfg.Data, 0o700); err != nil {
+		return nil, fmt.Errorf("REMORA_DATA: %w", err)
+	}
+	db, err := boltdb.Open(filepath.Join(cfg.Data, databaseName))
+	if err != nil {
+		return nil, err
+	}
+	if options.WrapBackend != nil {
+		return options.WrapBackend(db), nil
+	}
+	return db, nil
+}
+
+func localURL(addr net.Addr) string {
+	host, port, _ := net.SplitHostPort(addr.String())
+	if net.ParseIP(host).IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	return "http://" + net.JoinHostPort(host, port)
+}
+
+// offerPairing makes a one-time code if the bot has no owner yet.
+func (a *App) offerPairing(ctx context.Context) error {
+	owners, err := a.Access.AllOwners(ctx)
+	if err == nil && !slices.ContainsFunc(owners, func(u chat.User) bool { return u.ID.Platform() != "console" }) {
+		a.PairingCode = a.Access.NewPairingCode()
+		fmt.Printf("Pairing code: %s (send it to the bot to become its owner)\n", a.PairingCode)
+	}
+	return err
+}
+
+func (a *App) run(ctx context.Context, listener net.Listener) error {
+	group, ctx := errgroup.WithContext(ctx)
+	server := &http.Server{
+		Handler: a.Mux, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		BaseContext: func(net.Listener) context.Context { return ctx },
+	}
+	context.AfterFunc(ctx, func() { _ = server.Close() })
+	group.Go(func() error {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			return err
+		}
+		return nil
+	})
+	group.Go(func() error { return a.Run(ctx) })
+	for _, task := range a.tasks {
+		group.Go(func() error { return task(ctx) })
+	}
+	fmt.Printf("Listening on %s\n", a.URL)
+	if err := group.Wait(); !errors.Is(err, context.Canceled) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,23 @@
+package app
+
+// Importing a capability registers its tools.
+import (
+	_ "remora/tools/core"
+	_ "remora/tools/introspection"
+)
+
+// features are wired in this order for every command. None may use the network or start a process.
+var features = []func(*App) error{
+	wireRuntime,
+}
+
+// platforms are wired after the features, to serve or to be checked. None may use the network yet.
+var platforms = []func(*App) error{
+	// Each adds its adapter only if it is configured.
+}
+
+var commands = []command{
+	{"serve", "", "run the bot", serve},
+	{"tools", "[--json]", "list the tools", listTools},
+	{"tool", "NAME --workspace DIR --args JSON [--explain]", "run one tool, or only say how risky the call is", runTool},
+}

@@ -1,0 +1,75 @@
+package chat
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+)
+
+// Adapter connects one platform. Its methods are called concurrently.
+type Adapter interface {
+	// Platform is the prefix of the adapter's addresses and user ids.
+	Platform() string
+	Limits() Limits
+	// Run hands events to the inbox until ctx ends. It acknowledges an event to the
+	// platform only after the inbox returned nil. An error stops the bot.
+	Run(ctx context.Context, inbox Inbox) error
+	// Send delivers one part of msg, counted from 0. The same msg always splits the
+	// same way, so the caller can save its place between parts.
+	Send(ctx context.Context, to Address, msg Outgoing, part int) (Receipt, error)
+	// Preview shows a reply in the making; empty text means "working". It is best
+	// effort, and may arrive after the Send that completes the draft.
+	Preview(ctx context.Context, to Address, draft, text string) error
+	// Download opens an attachment. It fails with ErrTooBig past Limits.Download.
+	Download(ctx context.Context, file Attachment) (io.ReadCloser, error)
+	// Delete removes a message.
+	Delete(ctx context.Context, at Address, ref string) error
+	// Direct returns where a person can be written to privately, without a network call.
+	Direct(user UserID) Address
+}
+
+// Inbox stores what adapters receive. A nil error means that the event is on disk.
+type Inbox interface {
+	Receive(ctx context.Context, msg Incoming) error
+	// Press returns a short plain-text answer, possibly empty, for the presser alone.
+	Press(ctx context.Context, press Press) (answer string, err error)
+	// Moved records that a chat has a new address.
+	Moved(ctx context.Context, from, to Address) error
+	// Commands lists the chat commands for a platform's menu, in a language.
+	Commands(language string) []Command
+}
+
+// Command is an entry of the command menu.
+type Command struct{ Name, Description string }
+
+// Limits are what the runtime must know about a platform.
+type Limits struct {
+	Download, Upload int64 // bytes a file
+	// PreviewEvery is the least time between two previews of a draft.
+	PreviewEvery time.Duration
+}
+
+// Receipt is the outcome of a Send.
+type Receipt struct {
+	Ref  string // the platform's id of the message
+	More bool   // another part follows
+}
+
+// ErrTooBig is returned for a file past the platform's limit.
+var ErrTooBig = errors.New("the file is over the platform's size limit")
+
+// SendError tells delivery what to do next. Any other error from Send is
+// retried with growing pauses.
+type SendError struct {
+	Err error
+	// RetryAfter is how long the platform asked to wait.
+	RetryAfter time.Duration
+	// Refused means that this message will never be accepted.
+	Refused bool
+	// Gone means that no message will be: the bot is blocked or the topic is closed.
+	Gone bool
+}
+
+func (e *SendError) Error() string { return e.Err.Error() }
+func (e *SendError) Unwrap() error { return e.Err }

@@ -1,0 +1,91 @@
+package chat
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Escape makes text show literally in an Outgoing's Markdown.
+func Escape(text string) string {
+	var b strings.Builder
+	for _, r := range text {
+		if strings.ContainsRune("\\`*_[]<>#+-.)!|~&=", r) {
+			b.WriteByte('\\')
+		}
+		b.WriteRune(r)
+	}
+	return b.String()
+}
+
+// Code shows text, on one line, as inline code.
+func Code(text string) string {
+	text = strings.NewReplacer("\n", " ", "\r", " ").Replace(text)
+	if strings.TrimSpace(text) == "" {
+		return ""
+	}
+	ticks := backticks(text, 1)
+	if strings.ContainsAny(text[:1]+text[len(text)-1:], "` ") {
+		text = " " + text + " "
+	}
+	return ticks + text + ticks
+}
+
+// Fence shows text as a code block that nothing in it can close.
+func Fence(language, text string) string {
+	ticks := backticks(text, 3)
+	return ticks + language + "\n" + strings.TrimSuffix(text, "\n") + "\n" + ticks
+}
+
+func backticks(text string, least int) string {
+	run := 0
+	for _, r := range text {
+		if r != '`' {
+			run = 0
+			continue
+		}
+		run++
+		least = max(least, run+1)
+	}
+	return strings.Repeat("`", least)
+}
+
+// Clip cuts text to at most limit characters, the last an ellipsis if it cut.
+func Clip(text string, limit int) string {
+	if utf8.RuneCountInString(text) <= limit {
+		return text
+	}
+	end := 0
+	for range limit - 1 {
+		_, size := utf8.DecodeRuneInString(text[end:])
+		end += size
+	}
+	return text[:end] + "…"
+}
+
+// Reveal spells out characters that hide or reorder text, so that what a person
+// reads is what runs. The non-joiner between Arabic-script letters is ordinary
+// Persian spelling and stays.
+func Reveal(text string) string {
+	runes := []rune(text)
+	var b strings.Builder
+	for i, r := range runes {
+		inWord := r == '\u200c' && i > 0 && i+1 < len(runes) &&
+			unicode.Is(unicode.Arabic, runes[i-1]) && unicode.Is(unicode.Arabic, runes[i+1])
+		if inWord || !hidden(r) {
+			b.WriteRune(r)
+		} else {
+			fmt.Fprintf(&b, "⟨U+%04X⟩", r)
+		}
+	}
+	return b.String()
+}
+
+func hidden(r rune) bool {
+	if r == '\n' || r == '\t' || r == ' ' {
+		return false
+	}
+	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Z, unicode.Variation_Selector,
+		unicode.Other_Default_Ignorable_Code_Point)
+}

@@ -1,0 +1,119 @@
+package chat
+
+import "time"
+
+// Incoming is a message from a person.
+type Incoming struct {
+	// Key is the same each time the platform delivers this message, and unique in its chat.
+	Key   string  `json:"key"`
+	At    Address `json:"at"`
+	From  User    `json:"from"`
+	Group bool    `json:"group,omitempty"`
+	Title string  `json:"title,omitempty"` // of the group
+	// Ref is the platform's id of the message, for Adapter.Delete.
+	Ref  string `json:"ref,omitempty"`
+	Text string `json:"text,omitempty"`
+	// Command is set, without its slash, when the message is a command; Text is then its argument.
+	Command string       `json:"command,omitempty"`
+	Files   []Attachment `json:"files,omitempty"`
+	// Album is shared by messages that were sent as one.
+	Album string `json:"album,omitempty"`
+	// Quote is the message replied to, or the thread's parent.
+	Quote *Quote `json:"quote,omitempty"`
+	// ForwardedFrom names the original author of a forward.
+	ForwardedFrom string `json:"forwarded_from,omitempty"`
+}
+
+// Quote is an earlier message that an Incoming refers to.
+type Quote struct {
+	Author string       `json:"author,omitempty"`
+	Own    bool         `json:"own,omitempty"` // the bot wrote it
+	Text   string       `json:"text,omitempty"`
+	Files  []Attachment `json:"files,omitempty"`
+}
+
+// Kind is how a file is presented.
+type Kind string
+
+// The kinds of file.
+const (
+	Document  Kind = "document"
+	Photo     Kind = "photo"
+	Video     Kind = "video"
+	Animation Kind = "animation"
+	Audio     Kind = "audio"
+	Voice     Kind = "voice"
+	Sticker   Kind = "sticker"
+)
+
+// Attachment is a file that is still on the platform.
+type Attachment struct {
+	// Ref is what Adapter.Download needs. It holds no secret.
+	Ref  string `json:"ref"`
+	Name string `json:"name"`
+	Kind Kind   `json:"kind"`
+	MIME string `json:"mime,omitempty"` // as claimed by the sender
+	Size int64  `json:"size,omitempty"`
+}
+
+// Press is a tap on a button.
+type Press struct {
+	Key  string  // the same on redelivery
+	At   Address // where the button was shown
+	From User
+	// Button is the Button.ID, as the client reported it: it may be forged.
+	Button string
+	// Ref is the platform's id of the message that holds the button.
+	Ref string
+}
+
+// Outgoing is a message from the bot.
+type Outgoing struct {
+	// Text is CommonMark with GitHub's tables and strikethrough. Raw HTML in it is
+	// shown as text. With Files it is their caption.
+	Text    string     `json:"text,omitempty"`
+	Files   []File     `json:"files,omitempty"`
+	Buttons [][]Button `json:"buttons,omitempty"`
+	// Steps is set on a step card, for platforms that draw it natively. Text says the same.
+	Steps []Step `json:"steps,omitempty"`
+	// Edit is the Ref of a text message to replace, buttons included.
+	Edit string `json:"edit,omitempty"`
+	// Draft names the preview that this message completes.
+	Draft string `json:"draft,omitempty"`
+	// Spare marks a best-effort message: when sending it would use capacity that a
+	// reply might need, Send returns a SendError with RetryAfter instead.
+	Spare bool `json:"spare,omitempty"`
+	// Bulk marks scheduled mail, which gives way to live replies.
+	Bulk bool `json:"bulk,omitempty"`
+}
+
+// File is a file to send.
+type File struct {
+	// Path and Thumbnail are on the bot's disk, outside any workspace, and stay
+	// unchanged until the message is delivered.
+	Path      string        `json:"path"`
+	Thumbnail string        `json:"thumbnail,omitempty"`
+	Name      string        `json:"name"`
+	Kind      Kind          `json:"kind"`
+	Size      int64         `json:"size"`
+	Width     int           `json:"width,omitempty"`
+	Height    int           `json:"height,omitempty"`
+	Duration  time.Duration `json:"duration,omitempty"`
+}
+
+// Style is a button's colour.
+type Style string
+
+// The styles besides the plain one.
+const (
+	Positive Style = "positive"
+	Danger   Style = "danger"
+)
+
+// Button has either an ID, which comes back in a Press, or a URL.
+type Button struct {
+	Label string `json:"label"`
+	ID    string `json:"id,omitempty"` // at most 64 bytes
+	URL   string `json:"url,omitempty"`
+	Style Style  `json:"style,omitempty"`
+}

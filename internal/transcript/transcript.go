@@ -1,0 +1,95 @@
+// Package transcript holds a conversation as the model sees it, in a form that
+// belongs to no provider.
+package transcript
+
+import (
+	"encoding/json"
+	"strings"
+)
+
+// Role is who produced a message.
+type Role string
+
+// The roles. A Tool message follows each Assistant message that has calls, with
+// one result a call, in the calls' order.
+const (
+	User      Role = "user"
+	Assistant Role = "assistant"
+	Tool      Role = "tool"
+)
+
+// Message is one turn.
+type Message struct {
+	Role    Role     `json:"role"`
+	Parts   []Part   `json:"parts,omitempty"`
+	Calls   []Call   `json:"calls,omitempty"`
+	Results []Result `json:"results,omitempty"`
+	// Model made this message, as "provider/name". It is empty when no model did.
+	Model string `json:"model,omitempty"`
+	// Native is the provider's own data, such as thought signatures. It is kept
+	// verbatim and sent only to Model.
+	Native json.RawMessage `json:"native,omitempty"`
+}
+
+// Part is text or a picture.
+type Part struct {
+	Text  string `json:"text,omitempty"`
+	Image *Image `json:"image,omitempty"`
+	// Context marks text that the runtime added, such as the time.
+	Context bool `json:"context,omitempty"`
+}
+
+// Image is a picture that every provider accepts: an upright JPEG or PNG of modest size.
+type Image struct {
+	// Name is its file among the chat's kept pictures.
+	Name string `json:"name"`
+	MIME string `json:"mime"`
+	// Data is filled in for a request and never stored.
+	Data []byte `json:"-"`
+}
+
+// Call asks for a tool.
+type Call struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// Args is what the model wrote, which need not be valid JSON.
+	Args string `json:"args"`
+}
+
+// Result answers a Call.
+type Result struct {
+	CallID string `json:"call_id"`
+	Name   string `json:"name"`
+	Text   string `json:"text"`
+	Failed bool   `json:"failed,omitempty"`
+}
+
+// Usage counts tokens. Cached is the part of Input that was read from a cache.
+type Usage struct {
+	Input  int64 `json:"input,omitempty"`
+	Cached int64 `json:"cached,omitempty"`
+	Output int64 `json:"output,omitempty"`
+}
+
+// Add adds other to u.
+func (u *Usage) Add(other Usage) {
+	u.Input += other.Input
+	u.Cached += other.Cached
+	u.Output += other.Output
+}
+
+// Say returns a message of one text part.
+func Say(role Role, text string) Message {
+	return Message{Role: role, Parts: []Part{{Text: text}}}
+}
+
+// Text joins what was said, without the runtime's context.
+func (m Message) Text() string {
+	var texts []string
+	for _, part := range m.Parts {
+		if part.Text != "" && !part.Context {
+			texts = append(texts, part.Text)
+		}
+	}
+	return strings.Join(texts, "\n")
+}

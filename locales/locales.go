@@ -1,0 +1,157 @@
+// Package locales holds every sentence that the bot itself says. Each language
+// is a folder of TOML files, one a subject, whose sentences are Markdown.
+package locales
+
+import (
+	"embed"
+	"errors"
+	"io/fs"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/BurntSushi/toml"
+	"github.com/nicksnyder/go-i18n/v2/i18n"
+	"golang.org/x/text/language"
+
+	"remora/internal/chat"
+)
+
+// English is the language of last resort, and the one that models are told things in.
+const English = "en"
+
+//go:embed */*.toml
+var files embed.FS
+
+// Text is a sentence whose language is chosen later. As an error it reads in
+// English, so one value can tell both the model and the person what went wrong.
+type Text struct {
+	id    string
+	args  map[string]arg
+	count *int
+}
+
+// arg is one of a literal string, inline code, ready Markdown or another sentence.
+type arg struct {
+	plain, markdown string
+	text            *Text
+}
+
+// New returns the sentence with the given key.
+func New(id string) Text { return Text{id: id} }
+
+func (t Text) with(name string, value arg) Text {
+	args := map[string]arg{}
+	maps.Copy(args, t.args)
+	args[name] = value
+	t.args = args
+	return t
+}
+
+// With fills {{.name}} with text that stays text, whatever it holds.
+func (t Text) With(name, value string) Text {
+	return t.with(name, arg{plain: value, markdown: chat.Escape(value)})
+}
+
+// Code fills {{.name}} with inline code, as for a file name.
+func (t Text) Code(name, value string) Text {
+	return t.with(name, arg{plain: value, markdown: chat.Code(value)})
+}
+
+// Nest fills {{.name}} with another sentence, in the same language.
+func (t Text) Nest(name string, value Text) Text { return t.with(name, arg{text: &value}) }
+
+// Count chooses the plural form and fills {{.Count}}.
+func (t Text) Count(n int) Text {
+	t.count = &n
+	return t.With("Count", strconv.Itoa(n))
+}
+
+// IsZero reports whether t is no sentence at all.
+func (t Text) IsZero() bool { return t.id == "" }
+
+// Markdown renders t for a message.
+func (t Text) Markdown(lang string) string { return t.render(lang, true) }
+
+// Plain renders t for a button, a toast or a terminal.
+func (t Text) Plain(lang string) string { return t.render(lang, false) }
+
+func (t Text) Error() string { return t.Plain(English) }
+
+// Is matches by key, so that errors.Is(err, locales.New(key)) works.
+func (t Text) Is(target error) bool {
+	other, ok := target.(Text)
+	return ok && other.id == t.id
+}
+
+// Explain returns the sentence inside err, or err's own words.
+func Explain(err error) Text {
+	if text, ok := errors.AsType[Text](err); ok {
+		return text
+	}
+	return New("common.verbatim").With("Text", err.Error())
+}
+
+func (t Text) render(lang string, markdown bool) string {
+	if t.IsZero() {
+		return ""
+	}
+	data := make(map[string]string, len(t.args))
+	for name, value := range t.args {
+		switch {
+		case value.text != nil:
+			data[name] = value.text.render(lang, markdown)
+		case markdown:
+			data[name] = value.markdown
+		default:
+			data[name] = value.plain
+		}
+	}
+	request := &i18n.LocalizeConfig{MessageID: t.id, TemplateData: data}
+	if t.count != nil {
+		request.PluralCount = *t.count
+	}
+	for _, lang := range []string{Match(lang), English} {
+		if out, _ := localizers[lang]().Localize(request); out != "" {
+			return out
+		}
+	}
+	return t.id
+}
+
+// localizers are built on first use, so that unused languages cost nothing.
+var localizers = func() map[string]func() *i18n.Localizer {
+	all := map[string]func() *i18n.Localizer{}
+	folders, _ := files.ReadDir(".")
+	for _, folder := range folders {
+		all[folder.Name()] = sync.OnceValue(func() *i18n.Localizer { return load(folder.Name()) })
+	}
+	return all
+}()
+
+func load(lang string) *i18n.Localizer {
+	bundle := i18n.NewBundle(language.MustParse(lang))
+	bundle.RegisterUnmarshalFunc("toml", toml.Unmarshal)
+	names, _ := fs.Glob(files, lang+"/*.toml")
+	for _, name := range names {
+		data, _ := files.ReadFile(name)
+		bundle.MustParseMessageFileBytes(data, lang+".toml")
+	}
+	return i18n.NewLocalizer(bundle, lang)
+}
+
+// Languages lists the codes of the languages that the bot speaks.
+func Languages() []string { return slices.Sorted(maps.Keys(localizers)) }
+
+var baseLanguage = regexp.MustCompile(`^[a-z]+`)
+
+// Match returns the language to use for a hint such as "es-419".
+func Match(hint string) string {
+	if base := baseLanguage.FindString(strings.ToLower(hint)); localizers[base] != nil {
+		return base
+	}
+	return English
+}

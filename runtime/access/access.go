@@ -1,0 +1,85 @@
+// Package access knows who may use the bot, and in which role.
+package access
+
+import (
+	"context"
+	"crypto/subtle"
+	"slices"
+	"sync"
+	"time"
+
+	"remora/internal/chat"
+	"remora/store"
+)
+
+// Access is safe for concurrent use once its fields are set.
+type Access struct {
+	Store *store.Store
+	// Owners and Members come from the settings. A member may be "platform:*".
+	Owners, Members []chat.UserID
+
+	mu   sync.Mutex
+	code string
+}
+
+// Role returns a person's present role.
+func (a *Access) Role(ctx context.Context, user chat.User) (role chat.Role, err error) {
+	if slices.Contains(a.Owners, user.ID) {
+		return chat.Owner, nil
+	}
+	err = a.Store.View(ctx, store.Global, func(tx *store.Tx) error {
+		person, _ := store.People.Get(tx, user.ID)
+		role = person.Role
+		return nil
+	})
+	switch {
+	case role != chat.Stranger:
+	case slices.Contains(a.Members, user.ID):
+		role = chat.Member
+	case !user.Outsider && slices.Contains(a.Members, chat.UserID(user.ID.Platform()+":*")):
+		role = chat.Guest
+	}
+	return role, err
+}
+
+// AllOwners lists the configured and the paired owners.
+func (a *Access) AllOwners(ctx context.Context) ([]chat.User, error) {
+	var owners []chat.User
+	for _, id := range a.Owners {
+		owners = append(owners, chat.User{ID: id, Role: chat.Owner})
+	}
+	err := a.Store.View(ctx, store.Global, func(tx *store.Tx) error {
+		for _, row := range store.People.All(tx) {
+			if row.Value.Role == chat.Owner && !slices.Contains(a.Owners, row.Key) {
+				owners = append(owners, chat.User{ID: row.Key, Name: row.Value.Name, Role: chat.Owner})
+			}
+		}
+		return nil
+	})
+	return owners, err
+}
+
+// NewPairingCode returns a code that makes its first user an owner. It ends with the process.
+func (a *Access) NewPairingCode() string {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.code = chat.NewToken()
+	return a.code
+}
+
+// Pair makes a person an owner if code is the pairing code, and uses it up.
+func (a *Access) Pair(ctx context.Context, user chat.User, code string) (bool, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.code == "" || subtle.ConstantTimeCompare([]byte(code), []byte(a.code)) != 1 {
+		return false, nil
+	}
+	err := a.Store.Update(ctx, store.Global, func(tx *store.Tx) error {
+		store.People.Put(tx, user.ID, store.Person{Name: user.Name, Role: chat.Owner, Since: time.Now()})
+		return nil
+	})
+	if err == nil {
+		a.code = ""
+	}
+	return err == nil, err
+}

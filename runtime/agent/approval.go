@@ -1,0 +1,151 @@
+package agent
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"html"
+	"slices"
+	"strings"
+	"time"
+
+	"remora/approvals"
+	"remora/internal/chat"
+	"remora/locales"
+	"remora/runtime/gate"
+	"remora/runtime/parcel"
+	"remora/store"
+	"remora/tools"
+)
+
+const (
+	// A preview past either bound, once escaped, is cut on the card and attached whole.
+	previewBytes = 1500
+	previewLines = 30
+)
+
+// ask saves a call as waiting for approval and shows its card. With again, an
+// earlier approval no longer holds.
+func (t *turn) ask(ctx context.Context, env tools.Env, call *store.Call, v gate.Verdict, again bool) error {
+	wait := &store.Wait{Token: chat.NewToken(), Since: time.Now(), Until: time.Now().Add(store.MenuLife)}
+	menu, places := t.waitMenu(wait), []chat.Address{t.conv.At}
+	text, whole := t.approvalText(*call, v, again)
+	var awaited locales.Text
+	if v.Outcome == approvals.AskOwner {
+		owners, err := t.approvers(ctx)
+		if err != nil {
+			return err
+		}
+		menu.User, places = "", nil
+		var names []string
+		for _, owner := range owners {
+			at := t.Delivery.Adapters[owner.ID.Platform()].Direct(owner.ID)
+			places, menu.ShownIn = append(places, at), append(menu.ShownIn, at.Mint())
+			names = append(names, cmp.Or(owner.Name, string(owner.ID)))
+		}
+		asker := locales.New("card.asked_by").With("Name", env.Run.Starter.Name).With("Chat", cmp.Or(t.settings.Title, string(t.chat)))
+		text = asker.Markdown(t.settings.Language) + "\n\n" + text
+		awaited = locales.New("card.awaiting_owner").Code("Tool", v.Tool.Name).With("Owners", strings.Join(names, ", "))
+	}
+	// Delivery removes each file that it has sent, so every place gets its own.
+	attached := make([][]chat.File, len(places))
+	for i := 0; i < len(places) && whole != ""; i++ {
+		file, err := parcel.Spool(env.Workspace, v.Tool.Name+".txt", strings.NewReader(whole))
+		if err != nil {
+			return err
+		}
+		attached[i] = []chat.File{file}
+	}
+	return t.save(ctx, func(tx *store.Tx) {
+		call.State, call.Wait, call.ApprovedBy, call.Parallel = store.CallAsking, wait, "", false
+		call.Grant = slices.Concat(v.Grant.Needs, v.Grant.Also)
+		t.showStep(call, chat.StepWaiting, "")
+		t.sendProducts(tx)
+		buttons := tx.Offer(wait.Token, menu, t.approvalOptions(v)...)
+		for i, at := range places {
+			if attached[i] != nil {
+				tx.Send(at, chat.Outgoing{Files: attached[i]})
+			}
+			t.openCard(tx, wait, at, text, buttons)
+		}
+		if !awaited.IsZero() {
+			t.openCard(tx, wait, t.conv.At, awaited.Markdown(t.settings.Language), nil)
+		}
+	})
+}
+
+// approvers returns the owners on this chat's platform or, if it has none, all who can be reached.
+func (t *turn) approvers(ctx context.Context) ([]chat.User, error) {
+	owners, err := t.Access.AllOwners(ctx)
+	owners = slices.DeleteFunc(owners, func(u chat.User) bool { return t.Delivery.Adapters[u.ID.Platform()] == nil })
+	near := slices.DeleteFunc(slices.Clone(owners), func(u chat.User) bool { return u.ID.Platform() != t.conv.At.Platform })
+	if len(near) > 0 {
+		owners = near
+	}
+	return owners, err
+}
+
+func (t *turn) approvalOptions(v gate.Verdict) [][]store.Option {
+	rows := [][]store.Option{{
+		t.option("button.approve", store.ActionAnswer, approve, chat.Positive),
+		t.option("button.deny", store.ActionAnswer, deny, chat.Danger),
+	}}
+	if !v.AlwaysAsks {
+		rows = append(rows, []store.Option{t.option("button.allow", store.ActionAnswer, allow, "")})
+	}
+	return rows
+}
+
+// approvalText draws a card from the saved call. If the preview had to be cut, it also returns the whole.
+func (t *turn) approvalText(call store.Call, v gate.Verdict, again bool) (text, whole string) {
+	lang := t.settings.Language
+	title, preview, language := v.Title, v.Preview, v.PreviewLanguage
+	if title.IsZero() {
+		title = locales.New("card.title").Code("Tool", v.Tool.Name)
+		if preview == "" {
+			var args bytes.Buffer
+			_ = json.Indent(&args, []byte(call.Args), "", " ")
+			preview, language = args.String(), "json"
+		}
+	}
+	var blocks []string
+	add := func(line locales.Text) { blocks = append(blocks, chat.Reveal(line.Markdown(lang))) }
+	if again {
+		add(locales.New("card.changed"))
+	}
+	add(locales.New("card.heading").Nest("Title", title))
+	if preview = chat.Reveal(preview); preview != "" {
+		shown := fitPreview(preview)
+		blocks = append(blocks, chat.Fence(language, shown))
+		if shown != preview {
+			whole = preview
+			add(locales.New("card.cut"))
+		}
+	}
+	risk := locales.New("risk." + v.Risk.String())
+	if !v.Reason.IsZero() {
+		risk = locales.New("card.reason").Nest("Risk", risk).Nest("Reason", v.Reason)
+	}
+	add(risk)
+	for _, warning := range v.Warnings {
+		add(locales.New("card.warning").Nest("Warning", warning))
+	}
+	if !v.AlwaysAsks {
+		add(locales.New("card.scope").Nest("Scope", v.Grant.Scope))
+	}
+	return strings.Join(blocks, "\n\n"), whole
+}
+
+func fitPreview(preview string) string {
+	size, lines := 0, 0
+	for i, r := range preview {
+		if r == '\n' {
+			lines++
+		}
+		if size += len(html.EscapeString(string(r))); size > previewBytes || lines > previewLines {
+			return preview[:i] + "…"
+		}
+	}
+	return preview
+}

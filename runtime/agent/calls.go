@@ -1,0 +1,207 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"remora/approvals"
+	"remora/internal/chat"
+	"remora/locales"
+	"remora/runtime/gate"
+	"remora/store"
+	"remora/tools"
+)
+
+// mostParallel bounds one run's calls in flight.
+const mostParallel = 8
+
+// ready reports whether there is a step to launch.
+func (t *turn) ready() bool {
+	run := t.conv.Run
+	if run == nil || run.Stopping || t.leaving {
+		return false
+	}
+	if len(run.Calls) == 0 {
+		return len(t.flying) == 0
+	}
+	return t.nextCall() != nil
+}
+
+// nextCall returns a call that may be judged or resumed now. Calls take effect
+// in the order given, except that neighbours which cannot disturb each other overlap.
+func (t *turn) nextCall() *store.Call {
+	calls := t.conv.Run.Calls
+	if len(t.flying) >= mostParallel {
+		return nil
+	}
+	for i := range calls {
+		if calls[i].State == store.CallWoken && t.flying[calls[i].Key] == nil {
+			return &calls[i]
+		}
+	}
+	busy := false
+	for i := range calls {
+		switch call := &calls[i]; {
+		case call.State == store.CallDone:
+		case call.State == store.CallNew || call.State == store.CallCleared:
+			if busy && t.heldBack == call.Key {
+				return nil
+			}
+			return call
+		case !call.Parallel:
+			return nil
+		default:
+			busy = true
+		}
+	}
+	return nil
+}
+
+// launch starts the next step: the model's reply or a call.
+func (t *turn) launch(ctx context.Context, nudge <-chan struct{}) error {
+	if ctx.Err() != nil {
+		t.leaving = true
+		return t.save(ctx, nil)
+	}
+	if t.conv.Run.Interruptions >= interruptionsBeforeAlone && !t.alone {
+		return t.joinSuspects(ctx, nudge)
+	}
+	env, err := t.env(ctx)
+	if err != nil {
+		return err
+	}
+	if len(t.conv.Run.Calls) == 0 {
+		t.fly(ctx, "", t.thinker(env).think)
+		return nil
+	}
+	call := t.nextCall()
+	env.Call = call.Key
+	verdict := t.Gate.Judge(ctx, env, call.Call)
+	if call.State == store.CallWoken && verdict.Tool != nil {
+		t.runCall(ctx, env, verdict, &tools.Woken{State: call.Wait.State, Answer: call.Wait.Answer, Failed: call.Wait.Failed})
+		return nil
+	}
+	return t.admit(ctx, env, call, verdict)
+}
+
+// env returns the run's surroundings, sharing nothing that this goroutine will change.
+func (t *turn) env(ctx context.Context) (tools.Env, error) {
+	run, conv := *t.conv.Run, t.conv
+	run.Calls, run.Card, run.Products, run.Grants = nil, nil, nil, slices.Clone(run.Grants)
+	conv.Run = &run
+	// A role may have been taken away while the run waited.
+	role, err := t.Access.Role(ctx, run.Starter)
+	run.Starter.Role = role
+	return t.Gate.Env(t.chat, t.settings, t.name, conv), err
+}
+
+// admit acts on the gate's verdict. The call is saved as started before it runs.
+func (t *turn) admit(ctx context.Context, env tools.Env, call *store.Call, v gate.Verdict) error {
+	if v.Outcome == approvals.Refuse {
+		return t.save(ctx, func(tx *store.Tx) {
+			t.tellDirect(tx, locales.Explain(v.Err).Markdown(t.settings.Language))
+			t.finishCall(tx, call, chat.StepFailed, t.Gate.Mask(t.chat, v.Err.Error()))
+		})
+	}
+	parallel := v.Risk == approvals.None || v.Tool.Parallel
+	if !parallel && t.earlierUnfinished(call) {
+		t.heldBack = call.Key
+		return nil
+	}
+	cleared := call.State == store.CallCleared
+	approved := cleared && call.Basis == v.Digest
+	call.Risk, call.Basis, call.Repeatable, call.Parallel = v.Risk.String(), v.Digest, v.Repeatable, parallel
+	if v.Outcome != approvals.Run && !approved {
+		return t.ask(ctx, env, call, v, cleared)
+	}
+	// Counting it as in flight keeps a stop that this same commit absorbs from closing the run under it.
+	key, stopped := call.Key, false
+	t.flying[key] = func() { stopped = true }
+	err := t.save(ctx, func(*store.Tx) {
+		call.State, call.Began = store.CallStarted, time.Now()
+		t.showStep(call, chat.StepRunning, "")
+	})
+	delete(t.flying, key)
+	switch {
+	case err != nil:
+		return err
+	case stopped:
+		return t.save(ctx, nil)
+	}
+	t.runCall(ctx, env, v, nil)
+	return nil
+}
+
+func (t *turn) earlierUnfinished(call *store.Call) bool {
+	calls := t.conv.Run.Calls
+	return calls[slices.IndexFunc(calls, unfinished)].Key != call.Key
+}
+
+func (t *turn) runCall(ctx context.Context, env tools.Env, v gate.Verdict, woken *tools.Woken) {
+	env.Progress = func(line locales.Text) { t.progress.Store(env.Call, line) }
+	t.fly(ctx, env.Call, func(ctx context.Context) func(*store.Tx) {
+		out := t.Gate.Run(ctx, env, v, woken)
+		if out.Failed && shutDown(ctx) {
+			return nil
+		}
+		stopped := out.Failed && ctx.Err() != nil
+		return func(tx *store.Tx) { t.takeOutcome(tx, t.call(env.Call), out, stopped) }
+	})
+}
+
+func (t *turn) call(key string) *store.Call {
+	calls := t.conv.Run.Calls
+	return &calls[slices.IndexFunc(calls, func(c store.Call) bool { return c.Key == key })]
+}
+
+func (t *turn) takeOutcome(tx *store.Tx, call *store.Call, out gate.Outcome, stopped bool) {
+	run := t.conv.Run
+	t.progress.Delete(call.Key)
+	run.Changed = run.Changed || out.Changed
+	run.Usage.Add(out.Usage)
+	t.conv.Outside = t.conv.Outside || out.Outside
+	t.load(out.Load)
+	if out.Commit != nil {
+		out.Commit(tx)
+	}
+	t.takeProducts(tx, out)
+	switch {
+	case out.Stale:
+		call.State, call.Basis = store.CallCleared, ""
+	case stopped:
+		t.finishCall(tx, call, chat.StepDenied, "Interrupted: the user stopped this call while it ran, so it may be partly done.")
+	case out.Wait != nil:
+		t.park(tx, call, out.Wait)
+	case out.Err != nil:
+		t.tellDirect(tx, locales.Explain(out.Err).Markdown(t.settings.Language))
+		t.finishCall(tx, call, chat.StepFailed, out.Text)
+	default:
+		if len(out.Files) == 0 && out.Commit == nil {
+			out.Say = cmp.Or(out.Say, chat.Escape(out.Text))
+		}
+		t.tellDirect(tx, out.Say)
+		t.finishCall(tx, call, out.State(), out.Text)
+	}
+}
+
+// tellDirect speaks for a call that was made by button, which no model will report on.
+func (t *turn) tellDirect(tx *store.Tx, markdown string) {
+	if run := t.conv.Run; run.Direct && speaks(run) && markdown != "" {
+		t.send(tx, chat.Outgoing{Text: markdown})
+	}
+}
+
+// finishCall gives a call its result, on the card and in the activity log too.
+func (t *turn) finishCall(tx *store.Tx, call *store.Call, state chat.StepState, result string) {
+	run := t.conv.Run
+	call.State, call.Wait = store.CallDone, nil
+	call.Result, call.Failed = cmp.Or(result, "(no output)"), state != chat.StepDone
+	took := t.showStep(call, state, result)
+	store.Activity.Append(tx, "", store.Act{
+		At: time.Now(), Conversation: t.name, Run: run.ID, Turn: store.History.Last(tx, t.name), By: run.Starter,
+		Tool: call.Name, Args: chat.Clip(call.Args, 4000), Risk: call.Risk, ApprovedBy: call.ApprovedBy,
+		State: state, Took: took, Result: chat.Clip(result, 4000),
+	})
+}

@@ -1,0 +1,126 @@
+package agent
+
+import (
+	"slices"
+
+	"remora/internal/chat"
+	"remora/internal/transcript"
+	"remora/locales"
+	"remora/store"
+)
+
+// absorb acts on the queued events that do not wait their turn.
+func (t *turn) absorb(tx *store.Tx) {
+	queue := store.Events.After(tx, t.name, 0, 0)
+	for i, entry := range queue {
+		used := true
+		switch event := entry.Value; event.Kind {
+		case store.EventAnswer:
+			t.answer(tx, event)
+		case store.EventStop:
+			t.heedStop(tx, event, queue[:i])
+		case store.EventReset:
+			used = t.heedReset(tx, event, queue[:i])
+		case store.EventRequest:
+			used = t.steers(event) && t.guide(tx, event)
+		case store.EventNote:
+			used = false
+		}
+		if used {
+			store.Events.Delete(tx, t.name, entry.Seq)
+		}
+	}
+}
+
+func controls(user, starter chat.User) bool { return user.Role == chat.Owner || user.ID == starter.ID }
+
+// steers reports whether an event is a message that joins the active run.
+func (t *turn) steers(event store.Event) bool {
+	run := t.conv.Run
+	return run != nil && !run.Stopping && event.Kind == store.EventRequest &&
+		event.Request.Terms.Origin == store.FromMessage && controls(event.From, run.Starter)
+}
+
+func (t *turn) reply(tx *store.Tx, event store.Event, key string) {
+	tx.Send(event.At, chat.Outgoing{Text: locales.New(key).Markdown(t.settings.Language)})
+}
+
+func (t *turn) heedStop(tx *store.Tx, event store.Event, earlier []store.Entry[store.Event]) {
+	run := t.conv.Run
+	if event.Run != "" && (run == nil || run.ID != event.Run) {
+		return
+	}
+	dropped := t.withdraw(tx, event.From, earlier) || event.Dropped
+	switch {
+	case run != nil && controls(event.From, run.Starter):
+		run.Stopping = true
+	case event.At.Platform == "":
+		// A parent's stop, which has no one to answer.
+	case dropped:
+		t.reply(tx, event, "run.stopped")
+	case run != nil:
+		t.reply(tx, event, "run.not_yours")
+	default:
+		t.reply(tx, event, "run.nothing_to_stop")
+	}
+}
+
+// withdraw drops a person's own requests that have not begun.
+func (t *turn) withdraw(tx *store.Tx, user chat.User, queue []store.Entry[store.Event]) (dropped bool) {
+	for _, entry := range queue {
+		event := entry.Value
+		if event.Kind == store.EventRequest && event.From.ID == user.ID && event.Request.Terms.Origin != store.FromSchedule {
+			store.Events.Delete(tx, t.name, entry.Seq)
+			dropped = true
+		}
+	}
+	return dropped
+}
+
+// heedReset reports false while it still waits for the run to stop.
+func (t *turn) heedReset(tx *store.Tx, event store.Event, earlier []store.Entry[store.Event]) bool {
+	run := t.conv.Run
+	if run != nil && !controls(event.From, run.Starter) {
+		t.reply(tx, event, "run.not_yours")
+		return true
+	}
+	t.withdraw(tx, event.From, earlier)
+	if run != nil {
+		run.Stopping = true
+		return false
+	}
+	for _, entry := range earlier {
+		if entry.Value.Kind == store.EventNote {
+			store.Events.Delete(tx, t.name, entry.Seq)
+		}
+	}
+	t.conv = store.Conversation{Epoch: t.conv.Epoch, At: event.At, Base: store.History.Last(tx, t.name)}
+	t.reply(tx, event, "run.reset")
+	return true
+}
+
+// steer adds the messages that came during the run to its history.
+func (t *turn) steer(tx *store.Tx) {
+	for _, entry := range store.Events.After(tx, t.name, 0, 0) {
+		if t.steers(entry.Value) {
+			store.Events.Delete(tx, t.name, entry.Seq)
+			t.record(tx, entry.Value)
+		}
+	}
+}
+
+// record adds a request to the history, with the time, which the system prompt leaves out so that it can be cached.
+func (t *turn) record(tx *store.Tx, event store.Event) {
+	parts := slices.Concat([]transcript.Part{{Text: timeNote(event.Received, t.settings.Zone), Context: true}}, event.Request.Parts)
+	store.History.Append(tx, t.name, transcript.Message{Role: transcript.User, Parts: parts})
+	t.conv.Outside = t.conv.Outside || event.Outside
+	t.load(event.Request.Load)
+}
+
+func (t *turn) load(capabilities []string) {
+	for _, name := range capabilities {
+		if !slices.Contains(t.conv.Loaded, name) {
+			t.conv.Loaded = append(t.conv.Loaded, name)
+		}
+	}
+}

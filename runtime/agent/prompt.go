@@ -1,0 +1,72 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	_ "embed"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"remora/internal/transcript"
+	"remora/runtime/model"
+	"remora/tools"
+)
+
+//go:embed prompt.txt
+var instructions string
+
+// prompt returns a request without its messages. It depends only on the scope
+// and the loaded capabilities, so that providers can cache it.
+func prompt(env *tools.Env, loaded []string) model.Request {
+	var system strings.Builder
+	system.WriteString(instructions)
+	system.WriteString("\nMore tools come with load_tools:\n")
+	for _, capability := range tools.Capabilities() {
+		if slices.ContainsFunc(env.Scope, func(t *tools.Tool) bool { return t.Capability == capability.Name && !t.Core }) {
+			fmt.Fprintf(&system, "- %s: %s\n", capability.Name, capability.Summary)
+		}
+	}
+	req := model.Request{Model: cmp.Or(env.Run.Terms.Model, env.Settings.Model), System: system.String()}
+	offer := func(wanted func(*tools.Tool) bool) {
+		for _, tool := range env.Scope {
+			if wanted(tool) {
+				req.Tools = append(req.Tools, model.Tool{Name: tool.Name, Description: tool.Description, Schema: tool.Schema})
+			}
+		}
+	}
+	offer(func(t *tools.Tool) bool { return t.Core })
+	for _, name := range loaded {
+		offer(func(t *tools.Tool) bool { return !t.Core && t.Capability == name })
+	}
+	return req
+}
+
+// brief returns the briefings that have changed since they were last given, and notes them in given.
+func brief(ctx context.Context, env *tools.Env, given map[string]string) []transcript.Part {
+	var notes []transcript.Part
+	add := func(source, text string) {
+		digest := fmt.Sprintf("%.8x", sha256.Sum256([]byte(text)))
+		if text != "" && given[source] != digest {
+			given[source] = digest
+			notes = append(notes, transcript.Part{Text: text, Context: true})
+		}
+	}
+	add("mode", fmt.Sprintf("[Mode: %s]", env.Mode))
+	for _, capability := range tools.Capabilities() {
+		if capability.Brief != nil && slices.ContainsFunc(env.Scope, func(t *tools.Tool) bool { return t.Capability == capability.Name }) {
+			add(capability.Name, capability.Brief(ctx, env))
+		}
+	}
+	return notes
+}
+
+func timeNote(at time.Time, zoneName string) string {
+	zone, err := time.LoadLocation(zoneName)
+	if err != nil || zoneName == "" {
+		return at.UTC().Format("[Mon 2006-01-02 15:04 UTC; the user's zone is unknown]")
+	}
+	return at.In(zone).Format("[Mon 2006-01-02 15:04 ") + zoneName + "]"
+}

@@ -1,0 +1,135 @@
+package agent
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"remora/internal/chat"
+	"remora/internal/transcript"
+	"remora/locales"
+	"remora/store"
+)
+
+// begin takes the first event that waited its turn, and reports whether there was one.
+func (t *turn) begin(tx *store.Tx) bool {
+	queue := store.Events.After(tx, t.name, 0, 1)
+	if len(queue) == 0 {
+		return false
+	}
+	event, request := queue[0].Value, queue[0].Value.Request
+	store.Events.Delete(tx, t.name, queue[0].Seq)
+	t.conv.At = event.At
+	t.record(tx, event)
+	if event.Kind == store.EventNote {
+		return true
+	}
+	t.conv.Run = &store.Run{
+		ID: cmp.Or(request.RunID, chat.NewToken()), Starter: event.From, Started: time.Now(), Terms: request.Terms,
+		Request: chat.Clip(transcript.Message{Parts: request.Parts}.Text(), 2000), Direct: len(request.Calls) > 0,
+	}
+	if t.conv.Run.Direct {
+		t.openCalls(tx, transcript.Message{Role: transcript.Assistant, Calls: request.Calls})
+	}
+	return true
+}
+
+// openCalls adds an assistant's message to the history and its calls to the run.
+func (t *turn) openCalls(tx *store.Tx, msg transcript.Message) {
+	for i := range msg.Calls {
+		key := chat.NewToken()
+		msg.Calls[i].ID = cmp.Or(msg.Calls[i].ID, "call_"+key)
+		t.conv.Run.Calls = append(t.conv.Run.Calls, store.Call{Call: msg.Calls[i], Key: key})
+	}
+	store.History.Append(tx, t.name, msg)
+}
+
+// closeCalls moves the finished calls' results to the history.
+func (t *turn) closeCalls(tx *store.Tx) {
+	run := t.conv.Run
+	if len(run.Calls) == 0 {
+		return
+	}
+	msg := transcript.Message{Role: transcript.Tool}
+	for _, call := range run.Calls {
+		msg.Results = append(msg.Results, transcript.Result{CallID: call.ID, Name: call.Name, Text: call.Result, Failed: call.Failed})
+	}
+	store.History.Append(tx, t.name, msg)
+	run.Calls = nil
+}
+
+// proceed decides what follows a round of calls.
+func (t *turn) proceed(tx *store.Tx) {
+	run := t.conv.Run
+	switch limit := cmp.Or(run.Terms.MaxSteps, t.MaxSteps); {
+	case run.Direct:
+		var texts []string
+		results := store.History.Newest(tx, t.name, 1)[0].Value.Results
+		for _, result := range results {
+			texts = append(texts, result.Text)
+		}
+		t.end(tx, strings.Join(texts, "\n"), slices.ContainsFunc(results, func(r transcript.Result) bool { return r.Failed }))
+	case run.Steps >= limit:
+		t.fail(tx, locales.New("run.step_limit").Count(limit), "button.continue", "")
+	default:
+		t.steer(tx)
+	}
+}
+
+func (t *turn) stop(tx *store.Tx) {
+	t.abandonCalls(tx, "card.stopped")
+	t.fail(tx, locales.New("run.stopped"), "", t.draft)
+}
+
+// abandonCalls gives a result to each call that has none, so that the transcript stays valid.
+func (t *turn) abandonCalls(tx *store.Tx, cardStatus string) {
+	run := t.conv.Run
+	for i := range run.Calls {
+		call := &run.Calls[i]
+		if parked(*call) {
+			t.closeCards(tx, call.Wait, locales.New(cardStatus))
+			for _, child := range call.Wait.Child {
+				tx.Post(child, store.Event{Kind: store.EventStop, From: run.Starter})
+			}
+		}
+		if unfinished(*call) {
+			t.finishCall(tx, call, chat.StepDenied, "Interrupted: the run was stopped before this call finished.")
+		}
+	}
+	t.closeCalls(tx)
+}
+
+// fail ends the run with a notice. A button, if labelled, asks the model to go on.
+func (t *turn) fail(tx *store.Tx, notice locales.Text, button, draft string) {
+	t.sendProducts(tx)
+	if speaks(t.conv.Run) {
+		var rows [][]store.Option
+		if button != "" {
+			rows = append(rows, []store.Option{t.option(button, store.ActionSay, "Continue.", chat.Positive)})
+		}
+		t.send(tx, chat.Outgoing{Text: notice.Markdown(t.settings.Language), Draft: draft}, rows...)
+	}
+	t.end(tx, notice.Error(), true)
+}
+
+// end closes the run and tells whoever waits for it.
+func (t *turn) end(tx *store.Tx, report string, failed bool) {
+	run := t.conv.Run
+	t.sendProducts(tx)
+	t.drawCard(tx, false)
+	if len(run.Card) > 0 || run.Terms.Origin != store.FromMessage {
+		store.Runs.Put(tx, run.ID, store.RunSummary{
+			Conversation: t.name, Starter: run.Starter, Started: run.Started, Ended: time.Now(),
+			Terms: run.Terms, Usage: run.Usage, Report: report, Failed: failed,
+		})
+	}
+	if parent := run.Terms.Parent; parent != nil && parent.Wait != "" {
+		tx.Post(parent.Conversation, store.Event{
+			Kind: store.EventAnswer, Wait: parent.Wait, Answer: report, Failed: failed,
+			Changed: run.Changed, Usage: run.Usage, Outside: t.conv.Outside,
+		})
+	}
+	t.conv.Run, t.draft = nil, ""
+	t.leaveSuspects()
+}

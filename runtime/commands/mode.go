@@ -1,0 +1,56 @@
+package commands
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"remora/approvals"
+	"remora/internal/chat"
+	"remora/locales"
+	"remora/runtime/intake"
+	"remora/store"
+)
+
+func addMode(in *intake.Intake) {
+	in.AddCommand(intake.Command{Name: "mode", Order: 60, Handle: func(_ context.Context, t *intake.Turn) error {
+		if name := strings.ToLower(strings.TrimSpace(t.Text)); name != "" {
+			return setMode(t, name)
+		}
+		showModes(t)
+		return nil
+	}})
+	in.AddAction("mode", func(_ context.Context, t *intake.Turn) error { return setMode(t, t.Choice.Arg) })
+}
+
+func describeMode(key string, mode approvals.Mode) locales.Text {
+	return locales.New(key).With("Mode", string(mode)).Nest("Meaning", locales.New("mode."+string(mode)))
+}
+
+func showModes(t *intake.Turn) {
+	current := cmp.Or(approvals.Mode(t.Settings.Mode), approvals.Auto)
+	lines := []string{locales.New("mode.current").With("Mode", string(current)).Markdown(t.Language()) + "\n"}
+	var row []store.Option
+	for _, mode := range approvals.Modes() {
+		lines = append(lines, "- "+describeMode("mode.line", mode).Markdown(t.Language()))
+		option := store.Option{Label: string(mode), Choice: store.Choice{Action: "mode", Arg: string(mode)}}
+		if mode == current {
+			option.Style = chat.Positive
+		}
+		row = append(row, option)
+	}
+	t.Show(strings.Join(lines, "\n"), row)
+}
+
+func setMode(t *intake.Turn, name string) error {
+	if t.From.Role != chat.Owner {
+		return locales.New("intake.owners_only")
+	}
+	mode, err := approvals.ParseMode(name)
+	if err != nil {
+		return locales.New("mode.unknown").Code("Mode", chat.Clip(name, 40))
+	}
+	t.Change(func(c *store.Chat) { c.Mode = string(mode) })
+	t.Show(describeMode("mode.set", mode).Markdown(t.Language()))
+	return nil
+}

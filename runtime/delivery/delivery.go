@@ -1,0 +1,141 @@
+// Package delivery gets the bot's messages to their platforms: the outbox
+// surely and in order, panels and previews as well as it can.
+package delivery
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"remora/internal/chat"
+	"remora/locales"
+	"remora/runtime/parcel"
+	"remora/store"
+)
+
+const (
+	firstRetry   = 500 * time.Millisecond
+	longestRetry = time.Minute
+	// A letter is given up after about two days of failures while the bot is running.
+	mostFailures = 3000
+)
+
+// Delivery is safe for concurrent use once its fields are set.
+type Delivery struct {
+	Store    *store.Store
+	Adapters map[string]chat.Adapter
+	Log      *slog.Logger
+	// OnGone is called, in the transaction that records it, when a place takes no more messages.
+	OnGone []func(tx *store.Tx, refusal store.Refusal)
+}
+
+// Deliver is the handler of store.KindDeliver: it empties one address's outbox.
+func (d *Delivery) Deliver(ctx context.Context, work store.Work, _ <-chan struct{}) (next time.Time, err error) {
+	var head *store.Entry[store.Letter]
+	err = d.Store.View(ctx, work.Chat, func(tx *store.Tx) error {
+		head, next = firstLetter(tx, work.Key), tx.DueAt(work.Kind, work.Key)
+		return nil
+	})
+	for err == nil && !next.IsZero() && !next.After(time.Now()) {
+		var receipt chat.Receipt
+		var failure error
+		ready := head != nil && !head.Value.NotBefore.After(time.Now())
+		if ready {
+			receipt, failure = d.send(ctx, head.Value.To, head.Value.Message, head.Value.Part)
+			if failure != nil && ctx.Err() != nil {
+				return next, ctx.Err()
+			}
+		}
+		sent, finished := head, false
+		err = d.Store.Update(context.WithoutCancel(ctx), work.Chat, func(tx *store.Tx) error {
+			finished = ready && d.settle(tx, *sent, receipt, failure)
+			if head = firstLetter(tx, work.Key); head == nil {
+				next = time.Time{}
+			} else if head.Value.NotBefore.After(next) {
+				next = head.Value.NotBefore
+			}
+			tx.SetDue(work.Kind, work.Key, next)
+			return nil
+		})
+		if finished && err == nil {
+			parcel.Discard(sent.Value.Message)
+		}
+	}
+	return next, err
+}
+
+// firstLetter returns the head of a queue, turned into an edit if its name has been sent before.
+func firstLetter(tx *store.Tx, queue string) *store.Entry[store.Letter] {
+	for _, entry := range store.Outbox.After(tx, queue, 0, 1) {
+		if posted, ok := store.Posts.Get(tx, queue+"/"+entry.Value.Name); ok && entry.Value.Part == 0 {
+			entry.Value.Message.Edit = posted.Ref
+		}
+		return &entry
+	}
+	return nil
+}
+
+func (d *Delivery) send(ctx context.Context, to chat.Address, msg chat.Outgoing, part int) (chat.Receipt, error) {
+	adapter := d.Adapters[to.Platform]
+	if adapter == nil {
+		return chat.Receipt{}, &chat.SendError{Err: fmt.Errorf("%s is not configured", to.Platform), RetryAfter: time.Hour}
+	}
+	return adapter.Send(ctx, to, msg, part)
+}
+
+// settle records one attempt, and reports whether the letter has left the outbox.
+func (d *Delivery) settle(tx *store.Tx, entry store.Entry[store.Letter], receipt chat.Receipt, failure error) bool {
+	letter, queue := entry.Value, entry.Value.To.String()
+	verdict := verdictOf(failure)
+	switch {
+	case failure == nil && receipt.More:
+		letter.Part, letter.Failures = letter.Part+1, 0
+	case failure == nil:
+		if letter.Name != "" && letter.Name != noticeName {
+			store.Posts.Put(tx, queue+"/"+letter.Name, store.Posted{Ref: receipt.Ref, At: time.Now()})
+		}
+		store.Outbox.Delete(tx, queue, entry.Seq)
+		return true
+	case verdict.Refused, verdict.Gone, letter.Failures >= mostFailures:
+		store.Outbox.Delete(tx, queue, entry.Seq)
+		d.refuse(tx, store.Refusal{At: time.Now(), Letter: letter, Reason: failure.Error(), Gone: verdict.Gone})
+		return true
+	case verdict.RetryAfter > 0:
+		letter.NotBefore = time.Now().Add(verdict.RetryAfter)
+	default:
+		d.Log.Warn("a send failed and will be tried again", "to", queue, "error", failure)
+		letter.NotBefore = time.Now().Add(backoff(letter.Failures))
+		letter.Failures++
+	}
+	store.Outbox.Put(tx, queue, entry.Seq, letter)
+	return false
+}
+
+// noticeName marks the notice about a refused letter, which gets no notice of its own.
+const noticeName = "refused"
+
+func (d *Delivery) refuse(tx *store.Tx, refusal store.Refusal) {
+	letter := refusal.Letter
+	d.Log.Error("a message was refused", "to", letter.To, "reason", refusal.Reason)
+	store.Refusals.Append(tx, "", refusal)
+	switch {
+	case refusal.Gone:
+		for _, tell := range d.OnGone {
+			tell(tx, refusal)
+		}
+	case letter.Name != noticeName && letter.Message.Edit == "":
+		notice := locales.New("delivery.refused").With("Reason", chat.Clip(refusal.Reason, 300))
+		tx.SendNamed(letter.To, noticeName, chat.Outgoing{Text: notice.Markdown(store.Settings.Get(tx).Language)})
+	}
+}
+
+func verdictOf(err error) chat.SendError {
+	if verdict, ok := errors.AsType[*chat.SendError](err); ok {
+		return *verdict
+	}
+	return chat.SendError{}
+}
+
+func backoff(failures int) time.Duration { return min(firstRetry<<min(failures, 10), longestRetry) }

@@ -1,0 +1,43 @@
+package gate
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"strings"
+
+	"remora/tools"
+)
+
+const (
+	// resultBudget is the most bytes of a result that reach the model.
+	resultBudget = 24_000
+	resultTail   = 4_000
+	resultsDir   = ".remora/results"
+)
+
+// fit cuts the middle out of a long result, and saves the whole for read_file.
+func (g *Gate) fit(ctx context.Context, env tools.Env, text string) string {
+	if len(text) <= resultBudget {
+		return text
+	}
+	name := path.Join(resultsDir, env.Call+".txt")
+	note := "the whole result is in " + name
+	_, err := env.Workspace.Record(ctx, "", func() error {
+		root, err := env.Workspace.Root()
+		if err != nil {
+			return err
+		}
+		defer root.Close()
+		if err := root.MkdirAll(resultsDir, 0o755); err != nil {
+			return err
+		}
+		return root.WriteFile(name, []byte(text), 0o644)
+	})
+	if err != nil {
+		g.Log.Warn("a long result was not saved", "error", err)
+		note = "the rest could not be saved"
+	}
+	head, tail := text[:resultBudget-resultTail], text[len(text)-resultTail:]
+	return strings.ToValidUTF8(fmt.Sprintf("%s\n[… %d bytes left out; %s …]\n%s", head, len(text)-resultBudget, note, tail), "")
+}

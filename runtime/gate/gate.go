@@ -1,0 +1,135 @@
+// Package gate is the one way to a tool. Every call, whoever makes it, is
+// validated, checked against its scope, judged, and run under a checkpoint here.
+package gate
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+
+	"remora/approvals"
+	"remora/internal/chat"
+	"remora/internal/programs"
+	"remora/internal/sandbox"
+	"remora/internal/transcript"
+	"remora/internal/workspace"
+	"remora/locales"
+	"remora/runtime/parcel"
+	"remora/store"
+	"remora/tools"
+)
+
+// Gate is safe for concurrent use once its fields are set.
+type Gate struct {
+	Store      *store.Store
+	Workspaces *workspace.Set
+	Sandbox    *sandbox.Sandbox
+	Post       *parcel.Post
+	Services   tools.Services
+	Rules      approvals.Rules
+	// GuestTools selects what members let in by a wildcard may call.
+	GuestTools []string
+	// Limits returns a platform's limits.
+	Limits func(platform string) chat.Limits
+	// Mask hides secrets in what a chat's tools return.
+	Mask func(id chat.ID, text string) string
+	Log  *slog.Logger
+}
+
+// Env returns the surroundings for the calls of a conversation's active run.
+func (g *Gate) Env(id chat.ID, settings store.Chat, name chat.ConversationID, conv store.Conversation) tools.Env {
+	run := *conv.Run
+	return tools.Env{
+		Chat: id, Conversation: name, At: conv.At, Settings: settings, Limits: g.Limits(conv.At.Platform),
+		Run: run, Mode: approvals.Mode(settings.Mode).AtMost(approvals.Mode(run.Terms.Mode)),
+		Outside: conv.Outside, Scope: g.scope(run),
+		Workspace: g.Workspaces.Open(id), Sandbox: g.Sandbox, Records: records{g.Store, id}, Services: g.Services,
+		Progress: func(locales.Text) {},
+	}
+}
+
+func (g *Gate) scope(run store.Run) tools.Set {
+	scope := tools.All()
+	if len(run.Terms.Scopes) == 0 {
+		scope = scope.Select(nil)
+	}
+	for _, selectors := range run.Terms.Scopes {
+		scope = scope.Select(selectors)
+	}
+	if run.Starter.Role == chat.Guest {
+		scope = scope.Select(g.GuestTools)
+	}
+	return scope
+}
+
+// Verdict is the gate's judgement of a call.
+type Verdict struct {
+	tools.Assessment
+	Outcome approvals.Outcome
+	// Err says why, when the Outcome is Refuse.
+	Err error
+	// Digest changes when anything that a person would be approving does.
+	Digest string
+	Tool   *tools.Bound
+}
+
+// Judge decides what happens to a call. It has no side effect.
+func (g *Gate) Judge(ctx context.Context, env tools.Env, call transcript.Call) (v Verdict) {
+	defer g.rescue(call.Name, &v.Err)
+	tool := env.Scope.Find(call.Name)
+	if tool == nil {
+		return Verdict{Err: locales.New("refused.unknown").Code("Tool", call.Name)}
+	}
+	if v.Tool, v.Err = tool.Bind(call.Args); v.Err != nil {
+		return v
+	}
+	if v.Assessment, v.Err = v.Tool.Assess(ctx, &env); v.Err != nil {
+		return v
+	}
+	for _, program := range tool.Programs {
+		if _, v.Err = programs.Find(program); v.Err != nil {
+			return v
+		}
+	}
+	if len(v.Grant.Needs) == 0 {
+		v.Grant.Needs = []string{tool.Name + ":" + v.Risk.String()}
+		v.Grant.Scope = locales.New("card.scope_tool").Code("Tool", tool.Name)
+	}
+	v.Digest = digest(v.Assessment)
+	policy := approvals.Policy{Mode: env.Mode, Role: env.Run.Starter.Role, Grants: env.Run.Grants, Rules: g.Rules}
+	outcome, reason := policy.Decide(approvals.Call{
+		Names: tool.Names(), Risk: v.Risk, AlwaysAsks: v.AlwaysAsks, Subjects: v.Subjects, Opaque: v.Opaque, Needs: v.Grant.Needs,
+	})
+	if v.Outcome = outcome; outcome == approvals.Refuse {
+		v.Err = reason
+	}
+	return v
+}
+
+func digest(a tools.Assessment) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%d %q %q", a.Risk, a.Preview, a.Basis))
+	return fmt.Sprintf("%x", sum[:12])
+}
+
+// rescue turns a tool's panic into its error.
+func (g *Gate) rescue(tool string, err *error) {
+	if fault := recover(); fault != nil {
+		g.Log.Error("a tool panicked", "tool", tool, "panic", fault, "stack", string(debug.Stack()))
+		*err = locales.New("refused.panic").Code("Tool", tool)
+	}
+}
+
+type records struct {
+	store *store.Store
+	chat  chat.ID
+}
+
+func (r records) View(ctx context.Context, fn func(*store.Tx) error) error {
+	return r.store.View(ctx, r.chat, fn)
+}
+
+func (r records) Update(ctx context.Context, fn func(*store.Tx) error) error {
+	return r.store.Update(ctx, r.chat, fn)
+}

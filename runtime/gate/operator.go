@@ -1,0 +1,80 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"remora/approvals"
+	"remora/internal/chat"
+	"remora/internal/transcript"
+	"remora/runtime/parcel"
+	"remora/store"
+	"remora/tools"
+)
+
+// Operator is whoever runs a command on the bot's machine.
+var Operator = chat.User{ID: "cli:operator", Name: "operator", Role: chat.Owner}
+
+func (g *Gate) operatorEnv(id chat.ID) tools.Env {
+	run := &store.Run{ID: chat.NewToken(), Starter: Operator, Started: time.Now(), Direct: true}
+	run.Terms = store.Terms{Origin: store.FromAPI, Scopes: [][]string{{"*"}}}
+	env := g.Env(id, store.Chat{Mode: string(approvals.Yolo)}, "main", store.Conversation{Run: run})
+	env.Call = chat.NewToken()
+	return env
+}
+
+// JudgeAsOperator is Judge for a call from the command line.
+func (g *Gate) JudgeAsOperator(ctx context.Context, id chat.ID, call transcript.Call) Verdict {
+	return g.Judge(ctx, g.operatorEnv(id), call)
+}
+
+// RunAsOperator runs a call to its end with no chat and no run behind it. Typing
+// the call counts as approving it, but the operator's deny rules still hold.
+func (g *Gate) RunAsOperator(ctx context.Context, id chat.ID, call transcript.Call) Outcome {
+	env := g.operatorEnv(id)
+	v := g.Judge(ctx, env, call)
+	if v.Outcome == approvals.Refuse {
+		return failure(v.Err)
+	}
+	for woken := (*tools.Woken)(nil); ; {
+		out := g.Run(ctx, env, v, woken)
+		for _, product := range out.Products {
+			parcel.Discard(product.Message)
+		}
+		if out.Wait != nil && (out.Wait.Until.IsZero() || out.Wait.Question != nil || len(out.Wait.Children) > 0) {
+			return failure(errors.New(call.Name + " waits for a person or another run, so it needs a chat with a running bot"))
+		}
+		if err := g.commitAsOperator(ctx, env, call, out); err != nil {
+			return failure(err)
+		}
+		if out.Wait == nil {
+			return out
+		}
+		select {
+		case <-ctx.Done():
+			return failure(ctx.Err())
+		case <-time.After(time.Until(out.Wait.Until)):
+			woken = &tools.Woken{State: out.Wait.State}
+		}
+	}
+}
+
+func (g *Gate) commitAsOperator(ctx context.Context, env tools.Env, call transcript.Call, out Outcome) error {
+	return env.Records.Update(context.WithoutCancel(ctx), func(tx *store.Tx) error {
+		if out.Commit != nil {
+			out.Commit(tx)
+		}
+		if out.Wait == nil {
+			store.Activity.Append(tx, "", store.Act{
+				At: time.Now(), Conversation: env.Conversation, Run: env.Run.ID, By: Operator, Tool: call.Name,
+				Args: chat.Clip(call.Args, 4000), State: out.State(), Took: time.Since(env.Run.Started), Result: chat.Clip(out.Text, 4000),
+			})
+		}
+		return nil
+	})
+}
+
+func failure(err error) Outcome {
+	return Outcome{Result: tools.Result{Text: err.Error(), Failed: true}, Err: err}
+}

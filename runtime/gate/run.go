@@ -1,0 +1,123 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync/atomic"
+
+	"remora/approvals"
+	"remora/internal/chat"
+	"remora/locales"
+	"remora/runtime/parcel"
+	"remora/store"
+	"remora/tools"
+)
+
+// Outcome is a call that has run. Result.Text is ready for the model.
+type Outcome struct {
+	tools.Result
+	// Err is the failure that Text reports, if any.
+	Err error
+	// Products are Result.Files, ready to send; they pair up by index.
+	Products []store.Product
+	// Changed means that the call left something to undo.
+	Changed bool
+	// Stale means that nothing ran, because what was judged no longer holds.
+	Stale bool
+}
+
+// State is how the call ended, for cards and the activity log.
+func (out Outcome) State() chat.StepState {
+	if out.Failed {
+		return chat.StepFailed
+	}
+	return chat.StepDone
+}
+
+var errStale = errors.New("the call must be judged again")
+
+// Run carries out a call that Judge let through or a person approved. With
+// woken it resumes one that had returned a wait.
+func (g *Gate) Run(ctx context.Context, env tools.Env, v Verdict, woken *tools.Woken) (out Outcome) {
+	var changed atomic.Bool
+	record := func(ctx context.Context, change func() error) error {
+		did, err := env.Workspace.Record(ctx, env.Run.Root(), change)
+		changed.CompareAndSwap(false, did)
+		return err
+	}
+	env.Risk, env.Publish = v.Risk, record
+	invoke := func() (err error) {
+		defer g.rescue(v.Tool.Name, &err)
+		if woken != nil {
+			out.Result, err = v.Tool.Resume(ctx, &env, *woken)
+			return err
+		}
+		// Others may have changed the files while this call waited for the lock.
+		if v.Basis != "" {
+			if now, err := v.Tool.Assess(ctx, &env); err != nil || digest(now) != v.Digest {
+				return errStale
+			}
+		}
+		out.Result, err = v.Tool.Run(ctx, &env)
+		return err
+	}
+	if v.Risk == approvals.None || v.Tool.Unlocked {
+		out.Err = invoke()
+	} else {
+		env.Publish = func(_ context.Context, change func() error) error { return change() }
+		out.Err = record(ctx, invoke)
+	}
+	out.Changed, out.Stale = changed.Load(), errors.Is(out.Err, errStale)
+	if out.Err == nil {
+		g.pack(ctx, env, &out)
+	}
+	if out.Err != nil {
+		out.Result = tools.Result{Text: out.Err.Error(), Failed: true, Usage: out.Usage}
+	}
+	out.Text = g.fit(ctx, env, g.Mask(env.Chat, strings.ToValidUTF8(out.Text, "\uFFFD")))
+	return out
+}
+
+// pack readies the result's files. One that cannot be sent fails the call only if sending was its point.
+func (g *Gate) pack(ctx context.Context, env tools.Env, out *Outcome) {
+	files := out.Files
+	out.Files = nil
+	for _, file := range files {
+		order := parcel.Order{Path: file.Path, AsDocument: file.AsDocument, Limits: env.Limits, Language: env.Settings.Language}
+		msg, err := g.Post.Pack(ctx, env.Workspace, order)
+		switch {
+		case err != nil && file.Now && len(files) == 1:
+			out.Err = err
+			return
+		case err != nil:
+			out.Text += fmt.Sprintf("\n%s was not sent: %v", file.Path, err)
+			out.Say = paragraphs(out.Say, locales.Explain(err).Markdown(env.Settings.Language))
+			continue
+		}
+		msg.Text = paragraphs(g.Mask(env.Chat, file.Caption), msg.Text)
+		product := store.Product{Source: file.Path, Stamp: stamp(env, file, msg), Message: msg, Choices: file.Choices}
+		if file.Album {
+			product.Album = env.Call
+		}
+		out.Files, out.Products = append(out.Files, file), append(out.Products, product)
+	}
+}
+
+// stamp tells one version of a file, sent one way, from another.
+func stamp(env tools.Env, file tools.File, msg chat.Outgoing) string {
+	handle, err := env.Workspace.Open(file.Path)
+	if err != nil {
+		return env.Call
+	}
+	defer handle.Close()
+	info, err := handle.Stat()
+	if err != nil {
+		return env.Call
+	}
+	asDocument := len(msg.Files) > 0 && msg.Files[0].Kind == chat.Document
+	return fmt.Sprint(info.Size(), info.ModTime().UnixNano(), asDocument)
+}
+
+func paragraphs(first, second string) string { return strings.TrimSpace(first + "\n\n" + second) }

@@ -1,0 +1,167 @@
+// Package inbox is where events from the platforms are admitted and stored. It
+// does no slow work, so that an adapter can acknowledge quickly.
+package inbox
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"remora/approvals"
+	"remora/internal/chat"
+	"remora/locales"
+	"remora/runtime/access"
+	"remora/runtime/intake"
+	"remora/store"
+)
+
+// mostQueued bounds a conversation's backlog.
+const mostQueued = 200
+
+// Inbox implements chat.Inbox.
+type Inbox struct {
+	Store  *store.Store
+	Access *access.Access
+	Intake *intake.Intake
+	// Mode is a new chat's.
+	Mode approvals.Mode
+
+	strangers strangers
+}
+
+// Receive implements chat.Inbox.
+func (in *Inbox) Receive(ctx context.Context, msg chat.Incoming) (err error) {
+	msg.Text = strings.ToValidUTF8(msg.Text, "\uFFFD")
+	if msg, err = in.pair(ctx, msg); err != nil {
+		return err
+	}
+	if msg.From.Role, err = in.Access.Role(ctx, msg.From); err != nil {
+		return err
+	}
+	if msg.From.Role == chat.Stranger {
+		return in.turnAway(ctx, msg)
+	}
+	id, err := in.resolve(ctx, msg.At)
+	if err != nil {
+		return err
+	}
+	return in.Store.Update(ctx, id, func(tx *store.Tx) error {
+		if firstSight(tx, msg.Key) {
+			in.queue(tx, msg, in.settings(tx, msg))
+		}
+		return nil
+	})
+}
+
+// pair makes an owner of whoever sends the pairing code, and turns their message into /start.
+func (in *Inbox) pair(ctx context.Context, msg chat.Incoming) (chat.Incoming, error) {
+	paired, err := in.Access.Pair(ctx, msg.From, strings.ToLower(strings.TrimSpace(msg.Text)))
+	if paired {
+		msg.Command, msg.Text = "start", ""
+	}
+	return msg, err
+}
+
+func (in *Inbox) resolve(ctx context.Context, at chat.Address) (chat.ID, error) {
+	id := at.Mint()
+	err := in.Store.View(ctx, store.Global, func(tx *store.Tx) error {
+		if known, ok := store.Aliases.Get(tx, id); ok {
+			id = known
+		}
+		return nil
+	})
+	return id, err
+}
+
+func firstSight(tx *store.Tx, key string) bool {
+	if _, seen := store.Seen.Get(tx, key); seen {
+		return false
+	}
+	now := time.Now()
+	store.Seen.Put(tx, key, now)
+	if tx.DueAt(store.KindTidy, "").IsZero() {
+		tx.Wake(store.KindTidy, "", now.Add(24*time.Hour))
+	}
+	return true
+}
+
+// settings returns the chat's record, making it on first contact.
+func (in *Inbox) settings(tx *store.Tx, msg chat.Incoming) store.Chat {
+	settings := store.Settings.Get(tx)
+	if settings.Mode == "" {
+		settings.Mode = string(in.Mode)
+		settings.Home = chat.Address{Platform: msg.At.Platform, Chat: msg.At.Chat}
+	}
+	if settings.Language == "" && msg.From.Language != "" {
+		settings.Language = locales.Match(msg.From.Language)
+	}
+	settings.Group, settings.Title = msg.Group, msg.Title
+	store.Settings.Put(tx, settings)
+	return settings
+}
+
+func (in *Inbox) queue(tx *store.Tx, msg chat.Incoming, settings store.Chat) {
+	conv := msg.At.Conversation()
+	waiting := store.Arrivals.After(tx, conv, 0, 0)
+	_, asked := store.Forms.Get(tx, conv)
+	switch {
+	case msg.Command == "stop":
+		stop(tx, msg, waiting)
+	case len(waiting)+len(store.Events.After(tx, conv, 0, 0)) >= mostQueued:
+		tx.Send(msg.At, chat.Outgoing{Text: locales.New("inbox.full").Count(mostQueued).Markdown(settings.Language)})
+	case len(waiting) == 0 && !asked && in.Intake.IsPlain(msg):
+		// Nothing is ahead of it and it needs no preparing, so it saves a commit by skipping intake.
+		tx.Post(conv, intake.Plain(msg))
+	default:
+		arrive(tx, conv, store.Arrival{Message: msg})
+	}
+}
+
+func arrive(tx *store.Tx, conv chat.ConversationID, arrival store.Arrival) {
+	arrival.ID, arrival.Received = chat.NewToken(), time.Now()
+	store.Arrivals.Append(tx, conv, arrival)
+	tx.Wake(store.KindIntake, string(conv), arrival.Received)
+}
+
+// stop overtakes intake, withdrawing the person's messages that are still there.
+func stop(tx *store.Tx, msg chat.Incoming, waiting []store.Entry[store.Arrival]) {
+	conv := msg.At.Conversation()
+	event := store.Event{Kind: store.EventStop, At: msg.At, From: msg.From}
+	for _, entry := range waiting {
+		if earlier := entry.Value.Message; earlier.Command == "" && earlier.From.ID == msg.From.ID {
+			store.Arrivals.Delete(tx, conv, entry.Seq)
+			tx.Wake(store.KindIntake, string(conv), time.Now())
+			event.Dropped = true
+		}
+	}
+	if form, ok := store.Forms.Get(tx, conv); ok && form.User == msg.From.ID {
+		store.Forms.Delete(tx, conv)
+		event.Dropped = true
+	}
+	tx.Post(conv, event)
+}
+
+// Moved implements chat.Inbox.
+func (in *Inbox) Moved(ctx context.Context, from, to chat.Address) error {
+	id, err := in.resolve(ctx, from)
+	if err != nil {
+		return err
+	}
+	err = in.Store.Update(ctx, store.Global, func(tx *store.Tx) error {
+		store.Aliases.Put(tx, to.Mint(), id)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return in.Store.Update(ctx, id, func(tx *store.Tx) error {
+		if settings := store.Settings.Get(tx); settings.Mode != "" {
+			settings.Home.Chat = to.Chat
+			store.Settings.Put(tx, settings)
+		}
+		return nil
+	})
+}
+
+// Commands implements chat.Inbox.
+func (in *Inbox) Commands(language string) []chat.Command { return in.Intake.Commands(language) }

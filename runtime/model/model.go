@@ -1,0 +1,79 @@
+// Package model is the contract between the agent and model providers, each of
+// which is a package below it.
+package model
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"remora/internal/transcript"
+)
+
+// Provider speaks one API. It makes one attempt a call; the Router retries.
+type Provider interface {
+	// Stream asks for the next message, passing each piece of visible text to
+	// onText as it comes. Failures are *Error. When the stream breaks, the Reply
+	// still holds what had arrived.
+	Stream(ctx context.Context, req Request, onText func(string)) (Reply, error)
+}
+
+// Request is one call to a model.
+type Request struct {
+	// Model is "provider/name".
+	Model    string
+	System   string
+	Messages []transcript.Message
+	Tools    []Tool
+}
+
+// Tool is a tool as a model sees it.
+type Tool struct {
+	Name, Description string
+	Schema            json.RawMessage
+}
+
+// Reply is a model's message. Every call in it has an id that is unique in the conversation.
+type Reply struct {
+	Message transcript.Message
+	Finish  Finish
+	Usage   transcript.Usage
+}
+
+// Finish is why a reply ended.
+type Finish string
+
+// The reasons.
+const (
+	Complete  Finish = ""
+	CutOff    Finish = "cut_off"   // the output limit was reached
+	Blocked   Finish = "blocked"   // by the provider's filters
+	Malformed Finish = "malformed" // the provider could not parse the model's call
+)
+
+// Fault sorts failures by what can be done about them.
+type Fault string
+
+// The faults. Each has a sentence, under "model.<fault>".
+const (
+	BadKey      Fault = "bad_key"
+	Region      Fault = "region"
+	NoModel     Fault = "no_model"
+	Quota       Fault = "quota" // out of credit, or of a daily allowance
+	RateLimited Fault = "rate_limited"
+	Unavailable Fault = "unavailable" // 5xx, a stall or a broken stream
+	Unreachable Fault = "unreachable"
+	Overflow    Fault = "overflow" // the request is larger than the model's window
+	Rejected    Fault = "rejected" // any other 4xx
+	NotSet      Fault = "not_set"  // no model is configured
+)
+
+// Error is a failed call. Its Detail is the provider's own words, without any key.
+type Error struct {
+	Fault      Fault
+	Detail     string
+	RetryAfter time.Duration
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("model %s: %s", e.Fault, e.Detail) }

@@ -1,0 +1,77 @@
+// Package parcel carries files across the chat's edge: it readies a workspace
+// file for sending, and describes a received one to the model.
+package parcel
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/dustin/go-humanize"
+
+	"remora/internal/chat"
+	"remora/internal/workspace"
+	"remora/locales"
+)
+
+// Post is safe for concurrent use.
+type Post struct{}
+
+// Order asks for a workspace file to be made ready for sending.
+type Order struct {
+	Path       string
+	AsDocument bool
+	Limits     chat.Limits
+	Language   string
+}
+
+// Pack returns a message that carries a private copy of the file, so that later
+// changes to the workspace cannot alter what is sent. Its Text, if any, is a note
+// for the person. Delivery removes the copy; Discard does if it is not sent.
+func (p *Post) Pack(ctx context.Context, ws *workspace.Workspace, order Order) (chat.Outgoing, error) {
+	in, err := ws.Open(order.Path)
+	if err != nil {
+		return chat.Outgoing{}, err
+	}
+	defer in.Close()
+	info, err := in.Stat()
+	switch {
+	case err != nil:
+		return chat.Outgoing{}, err
+	case info.Size() == 0:
+		return chat.Outgoing{}, locales.New("parcel.empty").Code("Name", order.Path)
+	case info.Size() > order.Limits.Upload:
+		return chat.Outgoing{}, locales.New("parcel.too_big").Code("Name", order.Path).
+			With("Size", humanize.Bytes(uint64(info.Size()))).With("Limit", humanize.Bytes(uint64(order.Limits.Upload)))
+	}
+	file, err := Spool(ws, filepath.Base(order.Path), in)
+	return chat.Outgoing{Files: []chat.File{file}}, errors.Join(err, ctx.Err())
+}
+
+// Spool saves content as a document for the outbox.
+func Spool(ws *workspace.Workspace, name string, content io.Reader) (chat.File, error) {
+	dir, err := ws.Private("outbox")
+	if err != nil {
+		return chat.File{}, err
+	}
+	out, err := os.CreateTemp(dir, "")
+	if err != nil {
+		return chat.File{}, err
+	}
+	size, err := io.Copy(out, content)
+	if err = errors.Join(err, out.Sync(), out.Close()); err != nil {
+		_ = os.Remove(out.Name())
+		return chat.File{}, err
+	}
+	return chat.File{Path: out.Name(), Name: name, Kind: chat.Document, Size: size}, nil
+}
+
+// Discard removes a message's spooled files.
+func Discard(msg chat.Outgoing) {
+	for _, file := range msg.Files {
+		_ = os.Remove(file.Path)
+		_ = os.Remove(file.Thumbnail)
+	}
+}

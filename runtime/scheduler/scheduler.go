@@ -1,0 +1,165 @@
+// Package scheduler calls the handlers of due work within one process. It holds
+// no state that matters: everything it knows is in the store's index.
+package scheduler
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"remora/store"
+)
+
+// Handler does a piece of work, records with Tx.SetDue when it is next needed, and
+// returns that time. It must be safe to call again, early, or after a crash.
+// A value on nudge means that the work was woken anew while it ran.
+type Handler func(ctx context.Context, work store.Work, nudge <-chan struct{}) (next time.Time, err error)
+
+const (
+	// Timers stand still while a laptop sleeps, so the index is read at least this often.
+	longestSleep = 15 * time.Second
+	// drainTime lets steps in flight finish at shutdown.
+	drainTime    = 3 * time.Second
+	longestRetry = 30 * time.Second
+)
+
+// Scheduler runs each piece of work on its own goroutine, and never twice at once.
+type Scheduler struct {
+	store    *store.Store
+	handlers map[store.Kind]Handler
+	log      *slog.Logger
+
+	mu      sync.Mutex
+	ctx     context.Context // the workers'; nil unless running
+	running map[store.Work]chan struct{}
+	timer   *time.Timer
+	armed   time.Time
+	workers sync.WaitGroup
+}
+
+// New returns a scheduler that hears of the store's wakes.
+func New(s *store.Store, handlers map[store.Kind]Handler, log *slog.Logger) *Scheduler {
+	sch := &Scheduler{store: s, handlers: handlers, log: log, running: map[store.Work]chan struct{}{}, timer: time.NewTimer(0)}
+	s.OnWake(sch.wake)
+	return sch
+}
+
+// Run works until ctx ends, then waits for its workers.
+func (s *Scheduler) Run(ctx context.Context) error {
+	workCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	s.mu.Lock()
+	s.ctx = workCtx
+	s.mu.Unlock()
+	for ctx.Err() == nil {
+		select {
+		case <-ctx.Done():
+		case <-s.timer.C:
+			s.scan(ctx)
+		}
+	}
+	s.mu.Lock()
+	s.ctx = nil
+	s.mu.Unlock()
+	defer time.AfterFunc(drainTime, cancel).Stop()
+	s.workers.Wait()
+	return nil
+}
+
+func (s *Scheduler) scan(ctx context.Context) {
+	now := time.Now()
+	s.mu.Lock()
+	s.armed = time.Time{}
+	s.arm(now.Add(longestSleep))
+	s.mu.Unlock()
+	err := s.store.Due(ctx, func(wake store.Wake) bool {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if wake.At.After(now) {
+			s.arm(wake.At)
+			return false
+		}
+		s.start(wake.Work)
+		return true
+	})
+	if err != nil {
+		s.log.Error("reading due work", "error", err)
+	}
+}
+
+func (s *Scheduler) wake(wake store.Wake) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch nudge := s.running[wake.Work]; {
+	case nudge != nil:
+		select {
+		case nudge <- struct{}{}:
+		default:
+		}
+	case wake.At.After(time.Now()):
+		s.arm(wake.At)
+	default:
+		s.start(wake.Work)
+	}
+}
+
+func (s *Scheduler) arm(at time.Time) {
+	if !at.IsZero() && (s.armed.IsZero() || at.Before(s.armed)) {
+		s.armed = at
+		s.timer.Reset(time.Until(at))
+	}
+}
+
+func (s *Scheduler) start(work store.Work) {
+	if s.ctx == nil || s.running[work] != nil || s.handlers[work.Kind] == nil {
+		return
+	}
+	ctx, nudge := s.ctx, make(chan struct{}, 1)
+	s.running[work] = nudge
+	s.workers.Go(func() {
+		for pause := time.Second; ; {
+			next, err := s.handle(ctx, work, nudge)
+			if err != nil && ctx.Err() == nil {
+				s.log.Error("work failed and will be tried again", "chat", work.Chat, "kind", work.Kind, "error", err)
+				select {
+				case <-ctx.Done():
+				case <-time.After(pause):
+				}
+				next, pause = time.Now(), min(pause*2, longestRetry)
+			}
+			if s.finish(work, nudge, next) {
+				return
+			}
+		}
+	})
+}
+
+// finish reports whether the worker may end; it may not if its work is due again.
+func (s *Scheduler) finish(work store.Work, nudge chan struct{}, next time.Time) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	again := !next.IsZero() && !next.After(time.Now())
+	select {
+	case <-nudge:
+		again = true
+	default:
+	}
+	if again && s.ctx != nil {
+		return false
+	}
+	delete(s.running, work)
+	s.arm(next)
+	return true
+}
+
+func (s *Scheduler) handle(ctx context.Context, work store.Work, nudge <-chan struct{}) (next time.Time, err error) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("panic: %v\n%s", fault, debug.Stack())
+		}
+	}()
+	return s.handlers[work.Kind](ctx, work, nudge)
+}

@@ -1,0 +1,93 @@
+package store
+
+import (
+	"time"
+
+	"remora/internal/chat"
+	"remora/internal/transcript"
+)
+
+// Arrival is a message or a button press that waits for intake: commands,
+// downloads and menus.
+type Arrival struct {
+	ID       string        `json:"id"`
+	Received time.Time     `json:"received"`
+	Message  chat.Incoming `json:"message"`
+	// Choice is set for a press; Message then has only its place, person and Ref.
+	Choice *Choice `json:"choice,omitempty"`
+	// Attempts counts the times that handling began, so that one which kills the process is dropped.
+	Attempts int `json:"attempts,omitempty"`
+}
+
+// Form makes a person's next message in a conversation the answer to an action.
+type Form struct {
+	Choice  Choice      `json:"choice"`
+	User    chat.UserID `json:"user"`
+	Files   bool        `json:"files,omitempty"` // a file answers it too
+	Expires time.Time   `json:"expires"`
+}
+
+// EventKind says what an Event asks of a conversation.
+type EventKind string
+
+// The kinds of event. Requests and notes wait their turn; the rest act at once.
+const (
+	EventRequest EventKind = "request"
+	EventNote    EventKind = "note"   // its request joins the history, and nothing runs
+	EventAnswer  EventKind = "answer" // to a saved wait
+	EventStop    EventKind = "stop"
+	EventReset   EventKind = "reset" // stop, and begin a new history
+)
+
+// Event waits in a conversation's queue for the agent.
+type Event struct {
+	Kind     EventKind    `json:"kind"`
+	At       chat.Address `json:"at"`
+	From     chat.User    `json:"from"`
+	Received time.Time    `json:"received"`
+	Request  *Request     `json:"request,omitempty"`
+	// Run limits a stop to one run.
+	Run string `json:"run,omitempty"`
+	// Wait is the token of the wait that an answer settles.
+	Wait   string `json:"wait,omitempty"`
+	Answer string `json:"answer,omitempty"`
+	Failed bool   `json:"failed,omitempty"` // the awaited work failed
+	// Dropped means that a stop has already withdrawn a message from intake.
+	Dropped bool `json:"dropped,omitempty"`
+	// Changed and Usage are what a child run did and spent.
+	Changed bool             `json:"changed,omitempty"`
+	Usage   transcript.Usage `json:"usage,omitzero"`
+	// Outside means that the event carries content from outside: a page, a forward, a document.
+	Outside bool `json:"outside,omitempty"`
+}
+
+// Request starts a run.
+type Request struct {
+	Parts []transcript.Part `json:"parts,omitempty"`
+	// Calls are made without asking the model; the run ends with their results.
+	Calls []transcript.Call `json:"calls,omitempty"`
+	// Load names capabilities that the request needs in the prompt.
+	Load []string `json:"load,omitempty"`
+	// RunID, if set, lets the sender find the run later.
+	RunID string `json:"run_id,omitempty"`
+	Terms Terms  `json:"terms,omitzero"`
+}
+
+var (
+	// Arrivals is each conversation's queue for intake.
+	Arrivals = Log[chat.ConversationID, Arrival]{"arrivals"}
+	// Forms holds at most one form a conversation.
+	Forms = Table[chat.ConversationID, Form]{"forms"}
+	// Events is each conversation's queue for the agent.
+	Events = Log[chat.ConversationID, Event]{"events"}
+)
+
+// Post queues an event for a conversation and wakes it.
+func (tx *Tx) Post(conv chat.ConversationID, event Event) {
+	now := time.Now()
+	if event.Received.IsZero() {
+		event.Received = now
+	}
+	Events.Append(tx, conv, event)
+	tx.Wake(KindAdvance, string(conv), now)
+}

@@ -1,0 +1,82 @@
+package store
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"remora/internal/chat"
+)
+
+// MenuLife is how long buttons work unless their menu says otherwise.
+const MenuLife = 24 * time.Hour
+
+// Choice is what a button does. It stays on the server.
+type Choice struct {
+	Action string `json:"action"`
+	Arg    string `json:"arg,omitempty"`
+}
+
+// The actions that go straight to the agent; intake handles all others.
+const (
+	ActionAnswer = "answer" // Arg answers the wait that has the menu's id as its token
+	ActionStop   = "stop"   // Arg is the run
+	ActionSay    = "say"    // Arg is sent to the model as the presser's message
+)
+
+// Option is a button before it has an id.
+type Option struct {
+	Label  string     `json:"label"`
+	Style  chat.Style `json:"style,omitempty"`
+	Choice Choice     `json:"choice"`
+}
+
+// Menu is the server's side of a message's buttons.
+type Menu struct {
+	Conversation chat.ConversationID `json:"conversation"`
+	// At is the conversation's address.
+	At chat.Address `json:"at"`
+	// ShownIn lists the chats where it may be pressed; empty means its own.
+	ShownIn []chat.ID `json:"shown_in,omitempty"`
+	// User may press besides the owners. Anyone lets every member press.
+	User    chat.UserID `json:"user,omitempty"`
+	Anyone  bool        `json:"anyone,omitempty"`
+	Once    bool        `json:"once,omitempty"`
+	Used    bool        `json:"used,omitempty"`
+	Expires time.Time   `json:"expires"`
+	Choices []Choice    `json:"choices"`
+}
+
+// Menus holds menus by id.
+var Menus = Table[string, Menu]{"menus"}
+
+// Offer saves a menu under an id from chat.NewToken, and returns its buttons.
+func (tx *Tx) Offer(id string, menu Menu, rows ...[]Option) [][]chat.Button {
+	if menu.Expires.IsZero() {
+		menu.Expires = time.Now().Add(MenuLife)
+	}
+	var buttons [][]chat.Button
+	for _, options := range rows {
+		var row []chat.Button
+		for _, option := range options {
+			button := string(tx.scope) + ":" + id + ":" + strconv.Itoa(len(menu.Choices))
+			row = append(row, chat.Button{Label: option.Label, ID: button, Style: option.Style})
+			menu.Choices = append(menu.Choices, option.Choice)
+		}
+		if len(row) > 0 {
+			buttons = append(buttons, row)
+		}
+	}
+	Menus.Put(tx, id, menu)
+	return buttons
+}
+
+// ParseButton takes apart an id made by Offer.
+func ParseButton(button string) (scope chat.ID, menu string, index int, ok bool) {
+	fields := strings.Split(button, ":")
+	if len(fields) != 3 || fields[0] == "" {
+		return "", "", 0, false
+	}
+	index, err := strconv.Atoi(fields[2])
+	return chat.ID(fields[0]), fields[1], index, err == nil && index >= 0
+}

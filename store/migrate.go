@@ -1,0 +1,64 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"remora/internal/chat"
+)
+
+// A migration takes one scope from a format to the next.
+type migration func(*Tx) error
+
+// migrations[i] leads from format i+1 to format i+2. A new optional field needs none.
+var migrations []migration
+
+// format is kept globally, and in each chat that a migration has reached, so that
+// an interrupted upgrade goes on where it stopped.
+var format = Single[int]{"format"}
+
+func (s *Store) migrate(ctx context.Context, steps []migration) error {
+	current, found := len(steps)+1, 0
+	err := s.View(ctx, Global, func(tx *Tx) error {
+		found = format.Get(tx)
+		return nil
+	})
+	switch {
+	case err != nil:
+		return err
+	case found > current:
+		return fmt.Errorf("the data has format %d and this Remora reads up to %d: run a newer Remora; nothing was changed", found, current)
+	case found == 0:
+		return s.Update(ctx, Global, func(tx *Tx) error {
+			format.Put(tx, current)
+			return nil
+		})
+	}
+	for ; found < current; found++ {
+		if err := s.upgrade(ctx, steps[found-1], found+1); err != nil {
+			return fmt.Errorf("upgrading the data to format %d: %w", found+1, err)
+		}
+	}
+	return nil
+}
+
+func (s *Store) upgrade(ctx context.Context, step migration, to int) error {
+	chats, err := s.Chats(ctx)
+	if err != nil {
+		return err
+	}
+	for _, scope := range slices.Concat(chats, []chat.ID{Global}) {
+		err := s.Update(ctx, scope, func(tx *Tx) error {
+			if format.Get(tx) >= to {
+				return nil
+			}
+			format.Put(tx, to)
+			return step(tx)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,81 @@
+package store
+
+import (
+	"reflect"
+	"time"
+
+	"remora/internal/chat"
+)
+
+// Letter is a message in the outbox.
+type Letter struct {
+	To      chat.Address  `json:"to"`
+	Message chat.Outgoing `json:"message"`
+	// Name, if set, makes a later letter of that name and address an edit of this one.
+	Name   string    `json:"name,omitempty"`
+	Queued time.Time `json:"queued"`
+	// Part is the next part to send.
+	Part      int       `json:"part,omitempty"`
+	Failures  int       `json:"failures,omitempty"`
+	NotBefore time.Time `json:"not_before,omitzero"`
+}
+
+// Posted is where a named letter landed.
+type Posted struct {
+	Ref string    `json:"ref"`
+	At  time.Time `json:"at"`
+}
+
+// Refusal records a letter that the platform would not take.
+type Refusal struct {
+	At     time.Time `json:"at"`
+	Letter Letter    `json:"letter"`
+	Reason string    `json:"reason"`
+	Gone   bool      `json:"gone,omitempty"`
+}
+
+// Panel is a best-effort message that is edited in place, such as a step card.
+type Panel struct {
+	To      chat.Address  `json:"to"`
+	Message chat.Outgoing `json:"message"`
+	Ref     string        `json:"ref,omitempty"`
+	// Version counts changes; Shown is the version that the chat has.
+	Version   int       `json:"version"`
+	Shown     int       `json:"shown,omitempty"`
+	Failures  int       `json:"failures,omitempty"`
+	NotBefore time.Time `json:"not_before,omitzero"`
+	Changed   time.Time `json:"changed"`
+}
+
+var (
+	// Outbox is a queue for each address.
+	Outbox = Log[string, Letter]{"outbox"}
+	// Posts is keyed by a letter's address and name.
+	Posts = Table[string, Posted]{"posts"}
+	// Refusals is under the empty key.
+	Refusals = Log[string, Refusal]{"refusals"}
+	// Panels is keyed by name.
+	Panels = Table[string, Panel]{"panels"}
+)
+
+// Send queues a message.
+func (tx *Tx) Send(to chat.Address, msg chat.Outgoing) { tx.SendNamed(to, "", msg) }
+
+// SendNamed queues a message, or an edit of the one sent to that address under that name.
+func (tx *Tx) SendNamed(to chat.Address, name string, msg chat.Outgoing) {
+	now := time.Now()
+	Outbox.Append(tx, to.String(), Letter{To: to, Message: msg, Name: name, Queued: now})
+	tx.Wake(KindDeliver, to.String(), now)
+}
+
+// Show creates or changes a panel. Versions that the chat has no time for are skipped.
+func (tx *Tx) Show(to chat.Address, name string, msg chat.Outgoing) {
+	panel, _ := Panels.Get(tx, name)
+	if reflect.DeepEqual(panel.Message, msg) {
+		return
+	}
+	panel.To, panel.Message, panel.Changed = to, msg, time.Now()
+	panel.Version++
+	Panels.Put(tx, name, panel)
+	tx.Wake(KindPanel, name, panel.Changed)
+}

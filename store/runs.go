@@ -1,0 +1,202 @@
+package store
+
+import (
+	"time"
+
+	"remora/internal/chat"
+	"remora/internal/transcript"
+)
+
+// Conversation is written only by the agent, under its epoch.
+type Conversation struct {
+	// Epoch rises with each advance, which fences off the one before.
+	Epoch uint64       `json:"epoch"`
+	At    chat.Address `json:"at"`
+	// Base is the last History entry that the model no longer sees.
+	Base uint64 `json:"base,omitempty"`
+	// Loaded lists the capabilities in the prompt, in the order they came.
+	Loaded []string `json:"loaded,omitempty"`
+	// Briefed holds a digest of the last briefing from each source, so that none repeats.
+	Briefed map[string]string `json:"briefed,omitempty"`
+	// Outside marks a history that holds outside content.
+	Outside bool `json:"outside,omitempty"`
+	Run     *Run `json:"run,omitempty"`
+}
+
+// Origin is what started a run.
+type Origin string
+
+// The origins.
+const (
+	FromMessage  Origin = ""
+	FromButton   Origin = "button"
+	FromSchedule Origin = "schedule"
+	FromParent   Origin = "parent"
+	// FromAPI runs say nothing in the chat but their cards; the caller reads the RunSummary.
+	FromAPI Origin = "api"
+)
+
+// Terms are the bounds that a run is started with.
+type Terms struct {
+	Origin  Origin  `json:"origin,omitempty"`
+	Parent  *Parent `json:"parent,omitempty"`
+	Profile string  `json:"profile,omitempty"`
+	Model   string  `json:"model,omitempty"`
+	// Mode is the loosest that the run may have, whatever the chat's becomes.
+	Mode     string `json:"mode,omitempty"`
+	MaxSteps int    `json:"max_steps,omitempty"`
+	// Scopes are lists of tool selectors; a tool must match every list.
+	Scopes [][]string `json:"scopes,omitempty"`
+}
+
+// Parent links a child run to the call that waits for it.
+type Parent struct {
+	Conversation chat.ConversationID `json:"conversation"`
+	Run          string              `json:"run"`
+	Wait         string              `json:"wait"`
+	// Root is the run at the top, which owns the whole tree's file changes.
+	Root  string `json:"root"`
+	Depth int    `json:"depth"`
+}
+
+// Run is the work on one request.
+type Run struct {
+	ID      string           `json:"id"`
+	Starter chat.User        `json:"starter"`
+	Started time.Time        `json:"started"`
+	Terms   Terms            `json:"terms,omitzero"`
+	Steps   int              `json:"steps,omitempty"` // replies from the model
+	Usage   transcript.Usage `json:"usage,omitzero"`
+	// Request is the start of what the person asked.
+	Request string `json:"request,omitempty"`
+	// Direct runs make given calls and ask no model.
+	Direct bool `json:"direct,omitempty"`
+	// Calls are those of the model's latest reply, until all have results.
+	Calls    []Call    `json:"calls,omitempty"`
+	Grants   []string  `json:"grants,omitempty"`
+	Products []Product `json:"products,omitempty"`
+	// Card holds the latest steps; Folded counts those before them.
+	Card     []chat.Step `json:"card,omitempty"`
+	Folded   int         `json:"folded,omitempty"`
+	StopMenu string      `json:"stop_menu,omitempty"`
+	Changed  bool        `json:"changed,omitempty"` // there is something to undo
+	Stopping bool        `json:"stopping,omitempty"`
+	// Busy is set while a step is in flight: found at the start of an advance, it means a crash.
+	Busy          bool `json:"busy,omitempty"`
+	Interruptions int  `json:"interruptions,omitempty"` // at the present step
+}
+
+// Root is the run that owns this run's file changes.
+func (r *Run) Root() string {
+	if r.Terms.Parent != nil {
+		return r.Terms.Parent.Root
+	}
+	return r.ID
+}
+
+// CallState is how far a call has come.
+type CallState string
+
+// The states of a call.
+const (
+	CallNew     CallState = ""
+	CallAsking  CallState = "asking"  // its card is open
+	CallCleared CallState = "cleared" // approved, or safe to run again
+	CallStarted CallState = "started" // its effect may have happened
+	CallWaiting CallState = "waiting" // the tool returned a saved wait
+	CallWoken   CallState = "woken"   // the wait is over and the tool is to be resumed
+	CallDone    CallState = "done"
+)
+
+// Call is a tool call on its way through the gate.
+type Call struct {
+	transcript.Call
+	// Key is unique across runs, unlike the provider's id.
+	Key   string    `json:"key"`
+	State CallState `json:"state,omitempty"`
+	Risk  string    `json:"risk,omitempty"`
+	// Basis is a digest of what the call was judged on.
+	Basis      string      `json:"basis,omitempty"`
+	Grant      []string    `json:"grant,omitempty"` // what "Allow for this task" would add
+	Repeatable bool        `json:"repeatable,omitempty"`
+	Parallel   bool        `json:"parallel,omitempty"`
+	ApprovedBy chat.UserID `json:"approved_by,omitempty"`
+	Began      time.Time   `json:"began,omitzero"`
+	Wait       *Wait       `json:"wait,omitempty"`
+	Result     string      `json:"result,omitempty"`
+	Failed     bool        `json:"failed,omitempty"`
+}
+
+// Wait is what a call is parked on.
+type Wait struct {
+	// Token is what an answer must name.
+	Token string    `json:"token"`
+	Since time.Time `json:"since"`
+	Until time.Time `json:"until,omitzero"`
+	// Cards are the open cards, if a person is awaited.
+	Cards []Card                `json:"cards,omitempty"`
+	Child []chat.ConversationID `json:"child,omitempty"`
+	// State is the tool's own, handed back when it resumes.
+	State string `json:"state,omitempty"`
+	// Answer and Failed are filled in when the wait ends.
+	Answer string `json:"answer,omitempty"`
+	Failed bool   `json:"failed,omitempty"`
+}
+
+// Card is a message with open buttons, kept so that it can be closed in place.
+type Card struct {
+	At   chat.Address `json:"at"`
+	Text string       `json:"text"`
+}
+
+// Product is a file that a tool made for the person.
+type Product struct {
+	// Source is its path in the workspace, and Stamp its size and time there.
+	Source  string        `json:"source"`
+	Stamp   string        `json:"stamp"`
+	Message chat.Outgoing `json:"message"`
+	// Album groups the products of one call that are sent together.
+	Album   string     `json:"album,omitempty"`
+	Choices [][]Option `json:"choices,omitempty"`
+	Sent    bool       `json:"sent,omitempty"`
+}
+
+// RunSummary is what remains of a run that ended.
+type RunSummary struct {
+	Conversation chat.ConversationID `json:"conversation"`
+	Starter      chat.User           `json:"starter"`
+	Started      time.Time           `json:"started"`
+	Ended        time.Time           `json:"ended"`
+	Terms        Terms               `json:"terms,omitzero"`
+	Usage        transcript.Usage    `json:"usage,omitzero"`
+	Report       string              `json:"report,omitempty"`
+	Failed       bool                `json:"failed,omitempty"`
+}
+
+// Act is one call in the activity log.
+type Act struct {
+	At           time.Time           `json:"at"`
+	Conversation chat.ConversationID `json:"conversation"`
+	Run          string              `json:"run"`
+	// Turn is the History entry that made the call.
+	Turn       uint64         `json:"turn"`
+	By         chat.User      `json:"by"`
+	Tool       string         `json:"tool"`
+	Args       string         `json:"args"`
+	Risk       string         `json:"risk,omitempty"`
+	ApprovedBy chat.UserID    `json:"approved_by,omitempty"`
+	State      chat.StepState `json:"state"`
+	Took       time.Duration  `json:"took,omitempty"`
+	Result     string         `json:"result,omitempty"`
+}
+
+var (
+	// Conversations holds each conversation's state and its active run.
+	Conversations = Table[chat.ConversationID, Conversation]{"conversations"}
+	// History holds each conversation's transcript.
+	History = Log[chat.ConversationID, transcript.Message]{"history"}
+	// Runs holds ended runs by id, except plain answers to a message.
+	Runs = Table[string, RunSummary]{"runs"}
+	// Activity is the chat's log of calls, under the empty key.
+	Activity = Log[string, Act]{"activity"}
+)

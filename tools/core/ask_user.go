@@ -1,0 +1,31 @@
+package core
+
+import (
+	"context"
+	"errors"
+
+	"remora/tools"
+)
+
+type askInput struct {
+	Question string   `json:"question" min:"1" max:"2000"`
+	Options  []string `json:"options,omitempty" jsonschema:"2 to 4 short answers, shown as buttons" max:"4"`
+}
+
+func init() {
+	tools.Register(tools.Spec[askInput]{
+		Name: "ask_user", Capability: "core", Core: true, Repeatable: true,
+		Description: "Ask the user one question and wait for the answer. Never use it to ask permission for a tool.",
+		Run:         askUser,
+		Resume: func(_ context.Context, _ *tools.Env, _ askInput, woken tools.Woken) (tools.Result, error) {
+			return tools.Textf("The user answered: %s", woken.Answer), nil
+		},
+	})
+}
+
+func askUser(_ context.Context, _ *tools.Env, in askInput) (tools.Result, error) {
+	if len(in.Options) == 1 {
+		return tools.Result{}, errors.New("give 2 to 4 options, or none for a typed answer")
+	}
+	return tools.Result{Wait: &tools.Wait{Question: &tools.Question{Text: in.Question, Options: in.Options}}}, nil
+}

@@ -1,0 +1,78 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"time"
+
+	"remora/approvals"
+	"remora/internal/chat"
+	"remora/internal/sandbox"
+	"remora/internal/workspace"
+	"remora/locales"
+	"remora/store"
+)
+
+// Env is a call's surroundings. It is valid until the call returns.
+type Env struct {
+	Chat         chat.ID
+	Conversation chat.ConversationID
+	At           chat.Address
+	Settings     store.Chat
+	Limits       chat.Limits
+	// Run is a copy of the run's record as the step began.
+	Run store.Run
+	// Mode is the chat's, or the run's if that is stricter.
+	Mode approvals.Mode
+	// Outside means that the conversation has taken in outside content.
+	Outside bool
+	// Scope holds the tools that this run may call.
+	Scope Set
+
+	// Call is unique to this call and the same after a restart.
+	Call string
+	// Risk is what the call was assessed at.
+	Risk approvals.Risk
+
+	Workspace *workspace.Workspace
+	Sandbox   *sandbox.Sandbox
+	Records   Records
+	Services  Services
+
+	// Progress puts a line on the step card. It never blocks.
+	Progress func(locales.Text)
+	// Publish makes an Unlocked tool's changes to the workspace, under the write lock and open to undo.
+	Publish func(ctx context.Context, change func() error) error
+}
+
+// Records reaches this chat's records and no other's. A write that should happen
+// exactly when the call succeeds belongs in Result.Commit.
+type Records interface {
+	View(ctx context.Context, fn func(*store.Tx) error) error
+	Update(ctx context.Context, fn func(*store.Tx) error) error
+}
+
+// Zone returns the chat's time zone, and false with UTC if it has not said.
+func (e *Env) Zone() (*time.Location, bool) {
+	zone, err := time.LoadLocation(e.Settings.Zone)
+	if err != nil || e.Settings.Zone == "" {
+		return time.UTC, false
+	}
+	return zone, true
+}
+
+// Services holds, by type, what capabilities share across calls: clients, queues, settings.
+type Services map[reflect.Type]any
+
+// Provide adds a service, before the bot starts.
+func Provide[T any](services Services, service T) { services[reflect.TypeFor[T]()] = service }
+
+// Service returns the service of type T. A missing one is a wiring fault, and panics.
+func Service[T any](services Services) T {
+	service, ok := services[reflect.TypeFor[T]()].(T)
+	if !ok {
+		panic(fmt.Sprintf("no %v was provided to the tools", reflect.TypeFor[T]()))
+	}
+	return service
+}

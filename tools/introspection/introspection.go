@@ -1,0 +1,8 @@
+// Package introspection holds the tools that tell the model about its own surroundings.
+package introspection
+
+import "remora/tools"
+
+func init() {
+	tools.RegisterCapability(tools.Capability{Name: "introspection", Summary: "the time, facts about this bot and chat"})
+}

@@ -1,0 +1,79 @@
+package tools
+
+import (
+	"fmt"
+	"time"
+
+	"remora/internal/chat"
+	"remora/internal/transcript"
+	"remora/locales"
+	"remora/store"
+)
+
+// Result is what a call produced.
+type Result struct {
+	// Text goes to the model, cut to a budget. Its first line goes on the step card.
+	Text string
+	// Failed marks a result that reports a failure, such as a command's non-zero exit.
+	Failed bool
+	// Files are for the person.
+	Files []File
+	// Consumed names workspace files that this call built on, which need no longer be sent.
+	Consumed []string
+	// Say is Markdown for the person, when the call was made by button and no model will speak for it.
+	Say string
+	// Load names capabilities to bring into the prompt.
+	Load []string
+	// Outside marks Text as content from outside, such as a page.
+	Outside bool
+	// Usage is what the call spent on a model.
+	Usage transcript.Usage
+	// Wait parks the call instead of finishing it.
+	Wait *Wait
+	// Commit runs in the transaction that saves this result, so exactly once.
+	Commit func(*store.Tx)
+}
+
+// Textf returns a result of formatted text.
+func Textf(format string, args ...any) Result { return Result{Text: fmt.Sprintf(format, args...)} }
+
+// File is a workspace file to send. It goes out once, when the run ends or
+// waits for a person, unless a later call consumed it.
+type File struct {
+	Path string
+	// Caption is Markdown.
+	Caption string
+	// AsDocument keeps the platform from recompressing it.
+	AsDocument bool
+	// Now sends it at once.
+	Now bool
+	// Album sends it together with the call's other Album files.
+	Album bool
+	// Choices are buttons under it.
+	Choices [][]store.Option
+}
+
+// Wait is a pause that costs nothing and survives a restart. It ends at Until,
+// with the person's answer to Question, or with an answer event whose token is Env.Call.
+type Wait struct {
+	Until    time.Time
+	Question *Question
+	// Children are the conversations to stop if this run stops.
+	Children []chat.ConversationID
+	// State comes back in Woken.
+	State string
+	// Status is shown on the step card meanwhile.
+	Status locales.Text
+}
+
+// Question is asked with a button an option. A typed reply answers it too.
+type Question struct {
+	Text    string // Markdown
+	Options []string
+}
+
+// Woken tells a resumed tool how its wait ended. With no Answer, the time came.
+type Woken struct {
+	State, Answer string
+	Failed        bool
+}

@@ -1,0 +1,96 @@
+package tools
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+)
+
+func schemaOf[In any]() (json.RawMessage, error) {
+	// A json.RawMessage field takes any JSON value.
+	schema, err := jsonschema.For[In](&jsonschema.ForOptions{
+		TypeSchemas: map[reflect.Type]*jsonschema.Schema{reflect.TypeFor[json.RawMessage](): {}},
+	})
+	if err != nil {
+		return nil, err
+	}
+	if err := annotate(schema, reflect.TypeFor[In]()); err != nil {
+		return nil, err
+	}
+	return json.Marshal(schema)
+}
+
+// annotate applies the default, enum, min and max tags, and drops the "null"
+// that Go's pointers and slices add, which some providers reject.
+func annotate(schema *jsonschema.Schema, t reflect.Type) error {
+	if types := slices.DeleteFunc(slices.Clone(schema.Types), func(name string) bool { return name == "null" }); len(types) == 1 {
+		schema.Type, schema.Types = types[0], nil
+	}
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	switch {
+	case t.Kind() == reflect.Slice && schema.Items != nil:
+		return annotate(schema.Items, t.Elem())
+	case t.Kind() == reflect.Map && schema.AdditionalProperties != nil:
+		return annotate(schema.AdditionalProperties, t.Elem())
+	case t.Kind() != reflect.Struct:
+		return nil
+	}
+	for _, field := range reflect.VisibleFields(t) {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		property := schema.Properties[name]
+		if property == nil {
+			continue
+		}
+		if err := errors.Join(annotate(property, field.Type), applyTags(property, field.Tag)); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+func applyTags(schema *jsonschema.Schema, tag reflect.StructTag) error {
+	if value, ok := tag.Lookup("default"); ok {
+		if schema.Type == "string" {
+			value = strconv.Quote(value)
+		}
+		schema.Default = json.RawMessage(value)
+	}
+	if values, ok := tag.Lookup("enum"); ok {
+		target := schema
+		if schema.Items != nil {
+			target = schema.Items
+		}
+		for value := range strings.SplitSeq(values, ",") {
+			target.Enum = append(target.Enum, value)
+		}
+	}
+	return errors.Join(
+		bound(schema, tag.Get("min"), &schema.Minimum, &schema.MinItems, &schema.MinLength),
+		bound(schema, tag.Get("max"), &schema.Maximum, &schema.MaxItems, &schema.MaxLength),
+	)
+}
+
+// bound sets a limit on a number's value, a list's items or a string's length.
+func bound(schema *jsonschema.Schema, tag string, number **float64, items, length **int) error {
+	if tag == "" {
+		return nil
+	}
+	limit, err := strconv.ParseFloat(tag, 64)
+	switch schema.Type {
+	case "array":
+		*items = new(int(limit))
+	case "string":
+		*length = new(int(limit))
+	default:
+		*number = &limit
+	}
+	return err
+}
