@@ -1,0 +1,31 @@
+# MINIMAL=1 installs only ffmpeg and the sandbox. BENCH= chooses benchmarks, PKG= packages to test.
+BENCH ?= .
+PKG ?= ./...
+level = $(if $(filter-out 0,$(MINIMAL)),minimal,$(1))
+
+# One set of flags for building, vetting and linting, so that they share compiled packages.
+export CGO_ENABLED = 0
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath
+
+.PHONY: run build test bench lint
+
+run:
+	@scripts/install $(call level,full)
+	@$(MAKE) --no-print-directory build
+	@exec bin/remora serve
+
+build:
+	go build -ldflags='-s -w' -o bin/remora ./cmd/bot
+
+# Results are never cached: Go cannot see that a test builds the binary or runs ffmpeg.
+test:
+	@scripts/install $(call level,test)
+	CGO_ENABLED=1 go test -race -count=1 -vet=off -timeout 20m $(PKG)
+
+bench:
+	@scripts/install $(call level,test)
+	go test -run '^$$' -bench '$(subst ','\'',$(value BENCH))' -benchtime 1x -timeout 30m -v ./internal/bench
+
+lint:
+	go vet ./...
+	linter=$$(scripts/linter) && "$$linter" run ./...
