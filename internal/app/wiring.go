@@ -18,6 +18,8 @@ var platforms = []func(*App) error{
 
 var commands = []command{
 	{"serve", "", "run the bot", serve},
+	{"setup", "", "ask for tokens and a model key, check them and write .env", setup},
+	{"doctor", "", "check the tokens, the model, the programs and the sandbox", doctor},
 	{"tools", "[--json]", "list the tools", listTools},
 	{"tool", "NAME --workspace DIR --args JSON [--explain]", "run one tool, or only say how risky the call is", runTool},
 }

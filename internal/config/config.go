@@ -5,15 +5,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
-
-	"github.com/joho/godotenv"
+	"unicode"
 
 	"remora/approvals"
 	"remora/internal/chat"
@@ -40,7 +38,7 @@ func Load() (*Config, error) {
 	}
 	c := &Config{Listen: cmp.Or(Get("REMORA_LISTEN"), "127.0.0.1:8420")}
 	var errs [8]error
-	c.Data, errs[0] = filepath.Abs(cmp.Or(Get("REMORA_DATA"), "data"))
+	c.Data, errs[0] = filepath.Abs(cmp.Or(Path("REMORA_DATA"), "data"))
 	if c.Mode, errs[1] = approvals.ParseMode(strings.ToLower(cmp.Or(Get("REMORA_MODE"), "auto"))); errs[1] != nil {
 		errs[1] = fmt.Errorf("REMORA_MODE: %w", errs[1])
 	}
@@ -49,39 +47,25 @@ func Load() (*Config, error) {
 	c.PublicURL, errs[4] = URL("REMORA_PUBLIC_URL", "")
 	c.MaxSteps, errs[5] = Number("REMORA_MAX_STEPS", 40)
 	c.Pacing, errs[6] = Switch("REMORA_PACING", true)
-	c.File, errs[7] = readFile(Get("REMORA_CONFIG"))
+	c.File, errs[7] = readFile(Path("REMORA_CONFIG"))
 	return c, errors.Join(errs[:]...)
-}
-
-func loadDotEnv() error {
-	text, err := readText(".env")
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	values, err := godotenv.Unmarshal(text)
-	if err != nil {
-		// The parser's own message quotes the file, secrets included.
-		return errors.New(".env cannot be read: each line must be NAME=value or a # comment, and quotes must be closed")
-	}
-	for name, value := range values {
-		if name == "" {
-			return errors.New(".env cannot be read: its last line is not NAME=value")
-		}
-		if os.Getenv(name) == "" {
-			err = errors.Join(err, os.Setenv(name, value))
-		}
-	}
-	return err
 }
 
 // Get returns a variable without the spaces and line ends that pasting adds.
 func Get(name string) string { return strings.TrimSpace(os.Getenv(name)) }
 
+// Path returns a variable that names a file, with a leading ~ read as a shell would.
+func Path(name string) string {
+	home, err := os.UserHomeDir()
+	if rest, ok := strings.CutPrefix(Get(name)+"/", "~/"); ok && err == nil {
+		return filepath.Join(home, rest)
+	}
+	return Get(name)
+}
+
 // List returns a comma-separated variable's items.
 func List(name string) []string {
-	return strings.FieldsFunc(Get(name), func(r rune) bool { return r == ',' || r == ' ' })
+	return strings.FieldsFunc(Get(name), func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
 }
 
 // Number returns a variable that must be a positive whole number.

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"remora/locales"
@@ -20,25 +21,73 @@ var table string
 
 // Find returns a program's full path, or an error that names what to install.
 func Find(name string) (string, error) {
-	for _, dir := range filepath.SplitList(Path) {
-		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
-			return path, nil
-		}
+	if path := lookUp(name); path != "" {
+		return path, nil
 	}
-	return "", locales.New("programs.missing").Code("Program", name).Code("Command", installCommand(name))
+	return "", locales.New("programs.missing").Code("Program", name).Code("Command", InstallCommand(name))
 }
 
-func installCommand(name string) string {
+func lookUp(name string) string {
+	for _, dir := range filepath.SplitList(Path) {
+		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
+			return path
+		}
+	}
+	return ""
+}
+
+// Need is a row of the table: a program, or a file such as a font, and what brings it on this system.
+type Need struct {
+	// Name is the program's, or the file's without its folder.
+	Name string
+	// Minimal is set if even the smallest installation has it.
+	Minimal bool
+	Command string
+
+	choices []string
+}
+
+// Present reports whether this machine has it.
+func (n Need) Present() bool {
+	return slices.ContainsFunc(n.choices, func(choice string) bool {
+		if !filepath.IsAbs(choice) {
+			return lookUp(choice) != ""
+		}
+		matches, _ := filepath.Glob(choice)
+		return len(matches) > 0
+	})
+}
+
+// Needs lists what the bot, as opposed to its tests, uses on this system.
+func Needs() []Need {
 	column, command := 2, "sudo apt install "
 	if runtime.GOOS == "darwin" {
 		column, command = 4, "brew install "
-	} else if _, err := exec.LookPath("dnf"); err == nil {
+	} else if lookUp("apt-get") == "" && lookUp("dnf") != "" {
 		column, command = 3, "sudo dnf install "
 	}
+	return parse(table, column, command)
+}
+
+func parse(table string, column int, command string) []Need {
+	var needs []Need
 	for line := range strings.Lines(table) {
-		if fields := strings.Split(strings.TrimSpace(line), "\t"); fields[0] == name {
-			return command + fields[column]
+		fields := strings.Split(strings.TrimSpace(line), "\t")
+		if strings.HasPrefix(line, "#") || len(fields) <= column || fields[1] == "test" || fields[column] == "-" {
+			continue
+		}
+		choices := strings.Split(fields[0], "|")
+		needs = append(needs, Need{filepath.Base(choices[0]), fields[1] == "minimal", command + fields[column], choices})
+	}
+	return needs
+}
+
+// InstallCommand says how to get a program. One that no package brings comes from the installer's steps.
+func InstallCommand(name string) string {
+	for _, need := range Needs() {
+		if slices.Contains(need.choices, name) {
+			return need.Command
 		}
 	}
-	return command + name
+	return "scripts/install"
 }
