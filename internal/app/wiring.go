@@ -13,6 +13,7 @@ var features = []func(*App) error{
 
 // platforms are wired after the features, to serve or to be checked. None may use the network yet.
 var platforms = []func(*App) error{
+	wireConsole,
 	// Each adds its adapter only if it is configured.
 }
 

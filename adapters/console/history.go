@@ -1,0 +1,148 @@
+package console
+
+import (
+	"context"
+	"net/http"
+	"slices"
+
+	"remora/internal/chat"
+	"remora/store"
+)
+
+const (
+	// messagesKept bounds the chat. A message's files go with it.
+	messagesKept = 2000
+	pageSize     = 60
+	draftsKept   = 16
+)
+
+type entry = store.Entry[store.ConsoleMessage]
+
+// post saves a message, in place of the one numbered edit if that is still there,
+// and shows it. A message of the person's that is already saved is left as it is.
+func (c *Console) post(ctx context.Context, msg store.ConsoleMessage, edit uint64, draft string) (seq uint64, err error) {
+	c.order.Lock()
+	defer c.order.Unlock()
+	var unused []store.ConsoleFile
+	var language string
+	err = c.options.Store.Update(ctx, home.Mint(), func(tx *store.Tx) error {
+		language = store.Settings.Get(tx).Language
+		if first, repeated := sentBefore(tx, msg.Key); repeated {
+			unused, seq, msg = msg.Files, first.Seq, first.Value
+		} else if old, found := store.ConsoleMessages.Get(tx, "", edit); found && old.From == nil {
+			seq, msg.At, msg.Files = edit, old.At, append(old.Files, msg.Files...)
+			store.ConsoleMessages.Put(tx, "", seq, msg)
+		} else if seq = store.ConsoleMessages.Append(tx, "", msg); seq > messagesKept {
+			unused = drop(tx, seq-messagesKept)
+		}
+		return nil
+	})
+	if err != nil {
+		return 0, err
+	}
+	c.files.remove(unused...)
+	if draft != "" {
+		c.completed = append(c.completed[max(0, len(c.completed)-draftsKept):], draft)
+	}
+	c.Publish("message", messageEvent{present(entry{Seq: seq, Value: msg}), draft, language})
+	return seq, nil
+}
+
+// sentBefore finds the message that a page is sending again because it heard no answer.
+func sentBefore(tx *store.Tx, key string) (entry, bool) {
+	if key != "" {
+		for _, e := range store.ConsoleMessages.Newest(tx, "", pageSize) {
+			if e.Value.Key == key {
+				return e, true
+			}
+		}
+	}
+	return entry{}, false
+}
+
+// drop deletes a message, and returns the files to remove once that is committed.
+func drop(tx *store.Tx, seq uint64) []store.ConsoleFile {
+	old, _ := store.ConsoleMessages.Get(tx, "", seq)
+	store.ConsoleMessages.Delete(tx, "", seq)
+	return old.Files
+}
+
+func (c *Console) erase(ctx context.Context, seq uint64) error {
+	c.order.Lock()
+	defer c.order.Unlock()
+	var unused []store.ConsoleFile
+	err := c.options.Store.Update(ctx, home.Mint(), func(tx *store.Tx) error {
+		unused = drop(tx, seq)
+		return nil
+	})
+	if err == nil {
+		c.files.remove(unused...)
+		c.Publish("delete", seq)
+	}
+	return err
+}
+
+// Preview implements chat.Adapter.
+func (c *Console) Preview(_ context.Context, _ chat.Address, draft, text string) error {
+	event := draftEvent{draft, render(text)}
+	c.order.Lock()
+	defer c.order.Unlock()
+	if !slices.Contains(c.completed, draft) {
+		c.Publish("draft", event)
+	}
+	return nil
+}
+
+// recover finishes what a crash cut short: messages that were saved but not
+// handed over, and files that no message came to own.
+func (c *Console) recover(ctx context.Context) error {
+	var all []entry
+	err := c.options.Store.View(ctx, home.Mint(), func(tx *store.Tx) error {
+		all = store.ConsoleMessages.After(tx, "", 0, 0)
+		return nil
+	})
+	if err != nil || len(all) == 0 {
+		return err
+	}
+	owned := map[string]bool{}
+	for _, e := range all {
+		for _, file := range e.Value.Files {
+			owned[file.ID], owned[file.Thumbnail] = true, true
+		}
+		if e.Value.Pending {
+			if err := c.handOver(ctx, e.Seq); err != nil {
+				return err
+			}
+		}
+	}
+	c.files.sweep(owned)
+	return nil
+}
+
+// page returns the messages before a number, or the newest.
+func (c *Console) page(ctx context.Context, before uint64) (messagePage, error) {
+	var entries []entry
+	page := messagePage{Messages: []messageView{}}
+	err := c.options.Store.View(ctx, home.Mint(), func(tx *store.Tx) error {
+		if end := store.ConsoleMessages.Last(tx, "") + 1; before == 0 || before > end {
+			before = end
+		}
+		after := before - 1 - min(before-1, pageSize)
+		entries = store.ConsoleMessages.After(tx, "", after, pageSize)
+		oldest := store.ConsoleMessages.After(tx, "", 0, 1)
+		if len(oldest) > 0 && oldest[0].Seq <= after {
+			page.Earlier = after + 1
+		}
+		return nil
+	})
+	for _, e := range entries {
+		if e.Seq < before {
+			page.Messages = append(page.Messages, present(e))
+		}
+	}
+	return page, err
+}
+
+func (c *Console) listMessages(r *http.Request) (messagePage, error) {
+	return c.page(r.Context(), parseRef(r.FormValue("before")))
+}

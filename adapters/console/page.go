@@ -1,0 +1,81 @@
+package console
+
+import (
+	"embed"
+	"io/fs"
+	"net/http"
+	"regexp"
+	"sync"
+
+	"remora/locales"
+)
+
+//go:embed web
+var web embed.FS
+
+// wordPattern finds the sentences that a script asks for.
+var wordPattern = regexp.MustCompile(`\bt\("([a-z_]+\.[a-z_.]+)"`)
+
+func wordsIn(script []byte) (keys []string) {
+	for _, match := range wordPattern.FindAllSubmatch(script, -1) {
+		keys = append(keys, string(match[1]))
+	}
+	return keys
+}
+
+var pageWords = sync.OnceValue(func() (keys []string) {
+	names, _ := fs.Glob(web, "web/*.js")
+	for _, name := range names {
+		script, _ := web.ReadFile(name)
+		keys = append(keys, wordsIn(script)...)
+	}
+	return keys
+})
+
+// pageInfo is what the page needs to draw itself. Without the token it gets only its words.
+type pageInfo struct {
+	Language    string            `json:"language"`
+	Words       map[string]string `json:"words"`
+	SignedIn    bool              `json:"signedIn"`
+	Commands    []commandView     `json:"commands,omitempty"`
+	LargestFile int64             `json:"largestFile"`
+	MostFiles   int               `json:"mostFiles"`
+}
+
+type commandView struct {
+	Name        string `json:"name"`
+	Description string `json:"description"`
+}
+
+func (c *Console) routePage() {
+	c.handleOpen("GET /{$}", func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Query().Has("token") {
+			c.signIn(w, r)
+		} else {
+			http.ServeFileFS(w, r, web, "web/index.html")
+		}
+	})
+	c.handleOpen("GET /console/web/{name}", func(w http.ResponseWriter, r *http.Request) {
+		http.ServeFileFS(w, r, web, "web/"+r.PathValue("name"))
+	})
+	c.handleOpen("GET /console/page", api(c, c.describePage))
+}
+
+func (c *Console) describePage(r *http.Request) (pageInfo, error) {
+	info := pageInfo{
+		Language: c.Language(r), Words: map[string]string{}, SignedIn: c.signedIn(r), LargestFile: largestFile, MostFiles: mostFiles,
+	}
+	for _, key := range pageWords() {
+		info.Words[key] = locales.New(key).Plain(info.Language)
+	}
+	if !info.SignedIn {
+		return info, nil
+	}
+	if err := c.started(r.Context()); err != nil {
+		return info, err
+	}
+	for _, command := range c.inbox.Commands(info.Language) {
+		info.Commands = append(info.Commands, commandView(command))
+	}
+	return info, nil
+}

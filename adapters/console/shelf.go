@@ -1,0 +1,100 @@
+package console
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"remora/internal/chat"
+	"remora/internal/workspace"
+	"remora/store"
+)
+
+// shelf keeps the files of the console's messages under random names, where no tool reaches them.
+type shelf struct{ workspace *workspace.Workspace }
+
+func (s shelf) dir() (string, error) { return s.workspace.Private("console") }
+
+// put returns once the content is on disk.
+func (s shelf) put(name string, content io.Reader) (store.ConsoleFile, error) {
+	if name = filepath.Base(strings.ToValidUTF8(name, "\uFFFD")); strings.Trim(name, "./ ") == "" {
+		name = "file"
+	}
+	file := store.ConsoleFile{ID: chat.NewToken(), Name: name}
+	dir, err := s.dir()
+	if err != nil {
+		return file, err
+	}
+	out, err := os.OpenFile(filepath.Join(dir, file.ID), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return file, err
+	}
+	if file.Size, err = io.Copy(out, io.LimitReader(content, largestFile+1)); file.Size > largestFile {
+		err = chat.ErrTooBig
+	}
+	if err = errors.Join(err, out.Sync(), out.Close(), syncDir(dir)); err != nil {
+		s.remove(file)
+	}
+	return file, err
+}
+
+func syncDir(path string) error {
+	dir, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}
+
+// copy keeps a file that is being sent, since delivery removes the original.
+func (s shelf) copy(file chat.File) (store.ConsoleFile, error) {
+	in, err := os.Open(file.Path)
+	if err != nil {
+		return store.ConsoleFile{}, err
+	}
+	defer in.Close()
+	kept, err := s.put(file.Name, in)
+	kept.Width, kept.Height = file.Width, file.Height
+	if err == nil && file.Thumbnail != "" {
+		// A player does without its poster.
+		if poster, err := s.copy(chat.File{Path: file.Thumbnail}); err == nil {
+			kept.Thumbnail = poster.ID
+		}
+	}
+	return kept, err
+}
+
+func (s shelf) open(id string) (*os.File, error) {
+	dir, err := s.dir()
+	if err != nil {
+		return nil, err
+	}
+	return os.OpenInRoot(dir, id)
+}
+
+func (s shelf) remove(files ...store.ConsoleFile) {
+	for _, file := range files {
+		for _, id := range []string{file.ID, file.Thumbnail} {
+			if dir, err := s.dir(); err == nil && id != "" {
+				_ = os.Remove(filepath.Join(dir, id))
+			}
+		}
+	}
+}
+
+// sweep removes the files that are not owned, but for new ones, whose message may be on its way.
+func (s shelf) sweep(owned map[string]bool) {
+	dir, _ := s.dir()
+	entries, _ := os.ReadDir(dir)
+	for _, file := range entries {
+		if owned[file.Name()] {
+			continue
+		}
+		if info, err := file.Info(); err == nil && time.Since(info.ModTime()) > time.Hour {
+			s.remove(store.ConsoleFile{ID: file.Name()})
+		}
+	}
+}

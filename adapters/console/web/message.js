@@ -1,0 +1,67 @@
+// Draws one message.
+import { call, newKey } from "./server.js";
+import { duration, h, icon, prose, size, t, toast, when } from "./ui.js";
+
+/** Returns a picture or a player, or nothing for a file that a browser does not show. */
+export function player(file) {
+  const { url: src, name, width, height } = file;
+  // The file's own row is still there to download what this browser cannot decode.
+  const onerror = (event) => (event.target.closest("a") ?? event.target).remove();
+  switch (file.kind) {
+    case "photo":
+      return h("a", { href: src, target: "_blank" }, h("img", { src, alt: name, width, height, loading: "lazy", onerror }));
+    case "video":
+      return h("video", { src, width, height, poster: file.poster, controls: true, playsinline: true, preload: "metadata", "aria-label": name, onerror });
+    case "audio":
+      return h("audio", { src, controls: true, preload: "metadata", "aria-label": name, onerror });
+  }
+}
+
+const attachment = (file) =>
+  h("figure.attachment", {},
+    player(file),
+    h("a.file", { href: file.url, download: true, title: t("console.download") },
+      icon(file.kind), h("bdi.name", {}, file.name), h("bdi.quiet", {}, size(file.size)), icon("download")));
+
+const step = ({ state, tool, args, took, result }) =>
+  h(`li.step.${state}`, {},
+    icon(state),
+    h("span.call", { dir: "ltr" }, h("b", {}, tool), " ", h("code", { title: args }, args)),
+    h("bdi.quiet", {}, took && duration(took)),
+    result && h("span.result", {}, h("bdi", {}, result)));
+
+async function press(message, id, element) {
+  if (element.ariaBusy) return;
+  element.ariaBusy = "true";
+  try {
+    const { answer } = await call("press", { message: message.id, button: id, key: newKey() });
+    if (answer) toast(answer);
+  } catch (error) {
+    toast(error.message);
+  }
+  element.ariaBusy = null;
+}
+
+function button(message, { label, id, url, style }) {
+  const classes = `button.${style || "plain"}`;
+  if (url) return /^https?:/i.test(url) && h(`a.${classes}`, { href: url, target: "_blank", rel: "noopener noreferrer" }, label);
+  return h(`button.${classes}`, { type: "button", dir: "auto", onclick: (event) => press(message, id, event.currentTarget) }, label);
+}
+
+function kind({ own, steps, buttons = [] }) {
+  if (own) return "own";
+  if (steps) return "steps";
+  const styles = buttons.flat().map((b) => b.style);
+  return styles.includes("positive") && styles.includes("danger") ? "asks" : "reply";
+}
+
+export function drawMessage(message) {
+  const { own, text, html, files, steps, buttons } = message;
+  return h(`article.message.${kind(message)}`, { "data-id": message.id },
+    h("div.bubble", {},
+      files && h("div.attachments", {}, files.map(attachment)),
+      own ? text && h("p.typed", { dir: "auto" }, text) : html && prose(html),
+      steps && h("ol", {}, steps.map(step)),
+      buttons && h("div.buttons", {}, buttons.map((row) => h("div", {}, row.map((b) => button(message, b)))))),
+    when(message.at));
+}

@@ -1,0 +1,75 @@
+package app
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"remora/adapters/console"
+	"remora/internal/chat"
+	"remora/internal/config"
+)
+
+const (
+	consoleTokenSetting  = "REMORA_CONSOLE_TOKEN"
+	consoleTokenFile     = "console-token"
+	shortestConsoleToken = 16
+)
+
+func wireConsole(a *App) error {
+	token, err := a.consoleToken()
+	if err != nil {
+		return err
+	}
+	mask := a.Gate.Mask
+	a.Gate.Mask = func(id chat.ID, text string) string { return strings.ReplaceAll(mask(id, text), token, "[secret]") }
+	a.Access.Owners = append(slices.Clip(a.Access.Owners), console.Owner)
+	a.AddAdapter(console.New(console.Options{
+		Mux: a.Mux, Store: a.Store, Workspaces: a.Workspaces, Log: a.Log, Token: token, PublicURL: a.Config.PublicURL,
+	}))
+	if a.URL != "" {
+		a.announceConsole(token)
+	}
+	return nil
+}
+
+// consoleToken returns the operator's token, or else one that is kept in the data folder.
+func (a *App) consoleToken() (string, error) {
+	if token := config.Get(consoleTokenSetting); token != "" {
+		if len(token) < shortestConsoleToken {
+			return "", fmt.Errorf("%s must have at least %d characters; leave it out to have one made", consoleTokenSetting, shortestConsoleToken)
+		}
+		return token, nil
+	}
+	path := filepath.Join(a.Config.Data, consoleTokenFile)
+	saved, err := os.ReadFile(path)
+	if token := strings.TrimSpace(string(saved)); len(token) >= shortestConsoleToken {
+		return token, nil
+	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", fmt.Errorf("the console's token: %w", err)
+	}
+	token := strings.ToLower(rand.Text())
+	if a.URL == "" {
+		return token, nil // A check serves nobody, and writes nothing.
+	}
+	return token, os.WriteFile(path, []byte(token+"\n"), 0o600)
+}
+
+func (a *App) announceConsole(token string) {
+	address := cmp.Or(a.Config.PublicURL, a.URL) + "/"
+	if config.Get(consoleTokenSetting) != "" {
+		fmt.Printf("Console: %s (sign in with %s)\n", address, consoleTokenSetting)
+	} else {
+		fmt.Printf("Console: %s?token=%s\n", address, token)
+	}
+	if local, err := url.Parse(a.URL); err == nil && a.Config.PublicURL == "" {
+		fmt.Printf("  On a server? Run this on your own computer first: ssh -L %s:%s USER@SERVER\n", local.Port(), local.Host)
+	}
+}
