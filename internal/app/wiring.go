@@ -9,6 +9,7 @@ import (
 // features are wired in this order for every command. None may use the network or start a process.
 var features = []func(*App) error{
 	wireRuntime,
+	wireModels,
 }
 
 // platforms are wired after the features, to serve or to be checked. None may use the network yet.

@@ -4,6 +4,7 @@ package model
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"time"
@@ -64,9 +65,11 @@ const (
 	RateLimited Fault = "rate_limited"
 	Unavailable Fault = "unavailable" // 5xx, a stall or a broken stream
 	Unreachable Fault = "unreachable"
-	Overflow    Fault = "overflow" // the request is larger than the model's window
-	Rejected    Fault = "rejected" // any other 4xx
-	NotSet      Fault = "not_set"  // no model is configured
+	Overflow    Fault = "overflow"  // the request is larger than the model's window
+	Rejected    Fault = "rejected"  // any other 4xx
+	NotSet      Fault = "not_set"   // no model is configured
+	NoTools     Fault = "no_tools"  // the model has no tool calling of its own
+	NoVision    Fault = "no_vision" // the model reads no pictures
 )
 
 // Error is a failed call. Its Detail is the provider's own words, without any key.
@@ -77,3 +80,13 @@ type Error struct {
 }
 
 func (e *Error) Error() string { return fmt.Sprintf("model %s: %s", e.Fault, e.Detail) }
+
+// Endpoint is where a provider is reached.
+type Endpoint struct {
+	URL, Key string
+	// Patience is how long the provider may stay silent before a call counts as stalled.
+	Patience time.Duration
+}
+
+// NewCallID returns an id for a call. Nine letters and digits suit even the strictest server, Mistral's.
+func NewCallID() string { return rand.Text()[:9] }

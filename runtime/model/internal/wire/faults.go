@@ -1,0 +1,162 @@
+package wire
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"remora/runtime/model"
+)
+
+// ErrUnfinished is a stream that ended without saying why.
+var ErrUnfinished = errors.New("the reply broke off")
+
+// Failure returns err as Provider.Stream must: the context's error, or a *model.Error without the key.
+func Failure(ctx context.Context, err error, key string) error {
+	if err == nil {
+		return nil
+	} else if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	failure := model.Error{Fault: model.Unavailable, Detail: err.Error()}
+	if known, ok := errors.AsType[*model.Error](err); ok {
+		failure = *known
+	}
+	// A shorter key is a placeholder, such as "ollama", and may be an ordinary word.
+	if len(key) >= 8 {
+		failure.Detail = strings.ReplaceAll(failure.Detail, key, "[secret]")
+	}
+	failure.Detail = partialKey.ReplaceAllString(strings.Join(strings.Fields(failure.Detail), " "), "[secret]")
+	if text := []rune(failure.Detail); len(text) > 600 {
+		failure.Detail = string(text[:600]) + "…"
+	}
+	return &failure
+}
+
+var (
+	partialKey = regexp.MustCompile(`[\w-]*\*{4,}[\w-]+`)
+	retryDelay = regexp.MustCompile(`(?i)(?:"retryDelay":\s*"|try again in )([\d.]+m?s)`)
+)
+
+// refusal sorts a reply that is not a success.
+func refusal(resp *http.Response, body []byte) *model.Error {
+	failure := Sort(resp.StatusCode, body)
+	if seconds, err := strconv.ParseFloat(resp.Header.Get("Retry-After"), 64); err == nil {
+		failure.RetryAfter = time.Duration(min(seconds, 1e6) * float64(time.Second))
+	} else if at, err := http.ParseTime(resp.Header.Get("Retry-After")); err == nil {
+		failure.RetryAfter = time.Until(at)
+	}
+	if resp.StatusCode/100 == 3 {
+		return &model.Error{Fault: model.Unreachable, Detail: "redirected to " + resp.Header.Get("Location")}
+	}
+	if !bytes.HasPrefix(bytes.TrimSpace(body), []byte("<")) {
+		return failure
+	}
+	// No API answers with a page, so this is from whatever stands before it.
+	failure.Detail = "a web page came back, with status " + resp.Status
+	switch {
+	case bytes.Contains(body, []byte("Your client does not have permission")):
+		failure.Fault = model.Region
+	case resp.StatusCode/100 == 2, failure.Fault == model.BadKey:
+		failure.Fault = model.Unreachable
+	}
+	return failure
+}
+
+// problem is the union of the providers' error objects.
+type problem struct {
+	Error    json.RawMessage `json:"error"`
+	Message  string          `json:"message"`
+	Detail   string          `json:"detail"`
+	Code     json.RawMessage `json:"code"`
+	Metadata struct {
+		Raw string `json:"raw"`
+	} `json:"metadata"`
+}
+
+func readProblem(body []byte) (message string, status int) {
+	var list []json.RawMessage
+	if json.Unmarshal(body, &list) == nil && len(list) > 0 {
+		return readProblem(list[0])
+	}
+	if json.Unmarshal(body, &message) == nil {
+		return message, 0
+	}
+	var p problem
+	_ = json.Unmarshal(body, &p) // a field of another type is just left out
+	if len(p.Error) > 0 && p.Message == "" {
+		return readProblem(p.Error)
+	}
+	status, _ = strconv.Atoi(strings.Trim(string(p.Code), `"`))
+	return strings.TrimSpace(cmp.Or(p.Message, p.Detail, string(body)) + " " + p.Metadata.Raw), status
+}
+
+// signs are tried in order, since statuses alone mislead: Gemini answers a wrong
+// key with 400, and OpenAI an empty account with 429.
+var signs = []struct {
+	fault   model.Fault
+	phrases []string
+}{
+	{model.Region, []string{"location is not supported", "unsupported_country", "not available in your region", "not available in your country"}},
+	{model.BadKey, []string{"api_key_invalid", "api key not valid", "api key expired", "invalid_api_key", "incorrect api key"}},
+	{model.Quota, []string{"insufficient_quota", "perday", "per-day", "insufficient balance", "credit balance", "credits are depleted", "spending cap"}},
+	{model.Overflow, []string{
+		"context_length_exceeded", "maximum context length", "exceeds the maximum number of tokens", "context size",
+		"context window", "prompt is too long", "request too large", "payload size exceeds",
+	}},
+	{model.NoTools, []string{"not support tools", "support tool use", "requires --jinja", "enable-auto-tool-choice", "function calling is not enabled", "not support function calling"}},
+	{model.NoVision, []string{"image input", "not support image", "not a multimodal model", "only supported by certain models", "unknown variant `image_url`", "not support multimodal"}},
+	{model.NoModel, []string{"model_not_found", "not a valid model", "model not exist"}},
+	{model.RateLimited, []string{"rate_limit"}},
+}
+
+// Sort sorts an error body. The status is 0 for one that came inside a stream.
+func Sort(status int, body []byte) *model.Error {
+	message, code := readProblem(body)
+	if status == 0 && code >= 400 && code < 600 {
+		status = code
+	}
+	failure := &model.Error{Fault: byStatus(status), Detail: cmp.Or(message, http.StatusText(status))}
+	if match := retryDelay.FindSubmatch(body); match != nil {
+		failure.RetryAfter, _ = time.ParseDuration(string(match[1]))
+	}
+	text := strings.ToLower(string(body))
+	for _, sign := range signs {
+		if slices.ContainsFunc(sign.phrases, func(phrase string) bool { return strings.Contains(text, phrase) }) {
+			failure.Fault = sign.fault
+			break
+		}
+	}
+	return failure
+}
+
+func byStatus(status int) model.Fault {
+	switch status {
+	case http.StatusUnauthorized, http.StatusForbidden:
+		return model.BadKey
+	case http.StatusPaymentRequired:
+		return model.Quota
+	case http.StatusNotFound:
+		return model.NoModel
+	case http.StatusProxyAuthRequired:
+		return model.Unreachable
+	case http.StatusRequestEntityTooLarge:
+		return model.Overflow
+	case http.StatusTooManyRequests:
+		return model.RateLimited
+	case http.StatusUnavailableForLegalReasons:
+		return model.Region
+	}
+	if status/100 == 4 && status != http.StatusRequestTimeout && status != http.StatusConflict {
+		return model.Rejected
+	}
+	return model.Unavailable
+}

@@ -1,0 +1,85 @@
+package wire
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/json"
+	"strings"
+
+	"remora/internal/transcript"
+	"remora/runtime/model"
+)
+
+// Unsigned is what Gemini accepts as the signature of a call that it did not make.
+const Unsigned = "skip_thought_signature_validator"
+
+// ModelName returns a request's model without its provider.
+func ModelName(req model.Request) string {
+	_, name, _ := strings.Cut(req.Model, "/")
+	return name
+}
+
+// Native decodes a message's provider data, if the model that is being asked made it.
+func Native[T any](req model.Request, msg transcript.Message) (native T, ok bool) {
+	if msg.Model != req.Model || len(msg.Native) == 0 {
+		return native, false
+	}
+	ok = json.Unmarshal(msg.Native, &native) == nil
+	return native, ok
+}
+
+// Answer returns an assistant's message. Each call gets an id of our own, since
+// providers omit or repeat theirs; those stay in the provider's data.
+func Answer(text string, calls []transcript.Call) transcript.Message {
+	msg := transcript.Message{Role: transcript.Assistant, Calls: calls}
+	if text != "" {
+		msg.Parts = []transcript.Part{{Text: text}}
+	}
+	for i := range calls {
+		calls[i].ID = model.NewCallID()
+	}
+	return msg
+}
+
+// Text joins all of a message's text, the runtime's context included.
+func Text(msg transcript.Message) string {
+	var texts []string
+	for _, part := range msg.Parts {
+		if part.Text != "" {
+			texts = append(texts, part.Text)
+		}
+	}
+	return strings.Join(texts, "\n")
+}
+
+// Args returns a past call's arguments as an object, since servers refuse a history with anything else.
+func Args(call transcript.Call) string {
+	if args := strings.TrimSpace(call.Args); strings.HasPrefix(args, "{") && json.Valid([]byte(args)) {
+		return args
+	}
+	return "{}"
+}
+
+// Name returns a past call's name or id, which a model may have made up, in a form that every API accepts.
+func Name(name string) string {
+	name = strings.Map(func(r rune) rune {
+		if r == '-' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
+			return r
+		}
+		return '_'
+	}, name)
+	return cmp.Or(name[:min(len(name), 64)], "unnamed")
+}
+
+// Output returns a result for an API that has no mark for failure.
+func Output(result transcript.Result) string {
+	if result.Failed {
+		return "Error: " + result.Text
+	}
+	return cmp.Or(result.Text, "(no output)")
+}
+
+// DataURL returns a picture as an address.
+func DataURL(image *transcript.Image) string {
+	return "data:" + image.MIME + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
+}
