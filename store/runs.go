@@ -188,6 +188,10 @@ type Act struct {
 	State      chat.StepState `json:"state"`
 	Took       time.Duration  `json:"took,omitempty"`
 	Result     string         `json:"result,omitempty"`
+	// Usage is that of the reply which made the call, counted once a reply, plus the call's own.
+	Usage transcript.Usage `json:"usage,omitzero"`
+	// Cost is Usage in US dollars, or nil when no price is known.
+	Cost *float64 `json:"cost,omitempty"`
 }
 
 var (

@@ -1,0 +1,55 @@
+package chat
+
+import (
+	"bytes"
+	"html"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/extension"
+)
+
+func TestTextStaysText(t *testing.T) {
+	markdown := goldmark.New(goldmark.WithExtensions(extension.Table, extension.Strikethrough))
+	random := rand.New(rand.NewPCG(3, 4))
+	pieces := strings.Fields("* ** _ ` ``` [a](b) <b> &amp; # 1. - ~~ | \\ ! > = a é")
+	for range 500 {
+		text := ""
+		for range 1 + random.IntN(6) {
+			text += pieces[random.IntN(len(pieces))] + []string{"", " "}[random.IntN(2)]
+		}
+		text = strings.TrimSpace(text)
+		for source, want := range map[string]string{
+			Escape(text):      "<p>" + text + "</p>\n",
+			"x " + Code(text): "<p>x <code>" + text + "</code></p>\n",
+			Fence("", text):   "<pre><code>" + text + "\n</code></pre>\n",
+		} {
+			var out bytes.Buffer
+			if err := markdown.Convert([]byte(source), &out); err != nil || html.UnescapeString(out.String()) != want {
+				t.Fatalf("%q rendered as %q (%v)", source, &out, err)
+			}
+		}
+	}
+}
+
+func TestReveal(t *testing.T) {
+	for text, want := range map[string]string{
+		"rm a\u202egpj.sh":  "rm a⟨U+202E⟩gpj.sh",
+		"a\u200cb\u00a0c\r": "a⟨U+200C⟩b⟨U+00A0⟩c⟨U+000D⟩",
+		"می\u200cروم\n\tx":  "می\u200cروم\n\tx",
+	} {
+		if got := Reveal(text); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestSummarize(t *testing.T) {
+	for args, want := range map[string]string{`{"path":"a\nb","limit":5}`: "a b limit=5", `{"path":"a","x`: "a", `nonsense`: ""} {
+		if got := Summarize(args); got != want {
+			t.Errorf("%s: got %q, want %q", args, got, want)
+		}
+	}
+}
