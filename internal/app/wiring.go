@@ -4,6 +4,7 @@ package app
 import (
 	_ "remora/tools/core"
 	_ "remora/tools/introspection"
+	_ "remora/tools/media"
 )
 
 // features are wired in this order for every command. None may use the network or start a process.

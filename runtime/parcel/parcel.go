@@ -12,12 +12,21 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"remora/internal/chat"
+	"remora/internal/sandbox"
 	"remora/internal/workspace"
 	"remora/locales"
+	"remora/media"
 )
 
 // Post is safe for concurrent use.
-type Post struct{}
+type Post struct {
+	Sandbox *sandbox.Sandbox
+	Budget  *sandbox.Budget
+}
+
+func (p *Post) job(ws *workspace.Workspace) *media.Job {
+	return &media.Job{Sandbox: p.Sandbox, Budget: p.Budget, Workspace: ws}
+}
 
 // Order asks for a workspace file to be made ready for sending.
 type Order struct {
@@ -47,7 +56,21 @@ func (p *Post) Pack(ctx context.Context, ws *workspace.Workspace, order Order) (
 			With("Size", humanize.Bytes(uint64(info.Size()))).With("Limit", humanize.Bytes(uint64(order.Limits.Upload)))
 	}
 	file, err := Spool(ws, filepath.Base(order.Path), in)
-	return chat.Outgoing{Files: []chat.File{file}}, errors.Join(err, ctx.Err())
+	if err != nil {
+		return chat.Outgoing{}, err
+	}
+	job := p.job(ws)
+	defer job.Close()
+	// What cannot be read as media still goes out, as a document.
+	if source, err := job.Open(ctx, order.Path); err == nil {
+		present(ctx, job, source, order.AsDocument, &file)
+	}
+	msg := chat.Outgoing{Files: []chat.File{file}}
+	if err := ctx.Err(); err != nil {
+		Discard(msg)
+		return chat.Outgoing{}, err
+	}
+	return msg, nil
 }
 
 // Spool saves content as a document for the outbox.

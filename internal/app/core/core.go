@@ -72,7 +72,7 @@ func New(p Parts) *Core {
 	}
 	tools.Provide(c.Services, c.Budget)
 
-	c.Post = &parcel.Post{}
+	c.Post = &parcel.Post{Sandbox: c.Sandbox, Budget: c.Budget}
 
 	c.Gate = &gate.Gate{
 		Store: c.Store, Workspaces: c.Workspaces, Sandbox: c.Sandbox, Post: c.Post, Services: c.Services, Log: c.Log,

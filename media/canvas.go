@@ -1,0 +1,216 @@
+package media
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"remora/locales"
+)
+
+// Geometry is the part of a step that changes a picture's shape. It applies in the order of its fields.
+type Geometry struct {
+	Crop   string  `json:"crop,omitempty" jsonschema:"w:h:x:y in pixels, or a centred ratio such as 9:16"`
+	Rotate float64 `json:"rotate,omitempty" jsonschema:"degrees clockwise"`
+	Width  int     `json:"width,omitempty"`
+	Height int     `json:"height,omitempty"`
+	Scale  float64 `json:"scale,omitempty" jsonschema:"0.5 halves each side"`
+}
+
+func (g Geometry) sized() bool { return g.Width != 0 || g.Height != 0 || g.Scale != 0 }
+
+// canvas is a picture on its way through a chain of ffmpeg's filters.
+type canvas struct {
+	width, height int
+	filters       []string
+	// even keeps both sides even, as H.264 needs them.
+	even bool
+	// alpha means that parts may be transparent; hdr, that it is not tone-mapped yet.
+	alpha, hdr bool
+	// peak is the most pixels that it ever has.
+	peak int
+}
+
+// uprighters undo each EXIF orientation.
+var uprighters = map[int]string{
+	2: "hflip", 3: "hflip,vflip", 4: "vflip", 5: "transpose=cclock_flip", 6: "transpose=clock", 7: "transpose=clock_flip", 8: "transpose=cclock",
+}
+
+func newCanvas(in Info) canvas {
+	c := canvas{width: in.Width, height: in.Height, alpha: in.alpha, hdr: in.hdr(), peak: in.Width * in.Height}
+	if filter := uprighters[in.orientation]; filter != "" {
+		c.add("%s", filter)
+	}
+	if in.stretched {
+		c.add("scale=%d:%d,setsar=1", c.width, c.height)
+	}
+	return c
+}
+
+func (c *canvas) add(format string, args ...any) {
+	c.filters = append(c.filters, fmt.Sprintf(format, args...))
+}
+
+// label returns a name for a side branch of the chain that no other has.
+func (c *canvas) label(name string) string { return fmt.Sprintf("[%s%d]", name, len(c.filters)) }
+
+func (c *canvas) become(width, height int) error {
+	c.width, c.height, c.peak = width, height, max(c.peak, width*height)
+	return checkPixels(width, height)
+}
+
+// side rounds a length to one that the canvas may have.
+func (c *canvas) side(length float64) int {
+	length = min(length, math.MaxInt32)
+	if c.even {
+		return max(2, int(math.Round(length/2-0.001))*2)
+	}
+	return max(1, int(math.Round(length)))
+}
+
+func (c *canvas) shape(g Geometry) error {
+	if err := c.crop(g.Crop); err != nil {
+		return err
+	}
+	if err := c.rotate(g.Rotate); err != nil {
+		return err
+	}
+	return c.resize(g)
+}
+
+func (c *canvas) crop(spec string) error {
+	if spec == "" {
+		return nil
+	}
+	bad := locales.New("media.bad_crop").Code("Crop", spec).With("Size", dimensions(c.width, c.height))
+	var n []float64
+	for field := range strings.SplitSeq(Digits(spec), ":") {
+		value, err := strconv.ParseFloat(strings.TrimSpace(field), 64)
+		if err != nil || !(value >= 0 && value <= mostSide) {
+			return bad
+		}
+		n = append(n, value)
+	}
+	if len(n) != 2 && len(n) != 4 || n[0] == 0 || n[1] == 0 {
+		return bad
+	}
+	var w, h, x, y int
+	if len(n) == 4 {
+		w, h, x, y = int(n[0]), int(n[1]), int(n[2]), int(n[3])
+	} else {
+		// No aspect ratio is written with such large terms, so they are pixels.
+		factor := 1.0
+		if min(n[0], n[1]) <= 32 {
+			factor = min(float64(c.width)/n[0], float64(c.height)/n[1])
+		}
+		w, h = int(math.Round(n[0]*factor)), int(math.Round(n[1]*factor))
+		x, y = (c.width-w)/2, (c.height-h)/2
+	}
+	if w < 1 || h < 1 || w > c.width || h > c.height || x+w > c.width || y+h > c.height {
+		return bad
+	}
+	c.add("crop=%d:%d:%d:%d:exact=1", w, h, x, y)
+	return c.become(w, h)
+}
+
+func (c *canvas) rotate(degrees float64) error {
+	switch degrees = math.Mod(math.Mod(degrees, 360)+360, 360); degrees {
+	case 0:
+		return nil
+	case 180:
+		c.add("hflip,vflip")
+		return nil
+	case 90:
+		c.add("transpose=clock")
+		return c.become(c.height, c.width)
+	case 270:
+		c.add("transpose=cclock")
+		return c.become(c.height, c.width)
+	}
+	radians := degrees * math.Pi / 180
+	sin, cos := math.Abs(math.Sin(radians)), math.Abs(math.Cos(radians))
+	w, h := c.side(float64(c.width)*cos+float64(c.height)*sin), c.side(float64(c.width)*sin+float64(c.height)*cos)
+	c.toneMap()
+	corners := "black"
+	if !c.even {
+		c.add("format=rgba")
+		c.alpha, corners = true, "black@0"
+	}
+	c.add("rotate=%s:%d:%d:c=%s", number(radians), w, h, corners)
+	return c.become(w, h)
+}
+
+// resize keeps the aspect unless both sides are given.
+func (c *canvas) resize(g Geometry) error {
+	w, h := float64(c.width), float64(c.height)
+	switch {
+	case !g.sized():
+		return nil
+	// A side of -1 or -2 is ffmpeg's way to say "in proportion".
+	case g.Width > 0 && g.Height > 0:
+		return c.scale(float64(g.Width), float64(g.Height))
+	case g.Width > 0:
+		return c.scale(float64(g.Width), h*float64(g.Width)/w)
+	case g.Height > 0:
+		return c.scale(w*float64(g.Height)/h, float64(g.Height))
+	case g.Scale > 0:
+		return c.scale(w*g.Scale, h*g.Scale)
+	}
+	return locales.New("media.bad_size")
+}
+
+func (c *canvas) scale(width, height float64) error {
+	w, h := c.side(width), c.side(height)
+	if w != c.width || h != c.height {
+		c.add("scale=%d:%d,setsar=1", w, h)
+	}
+	return c.become(w, h)
+}
+
+// shrink scales the picture by a factor, if that makes it smaller.
+func (c *canvas) shrink(factor float64) {
+	if factor < 1 {
+		_ = c.scale(float64(c.width)*factor, float64(c.height)*factor) // smaller cannot be too large
+	}
+}
+
+// within shrinks the picture until no side is longer than this.
+func (c *canvas) within(side int) { c.shrink(float64(side) / float64(max(c.width, c.height))) }
+
+// toneMap turns HDR into BT.709. It is slow, so it comes after whatever shrinks the picture.
+func (c *canvas) toneMap() {
+	if c.hdr {
+		c.makeEven()
+		c.add("zscale=t=linear:npl=203,format=gbrpf32le,zscale=p=bt709,tonemap=mobius:param=0.5:peak=5:desat=0,zscale=t=bt709:m=bt709:r=tv,format=yuv420p,sidedata=delete")
+		c.hdr = false
+	}
+}
+
+func (c *canvas) makeEven() {
+	switch {
+	case c.width < 2 || c.height < 2:
+		c.width, c.height = max(2, c.width&^1), max(2, c.height&^1)
+		c.add("scale=%d:%d,setsar=1", c.width, c.height)
+	case c.width%2 != 0 || c.height%2 != 0:
+		c.width, c.height = c.width&^1, c.height&^1
+		c.add("crop=%d:%d:0:0", c.width, c.height)
+	}
+}
+
+// flatten lays the picture on white, for formats without transparency.
+func (c *canvas) flatten() {
+	if c.alpha {
+		c.add("format=rgba,split%[1]s%[2]s;%[1]slutrgb=r=255:g=255:b=255:a=255%[3]s;%[3]s%[2]soverlay=format=rgb,format=rgb24",
+			c.label("under"), c.label("over"), c.label("white"))
+		c.alpha = false
+	}
+}
+
+// palette chooses a GIF's colours from its own frames.
+func (c *canvas) palette() {
+	c.add("split%[1]s%[2]s;%[1]spalettegen%[3]s;%[2]s%[3]spaletteuse=dither=bayer:bayer_scale=4:diff_mode=rectangle",
+		c.label("sample"), c.label("frames"), c.label("palette"))
+}
+
+func chain(filters []string) string { return strings.Join(filters, ",") }

@@ -1,0 +1,97 @@
+package media
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+)
+
+// Kind is what a file holds. It is empty for a file that is not media.
+type Kind string
+
+// The kinds of media.
+const (
+	Image     Kind = "image"
+	Animation Kind = "animation" // a GIF of several frames
+	Video     Kind = "video"
+	Audio     Kind = "audio"
+)
+
+// Info is what a file's bytes say about it.
+type Info struct {
+	Kind Kind
+	// Format is its usual extension, without the dot.
+	Format, MIME string
+	Size         int64
+	// Width and Height are as displayed: upright, in square pixels.
+	Width, Height int
+	// Duration is in seconds.
+	Duration, FPS          float64
+	VideoCodec, AudioCodec string
+
+	demuxer      string
+	videoIndex   int
+	audioIndex   int
+	audioBitrate int64
+	channels     int
+	pixels       string // ffmpeg's pixel format
+	transfer     string
+	orientation  int     // EXIF's, of a picture
+	alpha        bool    // it may have transparent parts
+	stretched    bool    // its stored pixels are not square
+	variable     bool    // its frames come at uneven times
+	firstFrame   float64 // seconds from the file's start
+}
+
+func (i Info) hdr() bool { return i.transfer == "smpte2084" || i.transfer == "arib-std-b67" }
+
+func (i Info) moving() bool { return i.Kind == Video || i.Kind == Animation }
+
+// playable reports whether every phone can show the picture as it is encoded.
+func (i Info) playable() bool {
+	return i.VideoCodec == "h264" && (i.pixels == "yuv420p" || i.pixels == "yuvj420p") && !i.hdr() && !i.stretched
+}
+
+// bitrate is in bits a second.
+func (i Info) bitrate() int64 {
+	if i.Duration <= 0 {
+		return 0
+	}
+	return int64(float64(i.Size) * 8 / i.Duration)
+}
+
+// String describes the file in one English line, for a model.
+func (i Info) String() string {
+	size := humanize.Bytes(uint64(i.Size))
+	if i.Kind == "" {
+		return i.MIME + ", " + size
+	}
+	facts := []string{string(i.Kind), i.Format}
+	add := func(when bool, format string, args ...any) {
+		if when {
+			facts = append(facts, fmt.Sprintf(format, args...))
+		}
+	}
+	add(i.Duration > 0, "%s s", decimal(i.Duration, 2))
+	add(i.Width > 0, "%dx%d", i.Width, i.Height)
+	add(i.FPS > 0, "%s fps", decimal(i.FPS, 2))
+	add(i.variable, "variable frame rate")
+	add(i.Kind == Video, "%s", i.VideoCodec)
+	add(i.hdr(), "HDR")
+	add(i.AudioCodec != "", "%s sound", i.AudioCodec)
+	add(i.Kind == Video && i.AudioCodec == "", "no sound")
+	add(i.Duration > 0, "%d kb/s", i.bitrate()/1000)
+	return strings.Join(append(facts, size), ", ")
+}
+
+// decimal writes a number with at most so many places.
+func decimal(value float64, places int) string {
+	unit := math.Pow10(places)
+	return strconv.FormatFloat(math.Round(value*unit)/unit, 'f', -1, 64)
+}
+
+// number writes a number for ffmpeg, whose clock counts microseconds.
+func number(value float64) string { return decimal(value, 6) }

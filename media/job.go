@@ -1,0 +1,103 @@
+// Package media probes, plans and runs edits of pictures, video and sound. An
+// edit is planned as data from a probe and a request, and then run by a program
+// in the sandbox: the bot itself reads headers and never holds a decoded picture.
+package media
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"remora/internal/sandbox"
+	"remora/internal/workspace"
+)
+
+// Job is a piece of work on a workspace's files, for one goroutine. It changes
+// nothing in the workspace: what it makes lies in a scratch folder until Close.
+type Job struct {
+	Sandbox   *sandbox.Sandbox
+	Budget    *sandbox.Budget
+	Workspace *workspace.Workspace
+	// Progress, if set, hears about long work. It must not block.
+	Progress func(Progress)
+
+	scratch string
+	names   int
+}
+
+// Progress is either a place in the queue, from 1, or how far the work is.
+type Progress struct {
+	Place int
+	Done  float64 // 0 to 1
+	Left  time.Duration
+}
+
+// File is a file that a Job has opened or made. It is valid until the Job closes.
+type File struct {
+	Info
+	// Name is what messages call it, and Path is where it is on disk.
+	Name, Path string
+}
+
+// Close removes everything that the job made.
+func (j *Job) Close() {
+	if j.scratch != "" {
+		_ = os.RemoveAll(j.scratch)
+	}
+}
+
+// Open probes a workspace file. One that is not media has no Kind, and starts no process.
+func (j *Job) Open(ctx context.Context, path string) (File, error) {
+	handle, err := j.Workspace.Open(path)
+	if err != nil {
+		return File{}, err
+	}
+	defer handle.Close()
+	name, err := j.Workspace.Resolve(path)
+	if err != nil {
+		return File{}, err
+	}
+	// Should the path become a link meanwhile, it leads only to what the sandbox shows.
+	return j.probe(ctx, handle, File{Name: name, Path: filepath.Join(j.Workspace.Dir(), name)})
+}
+
+// reopen probes a file in the scratch folder.
+func (j *Job) reopen(ctx context.Context, made, name string) (File, error) {
+	handle, err := os.OpenInRoot(j.scratch, made)
+	if err != nil {
+		return File{}, err
+	}
+	defer handle.Close()
+	return j.probe(ctx, handle, File{Name: name, Path: filepath.Join(j.scratch, made)})
+}
+
+// dir returns the scratch folder, in which every program runs.
+func (j *Job) dir() (string, error) {
+	var err error
+	if j.scratch == "" {
+		j.scratch, err = j.Workspace.Scratch()
+	}
+	return j.scratch, err
+}
+
+// newName returns a name in the scratch folder that needs no quoting anywhere.
+func (j *Job) newName(format string) string {
+	j.names++
+	return "f" + strconv.Itoa(j.names) + "." + cmp.Or(format, "bin")
+}
+
+// size returns the size of something that a program should have made.
+func (j *Job) size(made string) (int64, error) {
+	info, err := os.Lstat(filepath.Join(j.scratch, made))
+	if err != nil {
+		return 0, err
+	}
+	if !info.Mode().IsRegular() {
+		return 0, fmt.Errorf("the result %s is not an ordinary file", made)
+	}
+	return info.Size(), nil
+}

@@ -1,0 +1,170 @@
+package media
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/binary"
+	"encoding/json"
+	"io"
+	"math"
+	"strconv"
+	"strings"
+)
+
+// report is what ffprobe says.
+type report struct {
+	Streams []stream `json:"streams"`
+	Format  struct {
+		Duration string `json:"duration"`
+		Start    string `json:"start_time"`
+	} `json:"format"`
+}
+
+type stream struct {
+	Index       int    `json:"index"`
+	Type        string `json:"codec_type"`
+	Codec       string `json:"codec_name"`
+	Width       int    `json:"width"`
+	Height      int    `json:"height"`
+	Pixels      string `json:"pix_fmt"`
+	Transfer    string `json:"color_transfer"`
+	PixelAspect string `json:"sample_aspect_ratio"`
+	BaseRate    string `json:"r_frame_rate"`
+	MeanRate    string `json:"avg_frame_rate"`
+	Frames      string `json:"nb_frames"`
+	Start       string `json:"start_time"`
+	Bitrate     string `json:"bit_rate"`
+	Channels    int    `json:"channels"`
+	Disposition struct {
+		Cover int `json:"attached_pic"`
+	} `json:"disposition"`
+	SideData []struct {
+		Rotation float64 `json:"rotation"`
+	} `json:"side_data_list"`
+}
+
+func (j *Job) probeStreams(ctx context.Context, content *io.SectionReader, f *File) error {
+	if f.demuxer == "mov" && cutShort(content) {
+		return f.damaged()
+	}
+	var out bytes.Buffer
+	args := append([]string{"ffprobe", "-v", "error", "-of", "json", "-show_streams", "-show_entries", "format=duration,start_time"}, f.input()...)
+	if err := j.run(ctx, command{args: args, stdout: &out, about: *f}); err != nil {
+		return err
+	}
+	var r report
+	if err := json.Unmarshal(out.Bytes(), &r); err != nil {
+		return f.damaged()
+	}
+	if f.take(r); f.Kind == "" {
+		return f.damaged()
+	}
+	if f.Duration > 0 || f.Kind == Image {
+		return nil
+	}
+	// A browser's recording does not say how long it is.
+	args = append(f.input(), "-c", "copy", "-f", "null", "-")
+	reached, err := j.ffmpeg(ctx, command{args: args, about: *f}, 0)
+	if f.Duration = reached.seconds + 1/cmp.Or(f.FPS, math.Inf(1)); err == nil && reached.seconds <= 0 {
+		return f.damaged()
+	}
+	return err
+}
+
+func (i *Info) take(r report) {
+	i.Duration = ratio(r.Format.Duration)
+	for _, s := range r.Streams {
+		switch {
+		case s.Codec == "":
+		case s.Type == "audio" && i.AudioCodec == "":
+			i.AudioCodec, i.audioIndex, i.channels, i.audioBitrate = s.Codec, s.Index, s.Channels, int64(ratio(s.Bitrate))
+			i.Kind = cmp.Or(i.Kind, Audio)
+		case s.Type == "video" && i.VideoCodec == "" && s.Disposition.Cover == 0 && s.Width > 0 && s.Height > 0:
+			i.takeVideo(s)
+			i.firstFrame = max(0, ratio(s.Start)-ratio(r.Format.Start))
+		}
+	}
+	if i.Kind == Audio && i.demuxer == "mov" {
+		i.Format = "m4a"
+	}
+}
+
+func (i *Info) takeVideo(s stream) {
+	i.Kind, i.VideoCodec, i.videoIndex, i.pixels, i.transfer = Video, s.Codec, s.Index, s.Pixels, s.Transfer
+	i.Width, i.Height = s.Width, s.Height
+	if aspect := ratio(s.PixelAspect); aspect > 0 && math.Abs(aspect-1) > 0.005 {
+		i.Width, i.stretched = max(1, int(math.Round(float64(s.Width)*aspect))), true
+	}
+	for _, side := range s.SideData {
+		if int(math.Round(math.Abs(side.Rotation)))%180 == 90 {
+			i.Width, i.Height = i.Height, i.Width
+		}
+	}
+	base, mean := ratio(s.BaseRate), ratio(s.MeanRate)
+	i.FPS = base
+	if i.variable = mean > 0 && math.Abs(base-mean) > mean/20; i.variable {
+		i.FPS = mean
+	}
+	if s.Codec == "gif" {
+		i.Kind = Animation
+		if s.Frames == "1" {
+			i.Kind, i.Duration, i.FPS = Image, 0, 0
+		}
+	}
+}
+
+// ratio reads "1.5", "30000/1001" or "4:3". What is not a number is 0.
+func ratio(text string) float64 {
+	top, bottom, divided := strings.Cut(strings.Replace(text, ":", "/", 1), "/")
+	value, _ := strconv.ParseFloat(top, 64)
+	if !divided {
+		return value
+	}
+	if divisor, _ := strconv.ParseFloat(bottom, 64); divisor != 0 {
+		return value / divisor
+	}
+	return 0
+}
+
+// cutShort reports whether an MP4's samples run past its end. ffmpeg would
+// quietly work on the part that is there.
+func cutShort(content *io.SectionReader) bool {
+	for b := range boxes(content, 0, content.Size()) {
+		if (b.name == "mdat" || b.name == "moov") && b.end > content.Size() {
+			return true
+		}
+	}
+	return false
+}
+
+// box is a part of an MP4 file: its header begins at start, its content at body.
+type box struct {
+	name             string
+	start, body, end int64
+}
+
+// boxes lists the boxes between two offsets.
+func boxes(file io.ReaderAt, from, to int64) func(yield func(box) bool) {
+	return func(yield func(box) bool) {
+		var header [16]byte
+		for at := from; at+8 <= to; {
+			if n, _ := file.ReadAt(header[:], at); n < 8 {
+				return
+			}
+			b := box{name: string(header[4:8]), start: at, body: at + 8}
+			switch size := int64(binary.BigEndian.Uint32(header[:])); size {
+			case 0:
+				b.end = to
+			case 1:
+				b.body, b.end = at+16, at+int64(binary.BigEndian.Uint64(header[8:]))
+			default:
+				b.end = at + size
+			}
+			if b.end < b.body || !yield(b) {
+				return
+			}
+			at = b.end
+		}
+	}
+}

@@ -1,0 +1,180 @@
+package media
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"regexp"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"remora/internal/chat"
+	"remora/internal/programs"
+	"remora/internal/sandbox"
+	"remora/locales"
+)
+
+const (
+	// Work that is brief and needs no more than this skips the queue of encodes.
+	lightMemory  = 256 << 20
+	lightTimeout = 5 * time.Minute
+	heavyTimeout = 2 * time.Hour
+)
+
+// lightLane bounds the probes, previews and small pictures in flight.
+var lightLane = make(chan struct{}, max(2, runtime.GOMAXPROCS(0)))
+
+// command is one run of a program in the job's scratch folder.
+type command struct {
+	args, env []string
+	stdout    io.Writer
+	// about is the input to blame if the program fails.
+	about File
+	// memory is an estimate, in bytes.
+	memory int64
+	// heavy work keeps the cores busy for long.
+	heavy bool
+}
+
+func pictureMemory(pixels int) int64 { return 64<<20 + 14*int64(pixels) }
+
+// encodeMemory covers the frames that the decoder, the filters and x264 hold at once.
+func encodeMemory(pixels int) int64 { return 96<<20 + int64(70+6*threads())*int64(pixels) }
+
+// threads is what x264 would choose, but capped, since each one holds frames.
+func threads() int { return min(12, runtime.GOMAXPROCS(0)*3/2) }
+
+// input returns ffmpeg's arguments for reading the file.
+func (f File) input() []string {
+	args := []string{"-protocol_whitelist", "file", "-f", f.demuxer}
+	if f.demuxer == "image2" {
+		// The whole file is one frame, even with a depth map or a clip after the picture. Versions
+		// of ffmpeg differ in which formats they turn upright, so the canvas does that.
+		args = append(args, "-pattern_type", "none", "-noautorotate", "-c:v", strings.TrimPrefix(pictureCodecs[f.Format], "lib"))
+	}
+	return append(args, "-i", "file:"+f.Path)
+}
+
+// admit waits for the command's turn.
+func (j *Job) admit(ctx context.Context, c command) (release func(), err error) {
+	if !c.heavy && c.memory <= lightMemory {
+		select {
+		case lightLane <- struct{}{}:
+			return func() { <-lightLane }, nil
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
+	cost := sandbox.Cost{Memory: c.memory}
+	if c.heavy {
+		cost.Slots = 1
+	}
+	return j.Budget.Acquire(ctx, cost, func(place int) { j.report(Progress{Place: place}) })
+}
+
+func (j *Job) report(p Progress) {
+	if j.Progress != nil {
+		j.Progress(p)
+	}
+}
+
+// damage matches what ffmpeg says of a broken input, sometimes while exiting with success.
+var damage = regexp.MustCompile(`partial file|ended prematurely|overread|moov atom not found`)
+
+// unreadable matches what programs say when they fail for their input's sake.
+var unreadable = regexp.MustCompile(`(?i)invalid data found|invalid input|error while decoding|decoding error|corrupt|end of file|could not (read|decode)|could not find codec|cannot determine format|\[(png|mjpeg|webp|tiff|bmp) @`)
+
+func (j *Job) run(ctx context.Context, c command) error {
+	if _, err := programs.Find(c.args[0]); err != nil {
+		return err
+	}
+	dir, err := j.dir()
+	if err != nil {
+		return err
+	}
+	release, err := j.admit(ctx, c)
+	if err != nil {
+		return err
+	}
+	defer release()
+	timeout := lightTimeout
+	if c.heavy {
+		timeout = heavyTimeout
+	}
+	if m, ok := c.stdout.(*meter); ok {
+		m.began = time.Now()
+	}
+	var said tail
+	exit, err := j.Sandbox.Run(ctx, sandbox.Command{
+		Args: c.args, Env: c.env, Dir: dir, Read: []string{j.Workspace.Dir()}, Write: []string{dir},
+		Timeout: timeout, Memory: 1<<30 + 2*c.memory, Stdout: c.stdout, Stderr: &said,
+	})
+	switch {
+	case err != nil:
+		return err
+	case damage.Match(said), exit != 0 && unreadable.Match(said):
+		return c.about.damaged()
+	case exit != 0:
+		reason := strings.ReplaceAll(strings.TrimSpace(string(said)), "file:"+j.Workspace.Dir()+"/", "")
+		return locales.New("media.failed").Code("Name", c.about.Name).Code("Reason", chat.Clip(strings.Join(strings.Fields(reason), " "), 400))
+	}
+	return nil
+}
+
+// ffmpeg runs ffmpeg with c.args, reporting progress towards so many seconds of output.
+func (j *Job) ffmpeg(ctx context.Context, c command, seconds float64) (*meter, error) {
+	m := &meter{total: seconds, report: j.report}
+	count := strconv.Itoa(min(threads(), runtime.GOMAXPROCS(0)+1))
+	c.args = slices.Concat([]string{
+		"ffmpeg", "-nostdin", "-y", "-v", "error", "-progress", "pipe:1", "-filter_threads", count, "-filter_complex_threads", count, "-threads", count,
+	}, c.args)
+	c.stdout = m
+	return m, j.run(ctx, c)
+}
+
+// tail keeps the end of what is written to it.
+type tail []byte
+
+func (t *tail) Write(p []byte) (int, error) {
+	const keep = 4096
+	if *t = append(*t, p...); len(*t) > keep {
+		*t = slices.Clone((*t)[len(*t)-keep:])
+	}
+	return len(p), nil
+}
+
+// meter reads ffmpeg's progress lines.
+type meter struct {
+	total  float64
+	report func(Progress)
+	began  time.Time
+	line   []byte
+	// seconds and frames are what has been written so far.
+	seconds float64
+	frames  int
+}
+
+func (m *meter) Write(p []byte) (int, error) {
+	m.line = append(m.line, p...)
+	for {
+		line, rest, whole := bytes.Cut(m.line, []byte("\n"))
+		if !whole {
+			return len(p), nil
+		}
+		m.line = rest
+		switch key, value, _ := strings.Cut(string(line), "="); key {
+		case "frame":
+			m.frames, _ = strconv.Atoi(value)
+		case "out_time_us":
+			m.seconds = max(m.seconds, ratio(value)/1e6)
+		case "progress":
+			if value == "continue" && m.total > 0 && m.seconds > m.total/200 {
+				done := min(m.seconds/m.total, 0.99)
+				m.report(Progress{Done: done, Left: time.Duration(float64(time.Since(m.began)) * (1 - done) / done)})
+			}
+		}
+	}
+}

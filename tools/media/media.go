@@ -1,0 +1,100 @@
+// Package media holds the tools that edit pictures, video and sound.
+package media
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"remora/internal/sandbox"
+	"remora/locales"
+	"remora/media"
+	"remora/tools"
+)
+
+const capability = "media"
+
+var ffmpeg = []string{"ffmpeg", "ffprobe"}
+
+func init() {
+	tools.RegisterCapability(tools.Capability{Name: capability, Summary: "inspect and edit photos, video and audio"})
+}
+
+// begin returns a job that shows its progress on the step card. The caller closes it.
+func begin(env *tools.Env) *media.Job {
+	return &media.Job{
+		Sandbox: env.Sandbox, Budget: tools.Service[*sandbox.Budget](env.Services), Workspace: env.Workspace,
+		Progress: func(p media.Progress) { env.Progress(progressLine(p)) },
+	}
+}
+
+func progressLine(p media.Progress) locales.Text {
+	if p.Place > 0 {
+		return locales.New("media.queued").With("Place", strconv.Itoa(p.Place))
+	}
+	const cells = 10
+	full := int(p.Done * cells)
+	return locales.New("media.progress").With("Bar", strings.Repeat("▰", full)+strings.Repeat("▱", cells-full)).
+		With("Percent", strconv.Itoa(int(p.Done*100))).With("Left", media.Clock(math.Ceil(p.Left.Seconds())))
+}
+
+// target is where a result goes.
+type target struct {
+	// path is empty when the result is named after its input.
+	path string
+	// format is what path's extension asks for.
+	format string
+}
+
+// aim checks an output path before any work is spent on it.
+func aim(env *tools.Env, output string) (target, error) {
+	if output == "" {
+		return target{}, nil
+	}
+	path, err := env.Workspace.Resolve(output)
+	if strings.HasSuffix(output, "/") || path == "." {
+		path += "/"
+	}
+	return target{path, media.FormatOf(output)}, err
+}
+
+// name returns the result's path: by default "<input>.<operation>.<ext>".
+func (t target) name(input, operation, format string) string {
+	const longestStem = 150 // bytes; edits of edits keep adding to it
+	stem := strings.TrimSuffix(filepath.Base(input), filepath.Ext(input))
+	base := strings.ToValidUTF8(stem[:min(len(stem), longestStem)], "") + "." + operation + "." + format
+	switch {
+	case t.path == "":
+		return filepath.Join(filepath.Dir(input), base)
+	case strings.HasSuffix(t.path, "/"):
+		return filepath.Join(t.path, base)
+	case t.format == "":
+		return t.path + "." + format
+	}
+	return t.path
+}
+
+// publish moves a result into the workspace, beside any file that has its name.
+func publish(ctx context.Context, env *tools.Env, made media.File, path string, inputs ...media.File) (tools.Result, error) {
+	err := env.Publish(ctx, func() (err error) {
+		path, err = env.Workspace.Adopt(made.Path, path)
+		return err
+	})
+	if err != nil {
+		return tools.Result{}, err
+	}
+	result := tools.Result{
+		Text:  fmt.Sprintf("Made %s (%s).\nIt is sent to the user unless a later step builds on it.", path, made.Info),
+		Files: []tools.File{{Path: path}},
+	}
+	for _, input := range inputs {
+		result.Consumed = append(result.Consumed, input.Name)
+	}
+	return result, nil
+}
+
+var errNoSteps = errors.New("give an operation, or steps")
