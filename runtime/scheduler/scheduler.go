@@ -42,7 +42,7 @@ type Scheduler struct {
 
 // New returns a scheduler that hears of the store's wakes.
 func New(s *store.Store, handlers map[store.Kind]Handler, log *slog.Logger) *Scheduler {
-	sch := &Scheduler{store: s, handlers: handlers, log: log, running: map[store.Work]chan struct{}{}, timer: time.NewTimer(0)}
+	sch := &Scheduler{store: s, handlers: handlers, log: log, running: map[store.Work]chan struct{}{}, timer: time.NewTimer(longestSleep)}
 	s.OnWake(sch.wake)
 	return sch
 }
@@ -55,10 +55,10 @@ func (s *Scheduler) Run(ctx context.Context) error {
 	s.ctx = workCtx
 	s.mu.Unlock()
 	for ctx.Err() == nil {
+		s.scan(ctx)
 		select {
 		case <-ctx.Done():
 		case <-s.timer.C:
-			s.scan(ctx)
 		}
 	}
 	s.mu.Lock()
