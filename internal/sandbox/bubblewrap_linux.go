@@ -1,0 +1,199 @@
+package sandbox
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"remora/internal/programs"
+)
+
+// madeUp stands in for the host's files, which a command has no business reading.
+var madeUp = [][2]string{
+	{"/etc/passwd", "remora:x:1000:1000::/tmp:/bin/sh\n"},
+	{"/etc/group", "remora:x:1000:\n"},
+	{"/etc/hosts", "127.0.0.1 localhost sandbox\n::1 localhost\n"},
+}
+
+// passed are the descriptors given to a child.
+type passed struct {
+	files []*os.File
+	err   error
+}
+
+// file returns the number that the child knows f by.
+func (p *passed) file(f *os.File) string {
+	p.files = append(p.files, f)
+	return strconv.Itoa(2 + len(p.files))
+}
+
+func (p *passed) text(content string) string {
+	fd, err := unix.MemfdCreate("sandbox", unix.MFD_CLOEXEC)
+	if err != nil {
+		p.err = err
+		return ""
+	}
+	f := os.NewFile(uintptr(fd), "sandbox")
+	_, err = f.WriteAt([]byte(content), 0)
+	p.err = cmp.Or(p.err, err)
+	return p.file(f)
+}
+
+func (p *passed) pipe() (r, w *os.File) {
+	r, w, err := os.Pipe()
+	p.err = cmp.Or(p.err, err)
+	return r, w
+}
+
+func (p *passed) close() {
+	for _, f := range p.files {
+		f.Close()
+	}
+}
+
+func (s *Sandbox) bubblewrapOptions(c Command, how choice, fds *passed) []string {
+	args := []string{
+		"--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try", "--hostname", "sandbox",
+		"--uid", "1000", "--gid", "1000", "--cap-drop", "ALL", "--die-with-parent", "--new-session", "--proc", "/proc", "--dev", "/dev",
+	}
+	for _, dir := range []string{"/tmp", "/dev/shm"} {
+		if !how.unsized {
+			args = append(args, "--size", strconv.FormatInt(c.Memory, 10))
+		}
+		args = append(args, "--tmpfs", dir)
+	}
+	v := s.view()
+	for _, path := range v.paths {
+		args = append(args, "--ro-bind-try", path, path)
+	}
+	for _, link := range v.links {
+		args = append(args, "--symlink", link[0], link[1])
+	}
+	for _, path := range v.hidden {
+		if info, err := os.Stat(path); err == nil && info.IsDir() {
+			args = append(args, "--tmpfs", path)
+		} else if err == nil {
+			args = append(args, "--ro-bind", os.DevNull, path)
+		}
+	}
+	for _, file := range madeUp {
+		args = append(args, "--file", fds.text(file[1]), file[0])
+	}
+	// Outer folders go first, or they would cover those inside them.
+	for _, path := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.Read, c.Write)))) {
+		if slices.Contains(c.Write, path) {
+			args = append(args, "--bind", path, path)
+		} else {
+			args = append(args, "--ro-bind-try", path, path)
+		}
+	}
+	for _, pair := range environment("/tmp", c.Env) {
+		name, value, _ := strings.Cut(pair, "=")
+		args = append(args, "--setenv", name, value)
+	}
+	return append(args, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", cmp.Or(c.Dir, "/tmp"))
+}
+
+func (s *Sandbox) startBubblewrap(cmd *exec.Cmd, c Command, g *group, how choice) (child, error) {
+	bwrap, err := programs.Find("bwrap")
+	if err != nil {
+		return child{}, err
+	}
+	var fds passed
+	status, statusEnd := fds.pipe()
+	gateEnd, gate := fds.pipe()
+	defer gate.Close()
+	options := append(s.bubblewrapOptions(c, how, &fds), "--json-status-fd", fds.file(statusEnd), "--block-fd", fds.file(gateEnd))
+	cmd.SysProcAttr = &syscall.SysProcAttr{}
+	switch n := g.network(); {
+	case n != nil:
+		nsenter, err := programs.Find("nsenter")
+		fds.err = cmp.Or(fds.err, err)
+		cmd.Args = []string{nsenter, "--preserve-credentials", "--user", "--net", "--target", strconv.Itoa(n.pid), "--"}
+	case how.trial:
+		// Some hosts allow namespaces to bubblewrap alone, which would leave chats without a network.
+		cmd.SysProcAttr = newNamespaces()
+		fallthrough
+	default:
+		options = append(options, "--unshare-net")
+	}
+	// The command's variables must neither show in a process list nor act on bubblewrap itself.
+	cmd.Args = slices.Concat(cmd.Args, []string{bwrap, "--args", fds.text(strings.Join(options, "\x00") + "\x00"), "--"}, c.Args)
+	cmd.Path, cmd.Dir, cmd.ExtraFiles = cmd.Args[0], "/", fds.files
+	cmd.SysProcAttr.Setsid, cmd.SysProcAttr.Pdeathsig = true, syscall.SIGKILL
+	if err = fds.err; err == nil {
+		err = cmd.Start()
+	}
+	fds.close()
+	if err != nil {
+		status.Close()
+		return child{}, err
+	}
+	b := &bubble{cmd: cmd, status: status, news: json.NewDecoder(status), program: filepath.Base(c.Args[0])}
+	if b.news.Decode(&b.state) != nil || b.state.Init == 0 {
+		_ = cmd.Process.Kill()
+		_, err := b.wait()
+		return child{}, err
+	}
+	// The namespace's first process waits at the gate, so nothing runs without these.
+	b.init, _ = os.FindProcess(b.state.Init)
+	limit(b.state.Init, s.options.Processes)
+	return child{pid: cmd.Process.Pid, kill: func() { _ = b.init.Kill() }, interrupt: interruptAll, wait: b.wait}, nil
+}
+
+// bubble is a running bubblewrap. When the first process of its namespace dies, the kernel kills the rest.
+type bubble struct {
+	cmd     *exec.Cmd
+	init    *os.Process
+	program string
+	status  *os.File
+	news    *json.Decoder
+	state   struct {
+		Init int  `json:"child-pid"`
+		Exit *int `json:"exit-code"`
+	}
+}
+
+func (b *bubble) wait() (int, error) {
+	defer b.status.Close()
+	for b.state.Exit == nil {
+		if b.news.Decode(&b.state) != nil {
+			break
+		}
+	}
+	if b.init != nil {
+		_ = b.init.Kill()
+		_ = b.init.WithHandle(awaitExit)
+	}
+	if err := waitFor(b.cmd); err != nil {
+		return 0, err
+	}
+	if b.state.Exit == nil {
+		return 0, fmt.Errorf("%s could not be started in the sandbox", b.program)
+	}
+	return *b.state.Exit, nil
+}
+
+func awaitExit(pidfd uintptr) {
+	for {
+		if _, err := unix.Poll([]unix.PollFd{{Fd: int32(pidfd), Events: unix.POLLIN}}, -1); !errors.Is(err, unix.EINTR) {
+			return
+		}
+	}
+}
+
+func interruptAll(t *tree) {
+	for _, pid := range t.members() {
+		_ = syscall.Kill(pid, syscall.SIGINT)
+	}
+}

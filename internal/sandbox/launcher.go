@@ -1,0 +1,190 @@
+package sandbox
+
+import (
+	"cmp"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"syscall"
+	"time"
+)
+
+// order is what the bot tells a launcher, the helper that stands in for a PID
+// namespace: it adopts a command's orphans and kills them all when the command or the bot ends.
+type order struct {
+	Args, Env   []string
+	Dir, Tmp    string
+	Read, Write []string
+	Confine     bool
+	Processes   int
+}
+
+// report is the launcher's last word.
+type report struct {
+	Exit  int
+	Error string
+}
+
+// broker decides, in the bot, where a command under Landlock may connect and whether it may listen.
+type broker struct {
+	fd        int
+	group     *group
+	proxyPort int
+	listen    bool
+	// folders hold the Unix sockets that it may use.
+	folders []string
+}
+
+func (s *Sandbox) startLauncher(cmd *exec.Cmd, c Command, g *group, kind Kind, proxyPort int) (child, error) {
+	tmp, err := os.MkdirTemp("", "remora-")
+	if err != nil {
+		return child{}, err
+	}
+	o := order{
+		Args: c.Args, Env: environment(tmp, c.Env), Dir: cmp.Or(c.Dir, tmp), Tmp: tmp, Read: slices.Clone(c.Read),
+		Write: append([]string{tmp}, c.Write...), Confine: kind == Landlock, Processes: s.options.Processes,
+	}
+	for _, path := range s.view().paths {
+		o.Read = append(o.Read, s.view().carve(path)...)
+	}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if runtime.GOOS != "linux" {
+		// Here a daemon can leave the tree and keep the output open.
+		cmd.WaitDelay = time.Second
+	}
+	line, err := startHelper(cmd, launcherName)
+	if err != nil {
+		return child{}, errors.Join(err, os.Remove(tmp))
+	}
+	// Whatever goes wrong here, the report says it or is missing.
+	_ = gob.NewEncoder(line).Encode(o)
+	requests, _ := receiveFD(line)
+	ready := make(chan struct{})
+	if requests >= 0 {
+		b := broker{fd: requests, group: g, proxyPort: proxyPort, listen: c.Listen, folders: slices.Concat(o.Write, c.Read)}
+		go b.serve(ready)
+	}
+	return child{
+		pid:       cmd.Process.Pid,
+		kill:      func() { _ = line.CloseWrite() },
+		interrupt: func(*tree) { _ = cmd.Process.Signal(os.Interrupt) },
+		wait: func() (int, error) {
+			defer line.Close()
+			close(ready)
+			r := report{Error: "the sandbox's launcher was killed"}
+			if last := new(report); gob.NewDecoder(line).Decode(last) == nil {
+				r = *last
+			}
+			if err := waitFor(cmd); err != nil || r.Error == "" {
+				return r.Exit, err
+			}
+			return 0, errors.New(r.Error)
+		},
+	}, nil
+}
+
+// launch is the launcher's main function.
+func launch() {
+	syscall.CloseOnExec(helperFD)
+	line := os.NewFile(helperFD, "bot")
+	var o order
+	if gob.NewDecoder(line).Decode(&o) != nil {
+		return
+	}
+	var r report
+	exit, err := o.run(line)
+	if r.Exit = exit; err != nil {
+		r.Error = err.Error()
+	}
+	removeAll(o.Tmp)
+	_ = gob.NewEncoder(line).Encode(r)
+}
+
+func (o order) run(line io.Reader) (exit int, err error) {
+	// A service manager's SIGTERM must not end the launcher before the tree.
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	pid, err := o.spawn()
+	if err != nil {
+		return 0, err
+	}
+	end := func() {
+		_ = syscall.Kill(-pid, syscall.SIGKILL)
+		for _, member := range newTree(os.Getpid()).members() {
+			_ = syscall.Kill(member, syscall.SIGKILL)
+		}
+	}
+	go func() {
+		for sig := range signals {
+			_ = syscall.Kill(-pid, sig.(syscall.Signal))
+		}
+	}()
+	go func() {
+		_, _ = io.Copy(io.Discard, line)
+		end()
+	}()
+	for options := 0; ; {
+		var status syscall.WaitStatus
+		switch reaped, err := syscall.Wait4(-1, &status, options, nil); {
+		case errors.Is(err, syscall.EINTR):
+		case err != nil:
+			return exit, nil
+		case reaped == pid:
+			if exit, options = status.ExitStatus(), syscall.WNOHANG; status.Signaled() {
+				exit = 128 + int(status.Signal())
+			}
+			_ = syscall.Kill(-pid, syscall.SIGKILL)
+		case reaped == 0:
+			end()
+			time.Sleep(time.Millisecond)
+		}
+	}
+}
+
+// spawn starts the command from a thread that confines itself alone and then
+// ends, which leaves the launcher out of the command's reach.
+func (o order) spawn() (pid int, err error) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		runtime.LockOSThread()
+		cmd := &exec.Cmd{
+			Path: o.Args[0], Args: o.Args, Env: o.Env, Dir: o.Dir, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
+			SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
+		}
+		var requests int
+		requests, err = o.confine()
+		if err = errors.Join(err, sendFD(requests)); err != nil {
+			return
+		}
+		if err = cmd.Start(); err != nil {
+			err = fmt.Errorf("%s could not be started: %w", filepath.Base(o.Args[0]), errors.Unwrap(err))
+			return
+		}
+		pid = cmd.Process.Pid
+	}()
+	<-done
+	return pid, err
+}
+
+// removeAll also removes folders that were made read-only.
+func removeAll(dir string) {
+	if os.RemoveAll(dir) == nil {
+		return
+	}
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	_ = os.RemoveAll(dir)
+}

@@ -1,0 +1,136 @@
+package sandbox
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/dustin/go-humanize"
+)
+
+const (
+	watchEvery = 100 * time.Millisecond
+	// threadsEach is the threads allowed for each process allowed.
+	threadsEach = 4
+)
+
+// tree finds a process's descendants in /proc. Its root adopts their orphans, so none can leave.
+type tree struct {
+	root int
+
+	mu sync.Mutex
+	// ours remembers the last look, so that other programs' processes are read once.
+	ours map[int]bool
+}
+
+type usage struct {
+	parent, threads int
+	resident        int64
+}
+
+func newTree(root int) *tree { return &tree{root: root} }
+
+// members lists the root's descendants. Without /proc there are none.
+func (t *tree) members() []int {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	var members []int
+	ours := map[int]bool{0: false, t.root: true}
+	var judge func(pid int) (is, known bool)
+	judge = func(pid int) (is, known bool) {
+		if is, known = ours[pid]; known {
+			return is, true
+		}
+		if is, known = t.ours[pid]; !known {
+			if u, alive := usageOf(pid); alive {
+				is, known = judge(u.parent)
+			}
+		}
+		if known {
+			ours[pid] = is
+		}
+		return is, known
+	}
+	for _, name := range names("/proc") {
+		if pid, err := strconv.Atoi(name); err == nil && pid != t.root {
+			if is, _ := judge(pid); is {
+				members = append(members, pid)
+			}
+		}
+	}
+	t.ours = ours
+	return members
+}
+
+func names(dir string) []string {
+	f, err := os.Open(dir)
+	if err != nil {
+		return nil
+	}
+	defer f.Close()
+	list, _ := f.Readdirnames(0)
+	return list
+}
+
+func usageOf(pid int) (u usage, alive bool) {
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	// The name before the last bracket is the process's own choice.
+	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	if len(fields) < 22 {
+		return u, false
+	}
+	u.parent, _ = strconv.Atoi(fields[1])
+	u.threads, _ = strconv.Atoi(fields[17])
+	pages, _ := strconv.ParseInt(fields[21], 10, 64)
+	u.resident = pages * int64(os.Getpagesize())
+	// A process being reaped names no parent, and no threads.
+	return u, u.threads > 0
+}
+
+// watch calls stop when the tree passes a limit. The kernel's own limits would
+// not do: those on memory are for each process, and root is exempt from the one on processes.
+func (t *tree) watch(ctx context.Context, memory int64, processes int, stop func(error)) {
+	tick := time.NewTicker(watchEvery)
+	defer tick.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick.C:
+		}
+		var total usage
+		members := t.members()
+		for _, pid := range members[:min(len(members), processes)] {
+			u, _ := usageOf(pid)
+			total.threads, total.resident = total.threads+u.threads, total.resident+u.resident
+		}
+		switch {
+		case len(members) > processes || total.threads > processes*threadsEach:
+			stop(ErrProcesses.With("Limit", strconv.Itoa(processes)))
+		case total.resident > memory && ownMemory(members) > memory:
+			stop(ErrMemory.With("Limit", humanize.IBytes(uint64(memory))))
+		}
+	}
+}
+
+// ownMemory leaves out mapped files and counts shared pages once, which is slower than adding resident sizes.
+func ownMemory(pids []int) (total int64) {
+	for _, pid := range pids {
+		rollup, _ := os.ReadFile(fmt.Sprintf("/proc/%d/smaps_rollup", pid))
+		if !bytes.Contains(rollup, []byte("Pss_Anon:")) {
+			rollup, _ = os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+		}
+		for _, key := range []string{"Pss_Anon:", "Pss_Shmem:", "RssAnon:"} {
+			var kib int64
+			_, rest, _ := bytes.Cut(rollup, []byte(key))
+			_, _ = fmt.Sscan(string(rest), &kib)
+			total += kib << 10
+		}
+	}
+	return total
+}
