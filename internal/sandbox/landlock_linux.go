@@ -52,12 +52,12 @@ func (o order) restrictFiles() error {
 	if errno != 0 {
 		return fmt.Errorf("this kernel offers no Landlock: %w", errno)
 	}
-	rules := unix.LandlockRulesetAttr{Access_fs: unix.LANDLOCK_ACCESS_FS_REFER - 1}
+	rules := unix.LandlockRulesetAttr{Handled_access_fs: unix.LANDLOCK_ACCESS_FS_REFER - 1}
 	if version >= 2 {
-		rules.Access_fs |= unix.LANDLOCK_ACCESS_FS_REFER
+		rules.Handled_access_fs |= unix.LANDLOCK_ACCESS_FS_REFER
 	}
 	if version >= 3 {
-		rules.Access_fs |= unix.LANDLOCK_ACCESS_FS_TRUNCATE
+		rules.Handled_access_fs |= unix.LANDLOCK_ACCESS_FS_TRUNCATE
 	}
 	if version >= 6 {
 		rules.Scoped = unix.LANDLOCK_SCOPE_SIGNAL | unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET
@@ -72,7 +72,7 @@ func (o order) restrictFiles() error {
 		_ = allow(set, path, readRights)
 	}
 	for _, path := range slices.Concat(hostWrites, o.Write) {
-		if err := allow(set, path, rules.Access_fs); err != nil {
+		if err := allow(set, path, rules.Handled_access_fs); err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}
 	}
