@@ -14,6 +14,7 @@ import (
 	"remora/internal/app/core"
 	"remora/internal/chat"
 	"remora/internal/config"
+	"remora/internal/netguard"
 	"remora/store"
 	"remora/tools"
 )
@@ -22,6 +23,8 @@ import (
 type App struct {
 	*core.Core
 	Config *config.Config
+	// Guard checks every destination that a model or a user chooses.
+	Guard *netguard.Guard
 	// Mux is served on REMORA_LISTEN.
 	Mux *http.ServeMux
 	// URL is where this machine reaches Mux. It is set before platforms are wired, when serving.
