@@ -3,6 +3,7 @@ package app
 // Importing a capability registers its tools.
 import (
 	_ "remora/tools/core"
+	_ "remora/tools/exec"
 	_ "remora/tools/introspection"
 	_ "remora/tools/media"
 )

@@ -1,0 +1,106 @@
+package exec
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"remora/approvals"
+	"remora/approvals/shell"
+	"remora/internal/sandbox"
+	"remora/internal/workspace"
+	"remora/locales"
+	"remora/tools"
+)
+
+// The grants that are not a program's. The file tools need editGrant.
+const editGrant, networkGrant = "edit", "network"
+
+// assess fills in a call's assessment from what its source would do. Language is the preview's.
+func assess(_ context.Context, env *tools.Env, a *tools.Assessment, v shell.Verdict, source, language string, network bool) {
+	a.Risk, a.Reason, a.Subjects, a.Opaque = v.Risk, v.Reason, v.Commands, v.Opaque
+	a.Preview, a.PreviewLanguage = source, language
+	a.Grant = grant(v, source, network)
+	if env.Sandbox.Kind() == sandbox.None && (network || !readsWorkspace(env.Workspace, v)) {
+		raise(a, locales.New("exec.unconfined"))
+		a.Warnings = append(a.Warnings, locales.New("exec.not_sandboxed"))
+	}
+	if network {
+		if a.Risk == approvals.High {
+			a.Warnings = append(a.Warnings, locales.New("exec.also_network"))
+		}
+		// An allow rule for a command's text says nothing about the network.
+		a.Opaque = true
+		raise(a, locales.New("exec.network"))
+	}
+	a.Repeatable = a.Risk == approvals.None
+}
+
+func raise(a *tools.Assessment, reason locales.Text) {
+	if a.Risk < approvals.High {
+		a.Risk, a.Reason = approvals.High, reason
+	}
+}
+
+// readsWorkspace reports whether a command can be trusted with no sandbox around it.
+func readsWorkspace(ws *workspace.Workspace, v shell.Verdict) bool {
+	// A wildcard may match a link, and a repository's settings can make git run programs.
+	if v.Risk != approvals.None || v.Opaque || slices.Contains(v.Programs, "git") {
+		return false
+	}
+	root, err := ws.Root()
+	if err != nil {
+		return false
+	}
+	defer root.Close()
+	return !slices.ContainsFunc(v.Paths, func(path string) bool {
+		rel, err := ws.Resolve(path)
+		if err == nil {
+			_, err = root.Stat(rel)
+		}
+		return err != nil && !errors.Is(err, fs.ErrNotExist) || slices.Contains(strings.Split(path, "/"), "..")
+	})
+}
+
+// grant is by program and risk, so that allowing a script's interpreter allows no deletion.
+func grant(v shell.Verdict, source string, network bool) tools.Grant {
+	g, names := tools.Grant{Also: []string{editGrant}}, actors(v)
+	switch {
+	case network && v.Risk < approvals.High:
+		g.Needs, g.Scope = []string{networkGrant}, locales.New("exec.scope_network")
+		return g
+	case len(names) == 0:
+		g.Needs, g.Scope = []string{fmt.Sprintf("command:%v:%x", network, sha256.Sum256([]byte(source)))}, locales.New("exec.scope_exact")
+		return g
+	case network:
+		g.Needs, g.Scope = []string{networkGrant}, locales.New("exec.scope_programs_network")
+	default:
+		g.Scope = locales.New("exec.scope_programs")
+	}
+	g.Scope = g.Scope.Code("Programs", strings.Join(names, ", "))
+	for _, name := range names {
+		g.Needs = append(g.Needs, fmt.Sprintf("run:%s:%v", name, v.Risk == approvals.High))
+		g.Also = append(g.Also, fmt.Sprintf("run:%s:%v", name, false))
+	}
+	return g
+}
+
+// actors leaves out the programs that only read for the others, as in "cd app && python3 a.py | tail".
+func actors(v shell.Verdict) []string {
+	if v.Risk == approvals.High {
+		return v.Programs
+	}
+	acting := slices.DeleteFunc(slices.Clone(v.Programs), func(program string) bool {
+		return !slices.ContainsFunc(v.Commands, func(command string) bool {
+			return strings.HasPrefix(command+" ", program+" ") && shell.Classify(command).Risk > approvals.None
+		})
+	})
+	if len(acting) == 0 {
+		return v.Programs
+	}
+	return acting
+}

@@ -1,0 +1,57 @@
+package exec
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"remora/approvals"
+	"remora/approvals/shell"
+	"remora/locales"
+	"remora/tools"
+)
+
+// longestCommand is what Linux takes in one argument.
+const longestCommand = 128<<10 - 1
+
+type shellInput struct {
+	Command string `json:"command"`
+	Timeout int    `json:"timeout,omitempty" default:"120" min:"1" max:"3600" jsonschema:"seconds"`
+	Network bool   `json:"network,omitempty"`
+}
+
+func init() {
+	tools.Register(tools.Spec[shellInput]{
+		Name: "run_shell", Aliases: []string{"run_command", "bash"}, Capability: "exec", Core: true, Risk: approvals.Medium,
+		Description: "Run Bash in the workspace; nothing else persists. Offline unless network is set.",
+		Assess: func(ctx context.Context, env *tools.Env, in shellInput, a *tools.Assessment) error {
+			if err := checkCommand(in.Command); err != nil {
+				return err
+			}
+			a.Title = locales.New("exec.run_command")
+			assess(ctx, env, a, shell.Classify(in.Command), in.Command, "bash", in.Network)
+			return nil
+		},
+		Run: runShell,
+	})
+}
+
+func checkCommand(command string) error {
+	switch {
+	case strings.TrimSpace(command) == "":
+		return errors.New("the command is empty")
+	case len(command) > longestCommand:
+		return errors.New("the command is over 128 KB: write it to a file and run that")
+	case strings.ContainsRune(command, 0):
+		return errors.New("a command cannot hold a NUL character")
+	}
+	return nil
+}
+
+func runShell(ctx context.Context, env *tools.Env, in shellInput) (tools.Result, error) {
+	c, err := command(env, in.Network, "bash", "-c", "--", in.Command)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	return finish(ctx, env, c, in.Timeout)
+}
