@@ -19,6 +19,7 @@ var features = []func(*App) error{
 var platforms = []func(*App) error{
 	wireConsole,
 	// Each adds its adapter only if it is configured.
+	wireTelegram,
 }
 
 var commands = []command{

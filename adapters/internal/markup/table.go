@@ -1,0 +1,81 @@
+package markup
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/rivo/uniseg"
+	east "github.com/yuin/goldmark/extension/ast"
+)
+
+// widestTable is in columns of a monospace font. A phone wraps anything wider into a jumble.
+const widestTable = 60
+
+// table writes aligned columns or, if those would be too wide or lose a link, a record a row.
+func (w *writer) table(table *east.Table, look Look) {
+	var cells [][]Text
+	var rows [][]string
+	linked := false
+	for row := table.FirstChild(); row != nil; row = row.NextSibling() {
+		var styled []Text
+		var plain []string
+		for cell := row.FirstChild(); cell != nil; cell = cell.NextSibling() {
+			inner := &writer{source: w.source}
+			inner.inlines(cell, look)
+			text := inner.text()
+			styled, plain = append(styled, text), append(plain, text.String())
+			linked = linked || slices.ContainsFunc(text, func(s Span) bool { return s.Link != "" })
+		}
+		cells, rows = append(cells, styled), append(rows, plain)
+	}
+	right := make([]bool, len(table.Alignments))
+	for i, alignment := range table.Alignments {
+		right[i] = alignment == east.AlignRight
+	}
+	if aligned, width := Align(rows, right); len(rows) == 1 || width <= widestTable && !linked {
+		w.code(look, "", aligned)
+		return
+	}
+	for _, row := range cells[1:] {
+		for i, cell := range row {
+			if i < len(cells[0]) && len(cells[0][i]) > 0 {
+				w.copy(cells[0][i], Bold)
+				w.write(look, ": ")
+			}
+			w.copy(cell, 0)
+			w.gap(look, 1)
+		}
+		w.owed = 0
+		w.gap(look, 2)
+	}
+	w.owed = 0
+}
+
+// Align lays rows out in columns for a monospace font, with a rule under the first.
+// Columns marked in right are flush right.
+func Align(rows [][]string, right []bool) (text string, width int) {
+	var widths []int
+	for _, row := range rows {
+		for i, cell := range row {
+			if i == len(widths) {
+				widths = append(widths, 0)
+			}
+			widths[i] = max(widths[i], uniseg.StringWidth(cell))
+		}
+	}
+	var rule, lines []string
+	for _, width := range widths {
+		rule = append(rule, strings.Repeat("-", width))
+	}
+	for _, row := range slices.Insert(slices.Clone(rows), min(1, len(rows)), rule) {
+		padded := make([]string, len(row))
+		for i, cell := range row {
+			pad := strings.Repeat(" ", widths[i]-uniseg.StringWidth(cell))
+			if padded[i] = cell + pad; i < len(right) && right[i] {
+				padded[i] = pad + cell
+			}
+		}
+		lines = append(lines, strings.TrimRight(strings.Join(padded, "  "), " "))
+	}
+	return strings.Join(lines, "\n"), len(strings.Join(rule, "  "))
+}

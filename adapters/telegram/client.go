@@ -1,0 +1,208 @@
+package telegram
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"mime/multipart"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+)
+
+const (
+	callTimeout = 30 * time.Second
+	// mostCalls bounds the connections that a burst of replies opens.
+	mostCalls = 64
+	// slowestTransfer, in bytes a second, gives a file its time limit.
+	slowestTransfer = 50_000
+)
+
+// client carries the SDK's calls, and makes the two that the SDK cannot: polls
+// that confirm nothing by themselves, and uploads that stream.
+type client struct {
+	base, token string
+	http        *http.Client
+	calls       chan struct{}
+}
+
+func newClient(base, token string) *client {
+	return &client{base: base, token: token, calls: make(chan struct{}, mostCalls), http: &http.Client{Transport: &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		DialContext:         (&net.Dialer{Timeout: 15 * time.Second}).DialContext,
+		TLSHandshakeTimeout: 15 * time.Second,
+		MaxIdleConnsPerHost: mostCalls + 8,
+		IdleConnTimeout:     90 * time.Second,
+		ForceAttemptHTTP2:   true,
+		HTTP2:               &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
+	}}}
+}
+
+// refusal is an error that the server answered with.
+type refusal struct {
+	Code        int    `json:"error_code"`
+	Description string `json:"description"`
+	Parameters  struct {
+		RetryAfter int   `json:"retry_after"`
+		MigrateTo  int64 `json:"migrate_to_chat_id"`
+	} `json:"parameters"`
+}
+
+func (r *refusal) Error() string { return r.Description }
+
+func (r *refusal) retryAfter() time.Duration {
+	if r.Code != http.StatusTooManyRequests {
+		return 0
+	}
+	return time.Duration(max(r.Parameters.RetryAfter, 1)) * time.Second
+}
+
+func (r *refusal) says(phrases ...string) bool {
+	for _, phrase := range phrases {
+		if strings.Contains(strings.ToLower(r.Description), phrase) {
+			return true
+		}
+	}
+	return false
+}
+
+// refusalOf returns the server's answer in err, or an empty one.
+func refusalOf(err error) *refusal {
+	if r, ok := errors.AsType[*refusal](err); ok {
+		return r
+	}
+	return &refusal{}
+}
+
+// bare takes the SDK's wrapping and the address, which holds the token, off an error.
+func bare(err error) error {
+	if r, ok := errors.AsType[*refusal](err); ok {
+		return r
+	}
+	if u, ok := errors.AsType[*url.Error](err); ok {
+		return u.Err
+	}
+	return err
+}
+
+// Do implements bot.HttpClient.
+func (c *client) Do(req *http.Request) (*http.Response, error) {
+	ctx, cancel := context.WithTimeout(req.Context(), callTimeout)
+	defer cancel()
+	select {
+	case c.calls <- struct{}{}:
+		defer func() { <-c.calls }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	body, err := c.exchange(req.WithContext(ctx))
+	if err != nil {
+		return nil, err
+	}
+	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(bytes.NewReader(body))}, nil
+}
+
+// exchange returns the body of a successful answer.
+func (c *client) exchange(req *http.Request) ([]byte, error) {
+	resp, err := c.http.Do(req)
+	if err != nil {
+		return nil, bare(err)
+	}
+	defer resp.Body.Close()
+	body, err := io.ReadAll(resp.Body)
+	if err != nil {
+		return nil, err
+	}
+	var answer struct {
+		refusal
+		OK bool `json:"ok"`
+	}
+	if json.Unmarshal(body, &answer) == nil && answer.OK {
+		return body, nil
+	}
+	answer.Code = cmp.Or(answer.Code, resp.StatusCode)
+	answer.Description = strings.ReplaceAll(cmp.Or(answer.Description, resp.Status+", not from a Bot API"), c.token, "[secret]")
+	return nil, &answer.refusal
+}
+
+// upload is a file in a form.
+type upload struct{ field, name, path string }
+
+// post calls a method, reading its files from disk as they are sent. The caller limits its time.
+func (c *client) post(ctx context.Context, method string, fields map[string]string, uploads []upload, result any) error {
+	var buffer bytes.Buffer
+	var pieces []io.Reader
+	var size int64
+	flush := func() {
+		size += int64(buffer.Len())
+		pieces = append(pieces, strings.NewReader(buffer.String()))
+		buffer.Reset()
+	}
+	// Writing to a buffer cannot fail.
+	form := multipart.NewWriter(&buffer)
+	for name, value := range fields {
+		if value != "" {
+			_ = form.WriteField(name, value)
+		}
+	}
+	for _, upload := range uploads {
+		file, err := os.Open(upload.path)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		info, err := file.Stat()
+		if err != nil {
+			return err
+		}
+		_, _ = form.CreateFormFile(upload.field, upload.name)
+		flush()
+		pieces, size = append(pieces, file), size+info.Size()
+	}
+	_ = form.Close()
+	flush()
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.base+"/bot"+c.token+"/"+method, io.MultiReader(pieces...))
+	if err != nil {
+		return bare(err)
+	}
+	req.ContentLength = size
+	req.Header.Set("Content-Type", form.FormDataContentType())
+	body, err := c.exchange(req)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(body, &struct{ Result any }{result})
+}
+
+func transferTime(size int64) time.Duration {
+	return time.Minute + time.Duration(size/slowestTransfer)*time.Second
+}
+
+// fetch opens a file that getFile named.
+func (c *client) fetch(ctx context.Context, path string, size int64) (io.ReadCloser, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, c.base+"/file/bot"+c.token+"/"+(&url.URL{Path: path}).EscapedPath(), nil)
+	if err != nil {
+		return nil, bare(err)
+	}
+	resp, err := (&http.Client{Transport: c.http.Transport, Timeout: transferTime(size)}).Do(req)
+	if err != nil {
+		return nil, bare(err)
+	}
+	if resp.StatusCode != http.StatusOK {
+		resp.Body.Close()
+		return nil, fmt.Errorf("the server answered %s", resp.Status)
+	}
+	return resp.Body, nil
+}
+
+func jsonText(value any) string {
+	text, _ := json.Marshal(value)
+	return string(text)
+}

@@ -1,0 +1,42 @@
+package telegram
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+
+	"github.com/go-telegram/bot/models"
+
+	"remora/internal/chat"
+	"remora/locales"
+)
+
+// Download implements chat.Adapter.
+func (a *Adapter) Download(ctx context.Context, attachment chat.Attachment) (io.ReadCloser, error) {
+	// A self-hosted server fetches the whole file before it answers.
+	call, cancel := context.WithTimeout(ctx, transferTime(attachment.Size))
+	defer cancel()
+	var file models.File
+	err := a.client.post(call, "getFile", map[string]string{"file_id": attachment.Ref}, nil, &file)
+	switch refusal := refusalOf(err); {
+	case refusal.says("file is too big"):
+		a.download.Store(cloudDownload)
+		return nil, chat.ErrTooBig
+	case refusal.Code == http.StatusBadRequest:
+		return nil, locales.Explain(refusal)
+	case err != nil:
+		_ = sleep(ctx, refusal.retryAfter())
+		return nil, err
+	case !a.selfHosted() || !filepath.IsAbs(file.FilePath):
+		return a.client.fetch(ctx, file.FilePath, max(file.FileSize, attachment.Size))
+	}
+	a.upload.Store(localUpload)
+	content, err := os.Open(file.FilePath)
+	if err != nil {
+		// The path holds the token, so it is not shown.
+		return nil, locales.New("telegram.no_shared_folder")
+	}
+	return content, nil
+}

@@ -1,0 +1,84 @@
+package telegram
+
+import (
+	"github.com/go-telegram/bot/models"
+
+	"remora/adapters/internal/markup"
+	"remora/internal/chat"
+)
+
+const (
+	largestAlbum = 10
+	largestPhoto = 10_000_000
+)
+
+// piece is one call's worth of a message: text, or files with their caption.
+type piece struct {
+	text     markup.Text
+	files    []chat.File
+	keyboard models.ReplyMarkup
+}
+
+// plan lays a message out: files first, then any text that is no caption, and the buttons on the last piece.
+func plan(msg chat.Outgoing) []piece {
+	var pieces []piece
+	for _, file := range msg.Files {
+		file.Kind = sendAs(file)
+		if n := len(pieces) - 1; n >= 0 && len(pieces[n].files) < largestAlbum && together(pieces[n].files[0].Kind, file.Kind) {
+			pieces[n].files = append(pieces[n].files, file)
+		} else {
+			pieces = append(pieces, piece{files: []chat.File{file}})
+		}
+	}
+	texts, keyboard := split(msg.Text), keyboardOf(msg.Buttons)
+	// An album cannot carry buttons.
+	needsText := len(pieces) == 0 || keyboard != nil && len(pieces[len(pieces)-1].files) > 1
+	switch {
+	case needsText && len(texts) == 0:
+		texts = []markup.Text{{{Text: "…"}}}
+	case !needsText && len(texts) == 1 && markup.Units(texts[0].String()) <= longestCaption:
+		pieces[0].text, texts = texts[0], nil
+	}
+	for _, text := range texts {
+		pieces = append(pieces, piece{text: text})
+	}
+	pieces[len(pieces)-1].keyboard = keyboard
+	return pieces
+}
+
+// sendAs returns the file's kind if Telegram can show it so, and otherwise Document.
+func sendAs(file chat.File) chat.Kind {
+	switch file.Kind {
+	case chat.Video, chat.Animation, chat.Audio, chat.Voice:
+		return file.Kind
+	case chat.Photo:
+		if file.Size <= largestPhoto && file.Width+file.Height <= 10_000 && max(file.Width, file.Height) <= 20*min(file.Width, file.Height) {
+			return chat.Photo
+		}
+	}
+	return chat.Document
+}
+
+func together(a, b chat.Kind) bool {
+	visual := func(kind chat.Kind) bool { return kind == chat.Photo || kind == chat.Video }
+	return visual(a) && visual(b) || a == b && (a == chat.Document || a == chat.Audio)
+}
+
+var buttonStyles = map[chat.Style]string{chat.Positive: "success", chat.Danger: "danger"}
+
+func keyboardOf(rows [][]chat.Button) models.ReplyMarkup {
+	var keyboard models.InlineKeyboardMarkup
+	for _, row := range rows {
+		var buttons []models.InlineKeyboardButton
+		for _, b := range row {
+			buttons = append(buttons, models.InlineKeyboardButton{Text: b.Label, CallbackData: b.ID, URL: b.URL, Style: buttonStyles[b.Style]})
+		}
+		if buttons != nil {
+			keyboard.InlineKeyboard = append(keyboard.InlineKeyboard, buttons)
+		}
+	}
+	if keyboard.InlineKeyboard == nil {
+		return nil
+	}
+	return keyboard
+}

@@ -1,0 +1,121 @@
+package telegram
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/go-telegram/bot"
+	"github.com/go-telegram/bot/models"
+)
+
+var wantedUpdates = []string{
+	models.AllowedUpdateMessage, models.AllowedUpdateCallbackQuery, models.AllowedUpdateStoppedMessageGeneration,
+}
+
+// poll asks for updates until ctx ends. Asking with an offset confirms all before it,
+// so the offset passes only what the inbox has stored.
+func (a *Adapter) poll(ctx context.Context) error {
+	var offset int64
+	for ctx.Err() == nil {
+		err := a.persist(ctx, "polling Telegram", func() error {
+			updates, err := a.getUpdates(ctx, offset)
+			if err != nil {
+				return err
+			}
+			stored, err := a.receiveAll(ctx, updates)
+			// After a quiet week ids start anew, perhaps lower, so an offset is used only once.
+			if offset = 0; stored > 0 {
+				offset = updates[stored-1].ID + 1
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *Adapter) getUpdates(ctx context.Context, offset int64) ([]*models.Update, error) {
+	wait, began := a.options.PollWait, time.Now()
+	call, cancel := context.WithTimeout(ctx, wait+wait/5+time.Second)
+	defer cancel()
+	var raw []json.RawMessage
+	err := a.client.post(call, "getUpdates", map[string]string{
+		"offset": strconv.FormatInt(offset, 10), "timeout": strconv.Itoa(int(wait.Seconds())), "allowed_updates": jsonText(wantedUpdates),
+	}, nil, &raw)
+	switch refusal := refusalOf(err); {
+	case refusal.says("webhook is active"):
+		a.options.Log.Info("removing Telegram's webhook in order to poll")
+		if _, err = a.api.DeleteWebhook(ctx, &bot.DeleteWebhookParams{}); err != nil {
+			return nil, err
+		}
+	case refusal.Code == http.StatusConflict:
+		return nil, fmt.Errorf("another program is using this bot's token: %s", refusal.Description)
+	case errors.Is(err, context.DeadlineExceeded):
+		return nil, errors.New("the poll timed out with no answer")
+	case err != nil:
+		return nil, err
+	}
+	if len(raw) == 0 {
+		// A server that does not hold polls must not make the bot spin.
+		return nil, sleep(ctx, 50*time.Millisecond-time.Since(began))
+	}
+	updates := make([]*models.Update, len(raw))
+	for i := range raw {
+		updates[i] = a.decode(raw[i])
+	}
+	return updates, nil
+}
+
+// decode keeps only the id of an update that it cannot read, so that one cannot block the rest.
+func (a *Adapter) decode(raw []byte) *models.Update {
+	var update models.Update
+	if err := json.Unmarshal(raw, &update); err != nil {
+		var head struct {
+			ID int64 `json:"update_id"`
+		}
+		_ = json.Unmarshal(raw, &head)
+		a.options.Log.Warn("an update from Telegram could not be read and was skipped", "update", head.ID, "error", err)
+		return &models.Update{ID: head.ID}
+	}
+	return &update
+}
+
+// receiveAll stores chats side by side, so that they share commits, and each chat's
+// updates in order. It returns how many from the start are all stored.
+func (a *Adapter) receiveAll(ctx context.Context, updates []*models.Update) (int, error) {
+	byChat := map[int64][]int{}
+	for i, update := range updates {
+		// A group's new id must be known before anything that was sent to it.
+		if err := a.followMove(ctx, update.Message); err != nil {
+			return 0, err
+		}
+		id := chatOf(update)
+		byChat[id] = append(byChat[id], i)
+	}
+	errs := make([]error, len(updates))
+	var chats sync.WaitGroup
+	for _, queue := range byChat {
+		chats.Go(func() {
+			for _, i := range queue {
+				if errs[i] = a.receive(ctx, updates[i]); errs[i] != nil {
+					return
+				}
+			}
+		})
+	}
+	chats.Wait()
+	for i, err := range errs {
+		if err != nil {
+			return i, err
+		}
+	}
+	return len(updates), nil
+}

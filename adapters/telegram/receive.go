@@ -1,0 +1,211 @@
+package telegram
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/go-telegram/bot"
+	"github.com/go-telegram/bot/models"
+
+	"remora/internal/chat"
+	"remora/locales"
+)
+
+func chatOf(update *models.Update) int64 {
+	switch {
+	case update.Message != nil:
+		return update.Message.Chat.ID
+	case update.CallbackQuery != nil:
+		return pressedOn(update.CallbackQuery).Chat.ID
+	case update.StoppedMessageGeneration != nil:
+		return update.StoppedMessageGeneration.Chat.ID
+	}
+	return 0
+}
+
+// pressedOn returns the message under a button, of which an old one keeps only its place.
+func pressedOn(query *models.CallbackQuery) *models.Message {
+	if stub := query.Message.InaccessibleMessage; stub != nil {
+		return &models.Message{ID: stub.MessageID, Chat: stub.Chat}
+	} else if query.Message.Message == nil {
+		return &models.Message{}
+	}
+	return query.Message.Message
+}
+
+func number(id int64) string { return strconv.FormatInt(id, 10) }
+
+func addressOf(m *models.Message) chat.Address {
+	at := chat.Address{Platform: platform, Chat: number(m.Chat.ID)}
+	if m.IsTopicMessage && m.MessageThreadID != 0 {
+		at.Thread = strconv.Itoa(m.MessageThreadID)
+	}
+	return at
+}
+
+func userOf(u *models.User) chat.User {
+	return chat.User{ID: chat.UserID(platform + ":" + number(u.ID)), Name: nameOf(u), Language: u.LanguageCode}
+}
+
+func (a *Adapter) followMove(ctx context.Context, m *models.Message) error {
+	switch {
+	case m == nil:
+	case m.MigrateToChatID != 0:
+		return a.move(ctx, number(m.Chat.ID), number(m.MigrateToChatID))
+	case m.MigrateFromChatID != 0:
+		return a.move(ctx, number(m.MigrateFromChatID), number(m.Chat.ID))
+	}
+	return nil
+}
+
+func (a *Adapter) receive(ctx context.Context, update *models.Update) error {
+	switch {
+	case update.Message != nil:
+		return a.receiveMessage(ctx, update.ID, update.Message)
+	case update.CallbackQuery != nil:
+		return a.receivePress(ctx, update.CallbackQuery)
+	case update.StoppedMessageGeneration != nil:
+		// Drafts exist only in private chats, whose id is the person's.
+		stopped := update.StoppedMessageGeneration
+		return a.inbox.Receive(ctx, chat.Incoming{
+			Key: "stop:" + number(update.ID), Command: "stop",
+			At:   addressOf(&models.Message{Chat: stopped.Chat, MessageThreadID: stopped.MessageThreadID, IsTopicMessage: true}),
+			From: userOf(&models.User{ID: stopped.Chat.ID, FirstName: stopped.Chat.FirstName, LastName: stopped.Chat.LastName}),
+		})
+	}
+	return nil
+}
+
+func (a *Adapter) receivePress(ctx context.Context, query *models.CallbackQuery) error {
+	on := pressedOn(query)
+	answer, err := a.inbox.Press(ctx, chat.Press{
+		Key: "press:" + query.ID, At: addressOf(on), From: userOf(&query.From), Button: query.Data, Ref: strconv.Itoa(on.ID),
+	})
+	if err != nil {
+		return err
+	}
+	go func() {
+		// This only ends the button's spinner, and Telegram refuses it when late.
+		_, _ = a.api.AnswerCallbackQuery(context.WithoutCancel(ctx), &bot.AnswerCallbackQueryParams{
+			CallbackQueryID: query.ID, Text: chat.Clip(answer, 200), ShowAlert: answer != "",
+		})
+	}()
+	return nil
+}
+
+func (a *Adapter) receiveMessage(ctx context.Context, updateID int64, m *models.Message) error {
+	msg := chat.Incoming{
+		Key: fmt.Sprintf("%d:%d", updateID, m.ID), At: addressOf(m), Ref: strconv.Itoa(m.ID), Group: m.Chat.Type != models.ChatTypePrivate,
+		Title: m.Chat.Title, Text: textOf(m), Files: filesOf(m), Album: m.MediaGroupID, ForwardedFrom: originOf(m.ForwardOrigin), Quote: a.quoteOf(m),
+	}
+	if msg.Text == "" && msg.Files == nil || m.IsAutomaticForward {
+		return nil
+	}
+	addressed := a.address(&msg, m)
+	switch {
+	case m.SenderChat != nil:
+		// Its From is a placeholder that all anonymous senders share.
+		if addressed && !a.hinted.get(msg.At.Chat).Swap(true) {
+			hint := chat.Outgoing{Text: locales.New("telegram.anonymous").Markdown(locales.English), Spare: true}
+			go func() { _, _ = a.Send(context.WithoutCancel(ctx), msg.At, hint, 0) }()
+		}
+		return nil
+	case m.From == nil || m.From.IsBot:
+		return nil
+	}
+	msg.From = userOf(m.From)
+	if msg.Group && msg.Album != "" {
+		return a.albums.get(msg.At.Chat+":"+msg.Album).receive(ctx, a.inbox, msg, addressed)
+	} else if !addressed {
+		return nil
+	}
+	return a.inbox.Receive(ctx, msg)
+}
+
+// album gathers a group's album, of which only the item with the caption names the bot.
+type album struct {
+	mu        sync.Mutex
+	addressed bool
+	waiting   []chat.Incoming
+}
+
+func (al *album) receive(ctx context.Context, inbox chat.Inbox, msg chat.Incoming, addressed bool) error {
+	al.mu.Lock()
+	defer al.mu.Unlock()
+	al.waiting, al.addressed = append(al.waiting, msg), al.addressed || addressed
+	for al.addressed && len(al.waiting) > 0 {
+		if err := inbox.Receive(ctx, al.waiting[0]); err != nil {
+			return err
+		}
+		al.waiting = al.waiting[1:]
+	}
+	return nil
+}
+
+var commandShape = regexp.MustCompile(`(?s)^/(\w{1,32})(?:@(\w+))?(?:\s+(.*))?$`)
+
+func mentionOf(username string) *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(^|[^\w/])@` + regexp.QuoteMeta(username) + `\b[,:]? ?`)
+}
+
+// address reports whether a message is meant for the bot, and takes the mention or command out of its text.
+func (a *Adapter) address(msg *chat.Incoming, m *models.Message) bool {
+	addressed := !msg.Group || msg.Quote != nil && msg.Quote.Own
+	if m.ForwardOrigin != nil {
+		// Someone else's words give no orders.
+		return addressed
+	}
+	if msg.Group && a.mention.MatchString(msg.Text) {
+		addressed = true
+		if rest := strings.TrimSpace(a.mention.ReplaceAllString(msg.Text, "$1")); rest != "" {
+			msg.Text = rest
+		}
+	}
+	addressed = addressed || slices.ContainsFunc(slices.Concat(m.Entities, m.CaptionEntities), func(e models.MessageEntity) bool {
+		return e.User != nil && e.User.ID == a.me.ID
+	})
+	match := commandShape.FindStringSubmatch(msg.Text)
+	if match == nil {
+		return addressed
+	}
+	msg.Command, msg.Text = strings.ToLower(match[1]), strings.TrimSpace(match[3])
+	if match[2] != "" {
+		return !msg.Group || strings.EqualFold(match[2], a.me.Username)
+	}
+	// In a group, an unknown command is another bot's.
+	return addressed || slices.ContainsFunc(a.inbox.Commands(locales.English), func(c chat.Command) bool { return c.Name == msg.Command })
+}
+
+func (a *Adapter) quoteOf(m *models.Message) *chat.Quote {
+	var quote chat.Quote
+	switch earlier, outside := m.ReplyToMessage, m.ExternalReply; {
+	case outside != nil:
+		quote.Author = originOf(&outside.Origin)
+		quote.Files = filesOf(&models.Message{
+			ID: outside.MessageID, Photo: outside.Photo, Video: outside.Video, Animation: outside.Animation, VideoNote: outside.VideoNote,
+			Document: outside.Document, Audio: outside.Audio, Voice: outside.Voice, LivePhoto: outside.LivePhoto,
+		})
+	case earlier == nil || earlier.ForumTopicCreated != nil:
+		// Every message in a topic counts as a reply to the one that opened it.
+		return nil
+	default:
+		quote.Text, quote.Files = textOf(earlier), filesOf(earlier)
+		switch {
+		case earlier.ForwardOrigin != nil:
+			quote.Author = originOf(earlier.ForwardOrigin)
+		case earlier.SenderChat != nil:
+			quote.Author = earlier.SenderChat.Title
+		case earlier.From != nil:
+			quote.Author, quote.Own = nameOf(earlier.From), earlier.From.ID == a.me.ID
+		}
+	}
+	if m.Quote != nil && (m.Quote.IsManual || quote.Text == "") {
+		quote.Text = m.Quote.Text
+	}
+	return &quote
+}

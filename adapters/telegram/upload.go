@@ -1,0 +1,128 @@
+package telegram
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-telegram/bot/models"
+
+	"remora/internal/chat"
+)
+
+// media describes a file: as an item of an album, or field by field when it goes alone.
+type media struct {
+	Type      chat.Kind `json:"type,omitempty"`
+	Media     string    `json:"media,omitempty"`
+	Caption   string    `json:"caption,omitempty"`
+	ParseMode string    `json:"parse_mode,omitempty"`
+	Thumbnail string    `json:"thumbnail,omitempty"`
+	Width     int       `json:"width,omitempty"`
+	Height    int       `json:"height,omitempty"`
+	Duration  int       `json:"duration,omitempty"`
+	Streaming bool      `json:"supports_streaming,omitempty"`
+	// Verbatim keeps Telegram from turning a document into a video or a sticker.
+	Verbatim bool `json:"disable_content_type_detection,omitempty"`
+}
+
+func describe(file chat.File) media {
+	m := media{Streaming: file.Kind == chat.Video, Verbatim: file.Kind == chat.Document}
+	if file.Kind == chat.Video || file.Kind == chat.Animation {
+		m.Width, m.Height = file.Width, file.Height
+	}
+	if file.Kind != chat.Photo && file.Kind != chat.Document && file.Duration > 0 {
+		m.Duration = max(1, int(file.Duration.Round(time.Second).Seconds()))
+	}
+	return m
+}
+
+func hasThumbnail(file chat.File) bool {
+	return file.Thumbnail != "" && file.Kind != chat.Photo && file.Kind != chat.Voice
+}
+
+// sendFiles falls back to documents when Telegram will not take the files as what they are.
+func (a *Adapter) sendFiles(ctx context.Context, at place, p piece) (id int, err error) {
+	send := func(caption, mode string) (err error) {
+		id, err = a.postFiles(ctx, at, p, caption, mode)
+		return err
+	}
+	err = formatted(p.text, longestCaption, send)
+	refusal := refusalOf(err)
+	if refusal.Code != http.StatusBadRequest || refusal.Parameters.MigrateTo != 0 || p.files[0].Kind == chat.Document {
+		return id, err
+	}
+	p.files = slices.Clone(p.files)
+	for i := range p.files {
+		p.files[i].Kind, p.files[i].Thumbnail = chat.Document, ""
+	}
+	err = formatted(p.text, longestCaption, send)
+	return id, err
+}
+
+func (a *Adapter) postFiles(ctx context.Context, at place, p piece, caption, mode string) (int, error) {
+	var size int64
+	for _, file := range p.files {
+		size += file.Size
+	}
+	ctx, cancel := context.WithTimeout(ctx, transferTime(size))
+	defer cancel()
+	fields := map[string]string{"chat_id": at.chat}
+	if at.thread != 0 {
+		fields["message_thread_id"] = strconv.Itoa(at.thread)
+	}
+	if len(p.files) > 1 {
+		return a.postAlbum(ctx, fields, p.files, caption, mode)
+	}
+	file, kind := p.files[0], string(p.files[0].Kind)
+	var described map[string]json.RawMessage
+	_ = json.Unmarshal([]byte(jsonText(describe(file))), &described)
+	for name, value := range described {
+		fields[name] = string(value)
+	}
+	if caption != "" {
+		fields["caption"], fields["parse_mode"] = caption, mode
+	}
+	if p.keyboard != nil {
+		fields["reply_markup"] = jsonText(p.keyboard)
+	}
+	uploads := []upload{{kind, file.Name, file.Path}}
+	if hasThumbnail(file) {
+		uploads = append(uploads, upload{"thumbnail", "thumbnail.jpg", file.Thumbnail})
+	}
+	var sent models.MessageID
+	err := a.client.post(ctx, "send"+strings.ToUpper(kind[:1])+kind[1:], fields, uploads, &sent)
+	return sent.ID, err
+}
+
+func (a *Adapter) postAlbum(ctx context.Context, fields map[string]string, files []chat.File, caption, mode string) (int, error) {
+	var items []media
+	var uploads []upload
+	attach := func(name, path string) string {
+		uploads = append(uploads, upload{"file" + strconv.Itoa(len(uploads)), name, path})
+		return "attach://" + uploads[len(uploads)-1].field
+	}
+	for _, file := range files {
+		item := describe(file)
+		item.Type, item.Media = file.Kind, attach(file.Name, file.Path)
+		if hasThumbnail(file) {
+			item.Thumbnail = attach("thumbnail.jpg", file.Thumbnail)
+		}
+		items = append(items, item)
+	}
+	if caption != "" {
+		items[0].Caption, items[0].ParseMode = caption, mode
+	}
+	fields["media"] = jsonText(items)
+	var sent []models.MessageID
+	if err := a.client.post(ctx, "sendMediaGroup", fields, uploads, &sent); err != nil {
+		return 0, err
+	} else if len(sent) == 0 {
+		return 0, errors.New("the album came back empty")
+	}
+	return sent[0].ID, nil
+}

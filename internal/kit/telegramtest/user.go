@@ -1,0 +1,188 @@
+package telegramtest
+
+import (
+	"fmt"
+	"maps"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// User is a person in one place: their private chat with the bot, a group or a topic.
+type User struct {
+	ID             int64
+	Name, Language string
+
+	s      *Server
+	room   *room
+	thread int
+}
+
+// User returns a person in their private chat. The bot knows them as "telegram:<id>".
+func (s *Server) User(id int64, name string) *User {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return &User{ID: id, Name: name, Language: "en", s: s, room: s.room(id)}
+}
+
+// In returns the same person in a group, whose id is negative.
+func (u User) In(group int64, title string) *User {
+	u.s.mu.Lock()
+	defer u.s.mu.Unlock()
+	u.room, u.thread = u.s.room(group), 0
+	u.room.title = title
+	return &u
+}
+
+// Topic returns the same person in a topic of their chat.
+func (u User) Topic(id int) *User {
+	u.s.mu.Lock()
+	defer u.s.mu.Unlock()
+	u.thread, u.room.topics[id] = id, true
+	return &u
+}
+
+// Close closes the person's topic or, outside one, blocks the bot.
+func (u *User) Close() {
+	u.s.mu.Lock()
+	defer u.s.mu.Unlock()
+	if u.thread != 0 {
+		u.room.topics[u.thread] = false
+	} else {
+		u.room.blocked = true
+	}
+}
+
+func (u *User) wire() object {
+	return object{"id": u.ID, "is_bot": false, "first_name": u.Name, "language_code": u.Language}
+}
+
+// Say sends a text or a /command.
+func (u *User) Say(text string) Message { return u.SayWith(text, nil) }
+
+// SayWith is Say with more of Telegram's fields, such as "sender_chat" or "location".
+func (u *User) SayWith(text string, fields map[string]any) Message {
+	u.s.mu.Lock()
+	defer u.s.mu.Unlock()
+	return u.send(&Message{Text: text}, fields)
+}
+
+// Reply answers an earlier message.
+func (u *User) Reply(to Message, text string) Message {
+	u.s.mu.Lock()
+	defer u.s.mu.Unlock()
+	return u.send(&Message{Text: text}, object{"reply_to_message": u.room.wire(&to)})
+}
+
+// Forward passes on what someone else wrote.
+func (u *User) Forward(author, text string) Message {
+	return u.SayWith(text, object{"forward_origin": object{"type": "hidden_user", "date": 1, "sender_user_name": author}})
+}
+
+// Send sends a file, or several as an album, and returns the first message.
+func (u *User) Send(files ...File) (first Message) {
+	u.s.mu.Lock()
+	defer u.s.mu.Unlock()
+	var album string
+	if len(files) > 1 {
+		album = u.s.newID()
+	}
+	for i, file := range files {
+		if msg := u.send(&Message{Text: file.Caption, File: &file, Album: album}, nil); i == 0 {
+			first = msg
+		}
+	}
+	return first
+}
+
+func (u *User) send(msg *Message, fields object) Message {
+	msg.Chat, msg.Thread, msg.At, msg.from = u.room.id, u.thread, time.Now(), u
+	message := u.s.post(u.room, msg)
+	maps.Copy(message, fields)
+	u.s.push("message", message)
+	return *msg
+}
+
+// Tap presses the button whose label contains label, and waits for the answer that only this person sees.
+func (u *User) Tap(msg Message, label string) (answer string) {
+	u.s.t.Helper()
+	id := u.Press(msg, label)
+	u.s.await("an answer to the button "+label, &u.s.called, func() bool {
+		if u.s.answers[id] != nil {
+			answer = *u.s.answers[id]
+		}
+		return u.s.answers[id] != nil
+	})
+	return answer
+}
+
+// Press is Tap without the wait, for a bot that is down or about to be. It returns the query's id.
+func (u *User) Press(msg Message, label string) string {
+	u.s.t.Helper()
+	button, ok := msg.Button(label)
+	if !ok {
+		u.s.t.Fatalf("no button %q under %q: %v", label, msg.Text, msg.Buttons)
+	}
+	u.s.mu.Lock()
+	defer u.s.mu.Unlock()
+	id := u.s.newID()
+	u.s.answers[id] = nil
+	u.s.push("callback_query", object{"id": id, "from": u.wire(), "message": u.s.room(msg.Chat).wire(&msg), "chat_instance": "1", "data": button.Data})
+	return id
+}
+
+// Messages returns the bot's messages in this chat, in all its topics, as they now stand.
+func (u *User) Messages() (messages []Message) {
+	u.s.mu.Lock()
+	defer u.s.mu.Unlock()
+	for _, msg := range u.room.messages {
+		if msg.from == nil {
+			messages = append(messages, *msg)
+		}
+	}
+	return messages
+}
+
+// Sees reports whether a message, anyone's, is still in this chat.
+func (u *User) Sees(msg Message) bool {
+	u.s.mu.Lock()
+	defer u.s.mu.Unlock()
+	return u.room.find(msg.ID) != nil
+}
+
+// Await waits for a message from the bot that contains text.
+func (u *User) Await(text string) Message {
+	u.s.t.Helper()
+	return u.AwaitMatch(strconv.Quote(text), func(m Message) bool { return strings.Contains(m.Text, text) })
+}
+
+// AwaitButton waits for a message with a button whose label contains label.
+func (u *User) AwaitButton(label string) Message {
+	u.s.t.Helper()
+	return u.AwaitMatch("a button "+label, func(m Message) bool {
+		_, ok := m.Button(label)
+		return ok
+	})
+}
+
+// AwaitFile waits for a message with a file.
+func (u *User) AwaitFile() Message {
+	u.s.t.Helper()
+	return u.AwaitMatch("a file", func(m Message) bool { return m.File != nil })
+}
+
+// AwaitMatch waits for a matching message in this chat that it has not yet returned
+// in that state. The match must not call the stand-in.
+func (u *User) AwaitMatch(what string, match func(Message) bool) (found Message) {
+	u.s.t.Helper()
+	u.s.await(fmt.Sprintf("%s in chat %d", what, u.room.id), &u.room.changed, func() bool {
+		for _, msg := range u.room.messages {
+			if msg.from == nil && !msg.awaited && match(*msg) {
+				found, msg.awaited = *msg, true
+				return true
+			}
+		}
+		return false
+	})
+	return found
+}
