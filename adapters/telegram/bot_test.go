@@ -3,6 +3,7 @@ package telegram_test
 import (
 	"log/slog"
 	"testing"
+	"time"
 
 	"remora/adapters/telegram"
 	"remora/internal/app/core"
@@ -49,5 +50,38 @@ func TestMessagesSentWhileStoppedAreHandledInOrder(t *testing.T) {
 	tg.AwaitConfirmed()
 	if got := lastRequest(r); !inOrder(got, "one", "two", "three") {
 		t.Errorf("the model saw %q", got)
+	}
+}
+
+func TestEachCaptionOfAnAlbumIsBesideItsPhoto(t *testing.T) {
+	r, _, ana := newBot(t)
+	ana.Send(telegramtest.File{Kind: "photo", Content: picture(40, 30), Caption: "kitchen"},
+		telegramtest.File{Kind: "photo", Content: picture(30, 40), Caption: "hall"})
+	ana.Await("re: ")
+	if got := lastRequest(r); len(r.Model.Requests()) != 1 || !inOrder(got, "photo_1.jpg", "kitchen", "photo_2.jpg", "hall") {
+		t.Errorf("in %d requests the model saw %q", len(r.Model.Requests()), got)
+	}
+}
+
+func TestAFileOverTheLimitGetsOneNoticeAndKeepsItsCaption(t *testing.T) {
+	r, _, ana := newBot(t)
+	ana.Send(telegramtest.File{Kind: "video", Name: "party.mp4", Size: 26_000_000, Caption: "make it shorter"})
+	ana.Say("hello")
+	ana.Await("hello")
+	if got := texts(ana.Messages()); len(got) != 2 || !inOrder(got[0], "party.mp4", "20 MB") {
+		t.Errorf("the chat shows %q", got)
+	}
+	if got := lastRequest(r); !inOrder(got, "make it shorter", "hello") {
+		t.Errorf("the model saw %q", got)
+	}
+}
+
+func TestAReplyOutlastsFloodControlAndAServerFault(t *testing.T) {
+	_, tg, ana := newBot(t)
+	tg.Fail("sendMessage", telegramtest.Fault{Code: 429, RetryAfter: 1}, telegramtest.Fault{Code: 502, Description: "Bad Gateway"})
+	ana.Say("hi")
+	ana.Await("re: ")
+	if calls := tg.Calls("sendMessage"); len(calls) != 3 || calls[1].At.Sub(calls[0].At) < time.Second || len(ana.Messages()) != 1 {
+		t.Errorf("calls: %+v", calls)
 	}
 }

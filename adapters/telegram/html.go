@@ -1,6 +1,7 @@
 package telegram
 
 import (
+	"net/http"
 	"strings"
 
 	"remora/adapters/internal/markup"
@@ -69,7 +70,7 @@ func toHTML(text markup.Text) string {
 // formatted sends text as HTML and, if Telegram will not have that, once more as plain text.
 func formatted(text markup.Text, limit int, send func(text, parseMode string) error) error {
 	err := send(toHTML(text), "HTML")
-	if !refusalOf(err).says("entit") {
+	if refusal := refusalOf(err); refusal.Code != http.StatusBadRequest || !refusal.says("entit") {
 		return err
 	}
 	plain := text.Plain()

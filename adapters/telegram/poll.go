@@ -22,16 +22,20 @@ var wantedUpdates = []string{
 // so the offset passes only what the inbox has stored.
 func (a *Adapter) poll(ctx context.Context) error {
 	var offset int64
+	var moved time.Time
 	for ctx.Err() == nil {
+		// After a quiet week ids start anew, perhaps lower, and an old offset would discard them.
+		if time.Since(moved) > 24*time.Hour {
+			offset = 0
+		}
 		err := a.persist(ctx, "polling Telegram", func() error {
 			updates, err := a.getUpdates(ctx, offset)
 			if err != nil {
 				return err
 			}
 			stored, err := a.receiveAll(ctx, updates)
-			// After a quiet week ids start anew, perhaps lower, so an offset is used only once.
-			if offset = 0; stored > 0 {
-				offset = updates[stored-1].ID + 1
+			if stored > 0 {
+				offset, moved = updates[stored-1].ID+1, time.Now()
 			}
 			return err
 		})
