@@ -43,7 +43,7 @@ func TestDotEnvAsPeopleTypeIt(t *testing.T) {
 	for line, want := range map[string]string{
 		"A=1:b-c": "1:b-c", "export A=x": "x", "A = x": "x", `A="x y"`: "x y", "A='$HOME'": "$HOME", "A=x # note": "x",
 		"A= # fill this in": "", "A=x#y": "x#y", "A=pa$SWORD1": "pa$SWORD1", "A=pa$5word": "pa$5word", "A=${HOME}/d": "/home/ana/d",
-		"B=b\nA=$B": "b", `A=C:\Users\new`: `C:\Users\new`, "A=": "", "A=old\nA=new": "new", "A=سلام": "سلام",
+		"B=b\nA=$B": "b", "# old Mac\rA=x": "x", `A=C:\Users\new`: `C:\Users\new`, "A=": "", "A=old\nA=new": "new", "A=سلام": "سلام",
 	} {
 		for form, text := range asSaved("# café\nFIRST=1\n" + line + "\n") {
 			t.Run(line+"/"+form, func(t *testing.T) {

@@ -31,6 +31,7 @@ func loadDotEnv() error {
 	} else if err != nil {
 		return err
 	}
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	values, ok := parseDotEnv(text)
 	if !ok {
 		// The parser's own message quotes the file, secrets included.

@@ -3,11 +3,15 @@ package e2e
 import (
 	"encoding/json"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	"remora/internal/kit/modeltest"
 	"remora/internal/kit/process"
+	"remora/internal/kit/telegramtest"
 )
 
 func expectCommand(t *testing.T, bot *process.Bot, exit int, want string, args ...string) string {
@@ -82,4 +86,54 @@ func TestDoctorNamesFaults(t *testing.T) {
 	putSettings(t, bot, "remora.toml", "[rulez]\n")
 	expectCommand(t, bot, 1, `FAULT  Settings: remora.toml: unknown key "rulez"`, "doctor")
 	expectCommand(t, bot, 1, `unknown key "rulez"`, "tool", "time_now")
+}
+
+// unconfigured returns a bot that knows where the stand-ins are, but no token or key.
+func unconfigured(t *testing.T) (*process.Bot, *modeltest.Server) {
+	models := modeltest.New(t, nil)
+	env := slices.Concat(telegramtest.New(t).Env(), models.Env(modeltest.Gemini, modeltest.OpenAI))
+	return process.New(t, slices.DeleteFunc(env, func(pair string) bool { return !strings.Contains(pair, "_URL=") })...), models
+}
+
+func pipeToSetup(t *testing.T, bot *process.Bot, exit int, answers ...string) (out, saved string) {
+	t.Helper()
+	cmd := exec.Command(bot.Binary, "setup")
+	cmd.Dir, cmd.Env, cmd.Stdin = bot.Dir, bot.Env, strings.NewReader(strings.Join(answers, "\n"))
+	printed, _ := cmd.CombinedOutput()
+	if out = string(printed); cmd.ProcessState.ExitCode() != exit || strings.Contains(out, telegramtest.Token) || strings.Contains(out, modeltest.Key) {
+		t.Errorf("exit %d, want %d and no secret in:\n%s", cmd.ProcessState.ExitCode(), exit, out)
+	}
+	text, _ := os.ReadFile(filepath.Join(bot.Dir, ".env"))
+	return out, string(text)
+}
+
+func TestSetupThenDoctor(t *testing.T) {
+	bot, _ := unconfigured(t)
+	putSettings(t, bot, ".env", "# mine\nTELEGRAM_BOT_TOKEN=\nREMORA_MODE=ask\n")
+	out, saved := pipeToSetup(t, bot, 0, " "+telegramtest.Token+"\r", "", "GEMINI_API_KEY=\""+modeltest.Key+"\"")
+	want := "# mine\nTELEGRAM_BOT_TOKEN=" + telegramtest.Token + "\nREMORA_MODE=ask\nGEMINI_API_KEY=" + modeltest.Key + "\n"
+	if info, _ := os.Stat(filepath.Join(bot.Dir, ".env")); saved != want || info.Mode() != 0o600 || !strings.Contains(out, telegramtest.Username) {
+		t.Errorf("%v %q after:\n%s", info.Mode(), saved, out)
+	}
+	if _, saved = pipeToSetup(t, bot, 0); saved != want {
+		t.Errorf("no answers changed the file to %q", saved)
+	}
+	expectCommand(t, bot, 0, "No faults.", "doctor")
+
+	putSettings(t, bot, ".env", strings.Replace(want, telegramtest.Token, "7000001:a-revoked-token", 1))
+	out = expectCommand(t, bot, 1, "FAULT  Telegram", "doctor")
+	if strings.Contains(out, "a-revoked-token") || !strings.Contains(out, "ok     model") {
+		t.Errorf("doctor showed the token, or stopped at it:\n%s", out)
+	}
+}
+
+func TestSetupSavesOnlyWhatPasses(t *testing.T) {
+	bot, models := unconfigured(t)
+	address := models.Endpoint(modeltest.Compatible).URL
+	name := strings.TrimPrefix(modeltest.Compatible.Model(), "compatible/")
+	out, saved := pipeToSetup(t, bot, 1, "7000001:a-revoked-token", "", "a-revoked-key", "", address, modeltest.Key, name)
+	want := "COMPATIBLE_API_KEY=" + modeltest.Key + "\nCOMPATIBLE_BASE_URL=" + address + "\nREMORA_MODEL=compatible/" + name + "\n"
+	if saved != want || !strings.Contains(out, "FAULT  Telegram") || !strings.Contains(out, "check GEMINI_API_KEY") || strings.Contains(out, "a-revoked") {
+		t.Errorf("saved %q after:\n%s", saved, out)
+	}
 }
