@@ -4,6 +4,7 @@ package app
 import (
 	_ "remora/tools/core"
 	_ "remora/tools/exec"
+	_ "remora/tools/fs"
 	_ "remora/tools/introspection"
 	_ "remora/tools/media"
 )

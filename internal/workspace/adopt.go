@@ -8,12 +8,17 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"remora/locales"
 )
 
 // Adopt puts a finished file from a Scratch folder into the workspace at path,
 // making parents. It replaces nothing: when another file has that name it takes
 // "name-2.ext" and so on, and when that file has the same bytes it stands for
-// this one, so a repeat after a crash adds nothing. Call it inside Record.
+// this one, so a repeat after a crash adds nothing. The file arrives whole or
+// not at all, and source may be gone afterwards. Call it inside Record.
 func (w *Workspace) Adopt(source, path string) (string, error) {
 	rel, err := w.Resolve(path)
 	if err != nil {
@@ -25,14 +30,14 @@ func (w *Workspace) Adopt(source, path string) (string, error) {
 	}
 	defer root.Close()
 	if err := root.MkdirAll(filepath.Dir(rel), 0o755); err != nil {
-		return "", err
+		return "", Explain(err, filepath.Dir(rel))
 	}
 	ext := filepath.Ext(rel)
 	for n, name := 2, rel; ; n++ {
 		if _, err := root.Lstat(name); errors.Is(err, fs.ErrNotExist) {
-			return name, moveIn(root, source, name)
+			return name, Explain(w.moveIn(root, source, name), name)
 		} else if err != nil {
-			return "", err
+			return "", Explain(err, name)
 		}
 		if w.sameBytes(source, name) {
 			return name, nil
@@ -41,25 +46,29 @@ func (w *Workspace) Adopt(source, path string) (string, error) {
 	}
 }
 
-func moveIn(root *os.Root, source, name string) error {
-	in, err := os.Open(source)
+// moveIn renames a source that nothing else can reach, and copies any other.
+func (w *Workspace) moveIn(root *os.Root, source, name string) error {
+	// A confined program wrote the source's folder, and may have left a link there.
+	in, err := os.OpenFile(source, os.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK, 0)
 	if err != nil {
 		return err
 	}
 	defer in.Close()
-	out, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if err != nil {
+	var st unix.Stat_t
+	if err := unix.Fstat(int(in.Fd()), &st); err != nil || st.Mode&unix.S_IFMT != unix.S_IFREG {
+		return locales.New("workspace.not_file").Code("Path", name)
+	}
+	if st.Nlink == 1 && strings.HasPrefix(source, filepath.Join(w.private, scratchDir)+"/") && in.Chmod(0o644) == nil && in.Sync() == nil {
+		return place(root, source, name)
+	}
+	return w.put(root, name, 0o644, func(out io.Writer) error {
+		_, err := io.Copy(out, in)
 		return err
-	}
-	_, err = io.Copy(out, in)
-	if err = errors.Join(err, out.Sync(), out.Close()); err != nil {
-		_ = root.Remove(name)
-	}
-	return err
+	})
 }
 
 func (w *Workspace) sameBytes(source, name string) bool {
-	a, err := os.Open(source)
+	a, err := os.OpenFile(source, os.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK, 0)
 	if err != nil {
 		return false
 	}
@@ -77,7 +86,7 @@ func (w *Workspace) sameBytes(source, name string) bool {
 			return false
 		}
 		if err != nil {
-			return true
+			return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 		}
 	}
 }

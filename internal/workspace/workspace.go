@@ -3,14 +3,19 @@
 package workspace
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 
 	"remora/internal/chat"
 	"remora/locales"
 )
+
+const scratchDir = "tmp"
 
 // Set opens the workspaces of a data folder.
 type Set struct {
@@ -35,7 +40,13 @@ func (s *Set) Open(id chat.ID) *Workspace {
 // Workspace is safe for concurrent use.
 type Workspace struct {
 	dir, private string
-	lock         chan struct{}
+	// lock is the write lock.
+	lock   chan struct{}
+	pinned bool
+
+	journalMu sync.Mutex
+	// unswept counts the bytes saved since the journal was last pruned.
+	unswept int64
 }
 
 // New returns the workspace at dir, which keeps what is not the chat's to see under private.
@@ -49,24 +60,26 @@ func (w *Workspace) Dir() string { return w.dir }
 // Root opens the workspace for file operations that links cannot lead out of. The caller closes it.
 func (w *Workspace) Root() (*os.Root, error) {
 	if err := os.MkdirAll(w.dir, 0o755); err != nil {
-		return nil, err
+		return nil, Explain(err, "")
 	}
-	return os.OpenRoot(w.dir)
+	root, err := os.OpenRoot(w.dir)
+	return root, Explain(err, "")
 }
 
 // Private returns, creating it, a folder of the chat's that no tool's path and no sandbox reaches.
 func (w *Workspace) Private(name string) (string, error) {
 	dir := filepath.Join(w.private, name)
-	return dir, os.MkdirAll(dir, 0o700)
+	return dir, Explain(os.MkdirAll(dir, 0o700), "")
 }
 
 // Scratch makes an empty folder outside the workspace, on the same disk. The caller removes it.
 func (w *Workspace) Scratch() (string, error) {
-	parent, err := w.Private("tmp")
+	parent, err := w.Private(scratchDir)
 	if err != nil {
 		return "", err
 	}
-	return os.MkdirTemp(parent, "")
+	dir, err := os.MkdirTemp(parent, "")
+	return dir, Explain(err, "")
 }
 
 // Resolve turns a path from a model or a person into a clean relative one for Root.
@@ -92,21 +105,73 @@ func (w *Workspace) Open(path string) (*os.File, error) {
 		return nil, err
 	}
 	defer root.Close()
-	info, err := root.Stat(rel)
-	switch {
-	case os.IsNotExist(err):
-		return nil, locales.New("workspace.missing").Code("Path", path)
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular():
-		return nil, locales.New("workspace.not_file").Code("Path", path)
+	opened, _, err := openRegular(root, rel)
+	return opened, Explain(err, path)
+}
+
+// openRegular checks what it has opened, so that a pipe swapped in cannot block it.
+func openRegular(root *os.Root, path string) (*os.File, fs.FileInfo, error) {
+	opened, err := root.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, nil, err
 	}
-	return root.Open(rel)
+	info, err := opened.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		opened.Close()
+		return nil, nil, locales.New("workspace.not_file").Code("Path", path)
+	}
+	return opened, info, nil
+}
+
+// Real returns where a resolved path leads once the links on it are followed. The path need not exist.
+func (w *Workspace) Real(rel string) (string, error) {
+	top, err := filepath.EvalSymlinks(w.dir)
+	if err != nil {
+		return rel, nil // no folder yet, so no links
+	}
+	for known, rest := rel, ""; ; known, rest = filepath.Dir(known), filepath.Join(filepath.Base(known), rest) {
+		if target, err := filepath.EvalSymlinks(filepath.Join(top, known)); err == nil || known == "." {
+			if target, _ = filepath.Rel(top, target); !filepath.IsLocal(target) {
+				return "", locales.New("workspace.outside").Code("Path", rel)
+			}
+			return filepath.Join(target, rest), nil
+		}
+	}
+}
+
+// Explain rewords the failure of a file operation on path, if there is one, without the host's folders.
+func Explain(err error, path string) error {
+	cause := err
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		cause = failed.Err
+	} else if failed, ok := errors.AsType[*os.LinkError](err); ok {
+		cause = failed.Err
+	} else if _, ok := errors.AsType[syscall.Errno](err); !ok {
+		return err
+	}
+	switch {
+	case path == "":
+		return locales.New("workspace.failed").With("Reason", reason(cause))
+	case errors.Is(cause, fs.ErrNotExist):
+		return locales.New("workspace.missing").Code("Path", path)
+	case strings.Contains(cause.Error(), "escapes from parent"): // os does not export this error
+		return locales.New("workspace.outside").Code("Path", path)
+	}
+	return locales.New("workspace.unusable").Code("Path", path).With("Reason", reason(cause))
+}
+
+func reason(err error) string {
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		return errno.Error()
+	}
+	return err.Error()
 }
 
 // Pin makes an existing workspace a chat's, as when the operator names a folder.
+// No chat is there to undo in, so its files are not copied into checkpoints.
 func (s *Set) Pin(id chat.ID, ws *Workspace) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	ws.pinned = true
 	s.open[id] = ws
 }

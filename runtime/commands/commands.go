@@ -28,7 +28,9 @@ func Add(in *intake.Intake) {
 	in.AddCommand(intake.Command{Name: "new", Order: 20, Handle: post(store.EventReset)})
 	// The inbox lets /stop overtake the queue; it is listed here for the menu.
 	in.AddCommand(intake.Command{Name: "stop", Order: 30, Handle: post(store.EventStop)})
+	addUndo(in)
 	addMode(in)
+	addFiles(in)
 	in.AddCommand(intake.Command{Name: "activity", Order: 120, Handle: showActivity})
 }
 

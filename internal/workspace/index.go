@@ -1,0 +1,163 @@
+package workspace
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// kind is what stands at a path. The values are stored.
+type kind byte
+
+const (
+	absent kind = iota
+	file
+	folder
+	link
+	// The content of these two is not kept, so undo leaves them alone.
+	uncoveredFile
+	uncoveredFolder
+)
+
+type digest = [sha256.Size]byte
+
+// state is all that undo compares and restores of a path.
+type state struct {
+	Kind kind
+	Mode uint16
+	Size int64
+	// Sum names the blob with a file's bytes or a link's target.
+	Sum digest
+}
+
+func (s state) covered() bool  { return s.Kind < uncoveredFile }
+func (s state) hasBlob() bool  { return s.Kind == file || s.Kind == link }
+func (s state) isFolder() bool { return s.Kind == folder || s.Kind == uncoveredFolder }
+
+// stamp stays the same for as long as a path is untouched. The zero stamp matches nothing.
+type stamp struct{ modified, changed, inode uint64 }
+
+// entry is one name in a folder.
+type entry struct {
+	name string
+	state
+	stamp stamp
+}
+
+// index is the workspace as last scanned: each folder's entries, packed in order of name.
+type index map[string]string
+
+const entryHead = 1 + 2 + 8 + sha256.Size + 3*8 + 2
+
+func pack(entries []entry) string {
+	var b []byte
+	for _, e := range entries {
+		b = binary.LittleEndian.AppendUint16(append(b, byte(e.Kind)), e.Mode)
+		b = append(binary.LittleEndian.AppendUint64(b, uint64(e.Size)), e.Sum[:]...)
+		for _, n := range []uint64{e.stamp.modified, e.stamp.changed, e.stamp.inode} {
+			b = binary.LittleEndian.AppendUint64(b, n)
+		}
+		b = append(binary.LittleEndian.AppendUint16(b, uint16(len(e.name))), e.name...)
+	}
+	return string(b)
+}
+
+// list appends a folder's entries to buffer.
+func (x index) list(dir string, buffer []entry) []entry {
+	var head [entryHead]byte
+	for packed := x[dir]; len(packed) > entryHead; {
+		copy(head[:], packed)
+		end := min(entryHead+int(binary.LittleEndian.Uint16(head[entryHead-2:])), len(packed))
+		number := func(at int) uint64 { return binary.LittleEndian.Uint64(head[at:]) }
+		buffer = append(buffer, entry{
+			name:  packed[entryHead:end],
+			state: state{Kind: kind(head[0]), Mode: binary.LittleEndian.Uint16(head[1:]), Size: int64(number(3)), Sum: digest(head[11:43])},
+			stamp: stamp{number(43), number(51), number(59)},
+		})
+		packed = packed[end:]
+	}
+	return buffer
+}
+
+// states returns what stands at every path.
+func (x index) states() map[string]state {
+	all := map[string]state{}
+	for dir := range x {
+		for _, e := range x.list(dir, nil) {
+			all[filepath.Join(dir, e.name)] = e.state
+		}
+	}
+	return all
+}
+
+func find(entries []entry, name string) entry {
+	if i, ok := slices.BinarySearchFunc(entries, name, func(e entry, name string) int { return strings.Compare(e.name, name) }); ok {
+		return entries[i]
+	}
+	return entry{name: name}
+}
+
+// change is what happened to one path.
+type change struct {
+	Before, After state
+	// Mixed means that someone else changed it between two of the run's calls. Before is what they left.
+	Mixed  bool
+	Undone bool
+}
+
+// revision takes an index to what a scan found.
+type revision struct {
+	old index
+	// fresh holds the folders whose entries differ from the old ones.
+	fresh   map[string][]entry
+	gone    []string
+	changes map[string]change
+}
+
+// compare fills in gone and changes.
+func (r *revision) compare() {
+	r.changes = map[string]change{}
+	var uncovered []string
+	for dir, entries := range r.fresh {
+		old := r.old.list(dir, nil)
+		for _, e := range entries {
+			if find(old, e.name).Kind == absent {
+				r.changes[filepath.Join(dir, e.name)] = change{After: e.state}
+			}
+		}
+		for _, was := range old {
+			path, now := filepath.Join(dir, was.name), find(entries, was.name)
+			if was.state == now.state {
+				continue
+			}
+			r.changes[path] = change{Before: was.state, After: now.state}
+			if was.Kind == folder && now.Kind != folder {
+				r.drop(path)
+			}
+			if was.Kind == uncoveredFolder || now.Kind == uncoveredFolder {
+				uncovered = append(uncovered, path+"/")
+			}
+		}
+	}
+	// What only came into view, or went out of it, was neither made nor deleted.
+	for _, prefix := range uncovered {
+		for path := range r.changes {
+			if strings.HasPrefix(path, prefix) {
+				delete(r.changes, path)
+			}
+		}
+	}
+}
+
+func (r *revision) drop(dir string) {
+	r.gone = append(r.gone, dir)
+	for _, e := range r.old.list(dir, nil) {
+		path := filepath.Join(dir, e.name)
+		r.changes[path] = change{Before: e.state}
+		if e.Kind == folder {
+			r.drop(path)
+		}
+	}
+}

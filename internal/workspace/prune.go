@@ -1,0 +1,170 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"encoding/hex"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"go.etcd.io/bbolt"
+)
+
+// The limits of a chat's checkpoints. The latest run is kept whatever its size.
+const (
+	runsKept    = 100
+	runLife     = 14 * 24 * time.Hour
+	historySize = 1_000_000_000
+	// sweepAfter is how many bytes may be saved before the limits are applied again.
+	sweepAfter = 64 << 20
+	// leftoverAge is longer than any work in a scratch folder takes.
+	leftoverAge = 24 * time.Hour
+)
+
+// Tidy drops old checkpoints, and the scratch folders that a crash left behind.
+func (w *Workspace) Tidy(ctx context.Context) error {
+	if err := w.Sweep(scratchDir, nil); err != nil || !w.hasJournal() {
+		return err
+	}
+	if err := w.acquire(ctx); err != nil {
+		return err
+	}
+	defer w.release()
+	return w.withJournal((*journal).prune)
+}
+
+// Sweep removes from a Private folder what is over a day old, except the full paths in use.
+func (w *Workspace) Sweep(name string, inUse map[string]bool) error {
+	dir := filepath.Join(w.private, name)
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	for _, e := range entries {
+		path := filepath.Join(dir, e.Name())
+		if info, gone := e.Info(); gone == nil && time.Since(info.ModTime()) > leftoverAge && !inUse[path] {
+			err = errors.Join(err, removeTree(path))
+		}
+	}
+	return err
+}
+
+// Erase removes all of the chat's files, checkpoints and private folders. The workspace can be used again.
+func (w *Workspace) Erase(ctx context.Context) error {
+	if err := w.acquire(ctx); err != nil {
+		return err
+	}
+	defer w.release()
+	w.journalMu.Lock()
+	defer w.journalMu.Unlock()
+	// Checkpoints go first, so that a kill in between leaves no hidden copy of files that seem gone.
+	return Explain(errors.Join(removeTree(w.private), removeTree(w.dir)), "")
+}
+
+func removeTree(path string) error {
+	parent, err := os.OpenRoot(filepath.Dir(path))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer parent.Close()
+	return RemoveAll(parent, filepath.Base(path))
+}
+
+// RemoveAll is root.RemoveAll that read-only folders do not stop.
+func RemoveAll(root *os.Root, path string) error {
+	err := root.RemoveAll(path)
+	if !errors.Is(err, fs.ErrPermission) {
+		return err
+	}
+	if info, statErr := root.Lstat(path); statErr != nil || !info.IsDir() {
+		return err
+	}
+	_ = fs.WalkDir(root.FS(), path, func(path string, d fs.DirEntry, _ error) error {
+		if d != nil && d.IsDir() {
+			_ = root.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	return root.RemoveAll(path)
+}
+
+// prune drops the runs past the limits, then every blob that nothing refers to.
+func (j *journal) prune() error {
+	x, err1 := j.index()
+	logs, err2 := loadAll[runLog](j, runsBucket)
+	receipts, err3 := loadAll[receipt](j, requestsBucket)
+	if err := errors.Join(err1, err2, err3); err != nil {
+		return err
+	}
+	live := map[digest]bool{}
+	for _, s := range x.states() {
+		live[s.Sum] = true
+	}
+	runs := slices.SortedFunc(maps.Keys(logs), func(a, b string) int { return cmp.Compare(logs[b].Order, logs[a].Order) })
+	kept, size := 0, int64(0)
+	for ; kept < min(len(runs), runsKept) && time.Since(logs[runs[kept]].At) < runLife; kept++ {
+		needs := logs[runs[kept]].blobs()
+		maps.DeleteFunc(needs, func(sum digest, _ int64) bool { return live[sum] })
+		for _, bytes := range needs {
+			size += bytes
+		}
+		if size > historySize && kept > 0 {
+			break
+		}
+		for sum := range needs {
+			live[sum] = true
+		}
+	}
+	err := j.update(func(tx *bbolt.Tx) error {
+		return errors.Join(
+			deleteKeys(tx.Bucket(runsBucket), func(run []byte) bool { return !slices.Contains(runs[:kept], string(run)) }),
+			deleteKeys(tx.Bucket(requestsBucket), func(id []byte) bool { return time.Since(receipts[string(id)].At) > runLife }),
+			deleteKeys(tx.Bucket(blobsBucket), func(sum []byte) bool { return !live[digest(sum)] }),
+		)
+	})
+	if err != nil {
+		return err
+	}
+	j.w.unswept = 0
+	objects, _ := os.ReadDir(filepath.Join(j.dir, objectsDir))
+	for _, object := range objects {
+		if sum, _ := hex.DecodeString(object.Name()); len(sum) == len(digest{}) && !live[digest(sum)] {
+			err = errors.Join(err, os.Remove(j.object(digest(sum))))
+		}
+	}
+	return err
+}
+
+// blobs returns the size of each blob that undoing or redoing the run needs.
+func (log runLog) blobs() map[digest]int64 {
+	sizes := map[digest]int64{}
+	for _, c := range log.Changes {
+		for _, s := range []state{c.Before, c.After} {
+			if s.hasBlob() {
+				sizes[s.Sum] = s.Size
+			}
+		}
+	}
+	return sizes
+}
+
+func deleteKeys(bucket *bbolt.Bucket, stale func(key []byte) bool) error {
+	var keys []string
+	err := bucket.ForEach(func(key, _ []byte) error {
+		if stale(key) {
+			keys = append(keys, string(key))
+		}
+		return nil
+	})
+	for _, key := range keys {
+		err = errors.Join(err, bucket.Delete([]byte(key)))
+	}
+	return err
+}

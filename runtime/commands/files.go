@@ -1,0 +1,130 @@
+package commands
+
+import (
+	"cmp"
+	"context"
+	"io/fs"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"remora/internal/workspace"
+	"remora/locales"
+	"remora/runtime/intake"
+	"remora/runtime/parcel"
+	"remora/store"
+)
+
+const (
+	filesAPage = 8
+	labelWidth = 36
+)
+
+func addFiles(in *intake.Intake) {
+	in.AddCommand(intake.Command{Name: "files", Order: 80, Handle: func(ctx context.Context, t *intake.Turn) error {
+		return openPath(ctx, in.Post, t, strings.TrimSpace(t.Text), 0)
+	}})
+	in.AddAction("files", func(ctx context.Context, t *intake.Turn) error {
+		number, escaped, _ := strings.Cut(t.Choice.Arg, " ")
+		page, _ := strconv.Atoi(number)
+		path, _ := url.PathUnescape(escaped)
+		return openPath(ctx, in.Post, t, path, page)
+	})
+}
+
+// pathOption escapes the path, since a record cannot hold a name that is not UTF-8.
+func pathOption(label, path string, page int) store.Option {
+	return store.Option{Label: label, Choice: store.Choice{Action: "files", Arg: strconv.Itoa(page) + " " + url.PathEscape(path)}}
+}
+
+// openPath shows a folder or sends a file.
+func openPath(ctx context.Context, post *parcel.Post, t *intake.Turn, path string, page int) error {
+	rel, err := t.Workspace.Resolve(path)
+	if err != nil {
+		return err
+	}
+	root, err := t.Workspace.Root()
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	info, err := root.Stat(rel)
+	if err != nil {
+		return workspace.Explain(err, printable(rel))
+	}
+	if !info.IsDir() {
+		// As a document, so that the person gets the very bytes.
+		msg, err := post.Pack(ctx, t.Workspace, parcel.Order{Path: rel, AsDocument: true, Limits: t.Adapter.Limits(), Language: t.Language()})
+		if err == nil {
+			t.Send(msg)
+		}
+		return err
+	}
+	entries, err := workspace.ReadDir(root, rel)
+	if err != nil {
+		return workspace.Explain(err, printable(rel))
+	}
+	var infos []fs.FileInfo
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && filepath.Join(rel, entry.Name()) != ".remora" {
+			infos = append(infos, info)
+		}
+	}
+	showFolder(t, rel, infos, page)
+	return nil
+}
+
+// showFolder lists folders by name, then files newest first.
+func showFolder(t *intake.Turn, dir string, infos []fs.FileInfo, page int) {
+	slices.SortStableFunc(infos, func(a, b fs.FileInfo) int {
+		if a.IsDir() || b.IsDir() {
+			return cmp.Compare(b.Mode()&fs.ModeDir, a.Mode()&fs.ModeDir)
+		}
+		return b.ModTime().Compare(a.ModTime())
+	})
+	pages := max(1, (len(infos)+filesAPage-1)/filesAPage)
+	page = min(page, pages-1)
+	var rows [][]store.Option
+	for _, info := range infos[page*filesAPage : min(len(infos), (page+1)*filesAPage)] {
+		label := "📁 " + shorten(info.Name())
+		if !info.IsDir() {
+			label = shorten(info.Name()) + " · " + humanize.Bytes(uint64(info.Size()))
+		}
+		rows = append(rows, []store.Option{pathOption(label, filepath.Join(dir, info.Name()), 0)})
+	}
+	lang, heading := t.Language(), locales.New("files.top")
+	var moves []store.Option
+	if page > 0 {
+		moves = append(moves, pathOption("◀️", dir, page-1))
+	}
+	if dir != "." {
+		heading = locales.New("files.folder").Code("Path", printable(dir))
+		moves = append(moves, pathOption(locales.New("files.up").Plain(lang), filepath.Dir(dir), 0))
+	}
+	if page < pages-1 {
+		moves = append(moves, pathOption("▶️", dir, page+1))
+	}
+	text := heading.Markdown(lang)
+	if len(infos) == 0 {
+		text += "\n\n" + locales.New("files.none").Markdown(lang)
+	} else if pages > 1 {
+		text += "\n\n" + locales.New("files.page").With("Page", strconv.Itoa(page+1)).With("Pages", strconv.Itoa(pages)).Markdown(lang)
+	}
+	if len(moves) > 0 {
+		rows = append(rows, moves)
+	}
+	t.Show(text, rows...)
+}
+
+// shorten cuts a name's middle, since its end tells versions and types apart.
+func shorten(name string) string {
+	runes := []rune(strings.Join(strings.Fields(printable(name)), " "))
+	if len(runes) <= labelWidth {
+		return string(runes)
+	}
+	return string(runes[:labelWidth/2]) + "…" + string(runes[len(runes)-labelWidth/2+1:])
+}

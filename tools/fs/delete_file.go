@@ -1,0 +1,90 @@
+package fs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"remora/approvals"
+	"remora/internal/workspace"
+	"remora/locales"
+	"remora/tools"
+)
+
+// pathsShown is how many of a folder's paths fit a card.
+const pathsShown = 15
+
+type pathInput struct {
+	Path string `json:"path" min:"1"`
+}
+
+func init() {
+	tools.Register(tools.Spec[pathInput]{
+		Name: "delete_file", Capability: "fs", Core: true, Risk: approvals.Medium,
+		Description: "Delete a file or folder.",
+		Assess:      assessDelete, Run: deleteFile,
+	})
+}
+
+// deletable resolves the folders on a path but not its last name, so that a link goes and its target stays.
+func deletable(env *tools.Env, path string) (string, error) {
+	rel, err := env.Workspace.Resolve(path)
+	if err != nil {
+		return "", err
+	}
+	if rel == "." {
+		return "", errors.New("the workspace itself cannot be deleted; name the files or folders in it")
+	}
+	dir, err := env.Workspace.Real(filepath.Dir(rel))
+	return filepath.Join(dir, filepath.Base(rel)), err
+}
+
+func assessDelete(ctx context.Context, env *tools.Env, in pathInput, a *tools.Assessment) error {
+	rel, err := deletable(env, in.Path)
+	if err != nil {
+		return err
+	}
+	survey, err := env.Workspace.Survey(ctx, env.Run.Root(), rel)
+	if err != nil {
+		return err
+	}
+	a.Title, a.Basis = locales.New("fs.delete").Code("Path", rel), survey.Version
+	for _, path := range survey.Paths {
+		a.Subjects = append(a.Subjects, strings.TrimSuffix(path, "/"))
+	}
+	if inside := survey.Paths[1:]; len(inside) > 0 {
+		a.Title = locales.New("fs.delete_folder").Code("Path", rel).Count(len(inside))
+		if a.Preview = strings.Join(inside[:min(len(inside), pathsShown)], "\n"); len(inside) > pathsShown {
+			a.Preview += "\n…"
+		}
+	}
+	if !survey.Made {
+		a.Risk, a.Reason = approvals.High, locales.New("fs.not_made")
+	}
+	warnUncovered(a, survey)
+	return nil
+}
+
+func warnUncovered(a *tools.Assessment, survey workspace.Survey) {
+	for _, path := range survey.Uncovered[:min(len(survey.Uncovered), 3)] {
+		a.Warnings = append(a.Warnings, locales.New("fs.for_good").Code("Path", path))
+	}
+	if len(survey.Uncovered) > 0 {
+		a.Warnings = append(a.Warnings, workspace.Caveat())
+	}
+}
+
+func deleteFile(_ context.Context, env *tools.Env, in pathInput) (tools.Result, error) {
+	rel, err := deletable(env, in.Path)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	root, err := env.Workspace.Root()
+	if err != nil {
+		return tools.Result{}, err
+	}
+	defer root.Close()
+	return tools.Result{Text: fmt.Sprintf("Deleted %s.", rel)}, workspace.Explain(workspace.RemoveAll(root, rel), rel)
+}
