@@ -71,6 +71,7 @@ func New(p Parts) *Core {
 		Tidy:   &tidy.Tidy{Store: p.Store},
 	}
 	tools.Provide(c.Services, c.Budget)
+	c.Tidy.Also = append(c.Tidy.Also, tidy.Files(c.Store, c.Workspaces, c.Log))
 
 	c.Post = &parcel.Post{Sandbox: c.Sandbox, Budget: c.Budget}
 
