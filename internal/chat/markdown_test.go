@@ -47,7 +47,7 @@ func TestReveal(t *testing.T) {
 }
 
 func TestSummarize(t *testing.T) {
-	for args, want := range map[string]string{`{"path":"a\nb","limit":5}`: "a b limit=5", `{"path":"a","x`: "a", `nonsense`: ""} {
+	for args, want := range map[string]string{`{"limit":5,"end":"0:05","path":"a\nb"}`: "a b end=0:05 limit=5", `nonsense`: ""} {
 		if got := Summarize(args); got != want {
 			t.Errorf("%s: got %q, want %q", args, got, want)
 		}

@@ -3,6 +3,8 @@ package chat
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 )
@@ -38,21 +40,26 @@ func (s Step) Markdown() string {
 	return strings.TrimSpace(fmt.Sprintf("%s **%s** %s", stepIcons[s.State], Escape(s.Tool), Code(s.Args)))
 }
 
-// Summarize lists a call's argument values in the order given.
+// leading are the arguments that say most about a call, and need no name beside them.
+var leading = []string{"description", "command", "code", "sql", "url", "query", "pattern", "path", "input", "operation", "name", "question", "thought"}
+
+// Summarize puts a call's JSON arguments on a short line, the same whatever order they came in.
 func Summarize(args string) string {
-	decoder := json.NewDecoder(strings.NewReader(args))
-	var values []string
-	for _, err := decoder.Token(); err == nil && decoder.More(); {
-		name, _ := decoder.Token()
-		var raw json.RawMessage
-		if err = decoder.Decode(&raw); err != nil {
-			break
+	var fields map[string]json.RawMessage
+	_ = json.Unmarshal([]byte(args), &fields)
+	var words []string
+	for _, name := range slices.Concat(leading, slices.Sorted(maps.Keys(fields))) {
+		raw, given := fields[name]
+		if !given {
+			continue
 		}
-		var text string
-		if json.Unmarshal(raw, &text) != nil {
-			text = fmt.Sprintf("%v=%s", name, raw)
+		delete(fields, name)
+		text := string(raw)
+		_ = json.Unmarshal(raw, &text)
+		if !slices.Contains(leading, name) {
+			text = name + "=" + text
 		}
-		values = append(values, strings.Join(strings.Fields(Clip(text, 60)), " "))
+		words = append(words, strings.Fields(Clip(text, 60))...)
 	}
-	return Reveal(Clip(strings.Join(values, " "), 80))
+	return Reveal(Clip(strings.Join(words, " "), 80))
 }

@@ -126,9 +126,6 @@ func TestTheMainStoryOnTelegram(t *testing.T) {
 			ana.Say("/undo")
 			ana.Await(undone)
 			wantOldFolder(t, workspace, true)
-			for _, msg := range ana.Messages() {
-				t.Logf("%s %v", msg.Text, msg.Buttons)
-			}
 			if output := bot.Output(); bot.Stop() != 0 || strings.Contains(output, "level=ERROR") {
 				t.Error("the bot did not run and stop cleanly")
 			}
