@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -92,14 +91,14 @@ func (s *scanner) folder(ctx context.Context, fd int, dir string, untouched bool
 	*buffer = s.old.list(dir, (*buffer)[:0])
 	entries, differs := *buffer, false
 	if !untouched {
-		names, err := readNames(fd)
-		if err != nil {
+		names, err := readEntries(fd)
+		if err != nil && !errors.Is(err, unix.ENOENT) { // it may have been deleted since it was opened
 			return err
 		}
 		old := entries
 		entries, differs = make([]entry, len(names)), len(names) != len(old)
 		for i, name := range names {
-			entries[i] = find(old, name)
+			entries[i] = find(old, name.Name())
 		}
 	}
 	for i := range entries {
@@ -177,19 +176,4 @@ func excluded(parent int, name string) bool {
 
 func openFolder(parent int, name string) (int, error) {
 	return unix.Openat(parent, name, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
-}
-
-func readNames(fd int) ([]string, error) {
-	own, err := openFolder(fd, ".")
-	if err != nil {
-		return nil, err
-	}
-	dir := os.NewFile(uintptr(own), ".")
-	defer dir.Close()
-	names, err := dir.Readdirnames(-1)
-	if errors.Is(err, unix.ENOENT) { // deleted since it was opened
-		return nil, nil
-	}
-	slices.Sort(names)
-	return names, err
 }

@@ -85,12 +85,23 @@ func (w *Workspace) Survey(ctx context.Context, run, rel string) (Survey, error)
 	return s, nil
 }
 
-// ReadDir lists a folder in order of name. Unlike root.FS, it takes names that are not UTF-8.
+// ReadDir lists a folder in order of name. Unlike root.FS, it takes names that are
+// not UTF-8 and examines no entry, so use root.Lstat in place of an entry's Info.
 func ReadDir(root *os.Root, path string) ([]fs.DirEntry, error) {
 	dir, err := root.OpenFile(path, os.O_RDONLY|unix.O_DIRECTORY, 0)
 	if err != nil {
 		return nil, err
 	}
+	defer dir.Close()
+	return readEntries(int(dir.Fd()))
+}
+
+func readEntries(fd int) ([]fs.DirEntry, error) {
+	own, err := openFolder(fd, ".")
+	if err != nil {
+		return nil, err
+	}
+	dir := os.NewFile(uintptr(own), os.DevNull) // under this name, Info fails
 	defer dir.Close()
 	entries, err := dir.ReadDir(-1)
 	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })

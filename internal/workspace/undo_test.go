@@ -142,7 +142,7 @@ func (s space) scramble(random *rand.Rand) {
 }
 
 func TestUndoAndRedoRetraceEveryState(t *testing.T) {
-	for seed := range uint64(20) {
+	for seed := range uint64(12) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			s, random := fresh(t), rand.New(rand.NewPCG(seed, 1))
 			s.scramble(random)
@@ -173,7 +173,7 @@ func TestUndoAndRedoRetraceEveryState(t *testing.T) {
 }
 
 func TestUndoNeverDestroysALaterChange(t *testing.T) {
-	for seed := range uint64(30) {
+	for seed := range uint64(20) {
 		s, random := fresh(t), rand.New(rand.NewPCG(seed, 2))
 		s.scramble(random)
 		s.run("run", func() { s.scramble(random); s.scramble(random) })

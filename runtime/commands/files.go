@@ -70,7 +70,8 @@ func openPath(ctx context.Context, post *parcel.Post, t *intake.Turn, path strin
 	}
 	var infos []fs.FileInfo
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && filepath.Join(rel, entry.Name()) != ".remora" {
+		path := filepath.Join(rel, entry.Name())
+		if info, err := root.Lstat(path); err == nil && path != ".remora" {
 			infos = append(infos, info)
 		}
 	}

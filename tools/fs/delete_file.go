@@ -16,10 +16,6 @@ import (
 // pathsShown is how many of a folder's paths fit a card.
 const pathsShown = 15
 
-type pathInput struct {
-	Path string `json:"path" min:"1"`
-}
-
 func init() {
 	tools.Register(tools.Spec[pathInput]{
 		Name: "delete_file", Capability: "fs", Core: true, Risk: approvals.Medium,

@@ -1,0 +1,81 @@
+package fs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"remora/approvals"
+	"remora/internal/chat"
+	"remora/tools"
+)
+
+type editInput struct {
+	Path string  `json:"path"`
+	Old  string  `json:"old,omitempty"`
+	New  *string `json:"new,omitempty"`
+	All  bool    `json:"all,omitempty"`
+	Diff string  `json:"diff,omitempty"`
+}
+
+func init() {
+	tools.Register(tools.Spec[editInput]{
+		Name: "edit_file", Capability: "fs", Core: true, Risk: approvals.Low,
+		Description: "Replace exact text old with new, or apply a unified diff.",
+		Assess: func(ctx context.Context, env *tools.Env, in editInput, a *tools.Assessment) error {
+			change, err := planEdit(env, in)
+			if err != nil {
+				return err
+			}
+			return change.assess(ctx, env, in.Path, a)
+		},
+		Run: editFile,
+	})
+}
+
+func planEdit(env *tools.Env, in editInput) (rewrite, error) {
+	doc, err := loadDocument(env.Workspace, in.Path)
+	change := rewrite{before: doc.text}
+	switch {
+	case err != nil:
+	case in.Diff != "" && in.Old == "":
+		change.after, err = patch(doc.text, plainEndings.Replace(in.Diff))
+	case in.Diff == "" && in.Old != "" && in.New != nil:
+		change.after, err = replace(doc.text, plainEndings.Replace(in.Old), plainEndings.Replace(*in.New), in.All)
+	default:
+		err = errors.New("give either old and new, or diff")
+	}
+	if err != nil {
+		return change, err
+	}
+	if change.after == change.before {
+		return change, errors.New("this edit would change nothing")
+	}
+	change.content, err = doc.encode(change.after)
+	return change, err
+}
+
+func replace(text, old, with string, all bool) (string, error) {
+	squeeze := func(s string) string { return strings.Join(strings.Fields(s), " ") }
+	switch count := strings.Count(text, old); {
+	case count == 0 && strings.Contains(squeeze(text), squeeze(old)):
+		return "", errors.New("old was not found as given, only with other spaces, tabs or line breaks; read the file and copy it exactly")
+	case count == 0:
+		return "", errors.New("old was not found; read the file and copy it exactly")
+	case !all && strings.Index(text, old) != strings.LastIndex(text, old):
+		return "", fmt.Errorf("old occurs %d times; include more of what surrounds it, or set all", max(count, 2))
+	case len(text)+count*(len(with)-len(old)) > 2*largestText:
+		return "", errors.New("the result would be too large")
+	}
+	return strings.ReplaceAll(text, old, with), nil
+}
+
+func editFile(_ context.Context, env *tools.Env, in editInput) (tools.Result, error) {
+	change, err := planEdit(env, in)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	rel, _ := env.Workspace.Resolve(in.Path)
+	return tools.Textf("Edited %s.\n%s", rel, chat.Clip(change.diff(rel), 2000)), env.Workspace.Write(rel, change.content)
+}

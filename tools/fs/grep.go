@@ -1,0 +1,136 @@
+package fs
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"remora/internal/workspace"
+	"remora/tools"
+)
+
+const batchSize = 64
+
+type grepInput struct {
+	Pattern       string `json:"pattern" min:"1" max:"2000" jsonschema:"regular expression (RE2), matched within a line"`
+	Path          string `json:"path,omitempty" jsonschema:"file or folder"`
+	Glob          string `json:"glob,omitempty" jsonschema:"only such files, as *.go"`
+	Context       int    `json:"context,omitempty" min:"0" max:"50" jsonschema:"lines around each match"`
+	MaxResults    int    `json:"max_results,omitempty" default:"100" min:"1" max:"10000"`
+	CaseSensitive bool   `json:"case_sensitive,omitempty"`
+}
+
+func init() {
+	tools.Register(tools.Spec[grepInput]{
+		Name: "grep", Aliases: []string{"search_files", "vfs_grep"}, Capability: "fs", Repeatable: true,
+		Description: "Search text files; gives file:line:text. Skips .git, node_modules and venvs unless path is inside one.",
+		Assess: func(_ context.Context, env *tools.Env, in grepInput, a *tools.Assessment) error {
+			return assessRead(env, in.Path, a)
+		},
+		Run: grep,
+	})
+}
+
+// batch is some files of one folder, and what was found in them.
+type batch struct {
+	dir      string
+	names    []string
+	hits     []hit
+	tooLarge []string
+}
+
+func grep(ctx context.Context, env *tools.Env, in grepInput) (tools.Result, error) {
+	root, top, err := enter(env, in.Path)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	defer root.Close()
+	if top, err = env.Workspace.Real(top); err != nil {
+		return tools.Result{}, err
+	}
+	wanted, err := newPattern(in.Pattern, in.CaseSensitive)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	// Batches are handed out in order and all finish, so the first results are always the same.
+	var (
+		batches []*batch
+		found   atomic.Int64
+		workers sync.WaitGroup
+	)
+	queue := make(chan *batch, 4)
+	for range min(runtime.GOMAXPROCS(0), 4) {
+		workers.Go(func() {
+			s := searcher{pattern: wanted, around: in.Context, most: in.MaxResults + 1}
+			for b := range queue {
+				s.search(ctx, root, b)
+				found.Add(int64(len(b.hits)))
+			}
+		})
+	}
+	err = eachBatch(ctx, root, top, in.Glob, func(b *batch) bool {
+		batches = append(batches, b)
+		queue <- b
+		return found.Load() <= int64(in.MaxResults)
+	})
+	close(queue)
+	workers.Wait()
+	if err == nil {
+		err = ctx.Err()
+	}
+	return tools.Result{Text: showHits(batches, in.MaxResults)}, err
+}
+
+func eachBatch(ctx context.Context, root *os.Root, top, glob string, visit func(*batch) bool) error {
+	info, err := root.Stat(top)
+	if err != nil {
+		return workspace.Explain(err, top)
+	}
+	if !info.IsDir() {
+		visit(&batch{dir: filepath.Dir(top), names: []string{filepath.Base(top)}})
+		return nil
+	}
+	matches, err := globber(top, glob)
+	if err != nil {
+		return err
+	}
+	return walk(ctx, root, top, func(dir string, entries []fs.DirEntry) bool {
+		var names []string
+		for _, entry := range entries {
+			if entry.Type().IsRegular() && (glob == "" || matches(filepath.Join(dir, entry.Name()))) {
+				names = append(names, entry.Name())
+			}
+		}
+		for chunk := range slices.Chunk(names, batchSize) {
+			if !visit(&batch{dir: dir, names: chunk}) {
+				return false
+			}
+		}
+		return true
+	})
+}
+
+func showHits(batches []*batch, most int) string {
+	var lines, notes []string
+	for _, b := range batches {
+		for _, h := range b.hits {
+			lines = append(lines, strings.Join(h, "\n"))
+		}
+		for _, name := range b.tooLarge {
+			notes = append(notes, fmt.Sprintf("[%s is over %d MB and was not searched; use run_shell.]", filepath.Join(b.dir, name), largestSearched/1_000_000))
+		}
+	}
+	if len(lines) > most {
+		lines = append(lines[:most], fmt.Sprintf("[Stopped at %d matches; narrow the search or raise max_results.]", most))
+	} else if len(lines) == 0 {
+		lines = []string{"No matches."}
+	}
+	return strings.Join(append(lines, notes...), "\n")
+}

@@ -1,0 +1,36 @@
+package fs
+
+import (
+	"context"
+	"unicode"
+
+	"remora/tools"
+)
+
+func init() {
+	tools.Register(tools.Spec[pathInput]{
+		Name: "word_count", Capability: "fs", Repeatable: true,
+		Description: "Count a text file's lines, words and characters.",
+		Assess: func(_ context.Context, env *tools.Env, in pathInput, a *tools.Assessment) error {
+			return assessRead(env, in.Path, a)
+		},
+		Run: wordCount,
+	})
+}
+
+func wordCount(ctx context.Context, env *tools.Env, in pathInput) (tools.Result, error) {
+	lines, words, characters, previous := 0, 0, 0, '\n'
+	err := eachPiece(ctx, env.Workspace, in.Path, func(piece []byte) bool {
+		for _, r := range string(piece) {
+			if previous == '\n' {
+				lines++
+			}
+			if unicode.IsSpace(previous) && !unicode.IsSpace(r) {
+				words++
+			}
+			characters, previous = characters+1, r
+		}
+		return true
+	})
+	return tools.Textf("%d lines, %d words, %d characters", lines, words, characters), err
+}
