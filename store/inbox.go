@@ -17,6 +17,8 @@ type Arrival struct {
 	Choice *Choice `json:"choice,omitempty"`
 	// Attempts counts the times that handling began, so that one which kills the process is dropped.
 	Attempts int `json:"attempts,omitempty"`
+	// Sealed means that the text is kept in a file instead.
+	Sealed bool `json:"sealed,omitempty"`
 }
 
 // Form makes a person's next message in a conversation the answer to an action.
@@ -25,6 +27,8 @@ type Form struct {
 	User    chat.UserID `json:"user"`
 	Files   bool        `json:"files,omitempty"` // a file answers it too
 	Expires time.Time   `json:"expires"`
+	// Confidential keeps the answer out of the database.
+	Confidential bool `json:"confidential,omitempty"`
 }
 
 // EventKind says what an Event asks of a conversation.

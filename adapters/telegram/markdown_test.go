@@ -123,7 +123,7 @@ func TestAnyDocumentIsAcceptedWithItsTextInOrder(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var blocks, want []string
 		for range rapid.IntRange(1, 5).Draw(t, "blocks") {
-			text := strings.Repeat(words.Draw(t, "word"), rapid.SampledFrom([]int{1, 3, 300, 1100}).Draw(t, "length"))
+			text := strings.Repeat(words.Draw(t, "word"), rapid.SampledFrom([]int{1, 3, 100, 700}).Draw(t, "length"))
 			if rapid.IntRange(0, 3).Draw(t, "code") == 0 {
 				blocks, want = append(blocks, chat.Fence("go", text+"\n\n  "+text)), append(want, text, text)
 				continue
@@ -134,7 +134,7 @@ func TestAnyDocumentIsAcceptedWithItsTextInOrder(t *testing.T) {
 				shown = "x" + text + "x"
 			}
 			if len(text) < 50 {
-				times = rapid.SampledFrom([]int{1, 130}).Draw(t, "times")
+				times = rapid.SampledFrom([]int{1, min(130, 5000/len(after+" "))}).Draw(t, "times")
 			}
 			prefix := rapid.SampledFrom([]string{"", "> ", "## ", "> > # "}).Draw(t, "block")
 			blocks = append(blocks, prefix+strings.Repeat(before+chat.Escape(text)+after+" ", times))

@@ -194,7 +194,7 @@ func (a *Adapter) quoteOf(m *models.Message) *chat.Quote {
 		// Every message in a topic counts as a reply to the one that opened it.
 		return nil
 	default:
-		quote.Text, quote.Files = textOf(earlier), filesOf(earlier)
+		quote.Ref, quote.Text, quote.Files = strconv.Itoa(earlier.ID), textOf(earlier), filesOf(earlier)
 		switch {
 		case earlier.ForwardOrigin != nil:
 			quote.Author = originOf(earlier.ForwardOrigin)

@@ -95,7 +95,7 @@ func wireRuntime(a *App) error {
 	cfg, masker := a.Config, config.Masker()
 	a.Access.Owners, a.Access.Members = cfg.Owners, cfg.Members
 	a.Inbox.Mode, a.Agent.MaxSteps = cfg.Mode, cfg.MaxSteps
-	a.Gate.Mask = func(_ chat.ID, text string) string { return masker.Replace(text) }
+	a.Gate.Mask = func(id chat.ID, text string) string { return masker.Replace(a.Secrets.Mask(id, text)) }
 	if err := cfg.Section("rules", &a.Gate.Rules); err != nil {
 		return err
 	}

@@ -1,8 +1,12 @@
 package app
 
 import (
+	"cmp"
+	"context"
 	"errors"
+	"flag"
 	"fmt"
+	"strings"
 
 	"remora/adapters/telegram"
 	"remora/internal/config"
@@ -45,5 +49,39 @@ func wireTelegram(a *App) error {
 	}
 	a.AddAdapter(adapter)
 	a.addCheck("Telegram", adapter.Check)
+	return nil
+}
+
+// telegramLogOut guides the move of a bot from one Bot API server to another.
+func telegramLogOut(ctx context.Context, args []string, _ Options) error {
+	flags := flag.NewFlagSet("telegram-logout", flag.ContinueOnError)
+	from := flags.String("from", "", "the self-hosted server to leave, instead of Telegram's own")
+	yes := flags.Bool("yes", false, "do not ask first")
+	if _, err := parse(flags, args); err != nil {
+		return err
+	}
+	if _, err := config.Load(); err != nil {
+		return err
+	}
+	token := config.Get("TELEGRAM_BOT_TOKEN")
+	if token == "" {
+		return errors.New("TELEGRAM_BOT_TOKEN is not set")
+	}
+	adapter, err := telegram.New(telegram.Options{Token: token, URL: strings.TrimRight(*from, "/")})
+	if err != nil {
+		return err
+	}
+	if !*yes {
+		fmt.Printf("This logs the bot out of %s, so that another Bot API server can take it over.\n", cmp.Or(*from, "Telegram's own server"))
+		fmt.Print("Stop Remora first. Telegram's own server takes a bot back only after ten minutes.\nGo on? [y/N] ")
+		var answer string
+		if _, _ = fmt.Scanln(&answer); !strings.HasPrefix(strings.ToLower(answer), "y") {
+			return errors.New("nothing was changed")
+		}
+	}
+	if err := adapter.LogOut(ctx); err != nil {
+		return fmt.Errorf("the bot was not logged out: %w", err)
+	}
+	fmt.Println("Logged out. Set TELEGRAM_API_URL to the new server (or unset it for Telegram's own), and start Remora.")
 	return nil
 }

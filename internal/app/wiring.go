@@ -21,12 +21,14 @@ var platforms = []func(*App) error{
 	wireConsole,
 	// Each adds its adapter only if it is configured.
 	wireTelegram,
+	wireLinks,
 }
 
 var commands = []command{
 	{"serve", "", "run the bot", serve},
 	{"setup", "", "ask for tokens and a model key, check them and write .env", setup},
 	{"doctor", "", "check the tokens, the model, the programs and the sandbox", doctor},
+	{"telegram-logout", "[--from URL] [--yes]", "release the Telegram bot, before moving it to a self-hosted Bot API server", telegramLogOut},
 	{"tools", "[--json]", "list the tools", listTools},
 	{"tool", "NAME --workspace DIR --args JSON [--explain]", "run one tool, or only say how risky the call is", runTool},
 }

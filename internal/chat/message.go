@@ -26,6 +26,8 @@ type Incoming struct {
 
 // Quote is an earlier message that an Incoming refers to.
 type Quote struct {
+	// Ref is the platform's id of the message, if it is in this chat.
+	Ref    string       `json:"ref,omitempty"`
 	Author string       `json:"author,omitempty"`
 	Own    bool         `json:"own,omitempty"` // the bot wrote it
 	Text   string       `json:"text,omitempty"`
@@ -54,6 +56,8 @@ type Attachment struct {
 	Kind Kind   `json:"kind"`
 	MIME string `json:"mime,omitempty"` // as claimed by the sender
 	Size int64  `json:"size,omitempty"`
+	// Saved is set by the runtime, to a workspace path, when the file has come another way.
+	Saved string `json:"saved,omitempty"`
 }
 
 // Press is a tap on a button.
@@ -99,6 +103,8 @@ type File struct {
 	Width     int           `json:"width,omitempty"`
 	Height    int           `json:"height,omitempty"`
 	Duration  time.Duration `json:"duration,omitempty"`
+	// Source is the workspace file that it was made from, if any.
+	Source string `json:"source,omitempty"`
 }
 
 // Style is a button's colour.

@@ -30,6 +30,7 @@ func Add(in *intake.Intake) {
 	in.AddCommand(intake.Command{Name: "stop", Order: 30, Handle: post(store.EventStop)})
 	addUndo(in)
 	addMode(in)
+	addLanguage(in)
 	addFiles(in)
 	in.AddCommand(intake.Command{Name: "activity", Order: 120, Handle: showActivity})
 }

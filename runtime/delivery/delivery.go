@@ -89,6 +89,9 @@ func (d *Delivery) send(ctx context.Context, to chat.Address, msg chat.Outgoing,
 func (d *Delivery) settle(tx *store.Tx, entry store.Entry[store.Letter], receipt chat.Receipt, failure error) bool {
 	letter, queue := entry.Value, entry.Value.To.String()
 	verdict := verdictOf(failure)
+	if files := letter.Message.Files; failure == nil && letter.Part == 0 && len(files) == 1 && files[0].Source != "" {
+		store.CarriedFiles.Put(tx, store.CarrierKey(letter.To, receipt.Ref), store.Carried{Path: files[0].Source, Size: files[0].Size, At: time.Now()})
+	}
 	switch {
 	case failure == nil && receipt.More:
 		letter.Part, letter.Failures = letter.Part+1, 0

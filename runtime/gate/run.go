@@ -96,6 +96,8 @@ func (g *Gate) pack(ctx context.Context, env tools.Env, out *Outcome) {
 			out.Say = paragraphs(out.Say, locales.Explain(err).Markdown(env.Settings.Language))
 			continue
 		}
+		// An album shows only its first item's text, and a note may hold a link.
+		file.Album = file.Album && msg.Text == ""
 		msg.Text = paragraphs(g.Mask(env.Chat, file.Caption), msg.Text)
 		product := store.Product{Source: file.Path, Stamp: stamp(env, file, msg), Message: msg, Choices: file.Choices}
 		if file.Album {

@@ -4,6 +4,8 @@ package inbox
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -45,12 +47,42 @@ func (in *Inbox) Receive(ctx context.Context, msg chat.Incoming) (err error) {
 	if err != nil {
 		return err
 	}
-	return in.Store.Update(ctx, id, func(tx *store.Tx) error {
-		if firstSight(tx, msg.Key) {
-			in.queue(tx, msg, in.settings(tx, msg))
+	if err := in.store(ctx, id, store.Arrival{Message: msg}); !errors.Is(err, errUnsealed) {
+		return err
+	}
+	sealed, err := in.Intake.Seal(id, msg)
+	if err != nil {
+		return err
+	}
+	return in.store(ctx, id, sealed)
+}
+
+var errUnsealed = errors.New("the message must be sealed before it is stored")
+
+func (in *Inbox) store(ctx context.Context, id chat.ID, arrival store.Arrival) error {
+	msg, unsealed := arrival.Message, false
+	var dropped []store.Arrival
+	err := in.Store.Update(ctx, id, func(tx *store.Tx) error {
+		waiting := store.Arrivals.After(tx, msg.At.Conversation(), 0, 0)
+		if unsealed = in.Intake.Confides(tx, msg, waiting); unsealed {
+			return nil
+		}
+		if dropped = []store.Arrival{arrival}; firstSight(tx, msg.Key) {
+			dropped = in.queue(tx, arrival, waiting)
+		} else if slices.ContainsFunc(waiting, func(e store.Entry[store.Arrival]) bool { return e.Value.Message.Key == msg.Key }) {
+			dropped = nil
 		}
 		return nil
 	})
+	if err != nil {
+		return err
+	} else if unsealed {
+		return errUnsealed
+	}
+	for _, gone := range dropped {
+		in.Intake.Shred(id, gone)
+	}
+	return nil
 }
 
 // pair makes an owner of whoever sends the pairing code, and turns their message into /start.
@@ -100,21 +132,24 @@ func (in *Inbox) settings(tx *store.Tx, msg chat.Incoming) store.Chat {
 	return settings
 }
 
-func (in *Inbox) queue(tx *store.Tx, msg chat.Incoming, settings store.Chat) {
-	conv := msg.At.Conversation()
-	waiting := store.Arrivals.After(tx, conv, 0, 0)
+// queue returns the arrivals that will not be handled after all.
+func (in *Inbox) queue(tx *store.Tx, arrival store.Arrival, waiting []store.Entry[store.Arrival]) (dropped []store.Arrival) {
+	msg := arrival.Message
+	conv, settings := msg.At.Conversation(), in.settings(tx, msg)
 	_, asked := store.Forms.Get(tx, conv)
 	switch {
 	case msg.Command == "stop":
-		stop(tx, msg, waiting)
+		return stop(tx, msg, waiting)
 	case len(waiting)+len(store.Events.After(tx, conv, 0, 0)) >= mostQueued:
 		tx.Send(msg.At, chat.Outgoing{Text: locales.New("inbox.full").Count(mostQueued).Markdown(settings.Language)})
-	case len(waiting) == 0 && !asked && in.Intake.IsPlain(msg):
+		return []store.Arrival{arrival}
+	case len(waiting) == 0 && !asked && !arrival.Sealed && in.Intake.IsPlain(msg):
 		// Nothing is ahead of it and it needs no preparing, so it saves a commit by skipping intake.
 		tx.Post(conv, intake.Plain(msg))
 	default:
-		arrive(tx, conv, store.Arrival{Message: msg})
+		arrive(tx, conv, arrival)
 	}
+	return nil
 }
 
 func arrive(tx *store.Tx, conv chat.ConversationID, arrival store.Arrival) {
@@ -124,14 +159,14 @@ func arrive(tx *store.Tx, conv chat.ConversationID, arrival store.Arrival) {
 }
 
 // stop overtakes intake, withdrawing the person's messages that are still there.
-func stop(tx *store.Tx, msg chat.Incoming, waiting []store.Entry[store.Arrival]) {
+func stop(tx *store.Tx, msg chat.Incoming, waiting []store.Entry[store.Arrival]) (dropped []store.Arrival) {
 	conv := msg.At.Conversation()
 	event := store.Event{Kind: store.EventStop, At: msg.At, From: msg.From}
 	for _, entry := range waiting {
 		if earlier := entry.Value.Message; earlier.Command == "" && earlier.From.ID == msg.From.ID {
 			store.Arrivals.Delete(tx, conv, entry.Seq)
 			tx.Wake(store.KindIntake, string(conv), time.Now())
-			event.Dropped = true
+			event.Dropped, dropped = true, append(dropped, entry.Value)
 		}
 	}
 	if form, ok := store.Forms.Get(tx, conv); ok && form.User == msg.From.ID {
@@ -139,6 +174,7 @@ func stop(tx *store.Tx, msg chat.Incoming, waiting []store.Entry[store.Arrival])
 		event.Dropped = true
 	}
 	tx.Post(conv, event)
+	return dropped
 }
 
 // Moved implements chat.Inbox.

@@ -41,7 +41,13 @@ func (in *Inbox) turnAway(ctx context.Context, msg chat.Incoming) error {
 	if !in.strangers.due(msg.From.ID) {
 		return nil
 	}
-	hint := locales.New("inbox.stranger").Code("ID", string(msg.From.ID))
+	hint := locales.New("inbox.stranger")
+	if asked, err := in.askOwners(ctx, msg); err != nil {
+		return err
+	} else if asked {
+		hint = locales.New("users.asked")
+	}
+	hint = hint.Code("ID", string(msg.From.ID))
 	return in.Store.Update(ctx, lobby, func(tx *store.Tx) error {
 		tx.Send(msg.At, chat.Outgoing{Text: hint.Markdown(msg.From.Language)})
 		return nil

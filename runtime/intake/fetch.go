@@ -7,7 +7,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -15,8 +14,10 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"remora/internal/chat"
+	"remora/internal/workspace"
 	"remora/locales"
 	"remora/runtime/parcel"
+	"remora/store"
 )
 
 const (
@@ -34,20 +35,55 @@ type fetcher struct {
 
 func (t *Turn) oversized(file chat.Attachment) bool { return file.Size > t.Adapter.Limits().Download }
 
-func (t *Turn) hasOversized() bool {
-	return slices.ContainsFunc(t.Messages(), func(msg chat.Incoming) bool { return slices.ContainsFunc(msg.Files, t.oversized) })
+// recall returns a quote's files, pointing at the workspace's own if that is what the message carried:
+// the platform's copy may be recompressed, or too big to download.
+func (f *fetcher) recall(ctx context.Context, quote *chat.Quote) []chat.Attachment {
+	if len(quote.Files) != 1 || quote.Ref == "" || quote.Files[0].Saved != "" {
+		return quote.Files
+	}
+	var carried store.Carried
+	_ = f.turn.View(ctx, func(tx *store.Tx) { carried, _ = store.CarriedFiles.Get(tx, store.CarrierKey(f.turn.At, quote.Ref)) })
+	file := quote.Files[0]
+	if size, there := f.size(carried.Path); there && (size == carried.Size || f.turn.oversized(file)) {
+		file.Saved = carried.Path
+	}
+	return []chat.Attachment{file}
 }
 
-func (f *fetcher) all(ctx context.Context, files []chat.Attachment) []Received {
+func (f *fetcher) size(path string) (size int64, there bool) {
+	file, err := f.turn.Workspace.Open(path)
+	if err != nil {
+		return 0, false
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return 0, false
+	}
+	return info.Size(), true
+}
+
+// all fetches the files of the message ref.
+func (f *fetcher) all(ctx context.Context, ref string, files []chat.Attachment) []Received {
 	var received []Received
 	for _, file := range files {
 		name, err := f.save(ctx, file)
 		if err != nil {
 			f.failed++
-			problem := f.explain(file, err)
-			f.turn.Say(problem)
+			problem, tooBig := f.explain(file, err), errors.Is(err, chat.ErrTooBig)
+			if tooBig {
+				f.turn.Oversized = append(f.turn.Oversized, file)
+			}
+			if !tooBig || f.TooBig == nil {
+				f.turn.Say(problem)
+			}
 			received = append(received, Received{Sight: parcel.Sight{Path: file.Name}, Sent: file.Kind, Problem: problem.Error()})
 			continue
+		}
+		if size, there := f.size(name); there && len(files) == 1 && ref != "" {
+			f.turn.Then(func(tx *store.Tx) {
+				store.CarriedFiles.Put(tx, store.CarrierKey(f.turn.At, ref), store.Carried{Path: name, Size: size, At: time.Now()})
+			})
 		}
 		sight, err := f.Post.Look(ctx, f.turn.Workspace, name)
 		if err != nil {
@@ -64,13 +100,20 @@ func (f *fetcher) all(ctx context.Context, files []chat.Attachment) []Received {
 
 func (f *fetcher) explain(file chat.Attachment, err error) locales.Text {
 	if errors.Is(err, chat.ErrTooBig) {
-		limit := humanize.IBytes(uint64(f.turn.Adapter.Limits().Download))
-		return locales.New("intake.too_big").Code("Name", file.Name).With("Limit", strings.Replace(limit, "i", "", 1))
+		return locales.New("intake.too_big").Code("Name", file.Name).With("Limit", Megabytes(f.turn.Adapter.Limits().Download))
 	}
 	return locales.New("intake.download_failed").Code("Name", file.Name).Nest("Reason", locales.Explain(err))
 }
 
+// Megabytes writes a download limit as platforms do, whose megabyte is 2²⁰ bytes.
+func Megabytes(limit int64) string {
+	return strings.Replace(humanize.IBytes(uint64(limit)), "i", "", 1)
+}
+
 func (f *fetcher) save(ctx context.Context, file chat.Attachment) (name string, err error) {
+	if file.Saved != "" {
+		return file.Saved, nil
+	}
 	if f.turn.oversized(file) {
 		return "", chat.ErrTooBig
 	}
@@ -95,11 +138,16 @@ func (f *fetcher) save(ctx context.Context, file chat.Attachment) (name string, 
 	if err != nil {
 		return "", err
 	}
-	_, err = f.turn.Workspace.Record(ctx, "", func() error {
-		name, err = f.turn.Workspace.Adopt(temp, path.Join(attachmentsDir, safeName(file.Name)))
+	return Adopt(ctx, f.turn.Workspace, temp, file.Name)
+}
+
+// Adopt moves a received file among a workspace's attachments, under its sender's name for it.
+func Adopt(ctx context.Context, ws *workspace.Workspace, source, name string) (saved string, err error) {
+	_, err = ws.Record(ctx, "", func() error {
+		saved, err = ws.Adopt(source, path.Join(attachmentsDir, safeName(name)))
 		return err
 	})
-	return name, err
+	return saved, err
 }
 
 func (f *fetcher) download(ctx context.Context, file chat.Attachment, to string) error {

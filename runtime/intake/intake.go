@@ -34,7 +34,7 @@ type Intake struct {
 	commands  []Command
 	actions   map[string]Handler
 	shortcuts []Shortcut
-	// TooBig, if set, handles a message with a file past the platform's limit in place of the notice.
+	// TooBig, if set, handles a turn with Oversized files in place of the notice.
 	TooBig Handler
 }
 
@@ -49,7 +49,9 @@ type Command struct {
 	// Order places it in the menu and in /help, lowest first.
 	Order      int
 	OwnersOnly bool
-	Handle     Handler
+	// Confidential keeps its argument, and the message after it, out of the database.
+	Confidential bool
+	Handle       Handler
 }
 
 // Shortcut sees a message after its files are fetched and before the agent does.
@@ -129,6 +131,7 @@ func firstGroup(entries []store.Entry[store.Arrival]) []store.Entry[store.Arriva
 }
 
 func (in *Intake) process(ctx context.Context, t *Turn, nudge <-chan struct{}) error {
+	unsealing := in.unseal(t)
 	turnCtx, cancel := context.WithCancel(ctx)
 	watched := make(chan struct{})
 	go func() {
@@ -137,6 +140,9 @@ func (in *Intake) process(ctx context.Context, t *Turn, nudge <-chan struct{}) e
 	}()
 	failure := func() error {
 		defer cancel()
+		if unsealing != nil {
+			return unsealing
+		}
 		return in.route(turnCtx, t)
 	}()
 	<-watched
@@ -151,7 +157,7 @@ func (in *Intake) process(ctx context.Context, t *Turn, nudge <-chan struct{}) e
 		t.then = nil
 		t.Say(locales.Explain(failure))
 	}
-	return in.Store.Update(context.WithoutCancel(ctx), t.Chat, func(tx *store.Tx) error {
+	err := in.Store.Update(context.WithoutCancel(ctx), t.Chat, func(tx *store.Tx) error {
 		if t.withdrawn(tx) {
 			return nil
 		}
@@ -166,6 +172,10 @@ func (in *Intake) process(ctx context.Context, t *Turn, nudge <-chan struct{}) e
 		}
 		return nil
 	})
+	for i := 0; i < len(t.entries) && err == nil; i++ {
+		in.Shred(t.Chat, t.entries[i].Value)
+	}
+	return err
 }
 
 // watch cancels a turn that /stop withdraws.

@@ -59,28 +59,28 @@ func quoted(quote *chat.Quote) Item {
 func said(msg chat.Incoming) Item { return Item{Text: msg.Text, Origin: msg.ForwardedFrom} }
 
 func (in *Intake) request(ctx context.Context, t *Turn) error {
-	if in.TooBig != nil && t.hasOversized() {
-		return in.TooBig(ctx, t)
-	}
 	fetch := &fetcher{Intake: in, turn: t}
 	if t.Quote != nil {
 		item := quoted(t.Quote)
-		item.Files = fetch.all(ctx, t.Quote.Files)
+		item.Files = fetch.all(ctx, t.Quote.Ref, fetch.recall(ctx, t.Quote))
 		t.Items = append(t.Items, item)
 	}
 	for _, msg := range t.Messages() {
 		item := said(msg)
-		item.Files = fetch.all(ctx, msg.Files)
+		item.Files = fetch.all(ctx, msg.Ref, msg.Files)
 		t.Items = append(t.Items, item)
 	}
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if fetch.failed > 0 && fetch.fetched == 0 {
+	linked := in.TooBig != nil && len(t.Oversized) > 0
+	if linked || fetch.failed > 0 && fetch.fetched == 0 {
 		// The notice is the whole answer, but a later "try again" should find the caption.
 		event := compose(t.Incoming, t.Items)
 		event.Kind = store.EventNote
-		t.Post(event)
+		if t.Post(event); linked {
+			return in.TooBig(ctx, t)
+		}
 		return nil
 	}
 	for _, shortcut := range in.shortcuts {

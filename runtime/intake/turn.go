@@ -12,7 +12,11 @@ import (
 	"remora/store"
 )
 
-const formLife = 10 * time.Minute
+const (
+	formLife = 10 * time.Minute
+	// A secret that came after its form had expired would go to the model.
+	confidentialLife = time.Hour
+)
 
 // Turn is one arrival, or one album, being handled.
 type Turn struct {
@@ -30,6 +34,8 @@ type Turn struct {
 	Typed  bool
 	// Items are the message's parts with their files fetched. They are set for shortcuts.
 	Items []Item
+	// Oversized are the attachments past the platform's limit. They are set for Intake.TooBig.
+	Oversized []chat.Attachment
 
 	store   *store.Store
 	entries []store.Entry[store.Arrival]
@@ -46,9 +52,9 @@ func (in *Intake) newTurn(tx *store.Tx, conv chat.ConversationID, entries []stor
 	form, asked := store.Forms.Get(tx, conv)
 	switch {
 	case !asked:
-	case first.Received.After(form.Expires), form.User == t.From.ID && (t.Command != "" || t.Choice != nil):
+	case first.Received.After(form.Expires), form.User == t.From.ID && (t.Command != "" || t.Choice != nil && !form.Confidential):
 		store.Forms.Delete(tx, conv)
-	case form.User == t.From.ID && (len(t.Files) == 0 || form.Files):
+	case form.User == t.From.ID && t.Choice == nil && (len(t.Files) == 0 || form.Files):
 		t.Choice, t.Typed = &form.Choice, true
 	}
 	return t
@@ -122,9 +128,21 @@ func (t *Turn) Show(markdown string, rows ...[]store.Option) {
 
 // Expect makes this person's next text message go to an action. With files, a file does too.
 func (t *Turn) Expect(choice store.Choice, files bool) {
+	t.expect(store.Form{Choice: choice, Files: files, Expires: time.Now().Add(formLife)})
+}
+
+// Confide is Expect for a message or file that must stay out of the database.
+func (t *Turn) Confide(choice store.Choice) {
+	t.expect(store.Form{Choice: choice, Files: true, Confidential: true, Expires: time.Now().Add(confidentialLife)})
+}
+
+func (t *Turn) expect(form store.Form) {
+	form.User = t.From.ID
 	t.Then(func(tx *store.Tx) {
-		form := store.Form{Choice: choice, User: t.From.ID, Files: files, Expires: time.Now().Add(formLife)}
-		store.Forms.Put(tx, t.Conversation, form)
+		// Without its form, someone else's secret would go to the model.
+		if open, _ := store.Forms.Get(tx, t.Conversation); !open.Confidential || open.User == form.User {
+			store.Forms.Put(tx, t.Conversation, form)
+		}
 	})
 }
 

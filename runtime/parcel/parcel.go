@@ -22,6 +22,8 @@ import (
 type Post struct {
 	Sandbox *sandbox.Sandbox
 	Budget  *sandbox.Budget
+	// Link, if set, offers a file for download and returns its address.
+	Link func(name string, content io.Reader) (string, error)
 }
 
 func (p *Post) job(ws *workspace.Workspace) *media.Job {
@@ -36,10 +38,8 @@ type Order struct {
 	Language   string
 }
 
-// Pack returns a message that carries a private copy of the file, so that later
-// changes to the workspace cannot alter what is sent. Its Text, if any, is a note
-// for the person. Delivery removes the copy; Discard does if it is not sent.
-func (p *Post) Pack(ctx context.Context, ws *workspace.Workspace, order Order) (chat.Outgoing, error) {
+// pack is Pack without links.
+func (p *Post) pack(ctx context.Context, ws *workspace.Workspace, order Order) (chat.Outgoing, error) {
 	in, err := ws.Open(order.Path)
 	if err != nil {
 		return chat.Outgoing{}, err

@@ -39,6 +39,8 @@ func (t *Tidy) Handle(ctx context.Context, work store.Work, _ <-chan struct{}) (
 			store.Menus.DeleteIf(tx, func(m store.Menu) bool { return time.Since(m.Expires) > cardLife }) +
 			store.Posts.DeleteIf(tx, func(p store.Posted) bool { return time.Since(p.At) > cardLife }) +
 			store.Panels.DeleteIf(tx, func(p store.Panel) bool { return time.Since(p.Changed) > cardLife }) +
+			store.Uploads.DeleteIf(tx, func(u store.Upload) bool { return time.Now().After(u.Expires) }) +
+			store.CarriedFiles.DeleteIf(tx, func(c store.Carried) bool { return time.Since(c.At) > runLife }) +
 			store.Runs.DeleteIf(tx, func(r store.RunSummary) bool { return time.Since(r.Ended) > runLife })
 		store.Activity.Trim(tx, "", activityKept)
 		store.Refusals.Trim(tx, "", refusalsKept)

@@ -24,7 +24,7 @@ const (
 )
 
 func init() {
-	tools.RegisterCapability(tools.Capability{Name: "exec", Summary: "run Python or Node.js, servers, syntax checks, git"})
+	tools.RegisterCapability(tools.Capability{Name: "exec", Brief: briefSecrets, Summary: "run Python or Node.js, servers, syntax checks, git"})
 }
 
 // command readies a program to run in the chat's workspace. A call of no risk gets it read-only, and no ports.

@@ -15,9 +15,10 @@ import (
 const longestCommand = 128<<10 - 1
 
 type shellInput struct {
-	Command string `json:"command"`
-	Timeout int    `json:"timeout,omitempty" default:"120" min:"1" max:"3600" jsonschema:"seconds"`
-	Network bool   `json:"network,omitempty"`
+	Command string   `json:"command"`
+	Timeout int      `json:"timeout,omitempty" default:"120" min:"1" max:"3600" jsonschema:"seconds"`
+	Network bool     `json:"network,omitempty"`
+	Secrets []string `json:"secrets,omitempty" jsonschema:"names saved by the user with /secret"`
 }
 
 func init() {
@@ -30,7 +31,7 @@ func init() {
 			}
 			a.Title = locales.New("exec.run_command")
 			assess(ctx, env, a, shell.Classify(in.Command), in.Command, "bash", in.Network)
-			return nil
+			return assessSecrets(env, a, in.Secrets)
 		},
 		Run: runShell,
 	})
@@ -53,5 +54,10 @@ func runShell(ctx context.Context, env *tools.Env, in shellInput) (tools.Result,
 	if err != nil {
 		return tools.Result{}, err
 	}
+	variables, err := vault(env).Variables(env.Chat, in.Secrets)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	c.Env = append(c.Env, variables...)
 	return finish(ctx, env, c, in.Timeout)
 }

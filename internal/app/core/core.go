@@ -12,6 +12,7 @@ import (
 	"remora/approvals"
 	"remora/internal/chat"
 	"remora/internal/sandbox"
+	"remora/internal/secrets"
 	"remora/internal/workspace"
 	"remora/runtime/access"
 	"remora/runtime/agent"
@@ -36,6 +37,7 @@ type Core struct {
 	Sandbox    *sandbox.Sandbox
 	Budget     *sandbox.Budget
 	Post       *parcel.Post
+	Secrets    *secrets.Vault
 	Services   tools.Services
 	Adapters   map[string]chat.Adapter
 	Models     *model.Router
@@ -71,6 +73,8 @@ func New(p Parts) *Core {
 		Tidy:   &tidy.Tidy{Store: p.Store},
 	}
 	tools.Provide(c.Services, c.Budget)
+	c.Secrets = secrets.NewVault(p.Data)
+	tools.Provide(c.Services, c.Secrets)
 	c.Tidy.Also = append(c.Tidy.Also, tidy.Files(c.Store, c.Workspaces, c.Log))
 
 	c.Post = &parcel.Post{Sandbox: c.Sandbox, Budget: c.Budget}
@@ -79,11 +83,13 @@ func New(p Parts) *Core {
 		Store: c.Store, Workspaces: c.Workspaces, Sandbox: c.Sandbox, Post: c.Post, Services: c.Services, Log: c.Log,
 		GuestTools: []string{"@media", "@social", "ask_user", "send_file", "load_tools", "time_now"},
 		Limits:     c.limits,
-		Mask:       func(_ chat.ID, text string) string { return text },
+		Mask:       c.Secrets.Mask,
 	}
 
 	c.Intake = &intake.Intake{Store: c.Store, Workspaces: c.Workspaces, Adapters: c.Adapters, Post: c.Post, Log: c.Log}
 	commands.Add(c.Intake)
+	commands.AddUsers(c.Intake, c.Access)
+	commands.AddSecret(c.Intake, c.Secrets)
 
 	c.Inbox = &inbox.Inbox{Store: c.Store, Access: c.Access, Intake: c.Intake, Mode: approvals.Auto}
 

@@ -1,0 +1,106 @@
+package access
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"remora/internal/chat"
+	"remora/store"
+)
+
+// The actions of the buttons under a request to join. Their argument is the stranger's id.
+const (
+	ActionAdmit  = "join.admit"
+	ActionRefuse = "join.refuse"
+)
+
+const (
+	// RequestLife is how long a request can be answered, and so how often a stranger may ask.
+	RequestLife = 7 * 24 * time.Hour
+	// mostOpen bounds the unanswered requests of an hour, so that a crowd cannot flood the owners.
+	mostOpen = 5
+)
+
+// Ask records a stranger's request to join. It reports whether the owners are
+// to be told, and whether a request of theirs now awaits an answer.
+func (a *Access) Ask(ctx context.Context, user chat.User, at chat.Address) (fresh, open bool, err error) {
+	err = a.Store.Update(ctx, store.Global, func(tx *store.Tx) error {
+		store.JoinRequests.DeleteIf(tx, func(r store.JoinRequest) bool { return time.Since(r.Asked) > RequestLife })
+		if earlier, asked := store.JoinRequests.Get(tx, user.ID); asked {
+			open = earlier.AnsweredIn == ""
+			return nil
+		}
+		lately := slices.DeleteFunc(store.JoinRequests.All(tx), func(r store.Row[chat.UserID, store.JoinRequest]) bool {
+			return r.Value.AnsweredIn != "" || time.Since(r.Value.Asked) > time.Hour
+		})
+		if len(lately) < mostOpen {
+			fresh, open = true, true
+			store.JoinRequests.Put(tx, user.ID, store.JoinRequest{User: user, At: at, Asked: time.Now()})
+		}
+		return nil
+	})
+	return fresh, open, err
+}
+
+// Answer settles a request, and reports false if another turn already has.
+func (a *Access) Answer(ctx context.Context, id chat.UserID, admit bool, turn string) (request store.JoinRequest, settled bool, err error) {
+	err = a.Store.Update(ctx, store.Global, func(tx *store.Tx) error {
+		var found bool
+		request, found = store.JoinRequests.Get(tx, id)
+		if settled = found && (request.AnsweredIn == "" || request.AnsweredIn == turn); !settled {
+			return nil
+		}
+		request.AnsweredIn = turn
+		store.JoinRequests.Put(tx, id, request)
+		// They may have paired as an owner since they asked.
+		if _, known := store.People.Get(tx, id); admit && !known {
+			store.People.Put(tx, id, store.Person{Name: request.User.Name, Role: chat.Member, Since: time.Now()})
+		}
+		return nil
+	})
+	return request, settled, err
+}
+
+// Revoke takes away a role that was given while the bot ran. The person may ask again.
+func (a *Access) Revoke(ctx context.Context, id chat.UserID) error {
+	return a.Store.Update(ctx, store.Global, func(tx *store.Tx) error {
+		store.People.Delete(tx, id)
+		store.JoinRequests.Delete(tx, id)
+		return nil
+	})
+}
+
+// Listed is a person, or a wildcard, with access.
+type Listed struct {
+	chat.User
+	// Configured means that the settings give the role, so that it cannot be revoked from a chat.
+	Configured bool
+}
+
+// Everyone lists who has access, those in the settings first.
+func (a *Access) Everyone(ctx context.Context) ([]Listed, error) {
+	var all []Listed
+	add := func(user chat.User, configured bool) {
+		if !slices.ContainsFunc(all, func(l Listed) bool { return l.ID == user.ID }) {
+			all = append(all, Listed{user, configured})
+		}
+	}
+	for _, id := range a.Owners {
+		add(chat.User{ID: id, Role: chat.Owner}, true)
+	}
+	err := a.Store.View(ctx, store.Global, func(tx *store.Tx) error {
+		for _, id := range a.Members {
+			if _, stored := store.People.Get(tx, id); id.Native() == "*" {
+				add(chat.User{ID: id, Role: chat.Guest}, true)
+			} else if !stored {
+				add(chat.User{ID: id, Role: chat.Member}, true)
+			}
+		}
+		for _, row := range store.People.All(tx) {
+			add(chat.User{ID: row.Key, Name: row.Value.Name, Role: row.Value.Role}, false)
+		}
+		return nil
+	})
+	return all, err
+}

@@ -1,0 +1,54 @@
+package commands
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"remora/internal/chat"
+	"remora/locales"
+	"remora/runtime/intake"
+	"remora/store"
+)
+
+func addLanguage(in *intake.Intake) {
+	in.AddCommand(intake.Command{Name: "language", Order: 140, Handle: func(_ context.Context, t *intake.Turn) error {
+		if written := strings.TrimSpace(t.Text); written != "" {
+			return setLanguage(t, written)
+		}
+		showLanguages(t, locales.New("language.choose"))
+		return nil
+	}})
+	in.AddAction("language", func(_ context.Context, t *intake.Turn) error { return setLanguage(t, t.Choice.Arg) })
+}
+
+func languageName(code string) string { return locales.New("language.own_name").Plain(code) }
+
+func showLanguages(t *intake.Turn, heading locales.Text) {
+	var options []store.Option
+	for _, code := range locales.Languages() {
+		option := store.Option{Label: languageName(code), Choice: store.Choice{Action: "language", Arg: code}}
+		if code == locales.Match(t.Language()) {
+			option.Style = chat.Positive
+		}
+		options = append(options, option)
+	}
+	t.Show(heading.Markdown(t.Language()), slices.Collect(slices.Chunk(options, 3))...)
+}
+
+// setLanguage takes a code such as "es-MX", or a language's name in itself.
+func setLanguage(t *intake.Turn, written string) error {
+	if err := mayConfigure(t); err != nil {
+		return err
+	}
+	base, _, _ := strings.Cut(strings.ReplaceAll(written, "_", "-"), "-")
+	for _, code := range locales.Languages() {
+		if strings.EqualFold(base, code) || strings.EqualFold(written, languageName(code)) {
+			t.Change(func(c *store.Chat) { c.Language = code })
+			t.Show(locales.New("language.set").Markdown(code))
+			return nil
+		}
+	}
+	showLanguages(t, locales.New("language.unknown").Code("Language", chat.Clip(written, 40)))
+	return nil
+}

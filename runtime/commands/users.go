@@ -1,0 +1,107 @@
+package commands
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"remora/internal/chat"
+	"remora/locales"
+	"remora/runtime/access"
+	"remora/runtime/intake"
+	"remora/store"
+)
+
+// mostRemoveButtons keeps the list within what platforms show. The rest are removed by typing.
+const mostRemoveButtons = 20
+
+// AddUsers registers /users and the buttons of a request to join.
+func AddUsers(in *intake.Intake, people *access.Access) {
+	u := usersCommand{people}
+	in.AddCommand(intake.Command{Name: "users", Order: 160, OwnersOnly: true, Handle: func(ctx context.Context, t *intake.Turn) error {
+		switch words := strings.Fields(t.Text); {
+		case len(words) == 0:
+			return u.list(ctx, t, locales.New("users.heading"))
+		case len(words) == 2 && strings.EqualFold(words[0], "remove"):
+			return u.remove(ctx, t, chat.UserID(words[1]))
+		}
+		return locales.New("users.usage")
+	}})
+	for action, handle := range map[string]func(context.Context, *intake.Turn, chat.UserID) error{
+		"users.remove":      u.remove,
+		access.ActionAdmit:  func(ctx context.Context, t *intake.Turn, id chat.UserID) error { return u.answer(ctx, t, id, true) },
+		access.ActionRefuse: func(ctx context.Context, t *intake.Turn, id chat.UserID) error { return u.answer(ctx, t, id, false) },
+	} {
+		in.AddAction(action, func(ctx context.Context, t *intake.Turn) error {
+			if t.From.Role != chat.Owner {
+				return locales.New("intake.owners_only")
+			}
+			return handle(ctx, t, chat.UserID(t.Choice.Arg))
+		})
+	}
+}
+
+type usersCommand struct{ people *access.Access }
+
+var roleNames = map[chat.Role]locales.Text{
+	chat.Owner: locales.New("users.owner"), chat.Member: locales.New("users.member"), chat.Guest: locales.New("users.guest"),
+}
+
+func (u usersCommand) list(ctx context.Context, t *intake.Turn, heading locales.Text) error {
+	everyone, err := u.people.Everyone(ctx)
+	lines := []string{heading.Markdown(t.Language()) + "\n"}
+	var rows [][]store.Option
+	for _, person := range everyone {
+		line := locales.New("users.line").With("Name", person.Name)
+		if person.Configured {
+			line = locales.New("users.line_configured")
+		} else if person.ID != t.From.ID && len(rows) < mostRemoveButtons {
+			label := locales.New("users.remove").With("Name", chat.Clip(cmp.Or(person.Name, string(person.ID)), 30))
+			rows = append(rows, []store.Option{t.Option(label, "users.remove", string(person.ID))})
+		}
+		lines = append(lines, "- "+line.Code("ID", string(person.ID)).Nest("Role", roleNames[person.Role]).Markdown(t.Language()))
+	}
+	if len(rows) == mostRemoveButtons {
+		lines = append(lines, "\n"+locales.New("users.usage").Markdown(t.Language()))
+	}
+	t.Show(strings.Join(lines, "\n"), rows...)
+	return err
+}
+
+func (u usersCommand) remove(ctx context.Context, t *intake.Turn, id chat.UserID) error {
+	everyone, err := u.people.Everyone(ctx)
+	i := slices.IndexFunc(everyone, func(p access.Listed) bool { return p.ID == id })
+	switch {
+	case err != nil:
+		return err
+	case i < 0:
+		return locales.New("users.unknown").Code("ID", chat.Clip(string(id), 40))
+	case everyone[i].Configured:
+		return locales.New("users.configured").Code("ID", string(id))
+	case id == t.From.ID:
+		return locales.New("users.self")
+	}
+	if err := u.people.Revoke(ctx, id); err != nil {
+		return err
+	}
+	return u.list(ctx, t, locales.New("users.removed").With("Name", cmp.Or(everyone[i].Name, string(id))))
+}
+
+func (u usersCommand) answer(ctx context.Context, t *intake.Turn, id chat.UserID, admit bool) error {
+	request, settled, err := u.people.Answer(ctx, id, admit, t.ID)
+	outcome := locales.New("users.refused")
+	switch {
+	case err != nil:
+		return err
+	case !settled:
+		outcome = locales.New("press.used")
+	case admit:
+		outcome = locales.New("users.admitted")
+		t.Then(func(tx *store.Tx) {
+			tx.Send(request.At, chat.Outgoing{Text: locales.New("users.welcome").With("Name", request.User.Name).Markdown(request.User.Language)})
+		})
+	}
+	t.Show(outcome.With("Name", request.User.Name).Code("ID", string(id)).Markdown(t.Language()))
+	return nil
+}

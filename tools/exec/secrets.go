@@ -1,0 +1,37 @@
+package exec
+
+import (
+	"context"
+	"strings"
+
+	"remora/internal/secrets"
+	"remora/locales"
+	"remora/tools"
+)
+
+func vault(env *tools.Env) *secrets.Vault { return tools.Service[*secrets.Vault](env.Services) }
+
+func briefSecrets(_ context.Context, env *tools.Env) string {
+	names := vault(env).Names(env.Chat)
+	if len(names) == 0 {
+		return ""
+	}
+	return "[Saved secrets: " + strings.Join(names, ", ") + ". You never see their values; run_shell gets those named in secrets as variables.]"
+}
+
+// assessSecrets makes a call that is given secrets ask in every mode, since a command can print them in any disguise.
+func assessSecrets(env *tools.Env, a *tools.Assessment, names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	pairs, err := vault(env).Variables(env.Chat, names)
+	var given []string
+	for _, pair := range pairs {
+		name, _, _ := strings.Cut(pair, "=")
+		given = append(given, name)
+	}
+	raise(a, locales.New("secret.reason"))
+	a.AlwaysAsks, a.Repeatable = true, false
+	a.Warnings = append(a.Warnings, locales.New("secret.given").Code("Names", strings.Join(given, ", ")))
+	return err
+}
