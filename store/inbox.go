@@ -36,11 +36,13 @@ type EventKind string
 
 // The kinds of event. Requests and notes wait their turn; the rest act at once.
 const (
-	EventRequest EventKind = "request"
-	EventNote    EventKind = "note"   // its request joins the history, and nothing runs
-	EventAnswer  EventKind = "answer" // to a saved wait
-	EventStop    EventKind = "stop"
-	EventReset   EventKind = "reset" // stop, and begin a new history
+	EventRequest  EventKind = "request"
+	EventNote     EventKind = "note"     // its request joins the history, and nothing runs
+	EventAnswer   EventKind = "answer"   // to a saved wait
+	EventProgress EventKind = "progress" // of a child run, in Answer
+	EventGuidance EventKind = "guidance" // a message typed under a child run's card
+	EventStop     EventKind = "stop"
+	EventReset    EventKind = "reset" // stop, and begin a new history
 )
 
 // Event waits in a conversation's queue for the agent.
@@ -58,6 +60,8 @@ type Event struct {
 	Failed bool   `json:"failed,omitempty"` // the awaited work failed
 	// Dropped means that a stop has already withdrawn a message from intake.
 	Dropped bool `json:"dropped,omitempty"`
+	// Asked is when a child run's open card was shown.
+	Asked time.Time `json:"asked,omitzero"`
 	// Changed and Usage are what a child run did and spent.
 	Changed bool             `json:"changed,omitempty"`
 	Usage   transcript.Usage `json:"usage,omitzero"`

@@ -14,6 +14,8 @@ type Conversation struct {
 	At    chat.Address `json:"at"`
 	// Base is the last History entry that the model no longer sees.
 	Base uint64 `json:"base,omitempty"`
+	// Summary stands for what compaction took out of the model's sight.
+	Summary Summary `json:"summary,omitzero"`
 	// Loaded lists the capabilities in the prompt, in the order they came.
 	Loaded []string `json:"loaded,omitempty"`
 	// Briefed holds a digest of the last briefing from each source, so that none repeats.
@@ -21,6 +23,15 @@ type Conversation struct {
 	// Outside marks a history that holds outside content.
 	Outside bool `json:"outside,omitempty"`
 	Run     *Run `json:"run,omitempty"`
+}
+
+// Summary is the older part of a conversation, in brief.
+type Summary struct {
+	Text string `json:"text,omitempty"`
+	// Files are the paths that it mentioned, oldest first.
+	Files []string `json:"files,omitempty"`
+	// Checklist is the checklist as it then stood.
+	Checklist string `json:"checklist,omitempty"`
 }
 
 // Origin is what started a run.
@@ -45,6 +56,8 @@ type Terms struct {
 	// Mode is the loosest that the run may have, whatever the chat's becomes.
 	Mode     string `json:"mode,omitempty"`
 	MaxSteps int    `json:"max_steps,omitempty"`
+	// Scheduled marks the descendants of a scheduled run.
+	Scheduled bool `json:"scheduled,omitempty"`
 	// Scopes are lists of tool selectors; a tool must match every list.
 	Scopes [][]string `json:"scopes,omitempty"`
 }
@@ -81,9 +94,21 @@ type Run struct {
 	StopMenu string      `json:"stop_menu,omitempty"`
 	Changed  bool        `json:"changed,omitempty"` // there is something to undo
 	Stopping bool        `json:"stopping,omitempty"`
+	// Unbilled is the latest reply's usage, until the activity log has it.
+	Unbilled transcript.Usage `json:"unbilled,omitzero"`
+	// Rounds holds digests of the latest rounds of calls, to notice a loop.
+	Rounds []Round `json:"rounds,omitempty"`
+	// MayAsk is false while a question would be turned back with "build first".
+	MayAsk bool `json:"may_ask,omitempty"`
 	// Busy is set while a step is in flight: found at the start of an advance, it means a crash.
 	Busy          bool `json:"busy,omitempty"`
 	Interruptions int  `json:"interruptions,omitempty"` // at the present step
+}
+
+// Round is a digest of one reply's calls, and one of their results.
+type Round struct {
+	Calls   string `json:"calls"`
+	Results string `json:"results"`
 }
 
 // Root is the run that owns this run's file changes.
@@ -116,15 +141,16 @@ type Call struct {
 	State CallState `json:"state,omitempty"`
 	Risk  string    `json:"risk,omitempty"`
 	// Basis is a digest of what the call was judged on.
-	Basis      string      `json:"basis,omitempty"`
-	Grant      []string    `json:"grant,omitempty"` // what "Allow for this task" would add
-	Repeatable bool        `json:"repeatable,omitempty"`
-	Parallel   bool        `json:"parallel,omitempty"`
-	ApprovedBy chat.UserID `json:"approved_by,omitempty"`
-	Began      time.Time   `json:"began,omitzero"`
-	Wait       *Wait       `json:"wait,omitempty"`
-	Result     string      `json:"result,omitempty"`
-	Failed     bool        `json:"failed,omitempty"`
+	Basis      string           `json:"basis,omitempty"`
+	Grant      []string         `json:"grant,omitempty"` // what "Allow for this task" would add
+	Repeatable bool             `json:"repeatable,omitempty"`
+	Parallel   bool             `json:"parallel,omitempty"`
+	ApprovedBy chat.UserID      `json:"approved_by,omitempty"`
+	Began      time.Time        `json:"began,omitzero"`
+	Wait       *Wait            `json:"wait,omitempty"`
+	Usage      transcript.Usage `json:"usage,omitzero"`
+	Result     string           `json:"result,omitempty"`
+	Failed     bool             `json:"failed,omitempty"`
 }
 
 // Wait is what a call is parked on.
@@ -136,6 +162,8 @@ type Wait struct {
 	// Cards are the open cards, if a person is awaited.
 	Cards []Card                `json:"cards,omitempty"`
 	Child []chat.ConversationID `json:"child,omitempty"`
+	// ChildAsked is when a child's card opened, while it is open.
+	ChildAsked time.Time `json:"child_asked,omitzero"`
 	// State is the tool's own, handed back when it resumes.
 	State string `json:"state,omitempty"`
 	// Answer and Failed are filled in when the wait ends.

@@ -53,6 +53,12 @@ type Records interface {
 	Update(ctx context.Context, fn func(*store.Tx) error) error
 }
 
+// Models is the service that knows which models a run may be given.
+type Models interface {
+	// Check returns an error that lists the choices, unless name is among them.
+	Check(name string) error
+}
+
 // Zone returns the chat's time zone, and false with UTC if it has not said.
 func (e *Env) Zone() (*time.Location, bool) {
 	zone, err := time.LoadLocation(e.Settings.Zone)

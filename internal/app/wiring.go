@@ -14,6 +14,7 @@ var features = []func(*App) error{
 	wireRuntime,
 	wireSandbox,
 	wireModels,
+	wireMoney,
 }
 
 // platforms are wired after the features, to serve or to be checked. None may use the network yet.

@@ -69,6 +69,9 @@ type Usage struct {
 	Input  int64 `json:"input,omitempty"`
 	Cached int64 `json:"cached,omitempty"`
 	Output int64 `json:"output,omitempty"`
+	// Dollars is the cost of the tokens that have a price; Unpriced counts the others.
+	Dollars  float64 `json:"dollars,omitempty"`
+	Unpriced int64   `json:"unpriced,omitempty"`
 }
 
 // Add adds other to u.
@@ -76,7 +79,12 @@ func (u *Usage) Add(other Usage) {
 	u.Input += other.Input
 	u.Cached += other.Cached
 	u.Output += other.Output
+	u.Dollars += other.Dollars
+	u.Unpriced += other.Unpriced
 }
+
+// Tokens is the input and the output together.
+func (u Usage) Tokens() int64 { return u.Input + u.Output }
 
 // Say returns a message of one text part.
 func Say(role Role, text string) Message {

@@ -16,6 +16,7 @@ import (
 	"remora/runtime/delivery"
 	"remora/runtime/gate"
 	"remora/runtime/model"
+	"remora/runtime/money"
 	"remora/store"
 )
 
@@ -26,9 +27,12 @@ type Agent struct {
 	Models   *model.Router
 	Delivery *delivery.Delivery
 	Access   *access.Access
+	Money    *money.Money
 	Log      *slog.Logger
 	// MaxSteps is how many replies the model may give in one run.
 	MaxSteps int
+	// ContextTokens is the size of the models' window; a history is compacted before it fills that.
+	ContextTokens int
 
 	suspects suspects
 }
@@ -52,8 +56,9 @@ type turn struct {
 	flying   map[string]context.CancelFunc
 	landed   chan landing
 	progress sync.Map // call key → locales.Text
-	draft    string   // of the model reply that a stop cut short
+	draft    string   // of a preview that no message has completed yet
 	heldBack string   // the call that was found to need those before it finished
+	reported string   // the progress last told to the parent run
 	alone    bool     // it holds the suspects' turn
 	leaving  bool     // the bot is shutting down
 	// discard holds messages whose spooled files go once the transaction commits.

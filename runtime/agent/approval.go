@@ -33,7 +33,7 @@ func (t *turn) ask(ctx context.Context, env tools.Env, call *store.Call, v gate.
 	text, whole := t.approvalText(*call, v, again)
 	var awaited locales.Text
 	if v.Outcome == approvals.AskOwner {
-		owners, err := t.approvers(ctx)
+		owners, err := t.approvers(ctx, t.conv.At.Platform)
 		if err != nil {
 			return err
 		}
@@ -75,11 +75,11 @@ func (t *turn) ask(ctx context.Context, env tools.Env, call *store.Call, v gate.
 	})
 }
 
-// approvers returns the owners on this chat's platform or, if it has none, all who can be reached.
-func (t *turn) approvers(ctx context.Context) ([]chat.User, error) {
-	owners, err := t.Access.AllOwners(ctx)
-	owners = slices.DeleteFunc(owners, func(u chat.User) bool { return t.Delivery.Adapters[u.ID.Platform()] == nil })
-	near := slices.DeleteFunc(slices.Clone(owners), func(u chat.User) bool { return u.ID.Platform() != t.conv.At.Platform })
+// approvers returns the owners on a platform or, if it has none, all who can be reached.
+func (a *Agent) approvers(ctx context.Context, platform string) ([]chat.User, error) {
+	owners, err := a.Access.AllOwners(ctx)
+	owners = slices.DeleteFunc(owners, func(u chat.User) bool { return a.Delivery.Adapters[u.ID.Platform()] == nil })
+	near := slices.DeleteFunc(slices.Clone(owners), func(u chat.User) bool { return u.ID.Platform() != platform })
 	if len(near) > 0 {
 		owners = near
 	}

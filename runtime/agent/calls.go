@@ -8,6 +8,7 @@ import (
 
 	"remora/approvals"
 	"remora/internal/chat"
+	"remora/internal/transcript"
 	"remora/locales"
 	"remora/runtime/gate"
 	"remora/store"
@@ -143,6 +144,7 @@ func (t *turn) runCall(ctx context.Context, env tools.Env, v gate.Verdict, woken
 	env.Progress = func(line locales.Text) { t.progress.Store(env.Call, line) }
 	t.fly(ctx, env.Call, func(ctx context.Context) func(*store.Tx) {
 		out := t.Gate.Run(ctx, env, v, woken)
+		out.Usage = t.Money.Charge(ctx, env.Run.Starter.ID, "", out.Usage)
 		if out.Failed && shutDown(ctx) {
 			return nil
 		}
@@ -160,7 +162,9 @@ func (t *turn) takeOutcome(tx *store.Tx, call *store.Call, out gate.Outcome, sto
 	run := t.conv.Run
 	t.progress.Delete(call.Key)
 	run.Changed = run.Changed || out.Changed
-	run.Usage.Add(out.Usage)
+	run.MayAsk = run.MayAsk || !out.Failed && call.Risk != approvals.None.String()
+	call.Usage.Add(out.Usage)
+	t.spend(tx, out.Usage)
 	t.conv.Outside = t.conv.Outside || out.Outside
 	t.load(out.Load)
 	if out.Commit != nil {
@@ -172,6 +176,9 @@ func (t *turn) takeOutcome(tx *store.Tx, call *store.Call, out gate.Outcome, sto
 		call.State, call.Basis = store.CallCleared, ""
 	case stopped:
 		t.finishCall(tx, call, chat.StepDenied, "Interrupted: the user stopped this call while it ran, so it may be partly done.")
+	case out.Wait != nil && out.Wait.Question != nil && !run.MayAsk:
+		run.MayAsk = true
+		t.finishCall(tx, call, chat.StepDenied, buildFirst)
 	case out.Wait != nil:
 		t.park(tx, call, out.Wait)
 	case out.Err != nil:
@@ -199,9 +206,15 @@ func (t *turn) finishCall(tx *store.Tx, call *store.Call, state chat.StepState, 
 	call.State, call.Wait = store.CallDone, nil
 	call.Result, call.Failed = cmp.Or(result, "(no output)"), state != chat.StepDone
 	took := t.showStep(call, state, result)
+	call.Usage.Add(run.Unbilled)
+	run.Unbilled = transcript.Usage{}
+	var cost *float64
+	if call.Usage.Unpriced == 0 {
+		cost = new(call.Usage.Dollars)
+	}
 	store.Activity.Append(tx, "", store.Act{
 		At: time.Now(), Conversation: t.name, Run: run.ID, Turn: store.History.Last(tx, t.name), By: run.Starter,
 		Tool: call.Name, Args: chat.Clip(call.Args, 4000), Risk: call.Risk, ApprovedBy: call.ApprovedBy,
-		State: state, Took: took, Result: chat.Clip(result, 4000),
+		State: state, Took: took, Result: chat.Clip(result, 4000), Usage: call.Usage, Cost: cost,
 	})
 }

@@ -17,6 +17,10 @@ func (t *turn) absorb(tx *store.Tx) {
 		switch event := entry.Value; event.Kind {
 		case store.EventAnswer:
 			t.answer(tx, event)
+		case store.EventProgress:
+			t.heedProgress(event)
+		case store.EventGuidance:
+			t.heedGuidance(tx, event)
 		case store.EventStop:
 			t.heedStop(tx, event, queue[:i])
 		case store.EventReset:
@@ -95,14 +99,15 @@ func (t *turn) heedReset(tx *store.Tx, event store.Event, earlier []store.Entry[
 		}
 	}
 	t.conv = store.Conversation{Epoch: t.conv.Epoch, At: event.At, Base: store.History.Last(tx, t.name)}
+	store.Checklists.Delete(tx, t.name)
 	t.reply(tx, event, "run.reset")
 	return true
 }
 
-// steer adds the messages that came during the run to its history.
+// steer adds the messages and notes that came during the run to its history.
 func (t *turn) steer(tx *store.Tx) {
 	for _, entry := range store.Events.After(tx, t.name, 0, 0) {
-		if t.steers(entry.Value) {
+		if t.steers(entry.Value) || entry.Value.Kind == store.EventNote {
 			store.Events.Delete(tx, t.name, entry.Seq)
 			t.record(tx, entry.Value)
 		}

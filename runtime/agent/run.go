@@ -9,6 +9,7 @@ import (
 	"remora/internal/chat"
 	"remora/internal/transcript"
 	"remora/locales"
+	"remora/runtime/money"
 	"remora/store"
 )
 
@@ -21,18 +22,28 @@ func (t *turn) begin(tx *store.Tx) bool {
 	event, request := queue[0].Value, queue[0].Value.Request
 	store.Events.Delete(tx, t.name, queue[0].Seq)
 	t.conv.At = event.At
+	mayAsk := !t.shouldBuildFirst(tx, request)
 	t.record(tx, event)
 	if event.Kind == store.EventNote {
 		return true
 	}
 	t.conv.Run = &store.Run{
 		ID: cmp.Or(request.RunID, chat.NewToken()), Starter: event.From, Started: time.Now(), Terms: request.Terms,
-		Request: chat.Clip(transcript.Message{Parts: request.Parts}.Text(), 2000), Direct: len(request.Calls) > 0,
+		Request: chat.Clip(requestText(request), 2000), Direct: len(request.Calls) > 0,
+		MayAsk: mayAsk,
 	}
 	if t.conv.Run.Direct {
 		t.openCalls(tx, transcript.Message{Role: transcript.Assistant, Calls: request.Calls})
 	}
 	return true
+}
+
+// requestText is the person's words or, with none, what the request has instead.
+func requestText(request *store.Request) string {
+	if text := (transcript.Message{Parts: request.Parts}).Text(); text != "" || len(request.Parts) == 0 {
+		return text
+	}
+	return request.Parts[0].Text
 }
 
 // openCalls adds an assistant's message to the history and its calls to the run.
@@ -60,7 +71,7 @@ func (t *turn) closeCalls(tx *store.Tx) {
 }
 
 // proceed decides what follows a round of calls.
-func (t *turn) proceed(tx *store.Tx) {
+func (t *turn) proceed(tx *store.Tx, looping bool) {
 	run := t.conv.Run
 	switch limit := cmp.Or(run.Terms.MaxSteps, t.MaxSteps); {
 	case run.Direct:
@@ -70,6 +81,8 @@ func (t *turn) proceed(tx *store.Tx) {
 			texts = append(texts, result.Text)
 		}
 		t.end(tx, strings.Join(texts, "\n"), slices.ContainsFunc(results, func(r transcript.Result) bool { return r.Failed }))
+	case looping:
+		t.fail(tx, locales.New("run.looping"), "", "")
 	case run.Steps >= limit:
 		t.fail(tx, locales.New("run.step_limit").Count(limit), "button.continue", "")
 	default:
@@ -130,6 +143,7 @@ func (t *turn) end(tx *store.Tx, report string, failed bool) {
 			Changed: run.Changed, Usage: run.Usage, Outside: t.conv.Outside,
 		})
 	}
-	t.conv.Run, t.draft = nil, ""
+	money.Close(tx, run)
+	t.conv.Run, t.draft, t.reported = nil, "", ""
 	t.leaveSuspects()
 }

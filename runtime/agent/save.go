@@ -74,8 +74,9 @@ func (t *turn) settle(tx *store.Tx) bool {
 		t.stop(tx)
 	case t.expire(tx):
 	case len(run.Calls) > 0 && !slices.ContainsFunc(run.Calls, unfinished):
+		looping := t.noteRound()
 		t.closeCalls(tx)
-		t.proceed(tx)
+		t.proceed(tx, looping)
 	default:
 		return false
 	}
@@ -90,6 +91,7 @@ func (t *turn) schedule(tx *store.Tx) {
 	t.wake = earliestWait(run)
 	if run != nil {
 		t.drawCard(tx, true)
+		t.reportProgress(tx)
 		run.Busy = len(t.flying) > 0 || t.ready() && (t.alone || run.Interruptions < interruptionsBeforeAlone)
 		if t.leaving || len(t.flying) > 0 || t.ready() {
 			if t.wake = tx.DueAt(store.KindAdvance, string(t.name)); t.wake.IsZero() || t.wake.After(time.Now()) {

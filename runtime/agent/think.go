@@ -1,9 +1,11 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -23,13 +25,16 @@ type thinker struct {
 	briefed map[string]string
 	window  window
 	draft   string
+	// spent includes summaries and failed attempts.
+	spent transcript.Usage
 }
 
 func (t *turn) thinker(env tools.Env) *thinker {
 	th := &thinker{
 		turn: t, env: env, loaded: slices.Clone(t.conv.Loaded), briefed: map[string]string{},
-		window: window{base: t.conv.Base}, draft: chat.NewToken(),
+		window: window{base: t.conv.Base, summary: t.conv.Summary}, draft: cmp.Or(t.draft, chat.NewToken()),
 	}
+	t.draft = ""
 	maps.Copy(th.briefed, t.conv.Briefed)
 	return th
 }
@@ -42,11 +47,15 @@ func (th *thinker) think(ctx context.Context) func(*store.Tx) {
 	return func(tx *store.Tx) {
 		t := th.turn
 		th.window.save(tx, t.name)
-		t.conv.Base, t.conv.Briefed = th.window.base, th.briefed
-		t.conv.Run.Usage.Add(reply.Usage)
+		t.conv.Base, t.conv.Summary, t.conv.Briefed = th.window.base, th.window.summary, th.briefed
+		t.conv.Run.Unbilled = th.spent
+		t.spend(tx, th.spent)
+		capped, isCap := errors.AsType[*capReached](err)
 		switch {
 		case t.conv.Run.Stopping:
 			t.draft = th.draft
+		case isCap:
+			t.stopAtCap(tx, capped)
 		case err != nil:
 			t.Log.Error("the model failed", "chat", t.chat, "error", err)
 			t.failModel(tx, err, th.draft)
@@ -56,36 +65,42 @@ func (th *thinker) think(ctx context.Context) func(*store.Tx) {
 	}
 }
 
-func (th *thinker) ask(ctx context.Context) (model.Reply, error) {
-	agent, env := th.turn.Agent, &th.env
+func (th *thinker) ask(ctx context.Context) (_ model.Reply, err error) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			th.turn.Log.Error("asking the model panicked", "panic", fault, "stack", string(debug.Stack()))
+			err = locales.New("run.fault")
+		}
+	}()
+	env := &th.env
 	if env.Run.Starter.Role == chat.Stranger {
 		return model.Reply{}, locales.New("refused.stranger")
+	}
+	if err := th.checkCaps(ctx); err != nil {
+		return model.Reply{}, err
 	}
 	if err := th.window.load(ctx, env); err != nil {
 		return model.Reply{}, err
 	}
-	if env.Run.Steps == 0 {
-		th.window.addContext(brief(ctx, env, th.briefed))
-	}
 	preview := func(string) {}
 	if speaks(&env.Run) {
-		update, stop := agent.Delivery.Preview(ctx, env.At, th.draft)
+		update, stop := th.turn.Delivery.Preview(ctx, env.At, th.draft)
 		defer stop()
 		preview = update
 	}
-	for {
-		req := prompt(env, th.loaded)
-		req.Messages = th.window.messages(env.Workspace)
-		reply, err := agent.Models.Stream(ctx, req, preview)
-		failure, ok := errors.AsType[*model.Error](err)
-		switch {
-		case ok && failure.Fault == model.Overflow && th.window.halve():
-		case ok && failure.Fault == model.Rejected && th.window.dropPictures():
-		default:
-			return reply, err
-		}
-		agent.Log.Warn("the model refused the history, which was cut down", "chat", env.Chat, "error", err)
+	req := prompt(env, th.loaded)
+	compacted := th.compactIfFull(ctx, req)
+	if env.Run.Steps == 0 || compacted {
+		th.window.addContext(brief(ctx, env, th.briefed))
 	}
+	return th.insist(ctx, req, preview)
+}
+
+// call asks the model and keeps account of what that cost.
+func (th *thinker) call(ctx context.Context, req model.Request, preview func(string)) (model.Reply, error) {
+	reply, err := th.turn.Models.Stream(ctx, req, preview)
+	th.spent.Add(th.turn.Money.Charge(ctx, th.env.Run.Starter.ID, reply.Message.Model, reply.Usage))
+	return reply, err
 }
 
 func (t *turn) failModel(tx *store.Tx, err error, draft string) {
@@ -110,6 +125,12 @@ func (t *turn) takeReply(tx *store.Tx, reply model.Reply, draft string) {
 	}
 	if text != "" || len(msg.Calls) > 0 {
 		t.openCalls(tx, msg)
+	}
+	if !run.MayAsk && len(msg.Calls) == 0 && onlyQuestions(text) {
+		run.MayAsk = true
+		store.History.Append(tx, t.name, transcript.Message{Role: transcript.User, Parts: []transcript.Part{{Text: "[" + buildFirst + "]", Context: true}}})
+		t.draft = draft
+		return
 	}
 	sentFiles := len(msg.Calls) == 0 && t.sendProducts(tx)
 	if text != "" && speaks(run) {

@@ -22,10 +22,11 @@ const (
 func (t *turn) park(tx *store.Tx, call *store.Call, wait *tools.Wait) {
 	call.State = store.CallWaiting
 	call.Wait = &store.Wait{Token: call.Key, Since: time.Now(), Until: wait.Until, Child: wait.Children, State: wait.State}
-	t.showStep(call, chat.StepWaiting, wait.Status.Plain(t.settings.Language))
 	if wait.Question == nil {
+		t.showStep(call, chat.StepRunning, wait.Status.Plain(t.settings.Language))
 		return
 	}
+	t.showStep(call, chat.StepWaiting, "")
 	call.Wait.Token, call.Wait.Until = chat.NewToken(), time.Now().Add(store.MenuLife)
 	var rows [][]store.Option
 	for _, option := range wait.Question.Options {
@@ -71,6 +72,7 @@ func (t *turn) answer(tx *store.Tx, event store.Event) {
 		return
 	}
 	call := &run.Calls[i]
+	call.Usage.Add(event.Usage)
 	status := func(key string) locales.Text { return locales.New(key).With("Name", event.From.Name) }
 	switch {
 	case call.State == store.CallWaiting:
@@ -97,6 +99,7 @@ func (t *turn) guide(tx *store.Tx, event store.Event) bool {
 		return parked(c) && len(c.Wait.Cards) > 0 && event.Received.After(c.Wait.Since)
 	})
 	if i < 0 {
+		t.guideChild(tx, event)
 		return false
 	}
 	if call := &run.Calls[i]; call.State == store.CallWaiting {

@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"remora/internal/chat"
 	"remora/internal/transcript"
@@ -12,89 +13,102 @@ import (
 	"remora/tools"
 )
 
-const (
-	// These keep a turn's cost from growing with the history.
-	windowMessages = 200
-	windowPictures = 10
-)
+// windowPictures bounds a request's size in a chat full of photos.
+const windowPictures = 10
 
 // window is the part of a history that the model sees, and the changes made to it for one request.
 type window struct {
 	base    uint64
+	summary store.Summary
 	entries []store.Entry[transcript.Message]
 	edited  []uint64
 }
 
 func (w *window) load(ctx context.Context, env *tools.Env) error {
-	err := env.Records.View(ctx, func(tx *store.Tx) error {
+	return env.Records.View(ctx, func(tx *store.Tx) error {
 		w.entries = store.History.After(tx, env.Conversation, w.base, 0)
 		return nil
 	})
-	if len(w.entries) > windowMessages {
-		w.halve()
-	}
-	return err
 }
 
-// halve drops the older turns, and reports whether there were any.
-func (w *window) halve() bool {
-	cut := 0
-	for i, entry := range w.entries {
-		if entry.Value.Role == transcript.User && cut < len(w.entries)/2 {
-			cut = i
+// clone returns a window that can be changed without changing w.
+func (w *window) clone() window {
+	other := *w
+	other.entries, other.edited = slices.Clone(w.entries), slices.Clone(w.edited)
+	for i := range other.entries {
+		msg := &other.entries[i].Value
+		msg.Parts, msg.Results = slices.Clone(msg.Parts), slices.Clone(msg.Results)
+	}
+	return other
+}
+
+// edit offers each message to change, and reports whether it changed any.
+func (w *window) edit(change func(*transcript.Message) bool) (changed bool) {
+	for i := range w.entries {
+		if change(&w.entries[i].Value) {
+			w.edited, changed = append(w.edited, w.entries[i].Seq), true
 		}
 	}
-	if cut > 0 {
-		w.base, w.entries = w.entries[cut-1].Seq, w.entries[cut:]
-	}
-	return cut > 0
+	return changed
 }
 
-// addContext puts notes before the newest message.
+// addContext puts notes before the user's newest message, or in its place if that was compacted away.
 func (w *window) addContext(notes []transcript.Part) {
-	if len(notes) == 0 || len(w.entries) == 0 {
+	if len(notes) == 0 {
 		return
 	}
-	newest := &w.entries[len(w.entries)-1]
-	newest.Value.Parts = slices.Concat(notes, newest.Value.Parts)
-	w.edited = append(w.edited, newest.Seq)
-}
-
-// dropPictures removes every picture for good, and reports whether there was one.
-func (w *window) dropPictures() (dropped bool) {
-	for _, entry := range w.entries {
-		for i, part := range entry.Value.Parts {
-			if part.Image != nil {
-				entry.Value.Parts[i] = transcript.Part{Text: "[The model's provider refused this picture.]", Context: true}
-				w.edited, dropped = append(w.edited, entry.Seq), true
-			}
+	for i, entry := range slices.Backward(w.entries) {
+		if entry.Value.Role == transcript.User {
+			w.entries[i].Value.Parts = slices.Concat(notes, entry.Value.Parts)
+			w.edited = append(w.edited, entry.Seq)
+			return
 		}
 	}
-	return dropped
+	for _, note := range notes {
+		w.summary.Text += "\n" + note.Text
+	}
 }
 
 // messages returns a valid transcript with the newest pictures' bytes filled in.
 func (w *window) messages(ws *workspace.Workspace) []transcript.Message {
-	messages := make([]transcript.Message, len(w.entries))
+	messages := make([]transcript.Message, len(w.entries)+1)
+	if w.summary.Text != "" {
+		messages[0] = transcript.Message{Role: transcript.User, Parts: []transcript.Part{{Text: summaryNote(w.summary), Context: true}}}
+	}
 	pictures := 0
 	for i, entry := range slices.Backward(w.entries) {
 		msg := entry.Value
-		msg.Parts = slices.Clone(msg.Parts)
-		for j, part := range msg.Parts {
+		for j, part := range entry.Value.Parts {
 			if part.Image == nil {
 				continue
 			}
-			msg.Parts[j] = transcript.Part{Text: "[This picture is no longer shown.]", Context: true}
+			msg.Parts = slices.Clone(msg.Parts)
+			msg.Parts[j] = gonePicture
 			if pictures++; pictures > windowPictures {
 				continue
 			}
 			if data, err := parcel.Picture(ws, *part.Image); err == nil {
-				msg.Parts[j] = transcript.Part{Image: &transcript.Image{Name: part.Image.Name, MIME: part.Image.MIME, Data: data}}
+				image := *part.Image
+				image.Data = data
+				msg.Parts[j] = transcript.Part{Image: &image}
 			}
 		}
-		messages[i] = msg
+		messages[i+1] = msg
 	}
 	return transcript.Repair(messages)
+}
+
+var gonePicture = transcript.Part{Text: "[This picture is no longer shown; its file is still in the workspace.]", Context: true}
+
+func summaryNote(summary store.Summary) string {
+	note := "[The conversation so far, in brief:]\n" + summary.Text
+	if len(summary.Files) > 0 {
+		note += "\n[Files mentioned: " + strings.Join(summary.Files, ", ") + "]"
+	}
+	if summary.Checklist != "" {
+		note += "\n[Checklist:]\n" + summary.Checklist
+	}
+	return note
 }
 
 func (w *window) save(tx *store.Tx, conv chat.ConversationID) {

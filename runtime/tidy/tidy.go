@@ -13,8 +13,9 @@ const (
 	// Platforms redeliver an event for about a day at most.
 	seenLife = 3 * day
 	// An expired menu is kept a while, so that a press can be told "expired" rather than "unknown".
-	cardLife = 7 * day
-	runLife  = 30 * day
+	cardLife     = 7 * day
+	runLife      = 30 * day
+	spendingLife = 31 * day
 	// The logs keep their newest entries.
 	activityKept = 5000
 	refusalsKept = 100
@@ -35,6 +36,7 @@ func (t *Tidy) Handle(ctx context.Context, work store.Work, _ <-chan struct{}) (
 		}
 	}
 	err = t.Store.Update(ctx, work.Chat, func(tx *store.Tx) error {
+		forgetChildren(tx)
 		left := store.Seen.DeleteIf(tx, func(at time.Time) bool { return time.Since(at) > seenLife }) +
 			store.Menus.DeleteIf(tx, func(m store.Menu) bool { return time.Since(m.Expires) > cardLife }) +
 			store.Posts.DeleteIf(tx, func(p store.Posted) bool { return time.Since(p.At) > cardLife }) +
@@ -42,6 +44,7 @@ func (t *Tidy) Handle(ctx context.Context, work store.Work, _ <-chan struct{}) (
 			store.Uploads.DeleteIf(tx, func(u store.Upload) bool { return time.Now().After(u.Expires) }) +
 			store.CarriedFiles.DeleteIf(tx, func(c store.Carried) bool { return time.Since(c.At) > runLife }) +
 			store.Runs.DeleteIf(tx, func(r store.RunSummary) bool { return time.Since(r.Ended) > runLife })
+		store.Spending.DeleteIf(tx, func(s store.Spent) bool { return time.Since(s.Day) > spendingLife })
 		store.Activity.Trim(tx, "", activityKept)
 		store.Refusals.Trim(tx, "", refusalsKept)
 		if left > 0 {
@@ -51,4 +54,15 @@ func (t *Tidy) Handle(ctx context.Context, work store.Work, _ <-chan struct{}) (
 		return nil
 	})
 	return next, err
+}
+
+// forgetChildren removes the conversations of sub-agents whose runs are about to be forgotten.
+func forgetChildren(tx *store.Tx) {
+	for _, row := range store.Runs.All(tx) {
+		if run := row.Value; run.Terms.Parent != nil && time.Since(run.Ended) > runLife {
+			store.History.Trim(tx, run.Conversation, 0)
+			store.Checklists.Delete(tx, run.Conversation)
+			store.Conversations.Delete(tx, run.Conversation)
+		}
+	}
 }

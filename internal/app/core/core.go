@@ -22,6 +22,7 @@ import (
 	"remora/runtime/inbox"
 	"remora/runtime/intake"
 	"remora/runtime/model"
+	"remora/runtime/money"
 	"remora/runtime/parcel"
 	"remora/runtime/scheduler"
 	"remora/runtime/tidy"
@@ -46,6 +47,7 @@ type Core struct {
 	Inbox      *inbox.Inbox
 	Intake     *intake.Intake
 	Agent      *agent.Agent
+	Money      *money.Money
 	Delivery   *delivery.Delivery
 	Tidy       *tidy.Tidy
 	// Handlers do each kind of due work.
@@ -76,6 +78,7 @@ func New(p Parts) *Core {
 	c.Secrets = secrets.NewVault(p.Data)
 	tools.Provide(c.Services, c.Secrets)
 	c.Tidy.Also = append(c.Tidy.Also, tidy.Files(c.Store, c.Workspaces, c.Log))
+	tools.Provide[tools.Models](c.Services, c.Models)
 
 	c.Post = &parcel.Post{Sandbox: c.Sandbox, Budget: c.Budget}
 
@@ -95,8 +98,12 @@ func New(p Parts) *Core {
 
 	c.Delivery = &delivery.Delivery{Store: c.Store, Adapters: c.Adapters, Log: c.Log}
 
+	c.Money = &money.Money{Store: c.Store, Log: c.Log}
+	c.Money.AddCommands(c.Intake)
+
 	c.Agent = &agent.Agent{
-		Store: c.Store, Gate: c.Gate, Models: c.Models, Delivery: c.Delivery, Access: c.Access, Log: c.Log, MaxSteps: 40,
+		Store: c.Store, Gate: c.Gate, Models: c.Models, Delivery: c.Delivery, Access: c.Access, Money: c.Money, Log: c.Log,
+		MaxSteps: 40, ContextTokens: 100_000,
 	}
 
 	c.Handlers = map[store.Kind]scheduler.Handler{

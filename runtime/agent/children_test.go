@@ -1,0 +1,164 @@
+package agent_test
+
+import (
+	"context"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"remora/approvals"
+	"remora/internal/app/core"
+	"remora/internal/chat"
+	"remora/internal/kit/rig"
+	"remora/internal/transcript"
+	"remora/runtime/model"
+	"remora/runtime/money"
+	"remora/tools"
+)
+
+func task(prompt string) transcript.Call {
+	return rig.Call("task", `{"description":"`+prompt+`","prompt":"`+prompt+`"}`)
+}
+
+// opening answers a conversation's first request by a word that it ends with, and echoes after that.
+func opening(replies map[string]rig.Step) rig.Step {
+	return func(ctx context.Context, req model.Request) (model.Reply, error) {
+		parts := req.Messages[0].Parts
+		for word, step := range replies {
+			if len(req.Messages) == 1 && strings.HasSuffix(parts[len(parts)-1].Text, word) {
+				return step(ctx, req)
+			}
+		}
+		return rig.Says("re: "+rig.Last(req))(ctx, req)
+	}
+}
+
+func TestSubAgentsRunInParallelAskAndSurviveARestart(t *testing.T) {
+	scenario(t, func(t *testing.T, r *rig.Rig, e *effects) {
+		r.Model.Always(opening(map[string]rig.Step{
+			"go":    rig.Calls(task("risky"), task("safe")),
+			"risky": rig.Calls(act("a", approvals.High, 0)),
+			"safe":  rig.Calls(act("b", approvals.Low, 0)),
+		}))
+		threadA, threadB := rig.Home, rig.Home
+		threadA.Thread, threadB.Thread = "a", "b"
+		r.Receive(chat.Incoming{At: threadA, Text: "go"})
+		card := r.AwaitButton("Approve")
+		synctest.Wait()
+		want(t, e.String(), "b")
+		want(t, strings.Contains(r.AwaitButton("Stop").Plain(), "↳ 1. act a"), true)
+		r.Restart()
+		r.Receive(chat.Incoming{At: threadB, Text: "hello"})
+		r.Await("re: hello")
+		r.Tap(card, "Approve")
+		r.Await("re: re: did a\nre: did b")
+		for _, msg := range r.Messages() {
+			want(t, msg.To == threadB, msg.Text == "re: hello")
+		}
+	})
+}
+
+func TestStoppingAParentStopsItsDescendants(t *testing.T) {
+	scenario(t, func(t *testing.T, r *rig.Rig, e *effects) {
+		r.Model.Always(opening(map[string]rig.Step{
+			"go": rig.Calls(task("child")), "child": rig.Calls(task("asks"), task("works")),
+			"asks": rig.Calls(act("a", approvals.High, 0)), "works": rig.Calls(act("b", approvals.None, 60)),
+		}))
+		r.Say("go")
+		synctest.Wait()
+		r.Say("/stop")
+		want(t, len(r.Await("⏹ Stopped").Buttons), 0)
+		time.Sleep(time.Hour)
+		want(t, e.String(), "")
+		want(t, len(r.Messages()), 3) // the step card, the closed card and one notice
+	})
+}
+
+func TestAMessageUnderASubAgentsCardDeniesIt(t *testing.T) {
+	scenario(t, func(t *testing.T, r *rig.Rig, e *effects) {
+		r.Model.Always(opening(map[string]rig.Step{"go": rig.Calls(task("child")), "child": rig.Calls(act("a", approvals.High, 0))}))
+		r.Say("go")
+		r.AwaitButton("Approve")
+		time.Sleep(time.Second)
+		r.Say("leave it")
+		r.Await("following your message")
+		r.Await("re: leave it")
+		want(t, rig.Last(r.Model.Requests()[2]), "leave it")
+		want(t, e.String(), "")
+	})
+}
+
+func TestASubAgentKeepsItsParentsModeAndDepth(t *testing.T) {
+	scenario(t, func(t *testing.T, r *rig.Rig, _ *effects) {
+		r.Model.Always(opening(map[string]rig.Step{"deep": rig.Calls(task("deep"))}))
+		r.Say("deep")
+		r.Await("re: re: re: re: sub-agents nest at most 3 deep")
+
+		r.Model.Script(rig.Calls(task("x")), rig.Calls(act("slow", approvals.None, 60), act("a", approvals.High, 0)))
+		r.Say("go")
+		synctest.Wait()
+		r.Say("/mode yolo")
+		r.AwaitButton("Approve")
+	})
+}
+
+func capped(t *testing.T, caps money.Caps, test func(*testing.T, *rig.Rig)) {
+	synctest.Test(t, func(t *testing.T) {
+		test(t, rig.New(t, func(c *core.Core) {
+			tools.Provide(c.Services, &effects{})
+			c.Money.Caps, c.Money.Prices = caps, map[string]money.Price{"test/model": {Input: 1000, Output: 5000}}
+		}))
+	})
+}
+
+func TestALoopingSubAgentSpendsItsParentsBudgetAndThereIsOneNotice(t *testing.T) {
+	capped(t, money.Caps{Run: money.Cap{Tokens: 300}}, func(t *testing.T, r *rig.Rig) {
+		list := func(ctx context.Context, req model.Request) (model.Reply, error) {
+			return rig.Calls(act("ls", approvals.None, 0))(ctx, req)
+		}
+		r.Model.Script(rig.Calls(task("child")), list, list)
+		r.Say("go")
+		notice := r.Await("reached its spending limit")
+		synctest.Wait()
+		want(t, len(r.Model.Requests()), 3)
+		want(t, len(r.Messages()), 2)
+		r.Say("/usage")
+		r.Await("Today (UTC): 300 tokens in, 30 out, $0.4500")
+		r.Tap(notice, "Allow more")
+		r.Await("re: Continue.")
+	})
+}
+
+func TestADailyCapHoldsUntilAnOwnerRaisesItOrTheDayEnds(t *testing.T) {
+	capped(t, money.Caps{Person: money.Cap{Dollars: 0.1}}, func(t *testing.T, r *rig.Rig) {
+		theirs := chat.Address{Platform: "test", Chat: "2"}
+		say := func(text string) { r.Receive(chat.Incoming{At: theirs, From: rig.Member, Text: text}) }
+		say("one")
+		r.Await("re: one")
+		r.Restart()
+		say("two")
+		there := r.AwaitMatch("the notice", func(m rig.Message) bool { return m.To == theirs && len(m.Buttons) > 0 })
+		want(t, r.TapAs(rig.Member, there, "Allow more") != "", true)
+		r.Say("mine")
+		r.Await("re: mine")
+		r.Tap(r.Await("Ben asks in"), "Allow more")
+		want(t, r.Await("re: Continue.").To, theirs)
+		say("three")
+		r.Await("limit for one person")
+		time.Sleep(24 * time.Hour)
+		say("four")
+		r.Await("re: four")
+		r.Say("/usage")
+		want(t, strings.Contains(r.Await("All chats").Plain(), "Ben: 300 tokens in"), true)
+	})
+}
+
+func TestAnUnknownPriceIsShownAsUnknown(t *testing.T) {
+	scenario(t, func(_ *testing.T, r *rig.Rig, _ *effects) {
+		r.Say("hi")
+		r.Await("re: hi")
+		r.Say("/usage")
+		r.Await("100 tokens in, 10 out, cost unknown")
+	})
+}
