@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"net/http"
@@ -52,11 +53,16 @@ func (c *Console) Language(r *http.Request) string {
 	var chosen string
 	// The browser's language does when the store cannot be read.
 	_ = c.options.Store.View(r.Context(), home.Mint(), func(tx *store.Tx) error {
-		chosen = store.Settings.Get(tx).Language
+		chosen = chatLanguage(tx)
 		return nil
 	})
-	if chosen == "" {
-		chosen = r.Header.Get("Accept-Language")
+	return cmp.Or(chosen, locales.Match(r.Header.Get("Accept-Language")))
+}
+
+// chatLanguage is empty until the chat has one.
+func chatLanguage(tx *store.Tx) string {
+	if language := store.Settings.Get(tx).Language; language != "" {
+		return locales.Match(language)
 	}
-	return locales.Match(chosen)
+	return ""
 }

@@ -45,13 +45,27 @@ type Options struct {
 	Token string
 	// PublicURL is where others reach Mux, if they do.
 	PublicURL string
+	// Setup, if set, says how far the bot has been set up.
+	Setup func(context.Context) (Setup, error)
+}
+
+// Setup is what the first-run view tells a newcomer.
+type Setup struct {
+	Models    []string `json:"models,omitempty"`
+	Platforms []string `json:"platforms,omitempty"`
+	// PairingCode is set while it can still be used.
+	PairingCode string `json:"pairingCode,omitempty"`
+	// Install holds the commands that would bring the missing programs.
+	Install []string `json:"install,omitempty"`
 }
 
 // Console implements chat.Adapter.
 type Console struct {
-	options Options
-	files   shelf
-	events  hub
+	options   Options
+	workspace *workspace.Workspace
+	files     shelf
+	panels    []panel
+	events    hub
 
 	// inbox is set when ready is closed.
 	inbox chat.Inbox
@@ -65,13 +79,18 @@ type Console struct {
 
 // New returns a console, and adds its routes to options.Mux.
 func New(options Options) *Console {
-	c := &Console{options: options, files: shelf{options.Workspaces.Open(home.Mint())}, ready: make(chan struct{})}
+	ws := options.Workspaces.Open(home.Mint())
+	c := &Console{options: options, workspace: ws, files: shelf{ws}, ready: make(chan struct{})}
 	c.routePage()
 	c.Handle("GET /console/api/events", http.HandlerFunc(c.serveEvents))
 	c.Handle("GET /console/api/messages", api(c, c.listMessages))
 	c.Handle("POST /console/api/messages", api(c, c.takeMessage))
 	c.Handle("POST /console/api/press", api(c, c.takePress))
 	c.Handle("GET /console/files/{id}/{name}", http.HandlerFunc(c.serveKept))
+	c.Handle("GET /console/api/folder", api(c, c.listFolder))
+	c.Handle("GET /console/workspace/{path...}", http.HandlerFunc(c.serveWorkspace))
+	c.Handle("GET /console/api/activity", api(c, c.listActivity))
+	c.Handle("GET /console/api/turn", api(c, c.showTurn))
 	return c
 }
 

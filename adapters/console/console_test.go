@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -63,8 +64,11 @@ func (b *bot) request(method, path string, body io.Reader, headers ...string) *h
 	r.Header.Set("Authorization", "Bearer "+token)
 	for _, header := range headers {
 		name, value, _ := strings.Cut(header, ": ")
-		if r.Header.Set(name, value); name == "Host" {
+		switch r.Header.Set(name, value); name {
+		case "Host":
 			r.Host = value
+		case "Content-Length":
+			r.ContentLength, _ = strconv.ParseInt(value, 10, 64)
 		}
 	}
 	b.mux.Load().ServeHTTP(w, r)
@@ -229,6 +233,9 @@ func TestBadMessagesAreRefusedAndLeaveNothing(t *testing.T) {
 		if w.Code/100 != 4 || !strings.Contains(w.Body.String(), want) {
 			t.Errorf("want %q, got %d %s", want, w.Code, w.Body)
 		}
+	}
+	if w := b.request("POST", "console/api/messages", nil, "Content-Length: 3000000000"); w.Code != 413 {
+		t.Errorf("3 GB: %d %s", w.Code, w.Body)
 	}
 	if got := b.open().Messages(); len(got) != 0 || b.shelved() != 0 {
 		t.Errorf("%d files kept for %+v", b.shelved(), got)

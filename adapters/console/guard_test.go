@@ -39,7 +39,10 @@ func TestWhoIsLetIn(t *testing.T) {
 			t.Errorf("%s: got %d, want %d", headers, w.Code, want)
 		}
 	}
-	for _, route := range []string{"GET console/api/events", "POST console/api/messages", "POST console/api/press", "GET console/files/a/b"} {
+	for _, route := range []string{
+		"GET console/api/events", "POST console/api/messages", "POST console/api/press", "GET console/files/a/b",
+		"GET console/api/folder", "GET console/workspace/a", "GET console/api/activity", "GET console/api/turn",
+	} {
 		if method, path, _ := strings.Cut(route, " "); b.request(method, path, nil, "Authorization: ").Code != 401 {
 			t.Errorf("%s needs no token", route)
 		}

@@ -26,7 +26,7 @@ func (c *Console) post(ctx context.Context, msg store.ConsoleMessage, edit uint6
 	var unused []store.ConsoleFile
 	var language string
 	err = c.options.Store.Update(ctx, home.Mint(), func(tx *store.Tx) error {
-		language = store.Settings.Get(tx).Language
+		language = chatLanguage(tx)
 		if first, repeated := sentBefore(tx, msg.Key); repeated {
 			unused, seq, msg = msg.Files, first.Seq, first.Value
 		} else if old, found := store.ConsoleMessages.Get(tx, "", edit); found && old.From == nil {

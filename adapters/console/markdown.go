@@ -41,9 +41,13 @@ var markdown = sync.OnceValue(func() goldmark.Markdown {
 func render(source string) string {
 	raw := []byte(source)
 	document := markdown().Parser().Parse(text.NewReader(raw))
-	for block := document.FirstChild(); block != nil; block = block.NextSibling() {
-		block.SetAttributeString("dir", "auto")
-	}
+	// Each block takes the direction of its first word, not counting a file name or other code.
+	_ = ast.Walk(document, func(node ast.Node, _ bool) (ast.WalkStatus, error) {
+		if node.Parent() == document || node.Kind() == ast.KindCodeSpan {
+			node.SetAttributeString("dir", "auto")
+		}
+		return ast.WalkContinue, nil
+	})
 	var out strings.Builder
 	if err := markdown().Renderer().Render(&out, raw, document); err != nil {
 		return html.EscapeString(source)

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"net/http"
 	"regexp"
+	"slices"
 	"sync"
 
 	"remora/locales"
@@ -32,12 +33,30 @@ var pageWords = sync.OnceValue(func() (keys []string) {
 	return keys
 })
 
+// panel is a view that another feature adds to the page.
+type panel struct {
+	name   string
+	script []byte
+}
+
+// AddPanel adds a view, given as a JavaScript module like web/files.js. It
+// imports from "../web/". Call it before the bot serves.
+func (c *Console) AddPanel(name string, script []byte) {
+	c.panels = append(c.panels, panel{name, script})
+	c.Handle("GET /console/panels/"+name+".js", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/javascript; charset=utf-8")
+		_, _ = w.Write(script)
+	}))
+}
+
 // pageInfo is what the page needs to draw itself. Without the token it gets only its words.
 type pageInfo struct {
 	Language    string            `json:"language"`
 	Words       map[string]string `json:"words"`
 	SignedIn    bool              `json:"signedIn"`
 	Commands    []commandView     `json:"commands,omitempty"`
+	Panels      []string          `json:"panels,omitempty"`
+	Setup       Setup             `json:"setup"`
 	LargestFile int64             `json:"largestFile"`
 	MostFiles   int               `json:"mostFiles"`
 }
@@ -61,11 +80,15 @@ func (c *Console) routePage() {
 	c.handleOpen("GET /console/page", api(c, c.describePage))
 }
 
-func (c *Console) describePage(r *http.Request) (pageInfo, error) {
-	info := pageInfo{
+func (c *Console) describePage(r *http.Request) (info pageInfo, err error) {
+	info = pageInfo{
 		Language: c.Language(r), Words: map[string]string{}, SignedIn: c.signedIn(r), LargestFile: largestFile, MostFiles: mostFiles,
 	}
-	for _, key := range pageWords() {
+	keys := slices.Clone(pageWords())
+	for _, panel := range c.panels {
+		info.Panels, keys = append(info.Panels, panel.name), append(keys, wordsIn(panel.script)...)
+	}
+	for _, key := range keys {
 		info.Words[key] = locales.New(key).Plain(info.Language)
 	}
 	if !info.SignedIn {
@@ -77,5 +100,8 @@ func (c *Console) describePage(r *http.Request) (pageInfo, error) {
 	for _, command := range c.inbox.Commands(info.Language) {
 		info.Commands = append(info.Commands, commandView(command))
 	}
-	return info, nil
+	if c.options.Setup != nil {
+		info.Setup, err = c.options.Setup(r.Context())
+	}
+	return info, err
 }

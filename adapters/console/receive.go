@@ -23,7 +23,10 @@ const (
 	mostFiles   = 20
 )
 
-var errMalformed = refusal{http.StatusBadRequest, locales.New("console.error.malformed")}
+var (
+	errMalformed = refusal{http.StatusBadRequest, locales.New("console.error.malformed")}
+	errTooBig    = refusal{http.StatusRequestEntityTooLarge, locales.New("console.error.too_big")}
+)
 
 type accepted struct {
 	ID uint64 `json:"id"`
@@ -50,6 +53,9 @@ func (c *Console) takeMessage(r *http.Request) (accepted, error) {
 }
 
 func (c *Console) readForm(r *http.Request, msg *store.ConsoleMessage) error {
+	if r.ContentLength > largestFile+2*longestText {
+		return errTooBig
+	}
 	form, err := r.MultipartReader()
 	if err != nil {
 		return errMalformed
@@ -80,7 +86,7 @@ func (c *Console) readPart(part *multipart.Part, msg *store.ConsoleMessage) erro
 		file, err := c.files.put(part.FileName(), part)
 		switch {
 		case errors.Is(err, chat.ErrTooBig):
-			return refusal{http.StatusRequestEntityTooLarge, locales.New("console.error.too_big")}
+			return errTooBig
 		case errors.Is(err, io.ErrUnexpectedEOF):
 			return errMalformed
 		case err == nil:

@@ -2,10 +2,12 @@ package app
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -15,6 +17,7 @@ import (
 	"remora/adapters/console"
 	"remora/internal/chat"
 	"remora/internal/config"
+	"remora/internal/programs"
 )
 
 const (
@@ -33,11 +36,27 @@ func wireConsole(a *App) error {
 	a.Access.Owners = append(slices.Clip(a.Access.Owners), console.Owner)
 	a.AddAdapter(console.New(console.Options{
 		Mux: a.Mux, Store: a.Store, Workspaces: a.Workspaces, Log: a.Log, Token: token, PublicURL: a.Config.PublicURL,
+		Setup: a.describeSetup,
 	}))
 	if a.URL != "" {
 		a.announceConsole(token)
 	}
 	return nil
+}
+
+// describeSetup is asked while serving, when every platform has been wired.
+func (a *App) describeSetup(ctx context.Context) (console.Setup, error) {
+	setup := console.Setup{Models: a.Models.Order, Platforms: slices.Sorted(maps.Keys(a.Adapters))}
+	for _, need := range programs.Needs() {
+		if !need.Present() && !slices.Contains(setup.Install, need.Command) {
+			setup.Install = append(setup.Install, need.Command)
+		}
+	}
+	owners, err := a.Access.AllOwners(ctx)
+	if !slices.ContainsFunc(owners, func(u chat.User) bool { return u.ID != console.Owner }) {
+		setup.PairingCode = a.PairingCode
+	}
+	return setup, err
 }
 
 // consoleToken returns the operator's token, or else one that is kept in the data folder.

@@ -2,12 +2,59 @@ package e2e
 
 import (
 	"net/url"
+	"path/filepath"
 	"strings"
 	"testing"
 
+	"remora/internal/chat"
 	"remora/internal/kit/consoletest"
+	"remora/internal/kit/modeltest"
 	"remora/internal/kit/process"
 )
+
+func TestTheMainStoryOnTheConsole(t *testing.T) {
+	models := modeltest.New(t, storyScript)
+	bot := process.New(t, models.Env()...).Start()
+	page := consoletest.Open(t, bot.AwaitOutput(consoletest.Printed)[1])
+	workspace := filepath.Join(bot.Data, "workspaces", "console-owner")
+	plantOldFolder(t, workspace)
+
+	page.Send(storyRequest, consoletest.Upload{Name: "holiday.mp4", Content: storyVideo(t)})
+	clip, card := page.AwaitFile(), page.AwaitButton("Deny")
+	wantOldFolder(t, workspace, true)
+
+	bot.Kill()
+	address := bot.Start().AwaitOutput(consoletest.Printed)[1]
+	page = consoletest.Open(t, address)
+	if wantStoryClip(t, page.Get(clip.URL)); clip.Kind != chat.Video || len(page.Get(clip.Poster)) == 0 {
+		t.Errorf("the clip came as %+v", clip)
+	}
+	page.Tap(page.AwaitButton("Deny"), "Approve")
+	if answer := page.Tap(card, "Approve"); answer == "" {
+		t.Error("a second tap was taken")
+	}
+	page.Await(storyEnding)
+	wantOldFolder(t, workspace, false)
+	if requests := models.Requests(); len(requests) != 3 {
+		t.Errorf("the model was asked %d times", len(requests))
+	}
+	page.AwaitButton("Undo")
+	page.Send("/undo")
+	page.Await(undone)
+	wantOldFolder(t, workspace, true)
+
+	t.Run("in a browser", func(t *testing.T) {
+		tab := consoletest.Browse(t, address)
+		tab.Until(`(window.clip = document.querySelector(".reply video"))?.duration > 2`)
+		tab.Run(`clip.currentTime = 2`)
+		tab.Until(`!clip.seeking && clip.currentTime == 2 && clip.videoHeight == 128`)
+		tab.Click("nav a", "Activity")
+		tab.See("summary:has(.icon-done)", "delete_file")
+		tab.Until(`[...document.querySelectorAll("summary .wide.name")].map(e => e.textContent).join() == "Owner,–"`)
+		tab.Click("nav a", "Setup")
+		tab.See(".connection:has(.good)", "gemini/")
+	})
+}
 
 func TestConsoleNeedsNoSettings(t *testing.T) {
 	bot := process.New(t).Start()

@@ -2,6 +2,7 @@
 import { composer } from "./composer.js";
 import { drawMessage } from "./message.js";
 import { call, on } from "./server.js";
+import { welcome } from "./setup.js";
 import { fill, h, iconButton, page, prose, t, toast } from "./ui.js";
 
 // The bot repeats a draft every four seconds while it is alive.
@@ -12,7 +13,7 @@ export function chat() {
   const log = h("div.log", { role: "log" });
   const draft = h("article.message.reply.draft", { hidden: true });
   const earlier = h("button.button.earlier", { hidden: true, onclick: loadEarlier }, t("console.chat.earlier"));
-  const column = h("div.column", {}, earlier, log, draft);
+  const column = h("div.column", {}, earlier, log, draft, welcome());
   const scroller = h("div.scroller", { onscroll: noteScroll }, column);
   const latest = iconButton("down", t("console.chat.latest"), follow);
   const form = composer(follow);
@@ -25,6 +26,7 @@ export function chat() {
 
   // Only scrolling up lets go of the end; content that grows does not.
   function noteScroll() {
+    if (!shown.size || !scroller.clientHeight) return;
     const atEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 40;
     if (atEnd || scroller.scrollTop < lastTop) latest.hidden = atEnd;
     lastTop = scroller.scrollTop;
@@ -73,8 +75,10 @@ export function chat() {
 
   on("snapshot", (found) => {
     const ids = new Set(found.messages.map((message) => message.id));
-    [...shown.keys()].filter((id) => !ids.has(id)).forEach(remove);
-    showPage(found);
+    // What was read further up stays, unless there would be a gap below it.
+    const joins = shown.has(found.earlier) && found.earlier;
+    [...shown.keys()].filter((id) => !ids.has(id) && id >= (joins || 0)).forEach(remove);
+    showPage(joins ? { ...found, earlier: before } : found);
     log.classList.add("loaded");
   });
   on("delete", remove);
@@ -94,7 +98,7 @@ export function chat() {
 
   latest.classList.add("latest");
   latest.hidden = true;
-  const growth = new ResizeObserver(() => latest.hidden && follow());
+  const growth = new ResizeObserver(() => latest.hidden && shown.size && follow());
   [column, scroller].forEach((element) => growth.observe(element));
   return h("section.chat", { "aria-label": t("console.chat.title") }, scroller, h("div.dock", {}, latest, form));
 }

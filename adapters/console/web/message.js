@@ -6,7 +6,7 @@ import { duration, h, icon, prose, size, t, toast, when } from "./ui.js";
 export function player(file) {
   const { url: src, name, width, height } = file;
   // The file's own row is still there to download what this browser cannot decode.
-  const onerror = (event) => (event.target.closest("a") ?? event.target).remove();
+  const onerror = ({ target }) => target.error?.code !== MediaError.MEDIA_ERR_NETWORK && (target.closest("a") ?? target).remove();
   switch (file.kind) {
     case "photo":
       return h("a", { href: src, target: "_blank" }, h("img", { src, alt: name, width, height, loading: "lazy", onerror }));
@@ -30,8 +30,9 @@ const step = ({ state, tool, args, took, result }) =>
     h("bdi.quiet", {}, took && duration(took)),
     result && h("span.result", {}, h("bdi", {}, result)));
 
-async function press(message, id, element) {
-  if (element.ariaBusy) return;
+async function press(message, id, { currentTarget: element, detail: clicks }) {
+  // A double click's second half could land on the next card's Approve.
+  if (element.ariaBusy || (clicks > 1 && element.closest(".asks"))) return;
   element.ariaBusy = "true";
   try {
     const { answer } = await call("press", { message: message.id, button: id, key: newKey() });
@@ -45,7 +46,7 @@ async function press(message, id, element) {
 function button(message, { label, id, url, style }) {
   const classes = `button.${style || "plain"}`;
   if (url) return /^https?:/i.test(url) && h(`a.${classes}`, { href: url, target: "_blank", rel: "noopener noreferrer" }, label);
-  return h(`button.${classes}`, { type: "button", dir: "auto", onclick: (event) => press(message, id, event.currentTarget) }, label);
+  return h(`button.${classes}`, { type: "button", dir: "auto", onclick: (event) => press(message, id, event) }, label);
 }
 
 function kind({ own, steps, buttons = [] }) {

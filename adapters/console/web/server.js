@@ -1,5 +1,5 @@
 // The page's line to the bot.
-import { t } from "./ui.js";
+import { page, t } from "./ui.js";
 
 /** Calls console/api/path, with a POST if there is a body, and resolves to its JSON. It rejects with a sentence to show. */
 export function call(path, body, onProgress) {
@@ -36,18 +36,30 @@ export function on(name, listener, signal) {
   signal?.addEventListener("abort", () => listeners.get(name).delete(listener));
 }
 
-/** Keeps the stream of events open. EventSource by itself gives up at a proxy's first error page. */
+/** Keeps the stream of events open while the tab is visible: a browser's tabs share six connections. */
 export function connect(onState) {
-  stream = new EventSource("console/api/events");
-  for (const name of listeners.keys()) stream.addEventListener(name, relay);
-  stream.onopen = () => onState(true);
-  stream.onerror = () => {
-    stream.close();
-    onState(false);
-    setTimeout(async () => {
-      const info = await describePage().catch(() => null);
-      if (info?.signedIn === false) location.reload();
-      else connect(onState);
-    }, 1000);
-  };
+  function open() {
+    stream?.close();
+    if (document.hidden) return;
+    stream = new EventSource("console/api/events");
+    for (const name of listeners.keys()) stream.addEventListener(name, relay);
+    stream.onopen = () => onState(true);
+    // EventSource by itself would give up at a proxy's first error page.
+    stream.onerror = () => {
+      stream.close();
+      onState(false);
+      setTimeout(reopen, 1000);
+    };
+  }
+
+  async function reopen() {
+    const info = await describePage().catch(() => null);
+    if (info?.signedIn === false) return location.reload();
+    // A restart may have connected a model or a platform.
+    if (info?.setup) page.setup = info.setup;
+    open();
+  }
+
+  document.addEventListener("visibilitychange", () => (document.hidden ? open() : reopen()));
+  open();
 }

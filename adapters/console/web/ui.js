@@ -28,8 +28,28 @@ export function fill(element, ...children) {
 export function prose(html) {
   const element = h("div.prose");
   element.innerHTML = html;
+  for (const block of element.querySelectorAll("pre")) block.replaceWith(copyable(block.cloneNode(true)));
   return element;
 }
+
+function copyable(block) {
+  const copy = iconButton("copy", t("console.copy"), async () => {
+    await navigator.clipboard.writeText(block.textContent.replace(/\n$/, ""));
+    toast(t("console.copied"));
+  });
+  return h("div.block", {}, block, navigator.clipboard && copy);
+}
+
+/** Shows text as it is, with a button that copies it. */
+export const block = (text) => copyable(h("pre", {}, text));
+
+/** Returns the address of a view. */
+export const link = (view, params = {}) => `#${view}?${new URLSearchParams(params)}`.replace(/\?$/, "");
+
+/** Puts text into the composer, for the person to finish and send. */
+export const compose = (text) => document.dispatchEvent(new CustomEvent("compose", { detail: text }));
+
+export const logo = () => h("img.logo", { src: "console/web/logo.svg", alt: "" });
 
 const shapes = {
   chat: "M4 6a2 2 0 0 1 2-2h12a2 2 0 0 1 2 2v9a2 2 0 0 1-2 2h-7l-5 4v-4a2 2 0 0 1-2-2z",
@@ -42,6 +62,7 @@ const shapes = {
   plug: "M9 3v5M15 3v5M6 8h12v3a6 6 0 0 1-12 0zM12 17v4",
   terminal: "M5 7l5 5-5 5M12 18h7",
   theme: "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18zM12 3v18M12 8h8M12 12h9M12 16h8",
+  refresh: "M20 5v5h-5M19.5 10A8 8 0 1 0 19 16",
   plus: "M12 5v14M5 12h14",
   up: "M12 19V5M6 11l6-6 6 6",
   down: "M12 5v14M6 13l6 6 6-6",

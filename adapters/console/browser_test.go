@@ -1,0 +1,234 @@
+package console
+
+import (
+	"context"
+	"image"
+	"image/png"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"remora/internal/app/core"
+	"remora/internal/chat"
+	"remora/internal/kit/consoletest"
+	"remora/internal/kit/rig"
+	"remora/internal/transcript"
+	"remora/store"
+)
+
+const markupName = `<img src=x onerror=alert(1)>.txt`
+
+const samplePanel = `
+import { call, on } from "../web/server.js";
+import { fill, h, t } from "../web/ui.js";
+export default {
+  icon: "terminal",
+  title: () => t("button.continue"),
+  async draw(section, params, signal) {
+    on("tick", (text) => section.append(h("p", {}, text)), signal);
+    fill(section, h("p", {}, await call("sample")));
+  },
+};`
+
+// The parts share one Chromium, and each goes on from the one before.
+func TestInABrowser(t *testing.T) {
+	b := newBot(t, func(_ *core.Core, c *Console) {
+		c.options.Setup = func(context.Context) (Setup, error) { return Setup{Install: []string{"sudo apt install ffmpeg"}}, nil }
+		c.AddPanel("sample", []byte(samplePanel))
+		c.Handle("GET /console/api/sample", api(c, func(*http.Request) (string, error) { return "from a route", nil }))
+	})
+	tab := consoletest.Browse(t, b.server.URL)
+	for _, part := range []func(*bot, *consoletest.Browser){firstRun, chatting, cards, browsing, auditing, phone, scrollingBack} {
+		part(b, tab)
+	}
+}
+
+func firstRun(_ *bot, tab *consoletest.Browser) {
+	tab.Until(`document.activeElement.name == "token"`)
+	tab.Type("wrong" + kb.Enter)
+	tab.See(".problem", "not right")
+	tab.Shoot("sign-in")
+	tab.Until(`document.activeElement.name == "token"`)
+	tab.Type(token + kb.Enter)
+	tab.See(".welcome", "Telegram")
+	tab.Until(`location.search == ""`)
+	tab.Shoot("welcome")
+	tab.Click("nav a", "Setup")
+	tab.See(".view pre", "GEMINI_API_KEY")
+	tab.See(".view pre", "apt install ffmpeg")
+	tab.Shoot("setup")
+	tab.Click(".view summary", "Telegram")
+	tab.See(".view pre", "TELEGRAM_BOT_TOKEN")
+	tab.Click("nav a", "Chat")
+	tab.Until(`document.activeElement.matches("textarea")`)
+}
+
+// sent waits until the composer has let go of its message.
+func sent(tab *consoletest.Browser) {
+	tab.Until(`!document.querySelector("textarea").value && !document.querySelector(".chip, .send:disabled")`)
+}
+
+func chatting(b *bot, tab *consoletest.Browser) {
+	tab.Type("/")
+	tab.See("[role=option]", "Choose when I ask first")
+	tab.Shoot("suggestions")
+	tab.Type("mo" + kb.Tab + "ask" + kb.Enter)
+	tab.See(".reply", "Mode is now ask")
+	sent(tab)
+
+	tab.Run(`for (const [name, make] of [
+		["` + markupName + `", (data) => new DragEvent("drop", { dataTransfer: data })],
+		["pasted.txt", (data) => new ClipboardEvent("paste", { clipboardData: data })],
+	]) {
+		const data = new DataTransfer();
+		data.items.add(new File(["<b>content</b>"], name));
+		document.dispatchEvent(make(data));
+	}`)
+	tab.See(".chip", markupName)
+	tab.See(".chip", "pasted.txt")
+	b.Model.Script(
+		rig.Calls(rig.Call("send_file", `{"path":"attachments/pasted.txt"}`)),
+		rig.Calls(rig.Call("ask_user", `{"question":"Keep <u>both</u>?","options":["Keep","Drop"]}`)),
+	)
+	tab.Type("<i>look</i>" + kb.Enter)
+	tab.See(".own", "<i>look</i>")
+	tab.See(".own .file", markupName)
+	tab.See(".step.done", "send_file")
+	tab.See(".reply", "Keep <u>both</u>?")
+	sent(tab)
+
+	b.Stop()
+	b.server.CloseClientConnections()
+	tab.See(".offline", "Reconnecting")
+	b.Start()
+	tab.Until(`document.querySelector(".offline").hidden`)
+	tab.Run(`[...document.querySelectorAll(".buttons button")].find(e => e.textContent == "Keep").focus()`)
+	tab.Type(kb.Enter)
+	tab.See(".reply", "re: The user answered: Keep")
+
+	must(b.t, b.console.Preview(b.t.Context(), home, "d", "**Streaming** so f"))
+	tab.See(".draft strong", "Streaming")
+	b.send(chat.Outgoing{Text: "**Streaming** so far.\n\n| Month | Sales |\n|---|--:|\n| May | 1,200 |", Draft: "d"})
+	tab.See("td", "1,200")
+	tab.Until(`document.querySelector(".draft").hidden`)
+	tab.Shoot("chat")
+}
+
+func cards(b *bot, tab *consoletest.Browser) {
+	var picture strings.Builder
+	must(b.t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 240, 90))))
+	path := filepath.Join(b.t.TempDir(), "picture")
+	must(b.t, os.WriteFile(path, []byte(picture.String()), 0o600))
+	b.send(chat.Outgoing{Files: []chat.File{{Path: path, Name: "night.png"}}})
+	tab.Until(`document.querySelector(".attachment img")?.naturalWidth == 240`)
+	b.send(chat.Outgoing{
+		Text:    "🔐 **Edit `list.md`?**\n\n" + chat.Fence("diff", "--- list.md\n+++ list.md\n@@ -1,2 +1,2 @@\n bread\n-milk\n+oat milk") + "\n\nLow risk",
+		Buttons: [][]chat.Button{{{Label: "Approve", ID: "x", Style: chat.Positive}, {Label: "Deny", ID: "y", Style: chat.Danger}}},
+	})
+	tab.See(".asks .added", "+oat milk")
+	tab.Until(`new Set([...document.querySelectorAll(".diff span")].map(e => getComputedStyle(e).color)).size == 4`)
+	tab.Run(`window.light = getComputedStyle(document.body).backgroundColor`)
+	tab.Click("nav > button", "")
+	tab.Until(`getComputedStyle(document.body).backgroundColor != light`)
+	tab.Shoot("dark")
+	tab.Type("x") // The focus is on the card that was answered.
+	tab.Until(`document.querySelector("textarea").value == "x"`)
+	tab.Type(kb.Backspace)
+	tab.Click("nav > button", "")
+	tab.Click(".asks button", "Approve")
+	tab.See(".toast", "no longer works")
+	tab.Run(`document.querySelector(".toast").remove()`)
+}
+
+func browsing(b *bot, tab *consoletest.Browser) {
+	b.write("attachments/notes/a.txt", "a")
+	tab.Click("nav a", "Files")
+	tab.Click(".entry", "attachments")
+	tab.See(".entry", markupName)
+	tab.Shoot("files")
+	tab.Click(".entry", markupName)
+	tab.See(".preview pre", "<b>content</b>")
+	tab.Shoot("file")
+	tab.Click("header button", "Use in chat")
+	tab.Until(`document.activeElement.value?.startsWith("attachments/<img") && document.activeElement.clientHeight > 30`)
+	tab.Run(`document.activeElement.value = ""`)
+
+	tab.Click("nav a", "Continue")
+	tab.See(".view", "from a route")
+	b.console.Publish("tick", "from an event")
+	tab.See(".view", "from an event")
+}
+
+func auditing(b *bot, tab *consoletest.Browser) {
+	price := 0.0042
+	b.update("telegram-7", func(tx *store.Tx) {
+		store.Settings.Put(tx, store.Chat{Home: chat.Address{Platform: "telegram"}, Group: true, Title: "Family"})
+		act := store.Act{
+			At: time.Now(), By: rig.Member, Tool: "run_shell", Args: `{"command":"rm -r old","id":12345678901234567890}`, Risk: "high", ApprovedBy: Owner,
+			State: chat.StepDone, Took: 1200 * time.Millisecond, Result: "exit 0", Usage: transcript.Usage{Input: 2100, Output: 45}, Cost: &price,
+		}
+		store.Activity.Append(tx, "", act)
+		act.Tool, act.State, act.Cost = "fetch_page", chat.StepFailed, nil
+		store.Activity.Append(tx, "", act)
+	})
+	tab.Click("nav a", "Activity")
+	tab.See("summary:has(.icon-failed)", "unknown")
+	tab.See("summary", "Telegram · FamilyOwner1.2 sec2,145$0.0042")
+	tab.Click("summary", "run_shell")
+	tab.See("pre", `"id": 12345678901234567890`)
+	tab.Shoot("activity")
+	tab.Run(`document.querySelector("[type=search]").focus()`)
+	tab.Type("send_f")
+	tab.Until(`document.querySelectorAll(".stage details").length == 1`)
+	tab.Click("summary", "send_file")
+	tab.Click(".inside a", "Show its turn")
+	tab.See(".turn .user", "<i>look</i>")
+	tab.See(".turn [aria-current]", "attachments/pasted.txt")
+	tab.Shoot("turn")
+}
+
+func phone(b *bot, tab *consoletest.Browser) {
+	tab.Do(chromedp.EmulateViewport(375, 740, chromedp.EmulateMobile, chromedp.EmulateTouch))
+	views := func(prefix string) {
+		for view, selector := range map[string]string{"chat": ".asks", "files": ".entry", "activity": "summary.act", "setup": ".stage .connection"} {
+			tab.Click("nav a[href='#"+view+"']", "")
+			tab.See(selector, "")
+			tab.Shoot(prefix + view)
+		}
+	}
+	views("phone-")
+	b.send(chat.Outgoing{Text: "`clip.mp4` آماده است.\n\n- برش از ۰:۰۲\n- حجم 2 MB\n\n" + strings.Repeat("long", 40)})
+	tab.Until(`document.querySelectorAll(".message:last-child .prose > :dir(rtl)").length == 2`)
+	tab.Run(`document.dir = "rtl"`)
+	views("rtl-")
+}
+
+func scrollingBack(b *bot, tab *consoletest.Browser) {
+	setHidden := func(hidden string) {
+		tab.Run(`Object.defineProperty(document, "hidden", { value: ` + hidden + `, configurable: true });
+			document.dispatchEvent(new Event("visibilitychange"))`)
+	}
+	tab.Click("nav a[href='#chat']", "")
+	setHidden("true")
+	b.update(home.Mint(), func(tx *store.Tx) {
+		for range pageSize + 1 {
+			store.ConsoleMessages.Append(tx, "", store.ConsoleMessage{At: time.Now(), Text: "filler"})
+		}
+	})
+	setHidden("false")
+	tab.Until(`!document.querySelector(".own") && (e => e.scrollHeight - e.scrollTop - e.clientHeight < 2)(document.querySelector(".scroller"))`)
+	tab.Click(".earlier", "")
+	tab.See(".own", "/mode ask")
+
+	setHidden("true")
+	b.send(chat.Outgoing{Text: "while away"})
+	setHidden("false")
+	tab.See(".reply", "while away")
+	tab.See(".own", "/mode ask")
+}

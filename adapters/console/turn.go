@@ -1,0 +1,67 @@
+package console
+
+import (
+	"net/http"
+	"slices"
+
+	"remora/internal/chat"
+	"remora/internal/transcript"
+	"remora/store"
+)
+
+// turnReach is how many messages are shown on each side of the one asked for.
+const turnReach = 80
+
+// historyView leaves out the provider's own data.
+type historyView struct {
+	Seq     uint64              `json:"seq"`
+	Role    transcript.Role     `json:"role"`
+	Model   string              `json:"model,omitempty"`
+	Text    string              `json:"text,omitempty"`
+	HTML    string              `json:"html,omitempty"`
+	Calls   []transcript.Call   `json:"calls,omitempty"`
+	Results []transcript.Result `json:"results,omitempty"`
+}
+
+// showTurn returns the history around the entry "turn": from the request before it up to the next.
+func (c *Console) showTurn(r *http.Request) ([]historyView, error) {
+	conversation, seq := chat.ConversationID(r.FormValue("conversation")), parseRef(r.FormValue("turn"))
+	var entries []store.Entry[transcript.Message]
+	err := c.options.Store.View(r.Context(), chat.ID(r.FormValue("chat")), func(tx *store.Tx) error {
+		entries = store.History.After(tx, conversation, seq-min(seq, turnReach), 2*turnReach)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	if !slices.ContainsFunc(entries, func(e store.Entry[transcript.Message]) bool { return e.Seq == seq }) {
+		return nil, errGone
+	}
+	var turn []historyView
+	for _, e := range entries {
+		if e.Value.Role == transcript.User {
+			if e.Seq > seq {
+				break
+			}
+			turn = nil
+		}
+		turn = append(turn, presentHistory(e.Seq, e.Value))
+	}
+	return turn, nil
+}
+
+func presentHistory(seq uint64, msg transcript.Message) historyView {
+	view := historyView{Seq: seq, Role: msg.Role, Model: msg.Model, Calls: msg.Calls, Results: msg.Results}
+	if msg.Role == transcript.Assistant {
+		view.HTML = render(msg.Text())
+	} else {
+		view.Text = msg.Text()
+	}
+	for i := range view.Calls {
+		view.Calls[i].Args = chat.Reveal(view.Calls[i].Args)
+	}
+	for i := range view.Results {
+		view.Results[i].Text = chat.Reveal(view.Results[i].Text)
+	}
+	return view
+}
