@@ -7,6 +7,8 @@ import (
 	_ "remora/tools/fs"
 	_ "remora/tools/introspection"
 	_ "remora/tools/media"
+	_ "remora/tools/schedule"
+	_ "remora/tools/social"
 )
 
 // features are wired in this order for every command. None may use the network or start a process.
@@ -15,6 +17,7 @@ var features = []func(*App) error{
 	wireSandbox,
 	wireModels,
 	wireMoney,
+	wireSchedules,
 }
 
 // platforms are wired after the features, to serve or to be checked. None may use the network yet.

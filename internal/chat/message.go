@@ -89,6 +89,8 @@ type Outgoing struct {
 	Spare bool `json:"spare,omitempty"`
 	// Bulk marks scheduled mail, which gives way to live replies.
 	Bulk bool `json:"bulk,omitempty"`
+	// For is whose schedule made it. They get it privately if its place is gone.
+	For UserID `json:"for,omitempty"`
 }
 
 // File is a file to send.

@@ -154,6 +154,9 @@ func (t *turn) send(tx *store.Tx, msg chat.Outgoing, rows ...[]store.Option) {
 		menu := store.Menu{Conversation: t.name, At: t.conv.At, User: t.conv.Run.Starter.ID, Once: len(msg.Files) == 0}
 		msg.Buttons = tx.Offer(chat.NewToken(), menu, rows...)
 	}
+	if run := t.conv.Run; run.Terms.Origin == store.FromSchedule {
+		msg.Bulk, msg.For = true, run.Starter.ID
+	}
 	tx.Send(t.conv.At, msg)
 }
 

@@ -1,0 +1,88 @@
+// Package calendar reads and writes times as a chat's people do: their zone,
+// calendar, digits and working week, and cron rules that survive daylight saving.
+package calendar
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"remora/locales"
+)
+
+const persian = "fa"
+
+// Digits writes the digits in a text as a language does.
+func Digits(lang, text string) string {
+	if lang != persian {
+		return text
+	}
+	return strings.Map(func(r rune) rune {
+		if '0' <= r && r <= '9' {
+			return r - '0' + '۰'
+		}
+		return r
+	}, text)
+}
+
+// Number is Digits for a whole number.
+func Number(lang string, n int) string { return Digits(lang, strconv.Itoa(n)) }
+
+// typed reads Persian, Arabic and full-width digits as ASCII, and evens out case and spaces.
+func typed(text string) string {
+	text = strings.Map(func(r rune) rune {
+		for _, zero := range "۰٠０" {
+			if zero <= r && r <= zero+9 {
+				return r - zero + '0'
+			}
+		}
+		if r == '：' {
+			return ':'
+		}
+		return r
+	}, text)
+	return strings.ToLower(strings.Join(strings.Fields(text), " "))
+}
+
+// Workdays is a language's working week, as cron's last field.
+func Workdays(lang string) string {
+	if lang == persian {
+		return "6,0-3"
+	}
+	return "1-5"
+}
+
+// WeekStart is the first working day.
+func WeekStart(lang string) time.Weekday {
+	if lang == persian {
+		return time.Saturday
+	}
+	return time.Monday
+}
+
+func nth(list locales.Text, lang string, i int) string {
+	names := strings.Split(list.Plain(lang), "|")
+	return names[min(i, len(names)-1)]
+}
+
+func weekday(lang string, day time.Weekday) string {
+	return nth(locales.New("calendar.weekdays"), lang, int(day))
+}
+
+// Date names t's day in t's zone.
+func Date(lang string, t time.Time) locales.Text {
+	year, month, day := t.Year(), int(t.Month()), t.Day()
+	months := locales.New("calendar.months")
+	if lang == persian {
+		year, month, day = toSolar(t)
+		months = locales.New("calendar.solar_months")
+	}
+	return locales.New("calendar.date").With("Weekday", weekday(lang, t.Weekday())).
+		With("Day", Number(lang, day)).With("Month", nth(months, lang, month-1)).With("Year", Number(lang, year))
+}
+
+// Moment names t's day, time and zone.
+func Moment(lang string, t time.Time) locales.Text {
+	return locales.New("calendar.moment").Nest("Date", Date(lang, t)).
+		With("Time", Digits(lang, t.Format("15:04"))).With("Zone", t.Location().String())
+}

@@ -1,0 +1,137 @@
+package calendar
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/robfig/cron/v3"
+
+	"remora/internal/chat"
+	"remora/locales"
+)
+
+// everyValue is the bit by which the parser marks a field written as *.
+const everyValue = 1 << 63
+
+// Rule is a recurrence: five cron fields, a name such as @daily, or "@every 90m".
+type Rule struct {
+	text  string
+	spec  *cron.SpecSchedule
+	every time.Duration
+}
+
+var (
+	// Most crons take 7 for Sunday; the parser does not.
+	toSunday = regexp.MustCompile(`\b([0-6])-7(,|$)`)
+	sunday   = regexp.MustCompile(`(^|,)7\b`)
+)
+
+// ParseRule reads a rule. Its last field may be "weekdays", the working week of lang.
+func ParseRule(text, lang string) (Rule, error) {
+	malformed := locales.New("calendar.bad_cron").Code("Cron", chat.Clip(text, 60))
+	text = typed(text)
+	if span, ok := strings.CutPrefix(text, "@every "); ok {
+		every, err := ParseSpan(span)
+		if err == nil && every < time.Minute {
+			err = locales.New("calendar.too_often")
+		}
+		return Rule{text: text, every: every}, err
+	}
+	// A zone has its own parameter, and the parser panics on some ways of naming one here.
+	if strings.Contains(text, "=") {
+		return Rule{}, malformed
+	}
+	if fields := strings.Fields(text); len(fields) == 5 {
+		if fields[4] == "weekdays" {
+			fields[4] = Workdays(lang)
+		}
+		fields[4] = sunday.ReplaceAllString(toSunday.ReplaceAllString(fields[4], "$1-6,0$2"), "${1}0")
+		text = strings.Join(fields, " ")
+	}
+	parsed, err := cron.ParseStandard(text)
+	spec, ok := parsed.(*cron.SpecSchedule)
+	if err != nil || !ok {
+		return Rule{}, malformed
+	}
+	if spec.Next(time.Now().UTC()).IsZero() {
+		return Rule{}, locales.New("calendar.never").Code("Cron", text)
+	}
+	return Rule{text: text, spec: spec}, nil
+}
+
+// String is the rule in a form that reads the same in any language.
+func (r Rule) String() string { return r.text }
+
+// NeedsZone reports whether the rule names an hour or a day.
+func (r Rule) NeedsZone() bool {
+	return r.spec != nil && r.spec.Hour&r.spec.Dom&r.spec.Month&r.spec.Dow&everyValue == 0
+}
+
+// Next returns the first run after now. An interval keeps the beat of last, an earlier or coming run.
+//
+// A time of day that the clocks repeat runs once, the first time; one that they
+// skip runs as they jump. A rule for every hour just keeps to real time.
+func (r Rule) Next(last, now time.Time, zone *time.Location) time.Time {
+	if r.spec == nil {
+		if last.After(now) {
+			return last
+		}
+		return last.Add((now.Sub(last)/r.every + 1) * r.every)
+	}
+	if !r.NeedsZone() {
+		return r.spec.Next(now.In(zone))
+	}
+	for reading := r.spec.Next(clockAt(now, zone)); !reading.IsZero(); reading = r.spec.Next(reading) {
+		if at := instant(reading, zone); at.After(now) {
+			return at
+		}
+	}
+	return time.Time{}
+}
+
+// clockAt returns what a zone's clocks read at t, as a time in UTC, which has no jumps.
+func clockAt(t time.Time, zone *time.Location) time.Time {
+	_, offset := t.In(zone).Zone()
+	return t.UTC().Add(time.Duration(offset) * time.Second)
+}
+
+// instant returns the first moment at which a zone's clocks have reached a reading.
+func instant(reading time.Time, zone *time.Location) time.Time {
+	for period := reading.Add(-24 * time.Hour).In(zone); ; {
+		_, offset := period.Zone()
+		start, end := period.ZoneBounds()
+		at := reading.Add(-time.Duration(offset) * time.Second).In(zone)
+		switch {
+		case at.Before(start):
+			return start
+		case end.IsZero() || at.Before(end) || !end.After(period):
+			return at
+		}
+		period = end
+	}
+}
+
+var plainRule = regexp.MustCompile(`^(\d+) (\d+) \* \* (\S+)$`)
+
+// Describe puts the usual rules in words, and quotes the rest.
+func Describe(lang, rule string) locales.Text {
+	match := plainRule.FindStringSubmatch(rule)
+	if match == nil {
+		return locales.New("calendar.by_rule").Code("Cron", rule)
+	}
+	minute, _ := strconv.Atoi(match[1])
+	hour, _ := strconv.Atoi(match[2])
+	at := Digits(lang, fmt.Sprintf("%02d:%02d", hour, minute))
+	switch day, err := strconv.Atoi(match[3]); {
+	case match[3] == "*":
+		return locales.New("calendar.daily").With("Time", at)
+	case match[3] == Workdays(lang):
+		return locales.New("calendar.workdays").With("Time", at)
+	case err == nil:
+		return locales.New("calendar.weekly").With("Weekday", weekday(lang, time.Weekday(day))).With("Time", at)
+	}
+	return locales.New("calendar.by_rule").Code("Cron", rule)
+}

@@ -1,0 +1,164 @@
+package calendar
+
+import (
+	"cmp"
+	"os"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+
+	"github.com/agnivade/levenshtein"
+	"golang.org/x/text/cases"
+	"golang.org/x/text/language"
+	"golang.org/x/text/unicode/norm"
+)
+
+// atlas is the system's list of zones, which Go's own database cannot give.
+// Without it, exact names still work.
+type atlas struct {
+	// zones are in the table's order: a country's most populous tend to come first.
+	zones     []string
+	countryOf map[string]string
+	// countries maps folded English names to codes.
+	countries map[string]string
+}
+
+var world = sync.OnceValue(func() atlas {
+	a := atlas{countryOf: map[string]string{}, countries: map[string]string{"uk": "GB", "unitedkingdom": "GB", "usa": "US", "southkorea": "KR"}}
+	for _, row := range readTable("zone.tab", 3) {
+		a.zones, a.countryOf[row[2]] = append(a.zones, row[2]), row[0]
+	}
+	for _, row := range readTable("iso3166.tab", 2) {
+		a.countries[fold(row[1])] = row[0]
+	}
+	return a
+})
+
+func readTable(name string, columns int) (rows [][]string) {
+	text, _ := os.ReadFile("/usr/share/zoneinfo/" + name)
+	for line := range strings.Lines(string(text)) {
+		if row := strings.Split(strings.TrimSpace(line), "\t"); line[0] != '#' && len(row) >= columns {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+// fold keeps a name's letters and digits, without case or accents.
+func fold(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, norm.NFD.String(name))
+}
+
+// loaded keeps each zone that Load found, since loading reads a file.
+var loaded sync.Map
+
+// Load returns the zone with exactly this name, or nil. It never gives the server's own.
+func Load(name string) *time.Location {
+	if zone, ok := loaded.Load(name); ok {
+		return zone.(*time.Location)
+	}
+	// Bare names such as EST or CET would silently lack daylight saving, or be the wrong one of several.
+	if name != "UTC" && !strings.Contains(name, "/") || path.Clean(name) != name {
+		return nil
+	}
+	zone, err := time.LoadLocation(name)
+	if err != nil {
+		return nil
+	}
+	loaded.Store(name, zone)
+	return zone
+}
+
+var wholeOffset = regexp.MustCompile(`^(?:utc|gmt) ?([+-])0?(\d\d?)(?::00)?$`)
+
+// FindZone returns the zone that a person means by a name, a city, a country or
+// "UTC+2". If that is in doubt, it returns nil and the names that come closest.
+func FindZone(text string) (zone *time.Location, near []string) {
+	key, a := fold(text), world()
+	if match := wholeOffset.FindStringSubmatch(typed(text)); match != nil {
+		// The database's signs are the wrong way round.
+		return Load("Etc/GMT" + map[string]string{"+": "-", "-": "+"}[match[1]] + match[2]), nil
+	} else if key == "utc" || key == "gmt" {
+		return time.UTC, nil
+	}
+	for _, name := range a.zones {
+		if key == fold(name) || key == fold(path.Base(name)) {
+			return Load(name), nil
+		}
+	}
+	exact := strings.ReplaceAll(strings.TrimSpace(text), " ", "_")
+	if zone = cmp.Or(Load(exact), Load(cases.Title(language.English).String(exact))); zone != nil {
+		return zone, nil
+	}
+	if near = ZonesOf(a.countries[key]); len(near) == 1 {
+		return Load(near[0]), nil
+	} else if len(near) > 0 {
+		return nil, near
+	}
+	return nil, a.nearest(fold(path.Base(text)))
+}
+
+func (a atlas) nearest(city string) []string {
+	if len(city) < 3 || len(city) > 40 {
+		return nil
+	}
+	distance := map[string]int{}
+	var near []string
+	for _, name := range a.zones {
+		theirs := fold(path.Base(name))
+		if distance[name] = levenshtein.ComputeDistance(city, theirs); strings.HasPrefix(theirs, city) || strings.HasPrefix(city, theirs) {
+			distance[name] = 1
+		}
+		if distance[name] <= (len(city)+1)/3 {
+			near = append(near, name)
+		}
+	}
+	slices.SortStableFunc(near, func(a, b string) int { return distance[a] - distance[b] })
+	return near[:min(len(near), 4)]
+}
+
+// ZonesOf lists a country's main zones.
+func ZonesOf(country string) []string {
+	// Where the table's first few would not cover the country.
+	if zones, ok := map[string][]string{
+		"US": {"America/New_York", "America/Chicago", "America/Denver", "America/Phoenix", "America/Los_Angeles", "Pacific/Honolulu"},
+		"CA": {"America/Halifax", "America/Toronto", "America/Winnipeg", "America/Edmonton", "America/Vancouver"},
+		"AU": {"Australia/Sydney", "Australia/Brisbane", "Australia/Adelaide", "Australia/Perth"},
+		"BR": {"America/Sao_Paulo", "America/Manaus", "America/Rio_Branco"},
+		"RU": {"Europe/Moscow", "Europe/Samara", "Asia/Yekaterinburg", "Asia/Novosibirsk", "Asia/Irkutsk", "Asia/Vladivostok"},
+		"DE": {"Europe/Berlin"},
+	}[country]; ok {
+		return zones
+	}
+	a := world()
+	zones := slices.DeleteFunc(slices.Clone(a.zones), func(name string) bool { return a.countryOf[name] != country })
+	return zones[:min(len(zones), 6)]
+}
+
+// ZonesIn lists the zones of an area, such as Europe, by name.
+func ZonesIn(area string) []string {
+	zones := slices.DeleteFunc(slices.Clone(world().zones), func(name string) bool { return !strings.HasPrefix(name, area+"/") })
+	slices.SortFunc(zones, func(a, b string) int { return strings.Compare(path.Base(a), path.Base(b)) })
+	return zones
+}
+
+// CountryOf returns the code of a zone's country, or nothing.
+func CountryOf(zone string) string { return world().countryOf[zone] }
+
+// FindCountry returns the two-letter code for a code or an English name.
+func FindCountry(text string) (string, bool) {
+	if code, ok := world().countries[fold(text)]; ok {
+		return code, true
+	}
+	region, err := language.ParseRegion(strings.TrimSpace(text))
+	return region.Canonicalize().String(), err == nil && region.IsCountry()
+}

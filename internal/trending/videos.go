@@ -1,0 +1,159 @@
+package trending
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"remora/locales"
+)
+
+// Video is an entry of a creator's or a search's page. Views and Published are zero if the site does not say.
+type Video struct {
+	Title, URL, Creator string
+	Views               int64
+	Published           time.Time
+}
+
+// rising ranks videos by views an hour. Those of unknown age follow, by views.
+func rising(videos []Video) []Story {
+	var timed, rest []Story
+	for _, v := range videos {
+		story := Story{Title: cmp.Or(strings.TrimSpace(v.Title), v.Creator, v.URL), URL: v.URL, Figure: v.Views, Unit: Views, Video: true}
+		if v.Published.IsZero() || v.Views == 0 {
+			rest = append(rest, story)
+			continue
+		}
+		// A first hour's rush would otherwise beat everything.
+		story.Figure, story.Unit = int64(float64(v.Views)/max(time.Since(v.Published).Hours(), 1)), Hourly
+		timed = append(timed, story)
+	}
+	return slices.Concat(byFigure(timed), byFigure(rest))
+}
+
+func (s *Sources) listRising(ctx context.Context, page string) ([]Story, error) {
+	videos, err := s.List(ctx, page, Depth)
+	return rising(videos), err
+}
+
+const youtubeKey = "YOUTUBE_API_KEY"
+
+func youtube(ctx context.Context, s *Sources, q Query) ([]Story, error) {
+	switch site := s.base("YOUTUBE_URL"); {
+	case isCreator(q.Query):
+		return s.listRising(ctx, site+"/"+q.Query+"/videos")
+	case q.Query != "":
+		// sp is the site's filter for this week's uploads.
+		return s.listRising(ctx, site+"/results?"+url.Values{"search_query": {q.Query}, "sp": {"EgIIAw=="}}.Encode())
+	case s.Setting(youtubeKey) == "":
+		return nil, locales.New("trending.no_youtube_key").Code("Key", youtubeKey)
+	}
+	var reply struct {
+		Items []struct {
+			ID         string
+			Snippet    struct{ Title, ChannelTitle string }
+			Statistics struct{ ViewCount count }
+		}
+	}
+	query := url.Values{"part": {"snippet,statistics"}, "chart": {"mostPopular"}, "regionCode": {q.Region}, "maxResults": {fmt.Sprint(Depth)}}
+	err := s.getJSON(ctx, s.base("YOUTUBE_API_URL")+"/youtube/v3/videos?"+query.Encode(), &reply, "X-Goog-Api-Key", s.Setting(youtubeKey))
+	var stories []Story
+	for _, v := range reply.Items {
+		stories = append(stories, Story{
+			Title: v.Snippet.Title, Note: v.Snippet.ChannelTitle, URL: s.base("YOUTUBE_URL") + "/watch?v=" + url.QueryEscape(v.ID),
+			Figure: int64(v.Statistics.ViewCount), Unit: Views, Video: true,
+		})
+	}
+	return stories, err
+}
+
+type tiktokItem struct {
+	ID, Desc   string
+	CreateTime count
+	Author     struct{ UniqueID string }
+	Stats      struct{ PlayCount count }
+}
+
+func tiktok(ctx context.Context, s *Sources, q Query) ([]Story, error) {
+	site := s.base("TIKTOK_URL")
+	if isCreator(q.Query) {
+		return s.listRising(ctx, site+"/"+q.Query)
+	}
+	path, query := "/api/explore/item_list/?", url.Values{"categoryType": {"120"}, "region": {q.Region}}
+	if q.Query != "" {
+		path, query = "/api/search/item/full/?", url.Values{"keyword": {q.Query}}
+	}
+	query.Set("aid", "1988")
+	query.Set("count", fmt.Sprint(Depth))
+	var reply struct {
+		Explored []tiktokItem `json:"itemList"`
+		Found    []tiktokItem `json:"item_list"`
+	}
+	err := s.getJSON(ctx, site+path+query.Encode(), &reply)
+	var videos []Video
+	for _, item := range slices.Concat(reply.Explored, reply.Found) {
+		creator := "@" + item.Author.UniqueID
+		video := Video{Title: item.Desc, Creator: creator, URL: site + "/" + creator + "/video/" + item.ID, Views: int64(item.Stats.PlayCount)}
+		if item.CreateTime > 0 {
+			video.Published = time.Unix(int64(item.CreateTime), 0)
+		}
+		videos = append(videos, video)
+	}
+	if len(videos) == 0 && (err == nil || errEmpty.Is(err)) {
+		// This is how TikTok turns away requests that its own page did not sign.
+		err = locales.New("trending.tiktok_closed")
+	}
+	return rising(videos), err
+}
+
+// instagramApp is the public id that Instagram's own web page sends.
+const instagramApp = "936619743392459"
+
+func instagram(ctx context.Context, s *Sources, q Query) ([]Story, error) {
+	type post struct {
+		Shortcode string
+		IsVideo   bool                  `json:"is_video"`
+		Taken     count                 `json:"taken_at_timestamp"`
+		Views     count                 `json:"video_view_count"`
+		Likes     struct{ Count count } `json:"edge_liked_by"`
+		Caption   struct {
+			Edges []struct{ Node struct{ Text string } }
+		} `json:"edge_media_to_caption"`
+	}
+	var reply struct {
+		Data struct {
+			User struct {
+				Private bool                                  `json:"is_private"`
+				Posts   struct{ Edges []struct{ Node post } } `json:"edge_owner_to_timeline_media"`
+			}
+		}
+	}
+	site := s.base("INSTAGRAM_URL")
+	address := site + "/api/v1/users/web_profile_info/?username=" + url.QueryEscape(strings.TrimPrefix(q.Query, "@"))
+	err := s.getJSON(ctx, address, &reply, "X-IG-App-ID", instagramApp)
+	if reply.Data.User.Private {
+		return nil, locales.New("trending.private")
+	}
+	var stories []Story
+	for _, edge := range reply.Data.User.Posts.Edges {
+		p := edge.Node
+		story := Story{
+			Title: q.Query, URL: site + "/p/" + url.PathEscape(p.Shortcode) + "/", Video: p.IsVideo,
+			Figure: int64(p.Likes.Count), Unit: Likes, published: time.Unix(int64(p.Taken), 0),
+		}
+		if len(p.Caption.Edges) > 0 {
+			story.Title = p.Caption.Edges[0].Node.Text
+		}
+		if p.Views > 0 {
+			story.Figure, story.Unit = int64(p.Views), Views
+		}
+		stories = append(stories, story)
+	}
+	// Pinned posts come first on the page.
+	slices.SortStableFunc(stories, func(a, b Story) int { return b.published.Compare(a.published) })
+	return stories, err
+}

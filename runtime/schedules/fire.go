@@ -1,0 +1,176 @@
+package schedules
+
+import (
+	"context"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"remora/approvals"
+	"remora/internal/agenda"
+	"remora/internal/calendar"
+	"remora/internal/chat"
+	"remora/internal/digest"
+	"remora/internal/transcript"
+	"remora/internal/trending"
+	"remora/locales"
+	"remora/store"
+)
+
+// grace is how long after its time a run is not yet called late.
+const grace = 2 * time.Minute
+
+// firing is one run of a schedule on its way to the transaction that makes it happen.
+type firing struct {
+	chat     chat.ID
+	id       string
+	job      store.Schedule
+	settings store.Chat
+	began    time.Time
+	allowed  bool
+	charts   []trending.Chart
+	// summary was written for the issue whose text is summarised.
+	summary, summarised string
+}
+
+// handle is the handler of store.KindSchedule. All that is slow comes first and
+// has no effect; the mail and the move to the next run are then one transaction.
+func (s *service) handle(ctx context.Context, work store.Work, _ <-chan struct{}) (next time.Time, err error) {
+	f := &firing{chat: work.Chat, id: work.Key, began: time.Now()}
+	if err := s.firing.do(ctx, func() error { return s.load(ctx, f) }); err != nil {
+		return next, err
+	}
+	if d := f.job.Digest; d != nil && f.allowed {
+		if f.charts, err = s.Sources.Fetch(ctx, d.Sources, d.Region); err != nil {
+			return next, err
+		}
+		if d.Summary {
+			s.summarise(ctx, f)
+		}
+	}
+	err = s.firing.do(ctx, func() error {
+		return s.Store.Update(ctx, work.Chat, func(tx *store.Tx) error {
+			next = f.commit(tx)
+			return nil
+		})
+	})
+	return next, err
+}
+
+func (f *firing) due() bool { return !f.job.Due().IsZero() && !f.job.Due().After(f.began) }
+
+// load reads the schedule and, if it is due, its creator's present rights.
+func (s *service) load(ctx context.Context, f *firing) error {
+	err := s.Store.View(ctx, f.chat, func(tx *store.Tx) error {
+		f.job, _ = store.Schedules.Get(tx, f.id)
+		f.settings = store.Settings.Get(tx)
+		return nil
+	})
+	if err != nil || !f.due() {
+		return err
+	}
+	creator := f.job.Creator
+	if creator.Role, err = s.Access.Role(ctx, creator); err != nil {
+		return err
+	}
+	switch {
+	case f.job.Digest != nil:
+		f.allowed = creator.Role != chat.Stranger && s.refusal(ctx, f.chat, f.settings, creator, f.job) == nil
+	case f.job.Prompt != "":
+		f.allowed = creator.Role == chat.Member || creator.Role == chat.Owner
+	default:
+		f.allowed = creator.Role != chat.Stranger
+	}
+	return nil
+}
+
+// refusal returns why a person's scope or the operator's rules forbid a digest's
+// sources. The mode has no say, since reading them changes nothing.
+func (s *service) refusal(ctx context.Context, id chat.ID, settings store.Chat, by chat.User, job store.Schedule) error {
+	settings.Mode, job.Terms.Mode = string(approvals.Yolo), ""
+	env := s.Gate.Env(id, settings, job.At.Conversation(), store.Conversation{At: job.At, Run: &store.Run{Starter: by, Terms: job.Terms}})
+	for _, call := range digest.Calls(*job.Digest) {
+		if verdict := s.Gate.Judge(ctx, env, call); verdict.Outcome == approvals.Refuse {
+			return verdict.Err
+		}
+	}
+	return nil
+}
+
+// commit fires the schedule unless it has changed meanwhile, and returns when it is next due.
+func (f *firing) commit(tx *store.Tx) time.Time {
+	if stored, _ := store.Schedules.Get(tx, f.id); !f.due() || !reflect.DeepEqual(stored, f.job) {
+		tx.SetDue(store.KindSchedule, f.id, stored.Due())
+		return stored.Due()
+	}
+	f.settings = store.Settings.Get(tx)
+	job := &f.job
+	planned := !job.Paused && !job.Next.IsZero() && !job.Next.After(f.began)
+	var late locales.Text
+	if planned && f.began.Sub(job.Next) > grace {
+		late = locales.New("schedule.late").Nest("Moment", calendar.Moment(f.settings.Language, job.Next.In(agenda.Zone(*job, f.settings))))
+	}
+	switch {
+	case !f.allowed:
+		job.Paused, planned = true, false
+		f.send(tx, f.markdown(locales.New("schedule.no_rights").Nest("What", agenda.What(*job))))
+	case job.Digest != nil:
+		f.sendDigest(tx, late)
+	case job.Prompt != "":
+		f.startPrompt(tx, late)
+	default:
+		f.send(tx, f.markdown(locales.New("schedule.reminder").With("Text", job.Text)), f.markdown(late))
+		store.Mailings.Put(tx, job.At.Conversation(), store.Mailing{At: f.began, Text: job.Text})
+	}
+	if job.Extra = false; planned {
+		// Counting from now makes one catch-up of any number of missed runs.
+		job.Next = agenda.NextRun(*job, f.settings, time.Now())
+	}
+	if job.Next.IsZero() {
+		tx.Unplan(f.id)
+		return time.Time{}
+	}
+	store.Schedules.Put(tx, f.id, *job)
+	tx.SetDue(store.KindSchedule, f.id, job.Due())
+	return job.Due()
+}
+
+func (f *firing) markdown(text locales.Text) string { return text.Markdown(f.settings.Language) }
+
+// send mails the paragraphs that are not empty. A run asked for by button is a live reply, not bulk.
+func (f *firing) send(tx *store.Tx, paragraphs ...string) {
+	text := strings.Join(slices.DeleteFunc(paragraphs, func(p string) bool { return p == "" }), "\n\n")
+	tx.Send(place(f.job, f.settings), chat.Outgoing{Text: text, Bulk: !f.job.Extra, For: f.job.Creator.ID})
+}
+
+func (f *firing) startPrompt(tx *store.Tx, late locales.Text) {
+	// Runs must not pile up behind one that waits for a person.
+	if running(tx, f.job) {
+		return
+	}
+	note := "[A task that the user scheduled earlier is due. Do it now; your answer goes to them. Do not schedule it again.]"
+	if !late.IsZero() {
+		f.send(tx, f.markdown(agenda.What(f.job)), f.markdown(late))
+	}
+	f.start(tx, &store.Request{Parts: []transcript.Part{{Text: note, Context: true}, {Text: f.job.Prompt}}}, f.job.Outside)
+}
+
+func (f *firing) start(tx *store.Tx, request *store.Request, outside bool) {
+	f.job.LastRun = agenda.RunPrefix + chat.NewToken()
+	request.RunID, request.Terms = f.job.LastRun, f.job.Terms
+	request.Terms.Origin = store.FromSchedule
+	tx.Post(f.job.At.Conversation(), store.Event{
+		Kind: store.EventRequest, At: place(f.job, f.settings), From: f.job.Creator, Request: request, Outside: outside,
+	})
+}
+
+// running reports whether the run that a schedule last started is still queued or under way.
+func running(tx *store.Tx, job store.Schedule) bool {
+	conv, _ := store.Conversations.Get(tx, job.At.Conversation())
+	queued := func(e store.Entry[store.Event]) bool {
+		return e.Value.Request != nil && e.Value.Request.RunID == job.LastRun
+	}
+	return job.LastRun != "" &&
+		(conv.Run != nil && conv.Run.ID == job.LastRun || slices.ContainsFunc(store.Events.After(tx, job.At.Conversation(), 0, 0), queued))
+}

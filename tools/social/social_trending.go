@@ -1,0 +1,67 @@
+package social
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"remora/approvals"
+	"remora/internal/digest"
+	"remora/internal/trending"
+	"remora/locales"
+	"remora/store"
+	"remora/tools"
+)
+
+type trendingInput struct {
+	Platform    string `json:"platform,omitempty" jsonschema:"one, or a comma list, of google (a country's trends), hackernews, github, bluesky, mastodon, rss, youtube, x, tiktok, instagram; by default the first five"`
+	Region      string `json:"region,omitempty" jsonschema:"country code, such as DE; by default the chat's"`
+	Count       int    `json:"count,omitempty" min:"1" max:"30" jsonschema:"stories a source"`
+	Query       string `json:"query,omitempty" jsonschema:"a feed's URL, an @creator, or words to search for"`
+	Download    bool   `json:"download,omitempty" jsonschema:"also send the top videos"`
+	MaxDownload int    `json:"max_download,omitempty" default:"3" min:"1" max:"10"`
+}
+
+func init() {
+	tools.Register(tools.Spec[trendingInput]{
+		Name: "social_trending", Capability: "social", Risk: approvals.Low, Repeatable: true, Unlocked: true, Parallel: true,
+		Description: "What is trending now, with links and figures. Creators and searches on YouTube and TikTok need no key, and are ranked by views an hour.",
+		Assess: func(_ context.Context, env *tools.Env, in trendingInput, a *tools.Assessment) error {
+			spec, err := in.spec(env)
+			for _, source := range spec.Sources {
+				a.Subjects = append(a.Subjects, cmp.Or(source.Query, source.Platform))
+			}
+			return err
+		},
+		Run: runTrending,
+	})
+}
+
+func (in trendingInput) spec(env *tools.Env) (store.Digest, error) {
+	platforms := in.Platform
+	if (platforms == "" || platforms == "all") && !strings.Contains(in.Query, "://") {
+		platforms = "google,hackernews,github,bluesky,mastodon"
+	}
+	spec := store.Digest{Region: in.Region}
+	for platform := range strings.SplitSeq(platforms, ",") {
+		spec.Sources = append(spec.Sources, store.Source{Platform: platform, Query: in.Query})
+	}
+	return digest.Check(spec, env.Settings.Zone)
+}
+
+func runTrending(ctx context.Context, env *tools.Env, in trendingInput) (tools.Result, error) {
+	spec, err := in.spec(env)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	charts, err := tools.Service[*trending.Sources](env.Services).Fetch(ctx, spec.Sources, spec.Region)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	issue := digest.Snapshot(charts, cmp.Or(in.Count, max(5, 10/len(charts))))
+	result := tools.Result{Text: issue.Plain(), Say: issue.Markdown(env.Settings.Language), Failed: !issue.Read, Outside: len(issue.Sections) > 0}
+	if issue.Read && len(issue.Sections) == 0 {
+		result.Text += locales.New("digest.no_match").Error()
+	}
+	return result, nil
+}
