@@ -15,11 +15,7 @@ import (
 	"remora/store"
 )
 
-const (
-	most = 50
-	// RunPrefix begins the id of each run that a schedule starts, and so marks its sub-agents too.
-	RunPrefix = "scheduled-"
-)
+const most = 50
 
 // Zone returns the zone that a schedule is read in. Only those that name no time of day can lack one.
 func Zone(s store.Schedule, settings store.Chat) *time.Location {

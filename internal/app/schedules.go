@@ -15,7 +15,8 @@ func wireSchedules(a *App) error {
 		}
 	}
 	schedules.Add(schedules.Parts{
-		Store: a.Store, Access: a.Access, Gate: a.Gate, Models: a.Models, Intake: a.Intake, Delivery: a.Delivery, Handlers: a.Handlers, Log: a.Log,
+		Store: a.Store, Access: a.Access, Gate: a.Gate, Models: a.Models, Money: a.Money,
+		Intake: a.Intake, Delivery: a.Delivery, Handlers: a.Handlers, Log: a.Log,
 		Sources: &trending.Sources{Setting: config.Get, Client: http.DefaultClient, Guarded: a.Guard.Client()},
 	})
 	return nil

@@ -45,7 +45,7 @@ func from(t *testing.T, start string, test func(*bot), setUp ...func(*core.Core)
 		b.sources = b.sites.Sources()
 		b.Rig = rig.New(t, append(setUp, func(c *core.Core) {
 			schedules.Add(schedules.Parts{
-				Store: c.Store, Access: c.Access, Gate: c.Gate, Models: c.Models, Intake: c.Intake, Delivery: c.Delivery,
+				Store: c.Store, Access: c.Access, Gate: c.Gate, Models: c.Models, Money: c.Money, Intake: c.Intake, Delivery: c.Delivery,
 				Handlers: c.Handlers, Log: c.Log, Sources: b.sources,
 			})
 		})...)

@@ -74,7 +74,8 @@ func (f *firing) mention(tx *store.Tx, plain string) {
 }
 
 // summarise asks a model, with no tools, about the issue that the chat is about
-// to get. Chats with the same issue share the call. Failing is no fault: the digest goes out plain.
+// to get. Chats with the same issue share the call, and the first pays.
+// Failing is no fault: the digest goes out plain.
 func (s *service) summarise(ctx context.Context, f *firing) {
 	var issue digest.Issue
 	err := s.Store.View(ctx, f.chat, func(tx *store.Tx) error {
@@ -82,6 +83,9 @@ func (s *service) summarise(ctx context.Context, f *firing) {
 		return nil
 	})
 	if err != nil || len(issue.Sections) == 0 {
+		return
+	}
+	if capped, err := s.Money.Reached(ctx, f.chat, f.account()); capped != "" || err != nil {
 		return
 	}
 	f.summarised = issue.Plain()
@@ -99,6 +103,7 @@ func (s *service) summarise(ctx context.Context, f *firing) {
 			reply, err = s.Models.Stream(ctx, req, func(string) {})
 			return err
 		})
+		f.spent = s.Money.Charge(ctx, f.job.Creator.ID, reply.Message.Model, reply.Usage)
 		if err != nil || reply.Finish != model.Complete {
 			s.Log.Warn("a digest goes out without its summary", "chat", f.chat, "finish", reply.Finish, "error", err)
 			return "", err

@@ -15,6 +15,7 @@ import (
 	"remora/internal/transcript"
 	"remora/internal/trending"
 	"remora/locales"
+	"remora/runtime/money"
 	"remora/store"
 )
 
@@ -32,6 +33,7 @@ type firing struct {
 	charts   []trending.Chart
 	// summary was written for the issue whose text is summarised.
 	summary, summarised string
+	spent               transcript.Usage
 }
 
 // handle is the handler of store.KindSchedule. All that is slow comes first and
@@ -57,6 +59,9 @@ func (s *service) handle(ctx context.Context, work store.Work, _ <-chan struct{}
 	})
 	return next, err
 }
+
+// account stands for the firing where spending is kept by run.
+func (f *firing) account() *store.Run { return &store.Run{ID: f.id, Starter: f.job.Creator} }
 
 func (f *firing) due() bool { return !f.job.Due().IsZero() && !f.job.Due().After(f.began) }
 
@@ -100,6 +105,9 @@ func (s *service) refusal(ctx context.Context, id chat.ID, settings store.Chat, 
 
 // commit fires the schedule unless it has changed meanwhile, and returns when it is next due.
 func (f *firing) commit(tx *store.Tx) time.Time {
+	run := f.account()
+	money.Record(tx, run, f.spent)
+	money.Close(tx, run)
 	if stored, _ := store.Schedules.Get(tx, f.id); !f.due() || !reflect.DeepEqual(stored, f.job) {
 		tx.SetDue(store.KindSchedule, f.id, stored.Due())
 		return stored.Due()
@@ -157,9 +165,9 @@ func (f *firing) startPrompt(tx *store.Tx, late locales.Text) {
 }
 
 func (f *firing) start(tx *store.Tx, request *store.Request, outside bool) {
-	f.job.LastRun = agenda.RunPrefix + chat.NewToken()
+	f.job.LastRun = chat.NewToken()
 	request.RunID, request.Terms = f.job.LastRun, f.job.Terms
-	request.Terms.Origin = store.FromSchedule
+	request.Terms.Origin, request.Terms.Scheduled = store.FromSchedule, true
 	tx.Post(f.job.At.Conversation(), store.Event{
 		Kind: store.EventRequest, At: place(f.job, f.settings), From: f.job.Creator, Request: request, Outside: outside,
 	})

@@ -94,6 +94,9 @@ func TestAScheduledRunCannotSchedule(t *testing.T) {
 		b.create(home, `{"prompt":"remind me in 2 minutes to stretch","in":"2m"}`, "Scheduled")
 		b.Model.Script(rig.Calls(rig.Call("schedule_create", `{"text":"stretch","in":"2m"}`)))
 		b.until("2027-01-05 10:00", "a scheduled run cannot create schedules")
+		b.create(home, `{"prompt":"delegate","in":"2m"}`, "Scheduled")
+		b.Model.Script(rig.Calls(rig.Call("task", `{"description":"d","prompt":"p"}`)), rig.Calls(rig.Call("schedule_create", `{"text":"stretch","in":"2m"}`)))
+		b.until("2027-01-05 11:00", "a scheduled run cannot create schedules")
 		if jobs := b.jobs(rig.Home); len(jobs) > 0 {
 			t.Errorf("left: %+v", jobs)
 		}
@@ -243,6 +246,16 @@ func TestTheSummaryIsOptional(t *testing.T) {
 		}
 		b.until("2027-01-05 12:01", "Story 3", "Story 5")
 	})
+}
+
+func TestSummariesCountAgainstTheCaps(t *testing.T) {
+	from(t, "2027-01-05 09:00", func(b *bot) {
+		b.create(home, `{"digest":{"sources":[{"platform":"hackernews"}],"count":2,"summary":true},"cron":"@every 1h"}`, "Scheduled")
+		b.Model.Always(rig.Says("In short."))
+		if second := b.until("2027-01-05 11:01", "In short", "Story 3")[1]; strings.Contains(second.Text, "In short") {
+			t.Error("the model was asked past the cap")
+		}
+	}, func(c *core.Core) { c.Money.Caps.Overall.Tokens = 300 })
 }
 
 func TestADeadSourceHoldsUpNoOne(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 	"remora/runtime/gate"
 	"remora/runtime/intake"
 	"remora/runtime/model"
+	"remora/runtime/money"
 	"remora/runtime/scheduler"
 	"remora/store"
 	"remora/tools"
@@ -32,6 +33,7 @@ type Parts struct {
 	Access   *access.Access
 	Gate     *gate.Gate
 	Models   *model.Router
+	Money    *money.Money
 	Intake   *intake.Intake
 	Delivery *delivery.Delivery
 	Handlers map[store.Kind]scheduler.Handler

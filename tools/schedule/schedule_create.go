@@ -128,7 +128,7 @@ func build(ctx context.Context, env *tools.Env, in createInput) (job store.Sched
 		},
 	}
 	switch {
-	case run.Terms.Origin == store.FromSchedule || strings.HasPrefix(run.Root(), agenda.RunPrefix):
+	case run.Terms.Origin == store.FromSchedule || run.Terms.Scheduled:
 		return job, errors.New("a scheduled run cannot create schedules. Its time has come: do the task, or give the reminder, now")
 	case given(job.Text != "", job.Prompt != "", in.Digest != nil) != 1 || given(in.Cron != "", in.At != "", in.In != "") != 1:
 		return job, errors.New(`give one of text, prompt and digest, and one of cron, at and in, such as {"text":"Call home","at":"18:00"}`)
