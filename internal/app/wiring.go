@@ -26,6 +26,7 @@ var platforms = []func(*App) error{
 	// Each adds its adapter only if it is configured.
 	wireTelegram,
 	wireLinks,
+	wireSlack,
 }
 
 var commands = []command{

@@ -1,0 +1,163 @@
+package slack
+
+import (
+	"context"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/slack-go/slack"
+
+	"remora/internal/chat"
+)
+
+// chunkField is the most characters in a field of a task update.
+const chunkField = 256
+
+// streamedCard is a step card whose stream is open.
+type streamedCard struct {
+	// sent is the card as Slack has it.
+	sent   chat.Outgoing
+	expiry *time.Timer
+}
+
+// sendCard draws steps as Slack's tasks. They are streamed while the run works, and
+// are ordinary blocks once it waits or ends, since a stream lasts only minutes.
+func (a *Adapter) sendCard(ctx context.Context, at place, msg chat.Outgoing, p priority) (ts string, err error) {
+	state := cardState(msg.Steps)
+	a.setStatus(at, state)
+	if msg.Edit == "" {
+		if state == working {
+			chunks := append(taskUpdates(nil, msg.Steps), blockChunks(buttonBlocks(msg.Buttons))...)
+			if ts, err := a.startStream(ctx, at, slack.MsgOptionChunks(chunks...), slack.MsgOptionTaskDisplayMode(slack.TaskDisplayModePlan)); err == nil {
+				a.keepCard(at, ts, msg)
+				return ts, nil
+			}
+		}
+		return a.post(ctx, at, cardPage(msg), p)
+	}
+	ts = msg.Edit
+	a.mu.Lock()
+	card := a.cards[at.channel+ts]
+	a.mu.Unlock()
+	if card != nil {
+		if state != waiting && len(msg.Buttons) > 0 && reflect.DeepEqual(msg.Buttons, card.sent.Buttons) {
+			err := a.appendStream(ctx, at, ts, taskUpdates(card.sent.Steps, msg.Steps)...)
+			if err == nil {
+				card.sent = msg
+			}
+			if !final(err) {
+				return ts, err
+			}
+		}
+		if err := a.closeCard(ctx, at, ts); err != nil {
+			return ts, err
+		}
+	}
+	return ts, a.update(ctx, at, ts, cardPage(msg), p)
+}
+
+func (a *Adapter) keepCard(at place, ts string, msg chat.Outgoing) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.cards[at.channel+ts] = &streamedCard{msg, a.jobs.after(streamLife, func(ctx context.Context) { a.note(a.closeCard(ctx, at, ts)) })}
+}
+
+func (a *Adapter) closeCard(ctx context.Context, at place, ts string) error {
+	a.mu.Lock()
+	if card := a.cards[at.channel+ts]; card != nil {
+		card.expiry.Stop()
+		delete(a.cards, at.channel+ts)
+	}
+	a.mu.Unlock()
+	return a.stopStream(ctx, at, ts)
+}
+
+func cardState(steps []chat.Step) string {
+	switch {
+	case slices.ContainsFunc(steps, func(s chat.Step) bool { return s.State == chat.StepRunning }):
+		return working
+	case slices.ContainsFunc(steps, func(s chat.Step) bool { return s.State == chat.StepWaiting }):
+		return waiting
+	}
+	return idle
+}
+
+var taskStatus = map[chat.StepState]slack.TaskCardStatus{
+	chat.StepRunning: slack.TaskCardStatusInProgress, chat.StepWaiting: slack.TaskCardStatusPending, chat.StepDone: slack.TaskCardStatusComplete,
+	chat.StepFailed: slack.TaskCardStatusError, chat.StepDenied: slack.TaskCardStatusError,
+}
+
+func planTitle(steps []chat.Step) string {
+	var tools []string
+	for _, step := range steps {
+		if !slices.Contains(tools, step.Tool) {
+			tools = append(tools, step.Tool)
+		}
+	}
+	return chat.Clip(defuse(strings.Join(tools, ", ")), 100)
+}
+
+func taskTitle(step chat.Step) string {
+	title := step.Tool
+	switch {
+	case step.State == chat.StepDenied:
+		title = "🚫 " + title
+	case step.State == chat.StepRunning && step.Result != "":
+		title += " · " + step.Result
+	case step.Took > 0:
+		title += " · " + max(step.Took, 100*time.Millisecond).Round(100*time.Millisecond).String()
+	}
+	return chat.Clip(defuse(title), chunkField)
+}
+
+// taskUpdates sends details and output once each, since Slack appends them to what it has.
+func taskUpdates(before, now []chat.Step) []slack.StreamChunk {
+	chunks := []slack.StreamChunk{slack.NewPlanUpdateChunk(planTitle(now))}
+	for _, step := range now {
+		i := slices.IndexFunc(before, func(s chat.Step) bool { return s.ID == step.ID })
+		if i >= 0 && before[i] == step {
+			continue
+		}
+		chunk := slack.NewTaskUpdateChunk(step.ID, taskTitle(step))
+		if chunk.Status = taskStatus[step.State]; i < 0 {
+			chunk.Details = chat.Clip(defuse(step.Args), chunkField)
+		}
+		if step.State != chat.StepRunning {
+			chunk.Output = chat.Clip(defuse(step.Result), chunkField)
+		}
+		chunks = append(chunks, chunk)
+	}
+	return chunks
+}
+
+func blockChunks(blocks []slack.Block) []slack.StreamChunk {
+	if len(blocks) == 0 {
+		return nil
+	}
+	return []slack.StreamChunk{slack.NewBlocksChunk(blocks...)}
+}
+
+// cardPage keeps the card's text for notifications, and for workspaces that refuse the plan block.
+func cardPage(msg chat.Outgoing) page {
+	plan := slack.NewPlanBlock(planTitle(msg.Steps))
+	for _, step := range msg.Steps {
+		task := slack.NewTaskCardBlock(step.ID, taskTitle(step))
+		task.Status, task.Details = taskStatus[step.State], literal(step.Args, &slack.RichTextSectionTextStyle{Code: true})
+		if step.State != chat.StepRunning {
+			task.Output = literal(step.Result, nil)
+		}
+		plan.Tasks = append(plan.Tasks, *task)
+	}
+	pg := firstPage(msg.Text)
+	pg.blocks, pg.buttons = []slack.Block{plan}, buttonBlocks(msg.Buttons)
+	return pg
+}
+
+func literal(text string, style *slack.RichTextSectionTextStyle) *slack.RichTextBlock {
+	if text == "" {
+		return nil
+	}
+	return slack.NewRichTextBlock("", slack.NewRichTextSection(slack.NewRichTextSectionTextElement(text, style)))
+}

@@ -1,0 +1,106 @@
+package slack
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/slack-go/slack"
+
+	"remora/store"
+)
+
+const (
+	// A thread is followed for this long after the bot was last addressed in it.
+	followFor = 30 * 24 * time.Hour
+	// The most recent conversations of the last week are read again after a gap.
+	activeFor  = 7 * 24 * time.Hour
+	mostActive = 30
+	pageSize   = 200
+	mostPages  = 5
+)
+
+// catchUp fetches what was missed while disconnected, since Slack gives an event up
+// after minutes. It notes how far each conversation was read before it returns, so
+// that newer messages cannot hide the gap.
+func (a *Adapter) catchUp(ctx context.Context) {
+	var active []store.SlackThread
+	err := a.options.Store.Update(ctx, store.Global, func(tx *store.Tx) error {
+		active = nil
+		store.SlackThreads.DeleteIf(tx, func(t store.SlackThread) bool {
+			if time.Since(t.At) < activeFor {
+				active = append(active, t)
+			}
+			return time.Since(t.At) > followFor
+		})
+		return nil
+	})
+	if err != nil {
+		a.options.Log.Warn("missed Slack messages were not looked for", "error", err)
+		return
+	}
+	slices.SortFunc(active, func(x, y store.SlackThread) int { return y.At.Compare(x.At) })
+	a.jobs.start(func(ctx context.Context) {
+		select {
+		case <-a.ready:
+		case <-ctx.Done():
+		}
+		for _, t := range active[:min(len(active), mostActive)] {
+			if t.Thread != "" && time.Since(t.At) < time.Hour {
+				// A crash may have left it showing that the bot is at work.
+				a.resetStatus(place{t.Channel, t.Thread})
+			}
+			if err := a.replay(ctx, t); err != nil && ctx.Err() == nil {
+				a.options.Log.Warn("missed Slack messages were not fetched", "channel", t.Channel, "error", err)
+			}
+		}
+	})
+}
+
+func (a *Adapter) replay(ctx context.Context, t store.SlackThread) error {
+	missed, err := a.since(ctx, t)
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(missed, func(x, y message) int { return strings.Compare(x.TS, y.TS) })
+	for _, m := range missed {
+		// A thread's parent comes with every page.
+		if m.TS > t.Last && err == nil {
+			a.lanes.join(m.place())(ctx, func() { err = a.receive(ctx, m) })
+		}
+	}
+	return err
+}
+
+func (a *Adapter) since(ctx context.Context, t store.SlackThread) (messages []message, err error) {
+	var posts []slack.Message
+	var cursor, next string
+	method, fetch := "conversations.replies", func(ctx context.Context) (err error) {
+		posts, _, next, err = a.api.GetConversationRepliesContext(ctx, &slack.GetConversationRepliesParameters{
+			ChannelID: t.Channel, Timestamp: t.Thread, Oldest: t.Last, Cursor: cursor, Limit: pageSize,
+		})
+		return err
+	}
+	if t.Thread == "" {
+		method, fetch = "conversations.history", func(ctx context.Context) error {
+			page, err := a.api.GetConversationHistoryContext(ctx, &slack.GetConversationHistoryParameters{
+				ChannelID: t.Channel, Oldest: t.Last, Cursor: cursor, Limit: pageSize,
+			})
+			if err == nil {
+				posts, next = page.Messages, page.ResponseMetaData.NextCursor
+			}
+			return err
+		}
+	}
+	for range mostPages {
+		if err := a.insist(ctx, method, fetch); err != nil {
+			return nil, err
+		}
+		messages = append(messages, fromHistory(t.Channel, posts)...)
+		if cursor = next; cursor == "" {
+			break
+		}
+	}
+	return messages, nil
+}

@@ -1,0 +1,84 @@
+package slack
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/slack-go/slack"
+)
+
+// scopes are those that the bot cannot do without. It manages without assistant:write and reactions:write.
+var scopes = []string{
+	"app_mentions:read", "channels:history", "channels:read", "chat:write", "commands", "files:read", "files:write",
+	"groups:history", "groups:read", "im:history", "im:read", "im:write", "mpim:history", "mpim:read", "users:read",
+}
+
+// Check tries the tokens, and says whom they sign in as or how to mend them.
+func (a *Adapter) Check(ctx context.Context) (string, error) {
+	self, err := a.identify(ctx)
+	if err != nil {
+		return "", err
+	}
+	mode := "the Events API at /slack/events"
+	if a.options.AppToken != "" {
+		mode = "Socket Mode"
+		if _, _, err := a.api.StartSocketModeContext(ctx); err != nil {
+			return "", appTokenError(err)
+		}
+	}
+	return fmt.Sprintf("@%s in %s, by %s", self.User, self.Team, mode), missingScopes(self)
+}
+
+func (a *Adapter) identify(ctx context.Context) (*slack.AuthTestResponse, error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	self, err := a.api.AuthTestContext(ctx)
+	if err != nil {
+		return nil, tokenError(err, "SLACK_BOT_TOKEN", "copy the Bot User OAuth Token (xoxb-…) from the app's Install App page")
+	}
+	return self, nil
+}
+
+func appTokenError(err error) error {
+	return tokenError(err, "SLACK_APP_TOKEN", "make an app-level token (xapp-…) with the scope connections:write on the app's Basic Information page")
+}
+
+var errBadToken = errors.New("was refused by Slack")
+
+func tokenError(err error, setting, remedy string) error {
+	if code(err) == "" || among(code(err), passingFaults) {
+		return fmt.Errorf("cannot reach Slack (%w); check the network, HTTPS_PROXY and SLACK_API_URL", err)
+	}
+	return fmt.Errorf("%s %w (%w): %s", setting, errBadToken, err, remedy)
+}
+
+func missingScopes(self *slack.AuthTestResponse) error {
+	granted := strings.Fields(strings.ReplaceAll(self.Header.Get("X-OAuth-Scopes"), ",", " "))
+	missing := slices.DeleteFunc(slices.Clone(scopes), func(scope string) bool { return slices.Contains(granted, scope) })
+	if len(granted) == 0 || len(missing) == 0 {
+		return nil
+	}
+	return fmt.Errorf("the Slack app lacks %s: add each under OAuth & Permissions, then reinstall the app", strings.Join(missing, ", "))
+}
+
+func (a *Adapter) signIn(ctx context.Context) (err error) {
+	for pause := time.Second; ; pause = min(2*pause, time.Minute) {
+		if a.self, err = a.identify(ctx); err == nil {
+			break
+		} else if errors.Is(err, errBadToken) || ctx.Err() != nil {
+			return err
+		}
+		a.options.Log.Warn("Slack will be tried again", "error", err)
+		if !sleep(ctx, pause) {
+			return ctx.Err()
+		}
+	}
+	if err := missingScopes(a.self); err != nil {
+		a.options.Log.Warn(err.Error())
+	}
+	return nil
+}

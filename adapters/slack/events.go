@@ -1,0 +1,154 @@
+package slack
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"strings"
+	"unicode"
+
+	"github.com/slack-go/slack"
+	"github.com/slack-go/slack/socketmode"
+
+	"remora/internal/chat"
+	"remora/locales"
+)
+
+// task is the handling of one delivery. Slack gets its acknowledgement only if do succeeds.
+type task struct {
+	lane place
+	do   func(context.Context) (answer, error)
+}
+
+// answer goes with an acknowledgement, for the sender's eyes only.
+type answer string
+
+func (a answer) payload() any {
+	if a == "" {
+		return nil
+	}
+	return struct {
+		Text string `json:"text"`
+	}{escape(string(a))}
+}
+
+// route reads only the fields that it needs, so that a change elsewhere in a payload loses nothing.
+func (a *Adapter) route(kind string, payload []byte) task {
+	switch kind {
+	case socketmode.RequestTypeEventsAPI:
+		var callback struct{ Event message }
+		// A field of an unexpected type is left empty, and the rest is still read.
+		_ = json.Unmarshal(payload, &callback)
+		switch event := callback.Event; {
+		case event.Channel == "" || event.User == "":
+		case event.Type == "message", event.Type == "app_mention":
+			return task{event.place(), func(ctx context.Context) (answer, error) { return "", a.receive(ctx, event) }}
+		case event.Type == "agent_session_stopped":
+			return task{place{event.Channel, event.Thread}, func(ctx context.Context) (answer, error) { return "", a.stopped(ctx, event) }}
+		}
+	case socketmode.RequestTypeInteractive:
+		var p press
+		if json.Unmarshal(payload, &p) == nil && p.Type == "block_actions" && len(p.Actions) > 0 && p.Actions[0].Value != "" {
+			return task{p.place(), func(ctx context.Context) (answer, error) { return "", a.pressed(ctx, p) }}
+		}
+	case socketmode.RequestTypeSlashCommands:
+		var s slash
+		if json.Unmarshal(payload, &s) == nil && s.Channel != "" && s.User != "" {
+			return task{place{channel: s.Channel}, func(ctx context.Context) (answer, error) { return a.slashed(ctx, s) }}
+		}
+	}
+	return task{do: func(context.Context) (answer, error) { return "", nil }}
+}
+
+type press struct {
+	Type      string
+	User      struct{ ID string }
+	Channel   struct{ ID string }
+	Message   message
+	Container struct {
+		Channel string `json:"channel_id"`
+		TS      string `json:"message_ts"`
+		Thread  string `json:"thread_ts"`
+	}
+	Actions []struct {
+		Value string
+		TS    string `json:"action_ts"`
+	}
+}
+
+func (p press) ref() string { return cmp.Or(p.Container.TS, p.Message.TS) }
+
+func (p press) place() place {
+	at := place{cmp.Or(p.Container.Channel, p.Channel.ID), cmp.Or(p.Container.Thread, p.Message.Thread)}
+	// A message that has replies names itself as its thread, but is not in it.
+	if at.thread == p.ref() {
+		at.thread = ""
+	}
+	return at
+}
+
+func (a *Adapter) pressed(ctx context.Context, p press) error {
+	at, action := p.place(), p.Actions[0]
+	// Slack never repeats a press, so it goes on with whatever is known of the person.
+	from, _ := a.person(ctx, p.User.ID)
+	reply, err := a.inbox.Press(ctx, chat.Press{
+		Key: "press/" + p.User.ID + "/" + action.Value + "/" + action.TS, At: a.address(at, p.User.ID), From: from, Button: action.Value, Ref: p.ref(),
+	})
+	if err == nil && reply != "" {
+		a.jobs.start(func(ctx context.Context) {
+			a.note(a.insist(ctx, "chat.postEphemeral", func(ctx context.Context) error {
+				_, err := a.api.PostEphemeralContext(ctx, at.channel, p.User.ID, slack.MsgOptionText(reply, true), inThread(at))
+				return err
+			}))
+		})
+	}
+	return err
+}
+
+type slash struct {
+	Text    string
+	Channel string `json:"channel_id"`
+	User    string `json:"user_id"`
+	Trigger string `json:"trigger_id"`
+}
+
+// slashed takes "/remora undo" as a command, and "/remora anything else" as a message.
+func (a *Adapter) slashed(ctx context.Context, s slash) (answer, error) {
+	at := place{channel: s.Channel}
+	// The command works everywhere, even in other people's DMs, but the bot can answer only where it is.
+	if known, _ := a.directs.fresh(s.User); known != s.Channel {
+		if info, err := a.channelInfo(ctx, s.Channel); verdict(err).Gone || err == nil && info.IsChannel && !info.IsMember {
+			from, _ := a.person(ctx, s.User)
+			return answer(locales.New("slack.invite").Plain(from.Language)), nil
+		}
+	}
+	msg, _ := a.incoming(ctx, at, s.User)
+	msg.Key, msg.Text = "slash/"+cmp.Or(s.Trigger, chat.NewToken()), cmp.Or(a.readText(ctx, s.Text), "help")
+	a.findCommand(&msg, strings.TrimLeft(msg.Text, "/!"))
+	return "", a.inbox.Receive(ctx, msg)
+}
+
+// findCommand makes msg a command if line starts with the name of one.
+func (a *Adapter) findCommand(msg *chat.Incoming, line string) {
+	end := strings.IndexFunc(line+" ", unicode.IsSpace)
+	if name := strings.ToLower(line[:end]); a.commands[name] {
+		msg.Command, msg.Text = name, strings.TrimSpace(line[end:])
+	}
+}
+
+// stopped handles the agent view's stop button, whose status Slack leaves for the app to clear.
+func (a *Adapter) stopped(ctx context.Context, event message) error {
+	at := place{event.Channel, event.Thread}
+	msg, _ := a.incoming(ctx, at, event.User)
+	msg.Key, msg.Command = "stop/"+cmp.Or(event.EventTS, chat.NewToken()), "stop"
+	a.resetStatus(at)
+	a.setStatus(at, idle)
+	return a.inbox.Receive(ctx, msg)
+}
+
+// note logs the failure of something that the bot can do without.
+func (a *Adapter) note(err error) {
+	if err != nil {
+		a.options.Log.Debug("a call to Slack failed", "error", err)
+	}
+}

@@ -1,0 +1,174 @@
+package slack
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"os"
+	"path"
+	"strings"
+
+	"github.com/slack-go/slack"
+
+	"remora/internal/chat"
+	"remora/locales"
+)
+
+// mostFiles is how many files one message shares.
+const mostFiles = 10
+
+// upload is a file in a message.
+type upload struct {
+	ID, Name, Mimetype, Subtype, Mode string
+	Size                              int64
+	URL                               string `json:"url_private"`
+}
+
+func attachments(files []upload) (out []chat.Attachment) {
+	for _, f := range files {
+		if f.Mode != "tombstone" {
+			// A file from another organisation comes as a bare id.
+			out = append(out, chat.Attachment{Ref: cmp.Or(f.URL, f.ID), Name: cmp.Or(f.Name, f.ID), Kind: f.kind(), MIME: f.Mimetype, Size: f.Size})
+		}
+	}
+	return out
+}
+
+func (f upload) kind() chat.Kind {
+	switch family, format, _ := strings.Cut(f.Mimetype, "/"); {
+	case f.Subtype == "slack_audio":
+		return chat.Voice
+	case format == "gif":
+		return chat.Animation
+	case family == "image" && format != "svg+xml":
+		return chat.Photo
+	case family == "video":
+		return chat.Video
+	case family == "audio":
+		return chat.Audio
+	}
+	return chat.Document
+}
+
+// Download implements chat.Adapter.
+func (a *Adapter) Download(ctx context.Context, file chat.Attachment) (io.ReadCloser, error) {
+	if file.Size > largestFile {
+		return nil, chat.ErrTooBig
+	}
+	address, err := a.fileURL(ctx, file.Ref)
+	if err != nil {
+		return nil, err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Authorization", "Bearer "+a.options.BotToken)
+	response, err := a.client.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	body := bufio.NewReader(response.Body)
+	if err := checkDownload(file, response, body); err != nil {
+		response.Body.Close()
+		return nil, err
+	}
+	return struct {
+		io.Reader
+		io.Closer
+	}{body, response.Body}, nil
+}
+
+// fileURL returns only addresses that may be shown the token.
+func (a *Adapter) fileURL(ctx context.Context, ref string) (*url.URL, error) {
+	if !strings.Contains(ref, "/") {
+		err := a.call(ctx, "files.info", "", urgent, func(ctx context.Context) error {
+			info, _, _, err := a.api.GetFileInfoContext(ctx, ref, 0, 0)
+			if err == nil {
+				ref = info.URLPrivate
+			}
+			return err
+		})
+		if final(err) {
+			return nil, locales.New("slack.no_access")
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	u, err := url.Parse(ref)
+	if err == nil {
+		slacks := strings.HasSuffix(u.Host, ".slack.com") || strings.HasSuffix(u.Host, ".slack-gov.com")
+		if u.Scheme == "https" && slacks || u.Scheme == a.apiURL.Scheme && u.Host == a.apiURL.Host {
+			return u, nil
+		}
+	}
+	return nil, locales.New("slack.external")
+}
+
+// checkDownload knows the sign-in page, which Slack sends with status 200 in place of a file.
+func checkDownload(file chat.Attachment, response *http.Response, body *bufio.Reader) error {
+	start, _ := body.Peek(512)
+	isPage := func(mime string) bool { return strings.HasPrefix(mime, "text/html") }
+	wantsPage := isPage(file.MIME) || among(strings.ToLower(path.Ext(file.Name)), ".html .htm")
+	switch status := response.StatusCode; {
+	case status >= http.StatusInternalServerError, status == http.StatusTooManyRequests:
+		return fmt.Errorf("the download failed: %s", response.Status)
+	case status != http.StatusOK, response.Request.URL.Query().Has("redir"),
+		isPage(response.Header.Get("Content-Type")) && !wantsPage,
+		isPage(http.DetectContentType(start)) && file.Kind != chat.Document:
+		return locales.New("slack.no_access")
+	case response.ContentLength > largestFile:
+		return chat.ErrTooBig
+	}
+	return nil
+}
+
+// share uploads files from disk and posts them as one message. Slack does not say
+// which message, so the Ref is the first file's id.
+func (a *Adapter) share(ctx context.Context, at place, files []chat.File, comment string) (ref string, err error) {
+	params := slack.CompleteUploadExternalParameters{Channel: at.channel, ThreadTimestamp: at.thread, InitialComment: comment}
+	for _, file := range files {
+		id, err := a.upload(ctx, file)
+		if err != nil {
+			return "", err
+		}
+		params.Files = append(params.Files, slack.FileSummary{ID: id, Title: file.Name})
+	}
+	return params.Files[0].ID, a.call(ctx, "files.completeUploadExternal", "", urgent, func(ctx context.Context) error {
+		_, err := a.api.CompleteUploadExternalContext(ctx, params)
+		return err
+	})
+}
+
+func (a *Adapter) upload(ctx context.Context, file chat.File) (id string, err error) {
+	info, err := os.Stat(file.Path)
+	switch {
+	case err != nil:
+		return "", &chat.SendError{Err: err, Refused: errors.Is(err, fs.ErrNotExist)}
+	case info.Size() == 0:
+		return "", &chat.SendError{Err: locales.New("slack.empty_file").Code("Name", file.Name), Refused: true}
+	case info.Size() > largestFile:
+		return "", &chat.SendError{Err: chat.ErrTooBig, Refused: true}
+	}
+	var slot *slack.GetUploadURLExternalResponse
+	for {
+		err = a.call(ctx, "files.getUploadURLExternal", "", urgent, func(ctx context.Context) (err error) {
+			slot, err = a.api.GetUploadURLExternalContext(ctx, slack.GetUploadURLExternalParameters{FileName: file.Name, FileSize: int(info.Size())})
+			return err
+		})
+		// Giving up here would waste the message's earlier uploads.
+		if wait := verdict(err).RetryAfter; wait == 0 || !sleep(ctx, wait) {
+			break
+		}
+	}
+	if err != nil {
+		return "", err
+	}
+	return slot.FileID, judge(a.api.UploadToURL(ctx, slack.UploadToURLParameters{UploadURL: slot.UploadURL, File: file.Path, Filename: file.Name}))
+}

@@ -1,0 +1,185 @@
+package slack
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/slack-go/slack"
+
+	"remora/internal/chat"
+	"remora/store"
+)
+
+// message is a post, as an event or from a channel's history.
+type message struct {
+	Type, Subtype, Channel, User, Username, Text, TS, Team string
+
+	Thread      string `json:"thread_ts"`
+	EventTS     string `json:"event_ts"`
+	ParentUser  string `json:"parent_user_id"`
+	Bot         string `json:"bot_id"`
+	Files       []upload
+	Blocks      []node
+	Attachments []attachment
+}
+
+// attachment is a shared message, a pasted table, or the body of another app's post.
+type attachment struct {
+	Pretext, Title, Text string
+	Author               string `json:"author_name"`
+	Shared               string `json:"from_url"`
+	Fields               []struct{ Title, Value string }
+	Blocks               []node
+}
+
+func fromHistory(channel string, posts []slack.Message) []message {
+	var messages []message
+	raw, _ := json.Marshal(posts)
+	_ = json.Unmarshal(raw, &messages)
+	for i := range messages {
+		messages[i].Channel = channel
+	}
+	return messages
+}
+
+func (m message) isReply() bool { return m.Thread != "" && m.Thread != m.TS }
+
+// place is where the answer goes.
+func (m message) place() place {
+	switch at := (place{channel: m.Channel}); {
+	case m.isReply():
+		return place{m.Channel, m.Thread}
+	case at.direct():
+		return at
+	}
+	return place{m.Channel, m.TS}
+}
+
+func (a *Adapter) receive(ctx context.Context, m message) error {
+	byPerson := m.Bot == "" && m.User != "" && m.User != a.self.UserID && m.User != "USLACKBOT"
+	if !byPerson || m.TS == "" || m.Subtype != "" && !among(m.Subtype, "file_share thread_broadcast me_message") {
+		return nil
+	}
+	at := m.place()
+	_, followed, err := a.thread(ctx, at)
+	if err != nil || !a.addressed(m, followed) {
+		return err
+	}
+	msg, err := a.incoming(ctx, at, m.User)
+	if err != nil {
+		return err
+	}
+	// A mention comes as two events, which share only the timestamp.
+	msg.Key, msg.Ref = m.TS, m.TS
+	a.fill(ctx, &msg, m)
+	if m.isReply() && !followed && msg.Command == "" && msg.Quote == nil {
+		if msg.Quote, err = a.parent(ctx, at); err != nil {
+			return err
+		}
+	}
+	if msg.Command+msg.Text == "" && len(msg.Files) == 0 && msg.Quote == nil {
+		msg.Command = "start"
+	}
+	if err := a.inbox.Receive(ctx, msg); err != nil {
+		return err
+	}
+	if m.isReply() && !followed && msg.Command != "" {
+		return nil // The thread's first request is still to come, and will need the parent.
+	}
+	return a.follow(ctx, m)
+}
+
+// addressed reports whether a message is meant for the bot.
+func (a *Adapter) addressed(m message, followed bool) bool {
+	if m.place().direct() || m.Type == "app_mention" || a.mention(m.Text) != "" {
+		return true
+	}
+	toSomeoneElse := strings.HasPrefix(m.Text, "<@")
+	return m.isReply() && (followed || m.ParentUser == a.self.UserID) && !toSomeoneElse
+}
+
+func (a *Adapter) fill(ctx context.Context, msg *chat.Incoming, m message) {
+	text := strings.TrimSpace(m.Text)
+	if mention := a.mention(text); mention != "" {
+		if rest, leads := strings.CutPrefix(text, mention); leads {
+			text = strings.TrimLeft(rest, ":,")
+		}
+		text = strings.TrimSuffix(text, mention)
+	}
+	msg.Text, msg.Files = a.readText(ctx, text), attachments(m.Files)
+	if strings.HasPrefix(msg.Text, "!") || strings.HasPrefix(msg.Text, "/") {
+		a.findCommand(msg, msg.Text[1:])
+	}
+	for _, attached := range m.Attachments {
+		switch body := a.readAttachment(ctx, attached); {
+		case attached.Shared == "" && attached.Author == "":
+			msg.Text = strings.TrimSpace(msg.Text + "\n\n" + body)
+		case msg.Text == "":
+			msg.Text, msg.ForwardedFrom = body, cmp.Or(attached.Author, attached.Shared)
+		case !strings.Contains(m.Text, attached.Shared) || attached.Shared == "":
+			msg.Quote = &chat.Quote{Author: attached.Author, Text: body}
+		}
+	}
+}
+
+// parent fetches the message that a thread hangs from. An error means that it may be had later.
+func (a *Adapter) parent(ctx context.Context, at place) (*chat.Quote, error) {
+	var posts []slack.Message
+	err := a.lookUp(ctx, "conversations.replies", func(ctx context.Context) (err error) {
+		posts, _, _, err = a.api.GetConversationRepliesContext(ctx, &slack.GetConversationRepliesParameters{ChannelID: at.channel, Timestamp: at.thread, Limit: 1})
+		return err
+	})
+	if final(err) {
+		a.options.Log.Warn("a thread's first message could not be read", "channel", at.channel, "error", err)
+		return nil, nil
+	}
+	messages := fromHistory(at.channel, posts)
+	i := slices.IndexFunc(messages, func(m message) bool { return m.TS == at.thread })
+	if i < 0 {
+		return nil, err
+	}
+	m := messages[i]
+	quote := &chat.Quote{Own: m.User == a.self.UserID, Author: m.Username, Text: a.readText(ctx, m.Text), Files: attachments(m.Files)}
+	// An app's text is only a summary of its blocks.
+	if m.Bot != "" && len(m.Blocks) > 0 {
+		quote.Text = cmp.Or(a.readBlocks(ctx, m.Blocks), quote.Text)
+	}
+	for _, attached := range m.Attachments {
+		quote.Text = strings.TrimSpace(quote.Text + "\n\n" + a.readAttachment(ctx, attached))
+	}
+	if m.User != "" && !quote.Own {
+		author, _ := a.person(ctx, m.User)
+		quote.Author = author.Name
+	}
+	return quote, nil
+}
+
+func (a *Adapter) thread(ctx context.Context, at place) (record store.SlackThread, found bool, err error) {
+	err = a.options.Store.View(ctx, store.Global, func(tx *store.Tx) error {
+		record, found = store.SlackThreads.Get(tx, at.key())
+		return nil
+	})
+	return record, found, err
+}
+
+// follow records how far the message's conversation has been read.
+func (a *Adapter) follow(ctx context.Context, m message) error {
+	places := []place{m.place()}
+	if !m.isReply() {
+		places = slices.Compact(append(places, place{channel: m.Channel}))
+	}
+	return a.options.Store.Update(ctx, store.Global, func(tx *store.Tx) error {
+		for _, at := range places {
+			if old, _ := store.SlackThreads.Get(tx, at.key()); m.TS > old.Last {
+				store.SlackThreads.Put(tx, at.key(), store.SlackThread{
+					Channel: at.channel, Thread: at.thread, Last: m.TS, User: m.User, Team: m.Team, At: time.Now(),
+				})
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,169 @@
+// Package slack connects Remora to a Slack workspace, by Socket Mode or the Events API.
+//
+// A DM's address holds the person's id and not the channel's, so that it is known
+// before they have written. In a channel, each mention starts a thread.
+package slack
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/slack-go/slack"
+
+	"remora/internal/chat"
+	"remora/store"
+)
+
+const (
+	platform    = "slack"
+	largestFile = 1 << 30
+	callTimeout = 30 * time.Second
+)
+
+// Options configure an Adapter.
+type Options struct {
+	BotToken string
+	// AppToken turns on Socket Mode, and SigningSecret the route POST /slack/events on Mux.
+	AppToken, SigningSecret string
+	// APIURL replaces https://slack.com/api.
+	APIURL string
+	// Pacing keeps calls within Slack's rates. A 429 is honoured either way.
+	Pacing bool
+	Mux    *http.ServeMux
+	Store  *store.Store
+	Log    *slog.Logger
+}
+
+// Adapter implements chat.Adapter.
+type Adapter struct {
+	options Options
+	apiURL  *url.URL
+	client  *http.Client
+	api     *slack.Client
+	pacer   pacer
+	lanes   lanes
+	jobs    jobs
+
+	// ready is closed once these are set.
+	ready    chan struct{}
+	inbox    chat.Inbox
+	self     *slack.AuthTestResponse
+	commands map[string]bool
+
+	people   memo[chat.User]
+	titles   memo[string]
+	directs  memo[string]
+	refusals memo[bool]
+
+	mu       sync.Mutex
+	drafts   map[string]*draft
+	cards    map[string]*streamedCard
+	statuses map[place]*status
+}
+
+// New checks the options' form. It uses no network.
+func New(options Options) (*Adapter, error) {
+	switch {
+	case options.BotToken == "":
+		return nil, errors.New("SLACK_BOT_TOKEN is not set: copy the Bot User OAuth Token (xoxb-…) from the Slack app's Install App page")
+	case strings.HasPrefix(options.BotToken, "xapp-"), strings.HasPrefix(options.AppToken, "xoxb-"):
+		return nil, errors.New("the Slack tokens are mixed up: SLACK_BOT_TOKEN starts with xoxb-, and SLACK_APP_TOKEN with xapp-")
+	case options.AppToken == "" && options.SigningSecret == "":
+		return nil, errors.New("SLACK_BOT_TOKEN needs SLACK_APP_TOKEN (xapp-…) for Socket Mode, or SLACK_SIGNING_SECRET for the Events API")
+	}
+	apiURL, err := url.Parse(strings.TrimRight(cmp.Or(options.APIURL, slack.APIURL), "/") + "/")
+	if err != nil {
+		return nil, err
+	}
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.MaxIdleConnsPerHost, transport.ResponseHeaderTimeout = 32, 2*time.Minute
+	a := &Adapter{
+		options: options, apiURL: apiURL, client: &http.Client{Transport: transport}, pacer: pacer{on: options.Pacing},
+		ready: make(chan struct{}), drafts: map[string]*draft{}, cards: map[string]*streamedCard{}, statuses: map[place]*status{},
+	}
+	a.jobs.ctx, a.jobs.cancel = context.WithCancel(context.Background())
+	a.api = slack.New(options.BotToken,
+		slack.OptionAPIURL(apiURL.String()), slack.OptionHTTPClient(a.client), slack.OptionAppLevelToken(options.AppToken))
+	if options.SigningSecret != "" {
+		options.Mux.HandleFunc("POST /slack/events", a.serveEvents)
+	}
+	return a, nil
+}
+
+// Platform implements chat.Adapter.
+func (*Adapter) Platform() string { return platform }
+
+// Limits implements chat.Adapter.
+func (*Adapter) Limits() chat.Limits {
+	return chat.Limits{Download: largestFile, Upload: largestFile, PreviewEvery: time.Second}
+}
+
+// Direct implements chat.Adapter.
+func (*Adapter) Direct(user chat.UserID) chat.Address {
+	return chat.Address{Platform: platform, Chat: user.Native()}
+}
+
+// Run implements chat.Adapter. A refused token ends it; a network fault is waited out.
+func (a *Adapter) Run(ctx context.Context, inbox chat.Inbox) error {
+	defer a.client.CloseIdleConnections()
+	defer a.jobs.stop()
+	if err := a.signIn(ctx); err != nil {
+		return err
+	}
+	a.inbox, a.commands = inbox, map[string]bool{}
+	for _, command := range inbox.Commands("") {
+		a.commands[command.Name] = true
+	}
+	if err := a.cleanUp(ctx); err != nil {
+		return err
+	}
+	if a.options.AppToken == "" {
+		a.catchUp(ctx)
+	}
+	close(a.ready)
+	if a.options.AppToken != "" {
+		return a.listen(ctx)
+	}
+	<-ctx.Done()
+	return ctx.Err()
+}
+
+// place is where messages go, in Slack's own ids.
+type place struct{ channel, thread string }
+
+func (p place) key() string { return p.channel + "/" + p.thread }
+
+func (p place) direct() bool { return strings.HasPrefix(p.channel, "D") }
+
+// address is the reverse of locate, for a place where user has just acted.
+func (a *Adapter) address(at place, user string) chat.Address {
+	if at.direct() {
+		a.directs.put(user, at.channel)
+		return chat.Address{Platform: platform, Chat: user, Thread: at.thread}
+	}
+	return chat.Address{Platform: platform, Chat: at.channel, Thread: at.thread}
+}
+
+func (a *Adapter) locate(ctx context.Context, to chat.Address) (place, error) {
+	if !strings.HasPrefix(to.Chat, "U") && !strings.HasPrefix(to.Chat, "W") {
+		return place{to.Chat, to.Thread}, nil
+	}
+	channel, err := a.directs.get(to.Chat, func() (id string, err error) {
+		err = a.call(ctx, "conversations.open", "", urgent, func(ctx context.Context) error {
+			opened, _, _, err := a.api.OpenConversationContext(ctx, &slack.OpenConversationParameters{Users: []string{to.Chat}})
+			if opened != nil {
+				id = opened.ID
+			}
+			return err
+		})
+		return id, err
+	})
+	return place{channel, to.Thread}, err
+}

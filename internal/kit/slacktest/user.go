@@ -1,0 +1,259 @@
+package slacktest
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Mention is how a message addresses the bot.
+const Mention = "<@" + BotUser + ">"
+
+// Message is a message as it now stands.
+type Message struct {
+	Channel, Thread, TS string
+	// Text is what a reader sees, and Blocks the JSON that the bot sent.
+	Text, Blocks string
+	Buttons      []Button
+	Tasks        []Task
+	Files        []File
+	Streaming    bool
+	Edits        int
+	// Event is the delivery of a person's message.
+	Event *Delivery
+
+	user, fallback, reaction string
+}
+
+// Button is a button of a message.
+type Button struct{ Label, Value, URL, Style, action string }
+
+// Task is a line of a plan.
+type Task struct{ ID, Title, Status, Details, Output string }
+
+// Button finds the first button whose label contains label.
+func (m Message) Button(label string) (Button, bool) {
+	for _, button := range m.Buttons {
+		if strings.Contains(button.Label, label) {
+			return button, true
+		}
+	}
+	return Button{}, false
+}
+
+// wire is the message as a channel's history has it.
+func (m *Message) wire() object {
+	wire := object{"type": "message", "user": m.user, "ts": m.TS, "text": m.fallback}
+	if m.user == BotUser {
+		wire["bot_id"] = botID
+	}
+	if m.Thread != "" {
+		wire["thread_ts"] = m.Thread
+	}
+	if m.Blocks != "" {
+		wire["blocks"] = json.RawMessage(m.Blocks)
+	}
+	var files []object
+	for _, f := range m.Files {
+		files = append(files, f.wire())
+		wire["files"], wire["subtype"] = files, "file_share"
+	}
+	return wire
+}
+
+func (s *Server) announce(m *Message, kind string) *Delivery {
+	event := m.wire()
+	event["type"], event["channel"], event["event_ts"] = kind, m.Channel, m.TS
+	for _, parent := range s.channels[m.Channel].messages {
+		if parent.TS == m.Thread {
+			event["parent_user_id"] = parent.user
+		}
+	}
+	return s.event(event)
+}
+
+// User is a person in one place: their DM with the bot, a channel or a thread.
+type User struct {
+	// Set these before the person's first message.
+	ID, Name, Team, Locale string
+	Guest                  bool
+
+	server          *Server
+	channel, thread string
+	notices         []Message
+	// seen holds the states of messages that AwaitMatch has returned.
+	seen map[string]bool
+}
+
+// User returns a person in their DM. The id starts with U.
+func (s *Server) User(id, name string) *User {
+	defer s.lock()()
+	u := &User{ID: id, Name: name, Team: Team, Locale: "en-US", server: s, channel: "D" + id, seen: map[string]bool{}}
+	s.users[id], s.channels[u.channel] = u, &channel{id: u.channel}
+	return u
+}
+
+// In returns the same person in a channel that the bot is in. The id starts with C, or D for a DM with no name.
+func (u *User) In(id, name string) *User {
+	defer u.server.lock()()
+	if u.server.channels[id] == nil {
+		u.server.channels[id] = &channel{id: id, name: name}
+	}
+	there := *u
+	there.channel, there.thread = id, ""
+	return &there
+}
+
+// Under returns the same person in the thread under a message.
+func (u *User) Under(parent Message) *User {
+	defer u.server.lock()()
+	there := *u
+	there.channel, there.thread = parent.Channel, parent.TS
+	return &there
+}
+
+// Close removes the bot from this channel.
+func (u *User) Close() {
+	defer u.server.lock()()
+	u.server.channels[u.channel].closed = true
+}
+
+// Say posts text, which is in Slack's markup. A mention in a channel comes as two events.
+func (u *User) Say(text string, files ...File) Message {
+	s := u.server
+	defer s.lock()()
+	c := s.channels[u.channel]
+	m := &Message{Channel: c.id, Thread: u.thread, TS: s.timestamp(), Text: text, user: u.ID, fallback: text}
+	for _, f := range files {
+		m.Files = append(m.Files, s.keep(f))
+	}
+	c.messages = append(c.messages, m)
+	if m.Event = s.announce(m, "message"); c.name != "" && strings.Contains(text, Mention) {
+		s.announce(m, "app_mention")
+	}
+	return *m
+}
+
+// Slash types "/remora text", and returns the answer that only this person sees.
+func (u *User) Slash(text string) string {
+	unlock := u.server.lock()
+	d := u.server.push("slash_commands", object{
+		"command": "/remora", "text": text, "channel_id": u.channel, "user_id": u.ID, "team_id": Team,
+		"is_enterprise_install": "false", "trigger_id": u.server.id("trigger"),
+	})
+	unlock()
+	answer, _ := d.Wait()
+	return answer
+}
+
+// Tap presses a button, and waits for the acknowledgement.
+func (u *User) Tap(m Message, label string) {
+	u.server.t.Helper()
+	button, ok := m.Button(label)
+	if !ok {
+		u.server.t.Fatalf("no button %q on %+v", label, m)
+	}
+	unlock := u.server.lock()
+	d := u.server.push("interactive", object{
+		"type": "block_actions", "user": object{"id": u.ID, "team_id": u.Team}, "channel": object{"id": m.Channel},
+		"container": object{"type": "message", "channel_id": m.Channel, "message_ts": m.TS, "thread_ts": m.Thread},
+		"actions":   []object{{"type": "button", "block_id": "row", "action_id": button.action, "value": button.Value, "action_ts": u.server.timestamp()}},
+	})
+	unlock()
+	d.Wait()
+}
+
+// Stop presses the agent view's stop button in this thread.
+func (u *User) Stop() {
+	defer u.server.lock()()
+	u.server.event(object{"type": "agent_session_stopped", "channel": u.channel, "thread_ts": u.thread, "user": u.ID, "event_ts": u.server.timestamp()})
+}
+
+func (u *User) messages() (messages []Message) {
+	for _, m := range u.server.channels[u.channel].messages {
+		if m.user == BotUser && m.Thread == u.thread {
+			messages = append(messages, *m)
+		}
+	}
+	return messages
+}
+
+// Messages returns the bot's messages in this very place, as they now stand.
+func (u *User) Messages() []Message {
+	defer u.server.lock()()
+	return u.messages()
+}
+
+// AwaitMatch waits for a matching message here that it has not yet returned in that state.
+// The match must not call the stand-in.
+func (u *User) AwaitMatch(what string, match func(Message) bool) (found Message) {
+	u.server.t.Helper()
+	u.server.await(func() string { return fmt.Sprintf("%s in %+v", what, u.Messages()) }, func() bool {
+		for _, found = range u.messages() {
+			if !match(found) {
+				continue
+			}
+			if state := fmt.Sprint(found.TS, found.Edits, found.Text, found.Tasks); !u.seen[state] {
+				u.seen[state] = true
+				return true
+			}
+		}
+		return false
+	})
+	return found
+}
+
+// Await waits for a message that contains text and is not being streamed.
+func (u *User) Await(text string) Message {
+	u.server.t.Helper()
+	return u.AwaitMatch(text, func(m Message) bool { return !m.Streaming && strings.Contains(m.Text, text) })
+}
+
+// AwaitButton waits for a message with a button whose label contains label.
+func (u *User) AwaitButton(label string) Message {
+	u.server.t.Helper()
+	return u.AwaitMatch("a button "+label, func(m Message) bool {
+		_, ok := m.Button(label)
+		return ok
+	})
+}
+
+// AwaitFile waits for a message with a file.
+func (u *User) AwaitFile() Message {
+	u.server.t.Helper()
+	return u.AwaitMatch("a file", func(m Message) bool { return len(m.Files) > 0 })
+}
+
+// AwaitNotice waits for an ephemeral message here that contains text.
+func (u *User) AwaitNotice(text string) {
+	u.server.t.Helper()
+	u.server.await(func() string { return "the notice " + text }, func() bool {
+		return slices.ContainsFunc(u.server.users[u.ID].notices, func(m Message) bool {
+			return m.Channel == u.channel && m.Thread == u.thread && strings.Contains(m.Text, text)
+		})
+	})
+}
+
+// AwaitStatus waits for this thread's agent status.
+func (u *User) AwaitStatus(status string) {
+	u.server.t.Helper()
+	u.server.await(func() string { return "the status " + status }, func() bool { return u.server.statuses[u.channel+u.thread] == status })
+}
+
+// AwaitReaction waits until a message has the bot's emoji or, given "", none.
+func (u *User) AwaitReaction(on Message, emoji string) {
+	u.server.t.Helper()
+	u.server.await(func() string { return cmp.Or(emoji, "no") + " emoji" }, func() bool {
+		return slices.ContainsFunc(u.server.channels[on.Channel].messages, func(m *Message) bool { return m.TS == on.TS && m.reaction == emoji })
+	})
+}
+
+// AwaitGone waits until a message has been deleted.
+func (u *User) AwaitGone(gone Message) {
+	u.server.t.Helper()
+	u.server.await(func() string { return "the deletion of " + gone.Text }, func() bool {
+		return !slices.ContainsFunc(u.messages(), func(m Message) bool { return m.TS == gone.TS })
+	})
+}
