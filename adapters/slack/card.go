@@ -159,5 +159,5 @@ func literal(text string, style *slack.RichTextSectionTextStyle) *slack.RichText
 	if text == "" {
 		return nil
 	}
-	return slack.NewRichTextBlock("", slack.NewRichTextSection(slack.NewRichTextSectionTextElement(text, style)))
+	return slack.NewRichTextBlock("", slack.NewRichTextSection(slack.NewRichTextSectionTextElement(unping(text), style)))
 }

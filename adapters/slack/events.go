@@ -3,7 +3,9 @@ package slack
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"strings"
 	"unicode"
 
@@ -123,7 +125,8 @@ func (a *Adapter) slashed(ctx context.Context, s slash) (answer, error) {
 		}
 	}
 	msg, _ := a.incoming(ctx, at, s.User)
-	msg.Key, msg.Text = "slash/"+cmp.Or(s.Trigger, chat.NewToken()), cmp.Or(a.readText(ctx, s.Text), "help")
+	msg.Key = fmt.Sprintf("slash/%.12x", sha256.Sum256([]byte(cmp.Or(s.Trigger, chat.NewToken())+s.Text)))
+	msg.Text = cmp.Or(a.readText(ctx, s.Text), "help")
 	a.findCommand(&msg, strings.TrimLeft(msg.Text, "/!"))
 	return "", a.inbox.Receive(ctx, msg)
 }

@@ -114,6 +114,13 @@ func (*Adapter) Direct(user chat.UserID) chat.Address {
 func (a *Adapter) Run(ctx context.Context, inbox chat.Inbox) error {
 	defer a.client.CloseIdleConnections()
 	defer a.jobs.stop()
+	if err := a.serve(ctx, inbox); ctx.Err() == nil {
+		return err
+	}
+	return nil
+}
+
+func (a *Adapter) serve(ctx context.Context, inbox chat.Inbox) error {
 	if err := a.signIn(ctx); err != nil {
 		return err
 	}

@@ -32,6 +32,9 @@ func (a *Adapter) listen(ctx context.Context) error {
 			return appTokenError(err)
 		case event = <-client.Events:
 		}
+		if ctx.Err() != nil {
+			continue
+		}
 		switch data := event.Data.(type) {
 		case *socketmode.ConnectedEvent:
 			a.options.Log.Info("connected to Slack", "as", a.self.User, "workspace", a.self.Team)

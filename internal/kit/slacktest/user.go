@@ -11,6 +11,11 @@ import (
 // Mention is how a message addresses the bot.
 const Mention = "<@" + BotUser + ">"
 
+// Escape writes what a person types as Slack passes it on.
+func Escape(text string) string {
+	return strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(text)
+}
+
 // Message is a message as it now stands.
 type Message struct {
 	Channel, Thread, TS string
