@@ -145,7 +145,7 @@ func (a *Adapter) stopped(ctx context.Context, event message) error {
 	msg, _ := a.incoming(ctx, at, event.User)
 	msg.Key, msg.Command = "stop/"+cmp.Or(event.EventTS, chat.NewToken()), "stop"
 	a.resetStatus(at)
-	a.setStatus(at, idle)
+	a.setSteps(at, idle)
 	return a.inbox.Receive(ctx, msg)
 }
 

@@ -67,7 +67,7 @@ func (a *Adapter) Preview(ctx context.Context, to chat.Address, name, text strin
 	if d.over.Load() {
 		return nil
 	}
-	a.setStatus(at, working)
+	a.setThinking(at, true)
 	if text = strings.ToValidUTF8(text[:min(len(text), streamBytes)], ""); strings.TrimSpace(text) == "" || text == d.shown {
 		return nil
 	}

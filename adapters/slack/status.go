@@ -23,23 +23,37 @@ const (
 // status is what a place should show. A place without one is idle.
 type status struct {
 	// These are guarded by Adapter.mu.
-	wanted, shown string
-	changing      bool
+	steps, wanted, shown string
+	changing             bool
 	// marked is the message that has the emoji. Only showStatus uses it.
 	marked string
 }
 
-// setStatus does not wait for Slack.
-func (a *Adapter) setStatus(at place, wanted string) {
+// setThinking says whether the model is writing. Like setSteps, it does not wait for Slack.
+func (a *Adapter) setThinking(at place, thinking bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	s := a.statuses[at]
-	if s == nil && wanted == idle {
-		return
-	} else if s == nil {
-		s = &status{shown: idle}
+	if s := a.status(at); thinking {
+		a.aim(at, s, working)
+	} else {
+		a.aim(at, s, s.steps)
 	}
-	a.aim(at, s, wanted)
+}
+
+// setSteps gives the state of the run's tool calls, which outlasts any message that is sent meanwhile.
+func (a *Adapter) setSteps(at place, state string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	s := a.status(at)
+	s.steps = state
+	a.aim(at, s, state)
+}
+
+func (a *Adapter) status(at place) *status {
+	if s := a.statuses[at]; s != nil {
+		return s
+	}
+	return &status{steps: idle, shown: idle}
 }
 
 // resetStatus clears a status that an earlier process may have set.
@@ -47,14 +61,13 @@ func (a *Adapter) resetStatus(at place) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.statuses[at] == nil {
-		a.aim(at, &status{}, idle)
+		a.aim(at, &status{steps: idle}, idle)
 	}
 }
 
 func (a *Adapter) aim(at place, s *status, wanted string) {
-	s.wanted, a.statuses[at] = wanted, s
-	if !s.changing && s.shown != wanted {
-		s.changing = true
+	if s.wanted = wanted; !s.changing && s.shown != wanted {
+		s.changing, a.statuses[at] = true, s
 		a.jobs.start(func(ctx context.Context) { a.pursue(ctx, at, s) })
 	}
 }
