@@ -89,7 +89,7 @@ func (a *Adapter) openPreview(ctx context.Context, name string, d *draft, text s
 		return err
 	}
 	return a.options.Store.Update(ctx, store.Global, func(tx *store.Tx) error {
-		store.SlackPreviews.Put(tx, name, store.SlackPreview{Channel: d.at.channel, TS: d.ts})
+		store.SlackPreviews.Put(tx, name, store.SlackPreview{Channel: d.at.channel, TS: d.ts, Process: a.process})
 		return nil
 	})
 }
@@ -170,11 +170,9 @@ func (a *Adapter) cleanUp(ctx context.Context) error {
 		left = store.SlackPreviews.All(tx)
 		return nil
 	})
-	a.mu.Lock()
-	defer a.mu.Unlock()
 	for _, row := range left {
-		if d := a.drafts[row.Key]; d == nil || d.over.Load() {
-			d = &draft{at: place{channel: row.Value.Channel}, busy: make(chan struct{}, 1), ts: row.Value.TS, opened: time.Now()}
+		if row.Value.Process != a.process {
+			d := &draft{at: place{channel: row.Value.Channel}, busy: make(chan struct{}, 1), ts: row.Value.TS, opened: time.Now()}
 			a.jobs.start(func(ctx context.Context) { a.withdraw(ctx, row.Key, d) })
 		}
 	}

@@ -44,6 +44,7 @@ type Options struct {
 // Adapter implements chat.Adapter.
 type Adapter struct {
 	options Options
+	process string
 	apiURL  *url.URL
 	client  *http.Client
 	api     *slack.Client
@@ -85,7 +86,7 @@ func New(options Options) (*Adapter, error) {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost, transport.ResponseHeaderTimeout = 32, 2*time.Minute
 	a := &Adapter{
-		options: options, apiURL: apiURL, client: &http.Client{Transport: transport}, pacer: pacer{on: options.Pacing},
+		options: options, process: chat.NewToken(), apiURL: apiURL, client: &http.Client{Transport: transport}, pacer: pacer{on: options.Pacing},
 		ready: make(chan struct{}), drafts: map[string]*draft{}, cards: map[string]*streamedCard{}, statuses: map[place]*status{},
 	}
 	a.jobs.ctx, a.jobs.cancel = context.WithCancel(context.Background())
@@ -139,7 +140,7 @@ func (a *Adapter) serve(ctx context.Context, inbox chat.Inbox) error {
 		return a.listen(ctx)
 	}
 	<-ctx.Done()
-	return ctx.Err()
+	return nil
 }
 
 // place is where messages go, in Slack's own ids.

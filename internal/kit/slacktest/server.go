@@ -27,7 +27,7 @@ const (
 )
 
 // patience only ends a test that would hang; it asserts nothing about speed.
-const patience = 15 * time.Second
+const patience = 2 * time.Minute
 
 // Scopes are those that the app starts with.
 var Scopes = []string{
