@@ -22,22 +22,17 @@ func newValidator(raw json.RawMessage) (*validator, error) {
 	return &validator{raw, resolved}, err
 }
 
-// decode fills in defaults, validates, and stores the arguments in the input struct.
+// decode fills in defaults, validates, and stores the arguments in the input
+// struct. Arguments that are slightly wrong are mended first, where only one reading is possible.
 func (v *validator) decode(args string, into any) error {
 	if strings.TrimSpace(args) == "" {
 		args = "{}"
 	}
-	var instance any
-	err := json.Unmarshal([]byte(args), &instance)
-	if err == nil {
-		err = v.resolved.ApplyDefaults(&instance)
-	}
-	if err == nil {
-		err = v.resolved.Validate(instance)
-	}
-	var filled []byte
-	if err == nil {
-		filled, err = json.Marshal(instance)
+	filled, err := v.check([]byte(args))
+	if err != nil {
+		if mended, ok := mend(args, v.resolved.Schema()); ok {
+			filled, err = v.check(mended)
+		}
 	}
 	if err == nil {
 		err = json.Unmarshal(filled, into)
@@ -46,4 +41,21 @@ func (v *validator) decode(args string, into any) error {
 		return fmt.Errorf("invalid arguments: %s\nExpected: %s", strings.TrimPrefix(err.Error(), "validating root: "), v.raw)
 	}
 	return nil
+}
+
+// check returns valid arguments with their defaults.
+func (v *validator) check(args []byte) ([]byte, error) {
+	var instance any
+	if err := json.Unmarshal(args, &instance); err != nil {
+		return nil, fmt.Errorf("they are not whole, valid JSON: %w", err)
+	} else if instance == nil {
+		instance = map[string]any{}
+	}
+	if err := v.resolved.ApplyDefaults(&instance); err != nil {
+		return nil, err
+	}
+	if err := v.resolved.Validate(instance); err != nil {
+		return nil, err
+	}
+	return json.Marshal(instance)
 }
