@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 
 	"remora/internal/config"
 	"remora/internal/transcript"
+	chatcommands "remora/runtime/commands"
 	"remora/runtime/model"
 	"remora/runtime/model/compatible"
 	"remora/runtime/model/gemini"
@@ -46,6 +48,7 @@ func wireModels(a *App) error {
 		return err
 	}
 	names := config.List("REMORA_MODEL")
+	var usual []string
 	for _, api := range modelAPIs {
 		if config.Get(api.needs()) == "" {
 			continue
@@ -58,10 +61,14 @@ func wireModels(a *App) error {
 			return fmt.Errorf("%s holds a space or another character that no key has; paste it again", api.keyName)
 		}
 		a.Models.Providers[api.name] = api.connect(at)
-		if len(names) == 0 {
-			names = []string{api.name + "/" + api.usualModel}
+		if !slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, api.name+"/") }) {
+			usual = append(usual, api.name+"/"+api.usualModel)
 		}
 	}
+	if len(names) == 0 {
+		names = usual[:min(1, len(usual))]
+	}
+	chatcommands.AddModel(a.Intake, a.Models, usual...)
 	for _, name := range names {
 		if err := a.addModel(name); err != nil {
 			return fmt.Errorf("REMORA_MODEL: %w", err)
@@ -72,7 +79,21 @@ func wireModels(a *App) error {
 			return "", errors.New("none is set, so only commands and buttons work; set GEMINI_API_KEY, OPENAI_API_KEY or COMPATIBLE_BASE_URL")
 		})
 	}
-	return nil
+	return a.adaptModels()
+}
+
+// adaptModels sets how the router makes up for what a model lacks.
+func (a *App) adaptModels() error {
+	router := a.Models
+	router.Log, router.TextTools, router.NoVision = a.Log, config.List("REMORA_TEXT_TOOLS"), config.List("REMORA_NO_VISION")
+	for _, name := range slices.Concat(router.TextTools, router.NoVision) {
+		if prefix, _, named := strings.Cut(name, "/"); !named || router.Providers[prefix] == nil {
+			return fmt.Errorf("REMORA_TEXT_TOOLS and REMORA_NO_VISION list models as REMORA_MODEL does, and %q is of no configured provider", name)
+		}
+	}
+	limit, err := config.Number("REMORA_WRITE_LIMIT_KB", 0)
+	router.WriteLimit = map[string]int{"compatible": cmp.Or(limit, 24) << 10, "openai": limit << 10}
+	return err
 }
 
 func (a *App) addModel(name string) error {

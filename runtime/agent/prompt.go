@@ -29,7 +29,7 @@ func prompt(env *tools.Env, loaded []string) model.Request {
 			fmt.Fprintf(&system, "- %s: %s\n", capability.Name, capability.Summary)
 		}
 	}
-	req := model.Request{Model: cmp.Or(env.Run.Terms.Model, env.Settings.Model), System: system.String()}
+	req := model.Request{Model: cmp.Or(env.Run.Terms.Model, env.Settings.Model), System: system.String(), Chat: env.Chat}
 	offer := func(wanted func(*tools.Tool) bool) {
 		for _, tool := range env.Scope {
 			if wanted(tool) {

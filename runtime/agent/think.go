@@ -117,6 +117,9 @@ func (t *turn) failModel(tx *store.Tx, err error, draft string) {
 func (t *turn) takeReply(tx *store.Tx, reply model.Reply, draft string) {
 	run, msg := t.conv.Run, reply.Message
 	run.Steps++
+	if !reply.Notice.IsZero() && speaks(run) {
+		t.say(tx, reply.Notice)
+	}
 	msg.Role = transcript.Assistant
 	text := strings.TrimSpace(msg.Text())
 	if reply.Finish != model.Complete {

@@ -9,7 +9,9 @@ import (
 	"fmt"
 	"time"
 
+	"remora/internal/chat"
 	"remora/internal/transcript"
+	"remora/locales"
 )
 
 // Provider speaks one API. It makes one attempt a call; the Router retries.
@@ -27,6 +29,13 @@ type Request struct {
 	System   string
 	Messages []transcript.Message
 	Tools    []Tool
+	// Chat is whose pictures these are, for reading them out to a model without vision.
+	Chat chat.ID
+	// Enough is set by the Router. A provider ends the reply, as cut off, at a call that it reports while that streams in.
+	Enough func(name string, args []byte) bool
+
+	// adapted holds the refusals that this request has been reshaped for.
+	adapted []Fault
 }
 
 // Tool is a tool as a model sees it.
@@ -40,6 +49,8 @@ type Reply struct {
 	Message transcript.Message
 	Finish  Finish
 	Usage   transcript.Usage
+	// Notice, if set, is for the chat: another model answered than the one that was asked.
+	Notice locales.Text
 }
 
 // Finish is why a reply ended.

@@ -14,7 +14,7 @@ import (
 	"remora/runtime/model/internal/wire"
 )
 
-// Default, as a model's name, stands for the only model that the server has.
+// Default is a model name that stands for the only model that the server has.
 const Default = "default"
 
 type provider struct {
@@ -26,7 +26,7 @@ type provider struct {
 func New(at model.Endpoint) model.Provider { return &provider{api: wire.NewAPI(at)} }
 
 func (p *provider) Stream(ctx context.Context, req model.Request, onText func(string)) (model.Reply, error) {
-	r := reader{onText: onText}
+	r := reader{onText: onText, enough: req.Enough}
 	name, err := p.resolve(ctx, wire.ModelName(req))
 	if err == nil {
 		err = p.api.Call(ctx, "/chat/completions", newRequest(name, req), r.take)

@@ -67,6 +67,7 @@ type pending struct {
 
 // reader gathers a stream.
 type reader struct {
+	enough   func(name string, args []byte) bool
 	onText   func(string)
 	text     strings.Builder
 	thinking thinking
@@ -99,6 +100,10 @@ func (r *reader) take(data []byte) (done bool, err error) {
 	}
 	choice := c.Choices[0]
 	r.add(cmp.Or(choice.Message, &choice.Delta))
+	if n := len(r.calls); n > 0 && r.enough != nil && r.enough(r.calls[n-1].name, r.calls[n-1].args) {
+		r.finished, r.finish = true, model.CutOff
+		return true, nil
+	}
 	switch choice.Finish {
 	case "error", "insufficient_system_resource":
 		return false, wire.ErrUnfinished

@@ -17,7 +17,7 @@ type provider struct{ api wire.API }
 func New(at model.Endpoint) model.Provider { return provider{wire.NewAPI(at)} }
 
 func (p provider) Stream(ctx context.Context, req model.Request, onText func(string)) (model.Reply, error) {
-	r := reader{onText: onText}
+	r := reader{onText: onText, enough: req.Enough}
 	err := p.api.Call(ctx, "/responses", newRequest(req), r.take)
 	if err == nil && !r.finished {
 		err = wire.ErrUnfinished
@@ -62,6 +62,7 @@ type pending struct {
 
 // reader gathers a stream.
 type reader struct {
+	enough func(name string, args []byte) bool
 	onText func(string)
 	text   strings.Builder
 	// textIndex is the item that the last text belonged to.
@@ -89,6 +90,9 @@ func (r *reader) take(data []byte) (done bool, err error) {
 	case "response.function_call_arguments.delta":
 		c := r.call(e.Index)
 		c.args = append(c.args, e.Delta...)
+		if r.enough != nil && r.enough(c.name, c.args) {
+			r.finished, r.finish = true, model.CutOff
+		}
 	case "response.output_item.added", "response.output_item.done":
 		var item heading
 		if json.Unmarshal(e.Item, &item) == nil && item.Type == "function_call" {

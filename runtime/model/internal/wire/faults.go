@@ -113,7 +113,7 @@ var signs = []struct {
 		"context window", "prompt is too long", "request too large", "payload size exceeds",
 	}},
 	{model.NoTools, []string{"not support tools", "support tool use", "requires --jinja", "enable-auto-tool-choice", "function calling is not enabled", "not support function calling"}},
-	{model.NoVision, []string{"image input", "not support image", "not a multimodal model", "only supported by certain models", "unknown variant `image_url`", "not support multimodal"}},
+	{model.NoVision, []string{"image input is not", "image input modality", "support image input", "not support images", "not a multimodal model", "only supported by certain models", "unknown variant `image_url`", "not support multimodal"}},
 	{model.NoModel, []string{"model_not_found", "not a valid model", "model not exist"}},
 	{model.RateLimited, []string{"rate_limit"}},
 }

@@ -1,0 +1,78 @@
+package commands
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"remora/internal/chat"
+	"remora/locales"
+	"remora/runtime/intake"
+	"remora/runtime/model"
+	"remora/store"
+)
+
+type modelMenu struct {
+	router *model.Router
+	others []string
+}
+
+// AddModel registers /model, which offers the router's models and then others.
+func AddModel(in *intake.Intake, router *model.Router, others ...string) {
+	m := modelMenu{router, others}
+	in.AddCommand(intake.Command{Name: "model", Order: 70, Handle: func(_ context.Context, t *intake.Turn) error {
+		if name := strings.TrimSpace(t.Text); name != "" {
+			return m.set(t, name)
+		}
+		return m.show(t)
+	}})
+	in.AddAction("model", func(_ context.Context, t *intake.Turn) error { return m.set(t, t.Choice.Arg) })
+}
+
+func (m modelMenu) show(t *intake.Turn) error {
+	if len(m.router.Order) == 0 {
+		return locales.New("model.not_set")
+	}
+	current := cmp.Or(t.Settings.Model, m.router.Order[0])
+	var rows [][]store.Option
+	names := slices.Concat(m.router.Order, m.others, []string{current})
+	for i, name := range names {
+		if slices.Index(names, name) < i || t.From.Role != chat.Owner {
+			continue
+		}
+		option := store.Option{Label: chat.Clip(name, 60), Choice: store.Choice{Action: "model", Arg: name}}
+		if name == current {
+			option.Label, option.Style = "✓ "+option.Label, chat.Positive
+		}
+		rows = append(rows, []store.Option{option})
+	}
+	t.Say(locales.New("model.current").Code("Model", current), rows...)
+	return nil
+}
+
+var modelName = regexp.MustCompile(`^(\w+)/\w[\w.:/@+-]{0,150}$`)
+
+func (m modelMenu) set(t *intake.Turn, name string) error {
+	match := modelName.FindStringSubmatch(name)
+	switch {
+	case t.From.Role != chat.Owner:
+		return locales.New("intake.owners_only")
+	case len(m.router.Order) == 0:
+		return locales.New("model.not_set")
+	case slices.Contains(m.router.Order, name):
+	case match == nil || m.router.Providers[match[1]] == nil || strings.Contains(name, ".."):
+		providers := strings.Join(slices.Sorted(maps.Keys(m.router.Providers)), ", ")
+		return locales.New("model.unknown").Code("Model", chat.Clip(name, 60)).With("Providers", providers)
+	}
+	t.Change(func(c *store.Chat) {
+		// A chat on the default follows it when the operator changes it.
+		if c.Model = name; name == m.router.Order[0] {
+			c.Model = ""
+		}
+	})
+	t.Show(locales.New("model.set").Code("Model", name).Markdown(t.Language()))
+	return nil
+}

@@ -1,0 +1,96 @@
+package model
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"remora/internal/transcript"
+)
+
+// lack is something that a model has said it cannot do.
+type lack struct {
+	model string
+	fault Fault
+}
+
+func (r *Router) lacking(name string, fault Fault, declared []string) bool {
+	_, learnt := r.lacks.Load(lack{name, fault})
+	return learnt || slices.Contains(declared, name)
+}
+
+// staleNative matches refusals of a model's own data, as after a change of key.
+var staleNative = regexp.MustCompile(`(?i)signature|encrypted|reasoning`)
+
+// adapt changes how a model is asked after a refusal, and reports whether that is worth another try.
+func (r *Router) adapt(req *Request, failure *Error) bool {
+	switch {
+	case failure.Fault == NoTools || failure.Fault == NoVision:
+		r.lacks.Store(lack{req.Model, failure.Fault}, true)
+		// Another chat may have learnt it meanwhile, so what counts is whether this request has tried.
+		again := !slices.Contains(req.adapted, failure.Fault)
+		req.adapted = append(req.adapted, failure.Fault)
+		return again
+	case failure.Fault == Rejected && staleNative.MatchString(failure.Detail):
+		had := false
+		req.Messages = slices.Clone(req.Messages)
+		for i, msg := range req.Messages {
+			had, req.Messages[i].Native = had || msg.Native != nil && msg.Model == req.Model, nil
+		}
+		return had
+	}
+	return false
+}
+
+// namespace is what some models put before a tool's name.
+var namespace = regexp.MustCompile(`^(functions|default_api|tools?)[.:/]`)
+
+// ask makes one call, in the form that the model can take.
+func (r *Router) ask(ctx context.Context, provider Provider, req Request, onText func(string)) (reply Reply, err error) {
+	if r.lacking(req.Model, NoVision, r.NoVision) {
+		req.Messages = r.readOut(ctx, req)
+	}
+	if r.lacking(req.Model, NoTools, r.TextTools) {
+		reply, err = askInText(ctx, provider, req, onText)
+	} else {
+		var text strings.Builder
+		reply, err = provider.Stream(ctx, req, func(piece string) {
+			text.WriteString(piece)
+			onText(text.String())
+		})
+	}
+	for i, call := range reply.Message.Calls {
+		reply.Message.Calls[i].Name = namespace.ReplaceAllString(strings.TrimSpace(call.Name), "")
+	}
+	return reply, err
+}
+
+// readOut returns the history with each picture's text in its place.
+func (r *Router) readOut(ctx context.Context, req Request) []transcript.Message {
+	history := slices.Clone(req.Messages)
+	for i := range history {
+		history[i].Parts = slices.Clone(history[i].Parts)
+		for j, part := range history[i].Parts {
+			if part.Image != nil {
+				history[i].Parts[j] = transcript.Part{Text: r.describe(ctx, req, *part.Image), Context: true}
+			}
+		}
+	}
+	return history
+}
+
+func (r *Router) describe(ctx context.Context, req Request, image transcript.Image) string {
+	const unseen = "[A picture, which you cannot see. "
+	if r.ReadPicture == nil {
+		return unseen + "Its text could not be read.]"
+	}
+	text, err := r.ReadPicture(ctx, req.Chat, image)
+	if err != nil {
+		r.warn("a picture could not be read out", req.Model, err)
+		return unseen + "Its text could not be read: " + err.Error() + "]"
+	} else if text = strings.TrimSpace(text); text == "" {
+		return unseen + "OCR found no text in it.]"
+	}
+	return unseen + "Its text, by OCR:]\n> " + strings.ReplaceAll(text, "\n", "\n> ")
+}
