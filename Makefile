@@ -7,7 +7,7 @@ level = $(if $(filter-out 0,$(MINIMAL)),minimal,$(1))
 export CGO_ENABLED = 0
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
-.PHONY: run build test bench lint
+.PHONY: run build test bench eval lint
 
 run:
 	@scripts/install $(call level,full)
@@ -25,6 +25,11 @@ test:
 bench:
 	@scripts/install $(call level,test)
 	go test -run '^$$' -bench '$(subst ','\'',$(value BENCH))' -benchtime 1x -timeout 30m -v ./internal/bench
+
+# Calls the model that .env or the environment names. EVAL= chooses requests; see docs/models.md.
+eval:
+	@scripts/install $(call level,full)
+	go test -count=1 -timeout 0 -v -run 'TestEval/$(EVAL)' ./internal/eval -eval $(EVAL_FLAGS)
 
 lint:
 	go vet ./...
