@@ -18,6 +18,7 @@ var features = []func(*App) error{
 	wireModels,
 	wireMoney,
 	wireSchedules,
+	wireMemory,
 }
 
 // platforms are wired after the features, to serve or to be checked. None may use the network yet.

@@ -1,0 +1,21 @@
+package app
+
+import (
+	"remora/internal/config"
+	chatcommands "remora/runtime/commands"
+	"remora/runtime/forget"
+	"remora/store"
+	"remora/tools"
+	"remora/tools/memory"
+)
+
+func wireMemory(a *App) error {
+	extract, err := config.Switch("REMORA_MEMORY_EXTRACT", false)
+	if extract {
+		tools.Provide(a.Services, memory.Extraction{})
+	}
+	chatcommands.AddMemory(a.Intake)
+	forget.AddCommand(a.Intake)
+	a.Handlers[store.KindForget] = (&forget.Eraser{Store: a.Store, Workspaces: a.Workspaces}).Handle
+	return err
+}

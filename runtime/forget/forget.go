@@ -1,0 +1,133 @@
+// Package forget is /forget: it stops a chat's runs, and then erases its history,
+// notes and files. The erasure is saved work, so a crash only delays it.
+package forget
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"remora/internal/chat"
+	"remora/internal/workspace"
+	"remora/locales"
+	"remora/runtime/intake"
+	"remora/store"
+)
+
+const (
+	// confirmLife is short, so that a stray tap on an old card erases nothing.
+	confirmLife = 10 * time.Minute
+	pollEvery   = 100 * time.Millisecond
+	// cardGrace is how long the stopped runs' cards get to show their end.
+	cardGrace = 3 * time.Second
+)
+
+// Eraser is safe for concurrent use once its fields are set.
+type Eraser struct {
+	Store      *store.Store
+	Workspaces *workspace.Set
+	// Release ends whatever else holds a chat's data or writes its files, such as background processes. It may be called again.
+	Release []func(chat.ID)
+}
+
+// AddCommand registers /forget.
+func AddCommand(in *intake.Intake) {
+	in.AddCommand(intake.Command{Name: "forget", Order: 200, Handle: ask})
+	in.AddAction("forget", confirm)
+	in.AddAction("forget_cancel", func(_ context.Context, t *intake.Turn) error {
+		t.Show(locales.New("forget.cancelled").Markdown(t.Language()))
+		return nil
+	})
+}
+
+func allowed(t *intake.Turn) bool { return t.From.Role == chat.Owner || !t.Settings.Group }
+
+func ask(_ context.Context, t *intake.Turn) error {
+	if !allowed(t) {
+		return locales.New("intake.owners_only")
+	}
+	erase := t.Option(locales.New("forget.erase"), "forget", "")
+	erase.Style = chat.Danger
+	t.Then(func(tx *store.Tx) {
+		menu := store.Menu{Conversation: t.Conversation, At: t.At, User: t.From.ID, Once: true, Expires: time.Now().Add(confirmLife)}
+		buttons := tx.Offer(chat.NewToken(), menu, []store.Option{erase, t.Option(locales.New("forget.cancel"), "forget_cancel", "")})
+		tx.Send(t.At, chat.Outgoing{Text: locales.New("forget.ask").Markdown(t.Language()), Buttons: buttons})
+	})
+	return nil
+}
+
+func confirm(_ context.Context, t *intake.Turn) error {
+	if !allowed(t) {
+		return locales.New("intake.owners_only")
+	}
+	t.Show(locales.New("forget.working").Markdown(t.Language()))
+	t.Then(func(tx *store.Tx) {
+		now := time.Now()
+		store.Erasing.Put(tx, store.Erasure{At: t.At, Asked: now})
+		tx.Wake(store.KindForget, "", now)
+	})
+	return nil
+}
+
+// Handle is the handler of store.KindForget.
+func (e *Eraser) Handle(ctx context.Context, work store.Work, _ <-chan struct{}) (time.Time, error) {
+	next, idle, err := e.whenIdle(ctx, work, func(*store.Tx, store.Erasure) {})
+	if !idle || err != nil {
+		return next, err
+	}
+	for _, release := range e.Release {
+		release(work.Chat)
+	}
+	notice := locales.New("forget.done")
+	if err := e.Workspaces.Open(work.Chat).Erase(ctx); ctx.Err() != nil {
+		return next, ctx.Err()
+	} else if err != nil {
+		notice = locales.New("forget.files_left").Nest("Reason", locales.Explain(err))
+	}
+	next, _, err = e.whenIdle(ctx, work, func(tx *store.Tx, erasure store.Erasure) {
+		tx.ForgetContent()
+		store.Erasing.Put(tx, store.Erasure{})
+		tx.SetDue(work.Kind, work.Key, time.Time{})
+		tx.Send(erasure.At, chat.Outgoing{Text: notice.Markdown(store.Settings.Get(tx).Language)})
+	})
+	return next, err
+}
+
+// whenIdle calls then if nothing runs in the chat. Otherwise it stops what does, and returns when to look again.
+func (e *Eraser) whenIdle(ctx context.Context, work store.Work, then func(*store.Tx, store.Erasure)) (next time.Time, idle bool, err error) {
+	err = e.Store.Update(ctx, work.Chat, func(tx *store.Tx) error {
+		switch erasure := store.Erasing.Get(tx); {
+		case erasure.Asked.IsZero():
+		case stopRuns(tx, erasure), time.Since(erasure.Asked) < cardGrace && slices.ContainsFunc(store.Panels.All(tx), behind):
+			next = time.Now().Add(pollEvery)
+		default:
+			idle = true
+			then(tx, erasure)
+			return nil
+		}
+		tx.SetDue(work.Kind, work.Key, next)
+		return nil
+	})
+	return next, idle, err
+}
+
+func behind(panel store.Row[string, store.Panel]) bool {
+	return panel.Value.Shown != panel.Value.Version
+}
+
+// stopRuns withdraws what was queued before the erasure, and reports whether any run is still active.
+func stopRuns(tx *store.Tx, erasure store.Erasure) (active bool) {
+	for _, row := range store.Conversations.All(tx) {
+		for _, entry := range store.Events.After(tx, row.Key, 0, 0) {
+			if event := entry.Value; event.Request != nil && !event.Received.After(erasure.Asked) {
+				store.Events.Delete(tx, row.Key, entry.Seq)
+			}
+		}
+		run := row.Value.Run
+		if run != nil && !run.Stopping {
+			tx.Post(row.Key, store.Event{Kind: store.EventStop, Run: run.ID, From: chat.User{Role: chat.Owner}})
+		}
+		active = active || run != nil
+	}
+	return active
+}
