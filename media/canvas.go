@@ -24,6 +24,7 @@ func (g Geometry) sized() bool { return g.Width != 0 || g.Height != 0 || g.Scale
 type canvas struct {
 	width, height int
 	filters       []string
+	scripts       []sideFile
 	// even keeps both sides even, as H.264 needs them.
 	even bool
 	// alpha means that parts may be transparent; hdr, that it is not tone-mapped yet.
@@ -178,11 +179,23 @@ func (c *canvas) shrink(factor float64) {
 // within shrinks the picture until no side is longer than this.
 func (c *canvas) within(side int) { c.shrink(float64(side) / float64(max(c.width, c.height))) }
 
+// fit scales the picture to the largest size that a frame holds.
+func (c *canvas) fit(width, height int) {
+	factor := min(float64(width)/float64(c.width), float64(height)/float64(c.height))
+	_ = c.scale(float64(c.width)*factor, float64(c.height)*factor) // no larger than the frame
+}
+
+// pad centres the picture in a black frame.
+func (c *canvas) pad(width, height int) {
+	c.add("pad=%d:%d:-1:-1,setsar=1", width, height)
+	_ = c.become(width, height)
+}
+
 // toneMap turns HDR into BT.709. It is slow, so it comes after whatever shrinks the picture.
 func (c *canvas) toneMap() {
 	if c.hdr {
 		c.makeEven()
-		c.add("zscale=t=linear:npl=203,format=gbrpf32le,zscale=p=bt709,tonemap=mobius:param=0.5:peak=5:desat=0,zscale=t=bt709:m=bt709:r=tv,format=yuv420p,sidedata=delete")
+		c.add("zscale=t=linear:npl=100,format=gbrpf32le,zscale=p=bt709,tonemap=hable:peak=10:desat=2,zscale=t=bt709:m=bt709:r=tv,format=yuv420p,sidedata=delete")
 		c.hdr = false
 	}
 }

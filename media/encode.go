@@ -3,57 +3,42 @@ package media
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
-	"path/filepath"
 	"slices"
-	"strconv"
 
 	"github.com/dustin/go-humanize"
 
 	"remora/locales"
 )
 
-// output is a format that edits of video and sound can be written in.
-type output struct {
-	muxer string
-	// video and audio are its codecs, by ffprobe's names.
-	video, audio string
-	lossless     bool
-}
-
-var outputs = map[string]output{
-	"mp4":  {muxer: "mp4", video: "h264", audio: "aac"},
-	"mov":  {muxer: "mov", video: "h264", audio: "aac"},
-	"mkv":  {muxer: "matroska", video: "h264", audio: "aac"},
-	"avi":  {muxer: "avi", video: "h264", audio: "mp3"},
-	"webm": {muxer: "webm", video: "vp9", audio: "opus"},
-	"gif":  {muxer: "gif", video: "gif"},
-	"mp3":  {muxer: "mp3", audio: "mp3"},
-	"m4a":  {muxer: "ipod", audio: "aac"},
-	"aac":  {muxer: "adts", audio: "aac"},
-	"ogg":  {muxer: "ogg", audio: "opus"},
-	"opus": {muxer: "opus", audio: "opus"},
-	"wav":  {muxer: "wav", audio: "pcm_s16le", lossless: true},
-	"flac": {muxer: "flac", audio: "flac", lossless: true},
-}
-
-var audioEncoders = map[string]string{"mp3": "libmp3lame", "opus": "libopus"}
-
 const (
 	leastVideoRate = 24_000
 	leastAudioRate = 16_000
 	// An attempt to meet a size limit is followed by at most this many tighter ones.
 	mostRetries = 3
-	// slack keeps a frame that lies exactly on a cut on the right side of it, in seconds.
-	slack = 0.0004
 )
 
-// Edit applies steps to a video or a sound in one encode. An empty format leaves the choice to the steps.
-func (j *Job) Edit(ctx context.Context, in File, steps []Step, format string) (File, error) {
+// Edit applies steps to a video or a sound in one encode. It returns one file, or
+// several for the operation "frames". An empty format leaves the choice to the steps.
+func (j *Job) Edit(ctx context.Context, in File, steps []Step, format string) ([]File, error) {
 	p, err := planEdit(in, steps, format)
 	if err != nil {
-		return File{}, err
+		return nil, err
 	}
+	if p.stills > 0 {
+		return j.saveStills(ctx, p)
+	}
+	out, err := j.encodeWithin(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	return []File{out}, nil
+}
+
+// encodeWithin encodes until the result is within the plan's limit.
+func (j *Job) encodeWithin(ctx context.Context, p *plan) (File, error) {
+	in := p.in
 	aim := float64(p.limit) * 0.95
 	for retries := 0; ; retries++ {
 		attempt := p.clone()
@@ -111,22 +96,62 @@ func (p *plan) squeeze(size float64, missed bool) bool {
 func (p *plan) buffer() float64 { return max(0.1, min(2, p.duration/8)) }
 
 func (j *Job) encode(ctx context.Context, p *plan) (File, error) {
+	whole := p.clone()
+	c := command{memory: encodeMemory(p.peak)}
+	switch {
+	case p.format == "gif":
+		c.heavy, c.memory = true, c.memory+p.gifBytes()
+	case p.picture && !p.copiesPicture():
+		c.heavy = true
+	default:
+		const longSound = 600 // seconds
+		c.heavy, c.memory = p.sound && !p.copiesSound() && p.duration > longSound, 0
+	}
+	c.args = p.args()
+	out, err := j.produce(ctx, p, c)
+	if p.cut != nil && err == nil {
+		err = j.finishCut(out.scratchName(), p.cut, p.length)
+	}
+	if p.cut != nil && err != nil && ctx.Err() == nil {
+		whole.cut = nil
+		return j.encode(ctx, whole)
+	}
+	return out, err
+}
+
+// produce runs ffmpeg to write the plan's result.
+func (j *Job) produce(ctx context.Context, p *plan, c command) (File, error) {
 	name := j.newName(p.format)
-	c := command{args: p.args(name), about: p.in}
-	if p.picture && !p.copiesPicture() {
-		c.heavy, c.memory = true, encodeMemory(p.peak)
-	}
-	c.heavy = c.heavy || p.sound && !p.copiesSound() && p.duration > 600
+	c.args, c.about, c.files = append(c.args, name), p.in, p.scripts
 	reached, err := j.ffmpeg(ctx, c, p.duration)
-	if err != nil {
+	switch {
+	case err != nil:
 		return File{}, err
-	}
-	if p.picture && reached.frames == 0 {
+	case p.custom:
+		return j.reopen(ctx, name, p.in.Name)
+	case p.picture && reached.frames == 0 && reached.countsFrames:
 		return File{}, errEmptyRange
 	}
-	out := File{Name: p.in.Name, Path: filepath.Join(j.scratch, name), Info: p.result()}
-	out.Size, err = j.size(name)
-	return out, err
+	return j.made(name, p.in.Name, p.result())
+}
+
+func (j *Job) saveStills(ctx context.Context, p *plan) ([]File, error) {
+	pattern := "still%d-" + j.newName(p.format)
+	c := command{args: append(p.args(), pattern), about: p.in, files: p.scripts, heavy: p.stills > 1 || p.clocked, memory: pictureMemory(p.peak)}
+	reached, err := j.ffmpeg(ctx, c, p.duration)
+	if err != nil {
+		return nil, err
+	}
+	if reached.frames == 0 {
+		return nil, errEmptyRange
+	}
+	stills := make([]File, min(reached.frames, p.stills))
+	for i := range stills {
+		if stills[i], err = j.reopen(ctx, fmt.Sprintf(pattern, i+1), p.in.Name); err != nil {
+			return nil, err
+		}
+	}
+	return stills, nil
 }
 
 // result is what the plan will make, which saves probing it.
@@ -143,114 +168,4 @@ func (p *plan) result() Info {
 		info.Kind = Animation
 	}
 	return info
-}
-
-func (p *plan) copiesPicture() bool {
-	return p.in.playable() && outputs[p.format].video == "h264" && p.format != "avi" && len(p.filters) == 0 &&
-		p.quality == 0 && !p.trimmed()
-}
-
-func (p *plan) copiesSound() bool {
-	return outputs[p.format].audio == p.in.AudioCodec && len(p.audio) == 0 && p.audioRate == 0 && !p.trimmed()
-}
-
-// args completes the plan's filters, and returns ffmpeg's arguments.
-func (p *plan) args(name string) []string {
-	var args []string
-	if p.start > 0 {
-		args = append(args, "-ss", number(max(0, p.start-slack)))
-	}
-	if p.start+p.length < p.in.Duration {
-		args = append(args, "-t", number(max(slack, p.length-slack)))
-	}
-	args = append(args, p.in.input()...)
-	if p.picture {
-		args = slices.Concat(args, []string{"-map", "0:" + strconv.Itoa(p.in.videoIndex)}, p.videoArgs())
-	}
-	if p.sound {
-		args = slices.Concat(args, []string{"-map", "0:" + strconv.Itoa(p.in.audioIndex)}, p.audioArgs())
-	}
-	return append(args, outputs[p.format].args(name)...)
-}
-
-// args writes a file without the input's tags, among which is where it was recorded.
-func (o output) args(name string) []string {
-	args := []string{"-map_metadata", "-1", "-map_chapters", "-1", "-fflags", "+bitexact", "-f", o.muxer}
-	if o.muxer == "mp4" || o.muxer == "mov" || o.muxer == "ipod" {
-		args = append(args, "-movflags", "+faststart")
-	}
-	return append(args, name)
-}
-
-func (p *plan) videoArgs() []string {
-	if p.copiesPicture() {
-		return []string{"-c:v", "copy"}
-	}
-	codec := outputs[p.format].video
-	if p.in.variable && codec != "gif" {
-		p.fps = min(60, max(math.Round(p.fps), 24))
-		p.add("fps=%s:start_time=0", number(p.fps))
-	}
-	p.toneMap()
-	if codec == "gif" {
-		p.palette()
-		return []string{"-vf", chain(p.filters), "-loop", "0"}
-	}
-	p.flatten()
-	p.makeEven()
-	var args []string
-	switch {
-	case p.in.Kind != Video:
-		p.add("scale=out_color_matrix=bt709:out_range=tv,format=yuv420p")
-		args = bt709
-	case p.in.hdr():
-		args = bt709
-	case p.in.pixels != "yuv420p":
-		p.add("scale=out_range=tv")
-	}
-	p.add("format=yuv420p")
-	return slices.Concat([]string{"-vf", chain(p.filters)}, args, p.encoderArgs(codec))
-}
-
-var bt709 = []string{"-colorspace", "bt709", "-color_primaries", "bt709", "-color_trc", "bt709", "-color_range", "tv"}
-
-func (p *plan) encoderArgs(codec string) []string {
-	quality, ceiling := cmp.Or(p.quality, 23), strconv.FormatInt(p.videoRate, 10)
-	args := []string{"-threads", strconv.Itoa(threads())}
-	if codec == "vp9" {
-		return append(args, "-c:v", "libvpx-vp9", "-deadline", "good", "-cpu-used", "5", "-row-mt", "1", "-crf", strconv.Itoa(quality+9), "-b:v", ceiling)
-	}
-	args = append(args, "-c:v", "libx264", "-preset", "veryfast", "-crf", strconv.Itoa(quality))
-	if p.videoRate > 0 {
-		args = append(args, "-maxrate", ceiling, "-bufsize", strconv.Itoa(int(float64(p.videoRate)*p.buffer())))
-	}
-	return args
-}
-
-func (p *plan) audioArgs() []string {
-	if p.copiesSound() {
-		return []string{"-c:a", "copy"}
-	}
-	out := outputs[p.format]
-	args := []string{"-c:a", cmp.Or(audioEncoders[out.audio], out.audio)}
-	if len(p.audio) > 0 {
-		args = append(args, "-af", chain(p.audio))
-	}
-	if out.lossless {
-		return args
-	}
-	rate := p.audioRate
-	switch {
-	case rate > 0 && rate < 48_000:
-		args = append(args, "-ac", "1", "-ar", "24000")
-	case p.in.channels > 2:
-		args = append(args, "-ac", "2")
-	}
-	if rate == 0 && out.audio == "mp3" {
-		return append(args, "-q:a", "3")
-	}
-	if rate > 0 {
-		args = append(args, "-b:a", strconv.FormatInt(rate, 10))
-	}
-	return args
 }

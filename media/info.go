@@ -33,10 +33,7 @@ type Info struct {
 	VideoCodec, AudioCodec string
 
 	demuxer      string
-	videoIndex   int
-	audioIndex   int
 	audioBitrate int64
-	channels     int
 	pixels       string // ffmpeg's pixel format
 	transfer     string
 	orientation  int     // EXIF's, of a picture
@@ -44,6 +41,10 @@ type Info struct {
 	stretched    bool    // its stored pixels are not square
 	variable     bool    // its frames come at uneven times
 	firstFrame   float64 // seconds from the file's start
+	primary      int     // which of a HEIF's pictures, from 1
+	// movie and encoding are set for a file probed by its index. Files with one encoding can be joined as they are.
+	movie    *movie
+	encoding string
 }
 
 func (i Info) hdr() bool { return i.transfer == "smpte2084" || i.transfer == "arib-std-b67" }
@@ -95,3 +96,11 @@ func decimal(value float64, places int) string {
 
 // number writes a number for ffmpeg, whose clock counts microseconds.
 func number(value float64) string { return decimal(value, 6) }
+
+// setRate takes the rate that frames usually come at, and their mean rate.
+func (i *Info) setRate(base, mean float64) {
+	i.FPS = base
+	if i.variable = mean > 0 && math.Abs(base-mean) > mean/20; i.variable {
+		i.FPS = mean
+	}
+}

@@ -6,14 +6,16 @@ package media
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strconv"
-	"time"
 
 	"remora/internal/sandbox"
 	"remora/internal/workspace"
+	"remora/locales"
 )
 
 // Job is a piece of work on a workspace's files, for one goroutine. It changes
@@ -23,17 +25,10 @@ type Job struct {
 	Budget    *sandbox.Budget
 	Workspace *workspace.Workspace
 	// Progress, if set, hears about long work. It must not block.
-	Progress func(Progress)
+	Progress func(locales.Text)
 
 	scratch string
 	names   int
-}
-
-// Progress is either a place in the queue, from 1, or how far the work is.
-type Progress struct {
-	Place int
-	Done  float64 // 0 to 1
-	Left  time.Duration
 }
 
 // File is a file that a Job has opened or made. It is valid until the Job closes.
@@ -63,6 +58,52 @@ func (j *Job) Open(ctx context.Context, path string) (File, error) {
 	}
 	// Should the path become a link meanwhile, it leads only to what the sandbox shows.
 	return j.probe(ctx, handle, File{Name: name, Path: filepath.Join(j.Workspace.Dir(), name)})
+}
+
+// OpenAll is Open for several files.
+func (j *Job) OpenAll(ctx context.Context, paths []string) ([]File, error) {
+	files := make([]File, len(paths))
+	for i, path := range paths {
+		var err error
+		if files[i], err = j.Open(ctx, path); err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
+}
+
+// Import is Open for content that is not in the workspace, such as a page of a PDF.
+func (j *Job) Import(ctx context.Context, name string, content io.Reader) (File, error) {
+	copied := j.newName("")
+	if err := j.write(copied, content); err != nil {
+		return File{}, err
+	}
+	return j.reopen(ctx, copied, name)
+}
+
+func (j *Job) write(name string, content io.Reader) error {
+	dir, err := j.dir()
+	if err != nil {
+		return err
+	}
+	// An earlier program may have left anything here.
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	out, err := root.Create(name)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(out, content)
+	return errors.Join(err, out.Close())
+}
+
+// made returns a file that a program wrote, of which all but the size is known.
+func (j *Job) made(scratchName, name string, info Info) (f File, err error) {
+	info.Size, err = j.size(scratchName)
+	return File{Name: name, Path: filepath.Join(j.scratch, scratchName), Info: info}, err
 }
 
 // reopen probes a file in the scratch folder.

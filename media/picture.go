@@ -3,116 +3,198 @@ package media
 import (
 	"cmp"
 	"context"
+	"errors"
+	"math"
 	"path/filepath"
 	"slices"
 	"strconv"
+
+	"remora/locales"
 )
 
 // pictureCodecs are ffmpeg's encoders of the formats that a picture can be written in.
 var pictureCodecs = map[string]string{"jpg": "mjpeg", "png": "png", "webp": "libwebp", "gif": "gif", "bmp": "bmp", "tiff": "tiff"}
 
+const usualQuality = 90
+
 // EditImage applies steps to a picture, which it first turns upright. An empty format leaves the choice to the steps.
 func (j *Job) EditImage(ctx context.Context, in File, steps []ImageStep, format string) (File, error) {
-	if err := checkPicture(in); err != nil {
-		return File{}, err
+	steps = slices.Clone(steps)
+	for i, step := range steps {
+		others, err := j.OpenAll(ctx, step.Images)
+		switch {
+		case err != nil || len(others) == 0:
+		case step.Operation == "watermark":
+			steps[i].logo, err = j.render(ctx, others[0], func(p *picturePlan) {
+				p.format = "png"
+				p.within(compressedSide)
+			})
+		case i > 0 || step.Operation != "collage":
+			err = errors.New("images are for a watermark, or for a collage as the first step")
+		case len(others) > 1 && slices.ContainsFunc(others, func(f File) bool { return f.Path == in.Path }):
+			in, err = j.collage(ctx, others)
+		default:
+			in, err = j.collage(ctx, append([]File{in}, others...))
+		}
+		if err != nil {
+			return File{}, err
+		}
 	}
-	in, err := j.decodable(ctx, in)
+	p, err := j.startPicture(ctx, in)
+	if err == nil {
+		err = p.plan(steps, format)
+	}
 	if err != nil {
 		return File{}, err
 	}
-	p, err := planPicture(in, steps, format)
-	if err != nil {
-		return File{}, err
+	return j.drawWithin(ctx, p)
+}
+
+// drawWithin meets the plan's limit by giving up some quality first, and then size.
+func (j *Job) drawWithin(ctx context.Context, p *picturePlan) (File, error) {
+	const attempts, fairQuality = 7, 60
+	limit := cmp.Or(p.limit, p.wish)
+	for attempt := 1; ; attempt++ {
+		copied := *p
+		copied.filters = slices.Clone(p.filters)
+		out, err := j.draw(ctx, &copied)
+		switch {
+		case err != nil || limit == 0 || out.Size <= limit || p.limit == 0 && attempt == 2:
+			return out, err
+		case attempt == attempts:
+			return File{}, cannotFit(p.in, limit)
+		}
+		over, quality := float64(out.Size)/float64(limit), cmp.Or(p.quality, usualQuality)
+		lossy := p.format == "jpg" || p.format == "webp"
+		if p.keepSize || lossy && quality > fairQuality {
+			p.quality = max(1, quality-15)
+		}
+		if !p.keepSize && (!lossy || quality <= fairQuality || over > 3) {
+			// Lower quality is about to save some of it.
+			if lossy && quality > fairQuality {
+				over /= 2
+			}
+			p.shrink(0.92 / math.Sqrt(over))
+		}
 	}
-	return j.draw(ctx, p)
 }
 
 // Preview returns an upright JPEG of a picture, or of an early frame of a video, with no side longer than side.
 func (j *Job) Preview(ctx context.Context, in File, side int) (File, error) {
-	if err := in.Check(); err != nil {
-		return File{}, err
+	set := func(p *picturePlan) {
+		p.format, p.quality = "jpg", 85
+		p.within(side)
+	}
+	if in.Kind != Video {
+		return j.render(ctx, in, set)
+	}
+	// The very first frame is often black, but it may be the only one.
+	p := newPicturePlan(in)
+	p.at = min(0.5, in.Duration/3)
+	set(p)
+	if out, err := j.draw(ctx, p); err == nil {
+		return out, nil
+	}
+	p = newPicturePlan(in)
+	set(p)
+	return j.draw(ctx, p)
+}
+
+func checkPicture(in File) error {
+	if in.Kind == Video || in.Kind == Audio {
+		return locales.New("media.not_picture").Code("Name", in.Name)
+	}
+	return in.Check()
+}
+
+// startPicture returns a plan that so far only turns a picture upright.
+func (j *Job) startPicture(ctx context.Context, in File) (*picturePlan, error) {
+	if err := checkPicture(in); err != nil {
+		return nil, err
 	}
 	in, err := j.decodable(ctx, in)
+	return newPicturePlan(in), err
+}
+
+// render draws a picture as set directs.
+func (j *Job) render(ctx context.Context, in File, set func(*picturePlan)) (File, error) {
+	p, err := j.startPicture(ctx, in)
 	if err != nil {
 		return File{}, err
 	}
-	p := newPicturePlan(in)
-	p.format, p.quality = "jpg", 85
-	p.within(side)
+	set(p)
 	return j.draw(ctx, p)
 }
 
 func (j *Job) draw(ctx context.Context, p *picturePlan) (File, error) {
 	name := j.newName(p.format)
-	c := command{args: p.args(name), about: p.in, memory: pictureMemory(p.peak)}
+	c := command{args: append(p.args(), name), about: p.in, memory: pictureMemory(p.peak), files: p.scripts}
+	info := Info{Kind: Image, Format: p.format, Width: p.width, Height: p.height, alpha: p.alpha, demuxer: "image2"}
 	if p.animated() {
+		info.Kind, info.Duration, info.FPS, info.demuxer = Animation, p.in.Duration, p.in.FPS, "gif"
 		c.heavy, c.memory = true, c.memory+int64(4*p.in.Duration*p.in.FPS)*int64(p.width*p.height)
 	}
-	reached, err := j.ffmpeg(ctx, c, 0)
+	reached, err := j.ffmpeg(ctx, c, info.Duration)
 	if err != nil {
 		return File{}, err
 	}
 	if reached.frames == 0 {
 		return File{}, p.in.damaged()
 	}
-	info := Info{Kind: Image, Format: p.format, Width: p.width, Height: p.height, alpha: p.alpha}
-	if p.animated() {
-		info.Kind, info.Duration, info.FPS = Animation, p.in.Duration, p.in.FPS
-	}
-	info.Size, err = j.size(name)
-	return File{Name: p.in.Name, Path: filepath.Join(j.scratch, name), Info: info}, err
+	return j.made(name, p.in.Name, info)
 }
+
+func (f File) scratchName() string { return filepath.Base(f.Path) }
 
 func (p *picturePlan) animated() bool { return p.in.Kind == Animation && p.format == "gif" }
 
-// args completes the plan's filters, and returns ffmpeg's arguments.
-func (p *picturePlan) args(name string) []string {
+// args completes the plan's filters, and returns ffmpeg's arguments but for the result's name.
+func (p *picturePlan) args() []string {
 	var args []string
 	if p.at > 0 {
 		args = []string{"-ss", number(p.at)}
 	}
-	args = slices.Concat(args, p.in.input(), []string{"-map", "0:" + strconv.Itoa(p.in.videoIndex)})
-	p.toneMap()
-	if p.in.Kind == Video {
-		// Pictures have another colour matrix than video.
-		p.add("format=rgb24")
+	encoder := p.stillArgs(p.in.Info, p.format, p.quality)
+	args = slices.Concat(args, p.in.input(), []string{"-map", "0:V:0", "-vf", chain(p.filters), "-map_metadata", "-1"}, encoder)
+	if !p.animated() {
+		args = append(args, "-frames:v", "1")
 	}
-	p.add("sidedata=delete:type=DISPLAYMATRIX")
-	encoder := p.encoderArgs()
-	args = slices.Concat(args, []string{"-vf", chain(p.filters), "-map_metadata", "-1", "-threads", "1", "-c:v", pictureCodecs[p.format]}, encoder)
-	if p.animated() {
-		return append(args, "-f", "gif", name)
-	}
-	args = append(args, "-frames:v", "1")
 	if p.format == "gif" {
-		return append(args, "-f", "gif", name)
+		return append(args, "-f", "gif")
 	}
-	return append(args, "-f", "image2", "-update", "1", name)
+	return append(args, "-f", "image2", "-update", "1")
 }
 
-func (p *picturePlan) encoderArgs() []string {
-	quality := cmp.Or(p.quality, 90)
-	switch p.format {
-	case "jpg":
-		p.flatten()
-		p.add("scale=out_range=pc,format=yuvj420p")
-		return []string{"-qmin", "1", "-q:v", strconv.Itoa(jpegScale(quality))}
-	case "webp":
-		p.add("format=bgra")
-		return []string{"-quality", strconv.Itoa(quality)}
-	case "gif":
-		p.palette()
-	case "bmp":
-		p.flatten()
-		p.add("format=bgr24")
-	case "tiff":
-		p.add("format=rgb24|rgba")
-		return []string{"-compression_algo", "deflate"}
-	case "png":
-		p.add("format=rgb24|rgba|gray")
-		return []string{"-pred", "mixed"}
+// stillArgs ends the chain in a picture format, and returns its encoder's options.
+func (c *canvas) stillArgs(in Info, format string, quality int) []string {
+	c.toneMap()
+	if in.Kind == Video {
+		// Pictures have another colour matrix than video.
+		c.add("format=rgb24")
 	}
-	return nil
+	c.add("sidedata=delete:type=DISPLAYMATRIX")
+	args := []string{"-threads", "1", "-c:v", pictureCodecs[format]}
+	switch quality = cmp.Or(quality, usualQuality); format {
+	case "jpg":
+		c.flatten()
+		c.add("scale=out_range=pc,format=yuvj420p")
+		return append(args, "-qmin", "1", "-q:v", strconv.Itoa(jpegScale(quality)))
+	case "webp":
+		c.add("format=bgra")
+		return append(args, "-quality", strconv.Itoa(quality))
+	case "gif":
+		c.palette()
+	case "bmp":
+		c.flatten()
+		c.add("format=bgr24")
+	case "tiff":
+		c.add("format=rgb24|rgba")
+		return append(args, "-compression_algo", "deflate")
+	case "png":
+		c.add("format=rgb24|rgba|gray")
+		return append(args, "-pred", "mixed")
+	}
+	return args
 }
 
 // jpegScale turns the usual quality of 1 to 100 into ffmpeg's of 31 to 1.

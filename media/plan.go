@@ -2,6 +2,8 @@ package media
 
 import (
 	"cmp"
+	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -9,18 +11,13 @@ import (
 	"remora/locales"
 )
 
-// Step is one change to a video or a sound. Every field that is set applies,
-// whichever the Operation; that names the main change and supplies its defaults.
-type Step struct {
-	Operation string `json:"operation,omitempty" enum:"trim,resize,compress"`
-	Start     Time   `json:"start,omitempty" types:"number,string" jsonschema:"seconds, or 1:05"`
-	End       Time   `json:"end,omitempty" types:"number,string"`
-	Duration  Time   `json:"duration,omitempty" types:"number,string"`
-	Geometry
-	Format  string  `json:"format,omitempty"`
-	Quality int     `json:"quality,omitempty" jsonschema:"18 (best) to 35 (smallest)"`
-	MaxMB   float64 `json:"max_mb,omitempty"`
-}
+const (
+	gifSide, gifRate = 480, 12
+	// A GIF's frames are all held until its palette is known.
+	mostGIFBytes = 400 << 20
+	// mostStills bounds the frames that one edit saves as pictures; usualStills is one album.
+	mostStills, usualStills = 100, 10
+)
 
 // plan is a whole edit of a video or a sound, done by one run of ffmpeg.
 type plan struct {
@@ -30,20 +27,33 @@ type plan struct {
 	// start and length are the part of the input that is read, in seconds.
 	start, length float64
 	// duration is the result's.
-	duration, fps  float64
-	audio          []string
-	picture, sound bool
+	duration, speed, fps float64
+	audio                []string
+	picture, sound       bool
+	// uneven means that frames still come at the input's uneven times.
+	uneven bool
+	// clocked means that a filter depends on the time, so the input's start is fixed.
+	clocked bool
+	// sized and paced mean that the request chose a size and a frame rate.
+	sized, paced bool
+	// stills is how many frames to save as pictures, in place of a clip.
+	stills int
 	// quality is x264's CRF; zero lets the picture be copied.
 	quality int
 	// limit is the size that the result may not pass, in bytes.
 	limit int64
 	// videoRate is a ceiling and audioRate a target, in bits a second; zero means none.
 	videoRate, audioRate int64
+	// cut is set when the trim needs no encoding.
+	cut *copyCut
+	// track names a side file of subtitles to add.
+	track string
+	// custom means that the request has its own ffmpeg options; extra are those that are not filters.
+	custom bool
+	extra  []string
 }
 
-// planEdit works out an edit from a probe and a request. It touches nothing.
-// An empty format leaves the choice to the steps and the input.
-func planEdit(in File, steps []Step, format string) (*plan, error) {
+func newPlan(in File) (*plan, error) {
 	if err := in.Check(); err != nil {
 		return nil, err
 	}
@@ -51,10 +61,20 @@ func planEdit(in File, steps []Step, format string) (*plan, error) {
 		return nil, locales.New("media.is_picture").Code("Name", in.Name)
 	}
 	p := &plan{
-		canvas: newCanvas(in.Info), in: in, length: in.Duration, duration: in.Duration, fps: in.FPS,
-		picture: in.moving(), sound: in.AudioCodec != "",
+		canvas: newCanvas(in.Info), in: in, length: in.Duration, duration: in.Duration, speed: 1, fps: in.FPS,
+		picture: in.moving(), sound: in.AudioCodec != "", uneven: in.variable,
 	}
 	p.even = in.Kind == Video
+	return p, nil
+}
+
+// planEdit works out an edit from a probe and a request. It touches nothing.
+// An empty format leaves the choice to the steps and the input.
+func planEdit(in File, steps []Step, format string) (*plan, error) {
+	p, err := newPlan(in)
+	if err != nil {
+		return nil, err
+	}
 	for _, step := range steps {
 		if err := p.apply(step); err != nil {
 			return nil, err
@@ -63,115 +83,116 @@ func planEdit(in File, steps []Step, format string) (*plan, error) {
 	if err := p.choose(cmp.Or(format, p.format)); err != nil {
 		return nil, err
 	}
+	if p.trimmed() && p.couldCopyPicture() && outputs[p.format].indexed() {
+		frames, _ := in.movie.timeline()
+		p.cut = findCopyCut(frames, p.start, p.start+p.length)
+	}
 	return p, nil
 }
 
 func (p *plan) apply(s Step) error {
-	if err := s.check(); err != nil {
+	if err := cmp.Or(s.check(), p.canDo(s)); err != nil {
 		return err
 	}
-	if s.Geometry != (Geometry{}) && !p.picture {
+	shown := cue{to: forever, text: s.Text}
+	var err error
+	switch {
+	case s.Operation == "text" && s.timed():
+		shown.from, shown.to, err = s.Span(p.duration)
+		s.Start, s.End, s.Duration, p.clocked = "", "", "", true
+	case s.Operation == "fade" && s.Start == "" && s.End == "" && s.FadeIn == 0 && s.FadeOut == 0:
+		s.FadeIn, err = s.Duration.Seconds(0)
+		s.FadeOut, s.Duration = s.FadeIn, ""
+	case s.Operation == "thumbnail":
+		s.Start, err = p.moment(s)
+		s.End, s.Duration = "", ""
+	case s.Operation == "rotate":
+		s.Rotate = cmp.Or(s.Rotate, 90)
+	}
+	if err := cmp.Or(err, p.trim(s), p.shape(s.Geometry)); err != nil {
+		return err
+	}
+	p.changeSpeed(s.Speed)
+	if s.FPS > 0 && p.picture {
+		p.setRate(s.FPS)
+	}
+	p.sized, p.paced = p.sized || s.sized(), p.paced || s.FPS > 0
+	// A model that fills in every parameter does not mean silence by a volume of zero.
+	if s.Volume != nil && *s.Volume != 1 && (*s.Volume > 0 || s.Operation == "volume") {
+		p.addAudio("volume=%s", number(*s.Volume))
+	}
+	if strings.TrimSpace(s.Text) != "" {
+		err = p.write(s.Caption, 1, shown)
+	}
+	p.operate(s)
+	return cmp.Or(err, p.fade(s), p.customize(s.ExtraArgs))
+}
+
+// canDo refuses a step that needs a picture or a sound which is not there.
+func (p *plan) canDo(s Step) error {
+	visual := s.Geometry != (Geometry{}) || s.Text != "" || slices.Contains([]string{"gif", "thumbnail", "frames", "rotate", "remove_audio"}, s.Operation)
+	switch {
+	case visual && !p.picture:
 		return p.noPicture()
+	case !p.sound && slices.Contains([]string{"extract_audio", "volume", "normalize_audio"}, s.Operation):
+		return p.noSound()
 	}
-	if err := p.trim(s); err != nil {
-		return err
-	}
-	if err := p.shape(s.Geometry); err != nil {
-		return err
+	return nil
+}
+
+// operate does what an operation means beyond its parameters.
+func (p *plan) operate(s Step) {
+	switch s.Operation {
+	case "compress":
+		p.compress(s)
+	case "extract_audio":
+		p.picture, p.format = false, ""
+	case "remove_audio":
+		p.sound = false
+	case "normalize_audio":
+		// loudnorm works at 192 kHz.
+		p.addAudio("loudnorm=I=-16:TP=-1.5,aresample=48000,aformat=channel_layouts=mono|stereo")
+	case "gif":
+		p.format = "gif"
+	case "convert":
+		if p.in.Kind == Animation {
+			p.format = "mp4"
+		}
+	case "thumbnail":
+		p.stills, p.format = 1, "jpg"
+	case "frames":
+		if p.format = "jpg"; !p.paced {
+			p.setRate(min(p.steadyRate(), usualStills/p.duration))
+		}
+		p.stills = max(1, int(math.Ceil(p.duration*p.fps-0.01)))
 	}
 	p.format, p.quality = cmp.Or(formatNamed(s.Format), p.format), cmp.Or(s.Quality, p.quality)
 	if s.MaxMB > 0 {
 		p.limit = int64(s.MaxMB * 1e6)
 	}
-	if s.Operation == "compress" {
-		p.compress(s)
-	}
-	return nil
 }
 
-func (s Step) timed() bool { return s.Start != "" || s.End != "" || s.Duration != "" }
-
-func (s Step) check() error {
-	switch {
-	case s.Operation == "trim" && !s.timed():
-		return needs(s.Operation, "start, end, duration")
-	case s.Operation == "resize" && !s.sized():
-		return needs(s.Operation, "width, height, scale")
+// moment returns when to take a thumbnail: by default past any fade from black, and never after the last frame.
+func (p *plan) moment(s Step) (Time, error) {
+	at, err := cmp.Or(s.Start, s.End).Seconds(min(1, p.duration/2))
+	if err == nil && at > p.duration {
+		err = pastEnd(at, p.duration)
 	}
-	return cmp.Or(between("quality", float64(s.Quality), 18, 35), between("max_mb", s.MaxMB, 0.01, 1e6))
+	return Time(number(max(0, min(at, p.duration-1.5/p.steadyRate())))), err
 }
 
-func needs(operation, parameters string) error {
-	return locales.New("media.needs").Code("Operation", operation).Code("Parameters", parameters)
-}
-
-// between checks a parameter for which zero means not given.
-func between(name string, value, low, high float64) error {
-	if value == 0 || value >= low && value <= high {
-		return nil
-	}
-	return locales.New("media.out_of_range").Code("Parameter", name).With("Low", number(low)).With("High", number(high))
+func (p *plan) addAudio(format string, args ...any) {
+	p.audio = append(p.audio, fmt.Sprintf(format, args...))
 }
 
 func (p *plan) noPicture() error { return locales.New("media.no_picture").Code("Name", p.in.Name) }
 func (p *plan) noSound() error   { return locales.New("media.no_sound").Code("Name", p.in.Name) }
 
-// span returns the part of the clip, as it is by now, that a step names. An end past the clip's is the clip's.
-func (p *plan) span(s Step) (from, to float64, err error) {
-	from, errStart := s.Start.Seconds(0)
-	length, errLength := s.Duration.Seconds(0)
-	to, errEnd := s.End.Seconds(from + cmp.Or(length, math.Inf(1)))
-	if err := cmp.Or(errStart, errLength, errEnd); err != nil {
-		return 0, 0, err
-	}
-	if s.Start == "" && s.End != "" && length > 0 {
-		from = max(0, to-length)
-	}
-	switch {
-	case from >= p.duration:
-		return 0, 0, locales.New("media.past_end").With("Start", Clock(from)).With("Length", Clock(p.duration))
-	case to <= from:
-		return 0, 0, errEmptyRange
-	}
-	return from, min(to, p.duration), nil
-}
-
-var errEmptyRange = locales.New("media.empty_range")
-
-// trim narrows what is read of the input, so that the rest is not even decoded.
-func (p *plan) trim(s Step) error {
-	if !s.timed() {
-		return nil
-	}
-	from, to, err := p.span(s)
-	if err != nil {
-		return err
-	}
-	from, to = p.onFrame(p.start+from), p.onFrame(p.start+to)
-	if to <= from {
-		return errEmptyRange
-	}
-	p.start, p.length, p.duration = from, to-from, to-from
-	return nil
-}
-
-// onFrame returns the time of the first frame not before a moment. A cut between
-// two frames would have ffmpeg repeat one to fill the gap.
-func (p *plan) onFrame(moment float64) float64 {
-	in := p.in
-	if moment <= 0 || !in.moving() || in.variable || in.FPS == 0 {
-		return moment
-	}
-	return min(in.Duration, in.firstFrame+math.Ceil((moment-in.firstFrame)*in.FPS-0.01)/in.FPS)
-}
-
-func (p *plan) trimmed() bool { return p.start > 0 || p.length < p.in.Duration }
-
 func (p *plan) compress(s Step) {
 	if s.MaxMB > 0 {
 		return
 	}
-	p.quality, p.audioRate = cmp.Or(s.Quality, 28), 96_000
+	p.quality, p.audioRate = 28, 96_000
 	if !p.picture {
 		p.audioRate = 64_000
 	}
@@ -179,45 +200,91 @@ func (p *plan) compress(s Step) {
 	p.audioRate = max(leastAudioRate, min(p.audioRate, cmp.Or(p.in.audioBitrate, p.in.bitrate())*3/4))
 	if p.picture && s.Quality == 0 {
 		p.videoRate = max(leastVideoRate, (p.in.bitrate()-p.in.audioBitrate)*2/3)
-		if !s.sized() {
+		if !p.sized {
 			p.shrink(1080 / float64(min(p.width, p.height)))
 		}
 	}
 }
 
-// choose settles the result's format, and drops what that cannot hold.
-func (p *plan) choose(format string) error {
-	_, writable := outputs[p.in.Format]
-	switch {
-	case format != "":
-	case p.in.Kind == Animation:
-		format = "gif"
-	case p.picture:
-		format = "mp4"
-	case p.in.Kind == Audio && writable && (p.audioRate == 0 && p.limit == 0 || !outputs[p.in.Format].lossless) && outputs[p.in.Format].video == "":
-		format = p.in.Format
-	default:
-		format = "mp3"
-	}
-	out, ok := outputs[format]
-	if !ok {
-		return badFormat(format, outputs)
-	}
-	if out.video != "" && !p.picture {
-		return p.noPicture()
-	}
-	p.format, p.picture, p.sound = format, out.video != "", p.sound && out.audio != ""
-	if !p.picture && !p.sound {
-		return p.noSound()
+// customize takes a request's own ffmpeg options. Its filters join the plan's, which they would otherwise replace.
+func (p *plan) customize(args []string) error {
+	for i := 0; i < len(args); i++ {
+		arg, valued := args[i], i+1 < len(args)
+		switch p.custom = true; {
+		case arg == "-i" || strings.Contains(arg, "://") || strings.HasSuffix(arg, "_whitelist") || i == 0 && !strings.HasPrefix(arg, "-"):
+			return locales.New("media.bad_argument").Code("Argument", arg)
+		case valued && (arg == "-vf" || arg == "-filter:v"):
+			i++
+			p.toneMap()
+			p.add("%s,crop=trunc(iw/2)*2:trunc(ih/2)*2", args[i])
+			p.clocked = true
+		case valued && (arg == "-af" || arg == "-filter:a"):
+			i++
+			p.addAudio("%s", args[i])
+			p.clocked = true
+		default:
+			p.extra = append(p.extra, arg)
+		}
 	}
 	return nil
 }
 
-func badFormat[T any](format string, known map[string]T) error {
-	var names []string
-	for name := range known {
-		names = append(names, name)
+func (p *plan) usualFormat() string {
+	same, smaller := outputs[p.in.Format], p.audioRate > 0 || p.limit > 0
+	switch {
+	case p.picture && p.in.Kind == Animation && p.quality == 0 && !smaller:
+		return "gif"
+	case p.picture:
+		return "mp4"
+	case same.audio != "" && same.video == "" && (!same.lossless || !smaller):
+		return p.in.Format
 	}
-	slices.Sort(names)
-	return locales.New("media.bad_format").Code("Format", format).With("Formats", strings.Join(names, ", "))
+	return "mp3"
+}
+
+// choose settles the result's format, and drops what that cannot hold.
+func (p *plan) choose(format string) error {
+	format = cmp.Or(format, p.usualFormat())
+	out, ok := outputs[format]
+	switch {
+	case !ok || p.stills > 0 && !out.still():
+		return badFormat(format, outputs)
+	case out.video != "" && !p.picture && p.in.moving() && out.audio != "":
+		// The sound alone, in a container that could hold more.
+		out.video = ""
+	case out.video != "" && !p.picture:
+		return p.noPicture()
+	}
+	p.format, p.picture, p.sound = format, out.video != "", p.sound && out.audio != ""
+	if out.still() {
+		p.stills = max(1, p.stills)
+	}
+	switch {
+	case !p.picture && !p.sound:
+		return p.noSound()
+	case p.stills > mostStills:
+		return locales.New("media.too_many_frames").With("Most", number(mostStills))
+	case format == "gif":
+		return p.fitGIF()
+	}
+	return nil
+}
+
+func (p *plan) fitGIF() error {
+	if p.in.Kind != Animation && !p.paced {
+		p.setRate(min(p.steadyRate(), gifRate))
+	}
+	if p.in.Kind != Animation && !p.sized {
+		p.within(gifSide)
+	}
+	if held := p.gifBytes(); held > mostGIFBytes {
+		return locales.New("media.gif_too_long").With("Length", Clock(math.Floor(p.duration*mostGIFBytes/float64(held))))
+	}
+	return nil
+}
+
+func (p *plan) gifBytes() int64 { return int64(4 * p.duration * p.fps * float64(p.width*p.height)) }
+
+func badFormat[T any](format string, known map[string]T) error {
+	return locales.New("media.bad_format").Code("Format", format).With("Formats", strings.Join(slices.Sorted(maps.Keys(known)), ", "))
 }

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"image"
+	"image/color"
 	"image/gif"
 	"image/jpeg"
 	"image/png"
@@ -12,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -49,7 +51,7 @@ func dimensions(width, height int) string { return strconv.Itoa(width) + "×" + 
 
 // probePicture reads only headers, so that a huge picture is refused before anything decodes it.
 func (j *Job) probePicture(ctx context.Context, content *io.SectionReader, f *File) error {
-	f.Kind, f.alpha = Image, f.Format != "jpg"
+	f.Kind = Image
 	read := headerReaders[f.Format]
 	if read == nil {
 		return j.probeHEIF(ctx, f)
@@ -59,6 +61,7 @@ func (j *Job) probePicture(ctx context.Context, content *io.SectionReader, f *Fi
 		return f.damaged()
 	}
 	f.Width, f.Height, f.orientation = config.Width, config.Height, orientation(content, f.Format)
+	f.alpha = f.Format == "gif" || hasAlpha(config.ColorModel)
 	if f.orientation >= 5 {
 		f.Width, f.Height = f.Height, f.Width
 	}
@@ -66,6 +69,13 @@ func (j *Job) probePicture(ctx context.Context, content *io.SectionReader, f *Fi
 		return err
 	}
 	return j.probeStreams(ctx, content, f)
+}
+
+func hasAlpha(model color.Model) bool {
+	if palette, ok := model.(color.Palette); ok {
+		return slices.ContainsFunc(palette, func(c color.Color) bool { return color.AlphaModel.Convert(c) != color.Alpha{A: 255} })
+	}
+	return model == color.NRGBAModel || model == color.NRGBA64Model || model == color.NYCbCrAModel
 }
 
 // orientation returns the EXIF orientation, or 0. A picture with broken tags is still a picture.
@@ -96,14 +106,13 @@ func (j *Job) probeHEIF(ctx context.Context, f *File) error {
 		return err
 	}
 	images, primary := 0, false
-	f.alpha = false
 	for lines := bufio.NewScanner(&out); lines.Scan(); {
 		if m := heifImage.FindStringSubmatch(lines.Text()); m != nil {
 			images++
 			if primary = m[3] != ""; primary {
 				f.Width, _ = strconv.Atoi(m[1])
 				f.Height, _ = strconv.Atoi(m[2])
-				f.videoIndex = images
+				f.primary = images
 			}
 		}
 		f.alpha = f.alpha || primary && strings.Contains(lines.Text(), "alpha channel: yes")
@@ -131,7 +140,7 @@ func (j *Job) decodable(ctx context.Context, f File) (File, error) {
 	}
 	if _, err := os.Lstat(filepath.Join(j.scratch, name)); err != nil {
 		// The pictures of a burst are numbered.
-		name = strings.Replace(name, ".", "-"+strconv.Itoa(f.videoIndex)+".", 1)
+		name = strings.Replace(name, ".", "-"+strconv.Itoa(f.primary)+".", 1)
 	}
 	plain, err := j.reopen(ctx, name, f.Name)
 	if err != nil {

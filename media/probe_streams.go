@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/binary"
 	"encoding/json"
 	"io"
 	"math"
@@ -22,7 +21,6 @@ type report struct {
 }
 
 type stream struct {
-	Index       int    `json:"index"`
 	Type        string `json:"codec_type"`
 	Codec       string `json:"codec_name"`
 	Width       int    `json:"width"`
@@ -35,7 +33,6 @@ type stream struct {
 	Frames      string `json:"nb_frames"`
 	Start       string `json:"start_time"`
 	Bitrate     string `json:"bit_rate"`
-	Channels    int    `json:"channels"`
 	Disposition struct {
 		Cover int `json:"attached_pic"`
 	} `json:"disposition"`
@@ -45,8 +42,14 @@ type stream struct {
 }
 
 func (j *Job) probeStreams(ctx context.Context, content *io.SectionReader, f *File) error {
-	if f.demuxer == "mov" && cutShort(content) {
-		return f.damaged()
+	if f.demuxer == "mov" {
+		moov, cutShort := findIndex(content)
+		if cutShort {
+			return f.damaged()
+		}
+		if readMovie(content, moov, f.Format == "mov").describe(&f.Info) {
+			return nil
+		}
 	}
 	var out bytes.Buffer
 	args := append([]string{"ffprobe", "-v", "error", "-of", "json", "-show_streams", "-show_entries", "format=duration,start_time"}, f.input()...)
@@ -78,7 +81,7 @@ func (i *Info) take(r report) {
 		switch {
 		case s.Codec == "":
 		case s.Type == "audio" && i.AudioCodec == "":
-			i.AudioCodec, i.audioIndex, i.channels, i.audioBitrate = s.Codec, s.Index, s.Channels, int64(ratio(s.Bitrate))
+			i.AudioCodec, i.audioBitrate = s.Codec, int64(ratio(s.Bitrate))
 			i.Kind = cmp.Or(i.Kind, Audio)
 		case s.Type == "video" && i.VideoCodec == "" && s.Disposition.Cover == 0 && s.Width > 0 && s.Height > 0:
 			i.takeVideo(s)
@@ -91,7 +94,7 @@ func (i *Info) take(r report) {
 }
 
 func (i *Info) takeVideo(s stream) {
-	i.Kind, i.VideoCodec, i.videoIndex, i.pixels, i.transfer = Video, s.Codec, s.Index, s.Pixels, s.Transfer
+	i.Kind, i.VideoCodec, i.pixels, i.transfer = Video, s.Codec, s.Pixels, s.Transfer
 	i.Width, i.Height = s.Width, s.Height
 	if aspect := ratio(s.PixelAspect); aspect > 0 && math.Abs(aspect-1) > 0.005 {
 		i.Width, i.stretched = max(1, int(math.Round(float64(s.Width)*aspect))), true
@@ -101,11 +104,7 @@ func (i *Info) takeVideo(s stream) {
 			i.Width, i.Height = i.Height, i.Width
 		}
 	}
-	base, mean := ratio(s.BaseRate), ratio(s.MeanRate)
-	i.FPS = base
-	if i.variable = mean > 0 && math.Abs(base-mean) > mean/20; i.variable {
-		i.FPS = mean
-	}
+	i.setRate(ratio(s.BaseRate), ratio(s.MeanRate))
 	if s.Codec == "gif" {
 		i.Kind = Animation
 		if s.Frames == "1" {
@@ -125,46 +124,4 @@ func ratio(text string) float64 {
 		return value / divisor
 	}
 	return 0
-}
-
-// cutShort reports whether an MP4's samples run past its end. ffmpeg would
-// quietly work on the part that is there.
-func cutShort(content *io.SectionReader) bool {
-	for b := range boxes(content, 0, content.Size()) {
-		if (b.name == "mdat" || b.name == "moov") && b.end > content.Size() {
-			return true
-		}
-	}
-	return false
-}
-
-// box is a part of an MP4 file: its header begins at start, its content at body.
-type box struct {
-	name             string
-	start, body, end int64
-}
-
-// boxes lists the boxes between two offsets.
-func boxes(file io.ReaderAt, from, to int64) func(yield func(box) bool) {
-	return func(yield func(box) bool) {
-		var header [16]byte
-		for at := from; at+8 <= to; {
-			if n, _ := file.ReadAt(header[:], at); n < 8 {
-				return
-			}
-			b := box{name: string(header[4:8]), start: at, body: at + 8}
-			switch size := int64(binary.BigEndian.Uint32(header[:])); size {
-			case 0:
-				b.end = to
-			case 1:
-				b.body, b.end = at+16, at+int64(binary.BigEndian.Uint64(header[8:]))
-			default:
-				b.end = at + size
-			}
-			if b.end < b.body || !yield(b) {
-				return
-			}
-			at = b.end
-		}
-	}
 }

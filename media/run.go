@@ -1,8 +1,9 @@
 package media
 
 import (
-	"bytes"
+	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"regexp"
 	"runtime"
@@ -11,7 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"remora/internal/chat"
 	"remora/internal/programs"
 	"remora/internal/sandbox"
 	"remora/locales"
@@ -31,6 +31,10 @@ var lightLane = make(chan struct{}, max(2, runtime.GOMAXPROCS(0)))
 type command struct {
 	args, env []string
 	stdout    io.Writer
+	// said, if set, gets the end of what the program printed as errors.
+	said *tail
+	// files are written for it to read.
+	files []sideFile
 	// about is the input to blame if the program fails.
 	about File
 	// memory is an estimate, in bytes.
@@ -38,6 +42,9 @@ type command struct {
 	// heavy work keeps the cores busy for long.
 	heavy bool
 }
+
+// sideFile is a script or a list that a program reads from the scratch folder.
+type sideFile struct{ name, content string }
 
 func pictureMemory(pixels int) int64 { return 64<<20 + 14*int64(pixels) }
 
@@ -72,12 +79,20 @@ func (j *Job) admit(ctx context.Context, c command) (release func(), err error) 
 	if c.heavy {
 		cost.Slots = 1
 	}
-	return j.Budget.Acquire(ctx, cost, func(place int) { j.report(Progress{Place: place}) })
+	waited := false
+	release, err = j.Budget.Acquire(ctx, cost, func(place int) {
+		waited = true
+		j.report(queued(place))
+	})
+	if waited && err == nil {
+		j.report(locales.New("media.started"))
+	}
+	return release, err
 }
 
-func (j *Job) report(p Progress) {
+func (j *Job) report(line locales.Text) {
 	if j.Progress != nil {
-		j.Progress(p)
+		j.Progress(line)
 	}
 }
 
@@ -95,6 +110,11 @@ func (j *Job) run(ctx context.Context, c command) error {
 	if err != nil {
 		return err
 	}
+	for _, file := range c.files {
+		if err := j.write(file.name, strings.NewReader(file.content)); err != nil {
+			return err
+		}
+	}
 	release, err := j.admit(ctx, c)
 	if err != nil {
 		return err
@@ -107,19 +127,19 @@ func (j *Job) run(ctx context.Context, c command) error {
 	if m, ok := c.stdout.(*meter); ok {
 		m.began = time.Now()
 	}
-	var said tail
+	said := cmp.Or(c.said, &tail{})
 	exit, err := j.Sandbox.Run(ctx, sandbox.Command{
 		Args: c.args, Env: c.env, Dir: dir, Read: []string{j.Workspace.Dir()}, Write: []string{dir},
-		Timeout: timeout, Memory: 1<<30 + 2*c.memory, Stdout: c.stdout, Stderr: &said,
+		Timeout: timeout, Memory: 1<<30 + 2*c.memory, Stdout: c.stdout, Stderr: said,
 	})
 	switch {
 	case err != nil:
 		return err
-	case damage.Match(said), exit != 0 && unreadable.Match(said):
+	case damage.Match(*said), exit != 0 && unreadable.Match(*said):
 		return c.about.damaged()
 	case exit != 0:
-		reason := strings.ReplaceAll(strings.TrimSpace(string(said)), "file:"+j.Workspace.Dir()+"/", "")
-		return locales.New("media.failed").Code("Name", c.about.Name).Code("Reason", chat.Clip(strings.Join(strings.Fields(reason), " "), 400))
+		reason := strings.ReplaceAll(strings.TrimSpace(string(*said)), "file:"+j.Workspace.Dir()+"/", "")
+		return locales.New("media.failed").Code("Name", c.about.Name).Code("Reason", fmt.Sprintf("%.400s", strings.Join(strings.Fields(reason), " ")))
 	}
 	return nil
 }
@@ -144,37 +164,4 @@ func (t *tail) Write(p []byte) (int, error) {
 		*t = slices.Clone((*t)[len(*t)-keep:])
 	}
 	return len(p), nil
-}
-
-// meter reads ffmpeg's progress lines.
-type meter struct {
-	total  float64
-	report func(Progress)
-	began  time.Time
-	line   []byte
-	// seconds and frames are what has been written so far.
-	seconds float64
-	frames  int
-}
-
-func (m *meter) Write(p []byte) (int, error) {
-	m.line = append(m.line, p...)
-	for {
-		line, rest, whole := bytes.Cut(m.line, []byte("\n"))
-		if !whole {
-			return len(p), nil
-		}
-		m.line = rest
-		switch key, value, _ := strings.Cut(string(line), "="); key {
-		case "frame":
-			m.frames, _ = strconv.Atoi(value)
-		case "out_time_us":
-			m.seconds = max(m.seconds, ratio(value)/1e6)
-		case "progress":
-			if value == "continue" && m.total > 0 && m.seconds > m.total/200 {
-				done := min(m.seconds/m.total, 0.99)
-				m.report(Progress{Done: done, Left: time.Duration(float64(time.Since(m.began)) * (1 - done) / done)})
-			}
-		}
-	}
 }

@@ -125,3 +125,9 @@ func (f File) Check() error {
 }
 
 func (f File) damaged() error { return locales.New("media.damaged").Code("Name", f.Name) }
+
+// NamedAsPicture reports whether a file's name claims a picture.
+func NamedAsPicture(name string) bool {
+	format := FormatOf(name)
+	return pictureCodecs[format] != "" || format == "heic" || format == "avif"
+}

@@ -85,7 +85,7 @@ func (g *Gate) pack(ctx context.Context, env tools.Env, out *Outcome) {
 	files := out.Files
 	out.Files = nil
 	for _, file := range files {
-		order := parcel.Order{Path: file.Path, AsDocument: file.AsDocument, Limits: env.Limits, Language: env.Settings.Language}
+		order := parcel.Order{Path: file.Path, AsDocument: file.AsDocument, Limits: env.Limits, Language: env.Settings.Language, Progress: env.Progress}
 		msg, err := g.Post.Pack(ctx, env.Workspace, order)
 		switch {
 		case err != nil && file.Now && len(files) == 1:

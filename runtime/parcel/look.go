@@ -25,6 +25,8 @@ type Sight struct {
 	Kind chat.Kind
 	// Facts describe it to the model: "video, mp4, 4 s, 720x1280, …, 15 MB".
 	Facts string
+	// Media is the probe of a picture, a video or a sound.
+	Media media.Info
 	// Image is set for a picture that the model can be shown.
 	Image *transcript.Image
 	// Load names the capabilities that deal with it.
@@ -66,6 +68,7 @@ func (p *Post) Look(ctx context.Context, ws *workspace.Workspace, path string) (
 		}
 	}
 	sight.Kind, sight.Facts, sight.Load = kinds[file.Kind], file.String(), []string{"media"}
+	sight.Media = file.Info
 	return sight, nil
 }
 

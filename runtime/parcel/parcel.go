@@ -9,8 +9,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/dustin/go-humanize"
-
 	"remora/internal/chat"
 	"remora/internal/sandbox"
 	"remora/internal/workspace"
@@ -36,6 +34,8 @@ type Order struct {
 	AsDocument bool
 	Limits     chat.Limits
 	Language   string
+	// Progress, if set, hears about the encode that fits a file to the limit.
+	Progress func(locales.Text)
 }
 
 // pack is Pack without links.
@@ -51,21 +51,30 @@ func (p *Post) pack(ctx context.Context, ws *workspace.Workspace, order Order) (
 		return chat.Outgoing{}, err
 	case info.Size() == 0:
 		return chat.Outgoing{}, locales.New("parcel.empty").Code("Name", order.Path)
-	case info.Size() > order.Limits.Upload:
-		return chat.Outgoing{}, locales.New("parcel.too_big").Code("Name", order.Path).
-			With("Size", humanize.Bytes(uint64(info.Size()))).With("Limit", humanize.Bytes(uint64(order.Limits.Upload)))
 	}
-	file, err := Spool(ws, filepath.Base(order.Path), in)
+	job := p.job(ws)
+	job.Progress = order.Progress
+	defer job.Close()
+	// What cannot be read as media still goes out, as a document.
+	source, err := job.Open(ctx, order.Path)
+	if err != nil {
+		source = media.File{Info: media.Info{Size: info.Size()}}
+	}
+	var msg chat.Outgoing
+	var file chat.File
+	sent := source.Info
+	if info.Size() <= order.Limits.Upload {
+		file, err = Spool(ws, filepath.Base(order.Path), in)
+	} else {
+		file, sent, err = fit(ctx, job, source, order)
+		msg.Text = oversized(locales.New("parcel.fitted"), order, info.Size()).Markdown(order.Language)
+	}
 	if err != nil {
 		return chat.Outgoing{}, err
 	}
-	job := p.job(ws)
-	defer job.Close()
-	// What cannot be read as media still goes out, as a document.
-	if source, err := job.Open(ctx, order.Path); err == nil {
-		present(ctx, job, source, order.AsDocument, &file)
-	}
-	msg := chat.Outgoing{Files: []chat.File{file}}
+	present(&file, sent, order.AsDocument)
+	addThumbnail(ctx, job, source, &file)
+	msg.Files = []chat.File{file}
 	if err := ctx.Err(); err != nil {
 		Discard(msg)
 		return chat.Outgoing{}, err

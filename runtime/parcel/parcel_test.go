@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -119,4 +120,26 @@ func TestHEICUnderAnotherName(t *testing.T) {
 	post, ws := setUp(t)
 	write(t, ws, "shot.png", samples.Read(t, "files/images/sample_still_photo.heic"))
 	wantPicture(t, post, ws, "shot.png", 864, 1536)
+}
+
+func TestOversizedMediaIsFittedWithANote(t *testing.T) {
+	post, ws := setUp(t)
+	const noise = "-f lavfi -i testsrc2=s=320x180:r=10:d=2,noise=alls=50:allf=t "
+	clips.Make(t, filepath.Join(ws.Dir(), "a.mkv"), noise+"-preset ultrafast")
+	clips.Make(t, filepath.Join(ws.Dir(), "a.png"), noise+"-frames:v 1")
+	write(t, ws, "a.txt", bytes.Repeat([]byte("a"), 60_000))
+	tight := chat.Limits{Upload: 50_000}
+	for name, kind := range map[string]chat.Kind{"a.mkv": chat.Video, "a.png": chat.Photo} {
+		msg, err := post.Pack(t.Context(), ws, Order{Path: name, Limits: tight})
+		if err != nil {
+			t.Fatal(err)
+		}
+		file := msg.Files[0]
+		if v := clips.Probe(t, file.Path).Video; file.Size > tight.Upload || file.Kind != kind || file.Width != v.Width || !strings.Contains(msg.Text, "smaller copy") {
+			t.Errorf("%+v", msg)
+		}
+	}
+	if _, err := post.Pack(t.Context(), ws, Order{Path: "a.txt", Limits: tight}); !errors.Is(err, locales.New("parcel.too_big")) {
+		t.Error(err)
+	}
 }

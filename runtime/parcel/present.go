@@ -20,12 +20,15 @@ const (
 )
 
 // present adds what a platform needs to show a file inline.
-func present(ctx context.Context, job *media.Job, source media.File, asDocument bool, file *chat.File) {
+func present(file *chat.File, info media.Info, asDocument bool) {
 	if !asDocument {
-		file.Kind = inlineKind(source.Info)
+		file.Kind = inlineKind(info)
 	}
-	file.Width, file.Height = source.Width, source.Height
-	file.Duration = time.Duration(source.Duration * float64(time.Second)).Round(time.Millisecond)
+	file.Width, file.Height = info.Width, info.Height
+	file.Duration = time.Duration(info.Duration * float64(time.Second)).Round(time.Millisecond)
+}
+
+func addThumbnail(ctx context.Context, job *media.Job, source media.File, file *chat.File) {
 	if source.Width == 0 || file.Kind == chat.Photo || file.Kind == chat.Sticker {
 		return
 	}

@@ -20,7 +20,9 @@ func init() {
 	tools.Register(tools.Spec[imageInput]{
 		Name: "image_edit", Capability: capability, Risk: approvals.Low, Unlocked: true, Repeatable: true, Programs: ffmpeg,
 		Description: "Edit a picture into a new file, upright and without location data. " +
-			"resize: width, height or scale; one side keeps the aspect. crop. rotate. convert: format.",
+			"Every parameter given applies. resize: width, height or scale; one side keeps the aspect. compress: quality or max_kb. " +
+			"adjust: brightness, contrast and saturation are factors, 1 is unchanged. blur, sharpen: amount, 1 by default. " +
+			"text: any language. watermark: text, or a logo in images. collage: input and images. sticker: a 512 px WebP.",
 		Run: imageEdit,
 	})
 }
@@ -48,12 +50,20 @@ func imageEdit(ctx context.Context, env *tools.Env, in imageInput) (tools.Result
 	if err != nil {
 		return result, err
 	}
-	// A platform turns a photo into a JPEG of its own size, which would undo these.
-	exact := func(s media.ImageStep) bool { return s.Format != "" || s.Operation == "convert" }
-	const keptSide = 1280
-	sized := func(s media.ImageStep) bool {
-		return s.Operation == "resize" && max(made.Width, made.Height) > keptSide
+	for _, step := range steps {
+		for _, path := range step.Images {
+			if name, err := env.Workspace.Resolve(path); err == nil {
+				result.Consumed = append(result.Consumed, name)
+			}
+		}
 	}
-	result.Files[0].AsDocument = made.Kind == media.Image && (slices.ContainsFunc(steps, exact) || slices.ContainsFunc(steps, sized))
+	// A platform turns a photo into a JPEG of its own size, which would undo these.
+	const keptSide = 1280
+	undone := func(s media.ImageStep) bool {
+		return s.Format != "" || s.MaxKB > 0 || s.Operation == "convert" || s.Operation == "compress" ||
+			s.Operation == "resize" && max(made.Width, made.Height) > keptSide
+	}
+	sticker := func(s media.ImageStep) bool { return s.Operation == "sticker" }
+	result.Files[0].AsDocument = made.Kind == media.Image && slices.ContainsFunc(steps, undone) && !slices.ContainsFunc(steps, sticker)
 	return result, nil
 }

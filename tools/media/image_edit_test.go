@@ -64,3 +64,40 @@ func TestSamplePictures(t *testing.T) {
 		t.Errorf("transparency became %v in a JPEG", corner)
 	}
 }
+
+func TestImageOperations(t *testing.T) {
+	r := rig.New(t)
+	r.Write("a.jpg", quadrants(1))
+	clips.Make(t, r.Path("logo.png"), "-f lavfi -i color=black:s=20x10 -frames:v 1")
+	grey := func(level uint8) color.NRGBA { return color.NRGBA{level, level, level, 255} }
+	for args, want := range map[string][]color.NRGBA{
+		`"flip"`:                            {green, red, white, blue},
+		`"flip","direction":"vertical"`:     {blue, white, red, green},
+		`"grayscale"`:                       {grey(76), grey(150), grey(29), white},
+		`"adjust","brightness":0.5`:         {{128, 0, 0, 255}, {0, 128, 0, 255}},
+		`"adjust","contrast":0.5`:           {{192, 64, 64, 255}},
+		`"watermark","images":["logo.png"]`: {red, green, blue, grey(102)},
+	} {
+		wantCorners(t, decode(t, made(t, r, "image_edit", `{"input":"a.jpg","operation":`+args+`}`)), image.Pt(64, 32), want...)
+	}
+	edge := func(args string) uint8 {
+		return clips.At(decode(t, made(t, r, "image_edit", `{"input":"a.jpg","format":"png","steps":[`+args+`]}`)), 0.46, 0.9).G
+	}
+	const blur = `{"operation":"blur","amount":2}`
+	if blurred, sharpened := edge(blur), edge(blur+`,{"operation":"sharpen","amount":4}`); blurred < 15 || sharpened >= blurred {
+		t.Errorf("beside an edge: %d blurred, %d sharpened", blurred, sharpened)
+	}
+	if v := clips.Probe(t, made(t, r, "image_edit", `{"input":"a.jpg","operation":"sticker"}`)).Video; v.Codec != "webp" || v.Width != 512 || v.Height != 256 {
+		t.Errorf("sticker: %+v", v)
+	}
+	wantCorners(t, decode(t, made(t, r, "image_edit", `{"input":"logo.png","operation":"collage","images":["a.jpg"],"width":100}`)), image.Pt(100, 101), black, black, blue, white)
+}
+
+func TestPictureIsCompressedToALimit(t *testing.T) {
+	r := rig.New(t)
+	clips.Make(t, r.Path("a.png"), "-f lavfi -i testsrc2=s=640x480,noise=alls=60 -frames:v 1")
+	made(t, r, "image_edit", `{"input":"a.png","operation":"compress","max_kb":20}`)
+	if size := len(r.Read("a.compress.jpg")); size > 20_000 || size < 8_000 {
+		t.Errorf("%d bytes", size)
+	}
+}

@@ -19,6 +19,7 @@ var (
 	red   = color.NRGBA{255, 0, 0, 255}
 	green = color.NRGBA{0, 255, 0, 255}
 	blue  = color.NRGBA{0, 0, 255, 255}
+	black = color.NRGBA{0, 0, 0, 255}
 	white = color.NRGBA{255, 255, 255, 255}
 )
 
@@ -28,9 +29,13 @@ const counter = "-f lavfi -i color=s=96x64:r=10:d=6,geq=16+3*N:128:128 -f lavfi 
 // frameNumbers reads back which frames of counter a file holds.
 func frameNumbers(t *testing.T, path string) (numbers []int) {
 	for _, frame := range clips.Frames(t, path, 1000) {
-		numbers = append(numbers, int(math.Round(float64(clips.At(frame, 0.5, 0.5).G)*219/255/3)))
+		numbers = append(numbers, frameNumber(frame))
 	}
 	return numbers
+}
+
+func frameNumber(frame image.Image) int {
+	return int(math.Round(float64(clips.At(frame, 0.5, 0.5).G) * 219 / 255 / 3))
 }
 
 func count(from, to int) (numbers []int) {

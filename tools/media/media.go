@@ -5,14 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"path/filepath"
-	"strconv"
+	"reflect"
 	"strings"
 
 	"remora/internal/sandbox"
-	"remora/locales"
 	"remora/media"
+	"remora/store"
 	"remora/tools"
 )
 
@@ -24,22 +23,15 @@ func init() {
 	tools.RegisterCapability(tools.Capability{Name: capability, Summary: "inspect and edit photos, video and audio"})
 }
 
+// NextEdits is an optional service that returns the buttons to put under a result.
+type NextEdits func(language, path string, info media.Info) [][]store.Option
+
 // begin returns a job that shows its progress on the step card. The caller closes it.
 func begin(env *tools.Env) *media.Job {
 	return &media.Job{
 		Sandbox: env.Sandbox, Budget: tools.Service[*sandbox.Budget](env.Services), Workspace: env.Workspace,
-		Progress: func(p media.Progress) { env.Progress(progressLine(p)) },
+		Progress: env.Progress,
 	}
-}
-
-func progressLine(p media.Progress) locales.Text {
-	if p.Place > 0 {
-		return locales.New("media.queued").With("Place", strconv.Itoa(p.Place))
-	}
-	const cells = 10
-	full := int(p.Done * cells)
-	return locales.New("media.progress").With("Bar", strings.Repeat("▰", full)+strings.Repeat("▱", cells-full)).
-		With("Percent", strconv.Itoa(int(p.Done*100))).With("Left", media.Clock(math.Ceil(p.Left.Seconds())))
 }
 
 // target is where a result goes.
@@ -90,6 +82,9 @@ func publish(ctx context.Context, env *tools.Env, made media.File, path string, 
 	result := tools.Result{
 		Text:  fmt.Sprintf("Made %s (%s).\nIt is sent to the user unless a later step builds on it.", path, made.Info),
 		Files: []tools.File{{Path: path}},
+	}
+	if next, ok := env.Services[reflect.TypeFor[NextEdits]()].(NextEdits); ok {
+		result.Files[0].Choices = next(env.Settings.Language, path, made.Info)
 	}
 	for _, input := range inputs {
 		result.Consumed = append(result.Consumed, input.Name)

@@ -3,9 +3,15 @@ package media
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"path/filepath"
 	"reflect"
+	"slices"
+	"strings"
 
 	"remora/approvals"
+	"remora/internal/sandbox"
+	"remora/locales"
 	"remora/media"
 	"remora/tools"
 )
@@ -20,10 +26,25 @@ type editInput struct {
 func init() {
 	tools.Register(tools.Spec[editInput]{
 		Name: "media_edit", Capability: capability, Risk: approvals.Low, Unlocked: true, Repeatable: true, Programs: ffmpeg,
-		Description: "Edit a video, GIF or sound into a new file. trim: start, end or duration. " +
-			"resize: width, height or scale; one side keeps the aspect. compress: quality or max_mb.",
-		Run: mediaEdit,
+		Description: "Edit a video, GIF or sound into a new file. Every parameter given applies, so one call can trim, resize and fade. " +
+			"trim: start, end, duration. convert: format (mp4, webm, mov, mkv, avi, gif, mp3, m4a, ogg, wav, flac). " +
+			"resize: width, height or scale; one side keeps the aspect. compress: quality or max_mb. speed: 0.25 to 4. " +
+			"volume: 0 to 3. thumbnail: the frame at start. frames: ten, or fps a second. " +
+			"text: any language; start and end are when it shows. fade: fade_in and fade_out in seconds. " +
+			"custom: extra_args are ffmpeg output options.",
+		Assess: assessEdit, Run: mediaEdit,
 	})
+}
+
+func assessEdit(_ context.Context, env *tools.Env, in editInput, a *tools.Assessment) error {
+	if slices.ContainsFunc(ordered(in.Step, in.Operation, in.Steps), func(s media.Step) bool { return len(s.ExtraArgs) > 0 }) {
+		a.Risk, a.Reason = approvals.Medium, locales.New("media.own_options")
+		// A filter can read any file that ffmpeg can.
+		if env.Sandbox.Kind() == sandbox.None {
+			a.Risk, a.Warnings = approvals.High, []locales.Text{locales.New("exec.not_sandboxed")}
+		}
+	}
+	return nil
 }
 
 // ordered puts a call's own parameters among its steps: first if they name an
@@ -65,5 +86,38 @@ func mediaEdit(ctx context.Context, env *tools.Env, in editInput) (tools.Result,
 	if err != nil {
 		return tools.Result{}, err
 	}
-	return publish(ctx, env, made, to.name(source.Name, label(len(steps), steps[0].Operation), made.Format), source)
+	path := to.name(source.Name, label(len(steps), steps[0].Operation), made[0].Format)
+	switch {
+	case len(made) > 1:
+		return publishFrames(ctx, env, made, path)
+	case made[0].Kind == media.Image:
+		// A picture of a clip does not stand in for the clip.
+		return publish(ctx, env, made[0], path)
+	}
+	return publish(ctx, env, made[0], path, source)
+}
+
+// publishFrames numbers the frames in a folder named after path, and sends one album of them.
+func publishFrames(ctx context.Context, env *tools.Env, frames []media.File, path string) (tools.Result, error) {
+	const album = 10
+	folder := strings.TrimSuffix(path, filepath.Ext(path))
+	var result tools.Result
+	var names []string
+	err := env.Publish(ctx, func() error {
+		for i, frame := range frames {
+			name, err := env.Workspace.Adopt(frame.Path, filepath.Join(folder, fmt.Sprintf("%03d.%s", i+1, frame.Format)))
+			if err != nil {
+				return err
+			}
+			if names = append(names, filepath.Base(name)); i < album {
+				result.Files = append(result.Files, tools.File{Path: name, Album: true})
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return tools.Result{}, err
+	}
+	result.Text = fmt.Sprintf("Saved %d frames in %s/: %s to %s.\nThe first %d are sent to the user.", len(frames), folder, names[0], names[len(names)-1], len(result.Files))
+	return result, nil
 }

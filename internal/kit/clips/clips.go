@@ -4,10 +4,12 @@ package clips
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/json"
 	"image"
 	"image/color"
 	"image/png"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -107,4 +109,16 @@ func At(picture image.Image, x, y float64) color.NRGBA {
 func Near(a, b color.NRGBA) bool {
 	near := func(x, y uint8) bool { return max(x, y)-min(x, y) <= 24 }
 	return near(a.R, b.R) && near(a.G, b.G) && near(a.B, b.B) && near(a.A, b.A)
+}
+
+// Loudness returns the root mean square of the sound between two moments, from 0 to 1.
+func Loudness(t testing.TB, path string, from, to float64) float64 {
+	t.Helper()
+	const rate = 8000
+	raw := run(t, "ffmpeg", "-i", path, "-ac", "1", "-ar", strconv.Itoa(rate), "-f", "s16le", "-")
+	samples, sum := raw[2*int(from*rate):2*int(to*rate)], 0.0
+	for i := 0; i < len(samples); i += 2 {
+		sum += math.Pow(float64(int16(binary.LittleEndian.Uint16(samples[i:])))/(1<<15), 2)
+	}
+	return math.Sqrt(sum / float64(len(samples)/2))
 }

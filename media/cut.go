@@ -1,0 +1,167 @@
+package media
+
+import (
+	"errors"
+	"io"
+	"math"
+	"os"
+
+	"github.com/abema/go-mp4"
+)
+
+// mostIndexedFrames bounds the memory that a timeline takes.
+const mostIndexedFrames = 1 << 20
+
+// frame is when a stored picture is shown, in seconds, and whether decoding can start at it.
+type frame struct {
+	at  float64
+	key bool
+}
+
+// timeline returns the video's frames in stored order, and when it ends. With no frames, they are unknown.
+func (m *movie) timeline() (frames []frame, end float64) {
+	if m == nil || m.video == nil {
+		return nil, 0
+	}
+	begin, end, skip, ok := m.window(m.video)
+	tables, err := mp4.ExtractBoxesWithPayload(m.content, m.video.box, []mp4.BoxPath{tablePath("ctts"), tablePath("stss")})
+	if !ok || err != nil {
+		return nil, 0
+	}
+	scale, ticks := m.video.scale(), 0.0
+	for _, run := range part[mp4.Stts](m.video, "stts").Entries {
+		if len(frames)+int(run.SampleCount) > mostIndexedFrames {
+			return nil, 0
+		}
+		for range run.SampleCount {
+			frames = append(frames, frame{at: begin - skip + ticks/scale, key: true})
+			ticks += float64(run.SampleDelta)
+		}
+	}
+	for _, table := range tables {
+		switch table := table.Payload.(type) {
+		case *mp4.Ctts:
+			rest := frames
+			for i, run := range table.Entries {
+				n := min(int(run.SampleCount), len(rest))
+				for k := range n {
+					rest[k].at += float64(int32(table.GetSampleOffset(i))) / scale
+				}
+				rest = rest[n:]
+			}
+		case *mp4.Stss:
+			for i := range frames {
+				frames[i].key = false
+			}
+			for _, n := range table.SampleNumber {
+				if n >= 1 && int(n) <= len(frames) {
+					frames[n-1].key = true
+				}
+			}
+		}
+	}
+	return frames, end
+}
+
+// copyCut is a cut that needs no encoding.
+type copyCut struct {
+	start float64
+	// stored frames are copied so that shown ones can be decoded: a frame may
+	// depend on later ones, which the edit list then hides.
+	stored, shown int
+}
+
+// findCopyCut returns nil unless the first frame of a range is a keyframe that nothing before it follows.
+func findCopyCut(frames []frame, from, to float64) *copyCut {
+	const nearEnough = 0.05 // seconds of sound that may be lost before the first frame
+	first, cut := -1, &copyCut{}
+	for i, f := range frames {
+		if f.at < from-slack || f.at >= to-slack {
+			continue
+		}
+		if first < 0 {
+			first, cut.start = i, f.at
+		}
+		cut.shown, cut.stored = cut.shown+1, i-first+1
+	}
+	if first < 0 || !frames[first].key || cut.start-from > nearEnough {
+		return nil
+	}
+	for _, f := range frames[first : first+cut.stored] {
+		if f.at < cut.start {
+			return nil
+		}
+	}
+	return cut
+}
+
+// shownFrames counts the frames that a player shows, and those that the file stores.
+func (m *movie) shownFrames() (shown, stored int) {
+	frames, end := m.timeline()
+	for _, f := range frames {
+		if f.at > -slack && f.at < end-slack {
+			shown++
+		}
+	}
+	return shown, len(frames)
+}
+
+var errInexact = errors.New("the copied cut is not exact")
+
+// finishCut ends a copied cut at its exact length, and checks that it shows the frames that it should.
+func (j *Job) finishCut(name string, cut *copyCut, length float64) error {
+	root, err := os.OpenRoot(j.scratch)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	file, err := root.OpenFile(name, os.O_RDWR, 0)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	size, err := j.size(name)
+	if err != nil {
+		return err
+	}
+	moov, _ := findIndex(io.NewSectionReader(file, 0, size))
+	m := readMovie(file, moov, FormatOf(name) == "mov")
+	if m == nil || m.video == nil {
+		return errInexact
+	}
+	for _, box := range m.endAt(length) {
+		at := m.at + int64(box.Info.Offset+box.Info.HeaderSize)
+		if _, err := mp4.Marshal(io.NewOffsetWriter(file, at), box.Payload, box.Info.Context); err != nil {
+			return err
+		}
+	}
+	if shown, _ := m.shownFrames(); shown != cut.shown {
+		return errInexact
+	}
+	return nil
+}
+
+// endAt shortens the movie to so many seconds, and returns the boxes that changed. None changes its size.
+func (m *movie) endAt(seconds float64) (changed []*mp4.BoxInfoWithPayload) {
+	ticks := uint32(math.Floor((seconds + slack/4) * m.scale))
+	if header, ok := m.header.Payload.(*mp4.Mvhd); ok && header.DurationV0 > ticks {
+		header.DurationV0, changed = ticks, append(changed, m.header)
+	}
+	for _, t := range []*track{m.video, m.audio} {
+		if t == nil {
+			continue
+		}
+		header, edits := part[mp4.Tkhd](t, "tkhd"), part[mp4.Elst](t, "elst")
+		if edits == nil || len(edits.Entries) == 0 {
+			continue
+		}
+		left := ticks
+		for i := range edits.Entries {
+			edits.Entries[i].SegmentDurationV0 = min(edits.Entries[i].SegmentDurationV0, left)
+			left -= edits.Entries[i].SegmentDurationV0
+		}
+		header.DurationV0 = ticks - left
+		changed = append(changed, t.parts[mp4.BoxTypeTkhd()], t.parts[mp4.BoxTypeElst()])
+	}
+	return changed
+}

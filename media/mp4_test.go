@@ -1,0 +1,66 @@
+package media
+
+import (
+	"bytes"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"remora/internal/kit/clips"
+)
+
+func index(content []byte, format string) (info Info, ok bool) {
+	reader := io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content)))
+	moov, _ := findIndex(reader)
+	ok = readMovie(reader, moov, format == "mov").describe(&info)
+	return info, ok
+}
+
+const shortClip = "-f lavfi -i testsrc=s=100x50:r=30000/1001:d=1 -f lavfi -i sine=d=1 -pix_fmt yuv420p "
+
+func TestIndexAgreesWithFFprobeOrDeclines(t *testing.T) {
+	for name, c := range map[string]struct {
+		args  string
+		plain bool
+	}{
+		"a.mp4": {"", true}, "a.mov": {"-profile:v baseline", true},
+		"fragments.mp4": {"-movflags frag_keyframe+empty_moov", false}, "wide.mp4": {"-vf setsar=2", false},
+		"hdr.mp4": {"-color_trc smpte2084", false}, "mp3.mp4": {"-c:a mp3", false},
+	} {
+		path := clips.Make(t, filepath.Join(t.TempDir(), name), shortClip+c.args)
+		content, _ := os.ReadFile(path)
+		info, ok := index(content, FormatOf(name))
+		if ok != c.plain {
+			t.Errorf("%s: understood is %v", name, ok)
+		}
+		if !ok {
+			continue
+		}
+		facts := clips.Probe(t, path)
+		if shown, _ := info.movie.shownFrames(); info.Width != facts.Video.Width || info.Height != facts.Video.Height || info.AudioCodec != facts.Audio.Codec ||
+			math.Abs(info.Duration-facts.Duration) > 0.03 || math.Abs(info.FPS-29.97) > 0.001 || shown != facts.Video.Frames {
+			t.Errorf("%s: %+v with %d frames, want %+v", name, info, shown, facts.Video)
+		}
+	}
+}
+
+// The index is read inside the bot, so a damaged one must not bring it down.
+func TestDamagedIndexIsSurvived(t *testing.T) {
+	whole, _ := os.ReadFile(clips.Make(t, t.TempDir()+"/a.mp4", shortClip))
+	moov := bytes.LastIndex(whole, []byte("moov")) - 4
+	rapid.Check(t, func(t *rapid.T) {
+		content := bytes.Clone(whole)
+		for range 4 {
+			content[rapid.IntRange(moov, len(content)-1).Draw(t, "at")] = rapid.SampledFrom([]byte{0, 1, 0x7f, 0xff}).Draw(t, "byte")
+		}
+		if info, ok := index(content, "mp4"); ok {
+			if _, stored := info.movie.shownFrames(); info.Width <= 0 || info.FPS <= 0 || stored > mostIndexedFrames {
+				t.Fatalf("%+v", info)
+			}
+		}
+	})
+}

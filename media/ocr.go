@@ -1,0 +1,71 @@
+package media
+
+import (
+	"bytes"
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"remora/locales"
+)
+
+// ocrCodes are tesseract's names of the languages that are installed with the bot.
+var ocrCodes = map[string]string{"en": "eng", "fa": "fas", "ru": "rus", "zh": "chi_sim"}
+
+var (
+	ocrCode    = regexp.MustCompile(`^[a-z]{3}(_[a-z]+)*$`)
+	ocrMissing = regexp.MustCompile(`Failed loading language '(\w+)'`)
+)
+
+// OCRLanguages returns the languages to read in a chat that names none: its own and English.
+func OCRLanguages(chatLanguage string) []string {
+	if code := ocrCodes[chatLanguage]; code != "" && code != "eng" {
+		return []string{code, "eng"}
+	}
+	return []string{"eng"}
+}
+
+// OCR returns the text in a picture, which may be none. Languages are tesseract's codes, the likeliest first.
+func (j *Job) OCR(ctx context.Context, in File, languages []string) (string, error) {
+	languages = slices.Clone(languages)
+	for i, language := range languages {
+		if code, ok := ocrCodes[language]; ok {
+			languages[i] = code
+		} else if !ocrCode.MatchString(language) {
+			return "", noLanguage(language)
+		}
+	}
+	if len(languages) == 0 {
+		languages = OCRLanguages("")
+	}
+	p, err := j.startPicture(ctx, in)
+	if err != nil {
+		return "", err
+	}
+	// tesseract reads no orientation tag, and does best with letters some 30 pixels high.
+	const small, large = 1200, 4000
+	p.format = "bmp"
+	if p.within(large); max(p.width, p.height) < small {
+		_ = p.scale(float64(2*p.width), float64(2*p.height)) // still small
+	}
+	page, err := j.draw(ctx, p)
+	if err != nil {
+		return "", err
+	}
+	var text bytes.Buffer
+	var said tail
+	err = j.run(ctx, command{
+		// Without this setting, Chinese comes with a space after each word.
+		args: []string{"tesseract", page.Path, "stdout", "-l", strings.Join(languages, "+"), "-c", "preserve_interword_spaces=1"},
+		// Its threads spin while they wait, which on a busy machine is many times slower than one.
+		env:    []string{"OMP_THREAD_LIMIT=1"},
+		stdout: &text, said: &said, about: in, memory: pictureMemory(page.Width * page.Height),
+	})
+	if m := ocrMissing.FindSubmatch(said); m != nil {
+		return "", noLanguage(string(m[1]))
+	}
+	return strings.TrimSpace(strings.ToValidUTF8(text.String(), "")), err
+}
+
+func noLanguage(code string) error { return locales.New("media.no_language").Code("Language", code) }

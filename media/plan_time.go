@@ -1,0 +1,133 @@
+package media
+
+import (
+	"cmp"
+	"math"
+
+	"remora/locales"
+)
+
+var errEmptyRange = locales.New("media.empty_range")
+
+func pastEnd(start, length float64) error {
+	return locales.New("media.past_end").With("Start", Clock(start)).With("Length", Clock(length))
+}
+
+// Span returns the part of a clip so many seconds long that a step names. An end past the clip's is the clip's.
+func (s Step) Span(clip float64) (from, to float64, err error) {
+	from, errStart := s.Start.Seconds(0)
+	length, errLength := s.Duration.Seconds(0)
+	to, errEnd := s.End.Seconds(from + cmp.Or(length, math.Inf(1)))
+	if err := cmp.Or(errStart, errLength, errEnd); err != nil {
+		return 0, 0, err
+	}
+	if s.Start == "" && s.End != "" && length > 0 {
+		from = max(0, to-length)
+	}
+	switch {
+	case from >= clip:
+		return 0, 0, pastEnd(from, clip)
+	case to <= from:
+		return 0, 0, errEmptyRange
+	}
+	return from, min(to, clip), nil
+}
+
+// trim narrows what is read of the input where it can, so that the rest is not even decoded.
+func (p *plan) trim(s Step) error {
+	if !s.timed() {
+		return nil
+	}
+	from, to, err := s.Span(p.duration)
+	if err != nil {
+		return err
+	}
+	if p.clocked {
+		p.add("trim=%s:%s,setpts=PTS-STARTPTS", number(max(0, from-slack)), number(to-slack))
+		p.addAudio("atrim=%s:%s,asetpts=PTS-STARTPTS", number(from), number(to))
+		p.duration = to - from
+		return nil
+	}
+	from, to = p.onFrame(p.start+from*p.speed), p.onFrame(p.start+to*p.speed)
+	if to <= from {
+		return errEmptyRange
+	}
+	p.start, p.length, p.duration = from, to-from, (to-from)/p.speed
+	return nil
+}
+
+// onFrame returns the time of the first frame not before a moment. A cut between
+// two frames would have ffmpeg repeat one to fill the gap.
+func (p *plan) onFrame(moment float64) float64 {
+	in := p.in
+	if moment <= 0 || moment >= in.Duration-slack || !in.moving() || in.variable || in.FPS == 0 {
+		return moment
+	}
+	return min(in.Duration, in.firstFrame+math.Ceil((moment-in.firstFrame)*in.FPS-0.01)/in.FPS)
+}
+
+// toTheEnd reports whether the input is read to its end.
+func (p *plan) toTheEnd() bool { return p.start+p.length > p.in.Duration-slack }
+
+func (p *plan) trimmed() bool { return p.start > 0 || !p.toTheEnd() }
+
+func (p *plan) changeSpeed(factor float64) {
+	if factor == 0 || factor == 1 {
+		return
+	}
+	p.speed, p.duration = p.speed*factor, p.duration/factor
+	p.add("setpts=PTS/%s", number(factor))
+	if p.in.Kind == Animation {
+		// Browsers slow down a GIF that is any faster.
+		p.setRate(min(p.fps*factor, 50))
+	} else {
+		p.setRate(p.steadyRate())
+	}
+	// atempo goes no lower than a half.
+	if factor < 0.5 {
+		p.addAudio("atempo=0.5")
+		factor *= 2
+	}
+	p.addAudio("atempo=%s", number(factor))
+}
+
+// steadyRate is the frame rate to write.
+func (p *plan) steadyRate() float64 {
+	if p.uneven {
+		return unevenRate(p.fps)
+	}
+	return cmp.Or(p.fps, 25)
+}
+
+// unevenRate stands in for a mean rate, which may be too low for a screen recording's busy moments.
+func unevenRate(mean float64) float64 { return min(60, max(math.Round(mean), 24)) }
+
+func (p *plan) setRate(fps float64) {
+	p.fps, p.uneven = fps, false
+	p.add("fps=%s:start_time=0:round=up", number(fps))
+	if !p.custom {
+		// The last frame is otherwise held until the next one would have come.
+		p.add("trim=duration=%s", number(p.duration-slack))
+	}
+}
+
+func (p *plan) fade(s Step) error {
+	if s.Operation == "fade" && s.FadeIn == 0 && s.FadeOut == 0 {
+		s.FadeIn = min(1, p.duration/4)
+		s.FadeOut = s.FadeIn
+	}
+	if err := cmp.Or(between("fade_in", s.FadeIn, 0, p.duration+slack), between("fade_out", s.FadeOut, 0, p.duration+slack)); err != nil {
+		return err
+	}
+	add := func(direction string, at, length float64) {
+		if length > 0 {
+			p.toneMap()
+			p.add("fade=%s:st=%s:d=%s", direction, number(at), number(length))
+			p.addAudio("afade=%s:st=%s:d=%s", direction, number(at), number(length))
+			p.clocked = true
+		}
+	}
+	add("in", 0, s.FadeIn)
+	add("out", max(0, p.duration-s.FadeOut), s.FadeOut)
+	return nil
+}

@@ -1,0 +1,87 @@
+package media
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+)
+
+const slideSide, slideRate = 1280, 25
+
+// Slideshow asks for a video of pictures. Zero values have defaults.
+type Slideshow struct {
+	Pictures []File
+	// Sound, if it has a Kind, plays under them.
+	Sound File
+	// Seconds is how long each one lasts, and Fade how much of that it takes to turn into the next.
+	Seconds, Fade float64
+	Width, Height int
+}
+
+// Slides makes a slideshow, by default in the first picture's shape. An empty format means MP4.
+func (j *Job) Slides(ctx context.Context, show Slideshow, format string) (File, error) {
+	p, err := show.plan(format)
+	if err != nil {
+		return File{}, err
+	}
+	// Pictures are readied one at a time, so that memory does not grow with their number. Each is
+	// listed twice, for the start and the end of its hold; ffmpeg's framerate filter blends between.
+	pattern := "slide%d-" + j.newName("jpg")
+	for i, picture := range show.Pictures {
+		slide, err := j.render(ctx, picture, func(s *picturePlan) {
+			s.format, s.quality = "jpg", 96
+			s.fit(show.Width, show.Height)
+			s.flatten()
+			s.add("format=rgb24")
+			s.pad(show.Width, show.Height)
+		})
+		for n := 2 * i; n < 2*i+2 && err == nil; n++ {
+			_, err = j.link(slide.Path, fmt.Sprintf(pattern, n))
+		}
+		if err != nil {
+			return File{}, err
+		}
+	}
+	inputs := []string{"-protocol_whitelist", "file", "-f", "image2", "-c:v", "mjpeg", "-i", pattern}
+	hold := show.Seconds - max(show.Fade, 1.0/slideRate)
+	graph := []string{fmt.Sprintf(
+		"[0:v]%s,settb=1/100000,setpts='(floor(N/2)*%s+mod(N,2)*%s)/TB',framerate=%d:interp_start=0:interp_end=255:scene=100,"+
+			"tpad=stop=-1:stop_mode=clone,trim=duration=%s[v]",
+		toBT709, number(show.Seconds), number(hold), slideRate, number(p.duration-slack))}
+	if p.sound {
+		inputs = slices.Concat(inputs, show.Sound.input())
+		fade := min(1, p.duration/4)
+		graph = append(graph, fmt.Sprintf("[1:a:0]aresample=48000,aformat=channel_layouts=stereo,apad,atrim=duration=%s,afade=out:st=%s:d=%s[a]",
+			number(p.duration), number(p.duration-fade), number(fade)))
+	}
+	return j.assemble(ctx, p, inputs, graph, 0)
+}
+
+// plan checks the request and fills in its defaults.
+func (show *Slideshow) plan(format string) (*plan, error) {
+	for _, picture := range show.Pictures {
+		if err := checkPicture(picture); err != nil {
+			return nil, err
+		}
+	}
+	show.Seconds = cmp.Or(show.Seconds, 3)
+	first := show.Pictures[0]
+	p := &plan{
+		canvas: canvas{width: first.Width, height: first.Height, even: true}, in: File{Name: first.Name},
+		duration: show.Seconds * float64(len(show.Pictures)), fps: slideRate, picture: true, sound: show.Sound.Name != "",
+	}
+	if p.sound && show.Sound.AudioCodec == "" {
+		return nil, cmp.Or(show.Sound.Check(), (&plan{in: show.Sound}).noSound())
+	}
+	size := Geometry{Width: show.Width, Height: show.Height}
+	if p.sized = size.sized(); !p.sized {
+		size.Scale = min(1, slideSide/float64(max(first.Width, first.Height)))
+	}
+	err := cmp.Or(between("seconds_per_image", show.Seconds, 0.1, 600), between("fade", show.Fade, 0, show.Seconds*0.9), p.resize(size))
+	if err != nil {
+		return nil, err
+	}
+	show.Width, show.Height, p.peak, p.filters = p.width, p.height, p.width*p.height, nil
+	return p, p.choose(cmp.Or(format, "mp4"))
+}

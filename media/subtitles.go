@@ -1,0 +1,138 @@
+package media
+
+import (
+	"context"
+	"fmt"
+	"html"
+	"io"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"remora/locales"
+)
+
+const mostSubtitleBytes = 4 << 20
+
+// Subtitles asks for cues to be added to a video.
+type Subtitles struct {
+	// Name is what messages call Source, which is SRT or WebVTT.
+	Name   string
+	Source io.Reader
+	// Burn draws them into the picture; else they are a track that players can switch off.
+	Burn     bool
+	FontSize int
+}
+
+var subtitleCodecs = map[string]string{"mp4": "mov_text", "mov": "mov_text", "mkv": "srt", "webm": "webvtt"}
+
+// Subtitle returns a video with subtitles. An empty format means MP4.
+func (j *Job) Subtitle(ctx context.Context, in File, subs Subtitles, format string) (File, error) {
+	cues, err := readCues(subs.Name, subs.Source)
+	if err != nil {
+		return File{}, err
+	}
+	p, err := planEdit(in, nil, format)
+	if err != nil {
+		return File{}, err
+	}
+	if !p.picture {
+		return File{}, p.noPicture()
+	}
+	var shown []cue
+	for _, q := range cues {
+		if q.from < in.Duration {
+			shown = append(shown, cue{q.from, min(q.to, in.Duration+1), q.text})
+		}
+	}
+	switch {
+	case len(shown) == 0:
+		return File{}, pastEnd(cues[0].from, in.Duration)
+	case subs.Burn:
+		err = p.write(Caption{FontSize: subs.FontSize}, 1, shown...)
+	case subtitleCodecs[p.format] == "":
+		err = badFormat(p.format, subtitleCodecs)
+	default:
+		p.track = "track.srt"
+		p.scripts = append(p.scripts, sideFile{p.track, srt(shown, in.Duration)})
+	}
+	if err != nil {
+		return File{}, err
+	}
+	return j.encode(ctx, p)
+}
+
+var (
+	cueTimes = regexp.MustCompile(`^\s*([\d:.,]+)\s*-+>\s*([\d:.,]+)`)
+	// cueMarkup is the styling that subtitle files carry. Any other bracket is text.
+	cueMarkup = regexp.MustCompile(`(?i)</?(?:[biu]|font|c|v|lang)(?:[ .][^<>]*)?>|<\d[\d:.]+>|\{\\an?\d+\}`)
+	cueNumber = regexp.MustCompile(`\n\s*\d+\s*$`)
+)
+
+func readCues(name string, source io.Reader) ([]cue, error) {
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(source, unicode.BOMOverride(encoding.Nop.NewDecoder())), mostSubtitleBytes+1))
+	switch {
+	case err != nil:
+		return nil, err
+	case len(data) > mostSubtitleBytes:
+		return nil, noCues(name)
+	case !utf8.Valid(data):
+		return nil, locales.New("media.not_utf8").Code("Name", name)
+	}
+	var cues []cue
+	open := false
+	for line := range strings.SplitSeq(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), "\n") {
+		m := cueTimes.FindStringSubmatch(Digits(line))
+		switch {
+		case m != nil:
+			q, err := timedCue(m[1], m[2])
+			if err != nil {
+				return nil, err
+			}
+			if open {
+				// With no blank line before this cue, its number ended up in the last one's text.
+				cues[len(cues)-1].text = cueNumber.ReplaceAllString(cues[len(cues)-1].text, "")
+			}
+			cues, open = append(cues, q), true
+		case strings.TrimSpace(line) == "":
+			open = open && cues[len(cues)-1].text == ""
+		case open:
+			cues[len(cues)-1].text += "\n" + strings.TrimSpace(line)
+		}
+	}
+	var said []cue
+	for _, q := range cues {
+		if q.text = strings.TrimSpace(html.UnescapeString(cueMarkup.ReplaceAllString(q.text, ""))); q.text != "" && q.to > q.from {
+			said = append(said, q)
+		}
+	}
+	if len(said) == 0 {
+		return nil, noCues(name)
+	}
+	return said, nil
+}
+
+func timedCue(from, to string) (q cue, err error) {
+	if q.from, err = Time(from).Seconds(0); err == nil {
+		q.to, err = Time(to).Seconds(0)
+	}
+	return q, err
+}
+
+func noCues(name string) error { return locales.New("media.no_cues").Code("Name", name) }
+
+func srt(cues []cue, end float64) string {
+	stamp := func(seconds float64) string {
+		n := int(min(seconds, end)*1000 + 0.5)
+		return fmt.Sprintf("%02d:%02d:%02d,%03d", n/3600000, n/60000%60, n/1000%60, n%1000)
+	}
+	var out strings.Builder
+	for i, q := range cues {
+		fmt.Fprintf(&out, "%d\n%s --> %s\n%s\n\n", i+1, stamp(q.from), stamp(q.to), q.text)
+	}
+	return out.String()
+}

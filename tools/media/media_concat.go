@@ -1,0 +1,39 @@
+package media
+
+import (
+	"context"
+
+	"remora/approvals"
+	"remora/tools"
+)
+
+type concatInput struct {
+	Inputs []string `json:"inputs" min:"2" max:"30"`
+	Output string   `json:"output,omitempty"`
+}
+
+func init() {
+	tools.Register(tools.Spec[concatInput]{
+		Name: "media_concat", Capability: capability, Risk: approvals.Low, Unlocked: true, Repeatable: true, Programs: ffmpeg,
+		Description: "Join videos, or sounds, in order. Clips that differ are fitted to the first one's shape.",
+		Run:         mediaConcat,
+	})
+}
+
+func mediaConcat(ctx context.Context, env *tools.Env, in concatInput) (tools.Result, error) {
+	to, err := aim(env, in.Output)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	job := begin(env)
+	defer job.Close()
+	clips, err := job.OpenAll(ctx, in.Inputs)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	made, err := job.Join(ctx, clips, to.format)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	return publish(ctx, env, made, to.name(clips[0].Name, "concat", made.Format), clips...)
+}

@@ -1,0 +1,55 @@
+package media
+
+import (
+	"context"
+	"strings"
+
+	"remora/approvals"
+	"remora/media"
+	"remora/tools"
+)
+
+type subtitlesInput struct {
+	Input    string `json:"input"`
+	SRT      string `json:"srt" jsonschema:"path of an SRT or WebVTT file, or its text"`
+	Output   string `json:"output,omitempty"`
+	Burn     bool   `json:"burn,omitempty" default:"true" jsonschema:"false adds a track, which chat apps do not show"`
+	FontSize int    `json:"font_size,omitempty"`
+}
+
+func init() {
+	tools.Register(tools.Spec[subtitlesInput]{
+		Name: "media_subtitles", Capability: capability, Risk: approvals.Low, Unlocked: true, Repeatable: true, Programs: ffmpeg,
+		Description: "Add subtitles in any language to a video.",
+		Run:         mediaSubtitles,
+	})
+}
+
+func mediaSubtitles(ctx context.Context, env *tools.Env, in subtitlesInput) (tools.Result, error) {
+	to, err := aim(env, in.Output)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	subs := media.Subtitles{Name: "srt", Source: strings.NewReader(in.SRT), Burn: in.Burn, FontSize: in.FontSize}
+	var cues media.File
+	if !strings.Contains(in.SRT, "-->") {
+		file, err := env.Workspace.Open(in.SRT)
+		if err != nil {
+			return tools.Result{}, err
+		}
+		defer file.Close()
+		cues.Name, _ = env.Workspace.Resolve(in.SRT)
+		subs.Name, subs.Source = cues.Name, file
+	}
+	job := begin(env)
+	defer job.Close()
+	source, err := job.Open(ctx, in.Input)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	made, err := job.Subtitle(ctx, source, subs, to.format)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	return publish(ctx, env, made, to.name(source.Name, "subtitles", made.Format), source, cues)
+}
