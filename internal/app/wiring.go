@@ -16,6 +16,7 @@ var features = []func(*App) error{
 	wireRuntime,
 	wireMedia,
 	wireSandbox,
+	wireExec,
 	wireModels,
 	wireMoney,
 	wireSchedules,

@@ -20,7 +20,7 @@ import (
 
 // madeUp stands in for the host's files, which a command has no business reading.
 var madeUp = [][2]string{
-	{"/etc/passwd", "remora:x:1000:1000::/tmp:/bin/sh\n"},
+	{"/etc/passwd", "remora:x:1000:1000:Remora:/tmp:/bin/sh\n"},
 	{"/etc/group", "remora:x:1000:\n"},
 	{"/etc/hosts", "127.0.0.1 localhost sandbox\n::1 localhost\n"},
 }

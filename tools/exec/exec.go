@@ -37,7 +37,7 @@ func command(env *tools.Env, network bool, args ...string) (sandbox.Command, err
 	c := sandbox.Command{Args: args, Dir: dir, Network: network, Env: []string{
 		"NO_COLOR=1", "PYTHONUNBUFFERED=1", "PYTHONDONTWRITEBYTECODE=1", "PIP_NO_CACHE_DIR=1", "PIP_DISABLE_PIP_VERSION_CHECK=1",
 		"npm_config_update_notifier=false", "npm_config_fund=false", "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0",
-		"GIT_CEILING_DIRECTORIES=" + filepath.Dir(dir),
+		"EMAIL=remora@localhost", "GIT_CEILING_DIRECTORIES=" + filepath.Dir(dir),
 	}}
 	if env.Risk == approvals.None {
 		c.Read = []string{dir}
@@ -56,7 +56,7 @@ func finish(ctx context.Context, env *tools.Env, c sandbox.Command, seconds int)
 	if ctx.Err() != nil {
 		return tools.Result{}, context.Cause(ctx)
 	}
-	text := readable(out.Bytes())
+	text := sandbox.Readable(out.Bytes())
 	var trouble string
 	switch {
 	case errors.Is(err, sandbox.ErrTimeout):
@@ -64,7 +64,7 @@ func finish(ctx context.Context, env *tools.Env, c sandbox.Command, seconds int)
 	case err != nil:
 		trouble = err.Error()
 	case exit != 0:
-		trouble = fmt.Sprintf("Exit status %d.", exit) + advice(text, c)
+		trouble = fmt.Sprintf("Exit status %d.", exit) + advice(text, c.Network)
 	case text == "":
 		text = "Done, with no output."
 	}
@@ -72,25 +72,45 @@ func finish(ctx context.Context, env *tools.Env, c sandbox.Command, seconds int)
 }
 
 var (
-	terminalCodes = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
-	offline       = regexp.MustCompile(`(?i)could not resolve|name resolution|EAI_AGAIN|ENOTFOUND|network is unreachable|ENETUNREACH`)
-	noInput       = regexp.MustCompile(`EOFError|/dev/tty|terminal prompts disabled`)
+	offline = regexp.MustCompile(`(?i)could not resolve|name resolution|EAI_AGAIN|ENOTFOUND|network is unreachable|ENETUNREACH`)
+	noInput = regexp.MustCompile(`EOFError|/dev/tty|terminal prompts disabled`)
 )
 
-func readable(output []byte) string {
-	if bytes.IndexByte(output, 0x1b) >= 0 {
-		output = terminalCodes.ReplaceAll(output, nil)
-	}
-	return strings.ToValidUTF8(strings.ReplaceAll(string(output), "\x00", "\uFFFD"), "\uFFFD")
-}
-
 // advice names a rule of the sandbox that a failed command seems to have met.
-func advice(output string, c sandbox.Command) string {
+func advice(output string, network bool) string {
 	switch tail := output[max(0, len(output)-8000):]; {
-	case !c.Network && offline.MatchString(tail):
+	case !network && offline.MatchString(tail):
 		return " There is no network unless the call sets network: true."
 	case noInput.MatchString(tail):
 		return " Commands have no terminal and nobody to type: pipe the input in, or pass it as arguments."
 	}
 	return ""
+}
+
+// has reports whether the workspace holds something at a resolved path.
+func has(env *tools.Env, path string) bool {
+	root, err := env.Workspace.Root()
+	if err != nil {
+		return false
+	}
+	defer root.Close()
+	_, err = root.Lstat(path)
+	return err == nil
+}
+
+// folder returns the absolute path of an existing folder in the workspace.
+func folder(env *tools.Env, path string) (string, error) {
+	rel, err := env.Workspace.Resolve(path)
+	if err != nil {
+		return "", err
+	}
+	root, err := env.Workspace.Root()
+	if err != nil {
+		return "", err
+	}
+	defer root.Close()
+	if info, err := root.Stat(rel); err != nil || !info.IsDir() {
+		return "", fmt.Errorf("there is no folder %s in the workspace", path)
+	}
+	return filepath.Join(env.Workspace.Dir(), rel), nil
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,14 +21,16 @@ import (
 // The grants that are not a program's. The file tools need editGrant.
 const editGrant, networkGrant = "edit", "network"
 
+// packageWork spots commands that change what undo leaves out.
+var packageWork = regexp.MustCompile(`\b(npm|npx|yarn|pnpm|pip3?|venv|node_modules)\b`)
+
 // assess fills in a call's assessment from what its source would do. Language is the preview's.
-func assess(_ context.Context, env *tools.Env, a *tools.Assessment, v shell.Verdict, source, language string, network bool) {
+func assess(ctx context.Context, env *tools.Env, a *tools.Assessment, v shell.Verdict, source, language string, network bool) {
 	a.Risk, a.Reason, a.Subjects, a.Opaque = v.Risk, v.Reason, v.Commands, v.Opaque
 	a.Preview, a.PreviewLanguage = source, language
 	a.Grant = grant(v, source, network)
 	if env.Sandbox.Kind() == sandbox.None && (network || !readsWorkspace(env.Workspace, v)) {
-		raise(a, locales.New("exec.unconfined"))
-		a.Warnings = append(a.Warnings, locales.New("exec.not_sandboxed"))
+		unconfined(a)
 	}
 	if network {
 		if a.Risk == approvals.High {
@@ -38,12 +41,25 @@ func assess(_ context.Context, env *tools.Env, a *tools.Assessment, v shell.Verd
 		raise(a, locales.New("exec.network"))
 	}
 	a.Repeatable = a.Risk == approvals.None
+	if v.Risk > approvals.None && packageWork.MatchString(source) || v.Risk == approvals.High && holdsUncovered(ctx, env.Workspace) {
+		a.Warnings = append(a.Warnings, workspace.Caveat())
+	}
+}
+
+func unconfined(a *tools.Assessment) {
+	raise(a, locales.New("exec.unconfined"))
+	a.Warnings = append(a.Warnings, locales.New("exec.not_sandboxed"))
 }
 
 func raise(a *tools.Assessment, reason locales.Text) {
 	if a.Risk < approvals.High {
 		a.Risk, a.Reason = approvals.High, reason
 	}
+}
+
+func holdsUncovered(ctx context.Context, ws *workspace.Workspace) bool {
+	survey, err := ws.Survey(ctx, "", ".")
+	return err != nil || slices.ContainsFunc(survey.Uncovered, func(path string) bool { return path != ".remora/" })
 }
 
 // readsWorkspace reports whether a command can be trusted with no sandbox around it.

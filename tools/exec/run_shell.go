@@ -3,6 +3,9 @@ package exec
 import (
 	"context"
 	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
 	"strings"
 
 	"remora/approvals"
@@ -51,6 +54,9 @@ func checkCommand(command string) error {
 
 func runShell(ctx context.Context, env *tools.Env, in shellInput) (tools.Result, error) {
 	c, err := command(env, in.Network, "bash", "-c", "--", in.Command)
+	if err == nil && env.Risk > approvals.None && usesPip.MatchString(in.Command) {
+		err = makeVenv(ctx, env)
+	}
 	if err != nil {
 		return tools.Result{}, err
 	}
@@ -60,4 +66,22 @@ func runShell(ctx context.Context, env *tools.Env, in shellInput) (tools.Result,
 	}
 	c.Env = append(c.Env, variables...)
 	return finish(ctx, env, c, in.Timeout)
+}
+
+var usesPip = regexp.MustCompile(`(^|[\s;&|(])pip3?\s`)
+
+// makeVenv gives pip somewhere to install, since the system's Python is read-only.
+func makeVenv(ctx context.Context, env *tools.Env) error {
+	if has(env, filepath.Join(venv, "bin", "pip")) {
+		return nil
+	}
+	c, err := command(env, false, "python3", "-Im", "venv", venv)
+	if err != nil {
+		return err
+	}
+	result, err := finish(ctx, env, c, 120)
+	if err == nil && result.Failed {
+		err = fmt.Errorf("the Python environment %s could not be made. %s", venv, result.Text)
+	}
+	return err
 }

@@ -11,6 +11,7 @@ import (
 	"remora/internal/kit/rig"
 	"remora/internal/sandbox"
 	_ "remora/tools/exec"
+	_ "remora/tools/fs"
 )
 
 type args = map[string]any
@@ -73,8 +74,8 @@ func TestShellRisk(t *testing.T) {
 		{args{"command": "ls -l | grep x"}, approvals.None, ""},
 		{args{"command": "python3 a.py"}, approvals.Medium, ""},
 		{args{"command": "ls", "network": true}, approvals.High, ""},
-		{args{"command": "npm install", "network": true}, approvals.High, ""},
-		{args{"command": "rm -r app"}, approvals.High, ""},
+		{args{"command": "npm install", "network": true}, approvals.High, "Undo does not cover"},
+		{args{"command": "rm -r app"}, approvals.High, "Undo does not cover"},
 	} {
 		v := r.Judge("run_shell", c.in)
 		warning := ""
@@ -122,7 +123,7 @@ func TestOneGrantCoversAProgramAndEditsForOneTask(t *testing.T) {
 	r.Write("a.py", "print('one')")
 	r.Write("b.py", "print('bee')")
 	r.Model.Script(
-		sh("python3 a.py"),
+		sh("python3 a.py"), rig.Calls(rig.Call("edit_file", args{"path": "a.py", "old": "one", "new": "two"})),
 		sh("python3 a.py >out"), sh("cd . && python3 b.py | tail -n1 >>out"), sh("python3 a.py; rm b.py"), rig.Says("finished"),
 	)
 	r.Say("run them")
@@ -131,7 +132,7 @@ func TestOneGrantCoversAProgramAndEditsForOneTask(t *testing.T) {
 		t.Errorf("the card does not state its scope: %s", card.Text)
 	}
 	r.Tap(card, "Allow")
-	if card = r.AwaitButton("Deny"); !strings.Contains(card.Text, "rm b.py") || r.Read("out") != "one\nbee\n" {
+	if card = r.AwaitButton("Deny"); !strings.Contains(card.Text, "rm b.py") || r.Read("out") != "two\nbee\n" {
 		t.Fatalf("the second card is %s", card.Text)
 	}
 	r.Tap(card, "Deny")

@@ -1,0 +1,53 @@
+package app
+
+import (
+	"fmt"
+	"net/url"
+	"strings"
+
+	"remora/internal/chat"
+	"remora/internal/config"
+	"remora/internal/procs"
+	"remora/runtime/processes"
+	"remora/tools"
+	"remora/tools/exec"
+)
+
+func wireExec(a *App) error {
+	table := procs.NewTable(a.Sandbox)
+	a.onClose(table.Close)
+	tools.Provide(a.Services, table)
+	processes.Add(a.Intake, table, func(id chat.ID, text string) string { return a.Gate.Mask(id, text) })
+	logins, err := gitLogins(a.Config)
+	tools.Provide(a.Services, logins)
+	for _, login := range logins {
+		mask := a.Gate.Mask
+		a.Gate.Mask = func(id chat.ID, text string) string {
+			return strings.ReplaceAll(mask(id, text), login.Token, "[secret]")
+		}
+	}
+	return err
+}
+
+func gitLogins(cfg *config.Config) (logins []exec.Login, err error) {
+	var entries []struct {
+		URL      string    `toml:"url"`
+		User     string    `toml:"user"`
+		TokenEnv string    `toml:"token_env"`
+		Chats    []chat.ID `toml:"chats"`
+	}
+	if err := cfg.Section("git", &entries); err != nil {
+		return nil, err
+	}
+	for _, entry := range entries {
+		if u, err := url.Parse(entry.URL); err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" {
+			return nil, fmt.Errorf("git: url %q does not start with https://", entry.URL)
+		}
+		token := config.Get(entry.TokenEnv)
+		if token == "" {
+			return nil, fmt.Errorf("git: token_env of %s must name a variable that is set", entry.URL)
+		}
+		logins = append(logins, exec.Login{URL: entry.URL, User: entry.User, Token: token, Chats: entry.Chats})
+	}
+	return logins, nil
+}

@@ -1,0 +1,249 @@
+// Package procs keeps the chats' background processes. They live in memory
+// only: they die with the bot, and nothing restarts them.
+package procs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"remora/internal/chat"
+	"remora/internal/sandbox"
+)
+
+// MostRunning is how many processes a chat may run. As many ended ones are remembered.
+const MostRunning = 12
+
+// Status is how a process stands.
+type Status string
+
+// A process has Crashed if it failed or passed a limit, and Exited if it ended well.
+const (
+	Running Status = "running"
+	Exited  Status = "exited"
+	Stopped Status = "stopped"
+	Crashed Status = "crashed"
+)
+
+// Spec says what to start, and for whom.
+type Spec struct {
+	// Name and Command are what people see. Command must also tell duplicates apart.
+	Name, Command string
+	At            chat.Address
+	Starter       chat.UserID
+	Run           sandbox.Command
+}
+
+// Info is a process as it stood at one moment.
+type Info struct {
+	ID       string    `json:"id"`
+	Chat     chat.ID   `json:"chat"`
+	Name     string    `json:"name"`
+	Command  string    `json:"command"`
+	PID      int       `json:"pid"`
+	Status   Status    `json:"status"`
+	Ports    []int     `json:"ports"`
+	Network  bool      `json:"network"`
+	Started  time.Time `json:"started"`
+	Uptime   int       `json:"uptime_seconds"`
+	ExitCode *int      `json:"exit_code,omitempty"`
+	// Limit is the one that ended it.
+	Limit   error        `json:"-"`
+	At      chat.Address `json:"-"`
+	Starter chat.UserID  `json:"-"`
+}
+
+// Table is safe for concurrent use.
+type Table struct {
+	sandbox *sandbox.Sandbox
+	ctx     context.Context
+	cancel  context.CancelFunc
+	alive   sync.WaitGroup
+	// starting makes the checks for duplicates and room hold until the process is listed.
+	starting sync.Mutex
+
+	mu       sync.Mutex
+	all      []*Proc
+	watchers []func(*Proc, Info)
+}
+
+// NewTable returns an empty table.
+func NewTable(s *sandbox.Sandbox) *Table {
+	ctx, cancel := context.WithCancel(context.Background())
+	return &Table{sandbox: s, ctx: ctx, cancel: cancel}
+}
+
+// Watch has fn called when a process starts, opens or closes a port, or ends; in that order for each process.
+func (t *Table) Watch(fn func(*Proc, Info)) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.watchers = append(t.watchers, fn)
+}
+
+// Close stops every process.
+func (t *Table) Close() {
+	t.starting.Lock()
+	defer t.starting.Unlock()
+	t.cancel()
+	t.alive.Wait()
+}
+
+// Start starts a process, or returns the running one that it would duplicate.
+func (t *Table) Start(spec Spec) (p *Proc, isNew bool, err error) {
+	t.starting.Lock()
+	defer t.starting.Unlock()
+	var running, ended []*Proc
+	for _, other := range t.List(spec.Run.Chat) {
+		switch info := other.Info(); {
+		case info.Status != Running:
+			ended = append(ended, other)
+		case info.Command == spec.Command && info.Network == spec.Run.Network:
+			return other, false, nil
+		default:
+			running = append(running, other)
+		}
+	}
+	if len(running) >= MostRunning {
+		return nil, false, fmt.Errorf("this chat already runs %d processes, which is the limit: stop one first", MostRunning)
+	}
+	p = &Proc{changed: make(chan struct{}), done: make(chan struct{})}
+	spec.Run.Stdout, spec.Run.Stderr = logWriter{p}, logWriter{p}
+	if p.process, err = t.sandbox.Start(t.ctx, spec.Run); err != nil {
+		return nil, false, err
+	}
+	p.info = Info{
+		ID: chat.NewToken()[:6], Chat: spec.Run.Chat, Name: spec.Name, Command: spec.Command, PID: p.process.PID(), Status: Running,
+		Network: spec.Run.Network, Started: time.Now(), At: spec.At, Starter: spec.Starter,
+	}
+	forgotten := ended[:max(0, len(ended)-MostRunning+1)]
+	t.mu.Lock()
+	t.all = append(slices.DeleteFunc(t.all, func(old *Proc) bool { return slices.Contains(forgotten, old) }), p)
+	watchers := t.watchers
+	t.mu.Unlock()
+	t.alive.Go(func() {
+		p.follow(func() {
+			for _, watch := range watchers {
+				watch(p, p.Info())
+			}
+		})
+	})
+	return p, true, nil
+}
+
+// List returns a chat's processes, oldest first, or with no chat everyone's.
+func (t *Table) List(id chat.ID) []*Proc {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(t.all), func(p *Proc) bool { return id != "" && p.info.Chat != id })
+}
+
+// Find returns the process in List with an id, or the newest with that name, or nil.
+func (t *Table) Find(id chat.ID, key string) *Proc {
+	for _, p := range slices.Backward(t.List(id)) {
+		if p.info.ID == key || id != "" && p.info.Name == key {
+			return p
+		}
+	}
+	return nil
+}
+
+// Proc is one background process.
+type Proc struct {
+	process *sandbox.Process
+	done    chan struct{}
+
+	mu       sync.Mutex
+	info     Info
+	ended    time.Time
+	stopping bool
+	log      []byte
+	// written counts all output, and seen that which Read has returned.
+	written, seen int64
+	changed       chan struct{}
+}
+
+// Info returns how it stands.
+func (p *Proc) Info() Info {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	info, until := p.info, p.ended
+	if until.IsZero() {
+		until = time.Now()
+	}
+	info.Uptime, info.Ports = int(until.Sub(info.Started).Seconds()), append([]int{}, info.Ports...)
+	return info
+}
+
+func (p *Proc) change(fn func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	fn()
+	close(p.changed)
+	p.changed = make(chan struct{})
+}
+
+// follow looks for ports, often at first, until the process ends.
+func (p *Proc) follow(tell func()) {
+	defer close(p.done)
+	tell()
+	for {
+		select {
+		case <-time.After(min(50*time.Millisecond+time.Since(p.info.Started)/20, time.Second)):
+			if ports := p.process.Ports(); !slices.Equal(ports, p.info.Ports) {
+				p.change(func() { p.info.Ports = ports })
+				tell()
+			}
+		case <-p.process.Done():
+			p.change(p.end)
+			tell()
+			return
+		}
+	}
+}
+
+func (p *Proc) end() {
+	exit, err := p.process.Wait()
+	p.ended, p.info.Ports = time.Now(), nil
+	switch {
+	case p.stopping || errors.Is(err, context.Canceled):
+		p.info.Status = Stopped
+	case err != nil:
+		p.info.Status, p.info.Limit = Crashed, err
+	case exit != 0:
+		p.info.Status, p.info.ExitCode = Crashed, &exit
+	default:
+		p.info.Status, p.info.ExitCode = Exited, &exit
+	}
+}
+
+// Stop gives the process a moment to end by itself, then kills its whole tree.
+func (p *Proc) Stop() {
+	p.change(func() { p.stopping = true })
+	p.process.Interrupt()
+	select {
+	case <-p.done:
+	case <-time.After(700 * time.Millisecond):
+		p.process.Kill()
+		<-p.done
+	}
+}
+
+// Await waits until ready holds, the process ends or ctx does. Unread means output that Read has not returned.
+func (p *Proc) Await(ctx context.Context, ready func(ports []int, unread bool) bool) {
+	for {
+		p.mu.Lock()
+		over, changed := p.info.Status != Running || ready(p.info.Ports, p.written > p.seen), p.changed
+		p.mu.Unlock()
+		if over {
+			return
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return
+		}
+	}
+}

@@ -1,0 +1,125 @@
+package exec
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"remora/internal/chat"
+	"remora/internal/procs"
+	"remora/tools"
+)
+
+const longestWait = 20 * time.Second
+
+type processInput struct {
+	ID string `json:"id"`
+}
+
+type outputInput struct {
+	processInput
+	Tail        int             `json:"tail,omitempty" default:"50" min:"1" jsonschema:"lines"`
+	WaitMS      *int            `json:"wait_ms,omitempty" min:"0" jsonschema:"wait this long, up to 20000, for new output, the port or the end"`
+	WaitForPort json.RawMessage `json:"wait_for_port,omitempty" types:"integer,boolean" jsonschema:"a port, or true for any"`
+}
+
+func init() {
+	tools.Register(tools.Spec[outputInput]{
+		Name: "process_output", Capability: "exec", Repeatable: true,
+		Description: "Get a background process's status, ports and latest output.", Run: processOutput,
+	})
+	tools.Register(tools.Spec[processInput]{
+		Name: "stop_process", Capability: "exec", Repeatable: true,
+		Description: "Stop a background process and all that it started.", Run: stopProcess,
+	})
+	tools.Register(tools.Spec[struct{}]{
+		Name: "list_processes", Capability: "exec", Repeatable: true,
+		Description: "List this chat's background processes.",
+		Run: func(_ context.Context, env *tools.Env, _ struct{}) (tools.Result, error) {
+			return tools.Result{Text: listing(env)}, nil
+		},
+	})
+}
+
+func table(env *tools.Env) *procs.Table { return tools.Service[*procs.Table](env.Services) }
+
+func (in processInput) find(env *tools.Env) (*procs.Proc, error) {
+	if p := table(env).Find(env.Chat, strings.TrimSpace(in.ID)); p != nil {
+		return p, nil
+	}
+	return nil, fmt.Errorf("there is no process %q; processes end when the bot restarts.\n%s", in.ID, listing(env))
+}
+
+func processOutput(ctx context.Context, env *tools.Env, in outputInput) (tools.Result, error) {
+	p, err := in.find(env)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	port, _ := strconv.Atoi(string(in.WaitForPort))
+	wantsPort := port > 0 || string(in.WaitForPort) == "true"
+	isOpen := func(ports []int) bool { return port <= 0 && len(ports) > 0 || slices.Contains(ports, port) }
+	var wait time.Duration
+	if in.WaitMS != nil {
+		wait = time.Duration(min(int64(*in.WaitMS), longestWait.Milliseconds())) * time.Millisecond
+	} else if wantsPort {
+		wait = longestWait
+	}
+	waiting, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
+	p.Await(waiting, func(ports []int, unread bool) bool { return wantsPort && isOpen(ports) || !wantsPort && unread })
+	note := ""
+	if info := p.Info(); wantsPort && info.Status == procs.Running && !isOpen(info.Ports) {
+		note = fmt.Sprintf("The port is still not open after %v.", wait)
+	}
+	return report(p, in.Tail, note), ctx.Err()
+}
+
+func stopProcess(_ context.Context, env *tools.Env, in processInput) (tools.Result, error) {
+	p, err := in.find(env)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	if info := p.Info(); env.Run.Starter.Role != chat.Owner && env.Run.Starter.ID != info.Starter {
+		return tools.Result{}, fmt.Errorf("%s was started by someone else; only they or an owner can stop it", info.Name)
+	}
+	p.Stop()
+	return tools.Result{Text: describe(p.Info())}, nil
+}
+
+func listing(env *tools.Env) string {
+	var lines []string
+	for _, p := range table(env).List(env.Chat) {
+		lines = append(lines, describe(p.Info()))
+	}
+	if len(lines) == 0 {
+		return "This chat has no background processes."
+	}
+	return strings.Join(lines, "\n")
+}
+
+func describe(info procs.Info) string {
+	text := fmt.Sprintf("%s: id %s, pid %d, status %s, uptime %d s, ports %v", info.Name, info.ID, info.PID, info.Status, info.Uptime, info.Ports)
+	switch {
+	case info.Limit != nil:
+		return text + ". " + info.Limit.Error()
+	case info.ExitCode != nil:
+		return fmt.Sprintf("%s, exit status %d", text, *info.ExitCode)
+	}
+	return text
+}
+
+func report(p *procs.Proc, lines int, note string) tools.Result {
+	info, log := p.Info(), p.Read(lines)
+	switch {
+	case info.Status == procs.Crashed:
+		note += advice(log, info.Network)
+	case info.Status == procs.Running && log == "":
+		note += " It has printed nothing so far: it may be starting, quiet by design, or buffering its output."
+	}
+	parts := slices.DeleteFunc([]string{describe(info), strings.TrimSpace(note), log}, func(part string) bool { return part == "" })
+	return tools.Result{Text: strings.Join(parts, "\n"), Failed: info.Status == procs.Crashed, Outside: info.Network}
+}
