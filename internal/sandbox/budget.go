@@ -58,6 +58,13 @@ func (b *Budget) Acquire(ctx context.Context, cost Cost, queued func(place int))
 	}
 }
 
+// Wanted reports whether a job waits for room, so that whoever only idles can give theirs up.
+func (b *Budget) Wanted() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return len(b.waiting) > 0
+}
+
 func (b *Budget) leave(c *claim) {
 	b.mu.Lock()
 	defer b.mu.Unlock()

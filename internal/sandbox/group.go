@@ -45,7 +45,7 @@ func (s *Sandbox) join(c Command, kind Kind) (g *group, leave func(), err error)
 		s.mu.Unlock()
 		leave = func() { s.leave(c.Chat, g) }
 	}
-	if kind == Bubblewrap && (c.Chat != "" || c.Network) {
+	if kind == Bubblewrap && (c.Chat != "" || c.Proxy != nil) {
 		if err := g.open(); err != nil {
 			leave()
 			return nil, nil, err
@@ -143,11 +143,15 @@ func (g *group) dial(ctx context.Context, port int) (net.Conn, error) {
 
 // Dial connects to a port that one of a chat's commands listens on, and to nothing else.
 func (s *Sandbox) Dial(ctx context.Context, id chat.ID, port int) (net.Conn, error) {
+	return s.group(id).dial(ctx, port)
+}
+
+// group returns a chat's, which is empty if it runs nothing.
+func (s *Sandbox) group(id chat.ID) *group {
 	s.mu.Lock()
-	g := s.groups[id]
-	s.mu.Unlock()
-	if g == nil {
-		return nil, ErrNoListener
+	defer s.mu.Unlock()
+	if g := s.groups[id]; g != nil {
+		return g
 	}
-	return g.dial(ctx, port)
+	return &group{}
 }

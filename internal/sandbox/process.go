@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -20,6 +21,7 @@ import (
 // Process is a running command and all that it starts.
 type Process struct {
 	tree      *tree
+	proxy     *url.URL
 	interrupt func()
 	cancel    context.CancelCauseFunc
 	done      chan struct{}
@@ -80,6 +82,11 @@ func (s *Sandbox) complete(c *Command) (err error) {
 	if slices.ContainsFunc(slices.Concat(c.Args, c.Env, c.Read, c.Write, []string{c.Dir}), func(s string) bool { return strings.ContainsRune(s, 0) }) {
 		return errors.New("a command cannot hold a NUL character")
 	}
+	if c.Network && c.Proxy == nil {
+		if c.Proxy = s.options.Proxy; c.Proxy == nil {
+			return errors.New("this sandbox has no way to the network")
+		}
+	}
 	if c.Memory == 0 {
 		c.Memory = s.options.Memory
 	}
@@ -102,13 +109,13 @@ func (s *Sandbox) supervise(ctx context.Context, how choice, c Command, p *Proce
 	}
 	defer leave()
 	proxyPort := 0
-	if c.Network {
-		proxy, err := g.openProxy(ctx, s.options.Proxy)
+	if c.Proxy != nil {
+		proxy, err := g.openProxy(ctx, c.Proxy)
 		if err != nil {
 			return 0, err
 		}
 		defer proxy.server.Close()
-		c.Env, proxyPort = append(proxy.env(), c.Env...), proxy.port
+		c.Env, proxyPort, p.proxy = append(proxy.env(), c.Env...), proxy.port, proxy.url()
 	}
 	cmd := &exec.Cmd{Env: []string{}}
 	release, err := connect(cmd, c, p.cancel)
@@ -214,6 +221,9 @@ func (p *Process) Interrupt() {
 
 // PID is the host's number for the top of the tree.
 func (p *Process) PID() int { return p.tree.root }
+
+// Proxy is its proxy's address and login, or nil, for a program that must be told them.
+func (p *Process) Proxy() *url.URL { return p.proxy }
 
 // Ports lists the TCP ports that the tree listens on, in order.
 func (p *Process) Ports() []int {

@@ -1,19 +1,23 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
 	"encoding/base64"
-	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"net"
 	"net/http"
 	"net/http/httputil"
+	"net/url"
 	"strconv"
+	"strings"
 	"time"
+
+	"remora/internal/chat"
 )
 
 // proxy is one command's way out. The password keeps out its neighbours, which had no approval.
@@ -28,9 +32,6 @@ type proxy struct {
 var quiet = slog.NewLogLogger(slog.DiscardHandler, slog.LevelError)
 
 func (g *group) openProxy(ctx context.Context, guard http.Handler) (*proxy, error) {
-	if guard == nil {
-		return nil, errors.New("this sandbox has no way to the network")
-	}
 	var listener net.Listener
 	var err error
 	if n := g.network(); n != nil {
@@ -50,9 +51,13 @@ func (g *group) openProxy(ctx context.Context, guard http.Handler) (*proxy, erro
 	return p, nil
 }
 
+func (p *proxy) url() *url.URL {
+	return &url.URL{Scheme: "http", User: url.UserPassword("sandbox", p.password), Host: fmt.Sprint("127.0.0.1:", p.port)}
+}
+
 func (p *proxy) env() []string {
-	url := fmt.Sprintf("http://sandbox:%s@127.0.0.1:%d", p.password, p.port)
-	return []string{"http_proxy=" + url, "https_proxy=" + url, "HTTP_PROXY=" + url, "HTTPS_PROXY=" + url, "NODE_USE_ENV_PROXY=1"}
+	at := p.url().String()
+	return []string{"http_proxy=" + at, "https_proxy=" + at, "HTTP_PROXY=" + at, "HTTPS_PROXY=" + at, "NODE_USE_ENV_PROXY=1"}
 }
 
 func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -63,31 +68,47 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	r.Header.Del("Proxy-Authorization")
-	port, _ := strconv.Atoi(r.URL.Port())
-	if IsLocal(r.URL.Hostname()) {
-		if _, ours := p.group.find(port); ours {
-			p.serveLocal(w, r, port)
-			return
-		}
+	// The chat's own servers stay within reach of programs that send everything to their proxy.
+	if port, ours := p.group.serves(r.URL); ours {
+		p.group.forward(w, r, port)
+	} else {
+		p.guard.ServeHTTP(w, r)
 	}
-	p.guard.ServeHTTP(w, r)
 }
 
 // IsLocal reports whether a host's name means, to a command, its own chat's ports.
 func IsLocal(host string) bool {
 	ip := net.ParseIP(host)
-	return host == "localhost" || ip.IsLoopback() || ip.IsUnspecified()
+	return strings.EqualFold(host, "localhost") || ip.IsLoopback() || ip.IsUnspecified()
 }
 
-// serveLocal keeps the chat's own servers within reach of programs that send everything to their proxy.
-func (p *proxy) serveLocal(w http.ResponseWriter, r *http.Request, port int) {
+// Server returns what answers a proxy request for a URL, if that is one of a chat's own servers, or else nil.
+func (s *Sandbox) Server(id chat.ID, u *url.URL) http.Handler {
+	g := s.group(id)
+	port, ours := g.serves(u)
+	if !ours {
+		return nil
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { g.forward(w, r, port) })
+}
+
+func (g *group) serves(u *url.URL) (port int, ours bool) {
+	if !IsLocal(u.Hostname()) {
+		return 0, false
+	}
+	port, _ = strconv.Atoi(cmp.Or(u.Port(), "80"))
+	_, ours = g.find(port)
+	return port, ours
+}
+
+func (g *group) forward(w http.ResponseWriter, r *http.Request, port int) {
 	if r.Method != http.MethodConnect {
-		dial := func(ctx context.Context, _, _ string) (net.Conn, error) { return p.group.dial(ctx, port) }
+		dial := func(ctx context.Context, _, _ string) (net.Conn, error) { return g.dial(ctx, port) }
 		transport := &http.Transport{DialContext: dial, DisableKeepAlives: true, DisableCompression: true}
 		(&httputil.ReverseProxy{Rewrite: func(*httputil.ProxyRequest) {}, Transport: transport, ErrorLog: quiet}).ServeHTTP(w, r)
 		return
 	}
-	server, err := p.group.dial(r.Context(), port)
+	server, err := g.dial(r.Context(), port)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadGateway)
 		return

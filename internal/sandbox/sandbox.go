@@ -34,6 +34,8 @@ type Command struct {
 	Chat chat.ID
 	// Network lets it out, through the guard. It implies Listen.
 	Network bool
+	// Proxy, if set, serves its proxy requests in place of the guard, with or without Network.
+	Proxy http.Handler
 	// Listen lets it open TCP ports under Landlock, where they are the host's own.
 	Listen bool
 	// Timeout of zero means until the context ends.

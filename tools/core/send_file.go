@@ -15,7 +15,7 @@ type sendInput struct {
 func init() {
 	tools.Register(tools.Spec[sendInput]{
 		Name: "send_file", Capability: "core", Core: true, Repeatable: true,
-		Description: "Send a workspace file to the user. Media, documents and charts made by tools are sent without it.",
+		Description: "Send a workspace file, or a folder as a zip, to the user. Media, documents and charts made by tools are sent without it.",
 		Run:         sendFile,
 	})
 }

@@ -1,0 +1,229 @@
+// Package chromium shows pages in a sandboxed, headless Chromium, one for each
+// chat. The browser sees no files and no network: a page gets only what the
+// handler of its visit serves it.
+package chromium
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"remora/internal/chat"
+	"remora/internal/programs"
+	"remora/internal/sandbox"
+)
+
+const (
+	// usualMemory is taken from the budget; at mostMemory the browser is killed.
+	usualMemory, mostMemory = 400 << 20, 1 << 30
+	startTimeout            = time.Minute
+)
+
+// launchScript moves the streams to where the protocol is expected. Until a visit
+// signs in to the proxy, it refuses all that Chromium asks for by itself.
+const launchScript = `exec "$@" --user-data-dir="$TMPDIR/profile" --proxy-server="${http_proxy#*@}" 3<&0 4>&1 </dev/null >&2`
+
+var flags = []string{
+	"--headless", "--remote-debugging-pipe", "--no-startup-window", "--no-first-run", "--disable-gpu", "--disable-quic", "--mute-audio",
+	"--hide-scrollbars", "--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-extensions",
+	"--disable-default-apps", "--disable-breakpad", "--disable-domain-reliability", "--disable-dev-shm-usage", "--password-store=basic",
+	"--use-mock-keychain", "--disable-renderer-backgrounding", "--disable-background-timer-throttling", "--proxy-bypass-list=<-loopback>",
+	"--force-webrtc-ip-handling-policy=disable_non_proxied_udp", "--enable-unsafe-swiftshader",
+	"--disable-features=Translate,OptimizationHints,MediaRouter,AutofillServerCommunication,HttpsUpgrades,SpareRendererForSitePerProcess,BackForwardCache",
+}
+
+// Pool is safe for concurrent use once its fields are set.
+type Pool struct {
+	Sandbox *sandbox.Sandbox
+	Budget  *sandbox.Budget
+	// Idle is how long an unused browser stays, if nothing else wants its memory. The default is 30 s.
+	Idle time.Duration
+	// Patience is how long a page may take to load or to answer. The default is 20 s.
+	Patience time.Duration
+
+	mu    sync.Mutex
+	seats map[chat.ID]*seat
+}
+
+// seat is a chat's place in the pool. Whoever holds turn may use, start or close its browser.
+type seat struct {
+	turn    chan struct{}
+	browser *browser
+}
+
+type browser struct {
+	*wire
+	process *sandbox.Process
+	release func()
+	said    bytes.Buffer
+	site    atomic.Pointer[http.Handler]
+	// used is under the seat's turn.
+	used time.Time
+}
+
+func (p *Pool) seat(id chat.ID) *seat {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.seats == nil {
+		p.seats = map[chat.ID]*seat{}
+	}
+	if p.seats[id] == nil {
+		p.seats[id] = &seat{turn: make(chan struct{}, 1)}
+	}
+	return p.seats[id]
+}
+
+// Visit opens a page with no cookies or storage, passes it to use, and closes it.
+func (p *Pool) Visit(ctx context.Context, id chat.ID, visit Visit, use func(*Page) error) error {
+	s := p.seat(id)
+	select {
+	case s.turn <- struct{}{}:
+		defer func() { <-s.turn }()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	if s.browser != nil && s.browser.ended() {
+		s.close()
+	}
+	if s.browser == nil {
+		b, err := p.start(ctx, visit.Queued)
+		if err != nil {
+			return err
+		}
+		s.browser = b
+		go p.reap(s, b)
+	}
+	b := s.browser
+	sound, err := b.show(ctx, visit, cmp.Or(p.Patience, 20*time.Second), use)
+	if b.used = time.Now(); !sound {
+		s.close()
+	}
+	if errors.Is(err, errGone) {
+		return b.explain()
+	}
+	return err
+}
+
+func (p *Pool) start(ctx context.Context, queued func(int)) (*browser, error) {
+	program, err := programs.Find("chromium")
+	if err != nil {
+		return nil, err
+	}
+	args := append([]string{"sh", "-c", launchScript, "sh", program}, flags...)
+	// Chromium's own sandbox needs namespaces, which Landlock's hosts lack, and refuses root.
+	if kind := p.Sandbox.Kind(); kind == sandbox.Landlock || kind == sandbox.None && os.Geteuid() == 0 {
+		args = append(args, "--no-sandbox")
+	}
+	release, err := p.Budget.Acquire(ctx, sandbox.Cost{Memory: usualMemory}, queued)
+	if err != nil {
+		return nil, err
+	}
+	stdin, calls := io.Pipe()
+	answers, stdout := io.Pipe()
+	b := &browser{wire: &wire{out: calls, closed: make(chan struct{}), pending: map[int]chan message{}}, release: release}
+	b.process, err = p.Sandbox.Start(context.WithoutCancel(ctx), sandbox.Command{
+		Args: args, Proxy: b, Memory: mostMemory, Stdin: stdin, Stdout: stdout, Stderr: firstWords{&b.said},
+	})
+	if err != nil {
+		release()
+		return nil, err
+	}
+	go func() {
+		b.read(answers)
+		answers.Close()
+	}()
+	go func() {
+		<-b.process.Done()
+		stdin.Close()
+		stdout.Close()
+		release()
+	}()
+	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout, errors.New("the browser did not start within a minute"))
+	defer cancel()
+	if err := b.call(ctx, "", "Browser.getVersion", nil, nil); err != nil {
+		if b.process.Kill(); errors.Is(err, errGone) {
+			err = b.explain()
+		}
+		return nil, err
+	}
+	return b, nil
+}
+
+func (b *browser) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if site := b.site.Load(); site != nil {
+		(*site).ServeHTTP(w, r)
+	} else {
+		w.WriteHeader(http.StatusForbidden)
+	}
+}
+
+func (b *browser) ended() bool {
+	select {
+	case <-b.closed:
+		return true
+	default:
+		return false
+	}
+}
+
+// explain says why a browser that is gone has ended.
+func (b *browser) explain() error {
+	switch _, err := b.process.Wait(); {
+	case errors.Is(err, context.Canceled):
+		return errors.New("the page or its picture is too large for the browser")
+	case err != nil:
+		return fmt.Errorf("the page ended the browser: %w", err)
+	}
+	return fmt.Errorf("%w: %s", errGone, strings.TrimSpace(b.said.String()))
+}
+
+func (s *seat) close() {
+	if s.browser != nil {
+		s.browser.process.Kill()
+		s.browser.release()
+		s.browser = nil
+	}
+}
+
+// reap closes a browser that idles for long, or while another job waits for its memory.
+func (p *Pool) reap(s *seat, b *browser) {
+	for !b.ended() {
+		time.Sleep(200 * time.Millisecond)
+		select {
+		case s.turn <- struct{}{}:
+			if s.browser == b && (time.Since(b.used) > cmp.Or(p.Idle, 30*time.Second) || p.Budget.Wanted()) {
+				s.close()
+			}
+			<-s.turn
+		default:
+		}
+	}
+}
+
+// Close ends every browser, after its present visit.
+func (p *Pool) Close() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, s := range p.seats {
+		s.turn <- struct{}{}
+		s.close()
+		<-s.turn
+	}
+}
+
+// firstWords keeps the start of Chromium's chatter, which is where it says why it cannot run.
+type firstWords struct{ kept *bytes.Buffer }
+
+func (f firstWords) Write(p []byte) (int, error) {
+	f.kept.Write(p[:min(len(p), 1500-f.kept.Len())])
+	return len(p), nil
+}

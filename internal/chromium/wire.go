@@ -1,0 +1,122 @@
+package chromium
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+)
+
+// largestMessage bounds what a page can make the bot hold. A screenshot is one message.
+const largestMessage = 48 << 20
+
+var errGone = errors.New("the browser has ended")
+
+// wire speaks the DevTools protocol over a pair of pipes. It queues nothing:
+// an event is handled before the next is read.
+type wire struct {
+	writing sync.Mutex
+	out     io.Writer
+	closed  chan struct{}
+
+	mu      sync.Mutex
+	last    int
+	pending map[int]chan message
+	handle  func(message)
+}
+
+type message struct {
+	ID      int             `json:"id,omitempty"`
+	Session string          `json:"sessionId,omitempty"`
+	Method  string          `json:"method,omitempty"`
+	Params  json.RawMessage `json:"params,omitempty"`
+	Result  json.RawMessage `json:"result,omitempty"`
+	Error   *struct {
+		Message string `json:"message"`
+	} `json:"error,omitempty"`
+}
+
+// params writes a call's parameters into a JSON template, each value as JSON.
+func params(template string, values ...any) json.RawMessage {
+	encoded := make([]any, len(values))
+	for i, value := range values {
+		encoded[i], _ = json.Marshal(value)
+	}
+	return fmt.Appendf(nil, template, encoded...)
+}
+
+func (w *wire) read(in io.Reader) {
+	defer close(w.closed)
+	messages := bufio.NewScanner(in)
+	messages.Buffer(nil, largestMessage)
+	messages.Split(func(data []byte, _ bool) (int, []byte, error) {
+		if end := bytes.IndexByte(data, 0); end >= 0 {
+			return end + 1, data[:end], nil
+		}
+		return 0, nil, nil
+	})
+	for messages.Scan() {
+		var m message
+		if json.Unmarshal(messages.Bytes(), &m) != nil {
+			continue
+		}
+		w.mu.Lock()
+		waiter, handle := w.pending[m.ID], w.handle
+		delete(w.pending, m.ID)
+		w.mu.Unlock()
+		if waiter != nil {
+			waiter <- m
+		} else if m.Method != "" && handle != nil {
+			handle(m)
+		}
+	}
+}
+
+func (w *wire) listen(handle func(message)) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.handle = handle
+}
+
+// send makes a call whose answer goes to reply, which may be nil. A failure shows as the wire closing.
+func (w *wire) send(session, method string, args json.RawMessage, reply chan message) {
+	w.mu.Lock()
+	w.last++
+	id := w.last
+	if reply != nil {
+		w.pending[id] = reply
+	}
+	w.mu.Unlock()
+	line, _ := json.Marshal(message{ID: id, Session: session, Method: method, Params: args})
+	w.writing.Lock()
+	defer w.writing.Unlock()
+	_, _ = w.out.Write(append(line, 0))
+}
+
+// refusal is the browser's own answer to a call that it could not carry out.
+type refusal string
+
+func (r refusal) Error() string { return string(r) }
+
+func (w *wire) call(ctx context.Context, session, method string, args json.RawMessage, result any) error {
+	reply := make(chan message, 1)
+	w.send(session, method, args, reply)
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-w.closed:
+		return errGone
+	case m := <-reply:
+		if m.Error != nil {
+			return refusal(method + ": " + m.Error.Message)
+		}
+		if result == nil {
+			return nil
+		}
+		return json.Unmarshal(m.Result, result)
+	}
+}

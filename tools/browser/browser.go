@@ -1,0 +1,125 @@
+// Package browser holds the tools that open a page in a real browser.
+package browser
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"strconv"
+	"syscall"
+
+	"remora/approvals"
+	"remora/internal/chromium"
+	"remora/internal/netguard"
+	"remora/internal/sandbox"
+	"remora/locales"
+	"remora/tools"
+)
+
+const capability = "browser"
+
+func init() {
+	tools.RegisterCapability(tools.Capability{Name: capability, Summary: "build a site; test, click through and screenshot pages"})
+}
+
+// pageInput is what both tools take.
+type pageInput struct {
+	URL     string `json:"url" min:"1" jsonschema:"a workspace file or folder, localhost:PORT of a process of this chat, or a web address"`
+	Width   int    `json:"width,omitempty" default:"1280" min:"200" max:"3840" jsonschema:"390 for a phone"`
+	Height  int    `json:"height,omitempty" default:"800" min:"200" max:"3840"`
+	Dark    bool   `json:"dark,omitempty"`
+	Network bool   `json:"network,omitempty" jsonschema:"let a workspace or localhost page load from the internet"`
+	Actions []step `json:"actions,omitempty" max:"40" jsonschema:"done in order once it has loaded"`
+	WaitMS  int    `json:"wait_ms,omitempty" default:"500" min:"0" max:"30000" jsonschema:"before looking"`
+}
+
+// assess takes acts to mean that the call clicks or types.
+func (in pageInput) assess(ctx context.Context, env *tools.Env, a *tools.Assessment, acts bool) error {
+	for _, s := range in.Actions {
+		if err := s.check(); err != nil {
+			return err
+		}
+	}
+	t, err := locate(env, in.URL)
+	if err != nil {
+		return err
+	}
+	// A server that stops while the card is open must not turn its address into an outside one.
+	a.Subjects, a.Basis, a.Repeatable = []string{t.name}, strconv.FormatBool(t.outside), !acts
+	switch {
+	case t.outside:
+		assessOutside(ctx, env, a, t, acts)
+	case in.Network:
+		a.Risk, a.Reason, a.Opaque = approvals.High, locales.New("exec.network"), true
+		a.Grant = tools.Grant{Needs: []string{"network"}, Also: []string{"edit"}, Scope: locales.New("exec.scope_network")}
+	}
+	if env.Sandbox.Kind() == sandbox.None {
+		a.Warnings = append(a.Warnings, locales.New("exec.not_sandboxed"))
+	}
+	return nil
+}
+
+// visit opens the page, does the actions and passes it on, with the action that could not be done, if any.
+func (in pageInput) visit(ctx context.Context, env *tools.Env, t target, still bool, use func(page *chromium.Page, miss string) error) error {
+	guard := tools.Service[*netguard.Guard](env.Services)
+	if t.outside {
+		if err := reachable(ctx, guard, t); err != nil {
+			return err
+		}
+	}
+	visit := chromium.Visit{
+		URL: t.url.String(), Site: in.site(env, t, guard), Width: in.Width, Height: in.Height, Dark: in.Dark, Still: still,
+		Queued: func(place int) { env.Progress(locales.New("media.queued").With("Place", strconv.Itoa(place))) },
+	}
+	return tools.Service[*chromium.Pool](env.Services).Visit(ctx, env.Chat, visit, func(page *chromium.Page) error {
+		miss, err := perform(page, in.Actions)
+		if err == nil {
+			err = page.Wait(milliseconds(in.WaitMS))
+		}
+		if err != nil {
+			return err
+		}
+		return use(page, miss)
+	})
+}
+
+// site is all that a page can reach. One from outside gets nothing of the chat's,
+// and one of the chat's gets nothing outside unless that was approved.
+func (in pageInput) site(env *tools.Env, t target, guard *netguard.Guard) http.Handler {
+	ws, box, id, outside := env.Workspace, env.Sandbox, env.Chat, guard.Proxy()
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		isFile, server := r.URL.Hostname() == workspaceHost, box.Server(id, r.URL)
+		switch {
+		case isFile && !t.outside:
+			serveFile(w, r, ws)
+		case server != nil && !t.outside:
+			server.ServeHTTP(w, r)
+		case !isFile && (t.outside || in.Network):
+			outside.ServeHTTP(w, r)
+		default:
+			http.Error(w, "This page may not reach that address.", http.StatusForbidden)
+		}
+	})
+}
+
+// reachable says why an address cannot be opened better than the browser would, and before one starts.
+func reachable(ctx context.Context, guard *netguard.Guard, t target) error {
+	port := t.url.Port()
+	if port == "" {
+		port = map[string]string{"http": "80", "https": "443"}[t.url.Scheme]
+	}
+	conn, err := guard.DialContext(ctx, "tcp", net.JoinHostPort(t.url.Hostname(), port))
+	_, unknown := errors.AsType[*net.DNSError](err)
+	switch {
+	case err == nil:
+		return conn.Close()
+	case errors.Is(err, netguard.ErrRefused) && sandbox.IsLocal(t.url.Hostname()):
+		return locales.New("browser.no_server").With("Port", port)
+	case errors.Is(err, netguard.ErrRefused), unknown, errors.Is(err, syscall.ECONNREFUSED):
+		return fmt.Errorf("%s cannot be opened: %w", t.name, err)
+	}
+	// The operator's proxy may refuse a tunnel and still pass the request.
+	return nil
+}

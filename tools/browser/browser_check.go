@@ -1,0 +1,114 @@
+package browser
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"remora/approvals"
+	"remora/internal/chromium"
+	"remora/tools"
+)
+
+// checkPicture is replaced by each check, and is no part of undo.
+const checkPicture = ".remora/browser_check.png"
+
+type checkInput struct {
+	pageInput
+	Keys []string `json:"keys,omitempty" max:"200" jsonschema:"pressed after the actions, such as ArrowUp, Space, Enter or a"`
+}
+
+type checkResult struct {
+	OK           bool   `json:"ok"`
+	FailedAction string `json:"failed_action,omitempty"`
+	chromium.Findings
+	chromium.Content
+	Screenshot string `json:"screenshot"`
+}
+
+func init() {
+	tools.Register(tools.Spec[checkInput]{
+		Name: "browser_check", Capability: capability, Risk: approvals.Low, Unlocked: true, Programs: []string{"chromium"},
+		Description: "Open a page in Chromium with empty storage, optionally click and type, and report its errors and text. Use it on every page that you build.",
+		Assess: func(ctx context.Context, env *tools.Env, in checkInput, a *tools.Assessment) error {
+			page := in.page()
+			return page.assess(ctx, env, a, len(page.Actions) > 0)
+		},
+		Run: check,
+	})
+}
+
+func (in checkInput) page() pageInput {
+	page := in.pageInput
+	page.Actions = slices.Clone(page.Actions)
+	for _, key := range in.Keys {
+		page.Actions = append(page.Actions, step{Key: key})
+	}
+	return page
+}
+
+func check(ctx context.Context, env *tools.Env, in checkInput) (tools.Result, error) {
+	t, err := locate(env, in.URL)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	r := checkResult{Screenshot: checkPicture}
+	var picture []byte
+	err = in.page().visit(ctx, env, t, false, func(page *chromium.Page, miss string) (err error) {
+		if r.Content, err = page.Content(); err != nil {
+			return err
+		}
+		picture, _, err = page.Screenshot(false)
+		r.Findings, r.FailedAction = page.Findings(), miss
+		return err
+	})
+	if err == nil {
+		err = keep(env, picture)
+	}
+	if err != nil {
+		return tools.Result{}, err
+	}
+	problems := slices.Concat([]string{r.FailedAction, r.Unfinished}, r.Exceptions, r.RejectedPromises, r.ConsoleErrors, r.FailedRequests, r.BrokenImages)
+	problems = slices.DeleteFunc(problems, func(problem string) bool { return problem == "" })
+	var text strings.Builder
+	if r.OK = len(problems) == 0; r.OK {
+		fmt.Fprintf(&text, "No errors on %s.\n", t.name)
+	} else {
+		fmt.Fprintf(&text, "Errors on %s, first: %s\n", t.name, problems[0])
+	}
+	text.WriteString(in.offlineNote(t, r.Findings))
+	out := json.NewEncoder(&text)
+	out.SetEscapeHTML(false)
+	err = out.Encode(r)
+	return tools.Result{Text: asPaths(text.String()), Outside: t.outside || in.Network}, err
+}
+
+func keep(env *tools.Env, picture []byte) error {
+	root, err := env.Workspace.Root()
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	if err := root.MkdirAll(path.Dir(checkPicture), 0o755); err != nil {
+		return err
+	}
+	// A command may have left a link or a pipe under this name.
+	if err := root.RemoveAll(checkPicture); err != nil {
+		return err
+	}
+	return root.WriteFile(checkPicture, picture, 0o644)
+}
+
+// offlineNote explains the failed requests that are the sandbox's doing.
+func (in pageInput) offlineNote(t target, found chromium.Findings) string {
+	blocked := func(request string) bool {
+		return !strings.HasPrefix(request, "http://"+workspaceHost+"/") && !strings.HasPrefix(request, "http://"+t.url.Host+"/")
+	}
+	if t.outside || in.Network || !slices.ContainsFunc(found.FailedRequests, blocked) {
+		return ""
+	}
+	return "This page reaches only the workspace and this chat's servers. Keep what it needs in the workspace, or set network: true.\n"
+}

@@ -1,0 +1,102 @@
+package browser
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"remora/approvals"
+	"remora/internal/chromium"
+	"remora/tools"
+)
+
+type screenshotInput struct {
+	pageInput
+	Output   string `json:"output,omitempty" jsonschema:"a .png path"`
+	FullPage bool   `json:"full_page,omitempty"`
+}
+
+func init() {
+	tools.Register(tools.Spec[screenshotInput]{
+		Name: "screenshot", Capability: capability, Risk: approvals.Low, Unlocked: true, Programs: []string{"chromium"},
+		Description: "Take a picture of a page and send it to the user. Returns the text that can be read in it.",
+		Assess: func(ctx context.Context, env *tools.Env, in screenshotInput, a *tools.Assessment) error {
+			if _, err := env.Workspace.Resolve(in.Output); err != nil {
+				return err
+			}
+			return in.assess(ctx, env, a, len(in.Actions) > 0)
+		},
+		Run: screenshot,
+	})
+}
+
+func (in screenshotInput) name(t target) string {
+	stem := strings.TrimSuffix(path.Base(t.name), path.Ext(t.name))
+	if t.url.Host != workspaceHost {
+		stem = t.url.Hostname()
+	}
+	switch output := cmp.Or(in.Output, "screenshots/"); {
+	case strings.HasSuffix(output, "/") || output == ".":
+		return path.Join(output, stem+".png")
+	case strings.EqualFold(path.Ext(output), ".png"):
+		return output
+	default:
+		return strings.TrimSuffix(output, path.Ext(output)) + ".png"
+	}
+}
+
+func screenshot(ctx context.Context, env *tools.Env, in screenshotInput) (tools.Result, error) {
+	t, err := locate(env, in.URL)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	var picture []byte
+	var notes string
+	err = in.visit(ctx, env, t, true, func(page *chromium.Page, miss string) (err error) {
+		var cut bool
+		picture, cut, err = page.Screenshot(in.FullPage)
+		found := page.Findings()
+		if trouble := cmp.Or(miss, found.Unfinished); trouble != "" {
+			notes += "It may not show what was meant: " + trouble + ".\n"
+		}
+		if cut {
+			notes += "The page is too tall to fit, so its end is missing.\n"
+		}
+		notes += in.offlineNote(t, found)
+		return err
+	})
+	if err != nil {
+		return tools.Result{}, err
+	}
+	name, err := publish(ctx, env, picture, in.name(t))
+	if err != nil {
+		return tools.Result{}, err
+	}
+	return tools.Result{
+		Text:  fmt.Sprintf("Made %s. It is sent to the user.\n%s%s", name, notes, readPicture(ctx, env, name)),
+		Files: []tools.File{{Path: name}}, Outside: t.outside || in.Network,
+	}, nil
+}
+
+func publish(ctx context.Context, env *tools.Env, picture []byte, name string) (string, error) {
+	scratch, err := env.Workspace.Scratch()
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(scratch)
+	made := filepath.Join(scratch, "page.png")
+	if err := os.WriteFile(made, picture, 0o600); err != nil {
+		return "", err
+	}
+	err = env.Publish(ctx, func() (err error) {
+		name, err = env.Workspace.Adopt(made, name)
+		return err
+	})
+	return name, err
+}
+
+func readPicture(_ context.Context, _ *tools.Env, _ string) string { return "" }

@@ -1,0 +1,58 @@
+package browser
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"remora/internal/chromium"
+)
+
+// step does, in this order, whichever of its parts are set.
+type step struct {
+	Click  string `json:"click,omitempty" jsonschema:"a CSS selector or visible text"`
+	Type   string `json:"type,omitempty" jsonschema:"text for the field just clicked"`
+	Key    string `json:"key,omitempty"`
+	WaitMS int    `json:"wait_ms,omitempty" min:"0" max:"10000"`
+}
+
+func (s step) check() (err error) {
+	if s == (step{}) {
+		return errors.New("an action needs click, type, key or wait_ms")
+	}
+	if s.Key != "" {
+		_, err = chromium.ParseKey(s.Key)
+	}
+	return err
+}
+
+func (s step) do(page *chromium.Page) (err error) {
+	if s.Click != "" {
+		err = page.Click(s.Click)
+	}
+	if err == nil && s.Type != "" {
+		err = page.Type(s.Type)
+	}
+	if key, unset := chromium.ParseKey(s.Key); err == nil && unset == nil {
+		err = page.Press(key)
+	}
+	if err != nil {
+		return err
+	}
+	return page.Wait(milliseconds(s.WaitMS))
+}
+
+// perform stops at a step that the page has no place for, and says which.
+func perform(page *chromium.Page, steps []step) (miss string, err error) {
+	for i, s := range steps {
+		err := s.do(page)
+		if _, missed := errors.AsType[chromium.Miss](err); missed {
+			return fmt.Sprintf("action %d: %v", i+1, err), nil
+		} else if err != nil {
+			return "", err
+		}
+	}
+	return "", nil
+}
+
+func milliseconds(n int) time.Duration { return time.Duration(n) * time.Millisecond }

@@ -1,0 +1,114 @@
+package browser
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"path"
+	"regexp"
+	"strings"
+	"time"
+
+	"remora/internal/sandbox"
+	"remora/internal/workspace"
+	"remora/tools"
+)
+
+// workspaceHost is where a page finds the workspace. Were they opened as files, pages could open others.
+const workspaceHost = "workspace.localhost"
+
+type target struct {
+	url *url.URL
+	// name is a workspace path or the URL.
+	name string
+	// outside means that it is neither in the workspace nor one of the chat's servers.
+	outside bool
+}
+
+var (
+	hasScheme = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*:(//|[^0-9])`)
+	bareHost  = regexp.MustCompile(`^([\w-]+(\.[\w-]+)*:\d+|([\w-]+\.)+[A-Za-z]{2,})([/?#]|$)`)
+	fileName  = regexp.MustCompile(`(?i)^[^/]*\.(html?|svg|png|jpe?g|gif|txt|md|js|css|json|pdf)([?#]|$)`)
+)
+
+func locate(env *tools.Env, given string) (target, error) {
+	given = strings.TrimSpace(given)
+	if rest, isFile := strings.CutPrefix(given, "file://"); isFile {
+		if plain, err := url.PathUnescape(rest); err == nil {
+			rest = plain
+		}
+		return locateFile(env.Workspace, rest)
+	}
+	t, err := locateFile(env.Workspace, given)
+	switch {
+	case err == nil:
+		return t, nil
+	case hasScheme.MatchString(given):
+	case bareHost.MatchString(given) && !fileName.MatchString(given):
+		given = "//" + given
+	default:
+		return t, err
+	}
+	u, err := url.Parse(given)
+	if err != nil || u.Host == "" || u.Scheme != "" && u.Scheme != "http" && u.Scheme != "https" {
+		return t, fmt.Errorf("%q is neither a workspace file nor an http or https address", given)
+	}
+	if u.Scheme == "" {
+		if u.Scheme = "https"; sandbox.IsLocal(u.Hostname()) {
+			u.Scheme = "http"
+		}
+	}
+	// Servers print this address, and browsers refuse it.
+	if u.Hostname() == "0.0.0.0" || u.Hostname() == "::" {
+		u.Host = strings.TrimSuffix("localhost:"+u.Port(), ":")
+	}
+	return target{url: u, name: u.String(), outside: env.Sandbox.Server(env.Chat, u) == nil}, nil
+}
+
+// locateFile takes ? and # as part of the name only if such a file exists.
+func locateFile(ws *workspace.Workspace, given string) (target, error) {
+	u := &url.URL{Scheme: "http", Host: workspaceHost}
+	name, err := pageFile(ws, given)
+	if err != nil && strings.ContainsAny(given, "?#") {
+		given, u.Fragment, _ = strings.Cut(given, "#")
+		given, u.RawQuery, _ = strings.Cut(given, "?")
+		name, err = pageFile(ws, given)
+	}
+	u.Path = "/" + name
+	return target{url: u, name: name}, err
+}
+
+// pageFile returns a file's resolved path, or that of a folder's index.html.
+func pageFile(ws *workspace.Workspace, given string) (string, error) {
+	rel, err := ws.Resolve(given)
+	if err != nil {
+		return "", err
+	}
+	f, err := ws.Open(rel)
+	if err != nil {
+		index, noIndex := ws.Open(path.Join(rel, "index.html"))
+		if noIndex != nil {
+			return "", err
+		}
+		f, rel = index, path.Join(rel, "index.html")
+	}
+	return rel, f.Close()
+}
+
+func serveFile(w http.ResponseWriter, r *http.Request, ws *workspace.Workspace) {
+	name, err := pageFile(ws, "./"+r.URL.Path)
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusNotFound)
+		return
+	}
+	f, err := ws.Open(name)
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusNotFound)
+		return
+	}
+	defer f.Close()
+	http.ServeContent(w, r, name, time.Time{}, f)
+}
+
+// asPaths turns the workspace's URLs in a text back into paths.
+func asPaths(text string) string { return strings.ReplaceAll(text, "http://"+workspaceHost+"/", "") }
