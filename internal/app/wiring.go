@@ -2,6 +2,7 @@ package app
 
 // Importing a capability registers its tools.
 import (
+	_ "remora/tools/browser"
 	_ "remora/tools/core"
 	_ "remora/tools/exec"
 	_ "remora/tools/fs"
@@ -17,6 +18,7 @@ var features = []func(*App) error{
 	wireMedia,
 	wireSandbox,
 	wireExec,
+	wireBrowser,
 	wireModels,
 	wireMoney,
 	wireSchedules,
@@ -26,6 +28,7 @@ var features = []func(*App) error{
 // platforms are wired after the features, to serve or to be checked. None may use the network yet.
 var platforms = []func(*App) error{
 	wireConsole,
+	wireProcessPanel,
 	// Each adds its adapter only if it is configured.
 	wireTelegram,
 	wireLinks,

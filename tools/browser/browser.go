@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/http"
 	"strconv"
 	"syscall"
 
@@ -61,16 +60,27 @@ func (in pageInput) assess(ctx context.Context, env *tools.Env, a *tools.Assessm
 	return nil
 }
 
-// visit opens the page, does the actions and passes it on, with the action that could not be done, if any.
-func (in pageInput) visit(ctx context.Context, env *tools.Env, t target, still bool, use func(page *chromium.Page, miss string) error) error {
+type visited struct {
+	*chromium.Page
+	site *site
+	// miss is the action that could not be done, if any.
+	miss string
+}
+
+// visit opens the page, does the actions and passes it on.
+func (in pageInput) visit(ctx context.Context, env *tools.Env, t target, still bool, use func(visited) error) error {
 	guard := tools.Service[*netguard.Guard](env.Services)
 	if t.outside {
 		if err := reachable(ctx, guard, t); err != nil {
 			return err
 		}
 	}
+	world := &site{ws: env.Workspace, box: env.Sandbox, chat: env.Chat, own: !t.outside}
+	if t.outside || in.Network {
+		world.outside = guard.Proxy()
+	}
 	visit := chromium.Visit{
-		URL: t.url.String(), Site: in.site(env, t, guard), Width: in.Width, Height: in.Height, Dark: in.Dark, Still: still,
+		URL: t.url.String(), Site: world, Width: in.Width, Height: in.Height, Dark: in.Dark, Still: still,
 		Queued: func(place int) { env.Progress(locales.New("media.queued").With("Place", strconv.Itoa(place))) },
 	}
 	return tools.Service[*chromium.Pool](env.Services).Visit(ctx, env.Chat, visit, func(page *chromium.Page) error {
@@ -81,26 +91,7 @@ func (in pageInput) visit(ctx context.Context, env *tools.Env, t target, still b
 		if err != nil {
 			return err
 		}
-		return use(page, miss)
-	})
-}
-
-// site is all that a page can reach. One from outside gets nothing of the chat's,
-// and one of the chat's gets nothing outside unless that was approved.
-func (in pageInput) site(env *tools.Env, t target, guard *netguard.Guard) http.Handler {
-	ws, box, id, outside := env.Workspace, env.Sandbox, env.Chat, guard.Proxy()
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		isFile, server := r.URL.Hostname() == workspaceHost, box.Server(id, r.URL)
-		switch {
-		case isFile && !t.outside:
-			serveFile(w, r, ws)
-		case server != nil && !t.outside:
-			server.ServeHTTP(w, r)
-		case !isFile && (t.outside || in.Network):
-			outside.ServeHTTP(w, r)
-		default:
-			http.Error(w, "This page may not reach that address.", http.StatusForbidden)
-		}
+		return use(visited{page, world, miss})
 	})
 }
 

@@ -57,12 +57,13 @@ func check(ctx context.Context, env *tools.Env, in checkInput) (tools.Result, er
 	}
 	r := checkResult{Screenshot: checkPicture}
 	var picture []byte
-	err = in.page().visit(ctx, env, t, false, func(page *chromium.Page, miss string) (err error) {
+	var blocked string
+	err = in.page().visit(ctx, env, t, false, func(page visited) (err error) {
 		if r.Content, err = page.Content(); err != nil {
 			return err
 		}
 		picture, _, err = page.Screenshot(false)
-		r.Findings, r.FailedAction = page.Findings(), miss
+		r.Findings, r.FailedAction, blocked = page.Findings(), page.miss, page.site.blockedNote()
 		return err
 	})
 	if err == nil {
@@ -71,7 +72,7 @@ func check(ctx context.Context, env *tools.Env, in checkInput) (tools.Result, er
 	if err != nil {
 		return tools.Result{}, err
 	}
-	problems := slices.Concat([]string{r.FailedAction, r.Unfinished}, r.Exceptions, r.RejectedPromises, r.ConsoleErrors, r.FailedRequests, r.BrokenImages)
+	problems := slices.Concat([]string{r.FailedAction, r.Unfinished}, r.Exceptions, r.RejectedPromises, r.ConsoleErrors, r.FailedRequests, r.BrokenImages, []string{strings.TrimSpace(blocked)})
 	problems = slices.DeleteFunc(problems, func(problem string) bool { return problem == "" })
 	var text strings.Builder
 	if r.OK = len(problems) == 0; r.OK {
@@ -79,7 +80,7 @@ func check(ctx context.Context, env *tools.Env, in checkInput) (tools.Result, er
 	} else {
 		fmt.Fprintf(&text, "Errors on %s, first: %s\n", t.name, problems[0])
 	}
-	text.WriteString(in.offlineNote(t, r.Findings))
+	text.WriteString(blocked)
 	out := json.NewEncoder(&text)
 	out.SetEscapeHTML(false)
 	err = out.Encode(r)
@@ -100,15 +101,4 @@ func keep(env *tools.Env, picture []byte) error {
 		return err
 	}
 	return root.WriteFile(checkPicture, picture, 0o644)
-}
-
-// offlineNote explains the failed requests that are the sandbox's doing.
-func (in pageInput) offlineNote(t target, found chromium.Findings) string {
-	blocked := func(request string) bool {
-		return !strings.HasPrefix(request, "http://"+workspaceHost+"/") && !strings.HasPrefix(request, "http://"+t.url.Host+"/")
-	}
-	if t.outside || in.Network || !slices.ContainsFunc(found.FailedRequests, blocked) {
-		return ""
-	}
-	return "This page reaches only the workspace and this chat's servers. Keep what it needs in the workspace, or set network: true.\n"
 }

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"remora/approvals"
-	"remora/internal/chromium"
 	"remora/tools"
 )
 
@@ -56,17 +55,16 @@ func screenshot(ctx context.Context, env *tools.Env, in screenshotInput) (tools.
 	}
 	var picture []byte
 	var notes string
-	err = in.visit(ctx, env, t, true, func(page *chromium.Page, miss string) (err error) {
+	err = in.visit(ctx, env, t, true, func(page visited) (err error) {
 		var cut bool
 		picture, cut, err = page.Screenshot(in.FullPage)
-		found := page.Findings()
-		if trouble := cmp.Or(miss, found.Unfinished); trouble != "" {
+		if trouble := cmp.Or(page.miss, page.Findings().Unfinished); trouble != "" {
 			notes += "It may not show what was meant: " + trouble + ".\n"
 		}
 		if cut {
 			notes += "The page is too tall to fit, so its end is missing.\n"
 		}
-		notes += in.offlineNote(t, found)
+		notes += page.site.blockedNote()
 		return err
 	})
 	if err != nil {

@@ -2,12 +2,10 @@ package browser
 
 import (
 	"fmt"
-	"net/http"
 	"net/url"
 	"path"
 	"regexp"
 	"strings"
-	"time"
 
 	"remora/internal/sandbox"
 	"remora/internal/workspace"
@@ -93,21 +91,6 @@ func pageFile(ws *workspace.Workspace, given string) (string, error) {
 		f, rel = index, path.Join(rel, "index.html")
 	}
 	return rel, f.Close()
-}
-
-func serveFile(w http.ResponseWriter, r *http.Request, ws *workspace.Workspace) {
-	name, err := pageFile(ws, "./"+r.URL.Path)
-	if err != nil {
-		http.Error(w, err.Error(), http.StatusNotFound)
-		return
-	}
-	f, err := ws.Open(name)
-	if err != nil {
-		http.Error(w, err.Error(), http.StatusNotFound)
-		return
-	}
-	defer f.Close()
-	http.ServeContent(w, r, name, time.Time{}, f)
 }
 
 // asPaths turns the workspace's URLs in a text back into paths.

@@ -1,0 +1,108 @@
+package exec_test
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"testing"
+
+	"remora/approvals"
+	"remora/internal/app/core"
+	"remora/internal/chat"
+	"remora/internal/kit/rig"
+	"remora/internal/procs"
+	"remora/internal/sandbox"
+	"remora/runtime/processes"
+	"remora/tools"
+)
+
+func withProcesses(t *testing.T) func(*core.Core) {
+	return func(c *core.Core) {
+		table := procs.NewTable(c.Sandbox)
+		t.Cleanup(table.Close)
+		tools.Provide(c.Services, table)
+		processes.Add(c.Intake, table, c.Gate.Mask)
+	}
+}
+
+func field(t *testing.T, pattern, text string) string {
+	t.Helper()
+	match := regexp.MustCompile(pattern).FindStringSubmatch(text)
+	if match == nil {
+		t.Fatalf("no %s in %q", pattern, text)
+	}
+	return match[1]
+}
+
+func TestAServerLivesAcrossCalls(t *testing.T) {
+	r := confinedRig(t, withProcesses(t))
+	r.Write("my site/index.html", "shop")
+	start := args{"command": `echo "$GREETING"; python3 -m http.server -b 127.0.0.1 0 &`, "name": "web", "cwd": "my site", "env": args{"GREETING": "$(echo) it's"}}
+	id := field(t, `id (\w+), pid \d+, status running`, expect(t, r, "start_background_process", start, false))
+	port := field(t, `ports \[(\d+)\]`, expect(t, r, "process_output", args{"id": id, "wait_for_port": true}, false, "$(echo) it's"))
+	expect(t, r, "start_process", start, false, "Already running", id)
+	expect(t, r, "run_shell", args{"command": "curl -s localhost:" + port}, false, "shop")
+	expect(t, r, "process_output", args{"id": "web", "wait_ms": 20000, "tail": 1}, false, "status running")
+	expect(t, r, "process_output", args{"id": id, "wait_for_port": 1, "wait_ms": 1}, false, "still not open")
+	if out := r.Gate.RunAsOperator(t.Context(), "other", rig.Call("stop_process", args{"id": id})); !out.Failed || strings.Contains(out.Text, "web") {
+		t.Errorf("another chat: %s", out.Text)
+	}
+
+	r.Say("/processes")
+	r.Tap(r.Await("port "+port), "web")
+	r.Tap(r.AwaitButton("Preview"), "Stop")
+	r.Await("stopped")
+	expect(t, r, "list_processes", args{}, false, "status stopped", "ports []")
+	expect(t, r, "run_shell", args{"command": "curl -s localhost:" + port}, true)
+	for _, msg := range r.Messages() {
+		if strings.Contains(msg.Text, "crashed") {
+			t.Errorf("a stop was told as a crash: %s", msg.Text)
+		}
+	}
+}
+
+func TestACrashIsToldWhereItWasStarted(t *testing.T) {
+	r := confinedRig(t, withProcesses(t), func(c *core.Core) { c.Inbox.Mode = approvals.Yolo })
+	topic := chat.Address{Platform: "test", Chat: "1", Thread: "12"}
+	r.Model.Script(rig.Calls(rig.Call("start_process", args{"command": "timeout 60 sh -c 'until [ -e go ]; do sleep .05; done'; echo '*oops*'; exit 3", "name": "job"})), rig.Says("started"))
+	r.Receive(chat.Incoming{At: topic, Text: "start it"})
+	r.Await("started")
+	r.Write("go", "")
+	if notice := r.Await("has crashed"); notice.To != topic || !strings.Contains(notice.Plain(), "status was 3") || !strings.Contains(notice.Text, "```\n*oops*\n```") {
+		t.Errorf("%+v", notice)
+	}
+	expect(t, r, "process_output", args{"id": "job"}, true, "status crashed", "exit status 3", "*oops*")
+}
+
+func TestProcessLimits(t *testing.T) {
+	r := confinedRig(t, withProcesses(t))
+	table := tools.Service[*procs.Table](r.Services)
+	id := field(t, `id (\w+)`, expect(t, r, "start_process", args{"command": "seq 60000"}, false))
+	p := table.Find(rig.Home.Mint(), id)
+	p.Await(t.Context(), func([]int, bool) bool { return false })
+	if log := p.Log(0); len(log) > 96<<10 || len(log) < 95<<10 || p.Log(2) != "59999\n60000" {
+		t.Errorf("the log has %d bytes and ends %q", len(log), p.Log(2))
+	}
+	for i := range procs.MostRunning {
+		if _, _, err := table.Start(procs.Spec{Name: fmt.Sprint("n", i), Command: fmt.Sprint(i), Run: sandbox.Command{
+			Args: []string{"sh", "-c", "trap '' INT; sleep 60"}, Chat: rig.Home.Mint(),
+		}}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	expect(t, r, "start_process", args{"command": "true"}, true, "12 processes")
+	expect(t, r, "stop_process", args{"id": "n0"}, false, "status stopped")
+	expect(t, r, "start_process", args{"command": "true"}, false)
+	expect(t, r, "start_process", args{"command": "true", "cwd": "absent"}, true, "no folder")
+	expect(t, r, "start_process", args{"command": "true", "env": args{"A;B": ""}}, true, "variable")
+	expect(t, r, "process_output", args{"id": "absent"}, true, "no process")
+}
+
+func TestStartingAProcessIsHighUnderLandlock(t *testing.T) {
+	for kind, want := range map[sandbox.Kind]approvals.Risk{sandbox.Bubblewrap: approvals.Medium, sandbox.Landlock: approvals.High} {
+		r := rig.New(t, sandboxed(sandbox.Options{Kind: kind}))
+		if v := r.Judge("start_process", args{"command": "node server.js", "env": args{"PORT": "3000"}}); v.Risk != want || !strings.HasSuffix(v.Preview, "PORT=3000\nnode server.js") {
+			t.Errorf("%s: %v %q", kind, v.Risk, v.Preview)
+		}
+	}
+}
