@@ -70,5 +70,9 @@ func within(path, dir string) bool {
 
 // environment is all that a command inherits. Later entries win.
 func environment(tmp string, extra []string) []string {
-	return append([]string{"PATH=" + programs.Path, "HOME=" + tmp, "TMPDIR=" + tmp, "LANG=C.UTF-8", "TERM=dumb"}, extra...)
+	return append([]string{
+		"PATH=" + programs.Path, "HOME=" + tmp, "TMPDIR=" + tmp, "LANG=C.UTF-8", "TERM=dumb",
+		// Git gives up when Landlock refuses it these files.
+		"GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1",
+	}, extra...)
 }

@@ -130,7 +130,7 @@ func runPush(ctx context.Context, env *tools.Env, in pushInput) (tools.Result, e
 	// The workspace's own programs stay off this command's PATH, and other commands out of its reach.
 	c := sandbox.Command{
 		Args: []string{"bash", "-c", pushScript, "git_push", p.gitDir, p.format, p.url, p.commit, p.branch},
-		Env:  []string{"GIT_TERMINAL_PROMPT=0", "GIT_CONFIG_NOSYSTEM=1"}, Network: p.remote != nil,
+		Env:  []string{"GIT_TERMINAL_PROMPT=0"}, Network: p.remote != nil,
 	}
 	if c.Network {
 		c.Read, c.Env = []string{env.Workspace.Dir()}, append(c.Env, p.login(env)...)

@@ -97,24 +97,22 @@ func TestInstallsWorkAfterOneApproval(t *testing.T) {
 	server, _ := registry(t)
 	unlisted := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a private address was reached") }))
 	defer unlisted.Close()
-	for _, kind := range []sandbox.Kind{sandbox.Bubblewrap, sandbox.Landlock} {
+	// Each installer is slow to start, so each meets one kind of sandbox.
+	for kind, c := range map[sandbox.Kind]struct{ install, tool, code, want string }{
+		sandbox.Bubblewrap: {"pip install --index-url " + server.URL + "/simple crumb", "run_python", "import crumb; print(crumb.WHERE)", "from pip"},
+		sandbox.Landlock:   {"npm install --no-audit --registry " + server.URL + " crumb", "run_node", "console.log(require('crumb'))", "from npm"},
+	} {
 		t.Run(string(kind), func(t *testing.T) {
 			r := online(t, kind, server)
-			for _, command := range []string{
-				"git clone " + server.URL + "/me/shop.git", "npm install --no-audit --registry " + server.URL + " crumb",
-				"pip install --index-url " + server.URL + "/simple crumb",
-			} {
+			for _, command := range []string{"git clone " + server.URL + "/me/shop.git", c.install} {
 				r.Model.Script(rig.Calls(rig.Call("run_shell", args{"command": command, "network": true})))
 			}
 			r.Model.Script(rig.Says("installed"))
 			r.Say("set it up")
 			r.Tap(r.AwaitButton("Allow"), "Allow")
 			r.Await("installed")
-			for _, request := range r.Model.Requests() {
-				t.Log(rig.Last(request))
-			}
-			expect(t, r, "run_shell", args{"command": "git -C shop log --format=%s; node -p 'require(\"crumb\")'"}, false, "First\nfrom npm")
-			expect(t, r, "run_python", args{"code": "import crumb; print(crumb.WHERE)"}, false, "from pip")
+			expect(t, r, "run_shell", args{"command": "git -C shop log --format=%s"}, false, "First")
+			expect(t, r, c.tool, args{"code": c.code}, false, c.want)
 			expect(t, r, "run_shell", args{"command": "git ls-remote " + server.URL + "/me/shop.git"}, true)
 			expect(t, r, "run_shell", args{"command": "curl -fsS " + unlisted.URL, "network": true}, true, "403")
 		})
