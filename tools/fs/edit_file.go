@@ -71,11 +71,11 @@ func replace(text, old, with string, all bool) (string, error) {
 	return strings.ReplaceAll(text, old, with), nil
 }
 
-func editFile(_ context.Context, env *tools.Env, in editInput) (tools.Result, error) {
+func editFile(ctx context.Context, env *tools.Env, in editInput) (tools.Result, error) {
 	change, err := planEdit(env, in)
 	if err != nil {
 		return tools.Result{}, err
 	}
 	rel, _ := env.Workspace.Resolve(in.Path)
-	return tools.Textf("Edited %s.\n%s", rel, chat.Clip(change.diff(rel), 2000)), env.Workspace.Write(rel, change.content)
+	return change.save(ctx, env, rel, tools.Textf("Edited %s.\n%s", rel, chat.Clip(change.diff(rel), 2000)))
 }

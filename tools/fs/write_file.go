@@ -51,7 +51,7 @@ func planWrite(env *tools.Env, in writeInput) (rewrite, error) {
 	return change, err
 }
 
-func writeFile(_ context.Context, env *tools.Env, in writeInput) (tools.Result, error) {
+func writeFile(ctx context.Context, env *tools.Env, in writeInput) (tools.Result, error) {
 	change, err := planWrite(env, in)
 	if err != nil {
 		return tools.Result{}, err
@@ -62,5 +62,5 @@ func writeFile(_ context.Context, env *tools.Env, in writeInput) (tools.Result, 
 	if in.Append {
 		result = tools.Textf("Appended to %s (now %s).", rel, size)
 	}
-	return result, env.Workspace.Write(rel, change.content)
+	return change.save(ctx, env, rel, result)
 }
