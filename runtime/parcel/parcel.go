@@ -40,6 +40,9 @@ type Order struct {
 
 // pack is Pack without links.
 func (p *Post) pack(ctx context.Context, ws *workspace.Workspace, order Order) (chat.Outgoing, error) {
+	if rel, ok := folderAt(ws, order.Path); ok {
+		return packFolder(ctx, ws, rel, order)
+	}
 	in, err := ws.Open(order.Path)
 	if err != nil {
 		return chat.Outgoing{}, err
