@@ -20,6 +20,7 @@ var features = []func(*App) error{
 	wireExec,
 	wireBrowser,
 	wireModels,
+	wireWeb,
 	wireMoney,
 	wireSchedules,
 	wireMemory,

@@ -1,0 +1,121 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+
+	"remora/approvals"
+	"remora/internal/chat"
+	"remora/locales"
+	"remora/tools"
+	"remora/tools/internal/outside"
+)
+
+const mostRedirects = 10
+
+type requestInput struct {
+	URL     string            `json:"url"`
+	Method  string            `json:"method,omitempty" default:"GET"`
+	Headers map[string]string `json:"headers,omitempty" jsonschema:"{{NAME}} in a value, or in the URL's query, stands for a secret that the operator configured for this host"`
+	Body    string            `json:"body,omitempty"`
+}
+
+func init() {
+	tools.Register(tools.Spec[requestInput]{
+		Name: "http_request", Capability: "web", Unlocked: true,
+		Description: "Call an HTTP API and get the status, headers and body as they are.",
+		Assess:      assessRequest, Run: httpRequest,
+	})
+}
+
+func (in requestInput) method() string { return strings.ToUpper(cmp.Or(in.Method, http.MethodGet)) }
+
+func assessRequest(ctx context.Context, env *tools.Env, in requestInput, a *tools.Assessment) error {
+	if _, _, err := in.build(ctx, env); err != nil {
+		return err
+	}
+	u, _ := outside.Parse(in.URL)
+	lines := []string{in.method() + " " + u.String()}
+	for _, name := range slices.Sorted(maps.Keys(in.Headers)) {
+		lines = append(lines, name+": "+in.Headers[name])
+	}
+	a.Title, a.PreviewLanguage = locales.New("web.request").Code("Host", u.Host), "http"
+	a.Preview = strings.TrimSuffix(strings.Join(lines, "\n")+"\n\n"+in.Body, "\n\n")
+	if a.Repeatable = in.method() == http.MethodGet || in.method() == http.MethodHead; !a.Repeatable {
+		host := strings.ToLower(u.Hostname())
+		a.Risk, a.Reason = approvals.High, locales.New("web.may_change")
+		a.Grant = tools.Grant{Needs: []string{"send:" + host}, Also: []string{"host:" + host}, Scope: locales.New("web.scope_send").Code("Host", host)}
+	}
+	return outside.Assess(ctx, env, a, u, len(in.Headers) > 0 || in.Body != "")
+}
+
+// build returns the request with its secrets filled in.
+func (in requestInput) build(ctx context.Context, env *tools.Env) (*http.Request, *filler, error) {
+	u, err := outside.Parse(in.URL)
+	if err != nil {
+		return nil, nil, err
+	}
+	secrets := newFiller(env, u)
+	u.RawQuery = secrets.fill(u.RawQuery, url.QueryEscape)
+	req, err := http.NewRequestWithContext(ctx, in.method(), u.String(), strings.NewReader(in.Body))
+	if err != nil || in.method() == http.MethodConnect {
+		return nil, nil, fmt.Errorf("%q is not a method such as GET or POST", in.Method)
+	}
+	for name, value := range in.Headers {
+		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+			return nil, nil, fmt.Errorf("the header %q has a character that HTTP does not allow", name)
+		}
+		req.Header.Set(name, secrets.fill(value, strings.TrimSpace))
+	}
+	// Left to itself, the client asks for gzip and unpacks it.
+	req.Header.Del("Accept-Encoding")
+	if req.Header.Get("Content-Type") == "" && json.Valid([]byte(in.Body)) {
+		req.Header.Set("Content-Type", "application/json")
+	}
+	return req, secrets, secrets.err
+}
+
+func httpRequest(ctx context.Context, env *tools.Env, in requestInput) (tools.Result, error) {
+	req, secrets, err := in.build(ctx, env)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	client := guarded(env)
+	// What was approved for one host is not carried to another.
+	client.CheckRedirect = func(next *http.Request, via []*http.Request) error {
+		elsewhere := next.URL.Host != req.URL.Host || next.URL.Scheme != req.URL.Scheme
+		if len(via) >= mostRedirects || elsewhere && (len(in.Headers) > 0 || in.Body != "" || len(secrets.used) > 0 || env.Risk > approvals.None) {
+			return http.ErrUseLastResponse
+		}
+		return nil
+	}
+	r, err := exchange(client, req)
+	if err != nil {
+		return tools.Result{}, errors.New(secrets.mask(err.Error()))
+	}
+	lines := []string{fmt.Sprintf("HTTP %d %s", r.StatusCode, http.StatusText(r.StatusCode))}
+	for _, name := range slices.Sorted(maps.Keys(r.Header)) {
+		if !slices.Contains(unshown, name) {
+			lines = append(lines, name+": "+chat.Clip(secrets.mask(strings.Join(r.Header[name], ", ")), 2000))
+		}
+	}
+	body := "[The body is not text.]"
+	if r.isText() {
+		body = joinLines(secrets.mask(r.text()), r.cut)
+	}
+	text := strings.TrimSpace(strings.Join(lines, "\n") + "\n\n" + body)
+	return tools.Result{Text: text, Failed: r.StatusCode >= http.StatusBadRequest, Outside: true}, nil
+}
+
+// unshown headers are a credential, or long and of use only to a browser.
+var unshown = []string{"Set-Cookie", "Content-Security-Policy", "Content-Security-Policy-Report-Only", "Permissions-Policy", "Report-To", "Nel"}
