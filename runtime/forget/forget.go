@@ -119,7 +119,7 @@ func behind(panel store.Row[string, store.Panel]) bool {
 func stopRuns(tx *store.Tx, erasure store.Erasure) (active bool) {
 	for _, row := range store.Conversations.All(tx) {
 		for _, entry := range store.Events.After(tx, row.Key, 0, 0) {
-			if event := entry.Value; event.Request != nil && !event.Received.After(erasure.Asked) {
+			if event := entry.Value; event.Request != nil && event.Request.Terms.Origin != store.FromSchedule && !event.Received.After(erasure.Asked) {
 				store.Events.Delete(tx, row.Key, entry.Seq)
 			}
 		}

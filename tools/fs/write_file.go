@@ -12,9 +12,11 @@ import (
 )
 
 type writeInput struct {
-	Path    string `json:"path"`
-	Content string `json:"content"`
+	Path string `json:"path"`
+	// Append comes before the content, so that a call which is cut off has already said it.
 	Append  bool   `json:"append,omitempty"`
+	Content string `json:"content"`
+	Partial bool   `json:"partial,omitempty" jsonschema:"set by the system"`
 }
 
 func init() {
@@ -22,11 +24,12 @@ func init() {
 		Name: "write_file", Aliases: []string{"create_file"}, Capability: "fs", Core: true, Risk: approvals.Low,
 		Description: "Create or replace a text file.",
 		Assess: func(ctx context.Context, env *tools.Env, in writeInput, a *tools.Assessment) error {
+			in.Path = in.destination(env)
 			change, err := planWrite(env, in)
 			if err != nil {
 				return err
 			}
-			a.Repeatable = !in.Append
+			a.Repeatable = !in.Append && !in.Partial
 			return change.assess(ctx, env, in.Path, a)
 		},
 		Run: writeFile,
@@ -52,6 +55,7 @@ func planWrite(env *tools.Env, in writeInput) (rewrite, error) {
 }
 
 func writeFile(ctx context.Context, env *tools.Env, in writeInput) (tools.Result, error) {
+	in.Path = in.destination(env)
 	change, err := planWrite(env, in)
 	if err != nil {
 		return tools.Result{}, err
@@ -61,6 +65,9 @@ func writeFile(ctx context.Context, env *tools.Env, in writeInput) (tools.Result
 	result := tools.Textf("Wrote %s (%s).", rel, size)
 	if in.Append {
 		result = tools.Textf("Appended to %s (now %s).", rel, size)
+	}
+	if in.Partial {
+		result.Text += "\n" + goOn(rel, in.Content)
 	}
 	return change.save(ctx, env, rel, result)
 }

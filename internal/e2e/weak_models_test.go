@@ -1,0 +1,66 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"remora/internal/kit/consoletest"
+	"remora/internal/kit/modeltest"
+	"remora/internal/kit/process"
+	"remora/runtime/model"
+)
+
+func TestACutOffFileIsFinishedBesideTheOldOne(t *testing.T) {
+	models := modeltest.New(t, modeltest.Steps(
+		modeltest.Call("write_file", `{file_path: 'story.md', content: 'old\n',}`),
+		modeltest.Reply{Finish: model.CutOff}.And("write_file", `{"path":"story.md","content":"one\ntwo\nthr`),
+		modeltest.Reply{Cut: true}.And("write_file", `{"path":"story-2.md","append":true,"content":"three\nfo`),
+		modeltest.Call("write_file", `{"path":"story-2.md","append":"true","content":"four\n"}`),
+		modeltest.Say("Finished."),
+	))
+	bot := process.New(t, models.Env(modeltest.Compatible)...).Start()
+	page := consoletest.Open(t, bot.AwaitOutput(consoletest.Printed)[1])
+	page.Send("write a story")
+	page.Await("Finished.")
+	if told := models.Requests()[2].Last(); !strings.Contains(told, "2 lines are saved, in story-2.md") {
+		t.Errorf("the model was told %q", told)
+	}
+	for name, want := range map[string]string{"story.md": "old\n", "story-2.md": "one\ntwo\nthree\nfour\n"} {
+		if got, err := os.ReadFile(filepath.Join(bot.Data, "workspaces/console-owner", name)); string(got) != want {
+			t.Errorf("%s holds %q, %v", name, got, err)
+		}
+	}
+}
+
+func TestAConversationCrossesProviders(t *testing.T) {
+	models := modeltest.New(t, func(req modeltest.Request) modeltest.Reply {
+		switch {
+		case req.API == modeltest.Compatible:
+			return modeltest.Reply{Fault: model.Quota}
+		case req.Step() == 0:
+			return modeltest.Call("remember", `{"note":"Asked `+string(req.API)+`"}`)
+		}
+		return modeltest.Say("Done by " + string(req.API))
+	})
+	bot := process.New(t, models.Env(modeltest.Compatible, modeltest.Gemini, modeltest.OpenAI)...).Start()
+	page := consoletest.Open(t, bot.AwaitOutput(consoletest.Printed)[1])
+	page.Send("one")
+	page.Await("compatible/stand-in has reached its limit, so gemini/stand-in is answering")
+	page.Await("Done by gemini")
+	page.Send("/model")
+	page.Tap(page.AwaitButton("openai/stand-in"), "openai/stand-in")
+	page.Await("now uses openai/stand-in")
+	page.Send("two")
+	page.Await("Done by openai")
+	page.Send("/memory")
+	page.Await("2 notes")
+
+	page.Send("/forget")
+	page.Tap(page.AwaitButton("Erase"), "Erase")
+	page.Await("are erased")
+	if left := consoletest.Open(t, bot.AwaitOutput(consoletest.Printed)[1]).Messages(); len(left) > 2 {
+		t.Errorf("the console still shows %+v", left)
+	}
+}
