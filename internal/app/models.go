@@ -10,6 +10,7 @@ import (
 	"time"
 	"unicode"
 
+	"remora/internal/chat"
 	"remora/internal/config"
 	"remora/internal/transcript"
 	chatcommands "remora/runtime/commands"
@@ -17,6 +18,7 @@ import (
 	"remora/runtime/model/compatible"
 	"remora/runtime/model/gemini"
 	"remora/runtime/model/openai"
+	"remora/store"
 )
 
 // modelAPI is a provider and the variables that configure it.
@@ -91,9 +93,22 @@ func (a *App) adaptModels() error {
 			return fmt.Errorf("REMORA_TEXT_TOOLS and REMORA_NO_VISION list models as REMORA_MODEL does, and %q is of no configured provider", name)
 		}
 	}
+	router.ReadPicture = a.readPicture
 	limit, err := config.Number("REMORA_WRITE_LIMIT_KB", 0)
 	router.WriteLimit = map[string]int{"compatible": cmp.Or(limit, 24) << 10, "openai": limit << 10}
 	return err
+}
+
+func (a *App) readPicture(ctx context.Context, id chat.ID, image transcript.Image) (string, error) {
+	var language string
+	err := a.Store.View(ctx, id, func(tx *store.Tx) error {
+		language = store.Settings.Get(tx).Language
+		return nil
+	})
+	if err != nil {
+		return "", err
+	}
+	return a.Post.ReadOut(ctx, a.Workspaces.Open(id), image, language)
 }
 
 func (a *App) addModel(name string) error {

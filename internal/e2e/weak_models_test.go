@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -30,6 +31,31 @@ func TestACutOffFileIsFinishedBesideTheOldOne(t *testing.T) {
 	for name, want := range map[string]string{"story.md": "old\n", "story-2.md": "one\ntwo\nthree\nfour\n"} {
 		if got, err := os.ReadFile(filepath.Join(bot.Data, "workspaces/console-owner", name)); string(got) != want {
 			t.Errorf("%s holds %q, %v", name, got, err)
+		}
+	}
+}
+
+func TestAModelWithoutVisionIsReadThePicture(t *testing.T) {
+	models := modeltest.New(t, func(req modeltest.Request) modeltest.Reply {
+		if len(req.Pictures()) > 0 {
+			return modeltest.Reply{Fault: model.NoVision}
+		}
+		return modeltest.Echo(req)
+	})
+	receipt, err := exec.Command("ffmpeg", "-f", "lavfi", "-i", "color=white:600x200,drawtext=text=Total 4250:fontsize=64:x=60:y=60",
+		"-frames:v", "1", "-f", "image2pipe", "-c:v", "png", "-").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	bot := process.New(t, models.Env(modeltest.Compatible)...).Start()
+	page := consoletest.Open(t, bot.AwaitOutput(consoletest.Printed)[1])
+	page.Send("how much?", consoletest.Upload{Name: "receipt.png", Content: receipt})
+	page.Await("re: how much?")
+	page.Send("sure?")
+	page.Await("re: sure?")
+	for _, req := range models.Requests()[1:] {
+		if text := req.Messages[0].Text(); !strings.Contains(text, "Total 4250") {
+			t.Errorf("the model was given %q", text)
 		}
 	}
 }
