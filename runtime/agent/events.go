@@ -72,7 +72,8 @@ func (t *turn) heedStop(tx *store.Tx, event store.Event, earlier []store.Entry[s
 // withdraw drops a person's own requests that have not begun.
 func (t *turn) withdraw(tx *store.Tx, user chat.User, queue []store.Entry[store.Event]) (dropped bool) {
 	for _, entry := range queue {
-		event := entry.Value
+		// An earlier stop in the same queue may have taken it already.
+		event, _ := store.Events.Get(tx, t.name, entry.Seq)
 		if event.Kind == store.EventRequest && event.From.ID == user.ID && event.Request.Terms.Origin != store.FromSchedule {
 			store.Events.Delete(tx, t.name, entry.Seq)
 			dropped = true
