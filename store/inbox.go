@@ -76,6 +76,8 @@ type Request struct {
 	Calls []transcript.Call `json:"calls,omitempty"`
 	// Load names capabilities that the request needs in the prompt.
 	Load []string `json:"load,omitempty"`
+	// Grants are approvals that the run starts with.
+	Grants []string `json:"grants,omitempty"`
 	// RunID, if set, lets the sender find the run later.
 	RunID string `json:"run_id,omitempty"`
 	Terms Terms  `json:"terms,omitzero"`

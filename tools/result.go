@@ -26,8 +26,9 @@ type Result struct {
 	Load []string
 	// Outside marks Text as content from outside, such as a page.
 	Outside bool
-	// Usage is what the call spent on a model.
+	// Usage is what the call spent on Model, which is "provider/name".
 	Usage transcript.Usage
+	Model string
 	// Wait parks the call instead of finishing it.
 	Wait *Wait
 	// Commit runs in the transaction that saves this result, so exactly once.

@@ -22,6 +22,7 @@ var features = []func(*App) error{
 	wireModels,
 	wireWeb,
 	wireMoney,
+	wireHosted,
 	wireSchedules,
 	wireMemory,
 }

@@ -30,7 +30,7 @@ func (t *turn) begin(tx *store.Tx) bool {
 	t.conv.Run = &store.Run{
 		ID: cmp.Or(request.RunID, chat.NewToken()), Starter: event.From, Started: time.Now(), Terms: request.Terms,
 		Request: chat.Clip(requestText(request), 2000), Direct: len(request.Calls) > 0,
-		MayAsk: mayAsk,
+		MayAsk: mayAsk, Grants: request.Grants,
 	}
 	if t.conv.Run.Direct {
 		t.openCalls(tx, transcript.Message{Role: transcript.Assistant, Calls: request.Calls})

@@ -74,7 +74,7 @@ func (g *Gate) Run(ctx context.Context, env tools.Env, v Verdict, woken *tools.W
 		g.pack(ctx, env, &out)
 	}
 	if out.Err != nil {
-		out.Result = tools.Result{Text: out.Err.Error(), Failed: true, Usage: out.Usage}
+		out.Result = tools.Result{Text: out.Err.Error(), Failed: true, Usage: out.Usage, Model: out.Model}
 	}
 	out.Text = g.fit(ctx, env, g.Mask(env.Chat, strings.ToValidUTF8(out.Text, "\uFFFD")))
 	return out

@@ -86,6 +86,13 @@ func Record(tx *store.Tx, run *store.Run, usage transcript.Usage) {
 	store.TreeUsage.Put(tx, run.Root(), tree)
 }
 
+// RecordPerson adds charged usage that belongs to no run to the chat's accounts.
+func RecordPerson(tx *store.Tx, person chat.User, usage transcript.Usage) {
+	if usage.Tokens() > 0 {
+		add(tx, person, usage)
+	}
+}
+
 // Close ends the account of a run's tree, if the run is its root.
 func Close(tx *store.Tx, run *store.Run) {
 	if run.Terms.Parent == nil {

@@ -34,6 +34,7 @@ type arguments struct {
 	Speed  float64 `json:"speed,omitempty"`
 	Format string  `json:"format,omitempty"`
 	Fade   float64 `json:"fade,omitempty"`
+	SRT    string  `json:"srt,omitempty"`
 }
 
 var edits = map[string]edit{
@@ -45,6 +46,7 @@ var edits = map[string]edit{
 	"mp4":       {label: locales.New("onetap.mp4"), args: arguments{Operation: "convert", Format: "mp4"}},
 	"vertical":  {label: locales.New("onetap.vertical"), args: arguments{Operation: "crop", Geometry: media.Geometry{Crop: "9:16"}}},
 	"read":      {label: locales.New("onetap.read"), tool: "ocr_image"},
+	"subtitles": {label: locales.New("onetap.subtitles"), tool: "media_subtitles", args: arguments{SRT: "auto"}},
 	"join":      {label: locales.New("onetap.join"), tool: "media_concat"},
 	"slideshow": {label: locales.New("onetap.slideshow"), tool: "media_from_images", args: arguments{Fade: 0.5}},
 	"collage":   {label: locales.New("onetap.collage"), tool: "image_edit", args: arguments{Operation: "collage"}},
@@ -87,6 +89,8 @@ func (e edit) call(about subject) call {
 	switch {
 	case e.tool == "ocr_image":
 		c.args.Path = about.Paths[0]
+	case e.tool == "media_subtitles":
+		c.args.Input = about.Paths[0]
 	case e.tool == "media_concat":
 		c.args.Inputs = about.Paths
 	case e.tool == "media_from_images":

@@ -52,7 +52,7 @@ func Choices(language, path string, info media.Info) [][]store.Option {
 	var names []string
 	switch {
 	case info.Kind == media.Video && info.AudioCodec != "":
-		names = []string{"compress", "trim", "gif", "audio", "mute", "speed", "rotate", "vertical"}
+		names = []string{"compress", "trim", "gif", "audio", "mute", "speed", "rotate", "vertical", "subtitles"}
 	case info.Kind == media.Video:
 		names = []string{"compress", "trim", "gif", "speed", "rotate", "vertical"}
 	case info.Kind == media.Animation:

@@ -20,7 +20,7 @@ const capability = "media"
 var ffmpeg = []string{"ffmpeg", "ffprobe"}
 
 func init() {
-	tools.RegisterCapability(tools.Capability{Name: capability, Summary: "inspect and edit photos, video and audio"})
+	tools.RegisterCapability(tools.Capability{Name: capability, Summary: "edit, view and generate photos, video and audio; OCR; transcripts"})
 }
 
 // NextEdits is an optional service that returns the buttons to put under a result.

@@ -5,13 +5,16 @@ import (
 	"strings"
 
 	"remora/approvals"
+	"remora/internal/hosted"
 	"remora/media"
 	"remora/tools"
 )
 
+const transcribed = "auto"
+
 type subtitlesInput struct {
 	Input    string `json:"input"`
-	SRT      string `json:"srt" jsonschema:"path of an SRT or WebVTT file, or its text"`
+	SRT      string `json:"srt" jsonschema:"path of an SRT or WebVTT file, its text, or auto to transcribe the speech"`
 	Output   string `json:"output,omitempty"`
 	Burn     bool   `json:"burn,omitempty" default:"true" jsonschema:"false adds a track, which chat apps do not show"`
 	FontSize int    `json:"font_size,omitempty"`
@@ -21,14 +24,28 @@ func init() {
 	tools.Register(tools.Spec[subtitlesInput]{
 		Name: "media_subtitles", Capability: capability, Risk: approvals.Low, Unlocked: true, Repeatable: true, Programs: ffmpeg,
 		Description: "Add subtitles in any language to a video.",
-		Run:         mediaSubtitles,
+		// Transcribing is paid for.
+		Assess: func(_ context.Context, _ *tools.Env, in subtitlesInput, a *tools.Assessment) error {
+			a.Repeatable = in.SRT != transcribed
+			return nil
+		},
+		Run: mediaSubtitles,
 	})
 }
 
-func mediaSubtitles(ctx context.Context, env *tools.Env, in subtitlesInput) (tools.Result, error) {
+func mediaSubtitles(ctx context.Context, env *tools.Env, in subtitlesInput) (result tools.Result, err error) {
 	to, err := aim(env, in.Output)
 	if err != nil {
 		return tools.Result{}, err
+	}
+	job := begin(env)
+	defer job.Close()
+	if in.SRT == transcribed {
+		speech, by, err := Listen(ctx, job, tools.Service[hosted.Services](env.Services), in.Input, true)
+		defer func() { result.Usage, result.Model = speech.Usage, by }()
+		if in.SRT = speech.SRT(); err != nil {
+			return tools.Result{}, err
+		}
 	}
 	subs := media.Subtitles{Name: "srt", Source: strings.NewReader(in.SRT), Burn: in.Burn, FontSize: in.FontSize}
 	var cues media.File
@@ -41,8 +58,6 @@ func mediaSubtitles(ctx context.Context, env *tools.Env, in subtitlesInput) (too
 		cues.Name, _ = env.Workspace.Resolve(in.SRT)
 		subs.Name, subs.Source = cues.Name, file
 	}
-	job := begin(env)
-	defer job.Close()
 	source, err := job.Open(ctx, in.Input)
 	if err != nil {
 		return tools.Result{}, err

@@ -1,0 +1,205 @@
+package hosted
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/url"
+	"strings"
+)
+
+// Film asks for a video.
+type Film struct {
+	Prompt string
+	// Seconds of zero leaves the length to the provider.
+	Seconds int
+	// Shape is an aspect ratio such as "16:9".
+	Shape string
+	// First is the picture to start from.
+	First *Media
+}
+
+// Ticket finds a submitted job again. It holds no secret, so it can be saved.
+type Ticket struct {
+	ID string `json:"id"`
+	// Status and Result are fal's addresses for the job.
+	Status string `json:"status_url,omitempty"`
+	Result string `json:"response_url,omitempty"`
+}
+
+// Submit starts a job, which is paid for. It must not be repeated.
+func (m Model) Submit(ctx context.Context, film Film) (ticket Ticket, err error) {
+	var reply struct {
+		Ticket
+		RequestID string `json:"request_id"`
+	}
+	switch m.Provider {
+	case Gemini:
+		err = m.post(ctx, "/v1beta/interactions", m.interaction(film), &reply)
+	case Fal, Replicate:
+		err = m.enqueue(ctx, film, &reply)
+	default:
+		fields := map[string]string{"model": m.Name, "prompt": film.Prompt, "size": "1280x720"}
+		if film.Shape == "9:16" {
+			fields["size"] = "720x1280"
+		}
+		if film.Seconds > 0 {
+			fields["seconds"] = fmt.Sprint(film.Seconds)
+		}
+		err = m.postForm(ctx, "/videos", fields, map[string]*Media{"input_reference": film.First}, &reply)
+	}
+	ticket = reply.Ticket
+	switch ticket.ID += reply.RequestID; {
+	case err != nil:
+	case ticket.ID == "":
+		err = m.failure("it gave no job id")
+	case m.Provider == Fal && (!m.owns(ticket.Status) || !m.owns(ticket.Result)):
+		err = m.failure("it named another host for the job")
+	}
+	return ticket, err
+}
+
+type interactionContent struct {
+	Type string `json:"type"`
+	Text string `json:"text,omitempty"`
+	MIME string `json:"mime_type,omitempty"`
+	Data []byte `json:"data,omitempty"`
+	URI  string `json:"uri,omitempty"`
+}
+
+type interaction struct {
+	Model      string               `json:"model"`
+	Input      []interactionContent `json:"input"`
+	Background bool                 `json:"background"`
+	Store      bool                 `json:"store"`
+	Format     struct {
+		Type        string `json:"type"`
+		AspectRatio string `json:"aspect_ratio"`
+		Duration    string `json:"duration,omitempty"`
+		Delivery    string `json:"delivery"`
+	} `json:"response_format"`
+}
+
+func (m Model) interaction(film Film) interaction {
+	request := interaction{Model: m.Name, Input: []interactionContent{{Type: "text", Text: film.Prompt}}, Background: true, Store: true}
+	if film.First != nil {
+		request.Input = append(request.Input, interactionContent{Type: "image", MIME: film.First.MIME, Data: film.First.Data})
+	}
+	request.Format.Type, request.Format.AspectRatio, request.Format.Delivery = "video", film.Shape, "uri"
+	if film.Seconds > 0 {
+		request.Format.Duration = fmt.Sprintf("%ds", film.Seconds)
+	}
+	return request
+}
+
+// queueInput uses the names that most of fal's and Replicate's video models share.
+type queueInput struct {
+	Prompt      string `json:"prompt"`
+	AspectRatio string `json:"aspect_ratio"`
+	Duration    int    `json:"duration,omitempty"`
+	ImageURL    string `json:"image_url,omitempty"`
+	Image       string `json:"image,omitempty"`
+}
+
+func (m Model) enqueue(ctx context.Context, film Film, reply any) error {
+	input, first := queueInput{Prompt: film.Prompt, AspectRatio: film.Shape, Duration: film.Seconds}, ""
+	if film.First != nil {
+		first = "data:" + film.First.MIME + ";base64," + base64.StdEncoding.EncodeToString(film.First.Data)
+	}
+	name, version, pinned := strings.Cut(m.Name, ":")
+	path := "/" + (&url.URL{Path: name}).EscapedPath()
+	if strings.Contains(name, "..") {
+		return m.failure("that is not a model's name")
+	}
+	if m.Provider == Fal {
+		// fal has a model for each kind of input.
+		if input.ImageURL = first; first != "" {
+			path = strings.Replace(path, "text-to-video", "image-to-video", 1)
+		}
+		return m.post(ctx, path, input, reply)
+	}
+	if input.Image, path = first, "/v1/models"+path+"/predictions"; pinned {
+		path = "/v1/predictions"
+	}
+	return m.post(ctx, path, struct {
+		Version string     `json:"version,omitempty"`
+		Input   queueInput `json:"input"`
+	}{version, input}, reply)
+}
+
+// jobReply holds every provider's account of a job.
+type jobReply struct {
+	Status string
+	Error  problem
+	Errors []problem
+	// Output is Replicate's: an address or a list of them.
+	Output      json.RawMessage
+	Video       struct{ URL string }
+	OutputVideo interactionContent `json:"output_video"`
+	Steps       []struct{ Content []interactionContent }
+}
+
+// Collect returns a job's video, or nil while it is not ready. The caller closes it.
+func (m Model) Collect(ctx context.Context, ticket Ticket) (io.ReadCloser, error) {
+	address := m.URL + "/videos/" + url.PathEscape(ticket.ID)
+	switch m.Provider {
+	case Gemini:
+		address = m.URL + "/v1beta/interactions/" + url.PathEscape(ticket.ID)
+	case Replicate:
+		address = m.URL + "/v1/predictions/" + url.PathEscape(ticket.ID)
+	case Fal:
+		if address = ticket.Status; !m.owns(address) {
+			return nil, m.failure("its address has changed since the job began")
+		}
+	}
+	var reply jobReply
+	if err := m.get(ctx, address, &reply); err != nil {
+		return nil, err
+	}
+	switch strings.ToLower(reply.Status) {
+	case "queued", "in_queue", "starting", "processing", "in_progress":
+		return nil, nil
+	case "completed", "succeeded":
+	default:
+		return nil, m.failure(fmt.Sprintf("the job ended as %q. %s", reply.Status, append(reply.Errors, reply.Error)[0]))
+	}
+	switch m.Provider {
+	case Fal:
+		// fal has no failed status: a failure shows only here.
+		if err := m.get(ctx, ticket.Result, &reply); err != nil {
+			return nil, err
+		}
+	case OpenAI, Compatible:
+		reply.Video.URL = address + "/content"
+	}
+	video := reply.video()
+	switch {
+	case video.Data != nil:
+		return held(video.Data), nil
+	case video.URI == "":
+		return nil, m.failure("the job ended with no video")
+	}
+	return m.open(ctx, video.URI)
+}
+
+func (r jobReply) video() interactionContent {
+	for _, step := range r.Steps {
+		for _, content := range step.Content {
+			if content.Type == "video" {
+				return content
+			}
+		}
+	}
+	var addresses []string
+	if json.Unmarshal(r.Output, &addresses) == nil && len(addresses) > 0 {
+		r.Video.URL = addresses[0]
+	} else {
+		_ = json.Unmarshal(r.Output, &r.Video.URL)
+	}
+	if r.Video.URL != "" {
+		return interactionContent{URI: r.Video.URL}
+	}
+	return r.OutputVideo
+}

@@ -1,0 +1,73 @@
+// Package voice turns a voice note into the words of its message.
+package voice
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"remora/internal/chat"
+	"remora/internal/transcript"
+	"remora/locales"
+	"remora/media"
+	"remora/runtime/intake"
+	"remora/runtime/money"
+	"remora/store"
+)
+
+// Listener transcribes a file of the job's workspace, and says which model did.
+type Listener func(ctx context.Context, job *media.Job, path string) (text string, usage transcript.Usage, model string, err error)
+
+type shortcut struct {
+	money  *money.Money
+	listen Listener
+}
+
+// Add has voice notes transcribed before the agent sees them.
+func Add(in *intake.Intake, accounts *money.Money, listen Listener) {
+	in.AddShortcut(intake.Shortcut{Wants: spoken, Handle: shortcut{accounts, listen}.handle})
+}
+
+func spoken(msg chat.Incoming) bool {
+	return slices.ContainsFunc(msg.Files, func(file chat.Attachment) bool { return file.Kind == chat.Voice })
+}
+
+func (s shortcut) handle(ctx context.Context, t *intake.Turn) (bool, error) {
+	for i := range t.Items {
+		item := &t.Items[i]
+		for j, file := range item.Files {
+			if item.Quoted || file.Sent != chat.Voice || file.Problem != "" {
+				continue
+			}
+			text, err := s.transcribe(ctx, t, file.Path)
+			if err != nil && ctx.Err() != nil {
+				return false, err
+			}
+			if err != nil {
+				// The recording stays known, so that a typed message can still refer to it.
+				event := t.Event()
+				event.Kind = store.EventNote
+				t.Post(event)
+				t.Say(locales.Explain(err))
+				return true, nil
+			}
+			item.Text = strings.TrimSpace(item.Text + "\n" + text)
+			item.Files[j].Facts, item.Files[j].Load = "a voice note; its words are the message", nil
+		}
+	}
+	return false, nil
+}
+
+func (s shortcut) transcribe(ctx context.Context, t *intake.Turn, path string) (string, error) {
+	if capped, err := s.money.Reached(ctx, t.Chat, &store.Run{Starter: t.From}); err != nil {
+		return "", err
+	} else if capped != "" {
+		return "", capped.Notice()
+	}
+	job := &media.Job{Workspace: t.Workspace}
+	defer job.Close()
+	text, usage, model, err := s.listen(ctx, job, path)
+	usage = s.money.Charge(ctx, t.From.ID, model, usage)
+	t.Then(func(tx *store.Tx) { money.RecordPerson(tx, t.From, usage) })
+	return text, err
+}

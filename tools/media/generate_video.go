@@ -1,0 +1,161 @@
+package media
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"remora/approvals"
+	"remora/internal/chat"
+	"remora/internal/hosted"
+	"remora/internal/transcript"
+	"remora/locales"
+	"remora/media"
+	"remora/store"
+	"remora/tools"
+)
+
+const (
+	filmTool = "generate_video"
+	// A job is given up this long after it was submitted, and only once it has been asked for again.
+	longestFilming = 2 * time.Hour
+)
+
+type filmInput struct {
+	Prompt      string `json:"prompt" min:"1" max:"4000"`
+	Output      string `json:"output,omitempty"`
+	Duration    int    `json:"duration,omitempty" jsonschema:"seconds" min:"1" max:"60"`
+	AspectRatio string `json:"aspect_ratio,omitempty" enum:"16:9,9:16,1:1" default:"16:9"`
+	Image       string `json:"image,omitempty" jsonschema:"a picture to start from"`
+	Model       string `json:"model,omitempty" default:"auto"`
+	Wait        bool   `json:"wait,omitempty" default:"true" jsonschema:"false returns at once; the video is sent when ready"`
+	Pending     string `json:"pending,omitempty" jsonschema:"set by the system"`
+}
+
+func init() {
+	tools.Register(tools.Spec[filmInput]{
+		Name: filmTool, Capability: capability, Risk: approvals.Low, Unlocked: true, Programs: ffmpeg,
+		Description: "Make a short video from a description with a video model. It takes minutes and costs money.",
+		// Submitting is paid for and never repeated; waiting for what was submitted is free.
+		Assess: func(_ context.Context, _ *tools.Env, in filmInput, a *tools.Assessment) error {
+			a.Repeatable = in.Pending != ""
+			return nil
+		},
+		Run:    generateVideo,
+		Resume: collectVideo,
+	})
+}
+
+func generateVideo(ctx context.Context, env *tools.Env, in filmInput) (tools.Result, error) {
+	to, err := aim(env, in.Output)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	if in.Pending != "" {
+		return collectVideo(ctx, env, in, tools.Woken{State: in.Pending})
+	}
+	job := begin(env)
+	defer job.Close()
+	models, err := tools.Service[hosted.Services](env.Services).Videos.Choose(in.Model)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	if len(models) == 0 {
+		return filmFromStills(ctx, env, job, in, to)
+	}
+	film := hosted.Film{Prompt: in.Prompt, Seconds: in.Duration, Shape: in.AspectRatio}
+	if film.First, err = sourcePicture(ctx, job, in.Image, &media.Geometry{}); err != nil {
+		return tools.Result{}, err
+	}
+	ticket, err := models[0].Submit(ctx, film)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	record := store.Film{Model: models[0].String(), Job: ticket.ID, Status: ticket.Status, Result: ticket.Result, Submitted: time.Now()}
+	result, background := filming(env.Call, record), !in.Wait && env.At != (chat.Address{})
+	if background {
+		result = tools.Textf("Pending as %s with %s. The video will be sent when it is ready.", env.Call, record.Model)
+	}
+	result.Commit = func(tx *store.Tx) {
+		store.Films.Put(tx, env.Call, record)
+		if background {
+			in.Pending, in.Wait = env.Call, true
+			tx.Post(chat.ConversationID("film-"+env.Call), in.followUp(env))
+		}
+	}
+	return result, nil
+}
+
+// followUp is the run that waits for a video apart from the conversation. Its one call is already approved.
+func (in filmInput) followUp(env *tools.Env) store.Event {
+	args, _ := json.Marshal(in) // plain data
+	return store.Event{Kind: store.EventRequest, At: env.At, From: env.Run.Starter, Request: &store.Request{
+		Calls:  []transcript.Call{{Name: filmTool, Args: string(args)}},
+		Terms:  store.Terms{Origin: store.FromButton, Mode: string(env.Mode), Scopes: [][]string{{filmTool}}},
+		Grants: []string{filmTool + ":" + approvals.Low.String()},
+	}}
+}
+
+// filming waits a little, and longer as the job ages.
+func filming(id string, film store.Film) tools.Result {
+	age := time.Since(film.Submitted)
+	status := locales.New("hosted.filming").With("Model", film.Model).With("Elapsed", media.Clock(age.Round(time.Second).Seconds()))
+	return tools.Result{Wait: &tools.Wait{Until: time.Now().Add(min(time.Second+age/4, 30*time.Second)), State: id, Status: status}}
+}
+
+func collectVideo(ctx context.Context, env *tools.Env, in filmInput, woken tools.Woken) (tools.Result, error) {
+	var film store.Film
+	err := env.Records.View(ctx, func(tx *store.Tx) error {
+		if film, _ = store.Films.Get(tx, woken.State); film.Job == "" {
+			return errors.New("no such video is pending; leave pending out")
+		}
+		return nil
+	})
+	if err != nil {
+		return tools.Result{}, err
+	}
+	job := begin(env)
+	defer job.Close()
+	video, err := fetchFilm(ctx, env, job, film)
+	switch waiting := err == nil && video.Path == "" || errors.Is(err, hosted.ErrPassing); {
+	case waiting && time.Since(film.Submitted) < longestFilming:
+		return filming(woken.State, film), nil
+	case waiting:
+		return tools.Result{}, locales.New("hosted.gave_up").With("Model", film.Model).Code("Job", film.Job)
+	case err != nil:
+		return tools.Result{}, err
+	}
+	to, _ := aim(env, in.Output)
+	if format := cmp.Or(to.format, "mp4"); format != video.Format {
+		made, err := job.Edit(ctx, video, []media.Step{{Operation: "convert"}}, format)
+		if err != nil {
+			return tools.Result{}, err
+		}
+		video = made[0]
+	}
+	result, err := publish(ctx, env, video, to.generated(in.Prompt, video.Format))
+	result.Text += fmt.Sprintf(" It is by %s.", film.Model)
+	result.Commit = func(tx *store.Tx) { store.Films.Delete(tx, woken.State) }
+	return result, err
+}
+
+// fetchFilm returns a file with no Path while the job is not done.
+func fetchFilm(ctx context.Context, env *tools.Env, job *media.Job, film store.Film) (media.File, error) {
+	models, err := tools.Service[hosted.Services](env.Services).Videos.Choose(film.Model)
+	if err != nil {
+		return media.File{}, err
+	}
+	content, err := models[0].Collect(ctx, hosted.Ticket{ID: film.Job, Status: film.Status, Result: film.Result})
+	if content == nil || err != nil {
+		return media.File{}, err
+	}
+	defer content.Close()
+	video, err := job.Import(ctx, film.Model, content)
+	if err == nil && video.Kind != media.Video && video.Kind != media.Animation {
+		err = locales.New("hosted.not_media").With("Model", film.Model)
+	}
+	return video, err
+}

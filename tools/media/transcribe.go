@@ -1,0 +1,124 @@
+package media
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+
+	"remora/approvals"
+	"remora/internal/chat"
+	"remora/internal/hosted"
+	"remora/locales"
+	"remora/media"
+	"remora/tools"
+)
+
+const longestSpeech = 2 * 60 * 60 // seconds
+
+type transcribeInput struct {
+	Path string     `json:"path"`
+	SRT  subtitling `json:"srt,omitempty" types:"boolean,string" jsonschema:"true, or a path, to save timed subtitles"`
+}
+
+// subtitling is wanted or not, and may say where.
+type subtitling struct {
+	wanted bool
+	path   string
+}
+
+func (s *subtitling) UnmarshalJSON(data []byte) error {
+	if json.Unmarshal([]byte(strings.Trim(string(data), `"`)), &s.wanted) == nil {
+		return nil
+	}
+	err := json.Unmarshal(data, &s.path)
+	s.wanted = s.path != ""
+	return err
+}
+
+func init() {
+	tools.Register(tools.Spec[transcribeInput]{
+		Name: "transcribe", Capability: capability, Risk: approvals.Low, Unlocked: true, Programs: ffmpeg,
+		Description: "Turn the speech in a video or sound into text or an SRT file.",
+		Run:         transcribe,
+	})
+}
+
+func transcribe(ctx context.Context, env *tools.Env, in transcribeInput) (tools.Result, error) {
+	to, err := aim(env, in.SRT.path)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	job := begin(env)
+	defer job.Close()
+	speech, by, err := Listen(ctx, job, tools.Service[hosted.Services](env.Services), in.Path, in.SRT.wanted)
+	result := tools.Result{Text: speech.Text, Say: chat.Escape(speech.Text), Usage: speech.Usage, Model: by, Outside: true}
+	if err != nil || !in.SRT.wanted {
+		return result, err
+	}
+	file, err := job.Import(ctx, "srt", strings.NewReader(speech.SRT()))
+	if err != nil {
+		return result, err
+	}
+	source, _ := env.Workspace.Resolve(in.Path)
+	to.path = strings.TrimSuffix(to.path, ".srt")
+	saved, err := publish(ctx, env, file, to.name(source, "transcript", "srt"))
+	if err != nil {
+		return result, err
+	}
+	result.Text, result.Say, result.Files = fmt.Sprintf("Saved %s:\n%s", saved.Files[0].Path, speech.SRT()), "", saved.Files
+	return result, nil
+}
+
+// Listen transcribes a file of the job's workspace, and names the model that did.
+func Listen(ctx context.Context, job *media.Job, services hosted.Services, path string, times bool) (hosted.Speech, string, error) {
+	if len(services.Speech) == 0 {
+		return hosted.Speech{}, "", locales.New("hosted.no_speech_model")
+	}
+	file, err := job.Open(ctx, path)
+	if err != nil {
+		return hosted.Speech{}, "", err
+	}
+	name, model := file.Name, services.Speech[0]
+	if file.Duration > longestSpeech {
+		return hosted.Speech{}, "", locales.New("hosted.too_long").Code("Name", name).With("Limit", media.Clock(longestSpeech))
+	}
+	if file.Kind != media.Audio || sendable[file.Format] == "" || file.Size > hosted.LargestSound {
+		made, err := job.Edit(ctx, file, []media.Step{{Operation: "extract_audio", MaxMB: hosted.LargestSound / 1e6}}, "ogg")
+		if err != nil {
+			return hosted.Speech{}, "", err
+		}
+		file = made[0]
+	}
+	sound, err := load(job, file)
+	if err != nil {
+		return hosted.Speech{}, "", err
+	}
+	speech, err := model.Transcribe(ctx, *sound, times)
+	if err == nil && speech.Text == "" {
+		err = locales.New("hosted.no_speech").Code("Name", name)
+	}
+	return speech, model.String(), err
+}
+
+// sendable holds the formats that every provider takes, with their types.
+var sendable = map[string]string{
+	"jpg": "image/jpeg", "png": "image/png", "ogg": "audio/ogg", "mp3": "audio/mpeg", "wav": "audio/wav", "flac": "audio/flac",
+}
+
+// load reads a job's file, which must be small, for a provider.
+func load(job *media.Job, file media.File) (*hosted.Media, error) {
+	read := os.ReadFile
+	if rel, err := job.Workspace.Resolve(file.Path); err == nil {
+		// A workspace path may have become a link since it was probed.
+		root, err := job.Workspace.Root()
+		if err != nil {
+			return nil, err
+		}
+		defer root.Close()
+		read, file.Path = root.ReadFile, rel
+	}
+	data, err := read(file.Path)
+	return &hosted.Media{Format: file.Format, MIME: sendable[file.Format], Data: data}, err
+}
