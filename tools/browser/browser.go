@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"remora/approvals"
@@ -15,6 +16,7 @@ import (
 	"remora/internal/sandbox"
 	"remora/locales"
 	"remora/tools"
+	"remora/tools/internal/outside"
 )
 
 const capability = "browser"
@@ -46,16 +48,22 @@ func (in pageInput) assess(ctx context.Context, env *tools.Env, a *tools.Assessm
 		return err
 	}
 	// A server that stops while the card is open must not turn its address into an outside one.
-	a.Subjects, a.Basis, a.Repeatable = []string{t.name}, strconv.FormatBool(t.outside), !acts
-	switch {
-	case t.outside:
-		assessOutside(ctx, env, a, t, acts)
-	case in.Network:
-		a.Risk, a.Reason, a.Opaque = approvals.High, locales.New("exec.network"), true
-		a.Grant = tools.Grant{Needs: []string{"network"}, Also: []string{"edit"}, Scope: locales.New("exec.scope_network")}
-	}
+	a.Basis, a.Repeatable = strconv.FormatBool(t.outside), !acts
 	if env.Sandbox.Kind() == sandbox.None {
 		a.Warnings = append(a.Warnings, locales.New("exec.not_sandboxed"))
+	}
+	if t.outside {
+		if acts {
+			host := strings.ToLower(t.url.Hostname())
+			a.Risk, a.Reason = approvals.High, locales.New("browser.acts")
+			a.Grant = tools.Grant{Needs: []string{"browse:" + host}, Scope: locales.New("browser.scope_acts").Code("Host", host)}
+		}
+		// Unlike a fetch, a page's scripts can read the fragment.
+		return outside.Assess(ctx, env, a, t.url, acts || t.url.Fragment != "")
+	}
+	if a.Subjects = []string{t.name}; in.Network {
+		a.Risk, a.Reason, a.Opaque = approvals.High, locales.New("exec.network"), true
+		a.Grant = tools.Grant{Needs: []string{"network"}, Also: []string{"edit"}, Scope: locales.New("exec.scope_network")}
 	}
 	return nil
 }

@@ -23,6 +23,7 @@ import (
 	"remora/internal/netguard"
 	"remora/internal/programs"
 	"remora/internal/sandbox"
+	"remora/store"
 	"remora/tools"
 	_ "remora/tools/browser"
 )
@@ -171,7 +172,7 @@ func takesPictures(b bot) {
 		<div id="top"><br>Fresh bread daily</div><div id="end"></div>
 		<script>new IntersectionObserver(([e]) => e.isIntersecting && (end.style.background = "red")).observe(end)</script>`)
 	out := b.Tool("screenshot", args{"url": "long.html", "width": 390, "full_page": true, "dark": true, "wait_ms": 0})
-	if out.Failed || len(out.Products) != 1 {
+	if out.Failed || len(out.Products) != 1 || !strings.Contains(out.Text, "Text in the picture:\nFresh bread daily") {
 		b.t.Fatal(out.Text)
 	}
 	picture := b.picture("screenshots/long.png")
@@ -264,5 +265,31 @@ func TestPagesThatNeverFinish(t *testing.T) {
 	b.pool.Patience = time.Minute
 	if r := b.check(args{"url": "ok.html"}); !r.OK {
 		t.Errorf("afterwards: %+v", r)
+	}
+}
+
+func TestOutsideContentMakesNewAddressesAsk(t *testing.T) {
+	b := start(t, "")
+	b.Write("ok.html", "ok")
+	b.Say("see https://shop.example/menu")
+	b.Await("re: ")
+	for _, c := range []struct {
+		in      args
+		outside bool
+		want    approvals.Risk
+	}{
+		{args{"url": "shop.example/?q=plum"}, false, approvals.Low},
+		{args{"url": "https://shop.example/menu", "actions": []args{{"click": "Buy"}}}, false, approvals.High},
+		{args{"url": "https://shop.example/menu"}, true, approvals.Low},
+		{args{"url": "ok.html", "actions": []args{{"click": "Buy"}}}, true, approvals.Low},
+		{args{"url": "shop.example/?q=plum"}, true, approvals.High},
+		{args{"url": "https://shop.example/menu#plum"}, true, approvals.High},
+	} {
+		env := b.Gate.Env(rig.Home.Mint(), store.Chat{}, "main", store.Conversation{Outside: c.outside, Run: &store.Run{}})
+		for _, tool := range []string{"browser_check", "screenshot"} {
+			if v := b.Gate.Judge(t.Context(), env, rig.Call(tool, c.in)); v.Risk != c.want {
+				t.Errorf("%s %v, outside %v: %v, %v", tool, c.in, c.outside, v.Risk, v.Err)
+			}
+		}
 	}
 }

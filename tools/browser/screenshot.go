@@ -10,6 +10,9 @@ import (
 	"strings"
 
 	"remora/approvals"
+	"remora/internal/chromium"
+	"remora/internal/sandbox"
+	"remora/media"
 	"remora/tools"
 )
 
@@ -55,7 +58,11 @@ func screenshot(ctx context.Context, env *tools.Env, in screenshotInput) (tools.
 	}
 	var picture []byte
 	var notes string
+	var content chromium.Content
 	err = in.visit(ctx, env, t, true, func(page visited) (err error) {
+		if content, err = page.Content(); err != nil {
+			return err
+		}
 		var cut bool
 		picture, cut, err = page.Screenshot(in.FullPage)
 		if trouble := cmp.Or(page.miss, page.Findings().Unfinished); trouble != "" {
@@ -75,7 +82,7 @@ func screenshot(ctx context.Context, env *tools.Env, in screenshotInput) (tools.
 		return tools.Result{}, err
 	}
 	return tools.Result{
-		Text:  fmt.Sprintf("Made %s. It is sent to the user.\n%s%s", name, notes, readPicture(ctx, env, name)),
+		Text:  fmt.Sprintf("Made %s. It is sent to the user.\n%s%s", name, notes, cmp.Or(readPicture(ctx, env, name), "Text of the page:\n"+content.Text)),
 		Files: []tools.File{{Path: name}}, Outside: t.outside || in.Network,
 	}, nil
 }
@@ -97,4 +104,18 @@ func publish(ctx context.Context, env *tools.Env, picture []byte, name string) (
 	return name, err
 }
 
-func readPicture(_ context.Context, _ *tools.Env, _ string) string { return "" }
+// readPicture returns the text that OCR finds, or nothing if it cannot be used.
+func readPicture(ctx context.Context, env *tools.Env, name string) string {
+	// A taller picture would be shrunk past reading.
+	const tallest = 4000
+	job := &media.Job{Sandbox: env.Sandbox, Budget: tools.Service[*sandbox.Budget](env.Services), Workspace: env.Workspace}
+	defer job.Close()
+	picture, err := job.Open(ctx, name)
+	if err != nil || picture.Height > tallest {
+		return ""
+	}
+	if text, err := job.OCR(ctx, picture, media.OCRLanguages(env.Settings.Language)); err == nil && text != "" {
+		return "Text in the picture:\n" + text
+	}
+	return ""
+}
