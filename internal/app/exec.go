@@ -31,10 +31,10 @@ func wireExec(a *App) error {
 
 func gitLogins(cfg *config.Config) (logins []exec.Login, err error) {
 	var entries []struct {
-		URL      string    `toml:"url"`
-		User     string    `toml:"user"`
-		TokenEnv string    `toml:"token_env"`
-		Chats    []chat.ID `toml:"chats"`
+		URL      string   `toml:"url"`
+		User     string   `toml:"user"`
+		TokenEnv string   `toml:"token_env"`
+		Chats    []string `toml:"chats"`
 	}
 	if err := cfg.Section("git", &entries); err != nil {
 		return nil, err
@@ -47,7 +47,11 @@ func gitLogins(cfg *config.Config) (logins []exec.Login, err error) {
 		if token == "" {
 			return nil, fmt.Errorf("git: token_env of %s must name a variable that is set", entry.URL)
 		}
-		logins = append(logins, exec.Login{URL: entry.URL, User: entry.User, Token: token, Chats: entry.Chats})
+		login := exec.Login{URL: entry.URL, User: entry.User, Token: token}
+		for _, name := range entry.Chats {
+			login.Chats = append(login.Chats, chat.ID(strings.Replace(name, ":", "-", 1)))
+		}
+		logins = append(logins, login)
 	}
 	return logins, nil
 }
