@@ -166,14 +166,20 @@ func (c *client) post(ctx context.Context, method string, fields map[string]stri
 		flush()
 		pieces, size = append(pieces, file), size+info.Size()
 	}
-	_ = form.Close()
+	// The server takes no empty form.
+	if size > 0 || buffer.Len() > 0 {
+		_ = form.Close()
+	}
 	flush()
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.base+"/bot"+c.token+"/"+method, io.MultiReader(pieces...))
 	if err != nil {
 		return bare(err)
 	}
-	req.ContentLength = size
-	req.Header.Set("Content-Type", form.FormDataContentType())
+	if req.ContentLength = size; size > 0 {
+		req.Header.Set("Content-Type", form.FormDataContentType())
+	} else {
+		req.Body = http.NoBody
+	}
 	body, err := c.exchange(req)
 	if err != nil {
 		return err

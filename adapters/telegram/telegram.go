@@ -205,7 +205,9 @@ func (a *Adapter) Check(ctx context.Context) (string, error) {
 
 // LogOut releases the bot from the server, so that another can take it over.
 func (a *Adapter) LogOut(ctx context.Context) error {
-	_, err := a.api.Logout(ctx)
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	err := a.client.post(ctx, "logOut", nil, nil, nil)
 	if err == nil || refusalOf(err).says("logged out") {
 		return nil
 	}
