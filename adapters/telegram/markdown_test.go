@@ -118,7 +118,7 @@ func TestEmojiArriveWhole(t *testing.T) {
 func TestAnyDocumentIsAcceptedWithItsTextInOrder(t *testing.T) {
 	_ = flag.Set("rapid.seed", "1")
 	show := shower(t)
-	words := rapid.SampledFrom([]string{"word", "a&b<c>", "&&&&", "🐙", "می‌خواهم", "漢字", "*_[x]_*", "a b c"})
+	words := rapid.SampledFrom([]string{"word", "a&b<c>", "&&&&", "🐙", "می\u200cخواهم", "漢字", "*_[x]_*", "a b c"})
 	wrappers := rapid.SampledFrom([]string{"%", "**x%x**", "_x%x_", "~~x%x~~", "[%](https://example.org/?a&b)", "[%](https://example.org/" + strings.Repeat("'", 1400) + ")"})
 	rapid.Check(t, func(t *rapid.T) {
 		var blocks, want []string

@@ -20,7 +20,7 @@ func show(w http.ResponseWriter, status int, language string, sentence locales.T
 	nonce := newToken()
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.Header().Set("Content-Security-Policy", "default-src 'none'; connect-src 'self'; form-action 'self'; frame-ancestors 'none'; "+
-		"script-src 'nonce-"+nonce+"'; style-src 'nonce-"+nonce+"'")
+		"script-src 'nonce-"+nonce+"'; style-src 'unsafe-inline'")
 	w.WriteHeader(status)
 	_ = page().Execute(w, struct {
 		Language, Nonce, Sentence, Send, Failed string

@@ -101,8 +101,7 @@ func blockStart(text Text, offset int, limits Limits) int {
 func cut(text Text, at int) (before, after Text) {
 	for i, span := range text {
 		if at < len(span.Text) {
-			before = append(text[:i:i], Span{span.Look, span.Text[:at]})
-			return before, append(Text{{span.Look, span.Text[at:]}}, text[i+1:]...)
+			return append(text[:i:i], Span{span.Look, span.Text[:at]}), append(Text{{span.Look, span.Text[at:]}}, text[i+1:]...)
 		}
 		at -= len(span.Text)
 	}

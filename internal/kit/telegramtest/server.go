@@ -4,6 +4,7 @@ package telegramtest
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -225,7 +226,7 @@ func readRequest(method string, r *http.Request) (*request, error) {
 	}
 	for {
 		part, err := form.NextPart()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) && errors.Unwrap(err) == nil { // a wrapped one is a broken connection
 			// Only a request that is read to its end notices a client that leaves.
 			_, err = io.Copy(io.Discard, r.Body)
 			return req, err
