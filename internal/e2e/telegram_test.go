@@ -61,13 +61,13 @@ func bigFileBot(t *testing.T, tg *telegramtest.Server, env ...string) ([]byte, *
 	return content, process.New(t, slices.Concat(tg.Env(), models.Env(modeltest.APIs[0]), env, []string{"REMORA_OWNERS=telegram:1"})...).Start()
 }
 
-func checkStreamed(t *testing.T, bot *process.Bot, got, want []byte) {
+func checkStreamed(t *testing.T, bot *process.Bot, idle float64, got, want []byte) {
 	t.Helper()
 	if !bytes.Equal(got, want) {
 		t.Errorf("%d bytes came back for %d, or other ones", len(got), len(want))
 	}
-	if peak := bot.Memory("VmHWM"); peak*(1<<20) > float64(len(want)) {
-		t.Errorf("the bot grew to %.0f MiB, enough to hold the file", peak)
+	if peak := bot.Memory("VmHWM"); (peak-idle)*(1<<20) > 0.75*float64(len(want)) {
+		t.Errorf("the bot grew from %.0f to %.0f MiB, as if it held the file", idle, peak)
 	}
 }
 
@@ -75,9 +75,9 @@ func TestSixtyMegabytesThroughASelfHostedServer(t *testing.T) {
 	tg := telegramtest.New(t)
 	tg.SelfHost()
 	content, bot := bigFileBot(t, tg)
-	ana := tg.User(1, "Ana")
+	ana, idle := tg.User(1, "Ana"), bot.Memory("VmRSS")
 	ana.Send(telegramtest.File{Kind: "document", Name: "data.bin", Content: content, Caption: "send it back"})
-	checkStreamed(t, bot, ana.AwaitFile().File.Content, content)
+	checkStreamed(t, bot, idle, ana.AwaitFile().File.Content, content)
 }
 
 func TestSixtyMegabytesThroughLinksWithAWebhook(t *testing.T) {
@@ -92,7 +92,7 @@ func TestSixtyMegabytesThroughLinksWithAWebhook(t *testing.T) {
 	content, bot := bigFileBot(t, tg, "REMORA_PUBLIC_URL="+public.URL, "TELEGRAM_WEBHOOK=on")
 	listener, _ := url.Parse(bot.URL)
 	behind.Store(listener)
-	ana, link := tg.User(1, "Ana"), regexp.MustCompile(`http://\S+`)
+	ana, idle, link := tg.User(1, "Ana"), bot.Memory("VmRSS"), regexp.MustCompile(`http://\S+`)
 	ana.Send(telegramtest.File{Kind: "document", Name: "data.bin", Size: int64(len(content)), Caption: "send it back"})
 
 	var body bytes.Buffer
@@ -111,5 +111,5 @@ func TestSixtyMegabytesThroughLinksWithAWebhook(t *testing.T) {
 	}
 	defer resp.Body.Close()
 	got, _ := io.ReadAll(resp.Body)
-	checkStreamed(t, bot, got, content)
+	checkStreamed(t, bot, idle, got, content)
 }
