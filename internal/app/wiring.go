@@ -1,7 +1,7 @@
 package app
 
-// Importing a capability registers its tools.
 import (
+	// Importing a capability registers its tools.
 	_ "remora/tools/browser"
 	_ "remora/tools/core"
 	_ "remora/tools/exec"

@@ -69,13 +69,13 @@ func (t *turn) launch(ctx context.Context, nudge <-chan struct{}) error {
 	if t.conv.Run.Interruptions >= interruptionsBeforeAlone && !t.alone {
 		return t.joinSuspects(ctx, nudge)
 	}
-	env, err := t.env(ctx)
+	if len(t.conv.Run.Calls) == 0 {
+		t.fly(ctx, "", t.thinker(nil).think)
+		return nil
+	}
+	env, err := t.surroundings()(ctx)
 	if err != nil {
 		return err
-	}
-	if len(t.conv.Run.Calls) == 0 {
-		t.fly(ctx, "", t.thinker(env).think)
-		return nil
 	}
 	call := t.nextCall()
 	env.Call = call.Key
@@ -87,15 +87,16 @@ func (t *turn) launch(ctx context.Context, nudge <-chan struct{}) error {
 	return t.admit(ctx, env, call, verdict)
 }
 
-// env returns the run's surroundings, sharing nothing that this goroutine will change.
-func (t *turn) env(ctx context.Context) (tools.Env, error) {
-	run, conv := *t.conv.Run, t.conv
+// surroundings copies the run's state, and returns what makes an Env of that on any goroutine.
+func (t *turn) surroundings() func(context.Context) (tools.Env, error) {
+	run, conv, settings := *t.conv.Run, t.conv, t.settings
 	run.Calls, run.Card, run.Products, run.Grants = nil, nil, nil, slices.Clone(run.Grants)
 	conv.Run = &run
-	// A role may have been taken away while the run waited.
-	role, err := t.Access.Role(ctx, run.Starter)
-	run.Starter.Role = role
-	return t.Gate.Env(t.chat, t.settings, t.name, conv), err
+	return func(ctx context.Context) (_ tools.Env, err error) {
+		// A role may have been taken away while the run waited.
+		run.Starter.Role, err = t.Access.Role(ctx, run.Starter)
+		return t.Gate.Env(t.chat, settings, t.name, conv), err
+	}
 }
 
 // admit acts on the gate's verdict. The call is saved as started before it runs.

@@ -21,9 +21,6 @@ type suspects struct {
 // recover deals with the steps that an earlier advance left in flight.
 func (t *turn) recover(tx *store.Tx) {
 	run := t.conv.Run
-	if run == nil {
-		return
-	}
 	if run.Busy {
 		run.Interruptions++
 	}

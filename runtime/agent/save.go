@@ -14,7 +14,17 @@ func (t *turn) claim(ctx context.Context) error {
 	return t.commit(ctx, func(tx *store.Tx) error {
 		t.conv, _ = store.Conversations.Get(tx, t.name)
 		t.conv.Epoch++
-		t.recover(tx)
+		if t.conv.Run != nil {
+			t.recover(tx)
+			return nil
+		}
+		saved := store.History.Last(tx, t.name)
+		for t.settle(tx) {
+		}
+		// Asking the model changes nothing, so a new run's first question need not wait for the disk.
+		if t.ready() && !t.conv.Run.Direct {
+			t.fly(ctx, "", t.thinker(store.History.After(tx, t.name, max(saved, t.conv.Base), 0)).think)
+		}
 		return nil
 	})
 }

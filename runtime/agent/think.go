@@ -19,20 +19,22 @@ import (
 
 // thinker asks the model for one reply. It runs on its own goroutine with its own copy of the state.
 type thinker struct {
-	turn    *turn
-	env     tools.Env
-	loaded  []string
-	briefed map[string]string
-	window  window
-	draft   string
+	turn         *turn
+	surroundings func(context.Context) (tools.Env, error)
+	env          tools.Env
+	loaded       []string
+	briefed      map[string]string
+	window       window
+	draft        string
 	// spent includes summaries and failed attempts.
 	spent transcript.Usage
 }
 
-func (t *turn) thinker(env tools.Env) *thinker {
+// thinker readies a step. Unsaved are the history's newest entries, if their commit may still be under way.
+func (t *turn) thinker(unsaved []store.Entry[transcript.Message]) *thinker {
 	th := &thinker{
-		turn: t, env: env, loaded: slices.Clone(t.conv.Loaded), briefed: map[string]string{},
-		window: window{base: t.conv.Base, summary: t.conv.Summary}, draft: cmp.Or(t.draft, chat.NewToken()),
+		turn: t, surroundings: t.surroundings(), loaded: slices.Clone(t.conv.Loaded), briefed: map[string]string{},
+		window: window{base: t.conv.Base, summary: t.conv.Summary, entries: unsaved}, draft: cmp.Or(t.draft, chat.NewToken()),
 	}
 	t.draft = ""
 	maps.Copy(th.briefed, t.conv.Briefed)
@@ -72,6 +74,9 @@ func (th *thinker) ask(ctx context.Context) (_ model.Reply, err error) {
 			err = locales.New("run.fault")
 		}
 	}()
+	if th.env, err = th.surroundings(ctx); err != nil {
+		return model.Reply{}, err
+	}
 	env := &th.env
 	if env.Run.Starter.Role == chat.Stranger {
 		return model.Reply{}, locales.New("refused.stranger")

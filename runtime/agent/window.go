@@ -24,9 +24,14 @@ type window struct {
 	edited  []uint64
 }
 
+// load puts the saved entries before those that the window was given.
 func (w *window) load(ctx context.Context, env *tools.Env) error {
 	return env.Records.View(ctx, func(tx *store.Tx) error {
-		w.entries = store.History.After(tx, env.Conversation, w.base, 0)
+		saved := store.History.After(tx, env.Conversation, w.base, 0)
+		for len(w.entries) > 0 && len(saved) > 0 && saved[len(saved)-1].Seq >= w.entries[0].Seq {
+			saved = saved[:len(saved)-1]
+		}
+		w.entries = append(saved, w.entries...)
 		return nil
 	})
 }
