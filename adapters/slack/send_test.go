@@ -219,7 +219,8 @@ func TestSpareAndBulkMessagesLeaveRoomForReplies(t *testing.T) {
 	}
 	for _, msg := range []chat.Outgoing{{Spare: true}, {Bulk: true}, {}} {
 		sent := 0
-		for ; sent < 50 && verdict(try(msg)).RetryAfter == 0; sent++ {
+		for sent < 50 && verdict(try(msg)).RetryAfter == 0 {
+			sent++
 		}
 		if sent == 50 || !msg.Spare && !msg.Bulk && sent < 2 {
 			t.Errorf("%d messages like %+v went at once", sent, msg)

@@ -1,6 +1,9 @@
 package e2e
 
 import (
+	"context"
+	"net/http/httptest"
+	"net/netip"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -9,6 +12,7 @@ import (
 	"remora/internal/kit/modeltest"
 	"remora/internal/kit/process"
 	"remora/internal/kit/slacktest"
+	"remora/internal/netguard"
 )
 
 func TestTheMainStoryOnSlack(t *testing.T) {
@@ -72,6 +76,32 @@ func TestTheMainStoryOnSlack(t *testing.T) {
 			}
 		})
 	}
+}
+
+// loopbackNames gives every name to this machine.
+type loopbackNames struct{}
+
+func (loopbackNames) LookupNetIP(context.Context, string, string) ([]netip.Addr, error) {
+	return []netip.Addr{netip.MustParseAddr("127.0.0.1")}, nil
+}
+
+func TestSlackIsReachedThroughAProxy(t *testing.T) {
+	for _, name := range []string{"HTTP_PROXY", "http_proxy", "HTTPS_PROXY", "https_proxy"} {
+		t.Setenv(name, "")
+	}
+	slack, models := slacktest.New(t), modeltest.New(t, nil)
+	// Only the proxy knows this name.
+	relay, err := netguard.New([]string{slack.Rename("slack.test")})
+	if err != nil {
+		t.Fatal(err)
+	}
+	relay.Resolver = loopbackNames{}
+	proxy := httptest.NewServer(relay.Proxy())
+	t.Cleanup(proxy.Close)
+	process.New(t, slices.Concat(slack.Env(), models.Env(), []string{"REMORA_OWNERS=slack:U42", "HTTP_PROXY=" + proxy.URL})...).Start()
+	ana := slack.User("U42", "Ana")
+	ana.Say("read this", slacktest.File{Name: "a.txt", MIME: "text/plain", Content: []byte("words")})
+	ana.Await("read this")
 }
 
 func TestAWrongSlackTokenStopsStartUp(t *testing.T) {

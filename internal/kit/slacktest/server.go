@@ -102,6 +102,15 @@ func (s *Server) Env() []string {
 	return []string{"SLACK_API_URL=" + s.URL, "SLACK_BOT_TOKEN=" + BotToken, "SLACK_APP_TOKEN=" + AppToken}
 }
 
+// Rename has the stand-in call itself by a host name, for a bot that reaches it through a proxy.
+// It returns the name with the port.
+func (s *Server) Rename(host string) string {
+	defer s.lock()()
+	s.root = strings.Replace(s.root, "127.0.0.1", host, 1)
+	s.URL = s.root + "/api"
+	return strings.TrimPrefix(s.root, "http://")
+}
+
 // lock returns what unlocks, and wakes those who wait for a change.
 func (s *Server) lock() (unlock func()) {
 	s.mu.Lock()
