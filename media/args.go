@@ -34,6 +34,9 @@ var outputs = map[string]output{
 
 var audioEncoders = map[string]string{"mp3": "libmp3lame", "opus": "libopus"}
 
+// undecoded saves ffmpeg decoding frames to learn what an index has told it, which is a third of a copy's time.
+var undecoded = []string{"-skip_frame:v", "all"}
+
 // slack keeps a frame that lies exactly on a cut on the right side of it, in seconds.
 const slack = 0.0004
 
@@ -64,15 +67,24 @@ func (p *plan) copiesSound() bool {
 
 // args completes the plan's filters, and returns ffmpeg's arguments but for the result's name.
 func (p *plan) args() []string {
-	args := append(p.windowArgs(), p.in.input()...)
+	args := p.windowArgs()
+	if p.copiesPicture() && p.in.movie != nil {
+		args = append(args, undecoded...)
+	}
+	args = append(args, p.in.input()...)
 	if p.track != "" {
 		args = append(args, "-f", "srt", "-i", p.track)
 	}
 	// A request with its own graph or choice of streams gets only the encoders.
-	own := slices.ContainsFunc(p.extra, func(arg string) bool { return arg == "-filter_complex" || arg == "-lavfi" || arg == "-map" })
+	graph := slices.Contains(p.extra, "-filter_complex") || slices.Contains(p.extra, "-lavfi")
+	own := graph || slices.Contains(p.extra, "-map")
 	var video, audio, subtitles []string
 	if p.picture {
+		asked := len(p.filters)
 		encoder := p.videoArgs()
+		if graph {
+			p.filters = p.filters[:asked]
+		}
 		video = slices.Concat(streamArgs("0:V:0", "-vf", p.filters, own), encoder)
 	}
 	if p.sound {

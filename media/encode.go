@@ -89,7 +89,12 @@ func (p *plan) squeeze(size float64, missed bool) bool {
 	// Below some bits a pixel, a smaller picture looks better than a blocky one.
 	const leastBitsAPixel = 0.03
 	p.shrink(math.Sqrt(float64(max(p.videoRate, 1)) / (leastBitsAPixel * float64(p.width*p.height) * min(cmp.Or(p.fps, 30), 30))))
-	return p.videoRate >= leastVideoRate
+	enough := p.videoRate >= leastVideoRate
+	if p.in.Kind == Video {
+		// A generous limit is no reason to grow.
+		p.videoRate = min(p.videoRate, max(leastVideoRate, p.in.bitrate()))
+	}
+	return enough
 }
 
 // buffer is how long the bitrate may stay above its ceiling, in seconds.

@@ -132,7 +132,7 @@ func (j *Job) joinCopies(ctx context.Context, p *plan, clips []File, lengths []f
 		"-copyts", "-protocol_whitelist", "file", "-format_whitelist", "concat,mov", "-f", "concat", "-auto_convert", "0", "-i", "list.txt",
 		"-map", "0:V:0", "-map", "0:a:0?", "-c", "copy",
 	}
-	return j.produce(ctx, p, command{args: append(args, outputs[p.format].args()...)})
+	return j.produce(ctx, p, command{args: slices.Concat(undecoded, args, outputs[p.format].args())})
 }
 
 // link gives a file a name in the scratch folder.

@@ -88,16 +88,23 @@ func (j *Job) Preview(ctx context.Context, in File, side int) (File, error) {
 	if in.Kind != Video {
 		return j.render(ctx, in, set)
 	}
-	// The very first frame is often black, but it may be the only one.
-	p := newPicturePlan(in)
-	p.at = min(0.5, in.Duration/3)
-	set(p)
-	if out, err := j.draw(ctx, p); err == nil {
-		return out, nil
+	first := newPicturePlan(in)
+	set(first)
+	if first.read = []string{"-skip_frame", "nokey", "-t", "0.01", "-threads", "1"}; in.movie != nil {
+		first.read = append(first.read, "-nofind_stream_info")
 	}
-	p = newPicturePlan(in)
-	set(p)
-	return j.draw(ctx, p)
+	quick, err := j.draw(ctx, first)
+	// The first frame is the quickest to get, but it is often black, which a JPEG's size gives away.
+	if blank := int64(300 + first.width*first.height/50); err == nil && quick.Size > blank {
+		return quick, nil
+	}
+	later := newPicturePlan(in)
+	set(later)
+	later.read = []string{"-ss", number(min(1, in.Duration/3))}
+	if out, laterErr := j.draw(ctx, later); laterErr == nil || err != nil {
+		return out, laterErr
+	}
+	return quick, nil
 }
 
 func checkPicture(in File) error {
@@ -150,12 +157,8 @@ func (p *picturePlan) animated() bool { return p.in.Kind == Animation && p.forma
 
 // args completes the plan's filters, and returns ffmpeg's arguments but for the result's name.
 func (p *picturePlan) args() []string {
-	var args []string
-	if p.at > 0 {
-		args = []string{"-ss", number(p.at)}
-	}
 	encoder := p.stillArgs(p.in.Info, p.format, p.quality)
-	args = slices.Concat(args, p.in.input(), []string{"-map", "0:V:0", "-vf", chain(p.filters), "-map_metadata", "-1"}, encoder)
+	args := slices.Concat(p.read, p.in.input(), []string{"-map", "0:V:0", "-vf", chain(p.filters), "-map_metadata", "-1"}, encoder)
 	if !p.animated() {
 		args = append(args, "-frames:v", "1")
 	}
@@ -172,7 +175,12 @@ func (c *canvas) stillArgs(in Info, format string, quality int) []string {
 		// Pictures have another colour matrix than video.
 		c.add("format=rgb24")
 	}
-	c.add("sidedata=delete:type=DISPLAYMATRIX")
+	// The JPEG encoder keeps only the colour profile; newer versions of others would keep the location too.
+	if format == "jpg" {
+		c.add("sidedata=delete:type=DISPLAYMATRIX")
+	} else {
+		c.add("sidedata=delete")
+	}
 	args := []string{"-threads", "1", "-c:v", pictureCodecs[format]}
 	switch quality = cmp.Or(quality, usualQuality); format {
 	case "jpg":

@@ -40,8 +40,8 @@ type picturePlan struct {
 	limit, wish int64
 	// keepSize makes the limit cost only quality.
 	keepSize bool
-	// at is the moment of a video that the picture is taken from, in seconds.
-	at float64
+	// read are the options that pick a frame of a video.
+	read []string
 }
 
 func newPicturePlan(in File) *picturePlan { return &picturePlan{canvas: newCanvas(in.Info), in: in} }

@@ -91,6 +91,7 @@ func planEdit(in File, steps []Step, format string) (*plan, error) {
 }
 
 func (p *plan) apply(s Step) error {
+	s.dropZeros()
 	if err := cmp.Or(s.check(), p.canDo(s)); err != nil {
 		return err
 	}
@@ -117,8 +118,7 @@ func (p *plan) apply(s Step) error {
 		p.setRate(s.FPS)
 	}
 	p.sized, p.paced = p.sized || s.sized(), p.paced || s.FPS > 0
-	// A model that fills in every parameter does not mean silence by a volume of zero.
-	if s.Volume != nil && *s.Volume != 1 && (*s.Volume > 0 || s.Operation == "volume") {
+	if s.Volume != nil && *s.Volume != 1 {
 		p.addAudio("volume=%s", number(*s.Volume))
 	}
 	if strings.TrimSpace(s.Text) != "" {

@@ -32,7 +32,7 @@ func TestPlanCopiesAnUntouchedPicture(t *testing.T) {
 	}{
 		{Step{Operation: "remove_audio"}, true, true},
 		{Step{Operation: "volume", Volume: new(2.0)}, true, false},
-		{Step{Operation: "convert", Format: "mkv", Volume: new(0.0)}, true, true},
+		{Step{Operation: "convert", Format: "mkv", Start: "0", End: "0", Duration: "0", Volume: new(0.0)}, true, true},
 		{Step{Operation: "rotate"}, false, true},
 		{Step{Operation: "compress"}, false, false},
 	} {

@@ -56,6 +56,9 @@ func (j *Job) probePicture(ctx context.Context, content *io.SectionReader, f *Fi
 	if read == nil {
 		return j.probeHEIF(ctx, f)
 	}
+	if f.Format == "webp" && animatedWebP(content) {
+		return locales.New("media.animated_webp").Code("Name", f.Name)
+	}
 	config, err := read(io.NewSectionReader(content, 0, f.Size))
 	if err != nil || config.Width <= 0 || config.Height <= 0 {
 		return f.damaged()
@@ -69,6 +72,14 @@ func (j *Job) probePicture(ctx context.Context, content *io.SectionReader, f *Fi
 		return err
 	}
 	return j.probeStreams(ctx, content, f)
+}
+
+// animatedWebP spots what ffmpeg cannot decode, and would call damaged.
+func animatedWebP(content io.ReaderAt) bool {
+	const animationFlag = 2
+	var header [21]byte
+	_, err := content.ReadAt(header[:], 0)
+	return err == nil && string(header[12:16]) == "VP8X" && header[20]&animationFlag != 0
 }
 
 func hasAlpha(model color.Model) bool {

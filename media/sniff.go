@@ -43,7 +43,6 @@ var containers = map[string]container{
 	"video/x-flv":         {"flv", "flv", false},
 	"video/x-ms-asf":      {"wmv", "asf", false},
 	"video/mpeg":          {"mpg", "mpeg", false},
-	"video/mp2t":          {"ts", "mpegts", false},
 	"video/ogg":           {"ogv", "ogg", false},
 	"application/ogg":     {"ogg", "ogg", false},
 	"audio/ogg":           {"ogg", "ogg", false},
@@ -75,8 +74,7 @@ func FormatOf(name string) string {
 		return format
 	}
 	for _, c := range containers {
-		// A .ts file is more often TypeScript.
-		if c.format == format && format != "ts" {
+		if c.format == format {
 			return format
 		}
 	}

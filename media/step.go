@@ -46,6 +46,21 @@ func (a *Arguments) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
+// dropZeros forgets the zeros of a model that fills in every parameter: it means neither silence nor an empty clip.
+func (s *Step) dropZeros() {
+	for _, t := range []*Time{&s.End, &s.Duration} {
+		if *t == "0" {
+			*t = ""
+		}
+	}
+	if s.Start == "0" && s.Operation == "fade" {
+		s.Start = ""
+	}
+	if s.Volume != nil && *s.Volume == 0 && s.Operation != "volume" {
+		s.Volume = nil
+	}
+}
+
 func (s Step) timed() bool { return s.Start != "" || s.End != "" || s.Duration != "" }
 
 func (s Step) check() error {

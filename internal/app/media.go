@@ -1,6 +1,14 @@
 package app
 
 import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"remora/internal/programs"
+	"remora/internal/sandbox"
 	"remora/runtime/onetap"
 	"remora/tools"
 	mediatools "remora/tools/media"
@@ -10,5 +18,23 @@ import (
 func wireMedia(a *App) error {
 	onetap.Add(a.Intake)
 	tools.Provide[mediatools.NextEdits](a.Services, onetap.Choices)
+	a.addCheck("ffmpeg's libraries", func(ctx context.Context) (string, error) { return checkFFmpeg(ctx, a.Sandbox) })
 	return nil
+}
+
+// checkFFmpeg names what a slim build of ffmpeg lacks.
+func checkFFmpeg(ctx context.Context, box *sandbox.Sandbox) (string, error) {
+	if _, err := programs.Find("ffmpeg"); err != nil {
+		return "", err
+	}
+	var built strings.Builder
+	if _, err := box.Run(ctx, sandbox.Command{Args: []string{"ffmpeg", "-version"}, Stdout: &built, Timeout: time.Minute}); err != nil {
+		return "", err
+	}
+	needed := []string{"libx264", "libass", "libzimg", "libwebp", "libmp3lame", "libopus", "libvpx"}
+	missing := slices.DeleteFunc(slices.Clone(needed), func(name string) bool { return strings.Contains(built.String(), "--enable-"+name) })
+	if len(missing) > 0 {
+		return "", fmt.Errorf("ffmpeg was built without %s, so some edits will fail; install a full build, such as RPM Fusion's on Fedora", strings.Join(missing, ", "))
+	}
+	return strings.Join(needed, ", "), nil
 }

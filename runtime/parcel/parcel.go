@@ -34,6 +34,8 @@ type Order struct {
 	AsDocument bool
 	Limits     chat.Limits
 	Language   string
+	// Unsent means that no chat will get the file, so it is checked but not copied.
+	Unsent bool
 	// Progress, if set, hears about the encode that fits a file to the limit.
 	Progress func(locales.Text)
 }
@@ -66,9 +68,14 @@ func (p *Post) pack(ctx context.Context, ws *workspace.Workspace, order Order) (
 	var msg chat.Outgoing
 	var file chat.File
 	sent := source.Info
-	if info.Size() <= order.Limits.Upload {
+	switch {
+	case order.Unsent:
+		file = chat.File{Name: filepath.Base(order.Path), Kind: chat.Document, Size: info.Size()}
+		present(&file, sent, order.AsDocument)
+		return chat.Outgoing{Files: []chat.File{file}}, nil
+	case info.Size() <= order.Limits.Upload:
 		file, err = Spool(ws, filepath.Base(order.Path), in)
-	} else {
+	default:
 		file, sent, err = fit(ctx, job, source, order)
 		msg.Text = oversized(locales.New("parcel.fitted"), order, info.Size()).Markdown(order.Language)
 	}

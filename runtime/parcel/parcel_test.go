@@ -143,3 +143,16 @@ func TestOversizedMediaIsFittedWithANote(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestThumbnailSkipsABlackOpening(t *testing.T) {
+	post, ws := setUp(t)
+	clips.Make(t, filepath.Join(ws.Dir(), "a.mp4"), "-f lavfi -i color=white:s=96x64:r=10:d=3,fade=in:d=1")
+	msg, err := post.Pack(t.Context(), ws, Order{Path: "a.mp4", Limits: roomy})
+	if err != nil {
+		t.Fatal(err)
+	}
+	thumbnail, _ := os.ReadFile(msg.Files[0].Thumbnail)
+	if picture, err := jpeg.Decode(bytes.NewReader(thumbnail)); err != nil || clips.At(picture, 0.5, 0.5).G < 200 {
+		t.Errorf("it is dark: %v", err)
+	}
+}

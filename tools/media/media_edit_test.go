@@ -88,6 +88,7 @@ func TestBadInputNamesItsCauseAndLeavesNothing(t *testing.T) {
 	r.Write("empty.mp4", "")
 	r.Write("a.jpg", quadrants(1))
 	r.Write("half.jpg", quadrants(1)[:len(quadrants(1))-40])
+	r.Write("moving.webp", "RIFF\x16\x00\x00\x00WEBPVP8X\x0a\x00\x00\x00\x02\x00\x00\x00\x3f\x00\x00\x3f\x00\x00")
 	r.Write("huge.gif", "GIF89a\x20\x4e\x20\x4e\x00\x00\x00;")
 	if err := os.Symlink(clips.Make(t, t.TempDir()+"/b.mp4", counter), r.Path("link.mp4")); err != nil {
 		t.Fatal(err)
@@ -101,6 +102,7 @@ func TestBadInputNamesItsCauseAndLeavesNothing(t *testing.T) {
 		{"media_edit", `"input":"a.mp4","operation":"compress","output":"../b.mp4"`, "workspace.outside"},
 		{"media_edit", `"input":"a.jpg","operation":"compress"`, "media.is_picture"},
 		{"image_edit", `"input":"half.jpg","operation":"rotate"`, "media.damaged"},
+		{"image_edit", `"input":"moving.webp","operation":"rotate"`, "media.animated_webp"},
 		{"image_edit", `"input":"huge.gif","operation":"rotate"`, "media.too_many_pixels"},
 		{"image_edit", `"input":"a.jpg","operation":"resize","scale":1000`, "media.too_many_pixels"},
 		{"image_edit", `"input":"a.jpg","operation":"crop","crop":"60:20:10:0"`, "media.bad_crop"},

@@ -60,7 +60,8 @@ func TestOperations(t *testing.T) {
 		{`"operation":"rotate","output":"out/turned"`, "out/turned.mp4", "h264", "aac", 64, 96, 60, 6},
 		{`"operation":"normalize_audio","output":"b.flac"`, "b.flac", "", "flac", 0, 0, 0, 6},
 		{`"operation":"custom","extra_args":"-vf 'scale=iw/2:-2, hflip' -t 2 -an"`, "a.custom.mp4", "h264", "", 48, 32, 20, 2},
-		{`"steps":[{"operation":"fade"},{"operation":"trim","start":0.5,"end":2},{"operation":"resize","scale":0.5}]`, "a.edit.mp4", "h264", "aac", 48, 32, 15, 1.5},
+		{`"extra_args":["-filter_complex","[0:v]crop=8:8[v]","-map","[v]"]`, "a.edit.mp4", "h264", "", 8, 8, 60, 6},
+		{`"output":"a.steps.mp4","steps":[{"operation":"fade"},{"operation":"trim","start":0.5,"end":2},{"operation":"resize","scale":0.5}]`, "a.steps.mp4", "h264", "aac", 48, 32, 15, 1.5},
 	} {
 		path := made(t, r, "media_edit", `{"input":"a.mp4",`+c.args+`}`)
 		facts := clips.Probe(t, path)
@@ -72,7 +73,7 @@ func TestOperations(t *testing.T) {
 	if gain := clips.Loudness(t, r.Path("b.flac"), 2, 3) / clips.Loudness(t, r.Path("a.mp4"), 2, 3); gain < 1.5 {
 		t.Errorf("normalizing a quiet tone gave a gain of %v", gain)
 	}
-	if faded := frameNumbers(t, r.Path("a.edit.mp4")); faded[0] > 3 || faded[14] != 19 {
+	if faded := frameNumbers(t, r.Path("a.steps.mp4")); faded[0] > 3 || faded[14] != 19 {
 		t.Errorf("a fade and then a trim gave %v", faded)
 	}
 	if risk := r.Judge("media_edit", `{"input":"a.mp4","steps":[{"extra_args":["-an"]}]}`).Risk; risk < approvals.Medium {
