@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"remora/internal/chat"
 	"remora/tools"
 )
 
@@ -23,16 +22,9 @@ type Secret struct {
 	Value string   `toml:"-"`
 }
 
-func (s Secret) usableIn(env *tools.Env) bool {
-	return env.Run.Starter.ID.Platform() == "cli" || slices.ContainsFunc(s.Chats, func(name string) bool {
-		platform, id, _ := strings.Cut(name, ":")
-		return name == string(env.Chat) || chat.Address{Platform: platform, Chat: id}.Mint() == env.Chat
-	})
-}
-
 func usableSecrets(env *tools.Env) []Secret {
 	all := slices.Clone(tools.Service[Settings](env.Services).Secrets)
-	return slices.DeleteFunc(all, func(s Secret) bool { return !s.usableIn(env) })
+	return slices.DeleteFunc(all, func(s Secret) bool { return !env.ListedIn(s.Chats) })
 }
 
 // secretNames is the capability's briefing.

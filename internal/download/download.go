@@ -1,0 +1,148 @@
+// Package download fetches video, sound and photos from links with yt-dlp and
+// gallery-dl. They run in the sandbox and reach the network through the guard.
+package download
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/net/publicsuffix"
+
+	"remora/internal/netguard"
+	"remora/internal/sandbox"
+	"remora/locales"
+)
+
+const (
+	// largest is the most that is fetched of one file, unless the platform takes more.
+	largest = 500_000_000
+	// mostDisk bounds a whole request, with its part files.
+	mostDisk = 5_000_000_000
+	patience = 20 * time.Minute
+)
+
+// Downloader is safe for concurrent use.
+type Downloader struct {
+	Sandbox *sandbox.Sandbox
+	Budget  *sandbox.Budget
+	Guard   *netguard.Guard
+	// Updates is the folder that Update installs into.
+	Updates string
+
+	updating sync.Mutex
+}
+
+// Request asks for what a link shows.
+type Request struct {
+	URL *url.URL
+	// Dir is an empty folder to work in.
+	Dir string
+	// Height limits a video's shorter side; 0 chooses what phones play well.
+	Height    int
+	AudioOnly bool
+	// Items is how many posts of a playlist or a profile to take.
+	Items int
+	// Fit is the size that a file should stay under.
+	Fit int64
+	// Cookies is the content of a cookies.txt. Browser and Profile name a browser's instead.
+	Cookies          []byte
+	Browser, Profile string
+	// Progress must not block.
+	Progress func(locales.Text)
+}
+
+// File is a download, in the request's Dir.
+type File struct {
+	Path string
+	// Title, or a photo's Name, is the site's and may hold anything.
+	Title, Name string
+	// Note, if any, says how it differs from what was asked.
+	Note locales.Text
+}
+
+// Haul is what a request brought.
+type Haul struct {
+	Files []File
+	// Missed says why each item that is not among Files is not.
+	Missed []error
+	// More means that the link has further items.
+	More bool
+}
+
+// Fetch fails only if it got nothing. The error is then a sentence for the person.
+func (d *Downloader) Fetch(ctx context.Context, req Request) (Haul, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, locales.New("download.slow"))
+	defer cancel()
+	j, err := d.begin(ctx, req)
+	if err != nil {
+		return Haul{}, err
+	}
+	defer j.release()
+	ways := []func(context.Context) (Haul, error){j.videos, j.gallery}
+	if req.AudioOnly {
+		ways = ways[:1]
+	} else if showsPhotos(req.URL) {
+		slices.Reverse(ways)
+	}
+	var failure error
+	for i, way := range ways {
+		haul, err := way(ctx)
+		if len(haul.Files) > 0 && ctx.Err() == nil {
+			return haul, nil
+		}
+		err = cmp.Or(context.Cause(ctx), err, cmp.Or(haul.Missed...), error(errNothing))
+		if failure == nil || errNothing.Is(failure) {
+			failure = err
+		}
+		// The other program may know the site better, but cannot make a video smaller.
+		if ctx.Err() != nil || i == 0 && !showsPhotos(req.URL) && !errNothing.Is(err) && !ErrBroken.Is(err) {
+			break
+		}
+	}
+	return Haul{}, failure
+}
+
+// check refuses a private address in the guard's own words, which the programs would turn into a bare 403.
+func (d *Downloader) check(ctx context.Context, u *url.URL) error {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	port := cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
+	conn, err := d.Guard.DialContext(ctx, "tcp", net.JoinHostPort(u.Hostname(), port))
+	if err == nil {
+		conn.Close()
+	} else if errors.Is(err, netguard.ErrRefused) {
+		return err
+	}
+	return nil
+}
+
+// Platform names a link's site in a way that is safe as a folder's name.
+func Platform(u *url.URL) string {
+	host := strings.ToLower(u.Hostname())
+	domain, err := publicsuffix.EffectiveTLDPlusOne(host)
+	name, _, _ := strings.Cut(domain, ".")
+	if err != nil || net.ParseIP(host) != nil || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-") != "" {
+		return "web"
+	}
+	return cmp.Or(map[string]string{"youtu": "youtube", "youtube-nocookie": "youtube", "twitter": "x", "instagr": "instagram"}[name], name)
+}
+
+// showsPhotos reports whether gallery-dl should have the first try.
+func showsPhotos(u *url.URL) bool {
+	switch Platform(u) {
+	case "instagram":
+		return !strings.Contains(u.Path, "/reel/")
+	case "tiktok":
+		// A short link may lead to a photo set, of which yt-dlp would take only the sound.
+		return !strings.Contains(u.Path, "/video/") && (strings.Contains(u.Path, "/photo/") || !strings.HasPrefix(u.Path, "/@"))
+	}
+	return slices.Contains([]string{".jpg", ".jpeg", ".png", ".webp", ".gif"}, strings.ToLower(path.Ext(u.Path)))
+}

@@ -1,0 +1,58 @@
+package download
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"remora/internal/chat"
+	"remora/locales"
+)
+
+// For errors.Is. An Update may mend these two.
+var (
+	ErrBroken  = locales.New("download.broken")
+	ErrMissing = locales.New("download.missing")
+)
+
+var errNothing = locales.New("download.nothing")
+
+func tooLarge(limit int64) locales.Text {
+	return locales.New("download.too_large").With("Limit", humanize.Bytes(uint64(limit)))
+}
+
+// causes sort the programs' complaints by what would help. The first that matches holds.
+var causes = []struct {
+	sentence locales.Text
+	signs    []string
+}{
+	{locales.New("download.bot_check"), []string{"not a bot", "captcha", "cloudflare", "challengeerror", "ip address is blocked"}},
+	{locales.New("download.private"), []string{"private video", "is private", "private account", "members-only", "members on level"}},
+	{locales.New("download.region"), []string{"your country", "geo restrict", "your location"}},
+	{locales.New("download.drm"), []string{"drm protect"}},
+	{locales.New("download.login"), []string{"sign in", "log in", "login", "logged-in", "cookies", "authrequired", "authorizationerror", "error 401", "401 unauthorized"}},
+	{locales.New("download.rate"), []string{"error 429", "too many requests"}},
+	{locales.New("download.gone"), []string{"error 404", "404 not found", "error 410", "video unavailable", "been removed", "notfounderror", "could not be found"}},
+	{errNothing, []string{"unsupported url", "no video", "no media found"}},
+	{locales.New("download.unreachable"), []string{"bad gateway", "error 50", "timed out", "unable to connect", "certificate"}},
+}
+
+// explain turns what a program printed on failing into a sentence.
+func explain(complaints string) locales.Text {
+	all := strings.Split(strings.TrimSpace(complaints), "\n")
+	line := all[len(all)-1]
+	if i := slices.IndexFunc(all, func(l string) bool { return strings.HasPrefix(l, "ERROR:") || strings.Contains(l, "[error]") }); i >= 0 {
+		line = all[i]
+	}
+	// A link's own words say nothing of the cause.
+	words := slices.DeleteFunc(strings.Fields(strings.ToLower(line)), func(word string) bool { return strings.Contains(word, "://") })
+	lower := strings.Join(words, " ")
+	for _, cause := range causes {
+		if slices.ContainsFunc(cause.signs, func(sign string) bool { return strings.Contains(lower, sign) }) {
+			return cause.sentence
+		}
+	}
+	line, _, _ = strings.Cut(strings.TrimPrefix(line, "ERROR: "), "; please report")
+	return ErrBroken.Code("Detail", chat.Clip(line, 200))
+}
