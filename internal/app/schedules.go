@@ -17,7 +17,7 @@ func wireSchedules(a *App) error {
 	schedules.Add(schedules.Parts{
 		Store: a.Store, Access: a.Access, Gate: a.Gate, Models: a.Models, Money: a.Money,
 		Intake: a.Intake, Delivery: a.Delivery, Handlers: a.Handlers, Log: a.Log,
-		Sources: &trending.Sources{Setting: config.Get, Client: http.DefaultClient, Guarded: a.Guard.Client()},
+		Sources: &trending.Sources{Setting: config.Get, Client: http.DefaultClient, Guarded: a.Guard.Client(), List: a.listVideos},
 	})
 	return nil
 }

@@ -21,6 +21,7 @@ var features = []func(*App) error{
 	wireBrowser,
 	wireModels,
 	wireWeb,
+	wireDownloads,
 	wireMoney,
 	wireHosted,
 	wireSchedules,

@@ -144,7 +144,9 @@ func keep(ctx context.Context, env *tools.Env, haul download.Haul, folder string
 		}
 		return nil
 	})
-	note := func(sentence locales.Text) { told, said = append(told, sentence.Error()), append(said, sentence.Markdown(lang)) }
+	note := func(sentence locales.Text) {
+		told, said = append(told, sentence.Error()), append(said, sentence.Markdown(lang))
+	}
 	if len(haul.Missed) > 0 {
 		note(locales.New("download.missed").Nest("Reason", locales.Explain(haul.Missed[0])))
 	}

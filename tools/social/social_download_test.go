@@ -9,6 +9,7 @@ import (
 	"image/png"
 	"net/http"
 	"net/http/httptest"
+	"net/netip"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -43,7 +44,19 @@ type pretendUpdate struct{}
 func (pretendUpdate) Update(context.Context) error   { return nil }
 func (pretendUpdate) Version() (string, bool, error) { return "2030.01.02", false, nil }
 
+// gallery-dl reads only sites that it knows. The test's proxy answers for this one, which it reads over plain HTTP.
+const photoSite = "blog.livedoor.jp"
+
+type noNames struct{}
+
+func (noNames) LookupNetIP(context.Context, string, string) ([]netip.Addr, error) {
+	return nil, errors.New("tests look up no names")
+}
+
 func newVideoSite(t *testing.T) *videoSite {
+	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"} {
+		t.Setenv(name, "")
+	}
 	s := &videoSite{ServeMux: http.NewServeMux()}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s.asked.Store(r.URL.Path, true)
@@ -54,8 +67,16 @@ func newVideoSite(t *testing.T) *videoSite {
 	if err != nil {
 		t.Fatal(err)
 	}
+	guard.Resolver = noNames{}
+	proxy := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Host == photoSite {
+			s.ServeHTTP(w, r)
+		} else {
+			guard.Proxy().ServeHTTP(w, r)
+		}
+	})
 	s.url, s.Rig = server.URL, rig.New(t, func(c *core.Core) {
-		s.downloader = &download.Downloader{Sandbox: sandbox.New(sandbox.Options{Proxy: guard.Proxy()}), Budget: c.Budget, Guard: guard, Updates: t.TempDir()}
+		s.downloader = &download.Downloader{Sandbox: sandbox.New(sandbox.Options{Proxy: proxy}), Budget: c.Budget, Guard: guard, Updates: t.TempDir()}
 		updater := &downloads.Updater{Programs: pretendUpdate{}, Store: c.Store, Access: c.Access, Adapters: c.Adapters}
 		tools.Provide(c.Services, social.Downloads{Downloader: s.downloader, OfferUpdate: updater.Offer})
 		updater.Add(c.Intake, c.Handlers)
@@ -110,26 +131,32 @@ func TestABareLinkNeedsNoModel(t *testing.T) {
 
 func TestSizeIsCheckedFirst(t *testing.T) {
 	s := newVideoSite(t)
-	s.serve("/small.mp4", "video/mp4", clip(t, "-an"))
-	s.serve("/sound.m4a", "audio/mp4", clip(t, "-vn"))
-	manifest := func(path, seconds string) string {
-		return s.serve(path, "application/dash+xml", []byte(`<MPD xmlns="urn:mpeg:dash:schema:mpd:2011" type="static" mediaPresentationDuration="PT`+seconds+`S"><Period>
-<AdaptationSet mimeType="video/mp4" codecs="avc1.64001f">
-<Representation id="80MB" width="1280" height="720" bandwidth="6400000"><BaseURL>/big.mp4</BaseURL></Representation>
-<Representation id="10MB" width="64" height="48" bandwidth="800000"><BaseURL>/small.mp4</BaseURL></Representation></AdaptationSet>
-<AdaptationSet mimeType="audio/mp4" codecs="mp4a.40.2"><Representation id="a" bandwidth="64000"><BaseURL>/sound.m4a</BaseURL></Representation></AdaptationSet>
-</Period></MPD>`))
+	s.serve("/small.ts", "video/mp2t", clip(t, "-an", "-f", "mpegts"))
+	s.serve("/sound.ts", "video/mp2t", clip(t, "-vn", "-f", "mpegts"))
+	// At 100 seconds, the two forms come to 80 MB and 10 MB.
+	stream := func(seconds string) string {
+		const playlist = "application/vnd.apple.mpegurl"
+		for _, name := range []string{"big", "small", "sound"} {
+			s.serve("/"+seconds+"/"+name, playlist, []byte("#EXTM3U\n#EXTINF:"+seconds+",\n/"+name+".ts\n#EXT-X-ENDLIST\n"))
+		}
+		return s.serve("/"+seconds+"/all.m3u8", playlist, []byte(`#EXTM3U
+#EXT-X-MEDIA:TYPE=AUDIO,GROUP-ID="a",NAME="main",URI="sound"
+#EXT-X-STREAM-INF:BANDWIDTH=6400000,RESOLUTION=1280x720,CODECS="avc1.64001f,mp4a.40.2",AUDIO="a"
+big
+#EXT-X-STREAM-INF:BANDWIDTH=800000,RESOLUTION=64x48,CODECS="avc1.64001f,mp4a.40.2",AUDIO="a"
+small
+`))
 	}
-	s.Say(manifest("/a.mpd", "100"))
+	s.Say(stream("100"))
 	s.Tap(s.AwaitButton("Video"), "Video")
 	got := s.AwaitFile()
 	if !strings.Contains(got.Plain(), "lower quality, to stay under 50 MB") || got.Files[0].Width != 64 || !bytes.Contains(got.Contents[0], []byte("mp4a")) {
 		t.Errorf("sent %+v", got.Outgoing)
 	}
-	s.Say(manifest("/long.mpd", "36000"))
+	s.Say(stream("36000"))
 	s.Tap(s.AwaitButton("Video"), "Video")
 	s.Await("smallest form is over 500 MB")
-	if _, fetched := s.asked.Load("/big.mp4"); fetched {
+	if _, fetched := s.asked.Load("/big.ts"); fetched {
 		t.Error("the large form was fetched")
 	}
 }
@@ -137,7 +164,11 @@ func TestSizeIsCheckedFirst(t *testing.T) {
 func TestAnUndeclaredSizeFallsBackToASmallerForm(t *testing.T) {
 	s := newVideoSite(t)
 	s.serve("/small.mp4", "video/mp4", clip(t))
-	s.HandleFunc("/big.mp4", func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Length", "80000000") })
+	s.HandleFunc("/big.mp4", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Length", "80000000")
+		_, _ = w.Write(make([]byte, 64<<10))
+		<-r.Context().Done()
+	})
 	s.Say(s.serve("/watch", "text/html", []byte(`<video><source src="/big.mp4" height="720"><source src="/small.mp4" height="48"></video>`)))
 	s.Tap(s.AwaitButton("Video"), "Video")
 	if got := s.AwaitFile(); !strings.Contains(got.Plain(), "lower quality") {
@@ -154,11 +185,12 @@ func TestPhotosComeAsAnAlbum(t *testing.T) {
 		}
 		s.serve(fmt.Sprintf("/%d.png", i), "image/png", picture.Bytes())
 	}
-	// gallery-dl has no site on loopback, but its prefix makes it read any page.
-	page := s.serve("/post", "text/html", []byte(`<img src="/0.png"><img src="/1.png">`))
-	_ = page
-	if out := s.Tool("social_download", map[string]any{"url": s.url + "/0.png"}); out.Failed || len(out.Files) != 1 || !strings.HasSuffix(out.Files[0].Path, "0.png") {
-		t.Errorf("%+v", out.Result)
+	s.serve("/ana/archives/1.html", "text/html", []byte(`<rdf:RDF rdf:about="/1.html" dc:title="Trip" dc:date="2027-02-01T10:00:00"</rdf:RDF>
+<div class="article-body-inner"><img src="/0.png"><img src="/1.png"></div><div class="article-footer">`))
+	s.Say("http://" + photoSite + "/ana/archives/1.html")
+	s.Tap(s.AwaitButton("Video"), "Video")
+	if got := s.AwaitFile(); len(got.Files) != 2 || got.Files[0].Width != 40 || got.Files[1].Width != 41 || got.Files[1].Kind != chat.Photo {
+		t.Errorf("sent %+v", got.Outgoing)
 	}
 }
 
