@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/slack-go/slack"
+	"golang.org/x/sync/errgroup"
 
 	"remora/internal/chat"
 	"remora/store"
@@ -64,6 +66,10 @@ func (a *Adapter) receive(ctx context.Context, m message) error {
 	if !byPerson || m.TS == "" || m.Subtype != "" && !among(m.Subtype, "file_share thread_broadcast me_message") {
 		return nil
 	}
+	// A mention comes as two events, which share only the timestamp.
+	if _, repeat := a.stored.fresh(m.Channel + m.TS); repeat {
+		return nil
+	}
 	at := m.place()
 	_, followed, err := a.thread(ctx, at)
 	if err != nil || !a.addressed(m, followed) {
@@ -73,7 +79,6 @@ func (a *Adapter) receive(ctx context.Context, m message) error {
 	if err != nil {
 		return err
 	}
-	// A mention comes as two events, which share only the timestamp.
 	msg.Key, msg.Ref = m.TS, m.TS
 	a.fill(ctx, &msg, m)
 	if m.isReply() && !followed && msg.Command == "" && msg.Quote == nil {
@@ -84,13 +89,35 @@ func (a *Adapter) receive(ctx context.Context, m message) error {
 	if msg.Command+msg.Text == "" && len(msg.Files) == 0 && msg.Quote == nil {
 		msg.Command = "start"
 	}
-	if err := a.inbox.Receive(ctx, msg); err != nil {
+	return a.keep(ctx, m, msg, followed)
+}
+
+// keep stores a message and follows its thread. The acknowledgement waits for one commit where it can.
+func (a *Adapter) keep(ctx context.Context, m message, msg chat.Incoming, followed bool) error {
+	at := m.place()
+	var following errgroup.Group
+	if at.thread == m.TS {
+		// The thread under a mention is followed whatever becomes of the mention.
+		following.Go(func() error { return a.advance(ctx, at, m) })
+	}
+	if err := errors.Join(a.inbox.Receive(ctx, msg), following.Wait()); err != nil {
 		return err
 	}
-	if m.isReply() && !followed && msg.Command != "" {
-		return nil // The thread's first request is still to come, and will need the parent.
+	switch {
+	case !m.isReply():
+		at.thread = ""
+		fallthrough
+	case followed:
+		// If this is lost, the message is only fetched again and known for a repeat.
+		a.jobs.start(func(ctx context.Context) { a.note(a.advance(ctx, at, m)) })
+	case msg.Command == "":
+		// After a command, the thread's first request is still to come and will need the parent.
+		if err := a.advance(ctx, at, m); err != nil {
+			return err
+		}
 	}
-	return a.follow(ctx, m)
+	a.stored.put(m.Channel+m.TS, true)
+	return nil
 }
 
 // addressed reports whether a message is meant for the bot.
@@ -166,19 +193,13 @@ func (a *Adapter) thread(ctx context.Context, at place) (record store.SlackThrea
 	return record, found, err
 }
 
-// follow records how far the message's conversation has been read.
-func (a *Adapter) follow(ctx context.Context, m message) error {
-	places := []place{m.place()}
-	if !m.isReply() {
-		places = slices.Compact(append(places, place{channel: m.Channel}))
-	}
+// advance records that a conversation has been read as far as m.
+func (a *Adapter) advance(ctx context.Context, at place, m message) error {
 	return a.options.Store.Update(ctx, store.Global, func(tx *store.Tx) error {
-		for _, at := range places {
-			if old, _ := store.SlackThreads.Get(tx, at.key()); m.TS > old.Last {
-				store.SlackThreads.Put(tx, at.key(), store.SlackThread{
-					Channel: at.channel, Thread: at.thread, Last: m.TS, User: m.User, Team: m.Team, At: time.Now(),
-				})
-			}
+		if old, _ := store.SlackThreads.Get(tx, at.key()); m.TS > old.Last {
+			store.SlackThreads.Put(tx, at.key(), store.SlackThread{
+				Channel: at.channel, Thread: at.thread, Last: m.TS, User: m.User, Team: m.Team, At: time.Now(),
+			})
 		}
 		return nil
 	})

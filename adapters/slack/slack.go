@@ -62,6 +62,8 @@ type Adapter struct {
 	titles   memo[string]
 	directs  memo[string]
 	refusals memo[bool]
+	// stored spares a repeated message its commit.
+	stored memo[bool]
 
 	mu       sync.Mutex
 	drafts   map[string]*draft

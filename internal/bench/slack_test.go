@@ -27,7 +27,7 @@ func BenchmarkSlackAcks(b *testing.B) {
 		reply.Delay = 500*time.Millisecond + time.Duration(steps.Add(1)*37%1000)*time.Millisecond
 		return reply
 	})
-	process.New(b, slices.Concat(slack.Env(), models.Env(), []string{"REMORA_OWNERS=slack:U0", "REMORA_MEMBERS=" + slackMembers(busy), "REMORA_MAX_STEPS=1000"})...).Start()
+	bot := process.New(b, slices.Concat(slack.Env(), models.Env(), []string{"REMORA_OWNERS=slack:U0", "REMORA_MEMBERS=" + slackMembers(busy), "REMORA_MAX_STEPS=1000"})...).Start()
 	slack.AwaitAcks()
 	people, threads := make([]*slacktest.User, busy), make([]*slacktest.User, busy)
 	for i := range people {
@@ -38,7 +38,7 @@ func BenchmarkSlackAcks(b *testing.B) {
 		thread.AwaitButton("Stop")
 	}
 
-	before, start := steps.Load(), time.Now()
+	before, cpuBefore, start := steps.Load(), cpuTime(b, bot), time.Now()
 	sent := make([]*slacktest.Delivery, messages)
 	for i := range sent {
 		time.Sleep(time.Until(start.Add(time.Duration(i) * gap)))
@@ -49,6 +49,7 @@ func BenchmarkSlackAcks(b *testing.B) {
 		}
 	}
 	stepRate := float64(steps.Load()-before) / time.Since(start).Seconds()
+	report(b, (cpuTime(b, bot)-cpuBefore)/1000/time.Since(start).Seconds(), "cores-used")
 	acks := make([]time.Duration, messages)
 	for i, delivery := range sent {
 		_, acks[i] = delivery.Wait()
