@@ -366,3 +366,18 @@ func TestAdopt(t *testing.T) {
 		t.Errorf("adopting a link: %v", err)
 	}
 }
+
+func TestReadOnlyFoldersAndOddNamesComeBack(t *testing.T) {
+	s := fresh(t)
+	t.Cleanup(func() { s.must(s.Erase(context.Background())) })
+	s.write("cache/line\nbreak", "1")
+	_ = os.WriteFile(s.path("cache/caf\xe9"), []byte("not every system allows this name"), 0o444)
+	s.must(os.Chmod(s.path("cache"), 0o555))
+	want := s.tree()
+	s.run("run", func() { s.must(removeTree(s.path("cache"))) })
+	gone := s.tree()
+	s.step(false)
+	s.expect(want)
+	s.step(true)
+	s.expect(gone)
+}

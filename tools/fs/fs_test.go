@@ -77,6 +77,8 @@ func TestReadingOnLosesNothing(t *testing.T) {
 	r.Write("lines", strings.Repeat("x\n", 501))
 	gives(t, r, "read_file", args{"path": "lines"}, strings.Repeat("x\n", 500)+"[Lines 1 to 500; read on with offset 501.]")
 	fails(t, r, "read_file", args{"path": "lines", "offset": 502}, "has 501 lines")
+	r.Write("export", "a\x00\nb")
+	gives(t, r, "read_file", args{"path": "export", "offset": 2}, "b")
 	r.Write("empty", "")
 	gives(t, r, "read_file", args{"path": "empty"}, "[The file is empty.]")
 	r.Write("a.bin", "\x89PNG\r\n\x1a\n\x00\x00")

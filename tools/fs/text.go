@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"path/filepath"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/dustin/go-humanize"
@@ -41,8 +42,11 @@ type binaryError string
 
 func (e binaryError) Error() string { return string(e) }
 
+// isBinary lets pass the stray NUL that some exports leave in text.
 func isBinary(head []byte) bool {
-	return bytes.IndexByte(head[:min(len(head), sniffed)], 0) >= 0 || bytes.HasPrefix(head, []byte("%PDF-"))
+	head = head[:min(len(head), sniffed)]
+	nuls := bytes.Count(head, []byte{0})
+	return nuls > 2 || nuls > 0 && !utf8.Valid(head) || bytes.HasPrefix(head, []byte("%PDF-"))
 }
 
 // readers name the tool for each kind of file: by MIME type, its first half, or extension.

@@ -253,3 +253,14 @@ func TestABrokenSiteOffersTheOwnerAnUpdate(t *testing.T) {
 		t.Errorf("reported to %v", done.To)
 	}
 }
+
+func TestAnOnlyFormThatIsTooLargeIsSentCompressed(t *testing.T) {
+	s := newVideoSite(t)
+	video := append(clip(t), append([]byte("\x00\x04\x00\x08free"), make([]byte, 1<<18)...)...)
+	s.SetLimits(chat.Limits{Upload: 200_000, PreviewEvery: time.Second})
+	s.Say(s.serve("/v.mp4", "video/mp4", video))
+	s.Tap(s.AwaitButton("Video"), "Video")
+	if got := s.AwaitFile(); len(got.Contents[0]) > 200_000 || !strings.Contains(got.Plain(), "200 kB") || s.Read("downloads/web/v.mp4") != string(video) {
+		t.Errorf("sent %+v", got.Outgoing)
+	}
+}
