@@ -60,10 +60,10 @@ func changeSchedule(_ context.Context, t *intake.Turn) error {
 
 func (c change) apply(tx *store.Tx, by chat.User) (deleted *store.Schedule, err error) {
 	job, err := agenda.Editable(tx, c.ID, by)
-	switch {
-	case c.Do == "":
+	switch c.Do {
+	case "":
 		return nil, nil
-	case c.Do == "undo":
+	case "undo":
 		// Only whoever deleted it, or an owner, can press the button.
 		job, err = *c.Deleted, agenda.Room(tx)
 	}
