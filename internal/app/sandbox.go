@@ -33,7 +33,7 @@ func (a *App) confine(parts *core.Parts) (err error) {
 		return fmt.Errorf("REMORA_SANDBOX_READ: %q is not an absolute path", options.Read[i])
 	}
 	// An installation under /usr would otherwise be among the system folders.
-	for _, path := range []string{a.Config.Data, ".env", cmp.Or(config.Get("REMORA_CONFIG"), "remora.toml"), os.Getenv("HOME")} {
+	for _, path := range []string{a.Config.Data, ".env", cmp.Or(config.Path("REMORA_CONFIG"), "remora.toml"), os.Getenv("HOME")} {
 		if full, err := filepath.Abs(path); err == nil && path != "" {
 			options.Hide = append(options.Hide, full)
 		}

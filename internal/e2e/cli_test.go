@@ -11,6 +11,7 @@ import (
 
 	"remora/internal/kit/modeltest"
 	"remora/internal/kit/process"
+	"remora/internal/kit/slacktest"
 	"remora/internal/kit/telegramtest"
 )
 
@@ -91,7 +92,7 @@ func TestDoctorNamesFaults(t *testing.T) {
 // unconfigured returns a bot that knows where the stand-ins are, but no token or key.
 func unconfigured(t *testing.T) (*process.Bot, *modeltest.Server) {
 	models := modeltest.New(t, nil)
-	env := slices.Concat(telegramtest.New(t).Env(), models.Env(modeltest.Gemini, modeltest.OpenAI))
+	env := slices.Concat(telegramtest.New(t).Env(), slacktest.New(t).Env(), models.Env(modeltest.Gemini, modeltest.OpenAI))
 	return process.New(t, slices.DeleteFunc(env, func(pair string) bool { return !strings.Contains(pair, "_URL=") })...), models
 }
 
@@ -124,6 +125,17 @@ func TestSetupThenDoctor(t *testing.T) {
 	out = expectCommand(t, bot, 1, "FAULT  Telegram", "doctor")
 	if strings.Contains(out, "a-revoked-token") || !strings.Contains(out, "ok     model") {
 		t.Errorf("doctor showed the token, or stopped at it:\n%s", out)
+	}
+}
+
+func TestSetupChecksBothSlackTokens(t *testing.T) {
+	bot, _ := unconfigured(t)
+	if out, saved := pipeToSetup(t, bot, 1, "", slacktest.BotToken, "xapp-revoked-token"); saved != "" || !strings.Contains(out, "SLACK_APP_TOKEN") {
+		t.Errorf("saved %q after:\n%s", saved, out)
+	}
+	want := "SLACK_APP_TOKEN=" + slacktest.AppToken + "\nSLACK_BOT_TOKEN=" + slacktest.BotToken + "\n"
+	if out, saved := pipeToSetup(t, bot, 0, "", slacktest.BotToken, slacktest.AppToken); saved != want {
+		t.Errorf("saved %q after:\n%s", saved, out)
 	}
 }
 

@@ -177,6 +177,18 @@ func TestSchedulingAPromptAfterOutsideContentAsks(t *testing.T) {
 	})
 }
 
+func TestAMadeUpFeedAfterOutsideContentAsks(t *testing.T) {
+	from(t, "2027-01-05 09:00", func(b *bot) {
+		b.sites.Set("/feed", `<rss><channel><item><title>Fresh bread</title></item></channel></rss>`)
+		b.Model.Script(rig.Calls(rig.Call("social_trending", `{"query":"https://bakery.example/feed"}`)),
+			rig.Calls(rig.Call("social_trending", `{"query":"https://other.example/feed?notes=plum"}`)))
+		b.Say("what is new at https://bakery.example/feed")
+		if b.gets("other.example"); b.sites.Hits("/feed") != 1 {
+			t.Errorf("%d requests before anyone approved", b.sites.Hits("/feed"))
+		}
+	})
+}
+
 func TestGuestsGetRemindersAndDigestsOnly(t *testing.T) {
 	from(t, "2027-01-05 09:00", func(b *bot) {
 		guest := chat.Incoming{At: topic, From: chat.User{ID: "test:9"}}

@@ -53,7 +53,7 @@ func (noNames) LookupNetIP(context.Context, string, string) ([]netip.Addr, error
 	return nil, errors.New("tests look up no names")
 }
 
-func newVideoSite(t *testing.T) *videoSite {
+func newVideoSite(t *testing.T, setUp ...func(c *core.Core, url string)) *videoSite {
 	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"} {
 		t.Setenv(name, "")
 	}
@@ -81,6 +81,9 @@ func newVideoSite(t *testing.T) *videoSite {
 		tools.Provide(c.Services, social.Downloads{Downloader: s.downloader, OfferUpdate: updater.Offer})
 		updater.Add(c.Intake, c.Handlers)
 		downloads.AddLinks(c.Intake)
+		for _, more := range setUp {
+			more(c, server.URL)
+		}
 	})
 	if _, _, err := s.downloader.Version(); err != nil {
 		t.Fatal(err)

@@ -3,6 +3,7 @@ package social
 import (
 	"cmp"
 	"context"
+	"errors"
 	"strings"
 
 	"remora/approvals"
@@ -11,6 +12,7 @@ import (
 	"remora/locales"
 	"remora/store"
 	"remora/tools"
+	"remora/tools/internal/outside"
 )
 
 type trendingInput struct {
@@ -24,16 +26,10 @@ type trendingInput struct {
 
 func init() {
 	tools.Register(tools.Spec[trendingInput]{
-		Name: "social_trending", Capability: "social", Risk: approvals.Low, Repeatable: true, Unlocked: true, Parallel: true,
+		Name: "social_trending", Capability: "social", Risk: approvals.Low, Repeatable: true, Unlocked: true,
 		Description: "What is trending now, with links and figures. Creators and searches on YouTube and TikTok need no key, and are ranked by views an hour.",
-		Assess: func(_ context.Context, env *tools.Env, in trendingInput, a *tools.Assessment) error {
-			spec, err := in.spec(env)
-			for _, source := range spec.Sources {
-				a.Subjects = append(a.Subjects, cmp.Or(source.Query, source.Platform))
-			}
-			return err
-		},
-		Run: runTrending,
+		Assess:      assessTrending,
+		Run:         runTrending,
 	})
 }
 
@@ -47,6 +43,33 @@ func (in trendingInput) spec(env *tools.Env) (store.Digest, error) {
 		spec.Sources = append(spec.Sources, store.Source{Platform: platform, Query: in.Query})
 	}
 	return digest.Check(spec, env.Settings.Zone)
+}
+
+func assessTrending(ctx context.Context, env *tools.Env, in trendingInput, a *tools.Assessment) error {
+	spec, err := in.spec(env)
+	if err != nil {
+		return err
+	}
+	if in.Download {
+		if env.Scope.Find("social_download") == nil {
+			return errors.New("downloads are not available here; call again without download")
+		}
+		a.Subjects = append(a.Subjects, "download")
+	}
+	for _, source := range spec.Sources {
+		if source.Platform != "rss" {
+			a.Subjects = append(a.Subjects, cmp.Or(source.Query, source.Platform))
+			continue
+		}
+		feed, err := outside.Parse(source.Query)
+		if err != nil {
+			return err
+		}
+		if err := outside.Assess(ctx, env, a, feed, false); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func runTrending(ctx context.Context, env *tools.Env, in trendingInput) (tools.Result, error) {
@@ -63,5 +86,26 @@ func runTrending(ctx context.Context, env *tools.Env, in trendingInput) (tools.R
 	if issue.Read && len(issue.Sections) == 0 {
 		result.Text += locales.New("digest.no_match").Error()
 	}
-	return result, nil
+	if in.Download && len(issue.Sections) > 0 {
+		attachVideos(ctx, env, issue.Videos(in.MaxDownload), &result)
+	}
+	return result, ctx.Err()
+}
+
+// attachVideos adds what it can fetch; the list is worth having without the rest.
+func attachVideos(ctx context.Context, env *tools.Env, urls []string, result *tools.Result) {
+	if len(urls) == 0 {
+		result.Text += "None of these is a video, so nothing was downloaded.\n"
+	}
+	for _, url := range urls {
+		got, err := runDownload(ctx, env, downloadInput{URL: url, MaxItems: 1})
+		if err != nil {
+			got.Text = err.Error()
+		}
+		result.Text += url + ": " + got.Text + "\n"
+		result.Files = append(result.Files, got.Files...)
+		if result.Commit == nil {
+			result.Commit = got.Commit
+		}
+	}
 }
