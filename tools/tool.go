@@ -58,7 +58,9 @@ type Assessment struct {
 	// Preview is the whole command, SQL or diff. If it and Title are empty, the card shows the arguments.
 	Preview, PreviewLanguage string
 	// Basis stands for the state that Preview rests on. If it differs when the call runs, it is judged again.
-	Basis      string
+	Basis string
+	// Refusal, if set, is why the call may not run whoever approves.
+	Refusal    error
 	AlwaysAsks bool
 	Repeatable bool
 	// Subjects and Opaque are matched by the operator's rules; see approvals.Call.

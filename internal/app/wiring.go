@@ -24,6 +24,7 @@ var features = []func(*App) error{
 	wireDownloads,
 	wireMoney,
 	wireHosted,
+	wireDatabases,
 	wireSchedules,
 	wireMemory,
 }

@@ -97,7 +97,9 @@ func (g *Gate) Judge(ctx context.Context, env tools.Env, call transcript.Call) (
 		v.Grant.Needs = []string{tool.Name + ":" + v.Risk.String()}
 		v.Grant.Scope = locales.New("card.scope_tool").Code("Tool", tool.Name)
 	}
-	v.Digest = digest(v.Assessment)
+	if v.Digest, v.Err = digest(v.Assessment), v.Refusal; v.Err != nil {
+		return v
+	}
 	policy := approvals.Policy{Mode: env.Mode, Role: env.Run.Starter.Role, Grants: env.Run.Grants, Rules: g.Rules}
 	outcome, reason := policy.Decide(approvals.Call{
 		Names: tool.Names(), Risk: v.Risk, AlwaysAsks: v.AlwaysAsks, Subjects: v.Subjects, Opaque: v.Opaque, Needs: v.Grant.Needs,

@@ -1,0 +1,155 @@
+package data
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"remora/internal/database"
+	"remora/internal/sheets"
+	"remora/tools"
+)
+
+// importsKept is how many of a chat's sheets stay loaded, so that a second query is quick.
+const importsKept = 6
+
+// importSheets returns a CSV or xlsx file as a SQLite database, kept outside the workspace until the file changes.
+func (t target) importSheets(ctx context.Context, env *tools.Env, file *os.File) (opened, error) {
+	info, err := file.Stat()
+	if err != nil {
+		return opened{}, err
+	}
+	cache, err := env.Workspace.Private("tables")
+	if err != nil {
+		return opened{}, err
+	}
+	folder := filepath.Join(cache, fmt.Sprintf("%.12x", sha256.Sum256(fmt.Append(nil, t, info.Size(), info.ModTime().UnixNano()))))
+	if _, err := os.Stat(folder); errors.Is(err, fs.ErrNotExist) {
+		dropOldImports(cache)
+		if err := t.load(ctx, env, file, folder); err != nil {
+			return opened{}, err
+		}
+	}
+	notes, err := os.ReadFile(filepath.Join(folder, "notes"))
+	return opened{imported(env, folder), strings.FieldsFunc(string(notes), func(r rune) bool { return r == '\n' })}, err
+}
+
+func imported(env *tools.Env, folder string) database.SQLite {
+	return database.SQLite{Sandbox: env.Sandbox, Path: filepath.Join(folder, "sheets.db"), Folder: folder}
+}
+
+func (t target) load(ctx context.Context, env *tools.Env, file *os.File, folder string) error {
+	book, err := sheets.Open(file, t.Options)
+	if err != nil {
+		return err
+	}
+	var tables []*sheets.Table
+	var imports []database.Import
+	for _, name := range book.Sheets {
+		table, err := book.Table(ctx, name)
+		if err != nil {
+			return err
+		}
+		if !strings.EqualFold(filepath.Ext(t.ID), ".xlsx") && len(book.Sheets) == 1 {
+			name = tableName(t.ID)
+		}
+		if len(table.Columns) > 0 {
+			tables, imports = append(tables, table), append(imports, importOf(ctx, name, table))
+		}
+	}
+	if len(imports) == 0 {
+		return fmt.Errorf("%s holds no table", t.ID)
+	}
+	scratch, err := env.Workspace.Scratch()
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	if err := imported(env, scratch).Load(ctx, imports); err != nil {
+		return err
+	}
+	var notes []string
+	for _, table := range tables {
+		notes = append(notes, table.Notes...)
+	}
+	if err := os.WriteFile(filepath.Join(scratch, "notes"), []byte(strings.Join(notes, "\n")), 0o644); err != nil {
+		return err
+	}
+	// A call beside this one may have loaded the same file first.
+	if err := os.Rename(scratch, folder); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
+}
+
+// tableName turns "Sales 2026.csv" into Sales_2026, which needs no quotes.
+func tableName(path string) string {
+	stem := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+	name := strings.Join(strings.FieldsFunc(stem, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), "_")
+	if name == "" || unicode.IsDigit([]rune(name)[0]) || strings.HasPrefix(strings.ToLower(name), "sqlite_") {
+		return "t_" + name
+	}
+	return name
+}
+
+func importOf(ctx context.Context, name string, table *sheets.Table) database.Import {
+	// SQLite takes names that differ only in case for the same.
+	columns, taken := slices.Clone(table.Columns), map[string]bool{}
+	for i := range columns {
+		for n := 2; taken[strings.ToLower(columns[i])]; n++ {
+			columns[i] = fmt.Sprint(table.Columns[i], "_", n)
+		}
+		taken[strings.ToLower(columns[i])] = true
+	}
+	return database.Import{Name: name, Columns: columns, Rows: func(yield func([]database.Cell, error) bool) {
+		for row, err := range table.Rows(ctx) {
+			cells := make([]database.Cell, len(columns))
+			for i := 0; err == nil && i < len(cells); i++ {
+				cells[i] = fromSheet(row.Cells[i])
+			}
+			if !yield(cells, err) {
+				return
+			}
+		}
+	}}
+}
+
+func fromSheet(cell sheets.Cell) database.Cell {
+	switch cell.Kind {
+	case sheets.Empty:
+		return database.Cell{Null: true}
+	case sheets.Number, sheets.Bool:
+		return database.Cell{Text: strconv.FormatFloat(cell.Number, numberForm(cell.Number), -1, 64), Number: true}
+	}
+	return database.Cell{Text: cell.String()}
+}
+
+// numberForm keeps whole numbers whole, as far as SQLite's integers reach.
+func numberForm(n float64) byte {
+	if n > -1e18 && n < 1e18 {
+		return 'f'
+	}
+	return 'e'
+}
+
+func dropOldImports(cache string) {
+	entries, _ := os.ReadDir(cache)
+	var folders []fs.FileInfo
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil {
+			folders = append(folders, info)
+		}
+	}
+	slices.SortFunc(folders, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	for _, old := range folders[min(len(folders), importsKept-1):] {
+		_ = os.RemoveAll(filepath.Join(cache, old.Name()))
+	}
+}

@@ -1,0 +1,52 @@
+package data
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"remora/internal/database"
+	"remora/tools"
+)
+
+func init() {
+	tools.Register(tools.Spec[target]{
+		Name: "inspect_schema", Capability: capability, Repeatable: true,
+		Description: "List the tables, columns and types of a database or a data file.",
+		Run:         inspectSchema,
+	})
+}
+
+func inspectSchema(ctx context.Context, env *tools.Env, in target) (tools.Result, error) {
+	db, err := in.open(ctx, env)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	relations, more, err := database.Schema(ctx, db)
+	if more {
+		db.notes = append(db.notes, "There are more; query the database's own catalogue for them.")
+	}
+	text := fmt.Sprintf("%s, %d tables\n%s", db.Dialect(), len(relations), describe(relations))
+	return tools.Result{Text: withNotes(text, db.notes)}, err
+}
+
+func describe(relations []database.Relation) string {
+	var lines []string
+	for _, relation := range relations {
+		var columns []string
+		for _, c := range relation.Columns {
+			name := c.Name
+			if strings.ContainsAny(name, " ,.-()%/") {
+				name = `"` + name + `"`
+			}
+			columns = append(columns, strings.TrimSpace(name+" "+cmp.Or(c.Type, "ANY")+" "+c.Keys))
+		}
+		lines = append(lines, fmt.Sprintf("%s(%s)", relation, strings.Join(columns, ", ")))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func withNotes(text string, notes []string) string {
+	return strings.Join(append([]string{text}, notes...), "\n")
+}

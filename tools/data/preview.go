@@ -1,0 +1,49 @@
+package data
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"remora/internal/database"
+	"remora/tools"
+)
+
+type previewInput struct {
+	target
+	Table string `json:"table"`
+	Rows  int    `json:"rows,omitempty" default:"10" min:"1" max:"200"`
+}
+
+func init() {
+	tools.Register(tools.Spec[previewInput]{
+		Name: "preview", Capability: capability, Repeatable: true,
+		Description: "Show a table's first rows.",
+		Run:         preview,
+	})
+}
+
+func preview(ctx context.Context, env *tools.Env, in previewInput) (tools.Result, error) {
+	db, err := in.open(ctx, env)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	relations, _, err := database.Schema(ctx, db)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	// The name is looked up, never pasted into SQL as it came.
+	i := slices.IndexFunc(relations, func(r database.Relation) bool { return r.String() == in.Table })
+	if i < 0 {
+		i = slices.IndexFunc(relations, func(r database.Relation) bool {
+			return strings.EqualFold(r.String(), strings.TrimPrefix(in.Table, "public."))
+		})
+	}
+	if i < 0 {
+		return tools.Result{}, fmt.Errorf("there is no table %q; the tables are %v", in.Table, relations[:min(len(relations), 100)])
+	}
+	table := database.Table{Limit: in.Rows}
+	err = db.Read(ctx, fmt.Sprintf("SELECT * FROM %s LIMIT %d", relations[i].Quoted(db.Dialect()), in.Rows), &table)
+	return tools.Result{Text: withNotes(fmt.Sprintf("The first %d rows:\n%s", len(table.Rows), markdown(table)), db.notes), Outside: true}, err
+}

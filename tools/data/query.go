@@ -1,0 +1,151 @@
+package data
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+
+	"remora/approvals"
+	"remora/approvals/sqltext"
+	"remora/internal/database"
+	"remora/locales"
+	"remora/tools"
+)
+
+const (
+	// A result of more rows than shownRows goes to the person as a file.
+	shownRows    = 50
+	mostShown    = 200
+	usualRowCap  = 100_000
+	largestBytes = 200 << 20
+)
+
+type queryInput struct {
+	target
+	SQL     string `json:"sql" min:"1"`
+	MaxRows int    `json:"max_rows,omitempty" min:"1" max:"1000000"`
+	SaveAs  string `json:"save_as,omitempty" jsonschema:"a .csv, .xlsx or .json path"`
+}
+
+func init() {
+	tools.Register(tools.Spec[queryInput]{
+		Name: "query", Capability: capability, Unlocked: true,
+		Description: "Run one SQL statement. A CSV or xlsx file is queried as SQLite, with a table for each sheet, or one named after the file; " +
+			"the first is also called data. Large results are sent to the user as a file.",
+		Assess: assessQuery,
+		Run:    query,
+	})
+}
+
+func assessQuery(_ context.Context, env *tools.Env, in queryInput, a *tools.Assessment) error {
+	a.Subjects, a.Preview, a.PreviewLanguage = []string{in.ID}, in.SQL, "sql"
+	if a.Reason = sqltext.Check(in.SQL, in.dialect(env)); a.Reason.IsZero() {
+		a.Title, a.Reason, a.Repeatable = locales.New("sql.read_title").Code("Database", in.ID), locales.New("sql.reads"), true
+		if in.SaveAs != "" {
+			a.Risk, a.Reason = approvals.Low, locales.New("sql.saves").Code("Name", in.SaveAs)
+		}
+		return nil
+	}
+	a.Risk, a.AlwaysAsks = approvals.High, true
+	a.Title, a.Warnings = locales.New("sql.write_title").Code("Database", in.ID), []locales.Text{locales.New("sql.no_undo")}
+	if connection, named := in.connection(env); !named || !connection.Writable {
+		a.Refusal = locales.New("sql.read_only").Code("Database", in.ID).Nest("Reason", a.Reason)
+	}
+	return nil
+}
+
+func query(ctx context.Context, env *tools.Env, in queryInput) (tools.Result, error) {
+	if connection, _ := in.connection(env); env.Risk == approvals.High {
+		changed, err := connection.Source.Write(ctx, in.SQL)
+		return tools.Textf("Done; %d rows were affected.", changed), err
+	}
+	scratch, err := env.Workspace.Scratch()
+	if err != nil {
+		return tools.Result{}, err
+	}
+	defer os.RemoveAll(scratch)
+	out, err := newExport(scratch, cmp.Or(in.SaveAs, "result.xlsx"))
+	if err != nil {
+		return tools.Result{}, err
+	}
+	rows := &collector{shown: database.Table{Limit: shownRows}, export: out, limit: cmp.Or(in.MaxRows, usualRowCap), always: in.SaveAs != ""}
+	if in.MaxRows > 0 && in.MaxRows <= mostShown {
+		rows.shown.Limit = in.MaxRows
+	}
+	notes, err := in.read(ctx, env, in.SQL, rows)
+	if err = errors.Join(err, out.close()); err != nil {
+		return tools.Result{}, err
+	}
+	result := tools.Result{Outside: true}
+	if rows.capped {
+		notes = append(notes, fmt.Sprintf("The result was cut at %d rows: there are more. Aggregate, or raise max_rows.", rows.count))
+	}
+	if rows.exporting {
+		saved, err := in.keep(ctx, env, out)
+		if err != nil {
+			return tools.Result{}, err
+		}
+		result.Files = []tools.File{{Path: saved}}
+		notes = append(notes, fmt.Sprintf("%d are shown; all %d are in %s, which is sent to the user.", len(rows.shown.Rows), rows.count, saved))
+	}
+	result.Text = withNotes(fmt.Sprintf("%d rows\n%s", rows.count, markdown(rows.shown)), notes)
+	return result, nil
+}
+
+// keep moves an export into the workspace. One that nobody asked for lies with the other long results, and is no change to undo.
+func (in queryInput) keep(ctx context.Context, env *tools.Env, out *export) (saved string, err error) {
+	adopt := func() (err error) {
+		saved, err = env.Workspace.Adopt(out.path, cmp.Or(in.SaveAs, path.Join(".remora/results", env.Call, "result.xlsx")))
+		return err
+	}
+	if in.SaveAs != "" {
+		err = env.Publish(ctx, adopt)
+	} else {
+		_, err = env.Workspace.Record(ctx, "", adopt)
+	}
+	return saved, err
+}
+
+// collector keeps a result's first rows to show, and streams all of it to an export once they are too many.
+type collector struct {
+	shown              database.Table
+	export             *export
+	limit, count, size int
+	always             bool
+	exporting, capped  bool
+}
+
+func (c *collector) Columns(names []string) error {
+	c.shown.Names, c.exporting = names, c.always
+	if c.exporting {
+		return c.export.Columns(names)
+	}
+	return nil
+}
+
+func (c *collector) Row(cells []database.Cell) error {
+	if c.capped = c.count == c.limit || c.size > largestBytes; c.capped {
+		return database.ErrEnough
+	}
+	c.count++
+	for _, cell := range cells {
+		c.size += len(cell.Text)
+	}
+	if c.shown.Row(cells) != nil && !c.exporting {
+		c.exporting = true
+		err := c.export.Columns(c.shown.Names)
+		for _, row := range c.shown.Rows {
+			err = errors.Join(err, c.export.Row(row))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if c.exporting {
+		return c.export.Row(cells)
+	}
+	return nil
+}
