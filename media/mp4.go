@@ -237,7 +237,7 @@ func (t *track) describeSound(info *Info) bool {
 			info.AudioCodec, info.audioBitrate = "aac", int64(c.AvgBitrate)
 		}
 		if d.Tag == mp4.DecSpecificInfoTag {
-			info.encoding += fmt.Sprint(d.Data, t.scale())
+			info.encoding += fmt.Sprintf("%x %v", d.Data, t.scale())
 		}
 	}
 	return info.AudioCodec != ""

@@ -82,7 +82,7 @@ func (c *canvas) write(style Caption, opacity float64, cues ...cue) error {
 	// By default the longest cue covers at most about a third of the picture.
 	size := cmp.Or(float64(style.FontSize), min(min(w, h)/15, math.Sqrt(w*h/3/float64(longest))))
 	margin := int(min(w, h) / 20)
-	outline, clear := "000000", int(255*(1-opacity))
+	outline, seeThrough := "000000", int(255*(1-opacity))
 	if 3*int(r)+6*int(g)+int(b) < 600 {
 		outline = "FFFFFF"
 	}
@@ -92,7 +92,7 @@ func (c *canvas) write(style Caption, opacity float64, cues ...cue) error {
 	// libass's size is a whole line's height. The encoding -1 takes each line's direction from its letters.
 	const lineHeight = 1.36
 	fmt.Fprintf(&script, "Style: Default,Noto Sans,%.1f,&H%02X%02X%02X%02X,&H%02X%s,1,100,100,1,%.1f,%d,%[10]d,%[10]d,%[10]d,-1\n",
-		size*lineHeight, clear, b, g, r, clear, outline, max(1, size/14), align, margin)
+		size*lineHeight, seeThrough, b, g, r, seeThrough, outline, max(1, size/14), align, margin)
 	script.WriteString("[Events]\nFormat: Layer, Start, End, Style, Text\n")
 	for _, q := range cues {
 		fmt.Fprintf(&script, "Dialogue: 0,%s,%s,Default,%s\n", scriptTime(q.from), scriptTime(q.to), scriptText(q.text, int((w-2*float64(margin))/(0.7*size))))

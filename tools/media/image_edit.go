@@ -32,13 +32,9 @@ func imageEdit(ctx context.Context, env *tools.Env, in imageInput) (tools.Result
 	if len(steps) == 0 {
 		return tools.Result{}, errNoSteps
 	}
-	to, err := aim(env, in.Output)
-	if err != nil {
-		return tools.Result{}, err
-	}
 	job := begin(env)
 	defer job.Close()
-	source, err := job.Open(ctx, in.Input)
+	source, to, err := prepare(ctx, env, job, in.Input, in.Output)
 	if err != nil {
 		return tools.Result{}, err
 	}

@@ -54,6 +54,16 @@ func aim(env *tools.Env, output string) (target, error) {
 	return target{path, media.FormatOf(output)}, err
 }
 
+// prepare checks where a result will go, and opens the input.
+func prepare(ctx context.Context, env *tools.Env, job *media.Job, input, output string) (media.File, target, error) {
+	to, err := aim(env, output)
+	if err != nil {
+		return media.File{}, to, err
+	}
+	source, err := job.Open(ctx, input)
+	return source, to, err
+}
+
 // name returns the result's path: by default "<input>.<operation>.<ext>".
 func (t target) name(input, operation, format string) string {
 	const longestStem = 150 // bytes; edits of edits keep adding to it
