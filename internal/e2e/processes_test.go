@@ -71,7 +71,7 @@ func TestProcessesInTheConsole(t *testing.T) {
 		tab.Click("summary", fmt.Sprint(":", web.Ports[0]))
 		tab.See("pre", "Serving HTTP")
 		tab.Click("button", "Preview")
-		tab.Until(`document.querySelector(".preview img")?.naturalWidth == 1280`)
+		tab.Until(`(img => img?.naturalWidth == 1280 && img.checkVisibility())(document.querySelector(".preview img"))`)
 		tab.See("pre", "GET / HTTP")
 		tab.Shoot("processes")
 		tab.Click("button", "Stop")

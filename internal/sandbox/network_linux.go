@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"os"
 	"os/exec"
+	"strconv"
 	"sync"
 	"syscall"
 
@@ -66,6 +67,7 @@ func holdNetwork() {
 	if raiseLoopback() != nil || sendFD(-1) != nil {
 		return
 	}
+	defer killTenants()
 	line := os.NewFile(helperFD, "bot")
 	for family := make([]byte, 1); ; {
 		if _, err := line.Read(family); err != nil {
@@ -77,6 +79,24 @@ func holdNetwork() {
 	}
 }
 
+// killTenants ends what is left in this network. Bubblewrap follows the bot's
+// death only once it is set up, so a command that was just starting would survive.
+func killTenants() {
+	ours, err := os.Readlink("/proc/self/ns/net")
+	if err != nil {
+		return
+	}
+	for range 2 {
+		for _, name := range names("/proc") {
+			pid, err := strconv.Atoi(name)
+			if theirs, _ := os.Readlink("/proc/" + name + "/ns/net"); err == nil && theirs == ours && pid != os.Getpid() {
+				_ = syscall.Kill(pid, syscall.SIGKILL)
+			}
+		}
+	}
+}
+
+// raiseLoopback fails unless the network is a new one, which nothing else can be using.
 func raiseLoopback() error {
 	fd, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM, 0)
 	if err != nil {
@@ -86,6 +106,9 @@ func raiseLoopback() error {
 	request, err := unix.NewIfreq("lo")
 	if err != nil {
 		return err
+	}
+	if err := unix.IoctlIfreq(fd, unix.SIOCGIFFLAGS, request); err != nil || request.Uint16()&unix.IFF_UP != 0 {
+		return errors.Join(unix.EEXIST, err)
 	}
 	request.SetUint16(unix.IFF_UP)
 	return unix.IoctlIfreq(fd, unix.SIOCSIFFLAGS, request)

@@ -281,8 +281,7 @@ func TestTheTreeDiesWithTheBot(t *testing.T) {
 		return
 	}
 	each(t, every, Options{}, func(b box) {
-		bot := exec.Command(os.Args[0], "-test.run=^TestTheTreeDiesWithTheBot$")
-		bot.Env = []string{"SANDBOX_TEST_DIR=" + b.dir, "SANDBOX_TEST_KIND=" + string(b.Kind())}
+		bot := b.bot()
 		out, _ := bot.StdoutPipe()
 		if err := bot.Start(); err != nil {
 			b.Fatal(err)
@@ -295,6 +294,29 @@ func TestTheTreeDiesWithTheBot(t *testing.T) {
 		}
 		b.fails(Command{}, "test -e survived")
 	})
+}
+
+func TestACommandThatIsStartingDiesWithTheBot(t *testing.T) {
+	if dir := os.Getenv("SANDBOX_TEST_DIR"); dir != "" {
+		b := box{New(Options{Kind: Kind(os.Getenv("SANDBOX_TEST_KIND"))}), t, dir}
+		if _, err := b.Start(t.Context(), b.command(Command{Chat: "a", Stdout: os.Stdout}, "sleep 10; echo survived")); err == nil {
+			fmt.Print("starting")
+		}
+		_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
+		select {}
+	}
+	each(t, every, Options{}, func(b box) {
+		if out, _ := b.bot().Output(); string(out) != "starting" {
+			b.Errorf("printed %q", out)
+		}
+	})
+}
+
+// bot returns this test as a process of its own, which plays the bot.
+func (b box) bot() *exec.Cmd {
+	cmd := exec.Command(os.Args[0], "-test.run=^"+filepath.Dir(b.Name())+"$")
+	cmd.Env = []string{"SANDBOX_TEST_DIR=" + b.dir, "SANDBOX_TEST_KIND=" + string(b.Kind())}
+	return cmd
 }
 
 func TestLimits(t *testing.T) {

@@ -24,14 +24,14 @@ const action = (selector, label, work) => h(selector, {
 }, label);
 
 function row({ id, command }) {
-  const summary = h("summary.row"), buttons = h("div.filters"), preview = h("div.preview"), reason = h("p.problem"), log = h("pre", { tabindex: 0 });
+  const summary = h("summary.row"), buttons = h("div.filters"), preview = h("div.preview.card"), reason = h("p.problem"), log = h("pre", { tabindex: 0 });
   const element = h("details", { ontoggle: () => refresh() }, summary,
     h("div.inside", {}, h("pre", {}, command), reason, buttons, preview, h("h2", {}, t("processes.log")), log));
   let info, seenAt, drawn;
 
   async function showPreview(port) {
     const picture = await (await request(`/${id}/preview/${port}`)).blob();
-    fill(preview, h("img.card", { src: URL.createObjectURL(picture), alt: t("processes.preview"), onload: ({ target }) => URL.revokeObjectURL(target.src) }));
+    fill(preview, h("img", { src: URL.createObjectURL(picture), alt: t("processes.preview"), onload: ({ target }) => URL.revokeObjectURL(target.src) }));
   }
 
   function tick() {
