@@ -27,6 +27,7 @@ type bot struct {
 	sites   *trendtest.Sites
 	sources *trending.Sources
 	read    int
+	changed func(*core.Core)
 }
 
 func utc(text string) time.Time {
@@ -41,9 +42,10 @@ func utc(text string) time.Time {
 func from(t *testing.T, start string, test func(*bot), setUp ...func(*core.Core)) {
 	synctest.Test(t, func(t *testing.T) {
 		time.Sleep(time.Until(utc(start)))
-		b := &bot{t: t, sites: trendtest.New()}
+		b := &bot{t: t, sites: trendtest.New(), changed: func(*core.Core) {}}
 		b.sources = b.sites.Sources()
 		b.Rig = rig.New(t, append(setUp, func(c *core.Core) {
+			b.changed(c)
 			schedules.Add(schedules.Parts{
 				Store: c.Store, Access: c.Access, Gate: c.Gate, Models: c.Models, Money: c.Money, Intake: c.Intake, Delivery: c.Delivery,
 				Handlers: c.Handlers, Log: c.Log, Sources: b.sources,
@@ -51,6 +53,12 @@ func from(t *testing.T, start string, test func(*bot), setUp ...func(*core.Core)
 		})...)
 		test(b)
 	})
+}
+
+// reconfigure restarts the bot with other settings.
+func (b *bot) reconfigure(change func(*core.Core)) {
+	b.changed = change
+	b.Restart()
 }
 
 // fresh returns the messages, step cards aside, that came since it was last called.

@@ -147,7 +147,7 @@ func TestAJobHasItsCreatorsPresentRights(t *testing.T) {
 	from(t, "2027-01-05 09:00", func(b *bot) {
 		b.create(chat.Incoming{At: topic, From: rig.Member}, `{"prompt":"report","cron":"@every 1h"}`, "Scheduled")
 		b.until("2027-01-05 10:00", "re: report")
-		b.Access.Members = nil
+		b.reconfigure(func(c *core.Core) { c.Access.Members = nil })
 		b.until("2027-01-05 15:00", "I paused 🤖 report")
 	})
 }
@@ -309,7 +309,7 @@ func TestTheModelKnowsTheLatestDigest(t *testing.T) {
 func TestTheOperatorsRulesHoldForDigests(t *testing.T) {
 	from(t, "2027-01-05 09:00", func(b *bot) {
 		b.create(home, `{"digest":{"sources":[{"platform":"github"}]},"in":"1h"}`, "Scheduled")
-		b.Gate.Rules.Deny = []approvals.Rule{{Tool: "social_trending", Match: "github"}}
+		b.reconfigure(func(c *core.Core) { c.Gate.Rules.Deny = []approvals.Rule{{Tool: "social_trending", Match: "github"}} })
 		if b.until("2027-01-05 11:00", "I paused"); b.sites.Hits("/search/repositories") > 0 {
 			t.Error("a forbidden source was read")
 		}
