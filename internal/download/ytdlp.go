@@ -69,7 +69,8 @@ func (j *job) videos(ctx context.Context) (haul Haul, err error) {
 	if j.Height > 0 {
 		order = fmt.Sprintf("res:%d,vcodec:h264,acodec:aac", j.Height)
 	}
-	videos, more, err := j.look(ctx, "--format-sort", order)
+	// Translated subtitles are most of what YouTube says about a video.
+	videos, more, err := j.look(ctx, "--format-sort", order, "--extractor-args", "youtube:skip=translated_subs")
 	if haul.More = more; err != nil {
 		haul.Missed = append(haul.Missed, err)
 	}

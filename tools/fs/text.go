@@ -85,7 +85,10 @@ func eachPiece(ctx context.Context, ws *workspace.Workspace, path string, visit 
 	}
 	pieces := bufio.NewScanner(text)
 	pieces.Split(splitPiece)
-	for ctx.Err() == nil && pieces.Scan() && visit(pieces.Bytes()) {
+	for ctx.Err() == nil && pieces.Scan() {
+		if !visit(pieces.Bytes()) {
+			break
+		}
 	}
 	return errors.Join(ctx.Err(), workspace.Explain(pieces.Err(), path))
 }
@@ -102,7 +105,9 @@ func splitPiece(data []byte, atEOF bool) (advance int, piece []byte, err error) 
 		return len(data), data, nil
 	case len(data) > sniffed:
 		// Cut between characters.
-		for advance = sniffed; advance > sniffed-3 && data[advance]&0xc0 == 0x80; advance-- {
+		advance = sniffed
+		for advance > sniffed-3 && !utf8.RuneStart(data[advance]) {
+			advance--
 		}
 		return advance, data[:advance], nil
 	}

@@ -59,7 +59,8 @@ type page struct {
 
 // prepare makes links absolute, drops inline pictures, and cuts a page with too many elements.
 func (p *page) prepare(parent *html.Node) {
-	for node, next := parent.FirstChild, parent; node != nil; node = next {
+	var next *html.Node
+	for node := parent.FirstChild; node != nil; node = next {
 		if next = node.NextSibling; p.elements > mostElements {
 			parent.RemoveChild(node)
 			continue
