@@ -26,7 +26,7 @@ func schemaOf[In any]() (json.RawMessage, error) {
 	return json.Marshal(schema)
 }
 
-// annotate applies the types, default, enum, min and max tags, and drops the "null"
+// annotate applies the types, items, default, enum, min and max tags, and drops the "null"
 // that Go's pointers and slices add, which some providers reject.
 func annotate(schema *jsonschema.Schema, t reflect.Type) error {
 	if types := slices.DeleteFunc(slices.Clone(schema.Types), func(name string) bool { return name == "null" }); len(types) == 1 {
@@ -59,6 +59,9 @@ func annotate(schema *jsonschema.Schema, t reflect.Type) error {
 func applyTags(schema *jsonschema.Schema, tag reflect.StructTag) error {
 	if names, ok := tag.Lookup("types"); ok {
 		schema.Type, schema.Types = "", strings.Split(names, ",")
+	}
+	if names, ok := tag.Lookup("items"); ok {
+		schema.Items = &jsonschema.Schema{Types: strings.Split(names, ",")}
 	}
 	if value, ok := tag.Lookup("default"); ok {
 		if schema.Type == "string" {
