@@ -19,12 +19,7 @@ import (
 )
 
 const (
-	shopPage = `<!doctype html><title>Crumb</title><h1>Crumb</h1><p>Rye loaf <button data-price="4.5">Add to cart</button></p><a href="cart.html">Cart</a><script src="main.js"></script>`
-	shopCart = `<!doctype html><title>Cart</title><p id="total"></p><script src="main.js"></script>`
-	shopCode = `const cart = JSON.parse(localStorage.cart ?? "[]");
-document.querySelector("button")?.addEventListener("click", (e) => e.isTrusted && (localStorage.cart = JSON.stringify(cart.push(+e.target.dataset.price) && cart)));
-if (window.total) total.textContent = "Total $" + cart.reduce((a, b) => a + b, 0).toFixed(2);
-`
+	shopSite     = `{"name":"Crumb","dir":"shop","pages":[{"title":"Home","sections":[{"items":[{"name":"Rye loaf","price":4.25}]}]},"Cart"]}`
 	plantedError = "openTheShutters();\n"
 )
 
@@ -35,13 +30,10 @@ func callWith(tool string, args map[string]any) modeltest.Reply {
 
 func TestAShopIsBuiltCheckedMendedAndUndone(t *testing.T) {
 	type args = map[string]any
-	write := func(path, content string) modeltest.Reply {
-		return callWith("write_file", args{"path": path, "content": content})
-	}
 	models := modeltest.New(t, func(req modeltest.Request) modeltest.Reply {
 		if strings.Contains(req.Asked(), "make me a shop") {
 			return modeltest.Steps(
-				write("shop/index.html", shopPage), write("shop/cart.html", shopCart), write("shop/main.js", shopCode),
+				modeltest.Call("scaffold_site", shopSite),
 				callWith("start_process", args{"name": "shop", "cwd": "shop", "command": "python3 -m http.server -b 127.0.0.1 0"}),
 				callWith("process_output", args{"id": "shop", "wait_for_port": true}), modeltest.Say("Serving: "+req.Last()),
 			)(req)
@@ -78,11 +70,16 @@ func TestAShopIsBuiltCheckedMendedAndUndone(t *testing.T) {
 		t.Fatalf("no port in %q", rest)
 	}
 	script := filepath.Join(workspace, "shop/main.js")
+	made, err := os.ReadFile(script)
+	if err != nil {
+		t.Fatal(err)
+	}
+	shopCode := string(made)
 	if err := os.WriteFile(script, []byte(plantedError+shopCode), 0o644); err != nil {
 		t.Fatal(err)
 	}
 	ask(fmt.Sprint("check it at localhost:", port), "Checked:", "openTheShutters is not defined", "main.js:1")
-	ask(fmt.Sprint("mend localhost:", port), "Mended:", "No errors", "Total $9.00")
+	ask(fmt.Sprint("mend localhost:", port), "Mended:", "No errors", "Rye loaf", "Total", "$8.50")
 
 	sent := ana.AwaitMatch("the zip", func(m telegramtest.Message) bool { return m.Method == "sendDocument" }).File.Content
 	archive, err := zip.NewReader(bytes.NewReader(sent), int64(len(sent)))

@@ -61,6 +61,9 @@ func dial(phone string) template.URL {
 func (b *builder) draw(in input, pages []*page) error {
 	b.site.Currency = cmp.Or(b.site.Currency, b.language.Currency)
 	for _, p := range pages {
+		if p.kept {
+			continue
+		}
 		b.connect(p)
 		if err := b.drawPage(p); err != nil {
 			return err

@@ -32,6 +32,8 @@ type page struct {
 	entry
 	Description string
 	Sections    []section
+	// kept marks a finished page that the call names by its title alone, as callers do to list the menu.
+	kept bool
 }
 
 // layouts are the sections of a page that is only a title, by what the title means.
@@ -69,7 +71,7 @@ func (b *builder) readPages(given []json.RawMessage) ([]*page, error) {
 			return nil, fmt.Errorf("page %q: %w", chat.Clip(p.Title, 60), err)
 		}
 		switch at := slices.IndexFunc(b.site.Pages, func(e entry) bool { return e.Slug == p.Slug }); {
-		case at >= 0 && !b.replaceable(p.file()):
+		case at >= 0 && (p.kept || !b.replaceable(p.file())):
 			// The page stays as it is, so its entry does too.
 		case at >= 0:
 			b.retire(b.site.Pages[at].Catalogs)
@@ -123,6 +125,11 @@ func (b *builder) readPage(p *page, f fields) error {
 		given, f = append(given, raw), nil
 	}
 	b.ignored(f, "a page")
+	if old, err := b.read(p.file()); given == nil && err == nil && !b.overwrite && b.sums[p.file()] != "" && !strings.Contains(string(old), todoMarker) {
+		p.kept = true
+		b.note("%s was given no sections, so it stays as it is.", p.file())
+		return nil
+	}
 	if given == nil {
 		kind := cmp.Or(meaning(slug(p.Title)), meaning(p.Slug))
 		for name := range strings.FieldsSeq(layouts[kind]) {
@@ -163,7 +170,9 @@ func (b *builder) headline(p *page) {
 		p.Sections = slices.Insert(p.Sections, 0, banner)
 	}
 	first := &p.Sections[0]
-	if first.Lead = true; first.Type == "hero" {
+	if first.Lead = true; first.Type == "hero" && p.Slug == home {
+		first.Title = cmp.Or(first.Title, b.site.Name)
+	} else if first.Type == "hero" {
 		first.Title = cmp.Or(first.Title, p.Title)
 	}
 	if first.Title == b.site.Name && first.Buttons == nil && first.Type == "hero" {

@@ -49,7 +49,7 @@ func TestFieldsDecideTheType(t *testing.T) {
 		"hero": `{"headline":"X1","cta":"Go"}`, "features": `{"items":["X1"]}`, "stats": `{"items":[{"value":3,"label":"X1"}]}`,
 		"steps": `{"steps":["X1"]}`, "catalog": `{"title":"X1","items":[{"name":"a","price":1}]}`, "gallery": `{"images":[{"caption":"X1"}]}`,
 		"testimonials": `{"items":[{"quote":"X1"}]}`, "pricing": `{"plans":[{"name":"X1","price":1}]}`, "faq": `{"items":[{"q":"a","a":"X1"}]}`,
-		"cta": `{"text":"X1","button_text":"Go"}`, "about": `"X1"`, "team": `{"items":[{"name":"X1","role":"b"}]}`, "contact": `{"phone":"X1"}`,
+		"cta": `"hero",{"text":"X1","button_text":"Go"}`, "about": `"X1"`, "team": `{"items":[{"name":"X1","role":"b"}]}`, "contact": `{"phone":"X1"}`,
 		"cart": `{"cart":{"title":"X1"}}`, "dashboard": `{"rows":[{"a":"X1"}]}`, "html": `{"html":"<b>X1</b>"}`,
 	} {
 		got := build(t, r, `{"name":"s","pages":[{"title":"Home","sections":[`+section+`]}]}`)
@@ -92,6 +92,8 @@ func TestALaterCallReplacesOnlyItsPagesAndLosesNoEdit(t *testing.T) {
 	if _, err := os.Stat(filepath.Join(r.Workspace().Dir(), "s/data/shop.catalog.js")); err == nil {
 		t.Error("the old catalogue is still there")
 	}
+	build(t, r, `{"name":"s","pages":["Shop"]}`)
+	holds(t, r.Read("s/shop.html"), "Closed")
 	r.Write("s/about.html", "mine")
 	r.Write("s/style.css", r.Read("s/style.css")+"/* mine */")
 	const again = `{"name":"s","accent":"#654321","pages":[{"title":"About","sections":["New"]}]`
