@@ -1,7 +1,9 @@
 package app
 
 import (
+	"remora/internal/chat"
 	"remora/internal/config"
+	"remora/internal/procs"
 	chatcommands "remora/runtime/commands"
 	"remora/runtime/forget"
 	"remora/store"
@@ -16,6 +18,8 @@ func wireMemory(a *App) error {
 	}
 	chatcommands.AddMemory(a.Intake)
 	forget.AddCommand(a.Intake)
-	a.Handlers[store.KindForget] = (&forget.Eraser{Store: a.Store, Workspaces: a.Workspaces}).Handle
+	eraser := &forget.Eraser{Store: a.Store, Workspaces: a.Workspaces}
+	eraser.Release = append(eraser.Release, func(id chat.ID) { tools.Service[*procs.Table](a.Services).Forget(id) })
+	a.Handlers[store.KindForget] = eraser.Handle
 	return err
 }

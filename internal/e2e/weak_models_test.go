@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -66,7 +67,7 @@ func TestAConversationCrossesProviders(t *testing.T) {
 		case req.API == modeltest.Compatible:
 			return modeltest.Reply{Fault: model.Quota}
 		case req.Step() == 0:
-			return modeltest.Call("remember", `{"note":"Asked `+string(req.API)+`"}`)
+			return modeltest.Call("remember", `{"note":"Asked `+string(req.API)+`"}`).And("start_process", `{"command":"sleep 600","name":"napper"}`)
 		}
 		return modeltest.Say("Done by " + string(req.API))
 	})
@@ -86,7 +87,11 @@ func TestAConversationCrossesProviders(t *testing.T) {
 	page.Send("/forget")
 	page.Tap(page.AwaitButton("Erase"), "Erase")
 	page.Await("are erased")
-	if left := consoletest.Open(t, bot.AwaitOutput(consoletest.Printed)[1]).Messages(); len(left) > 2 {
-		t.Errorf("the console still shows %+v", left)
+	page = consoletest.Open(t, bot.AwaitOutput(consoletest.Printed)[1])
+	page.Send("/processes")
+	page.Send("/memory")
+	page.Await("no notes")
+	if left := fmt.Sprint(page.Messages()); strings.Contains(left, "napper") || strings.Contains(left, "Done by") {
+		t.Errorf("the console still shows %s", left)
 	}
 }
