@@ -17,10 +17,11 @@ const (
 	resultOpen, resultClose = "<tool_response>", "</tool_response>"
 )
 
+// protocol leaves the result's tag unnamed, since a small model will put its call in it.
 const protocol = `
-To use a tool, write this and stop; its result comes in the next message, inside ` + resultOpen + `:
+To use a tool, write this and stop; its result comes in the next message:
 ` + callOpen + `{"name": "the tool", "arguments": {"a parameter": "its value"}}` + callClose + `
-When no tool is needed, just answer.
+When no tool is needed, just answer. Never write the system's [bracketed] lines.
 `
 
 // askInText gives tools to a model that has no tool calling, by describing them in the prompt.
