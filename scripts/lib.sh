@@ -20,3 +20,20 @@ can_be_root() {
 as_root() {
 	if [ "$(id -u)" = 0 ]; then "$@"; else sudo -n "$@"; fi
 }
+
+# new_venv NAME makes the bot's Python environment of that name and sets $venv, or exits if it is ready.
+# programs.Venvs looks in the same two places.
+new_venv() {
+	local shared=/usr/local/lib/remora/$1 dir python=
+	venv=${XDG_DATA_HOME:-$HOME/.local/share}/remora/$1
+	[ -e "$shared/ready" ] || [ -e "$venv/ready" ] && exit 0
+	[ "$(id -u)" != 0 ] || venv=$shared
+	for dir in ${PROGRAM_PATH//:/ }; do
+		"$dir/python3" -c 'import sys; sys.exit(sys.version_info < (3, 10))' 2>/dev/null && python=$dir/python3 && break
+	done
+	[ -n "$python" ] || { say "the $1 environment needs Python 3.10 or later" && exit 1; }
+	say "installing the $1 environment in $venv"
+	"$python" -m venv --clear "$venv" || exit 1
+}
+
+pip_add() { "$venv/bin/python" -m pip install -q --disable-pip-version-check --only-binary :all: "$@"; }

@@ -28,6 +28,7 @@ var features = []func(*App) error{
 	wireDatabases,
 	wireSchedules,
 	wireMemory,
+	wireKernel,
 }
 
 // platforms are wired after the features, to serve or to be checked. None may use the network yet.

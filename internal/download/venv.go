@@ -31,10 +31,8 @@ func (v venv) program(name string) string { return filepath.Join(v.dir, "bin", n
 
 // newest looks among the installer's places and the updates.
 func (d *Downloader) newest() (venv, error) {
-	home, _ := os.UserHomeDir()
-	own := cmp.Or(os.Getenv("XDG_DATA_HOME"), filepath.Join(home, ".local", "share"))
 	var found []venv
-	for _, dir := range append(d.updates(), "/usr/local/lib/remora/downloaders", filepath.Join(own, "remora", "downloaders")) {
+	for _, dir := range append(d.updates(), programs.Venvs("downloaders")...) {
 		ready, err := os.Stat(filepath.Join(dir, "ready"))
 		records, _ := fs.Glob(os.DirFS(dir), "lib/python*/site-packages/yt_dlp-*.dist-info")
 		if err != nil || len(records) == 0 {

@@ -25,7 +25,7 @@ type Connection struct {
 type Connections map[string]Connection
 
 func init() {
-	tools.RegisterCapability(tools.Capability{Name: capability, Summary: "SQL on databases, CSV and xlsx", Brief: briefConnections})
+	tools.RegisterCapability(tools.Capability{Name: capability, Summary: "SQL on databases, CSV and xlsx; Python with pandas; charts, notebooks, dashboards", Brief: briefConnections})
 }
 
 // usable returns the names of the connections that a chat may use.

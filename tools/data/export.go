@@ -19,7 +19,7 @@ import (
 // export is a database.Receiver that spools rows on disk, and at close writes them as a file at path.
 type export struct {
 	path  string
-	write func(io.Writer, []string, rowSeq) error
+	write exporter
 	names []string
 	spool *os.File
 	out   *bufio.Writer
@@ -27,14 +27,21 @@ type export struct {
 
 type rowSeq = iter.Seq2[[]database.Cell, error]
 
-var exporters = map[string]func(io.Writer, []string, rowSeq) error{".csv": writeCSV, ".xlsx": writeXLSX, ".json": writeJSON}
+type exporter func(to io.Writer, names []string, rows rowSeq) error
+
+var exporters = map[string]exporter{".csv": writeCSV, ".xlsx": writeXLSX, ".json": writeJSON}
 
 // newExport readies an export in a scratch folder, in the format that name's ending asks for.
-func newExport(scratch, name string) (e *export, err error) {
-	e = &export{path: filepath.Join(scratch, "export"), write: exporters[strings.ToLower(filepath.Ext(name))]}
-	if e.write == nil {
-		return nil, fmt.Errorf("%q must end in .csv, .xlsx or .json", name)
+func newExport(scratch, name string) (*export, error) {
+	write := exporters[strings.ToLower(filepath.Ext(name))]
+	if write == nil {
+		return nil, fmt.Errorf("%q must be a Python name or end in .csv, .xlsx or .json", name)
 	}
+	return exportAs(scratch, write)
+}
+
+func exportAs(scratch string, write exporter) (e *export, err error) {
+	e = &export{path: filepath.Join(scratch, "export"), write: write}
 	e.spool, err = os.Create(filepath.Join(scratch, "rows"))
 	e.out = bufio.NewWriter(e.spool)
 	return e, err

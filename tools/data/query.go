@@ -27,7 +27,7 @@ type queryInput struct {
 	target
 	SQL     string `json:"sql" min:"1"`
 	MaxRows int    `json:"max_rows,omitempty" min:"1" max:"1000000"`
-	SaveAs  string `json:"save_as,omitempty" jsonschema:"a .csv, .xlsx or .json path"`
+	SaveAs  string `json:"save_as,omitempty" jsonschema:"a .csv, .xlsx or .json path, or a name for a DataFrame in the kernel"`
 }
 
 func init() {
@@ -62,6 +62,9 @@ func query(ctx context.Context, env *tools.Env, in queryInput) (tools.Result, er
 		changed, err := connection.Source.Write(ctx, in.SQL)
 		return tools.Textf("Done; %d rows were affected.", changed), err
 	}
+	if identifier.MatchString(in.SaveAs) {
+		return in.toFrame(ctx, env)
+	}
 	scratch, err := env.Workspace.Scratch()
 	if err != nil {
 		return tools.Result{}, err
@@ -80,9 +83,7 @@ func query(ctx context.Context, env *tools.Env, in queryInput) (tools.Result, er
 		return tools.Result{}, err
 	}
 	result := tools.Result{Outside: true}
-	if rows.capped {
-		notes = append(notes, fmt.Sprintf("The result was cut at %d rows: there are more. Aggregate, or raise max_rows.", rows.count))
-	}
+	notes = append(notes, rows.notes()...)
 	if rows.exporting {
 		saved, err := in.keep(ctx, env, out)
 		if err != nil {
@@ -93,6 +94,12 @@ func query(ctx context.Context, env *tools.Env, in queryInput) (tools.Result, er
 	}
 	result.Text = withNotes(fmt.Sprintf("%d rows\n%s", rows.count, markdown(rows.shown)), notes)
 	return result, nil
+}
+
+func (in queryInput) toFrame(ctx context.Context, env *tools.Env) (tools.Result, error) {
+	reply, notes, err := in.queryToFrame(ctx, env, in.SQL, in.SaveAs, cmp.Or(in.MaxRows, usualRowCap))
+	text := fmt.Sprintf("The result is the DataFrame %s.\n%s%s", in.SaveAs, noteRestart(reply), plain(reply.Outputs))
+	return tools.Result{Text: withNotes(text, notes), Outside: true}, err
 }
 
 // keep moves an export into the workspace. One that nobody asked for lies with the other long results, and is no change to undo.
@@ -107,45 +114,4 @@ func (in queryInput) keep(ctx context.Context, env *tools.Env, out *export) (sav
 		_, err = env.Workspace.Record(ctx, "", adopt)
 	}
 	return saved, err
-}
-
-// collector keeps a result's first rows to show, and streams all of it to an export once they are too many.
-type collector struct {
-	shown              database.Table
-	export             *export
-	limit, count, size int
-	always             bool
-	exporting, capped  bool
-}
-
-func (c *collector) Columns(names []string) error {
-	c.shown.Names, c.exporting = names, c.always
-	if c.exporting {
-		return c.export.Columns(names)
-	}
-	return nil
-}
-
-func (c *collector) Row(cells []database.Cell) error {
-	if c.capped = c.count == c.limit || c.size > largestBytes; c.capped {
-		return database.ErrEnough
-	}
-	c.count++
-	for _, cell := range cells {
-		c.size += len(cell.Text)
-	}
-	if c.shown.Row(cells) != nil && !c.exporting {
-		c.exporting = true
-		err := c.export.Columns(c.shown.Names)
-		for _, row := range c.shown.Rows {
-			err = errors.Join(err, c.export.Row(row))
-		}
-		if err != nil {
-			return err
-		}
-	}
-	if c.exporting {
-		return c.export.Row(cells)
-	}
-	return nil
 }

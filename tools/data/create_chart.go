@@ -1,0 +1,79 @@
+package data
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"remora/approvals"
+	"remora/internal/notebook"
+	"remora/locales"
+	"remora/tools"
+)
+
+// scratchFrame holds a table on its way to a chart.
+const scratchFrame = "_table"
+
+type chartInput struct {
+	chart
+	Data     json.RawMessage `json:"data,omitempty" types:"array,object,string" jsonschema:"rows as objects, or {label: value}"`
+	Source   string          `json:"source,omitempty" jsonschema:"in place of data: a DataFrame's name, or a CSV or xlsx file"`
+	Output   string          `json:"output,omitempty" jsonschema:"a .png path"`
+	Notebook string          `json:"notebook,omitempty" jsonschema:"add it to this .ipynb as a cell instead"`
+}
+
+func init() {
+	tools.Register(tools.Spec[chartInput]{
+		Name: "create_chart", Capability: capability, Risk: approvals.Low, Programs: python,
+		Description: "Draw a chart that reads well on a phone, and send it to the user.",
+		Run:         createChart,
+	})
+}
+
+// table returns a Python expression for what is to be drawn.
+func (in chartInput) table(ctx context.Context, env *tools.Env) (expression string, notes []string, err error) {
+	switch {
+	case (in.Source == "") == (in.Data == nil):
+		return "", nil, errors.New("give either data or source")
+	case in.Data != nil:
+		return literalTable(in.Data), nil, nil
+	case identifier.MatchString(in.Source):
+		return in.Source, nil, nil
+	}
+	_, notes, err = target{ID: in.Source}.queryToFrame(ctx, env, "SELECT * FROM data", scratchFrame, usualRowCap)
+	return scratchFrame, notes, err
+}
+
+func createChart(ctx context.Context, env *tools.Env, in chartInput) (tools.Result, error) {
+	output, err := withEnding(env, cmp.Or(in.Output, "charts/chart"), ".png")
+	if err != nil {
+		return tools.Result{}, err
+	}
+	table, notes, err := in.table(ctx, env)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	code := in.code(table)
+	reply, picture, err := draw(ctx, env, code)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	if in.Notebook == "" {
+		output, err = saveBeside(env, output, picture)
+		text := fmt.Sprintf("%sMade %s. It is sent to the user.", noteRestart(reply), output)
+		return tools.Result{Text: withNotes(text, notes), Files: []tools.File{{Path: output}}}, err
+	}
+	path, book, err := openNotebook(env, in.Notebook)
+	if errors.Is(err, locales.New("workspace.missing")) {
+		book, err = notebook.New(), nil
+	}
+	if err != nil {
+		return tools.Result{}, err
+	}
+	cell := book.Add("code", code)
+	cell.Count, cell.Outputs = reply.Count, reply.Outputs
+	text := fmt.Sprintf("%sAdded the chart as %s#%d.", noteRestart(reply), path, len(book.Cells))
+	return tools.Result{Text: withNotes(text, notes), Files: []tools.File{{Path: path}}}, saveNotebook(env, path, book)
+}

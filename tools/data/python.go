@@ -1,0 +1,143 @@
+package data
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"remora/internal/kernel"
+	"remora/internal/notebook"
+	"remora/locales"
+	"remora/tools"
+)
+
+const (
+	usualTimeout = 2 * time.Minute
+	restartNote  = "The kernel was started anew: earlier variables are gone.\n"
+)
+
+var (
+	python     = []string{"python3"}
+	identifier = regexp.MustCompile(`^[\pL_][\pL\d_]*$`)
+)
+
+// runPython runs code in the chat's kernel, showing what it prints on the step card.
+func runPython(ctx context.Context, env *tools.Env, call kernel.Call) (kernel.Reply, error) {
+	call.Chat, call.Workspace, call.Timeout = env.Chat, env.Workspace, cmp.Or(call.Timeout, usualTimeout)
+	call.Queued = func(place int) { env.Progress(locales.New("analysis.queued").With("Place", fmt.Sprint(place))) }
+	call.Printed = func(text string) {
+		text = strings.TrimSpace(text)
+		env.Progress(locales.New("common.verbatim").With("Text", text[strings.LastIndexAny(text, "\r\n")+1:]))
+	}
+	return tools.Service[*kernel.Pool](env.Services).Run(ctx, call)
+}
+
+// evaluate runs code of our own, whose exception is a failure.
+func evaluate(ctx context.Context, env *tools.Env, call kernel.Call) (kernel.Reply, error) {
+	reply, err := runPython(ctx, env, call)
+	if err = cmp.Or(err, reply.Raised()); err != nil && reply.Restarted {
+		err = fmt.Errorf("%s%w", restartNote, err)
+	}
+	return reply, err
+}
+
+func plain(outputs []notebook.Output) string {
+	var texts []string
+	for _, out := range outputs {
+		text := out.Plain()
+		if out.Picture() != nil {
+			text = "(a picture)"
+		}
+		texts = append(texts, strings.TrimRight(text, "\n"))
+	}
+	return strings.Join(texts, "\n")
+}
+
+func noteRestart(reply kernel.Reply) string {
+	if reply.Restarted {
+		return restartNote
+	}
+	return ""
+}
+
+// writeFrame is the form that the kernel's frame() reads.
+func writeFrame(to io.Writer, names []string, rows rowSeq) error {
+	out := json.NewEncoder(to)
+	_ = out.Encode(names) // a failure sticks to the buffer
+	for row, err := range rows {
+		if err = cmp.Or(err, out.Encode(row)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// queryToFrame runs a read and gives its result to the kernel as a variable. The
+// reply shows the DataFrame, and the notes say how the result was read or cut.
+func (t target) queryToFrame(ctx context.Context, env *tools.Env, statement, name string, limit int) (kernel.Reply, []string, error) {
+	inbox, err := kernel.Inbox(env.Workspace)
+	if err != nil {
+		return kernel.Reply{}, nil, err
+	}
+	scratch, err := env.Workspace.Scratch()
+	if err != nil {
+		return kernel.Reply{}, nil, err
+	}
+	defer os.RemoveAll(scratch)
+	out, err := exportAs(scratch, writeFrame)
+	if err != nil {
+		return kernel.Reply{}, nil, err
+	}
+	out.path = filepath.Join(inbox, env.Call)
+	defer os.Remove(out.path)
+	rows := &collector{export: out, limit: limit, always: true}
+	notes, err := t.read(ctx, env, statement, rows)
+	if err = errors.Join(err, out.close()); err != nil {
+		return kernel.Reply{}, nil, err
+	}
+	reply, err := evaluate(ctx, env, kernel.Call{Code: fmt.Sprintf("%s = _remora.frame(%s)\n%[1]s", name, kernel.Literal(out.path))})
+	return reply, append(notes, rows.notes()...), err
+}
+
+// save writes a file into the workspace, in place of any of that name.
+func save(env *tools.Env, path string, content []byte) error {
+	root, err := env.Workspace.Root()
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	if info, err := root.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not an ordinary file", path)
+	}
+	return cmp.Or(root.MkdirAll(filepath.Dir(path), 0o755), root.WriteFile(path, content, 0o644))
+}
+
+// saveBeside is save under a free name, which it returns.
+func saveBeside(env *tools.Env, path string, content []byte) (string, error) {
+	scratch, err := env.Workspace.Scratch()
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(scratch)
+	temp := filepath.Join(scratch, "file")
+	if err := os.WriteFile(temp, content, 0o644); err != nil {
+		return "", err
+	}
+	return env.Workspace.Adopt(temp, path)
+}
+
+// withEnding resolves a path, and gives it an ending that it lacks.
+func withEnding(env *tools.Env, path, ending string) (string, error) {
+	if !strings.EqualFold(filepath.Ext(path), ending) {
+		path += ending
+	}
+	return env.Workspace.Resolve(path)
+}
