@@ -140,9 +140,11 @@ func (p *Page) hear(m message) {
 		}
 		p.logged(e.Type, chat.Clip(strings.Join(words, " "), longestFinding/2)+e.StackTrace.top(place{}).String())
 	case "Log.entryAdded":
-		if entry := e.Entry; entry.Source != "network" || entry.URL == "" {
+		switch entry := e.Entry; {
+		case strings.Contains(entry.Text, "GPU stall due to ReadPixels"): // The screenshot's doing, not the page's.
+		case entry.Source != "network" || entry.URL == "":
 			p.logged(entry.Level, entry.Text)
-		} else if !strings.HasSuffix(entry.URL, "/favicon.ico") {
+		case !strings.HasSuffix(entry.URL, "/favicon.ico"):
 			p.note(&p.findings.FailedRequests, chat.Clip(entry.URL, 300)+" "+strings.TrimPrefix(entry.Text, "Failed to load resource: "))
 		}
 	}
