@@ -62,6 +62,10 @@ type Event struct {
 	Dropped bool `json:"dropped,omitempty"`
 	// Asked is when a child run's open card was shown.
 	Asked time.Time `json:"asked,omitzero"`
+	// Question means that this card is a question rather than an approval.
+	Question bool `json:"question,omitempty"`
+	// Heeded means that a request which is still queued has answered a card, or been told that it waits for one.
+	Heeded bool `json:"heeded,omitempty"`
 	// Changed and Usage are what a child run did and spent.
 	Changed bool             `json:"changed,omitempty"`
 	Usage   transcript.Usage `json:"usage,omitzero"`
@@ -88,6 +92,8 @@ var (
 	Arrivals = Log[chat.ConversationID, Arrival]{"arrivals"}
 	// Forms holds at most one form a conversation.
 	Forms = Table[chat.ConversationID, Form]{"forms"}
+	// Confided holds, by CarrierKey, when a message gave a secret, since the chat may still show it.
+	Confided = Table[string, time.Time]{"confided"}
 	// Events is each conversation's queue for the agent.
 	Events = Log[chat.ConversationID, Event]{"events"}
 )

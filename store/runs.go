@@ -164,6 +164,8 @@ type Wait struct {
 	Child []chat.ConversationID `json:"child,omitempty"`
 	// ChildAsked is when a child's card opened, while it is open.
 	ChildAsked time.Time `json:"child_asked,omitzero"`
+	// ChildQuestion means that this card is a question rather than an approval.
+	ChildQuestion bool `json:"child_question,omitempty"`
 	// State is the tool's own, handed back when it resumes.
 	State string `json:"state,omitempty"`
 	// Answer and Failed are filled in when the wait ends.

@@ -115,7 +115,7 @@ func (t *turn) approvalText(call store.Call, v gate.Verdict, again bool) (text, 
 		add(locales.New("card.changed"))
 	}
 	add(locales.New("card.heading").Nest("Title", title))
-	if preview = chat.Reveal(preview); preview != "" {
+	if preview = chat.Reveal(t.Gate.Mask(t.chat, preview)); preview != "" {
 		shown := fitPreview(preview)
 		blocks = append(blocks, chat.Fence(language, shown))
 		if shown != preview {

@@ -109,8 +109,11 @@ func (t *turn) admit(ctx context.Context, env tools.Env, call *store.Call, v gat
 	}
 	parallel := v.Risk == approvals.None || v.Tool.Parallel
 	if !parallel && t.earlierUnfinished(call) {
-		t.heldBack = call.Key
-		return nil
+		if t.heldBack = call.Key; len(t.flying) > 0 {
+			return nil
+		}
+		// The run was saved as busy, which the next advance would take for a crash.
+		return t.save(ctx, nil)
 	}
 	cleared := call.State == store.CallCleared
 	approved := cleared && call.Basis == v.Digest

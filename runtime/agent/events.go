@@ -26,7 +26,7 @@ func (t *turn) absorb(tx *store.Tx) {
 		case store.EventReset:
 			used = t.heedReset(tx, event, queue[:i])
 		case store.EventRequest:
-			used = t.steers(event) && t.guide(tx, event)
+			used = t.heedRequest(tx, entry)
 		case store.EventNote:
 			used = false
 		}
@@ -34,6 +34,27 @@ func (t *turn) absorb(tx *store.Tx) {
 			store.Events.Delete(tx, t.name, entry.Seq)
 		}
 	}
+}
+
+// heedRequest lets a queued request meet an open card, once. It reports whether the request is used up.
+func (t *turn) heedRequest(tx *store.Tx, entry store.Entry[store.Event]) (used bool) {
+	run, event := t.conv.Run, entry.Value
+	switch {
+	case run == nil || run.Stopping || event.Heeded:
+		return false
+	case t.steers(event):
+		event.Heeded, used = t.guide(tx, event)
+	case !controls(event.From, run.Starter) && event.Request.Terms.Origin != store.FromSchedule:
+		// A card may stay open for a day, and silence would look like a fault.
+		if since, _ := asked(run); !since.IsZero() {
+			event.Heeded = true
+			t.reply(tx, event, "run.not_yours")
+		}
+	}
+	if event.Heeded {
+		store.Events.Put(tx, t.name, entry.Seq, event)
+	}
+	return used
 }
 
 func controls(user, starter chat.User) bool { return user.Role == chat.Owner || user.ID == starter.ID }
@@ -106,9 +127,10 @@ func (t *turn) heedReset(tx *store.Tx, event store.Event, earlier []store.Entry[
 }
 
 // steer adds the messages and notes that came during the run to its history.
+// Other people's notes wait their turn, since a note may hold a caption.
 func (t *turn) steer(tx *store.Tx) {
 	for _, entry := range store.Events.After(tx, t.name, 0, 0) {
-		if t.steers(entry.Value) || entry.Value.Kind == store.EventNote {
+		if event := entry.Value; t.steers(event) || event.Kind == store.EventNote && controls(event.From, t.conv.Run.Starter) {
 			store.Events.Delete(tx, t.name, entry.Seq)
 			t.record(tx, entry.Value)
 		}

@@ -64,11 +64,14 @@ func (t *turn) answer(tx *store.Tx, event store.Event) {
 	if run == nil {
 		return
 	}
+	i := slices.IndexFunc(run.Calls, func(c store.Call) bool { return parked(c) && c.Wait.Token == event.Wait })
+	if i < 0 {
+		return
+	}
 	run.Changed = run.Changed || event.Changed
 	run.Usage.Add(event.Usage)
 	t.conv.Outside = t.conv.Outside || event.Outside
-	i := slices.IndexFunc(run.Calls, func(c store.Call) bool { return parked(c) && c.Wait.Token == event.Wait })
-	if i < 0 || run.Stopping {
+	if run.Stopping {
 		return
 	}
 	call := &run.Calls[i]
@@ -91,16 +94,15 @@ func (t *turn) answer(tx *store.Tx, event store.Event) {
 	}
 }
 
-// guide lets a message typed under an open card answer it. It reports whether
-// the message is used up; if not, it goes on to steer the run.
-func (t *turn) guide(tx *store.Tx, event store.Event) bool {
+// guide lets a message typed under an open card answer it. It reports whether it
+// did, and whether the message is used up; if not, it goes on to steer the run.
+func (t *turn) guide(tx *store.Tx, event store.Event) (answered, used bool) {
 	run := t.conv.Run
 	i := slices.IndexFunc(run.Calls, func(c store.Call) bool {
 		return parked(c) && len(c.Wait.Cards) > 0 && event.Received.After(c.Wait.Since)
 	})
 	if i < 0 {
-		t.guideChild(tx, event)
-		return false
+		return t.guideChild(tx, event), false
 	}
 	if call := &run.Calls[i]; call.State == store.CallWaiting {
 		text := transcript.Message{Parts: event.Request.Parts}.Text()
@@ -109,7 +111,7 @@ func (t *turn) guide(tx *store.Tx, event store.Event) bool {
 			text = "…"
 		}
 		t.answer(tx, store.Event{From: event.From, Wait: call.Wait.Token, Answer: text})
-		return whole
+		return true, whole
 	}
 	t.closeCards(tx, run.Calls[i].Wait, locales.New("card.superseded"))
 	for j := i; j < len(run.Calls); j++ {
@@ -117,7 +119,7 @@ func (t *turn) guide(tx *store.Tx, event store.Event) bool {
 			t.finishCall(tx, &run.Calls[j], chat.StepDenied, "Denied: the user wrote a message instead of approving. Follow it.")
 		}
 	}
-	return false
+	return true, false
 }
 
 // expire ends a wait whose time has come, and reports whether there was one.

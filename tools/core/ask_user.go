@@ -3,6 +3,8 @@ package core
 import (
 	"context"
 	"errors"
+	"slices"
+	"strings"
 
 	"remora/tools"
 )
@@ -26,6 +28,10 @@ func init() {
 func askUser(_ context.Context, _ *tools.Env, in askInput) (tools.Result, error) {
 	if len(in.Options) == 1 {
 		return tools.Result{}, errors.New("give 2 to 4 options, or none for a typed answer")
+	}
+	// Platforms refuse the whole message for a button without a label.
+	if slices.ContainsFunc(in.Options, func(option string) bool { return strings.TrimSpace(option) == "" }) {
+		return tools.Result{}, errors.New("an option is blank; give each a short text")
 	}
 	return tools.Result{Wait: &tools.Wait{Question: &tools.Question{Text: in.Question, Options: in.Options}}}, nil
 }
