@@ -170,7 +170,7 @@ func (a *Adapter) parent(ctx context.Context, at place) (*chat.Quote, error) {
 		return nil, err
 	}
 	m := messages[i]
-	quote := &chat.Quote{Own: m.User == a.self.UserID, Author: m.Username, Text: a.readText(ctx, m.Text), Files: attachments(m.Files)}
+	quote := &chat.Quote{Ref: m.TS, Own: m.User == a.self.UserID, Author: m.Username, Text: a.readText(ctx, m.Text), Files: attachments(m.Files)}
 	// An app's text is only a summary of its blocks.
 	if m.Bot != "" && len(m.Blocks) > 0 {
 		quote.Text = cmp.Or(a.readBlocks(ctx, m.Blocks), quote.Text)

@@ -134,6 +134,7 @@ func (in *Inbox) settings(tx *store.Tx, msg chat.Incoming) store.Chat {
 
 // queue returns the arrivals that will not be handled after all.
 func (in *Inbox) queue(tx *store.Tx, arrival store.Arrival, waiting []store.Entry[store.Arrival]) (dropped []store.Arrival) {
+	intake.Withhold(tx, &arrival.Message)
 	msg := arrival.Message
 	conv, settings := msg.At.Conversation(), in.settings(tx, msg)
 	_, asked := store.Forms.Get(tx, conv)

@@ -165,7 +165,7 @@ func (in *Intake) process(ctx context.Context, t *Turn, nudge <-chan struct{}) e
 			store.Arrivals.Delete(tx, t.Conversation, entry.Seq)
 		}
 		if t.Typed {
-			store.Forms.Delete(tx, t.Conversation)
+			store.Forms.Delete(tx, t.formIn)
 		}
 		for _, write := range t.then {
 			write(tx)

@@ -40,6 +40,8 @@ type Turn struct {
 	store   *store.Store
 	entries []store.Entry[store.Arrival]
 	then    []func(*store.Tx)
+	// formIn is the conversation whose form a Typed turn answers.
+	formIn chat.ConversationID
 }
 
 func (in *Intake) newTurn(tx *store.Tx, conv chat.ConversationID, entries []store.Entry[store.Arrival]) *Turn {
@@ -49,13 +51,16 @@ func (in *Intake) newTurn(tx *store.Tx, conv chat.ConversationID, entries []stor
 		Workspace: in.Workspaces.Open(tx.Chat()), Adapter: in.Adapters[first.Message.At.Platform],
 		Choice: first.Choice, store: in.Store, entries: entries,
 	}
-	form, asked := store.Forms.Get(tx, conv)
+	formIn, form, asked := formFor(tx, conv, t.Incoming)
 	switch {
 	case !asked:
 	case first.Received.After(form.Expires), form.User == t.From.ID && (t.Command != "" || t.Choice != nil && !form.Confidential):
-		store.Forms.Delete(tx, conv)
+		store.Forms.Delete(tx, formIn)
 	case form.User == t.From.ID && t.Choice == nil && (len(t.Files) == 0 || form.Files):
-		t.Choice, t.Typed = &form.Choice, true
+		t.Choice, t.Typed, t.formIn = &form.Choice, true, formIn
+	}
+	if t.Typed && form.Confidential || in.confidential(t.Command) {
+		t.noteConfided(tx)
 	}
 	return t
 }
