@@ -26,7 +26,10 @@ func (tx *Tx) ForgetContent() {
 		// The counters stay, so that no old button or cursor comes to mean a new record.
 		tx.deleteKeys(log, func(key string) bool { return strings.Contains(key, sep) })
 	}
-	for _, table := range []string{Runs.name, Checklists.name, Menus.name, Forms.name, CarriedFiles.name, Uploads.name, Panels.name, Posts.name} {
+	for _, table := range []string{
+		Runs.name, Checklists.name, Menus.name, Forms.name, CarriedFiles.name,
+		Uploads.name, Panels.name, Posts.name, Mailings.name, Films.name, TreeUsage.name,
+	} {
 		tx.deleteKeys(table, func(string) bool { return true })
 	}
 	for _, row := range Conversations.All(tx) {

@@ -138,6 +138,12 @@ func (l Log[K, V]) Trim(tx *Tx, key K, keep uint64) {
 	}
 }
 
+// drop removes a key's records with their counter, for a key that is never used again.
+func (l Log[K, V]) drop(tx *Tx, key K) {
+	l.Trim(tx, key, 0)
+	l.counter().Delete(tx, key)
+}
+
 // After returns up to limit records numbered above seq, oldest first. A limit of 0 means all.
 func (l Log[K, V]) After(tx *Tx, key K, seq uint64, limit int) []Entry[V] {
 	return l.read(tx, entryKey(key, seq+1), string(key)+end, false, limit)

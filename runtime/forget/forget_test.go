@@ -32,6 +32,10 @@ func TestForgetStopsRunsAndLeavesNothing(t *testing.T) {
 	r.Await("re: pear")
 
 	r.Write("plum.txt", "plum")
+	r.Records(func(tx *store.Tx) {
+		store.Mailings.Put(tx, "main", store.Mailing{Text: "buy a plum"})
+		store.Films.Put(tx, "1", store.Film{Result: "https://example.org/plum.mp4"})
+	})
 	pictures, _ := r.Workspace().Private("pictures")
 	r.Model.Script(rig.Calls(rig.Call("remember", `{"note":"plum"}`)), rig.Calls(rig.Call("ask_user", `{"question":"Which plum?","options":["red plum","blue plum"]}`)))
 	r.Say("plum")

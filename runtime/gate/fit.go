@@ -2,10 +2,13 @@ package gate
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path"
 	"strings"
+	"time"
 
+	"remora/internal/workspace"
 	"remora/tools"
 )
 
@@ -40,4 +43,30 @@ func (g *Gate) fit(ctx context.Context, env tools.Env, text string) string {
 	}
 	head, tail := text[:resultBudget-resultTail], text[len(text)-resultTail:]
 	return strings.ToValidUTF8(fmt.Sprintf("%s\n[… %d bytes left out; %s …]\n%s", head, len(text)-resultBudget, note, tail), "")
+}
+
+// SweepResults removes the long results that were saved longer ago than life.
+func SweepResults(ctx context.Context, ws *workspace.Workspace, life time.Duration) error {
+	_, err := ws.Record(ctx, "", func() error {
+		root, err := ws.Root()
+		if err != nil {
+			return err
+		}
+		defer root.Close()
+		// A command may have put a link to the user's own files in the folder's place.
+		for _, dir := range []string{path.Dir(resultsDir), resultsDir} {
+			if info, gone := root.Lstat(dir); gone != nil || !info.IsDir() {
+				return nil
+			}
+		}
+		entries, err := workspace.ReadDir(root, resultsDir)
+		for _, entry := range entries {
+			name := path.Join(resultsDir, entry.Name())
+			if info, gone := root.Lstat(name); gone == nil && info.Mode().IsRegular() && time.Since(info.ModTime()) > life {
+				err = errors.Join(err, root.Remove(name))
+			}
+		}
+		return err
+	})
+	return err
 }

@@ -4,18 +4,22 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"path/filepath"
 
 	"remora/internal/chat"
+	"remora/internal/transcript"
 	"remora/internal/workspace"
+	"remora/runtime/gate"
 	"remora/store"
 )
 
-// Files returns the chore that drops a chat's old checkpoints, and the scratch
-// folders and outbox copies that a crash left behind.
+// Files returns the chore that drops a chat's old checkpoints and long results, the
+// pictures that no model sees any more, and the scratch folders and outbox copies that a crash left behind.
 func Files(records *store.Store, workspaces *workspace.Set, log *slog.Logger) func(context.Context, store.Work) error {
 	return func(ctx context.Context, work store.Work) error {
-		inUse := map[string]bool{}
+		inUse, pictures := map[string]bool{}, []string(nil)
 		err := records.View(ctx, work.Chat, func(tx *store.Tx) error {
+			pictures = inSight(tx)
 			for _, msg := range unsent(tx) {
 				for _, file := range msg.Files {
 					inUse[file.Path], inUse[file.Thumbnail] = true, true
@@ -28,11 +32,46 @@ func Files(records *store.Store, workspaces *workspace.Set, log *slog.Logger) fu
 		}
 		ws := workspaces.Open(work.Chat)
 		// A file that will not go must not keep the records from being tidied.
-		if err := errors.Join(ws.Sweep("outbox", inUse), ws.Tidy(ctx)); err != nil {
+		if err := errors.Join(ws.Sweep("outbox", inUse), sweepPictures(ws, pictures), gate.SweepResults(ctx, ws, runLife), ws.Tidy(ctx)); err != nil {
 			log.Warn("a chat's files were not tidied", "chat", work.Chat, "error", err)
 		}
 		return ctx.Err()
 	}
+}
+
+// inSight names the pictures that a model may still be shown.
+func inSight(tx *store.Tx) (names []string) {
+	add := func(parts []transcript.Part) {
+		for _, part := range parts {
+			if part.Image != nil {
+				names = append(names, part.Image.Name)
+			}
+		}
+	}
+	for _, row := range store.Conversations.All(tx) {
+		for _, entry := range store.History.After(tx, row.Key, row.Value.Base, 0) {
+			add(entry.Value.Parts)
+		}
+	}
+	for _, event := range store.Events.All(tx) {
+		if event.Request != nil {
+			add(event.Request.Parts)
+		}
+	}
+	return names
+}
+
+func sweepPictures(ws *workspace.Workspace, kept []string) error {
+	dir, err := ws.Private("pictures")
+	if err != nil {
+		return err
+	}
+	inUse := map[string]bool{}
+	for _, name := range kept {
+		inUse[filepath.Join(dir, name)] = true
+	}
+	// A picture's text is read again when it is next needed.
+	return errors.Join(ws.Sweep("pictures", inUse), ws.Sweep("readings", nil))
 }
 
 func unsent(tx *store.Tx) (messages []chat.Outgoing) {

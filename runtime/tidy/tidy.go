@@ -16,9 +16,8 @@ const (
 	cardLife     = 7 * day
 	runLife      = 30 * day
 	spendingLife = 31 * day
-	// The logs keep their newest entries.
+	// The activity log keeps its newest entries.
 	activityKept = 5000
-	refusalsKept = 100
 )
 
 // Tidy is safe for concurrent use once its fields are set.
@@ -36,17 +35,19 @@ func (t *Tidy) Handle(ctx context.Context, work store.Work, _ <-chan struct{}) (
 		}
 	}
 	err = t.Store.Update(ctx, work.Chat, func(tx *store.Tx) error {
-		forgetChildren(tx)
 		left := store.Seen.DeleteIf(tx, func(at time.Time) bool { return time.Since(at) > seenLife }) +
 			store.Menus.DeleteIf(tx, func(m store.Menu) bool { return time.Since(m.Expires) > cardLife }) +
 			store.Posts.DeleteIf(tx, func(p store.Posted) bool { return time.Since(p.At) > cardLife }) +
 			store.Panels.DeleteIf(tx, func(p store.Panel) bool { return time.Since(p.Changed) > cardLife }) +
 			store.Uploads.DeleteIf(tx, func(u store.Upload) bool { return time.Now().After(u.Expires) }) +
+			store.Forms.DeleteIf(tx, func(f store.Form) bool { return time.Since(f.Expires) > day }) +
+			store.Films.DeleteIf(tx, func(f store.Film) bool { return time.Since(f.Submitted) > runLife }) +
 			store.CarriedFiles.DeleteIf(tx, func(c store.Carried) bool { return time.Since(c.At) > runLife }) +
 			store.Runs.DeleteIf(tx, func(r store.RunSummary) bool { return time.Since(r.Ended) > runLife })
+		tx.DropAsides()
+		dropEndedAccounts(tx)
 		store.Spending.DeleteIf(tx, func(s store.Spent) bool { return time.Since(s.Day) > spendingLife })
 		store.Activity.Trim(tx, "", activityKept)
-		store.Refusals.Trim(tx, "", refusalsKept)
 		if left > 0 {
 			next = time.Now().Add(day)
 		}
@@ -56,13 +57,17 @@ func (t *Tidy) Handle(ctx context.Context, work store.Work, _ <-chan struct{}) (
 	return next, err
 }
 
-// forgetChildren removes the conversations of sub-agents whose runs are about to be forgotten.
-func forgetChildren(tx *store.Tx) {
-	for _, row := range store.Runs.All(tx) {
-		if run := row.Value; run.Terms.Parent != nil && time.Since(run.Ended) > runLife {
-			store.History.Trim(tx, run.Conversation, 0)
-			store.Checklists.Delete(tx, run.Conversation)
-			store.Conversations.Delete(tx, run.Conversation)
+// dropEndedAccounts removes what sub-agents spent while they were being stopped, after their root had ended.
+func dropEndedAccounts(tx *store.Tx) {
+	active := map[string]bool{}
+	for _, row := range store.Conversations.All(tx) {
+		if run := row.Value.Run; run != nil {
+			active[run.Root()] = true
+		}
+	}
+	for _, row := range store.TreeUsage.All(tx) {
+		if !active[row.Key] {
+			store.TreeUsage.Delete(tx, row.Key)
 		}
 	}
 }

@@ -83,7 +83,7 @@ func generateVideo(ctx context.Context, env *tools.Env, in filmInput) (tools.Res
 		store.Films.Put(tx, env.Call, record)
 		if background {
 			in.Pending, in.Wait = env.Call, true
-			tx.Post(chat.ConversationID("film-"+env.Call), in.followUp(env))
+			tx.Post(store.Aside("film", env.Call), in.followUp(env))
 		}
 	}
 	return result, nil
