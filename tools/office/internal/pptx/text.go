@@ -1,0 +1,178 @@
+package pptx
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/rivo/uniseg"
+
+	"remora/internal/ooxml"
+	"remora/tools/office/internal/rich"
+)
+
+const (
+	indent, deepest = 26, 5
+	// smallestText is where shrinking stops and the next slide takes over.
+	largestText, smallestText = 24, 16
+)
+
+// advance estimates a text's width in ems, erring wide for Arial and its stand-ins.
+func advance(text string) (ems float64) {
+	for _, r := range text {
+		switch {
+		case strings.ContainsRune(" iljtfI.,:;'!|", r):
+			ems += 0.31
+		case strings.ContainsRune("mwMW@%—жмшщюыфЖМШЩЮЫФ", r) || r > 0x2000 && uniseg.StringWidth(string(r)) > 1:
+			ems += 1.02
+		case unicode.IsUpper(r):
+			ems += 0.75
+		case !unicode.In(r, unicode.Mn, unicode.Cf):
+			ems += 0.59
+		}
+	}
+	return ems
+}
+
+// height estimates the points that a text takes when wrapped to a width.
+func height(text string, size, width int) int {
+	room := max(float64(width)/float64(size), 1)
+	lines, used, state := 1, 0.0, -1
+	for rest := text; rest != ""; {
+		var word string
+		word, rest, _, state = uniseg.FirstLineSegmentInString(rest, state)
+		if used > 0 && used+advance(strings.TrimSpace(word)) > room {
+			lines, used = lines+1, 0
+		}
+		for used += advance(word); used > room+1; used -= room {
+			lines++
+		}
+		if strings.HasSuffix(word, "\n") {
+			lines, used = lines+1, 0
+		}
+	}
+	leading := 1.22
+	if strings.ContainsFunc(text, func(r rune) bool { return unicode.In(r, unicode.Arabic, unicode.Han) }) {
+		leading = 1.4
+	}
+	return int(float64(lines*size)*leading) + 1
+}
+
+// fit returns the largest size at which a heading stays in its box.
+func fit(text string, at box, largest int) (int, error) {
+	for size := largest; size >= smallestText; size -= 2 {
+		if height(text, size, at.w*93/100) <= at.h { // bold is wider
+			return size, nil
+		}
+	}
+	return 0, fmt.Errorf("the title or subtitle %.40q… is too long to fit", text)
+}
+
+// paginate finds the largest size at which all entries fit, or else splits them at the smallest. It returns each page's end.
+func paginate(entries, largest, smallest int, room func(size int) int, need func(entry, size int) int) (size int, ends []int, ok bool) {
+	for size = largest; ; size -= 2 {
+		ends, ok = nil, true
+		left := room(size)
+		for entry := range entries {
+			needed := need(entry, size)
+			if needed > left && entry > 0 {
+				ends, left = append(ends, entry), room(size)
+			}
+			left -= needed
+			ok = ok && left >= 0
+		}
+		if len(ends) == 0 && ok || size <= smallest {
+			return size, append(ends, entries), ok
+		}
+	}
+}
+
+func sizeAt(b rich.Block, size int) int {
+	if b.Level > 1 && b.Kind != rich.Heading {
+		return size - 2 - size/12
+	}
+	return size
+}
+
+func blockHeight(b rich.Block, size, width int) int {
+	if b.Kind == rich.Code {
+		width = width * 3 / 4
+	}
+	return height(b.Line.String(), sizeAt(b, size), width-indent*min(b.Level, deepest)) + size*2/3
+}
+
+// words sets paragraphs and bullets.
+func (w *writer) words(blocks []rich.Block) pane {
+	return func(at box) (pages []shape, err error) {
+		size, ends, ok := paginate(len(blocks), largestText, smallestText, func(int) int { return at.h }, func(i, size int) int { return blockHeight(blocks[i], size, at.w) })
+		if !ok {
+			return nil, errors.New("a paragraph is too long for a slide; split it, or move it to notes")
+		}
+		from := 0
+		for _, end := range ends {
+			page, before := blocks[from:end], blocks[:from]
+			pages = append(pages, func(part string) ooxml.XML {
+				w.hasBody = true
+				var text ooxml.Builder
+				for _, b := range page {
+					text.Add("%s", w.bullet(part, b, size, before))
+				}
+				return w.placeholder(bodySlot, at, inherited+text.XML())
+			})
+			from = end
+		}
+		return pages, nil
+	}
+}
+
+// bullet sets a block, whose list may have begun on the slides before.
+func (w *writer) bullet(part string, b rich.Block, size int, before []rich.Block) ooxml.XML {
+	s := setting{size: sizeAt(b, size), rtl: rich.RTL(b.Line.String(), w.RTL), bold: b.Kind == rich.Heading, code: b.Kind == rich.Code}
+	s.children = ooxml.F(`<a:spcBef><a:spcPts val="%d00"/></a:spcBef>`, s.size*2/3)
+	if b.Kind != rich.Item {
+		s.attributes, s.children = ` marL="0" indent="0"`, s.children+"<a:buNone/>"
+		return w.paragraph(part, b.Line, s)
+	}
+	s.attributes, s.rtl = ooxml.F(` lvl="%d"`, min(b.Level, deepest)-1), w.RTL
+	if b.List.Ordered {
+		start := max(b.List.Start, 1)
+		for _, earlier := range before {
+			if earlier.Kind == rich.Item && earlier.List == b.List {
+				start++
+			}
+		}
+		s.attributes += ooxml.F(` marL="%d" indent="-%d"`, (indent*min(b.Level, deepest)+8)*emu, (indent+8)*emu)
+		s.children += ooxml.F(`<a:buAutoNum type="arabicPeriod" startAt="%d"/>`, min(start, 32767))
+	}
+	return w.paragraph(part, b.Line, s)
+}
+
+// setting is how a paragraph departs from its placeholder.
+type setting struct {
+	size                   int
+	colour                 string
+	rtl, right, bold, code bool
+	attributes, children   ooxml.XML
+}
+
+func (w *writer) paragraph(part string, line rich.Line, s setting) ooxml.XML {
+	var p ooxml.Builder
+	p.Add(`<a:p><a:pPr%s algn="%s" rtl="%s">%s</a:pPr>`, s.attributes, map[bool]string{true: "r", false: "l"}[s.rtl || s.right], map[bool]string{true: "1", false: "0"}[s.rtl], s.children)
+	for _, span := range line {
+		look := ooxml.F(` sz="%d00"`, s.size) + ooxml.If(span.Bold || s.bold, ` b="1"`) + ooxml.If(span.Italic, ` i="1"`) + ooxml.If(span.Strike, ` strike="sngStrike"`)
+		inner := ooxml.If(s.colour != "", fill(s.colour)) + ooxml.If(span.Code || s.code, `<a:latin typeface="Courier New"/>`)
+		if span.Link != "" {
+			inner += ooxml.F(`<a:hlinkClick r:id="%s"/>`, w.Hyperlink(part, span.Link))
+		}
+		for i, text := range strings.Split(span.Text, "\n") {
+			p.Add("%s", ooxml.If(i > 0, "<a:br><a:rPr"+look+"/></a:br>"))
+			for _, run := range rich.Runs(text, s.rtl) {
+				if run.Text != "" {
+					p.Add(`<a:r><a:rPr%s%s>%s</a:rPr><a:t>%s</a:t></a:r>`, ooxml.If(run.RTL, ooxml.F(` lang="%s"`, w.language)), look, inner, run.Text)
+				}
+			}
+		}
+	}
+	return p.XML() + ooxml.F(`<a:endParaRPr sz="%d00"/></a:p>`, s.size)
+}

@@ -1,0 +1,76 @@
+package rich
+
+import (
+	"unicode"
+	"unicode/utf8"
+)
+
+func isRTL(r rune) bool {
+	return unicode.In(r, unicode.Arabic, unicode.Hebrew, unicode.Syriac, unicode.Thaana, unicode.Nko)
+}
+
+func letters(text string) (rtl, ltr int) {
+	for _, r := range text {
+		if isRTL(r) {
+			rtl++
+		} else if unicode.IsLetter(r) {
+			ltr++
+		}
+	}
+	return rtl, ltr
+}
+
+// RTL reports whether a text runs right to left. It goes with its surroundings unless its letters say otherwise.
+func RTL(text string, surroundings bool) bool {
+	rtl, ltr := letters(text)
+	if surroundings {
+		return rtl > 0 || ltr == 0
+	}
+	return rtl > ltr
+}
+
+// Run is text of one direction.
+type Run struct {
+	Text string
+	RTL  bool
+}
+
+// Runs splits text where its script turns, since Word marks direction by run. Punctuation
+// between scripts goes with the paragraph.
+func Runs(text string, paragraph bool) (runs []Run) {
+	done, from, to := 0, -1, 0
+	flush := func() {
+		if from >= 0 {
+			runs = append(runs, Run{text[done:from], paragraph}, Run{text[from:to], !paragraph})
+			done, from = to, -1
+		}
+	}
+	for i, r := range text {
+		switch strong := isRTL(r) || unicode.IsLetter(r); {
+		case strong && isRTL(r) == paragraph:
+			flush()
+		case strong && from < 0:
+			from = i
+			fallthrough
+		case strong || from >= 0 && unicode.In(r, unicode.Nd, unicode.Mn):
+			_, size := utf8.DecodeRuneInString(text[i:])
+			to = i + size
+		}
+	}
+	flush()
+	return append(runs, Run{text[done:], paragraph})
+}
+
+// Language returns the tag of a right-to-left text, which picks its fonts and spelling.
+func Language(text string) string {
+	language := "ar-SA"
+	for _, r := range text {
+		switch r {
+		case 'پ', 'چ', 'ژ', 'گ', 'ک', 'ی':
+			return "fa-IR"
+		case 'ה', 'ו', 'י':
+			language = "he-IL"
+		}
+	}
+	return language
+}

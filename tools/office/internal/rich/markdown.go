@@ -1,0 +1,240 @@
+// Package rich is formatted text apart from any file format, with Markdown as its way in and out.
+package rich
+
+import (
+	"bufio"
+	"html"
+	"slices"
+	"strings"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/extension"
+	east "github.com/yuin/goldmark/extension/ast"
+	ghtml "github.com/yuin/goldmark/renderer/html"
+	"github.com/yuin/goldmark/text"
+)
+
+// Look is how a span is set.
+type Look struct {
+	Bold, Italic, Strike, Code bool
+	Link                       string
+}
+
+// Span is text with one look.
+type Span struct {
+	Look
+	Text string
+	// Image is a picture's source, and Text then describes it.
+	Image string
+	// Note is a footnote's number.
+	Note int
+}
+
+// Line is a paragraph's or a cell's spans.
+type Line []Span
+
+// Plain returns a line that is all one text.
+func Plain(text string) Line { return Line{{Text: text}} }
+
+func (l Line) String() string {
+	var all strings.Builder
+	for _, span := range l {
+		all.WriteString(span.Text)
+	}
+	return all.String()
+}
+
+// Kind is a block's role.
+type Kind int
+
+// The kinds of block.
+const (
+	Paragraph Kind = iota
+	Heading
+	Item
+	Quote
+	Code
+	Table
+	PageBreak
+	Footnote
+)
+
+// List is shared by a list's items.
+type List struct {
+	Ordered bool
+	Start   int
+}
+
+// Block is a paragraph or a table.
+type Block struct {
+	Kind Kind
+	// Level is a heading's, the depth in lists from 1, or a footnote's number.
+	Level int
+	Line  Line
+	List  *List
+	// Rows start with the header, and are all as long.
+	Rows [][]Line
+}
+
+// Picture is an image that Office programs can show.
+type Picture struct {
+	Content       []byte
+	Format        string // png, jpeg or gif
+	Width, Height int
+}
+
+// Within returns the largest size with the picture's shape inside a box.
+func (p Picture) Within(width, height int) (int, int) {
+	scale := min(float64(width)/float64(p.Width), float64(height)/float64(p.Height))
+	return int(float64(p.Width) * scale), int(float64(p.Height) * scale)
+}
+
+type parser struct {
+	source []byte
+	blocks []Block
+}
+
+// Parse reads Markdown. HTML other than <br> stays text.
+func Parse(markdown string) []Block {
+	p := &parser{source: []byte(markdown)}
+	dialect := goldmark.New(goldmark.WithExtensions(extension.GFM, extension.Footnote))
+	p.children(dialect.Parser().Parse(text.NewReader(p.source)), Block{})
+	return p.blocks
+}
+
+// Inline reads one line's Markdown, in which "1." or "#" starts no block.
+func Inline(markdown string) Line {
+	const guard = "\u00a0"
+	line := Parse(guard + strings.NewReplacer("\r", "", "\n", "<br>").Replace(markdown))[0].Line
+	if len(line) > 0 {
+		line[0].Text = strings.TrimPrefix(line[0].Text, guard)
+	}
+	return line
+}
+
+func (p *parser) children(parent ast.Node, within Block) {
+	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
+		p.block(node, within)
+		if within.Kind == Item {
+			within.Kind = Paragraph // only an item's first block has the bullet
+		}
+	}
+}
+
+func (p *parser) block(node ast.Node, b Block) {
+	switch node := node.(type) {
+	case *ast.Paragraph, *ast.TextBlock:
+		b.Line = p.spans(nil, node, Look{})
+	case *ast.Heading:
+		b = Block{Kind: Heading, Level: node.Level, Line: p.spans(nil, node, Look{})}
+	case *ast.ThematicBreak:
+		b.Kind = PageBreak
+	case *ast.FencedCodeBlock, *ast.CodeBlock:
+		b.Kind, b.Line = Code, Plain(strings.TrimRight(string(node.Lines().Value(p.source)), "\n"))
+	case *ast.HTMLBlock:
+		b.Line = Plain(strings.TrimSpace(string(node.Lines().Value(p.source))))
+	case *east.Table:
+		b = Block{Kind: Table, Rows: p.rows(node)}
+	case *ast.List:
+		b.Level, b.List = b.Level+1, &List{node.IsOrdered(), node.Start}
+		for item := node.FirstChild(); item != nil; item = item.NextSibling() {
+			p.children(item, Block{Kind: Item, Level: b.Level, List: b.List})
+		}
+		return
+	case *ast.Blockquote:
+		p.children(node, Block{Kind: Quote})
+		return
+	case *east.Footnote:
+		b = Block{Kind: Footnote, Level: node.Index, Line: p.spans(nil, node, Look{})}
+	default:
+		p.children(node, b)
+		return
+	}
+	p.blocks = append(p.blocks, b)
+}
+
+func (p *parser) rows(table ast.Node) (rows [][]Line) {
+	for row := table.FirstChild(); row != nil; row = row.NextSibling() {
+		var cells []Line
+		for cell := row.FirstChild(); cell != nil; cell = cell.NextSibling() {
+			cells = append(cells, p.spans(nil, cell, Look{}))
+		}
+		rows = append(rows, cells)
+	}
+	return rows
+}
+
+// Add appends text, joining it to the last span if that looks the same.
+func (l Line) Add(look Look, text string) Line {
+	if last := len(l) - 1; last >= 0 && l[last].Look == look && l[last].Image == "" && l[last].Note == 0 {
+		l[last].Text += text
+		return l
+	}
+	return append(l, Span{Look: look, Text: text})
+}
+
+func (p *parser) spans(line Line, parent ast.Node, look Look) Line {
+	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
+		inner := look
+		switch node := node.(type) {
+		case *ast.Text:
+			line = line.Add(look, p.text(node))
+		case *ast.Emphasis:
+			inner.Bold, inner.Italic = look.Bold || node.Level == 2, look.Italic || node.Level == 1
+		case *east.Strikethrough:
+			inner.Strike = true
+		case *ast.CodeSpan:
+			inner.Code = true
+		case *ast.Link:
+			inner.Link = webAddress(unescape(node.Destination))
+		case *ast.AutoLink:
+			inner.Link = webAddress(string(node.URL(p.source)))
+			line = line.Add(inner, string(node.Label(p.source)))
+		case *ast.Image:
+			line = append(line, Span{Image: unescape(node.Destination), Text: p.spans(nil, node, Look{}).String()})
+			continue
+		case *ast.RawHTML:
+			tag := string(node.Segments.Value(p.source))
+			if strings.Trim(tag, "</ >") == "br" {
+				tag = "\n"
+			}
+			line = line.Add(look, tag)
+		case *east.TaskCheckBox:
+			line = line.Add(look, map[bool]string{true: "☑ ", false: "☐ "}[node.IsChecked])
+		case *east.FootnoteLink:
+			line = append(line, Span{Note: node.Index})
+		}
+		line = p.spans(line, node, inner)
+	}
+	return line
+}
+
+func (p *parser) text(node *ast.Text) string {
+	value := string(node.Value(p.source))
+	if !node.IsRaw() {
+		value = unescape([]byte(value))
+	}
+	// A letter's address or signature is meant to keep its lines.
+	if node.HardLineBreak() || node.SoftLineBreak() {
+		value += "\n"
+	}
+	return value
+}
+
+// unescape resolves backslashes and entities in one pass, so that neither makes the other.
+func unescape(source []byte) string {
+	var out strings.Builder
+	buffer := bufio.NewWriterSize(&out, 64)
+	ghtml.DefaultWriter.Write(buffer, source)
+	_ = buffer.Flush() // a Builder does not fail
+	return html.UnescapeString(out.String())
+}
+
+// webAddress drops links that would open a file or a program.
+func webAddress(address string) string {
+	if scheme, _, _ := strings.Cut(strings.ToLower(address), ":"); slices.Contains([]string{"http", "https", "mailto", "tel"}, scheme) {
+		return strings.ReplaceAll(address, " ", "%20")
+	}
+	return ""
+}
