@@ -61,7 +61,12 @@ func applyTags(schema *jsonschema.Schema, tag reflect.StructTag) error {
 		schema.Type, schema.Types = "", strings.Split(names, ",")
 	}
 	if names, ok := tag.Lookup("items"); ok {
-		schema.Items = &jsonschema.Schema{Types: strings.Split(names, ",")}
+		// In a list of lists, they are the innermost items' types.
+		list := schema
+		for list.Items != nil && list.Items.Items != nil {
+			list = list.Items
+		}
+		list.Items = &jsonschema.Schema{Types: strings.Split(names, ",")}
 	}
 	if value, ok := tag.Lookup("default"); ok {
 		if schema.Type == "string" {

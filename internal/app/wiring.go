@@ -8,6 +8,7 @@ import (
 	_ "remora/tools/fs"
 	_ "remora/tools/introspection"
 	_ "remora/tools/media"
+	_ "remora/tools/office"
 	_ "remora/tools/schedule"
 	_ "remora/tools/site"
 	_ "remora/tools/social"

@@ -1,0 +1,177 @@
+package formula
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"remora/internal/sheets"
+)
+
+var (
+	tokenPattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`"(?:[^"]|"")*"|(?:'(?:[^']|'')+'|[\pL\pN_.\x{200c}]+)!|\$?\d+:\$?\d+|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|[A-Za-z_$][\w.$]*(?:\(|:[A-Za-z$][\w$]*)?|<[=>]|>=|\S`)
+	})
+	referencePattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^([A-Z]{0,3})([1-9]\d{0,6})?(?::([A-Z]{0,3})([1-9]\d{0,6})?)?$`)
+	})
+	// precedence lists the operators from the loosest.
+	precedence = [][]string{{"=", "<>", "<", ">", "<=", ">="}, {"&"}, {"+", "-"}, {"*", "/"}, {"^"}}
+)
+
+// newer functions are saved with a prefix, without which Excel does not know them.
+const newer = " CONCAT DAYS IFNA IFS MAXIFS MINIFS RANK.EQ STDEV.S STDEV.P VAR.S VAR.P SWITCH TEXTJOIN XLOOKUP XMATCH XOR UNIQUE ISOWEEKNUM PERCENTILE.INC QUARTILE.INC "
+
+// parser computes a formula as it reads it, and leaves its tokens as the file should have them.
+type parser struct {
+	*book
+	sheet       int
+	tokens      []string
+	next, depth int
+	err         error
+}
+
+func newParser(b *book, sheet int, formula string) *parser {
+	return &parser{book: b, sheet: sheet, tokens: tokenPattern().FindAllString(formula, -1)}
+}
+
+func (p *parser) peek() string {
+	if p.next < len(p.tokens) && p.err == nil {
+		return p.tokens[p.next]
+	}
+	return ""
+}
+
+func (p *parser) take() string {
+	token := p.peek()
+	p.next++
+	return token
+}
+
+func (p *parser) fail(err error) grid {
+	p.err = cmp.Or(p.err, err)
+	return lone(value{fault: unknown})
+}
+
+func unexpected(token string) error {
+	if token == "" {
+		return errors.New("it ends too soon")
+	}
+	return fmt.Errorf("%q is unexpected (use English names, commas and A1 references; no names or {arrays})", token)
+}
+
+func (p *parser) formula() value {
+	result := p.expression(0)
+	if token := p.peek(); token != "" {
+		p.fail(unexpected(token))
+	}
+	if len(result.values) > 1 {
+		return value{fault: unknown}
+	}
+	return result.values[0]
+}
+
+func (p *parser) expression(level int) grid {
+	if level == len(precedence) {
+		result := p.operand()
+		for ; p.peek() == "%"; p.next++ {
+			result = operate("/", result, lone(number(100)))
+		}
+		return result
+	}
+	result := p.expression(level + 1)
+	for slices.Contains(precedence[level], p.peek()) {
+		result = operate(p.take(), result, p.expression(level+1))
+	}
+	return result
+}
+
+func (p *parser) operand() grid {
+	defer func() { p.depth-- }()
+	if p.depth++; p.depth > 64 {
+		return p.fail(errors.New("it is nested over 64 deep"))
+	}
+	token := p.take()
+	upper := strings.ToUpper(token)
+	switch n, err := strconv.ParseFloat(token, 64); {
+	case err == nil && token[0] <= '9':
+		return lone(number(n))
+	case token == "-" || token == "+":
+		return operate(token, lone(number(0)), p.operand())
+	case token == "(":
+		inner := p.expression(0)
+		if token := p.take(); token != ")" {
+			return p.fail(unexpected(token))
+		}
+		return inner
+	case len(token) > 1 && token[0] == '"':
+		return lone(text(strings.ReplaceAll(token[1:len(token)-1], `""`, `"`)))
+	case upper == "TRUE" || upper == "FALSE":
+		return lone(truth(upper == "TRUE"))
+	case strings.HasSuffix(token, "("):
+		name := strings.TrimPrefix(strings.TrimSuffix(upper, "("), "_XLFN.")
+		if p.tokens[p.next-1] = name + "("; strings.Contains(newer, " "+name+" ") {
+			p.tokens[p.next-1] = "_xlfn." + name + "("
+		}
+		return call(name, p.arguments())
+	case strings.HasSuffix(token, "!"):
+		name := strings.ReplaceAll(strings.Trim(token[:len(token)-1], "'"), "''", "'")
+		sheet := slices.IndexFunc(p.sheets, func(s Sheet) bool { return strings.EqualFold(s.Name, name) })
+		if sheet < 0 {
+			return p.fail(fmt.Errorf("there is no sheet %q", name))
+		}
+		return p.reference(sheet, p.take())
+	}
+	return p.reference(p.sheet, token)
+}
+
+func (p *parser) arguments() (args []grid) {
+	if p.peek() == ")" {
+		p.next++
+		return nil
+	}
+	for {
+		if token := p.peek(); token == "," || token == ")" {
+			args = append(args, lone(value{}))
+		} else {
+			args = append(args, p.expression(0))
+		}
+		if token := p.take(); token == ")" {
+			return args
+		} else if token != "," {
+			return append(args, p.fail(unexpected(token)))
+		}
+	}
+}
+
+func (p *parser) reference(sheet int, token string) grid {
+	m := referencePattern().FindStringSubmatch(strings.ToUpper(strings.ReplaceAll(token, "$", "")))
+	if m != nil && !strings.Contains(token, ":") && m[1] != "" && m[2] != "" {
+		m[3], m[4] = m[1], m[2]
+	}
+	if m == nil || m[3]+m[4] == "" || (m[1] == "") != (m[3] == "") || (m[2] == "") != (m[4] == "") {
+		return p.fail(unexpected(token))
+	}
+	p.tokens[p.next-1] = strings.ToUpper(token)
+	rows := p.sheets[sheet].Rows
+	top, _ := strconv.Atoi(cmp.Or(m[2], "1"))
+	bottom, _ := strconv.Atoi(cmp.Or(m[4], strconv.Itoa(len(rows))))
+	left, right := max(sheets.ColumnIndex(m[1]), 0), sheets.ColumnIndex(cmp.Or(m[3], sheets.ColumnName(len(rows[0]))))
+	top, bottom, left, right = min(top, bottom), max(top, bottom), min(left, right), max(left, right)
+	const mostCells = 300_000
+	result := grid{width: right - left + 1}
+	if result.width*(bottom-top+1) > mostCells {
+		return lone(value{fault: unknown})
+	}
+	for row := top - 1; row < bottom; row++ {
+		for column := left; column <= right; column++ {
+			result.values = append(result.values, p.value(address{sheet, row, column}))
+		}
+	}
+	return result
+}

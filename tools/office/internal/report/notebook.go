@@ -1,0 +1,197 @@
+// Package report sets a notebook's saved charts and tables in Markdown, LaTeX and plain text.
+package report
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/net/html"
+
+	"remora/tools/office/internal/rich"
+)
+
+// multiline is a notebook's text: one string, or a list of lines.
+type multiline string
+
+func (m *multiline) UnmarshalJSON(data []byte) error {
+	var lines []string
+	if json.Unmarshal(data, &lines) != nil {
+		return json.Unmarshal(data, (*string)(m))
+	}
+	*m = multiline(strings.Join(lines, ""))
+	return nil
+}
+
+type cell struct {
+	ID      string `json:"id"`
+	Outputs []struct {
+		Data struct {
+			PNG      multiline `json:"image/png"`
+			JPEG     multiline `json:"image/jpeg"`
+			HTML     multiline `json:"text/html"`
+			Markdown multiline `json:"text/markdown"`
+		} `json:"data"`
+	} `json:"outputs"`
+}
+
+// Notebook is a Jupyter notebook's saved outputs.
+type Notebook struct {
+	Cells []cell `json:"cells"`
+}
+
+// ParseNotebook reads nbformat 4.
+func ParseNotebook(content []byte) (Notebook, error) {
+	var n Notebook
+	if err := json.Unmarshal(content, &n); err != nil {
+		return n, fmt.Errorf("the notebook is damaged: %w", err)
+	}
+	return n, nil
+}
+
+// Chart returns a saved picture. Where is a cell's number from 1 or its id, then ".2" for its second.
+func (n Notebook) Chart(where string) ([]byte, error) {
+	encoded, err := choose(n, where, "PNG or JPEG chart", func(c cell) (found []string) {
+		for _, output := range c.Outputs {
+			if picture := cmp.Or(output.Data.PNG, output.Data.JPEG); picture != "" {
+				found = append(found, string(picture))
+			}
+		}
+		return found
+	})
+	if err != nil {
+		return nil, err
+	}
+	return base64.StdEncoding.DecodeString(encoded)
+}
+
+// Table returns a saved table's rows, the header first.
+func (n Notebook) Table(where string) ([][]string, error) {
+	return choose(n, where, "table", func(c cell) (found [][][]string) {
+		for _, output := range c.Outputs {
+			found = append(found, tables(string(output.Data.HTML), string(output.Data.Markdown))...)
+		}
+		return found
+	})
+}
+
+func choose[T any](n Notebook, where, what string, outputs func(cell) []T) (chosen T, err error) {
+	name, nth, _ := strings.Cut(where, ".")
+	index, _ := strconv.Atoi(cmp.Or(nth, "1"))
+	var numbers []string
+	for i, c := range n.Cells {
+		found, number := outputs(c), strconv.Itoa(i+1)
+		if (name == number || name == c.ID && name != "") && index >= 1 && index <= len(found) {
+			return found[index-1], nil
+		}
+		if len(found) > 0 {
+			numbers, chosen = append(numbers, number), found[0]
+		}
+	}
+	switch {
+	case len(numbers) == 0:
+		return chosen, errors.New("the notebook has no saved " + what + "; run it first")
+	case where == "" && len(numbers) == 1:
+		return chosen, nil
+	}
+	return chosen, fmt.Errorf("no saved %s is there; these cells have one: #%s", what, strings.Join(numbers, ", #"))
+}
+
+func tables(page, markdown string) (found [][][]string) {
+	if root, err := html.Parse(strings.NewReader(page)); err == nil {
+		for node := range root.Descendants() {
+			if is(node, "table") {
+				found = append(found, htmlTable(node))
+			}
+		}
+	}
+	if found = slices.DeleteFunc(found, func(rows [][]string) bool { return len(rows) == 0 }); len(found) > 0 {
+		return found
+	}
+	for _, block := range rich.Parse(markdown) {
+		if block.Kind == rich.Table {
+			rows := make([][]string, len(block.Rows))
+			for i, row := range block.Rows {
+				for _, line := range row {
+					rows[i] = append(rows[i], line.String())
+				}
+			}
+			found = append(found, rows)
+		}
+	}
+	return found
+}
+
+func is(node *html.Node, name string) bool { return node.Type == html.ElementNode && node.Data == name }
+
+func span(node *html.Node, name string) int {
+	for _, attr := range node.Attr {
+		if n, _ := strconv.Atoi(attr.Val); attr.Key == name {
+			return min(max(n, 1), 1000)
+		}
+	}
+	return 1
+}
+
+func textOf(node *html.Node) string {
+	var text strings.Builder
+	for inner := range node.Descendants() {
+		if inner.Type == html.TextNode {
+			text.WriteString(inner.Data)
+		}
+	}
+	return strings.Join(strings.Fields(text.String()), " ")
+}
+
+// htmlTable repeats merged cells, and joins the header's rows into one.
+func htmlTable(table *html.Node) (rows [][]string) {
+	type merged struct {
+		text string
+		rows int
+	}
+	above := map[int]merged{}
+	for tr := range table.Descendants() {
+		if !is(tr, "tr") {
+			continue
+		}
+		var row []string
+		carry := func() {
+			for m := above[len(row)]; m.rows > 0; m = above[len(row)] {
+				above[len(row)], row = merged{m.text, m.rows - 1}, append(row, m.text)
+			}
+		}
+		for td := range tr.ChildNodes() {
+			for n := 0; (is(td, "td") || is(td, "th")) && n < span(td, "colspan") && len(row) < 1000; n++ {
+				carry()
+				above[len(row)] = merged{textOf(td), span(td, "rowspan") - 1}
+				row = append(row, textOf(td))
+			}
+		}
+		if carry(); len(rows) == 1 && is(tr.Parent, "thead") {
+			for i := range min(len(row), len(rows[0])) {
+				rows[0][i] = strings.TrimSpace(rows[0][i] + " " + row[i])
+			}
+		} else {
+			rows = append(rows, row)
+		}
+	}
+	return dropIndex(rich.Square(rows))
+}
+
+// dropIndex removes the unnamed column in which pandas counts rows from 0.
+func dropIndex(rows [][]string) [][]string {
+	for i, row := range rows {
+		if len(row) < 2 || i == 0 && row[0] != "" || i > 0 && row[0] != strconv.Itoa(i-1) {
+			return rows
+		}
+	}
+	for i := range rows {
+		rows[i] = rows[i][1:]
+	}
+	return rows
+}

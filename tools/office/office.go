@@ -1,0 +1,108 @@
+// Package office holds the tools that read and write documents, sheets and decks.
+package office
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"remora/internal/ooxml"
+	"remora/internal/sandbox"
+	"remora/internal/workspace"
+	"remora/media"
+	"remora/tools"
+	"remora/tools/office/internal/rich"
+)
+
+const capability = "office"
+
+func init() {
+	tools.RegisterCapability(tools.Capability{Name: capability, Summary: "read and write Word, Excel and PowerPoint; read PDF and CSV; Markdown and LaTeX reports"})
+}
+
+type pathInput struct {
+	Path string `json:"path"`
+}
+
+// readPackage runs a reader over a docx or pptx file.
+func readPackage(env *tools.Env, path, format string, read func(*ooxml.Package) (string, error)) (tools.Result, error) {
+	file, err := env.Workspace.Open(path)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return tools.Result{}, err
+	}
+	var text string
+	pkg, err := ooxml.Open(file, info.Size(), format)
+	if err == nil {
+		text, err = read(pkg)
+	}
+	if err != nil {
+		return tools.Result{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return tools.Result{Text: cmp.Or(text, "The document has no text."), Outside: true}, nil
+}
+
+func readWhole(env *tools.Env, path string, limit int64) ([]byte, error) {
+	file, err := env.Workspace.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.Size() > limit {
+		return nil, fmt.Errorf("%s is too large: the limit is %s", path, humanize.Bytes(uint64(limit)))
+	}
+	content, err := io.ReadAll(io.LimitReader(file, limit))
+	return content, workspace.Explain(err, path)
+}
+
+// destination resolves a path to write, adding the extension if it is missing.
+func destination(env *tools.Env, path, extension string) (string, error) {
+	rel, err := env.Workspace.Resolve(path)
+	switch own := strings.ToLower(filepath.Ext(rel)); {
+	case err != nil || own == extension:
+		return rel, err
+	case rel == "." || strings.HasSuffix(path, "/"):
+		return "", errors.New("the path must name a file")
+	case slices.Contains(strings.Fields(".doc .docx .odt .xls .xlsx .ods .csv .ppt .pptx .odp .pdf .md .txt"), own):
+		return "", fmt.Errorf("this tool writes %s files, not %s", extension, own)
+	}
+	return rel + extension, nil
+}
+
+// deliver saves a file and sends it to the person.
+func deliver(env *tools.Env, rel string, content []byte, notes ...string) (tools.Result, error) {
+	if err := env.Workspace.Write(rel, content); err != nil {
+		return tools.Result{}, err
+	}
+	const mostNotes = 12
+	if notes = slices.DeleteFunc(notes, func(note string) bool { return note == "" }); len(notes) > mostNotes {
+		notes = append(notes[:mostNotes], fmt.Sprintf("And %d more such notes.", len(notes)-mostNotes))
+	}
+	result := tools.Textf("Wrote %s (%s); it is sent to the user.", rel, humanize.Bytes(uint64(len(content))))
+	result.Text = strings.Join(append([]string{result.Text}, notes...), "\n")
+	result.Files = []tools.File{{Path: rel, AsDocument: true}}
+	return result, nil
+}
+
+// direction is the caller's choice or else the text's own.
+func direction(chosen *bool, text string) bool {
+	if chosen != nil {
+		return *chosen
+	}
+	return rich.RTL(text, false)
+}
+
+// mediaJob is for OCR and for converting pictures. The caller closes it.
+func mediaJob(env *tools.Env) *media.Job {
+	return &media.Job{Sandbox: env.Sandbox, Budget: tools.Service[*sandbox.Budget](env.Services), Workspace: env.Workspace}
+}

@@ -1,0 +1,62 @@
+package office
+
+import (
+	"encoding/json"
+	"strings"
+
+	"remora/internal/sheets"
+	"remora/tools/office/internal/rich"
+)
+
+// grid is rows of JSON strings, numbers, truth values and nulls.
+type grid [][]json.RawMessage
+
+func cellOf(raw json.RawMessage) sheets.Cell {
+	var cell sheets.Cell
+	switch {
+	case string(raw) == "true":
+		cell.Kind, cell.Number = sheets.Bool, 1
+	case string(raw) == "false":
+		cell.Kind = sheets.Bool
+	case string(raw) == "null" || string(raw) == `""`:
+	case json.Unmarshal(raw, &cell.Number) == nil:
+		cell.Kind = sheets.Number
+	case json.Unmarshal(raw, &cell.Text) == nil:
+		cell.Kind = sheets.Text
+	}
+	return cell
+}
+
+func (g grid) lines() [][]rich.Line {
+	rows := make([][]string, len(g))
+	for i, row := range g {
+		for _, raw := range row {
+			rows[i] = append(rows[i], cellOf(raw).String())
+		}
+	}
+	return rich.Cells(rows, cellLine)
+}
+
+// cellLine reads Markdown only in a cell that is bold as a whole, so that data such as 2*3*4 stays as it is.
+func cellLine(text string) rich.Line {
+	if strings.HasPrefix(text, "**") && strings.HasSuffix(text, "**") {
+		return rich.Inline(text)
+	}
+	return rich.Plain(text)
+}
+
+// items makes a list, nested by leading spaces. A bullet that an item brings along is dropped.
+func items(texts []string, ordered bool) (blocks []rich.Block) {
+	lists := []*rich.List{{Ordered: ordered, Start: 1}, {}}
+	for _, text := range texts {
+		bare := strings.TrimLeft(text, " \t")
+		depth := len(strings.ReplaceAll(text[:len(text)-len(bare)], "\t", "  ")) / 2
+		for _, bullet := range []string{"- ", "* ", "• "} {
+			bare = strings.TrimPrefix(bare, bullet)
+		}
+		if bare != "" {
+			blocks = append(blocks, rich.Block{Kind: rich.Item, Level: depth + 1, List: lists[min(depth, 1)], Line: rich.Inline(bare)})
+		}
+	}
+	return blocks
+}
