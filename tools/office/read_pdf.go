@@ -208,8 +208,8 @@ func plainLetters(text string) string {
 
 func (p *pdf) recognise(ctx context.Context, number int) (string, error) {
 	p.scans++
-	p.env.Progress(locales.New("office.scanning").With("Page", number))
 	page := strconv.Itoa(number)
+	p.env.Progress(locales.New("office.scanning").With("Page", page))
 	picture, err := p.poppler(ctx, "pdftoppm", "-f", page, "-l", page, "-scale-to", "2600", "-gray", "-jpeg", "-jpegopt", "quality=92", "-")
 	if err != nil {
 		return "", err
