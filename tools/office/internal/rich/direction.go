@@ -63,11 +63,13 @@ func Runs(text string, paragraph bool) (runs []Run) {
 
 // Language returns the tag of a right-to-left text, which picks its fonts and spelling.
 func Language(text string) string {
-	language := "ar-SA"
+	language := "fa-IR"
 	for _, r := range text {
 		switch r {
 		case 'پ', 'چ', 'ژ', 'گ', 'ک', 'ی':
 			return "fa-IR"
+		case 'ة', 'ي', 'ك':
+			language = "ar-SA"
 		case 'ה', 'ו', 'י':
 			language = "he-IL"
 		}
