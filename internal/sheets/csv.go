@@ -31,6 +31,8 @@ type csvFile struct {
 	comma   rune
 	// declared means that the first line is Excel's "sep=;".
 	declared, bareQuotes, oldMac bool
+	// fields is how many the latest row had, empty ones included.
+	fields int
 }
 
 func openCSV(file *io.SectionReader, options Options) (*csvFile, error) {
@@ -45,7 +47,7 @@ func openCSV(file *io.SectionReader, options Options) (*csvFile, error) {
 	head, err := io.ReadAll(io.LimitReader(text, 64<<10))
 	switch start := bytes.ToLower(bytes.TrimSpace(head)); {
 	case bytes.IndexByte(head, 0) >= 0 || bytes.HasPrefix(start, []byte("%pdf-")):
-		return nil, errors.New("this is neither xlsx nor CSV text; if it is UTF-16 with no byte order mark, set encoding to utf-16")
+		return nil, errors.New("it has NUL bytes, so it is neither xlsx nor CSV text; if it is UTF-16 with no byte order mark, set encoding to utf-16")
 	case err != nil:
 		return nil, explainCSV(err)
 	case len(start) == 0:
@@ -147,7 +149,11 @@ func (f *csvFile) rows(ctx context.Context, visit func(Row) bool) error {
 				cells = place(cells, i, Cell{Kind: Text, Text: field})
 			}
 		}
-		if line, _ := records.FieldPos(0); len(cells) > 0 && !skip && !visit(Row{line, cells}) {
+		if skip || len(cells) == 0 || len(record) == 1 && strings.HasPrefix(record[0], "```") { // a fence comes with text pasted from a chat
+			continue
+		}
+		f.fields = len(record)
+		if line, _ := records.FieldPos(0); !visit(Row{line, cells}) {
 			return nil
 		}
 	}
@@ -210,7 +216,7 @@ func (f *csvFile) table(ctx context.Context) (*Table, error) {
 func (f *csvFile) survey(ctx context.Context, t *Table) (columns []column, headings []Cell, err error) {
 	columns = make([]column, t.margin+len(t.Columns))
 	var ragged error
-	wide := 0
+	wide, short := 0, 0
 	err = f.rows(ctx, func(row Row) bool {
 		switch {
 		case row.Number == t.header:
@@ -222,6 +228,11 @@ func (f *csvFile) survey(ctx context.Context, t *Table) (columns []column, headi
 			if headings != nil && len(row.Cells) > len(headings) {
 				if wide++; wide == 1 {
 					t.note("Line %d has more values than the header has names; if a value has an unquoted %q, its columns are shifted.", row.Number, f.comma)
+				}
+			}
+			if f.fields < len(headings) {
+				if short++; short == 1 {
+					t.note("Line %d has only %d of %d values: it may be a remark, or cut short.", row.Number, f.fields, len(headings))
 				}
 			}
 			for i, cell := range row.Cells {

@@ -55,6 +55,7 @@ func TestSpellingsGiveTheCleanResult(t *testing.T) {
 		"german":   "city;day;sum\r\nKöln;02.01.2024;1.234,50\r\n;;\r\nOslo;25.03.2024;-7\r\n",
 		"declared": "sep=|\ncity|day|sum\nKöln|2 Jan 2024|1 234,5\nOslo|March 25, 2024|−7\n",
 		"american": "city, day, sum\nKöln, 1/2/24, \"$1,234.50\"\ncity,day,sum\nOslo, 3/25/24, ($7.00)",
+		"pasted":   "```csv\n" + strings.Replace(clean, "1234.5", "１２３４．５", 1) + "```\n",
 		"margin":   ",city,day,sum,\n,Köln,2024/1/2,۱۲۳۴٫۵,\n,Oslo,2024年3月25日,-7,\n",
 	} {
 		got, _, err := read(t, content, Options{})
@@ -76,6 +77,8 @@ func TestDoubtsAreNamed(t *testing.T) {
 		{"a;b\n0,5;1.234\n", Options{}, "a b / 0.5 1234", "read as 1234"},
 		{"a;b\nx;1.5\ny;2,5\n", Options{}, "a b / 'x' '1.5' / 'y' '2,5'", "mixes"},
 		{"zip,n\n01234,1\n99999,N/A\n12345,2\nTotal,3\n", Options{}, "zip n / '01234' 1 / '99999'  / '12345' 2 / 'Total' 3", "total"},
+		{"a,b,c\nx,1,2\ny,3", Options{}, "a b c / 'x' 1 2 / 'y' 3 ", "Line 3 has only 2 of 3"},
+		{workbookOf([]Cell{{Kind: Text, Text: "1,5"}}), Options{}, "a b / '1,5' ", "saved as text"},
 		{"x,1\ny,2\n", Options{}, "A B / 'x' 1 / 'y' 2", "no header"},
 		{",2023,2024\nx,1,2\n", Options{}, "A 2023 2024 / 'x' 1 2", ""},
 		{"a,a\n5\" nail,1403/01/05\n", Options{}, `a a_2 / '5" nail' '1403/01/05'`, ""},

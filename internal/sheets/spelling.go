@@ -23,8 +23,8 @@ func plain(text string) string {
 			return r - '۰' + '0'
 		case '٠' <= r && r <= '٩':
 			return r - '٠' + '0'
-		case '０' <= r && r <= '９':
-			return r - '０' + '0'
+		case '！' <= r && r <= '～':
+			return r - '！' + '!'
 		case r == '−':
 			return '-'
 		case r == '٫':

@@ -16,9 +16,10 @@ const (
 )
 
 type style struct {
-	role         role
-	format       string
-	wrap, quoted bool
+	role   role
+	format string
+	// indented keeps text clear of a number in the column before.
+	wrap, quoted, indented bool
 }
 
 func (w *writer) style(s style) int {
@@ -43,7 +44,7 @@ func (w *writer) writeStyles() {
 			id = firstCustom + slices.Index(codes, s.format)
 		}
 		cells.Add(`<xf numFmtId="%d" fontId="%d" fillId="%d" borderId="%[2]d" xfId="0" applyNumberFormat="1" applyFont="1" applyFill="1" applyBorder="1" applyAlignment="1"%[4]s><alignment vertical="center"%s%s/></xf>`,
-			id, s.role, []int{0, 2, 3}[s.role], ooxml.If(s.quoted, ` quotePrefix="1"`), ooxml.If(s.wrap, ` wrapText="1"`), ooxml.If(s.role == heading, ` horizontal="center"`))
+			id, s.role, []int{0, 2, 3}[s.role], ooxml.If(s.quoted, ` quotePrefix="1"`), ooxml.If(s.wrap, ` wrapText="1"`), ooxml.If(s.role == heading, ` horizontal="center"`)+ooxml.If(s.indented, ` horizontal="left" indent="1"`))
 	}
 	w.Link(workbookPart, "styles", part)
 	w.Part(part, "spreadsheetml.styles+xml", ooxml.F(`<styleSheet xmlns="%s">%s<fonts count="3">`+

@@ -78,12 +78,15 @@ func SheetName(name string, index int) string {
 type writer struct {
 	*ooxml.Writer
 	styles []style
+	// rtl is the direction of the sheet being written.
+	rtl bool
 }
 
 // sheet returns the range under the filter.
 func (w *writer) sheet(part string, sheet Sheet) (string, error) {
 	// Widths come before the rows in the file, so the first rows are held back to measure them.
 	const measured = 200
+	w.rtl = sheet.RTL
 	held := [][]Cell{make([]Cell, len(sheet.Columns))}
 	for i, name := range sheet.Columns {
 		held[0][i] = Cell{Kind: Text, Text: name}
@@ -167,6 +170,7 @@ func (w *writer) row(number int, cells []Cell, role role, formats []string) {
 			cell = Cell{Kind: Text, Text: cell.String(), Formula: cell.Formula} // a sheet has no such value
 		}
 		look := style{role: role, wrap: len(cell.Text) > widest || strings.Contains(cell.Text, "\n")}
+		look.indented = role != heading && cell.Kind == Text && !w.rtl
 		if i < len(formats) {
 			look.format = formats[i]
 		}

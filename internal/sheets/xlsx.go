@@ -70,9 +70,27 @@ func openWorkbook(book *Book, file io.ReaderAt, size int64) error {
 		}
 		t := &Table{}
 		t.source = func(ctx context.Context, visit func(Row) bool) error { return w.rows(ctx, t, parts[index], visit) }
-		return t, t.findHeader(ctx)
+		if err := t.findHeader(ctx); err != nil {
+			return nil, err
+		}
+		return t, t.noteValuesAsText(ctx)
 	}
 	return cmp.Or(err1, err2, err3)
+}
+
+// noteValuesAsText warns of cells near the top that look like numbers or dates, but that the sheet holds as text.
+func (t *Table) noteValuesAsText(ctx context.Context) error {
+	const sampled = 50
+	noted := map[int]bool{}
+	return t.source(ctx, func(row Row) bool {
+		for i, cell := range row.Cells {
+			if column := i - t.margin; row.Number > t.header && column >= 0 && column < len(t.Columns) && cell.Kind == Text && !noted[i] && len(noted) < mostNotes && isValue(cell) {
+				noted[i] = true
+				t.note("Column %q has numbers or dates that are saved as text, such as %q.", t.Columns[column], cell.Text)
+			}
+		}
+		return row.Number < t.header+sampled
+	})
 }
 
 var formatLiterals = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]]{3,}\]|general|e[+-]`) })

@@ -172,8 +172,7 @@ func (p *pdf) page(ctx context.Context, number int) (text, label string, err err
 		}
 		p.first, p.batch = number, strings.Split(strings.TrimSuffix(all, "\f"), "\f")
 	}
-	// The layout keeps a table's rows together, and two spaces are enough to part its columns.
-	text = regexp.MustCompile(`(  ) +|(\n\n)\n+`).ReplaceAllString(strings.TrimSpace(plainLetters(p.batch[number-p.first])), "$1$2")
+	text = squeeze(plainLetters(p.batch[number-p.first]))
 	// A scan often carries a little real text, such as the scanner's name.
 	if len(text) >= stamp {
 		return text, "", nil
@@ -183,13 +182,18 @@ func (p *pdf) page(ctx context.Context, number int) (text, label string, err err
 	case ctx.Err() != nil:
 		return "", "", ctx.Err()
 	case len(scanned) > len(text)+len(text)/2+5:
-		return scanned, " (a scan, read by OCR; expect some errors)", nil
+		return squeeze(scanned), " (a scan, read by OCR; expect some errors)", nil
 	case text != "":
 		return text, "", nil
 	case err != nil:
 		return "", fmt.Sprintf(" (a scan with no text layer, and OCR failed: %v)", err), nil
 	}
 	return scanned, " (no text layer, and OCR found little: a picture, handwriting, another language or a blank page)", nil
+}
+
+// squeeze shortens a layout's gaps: it keeps a table's rows together, and two spaces are enough to part its columns.
+func squeeze(text string) string {
+	return regexp.MustCompile(`(  ) +|(\n\n)\n+`).ReplaceAllString(strings.TrimSpace(text), "$1$2")
 }
 
 // plainLetters undoes ligatures and Arabic letters' positional forms, and drops poppler's direction marks.

@@ -2,6 +2,7 @@ package pptx
 
 import (
 	"errors"
+	"slices"
 
 	"remora/internal/ooxml"
 	"remora/tools/office/internal/rich"
@@ -11,6 +12,14 @@ const cellPadding = 7
 
 // table continues on further slides, under its header, when it is too long for one.
 func (w *writer) table(rows [][]rich.Line) pane {
+	if w.RTL {
+		// The columns themselves are turned round, since not every viewer follows a table's direction.
+		rows = slices.Clone(rows)
+		for i := range rows {
+			rows[i] = slices.Clone(rows[i])
+			slices.Reverse(rows[i])
+		}
+	}
 	return func(at box) (pages []shape, err error) {
 		widths := rich.Widths(rows, at.w)
 		rowHeight := func(row, size int) (tallest int) {
@@ -33,7 +42,7 @@ func (w *writer) table(rows [][]rich.Line) pane {
 			}
 			pages = append(pages, func(part string) ooxml.XML {
 				var table ooxml.Builder
-				table.Add(`<a:tbl><a:tblPr%s firstRow="1" bandRow="1"><a:tableStyleId>%s</a:tableStyleId></a:tblPr><a:tblGrid>`, ooxml.If(w.RTL, ` rtl="1"`), tableStyle)
+				table.Add(`<a:tbl><a:tblPr firstRow="1" bandRow="1"><a:tableStyleId>%s</a:tableStyleId></a:tblPr><a:tblGrid>`, tableStyle)
 				for _, width := range widths {
 					table.Add(`<a:gridCol w="%d"/>`, width*emu)
 				}

@@ -162,6 +162,9 @@ func (w *writer) paragraph(part string, line rich.Line, s setting) ooxml.XML {
 	for _, span := range line {
 		look := ooxml.F(` sz="%d00"`, s.size) + ooxml.If(span.Bold || s.bold, ` b="1"`) + ooxml.If(span.Italic, ` i="1"`) + ooxml.If(span.Strike, ` strike="sngStrike"`)
 		inner := ooxml.If(s.colour != "", fill(s.colour)) + ooxml.If(span.Code || s.code, `<a:latin typeface="Courier New"/>`)
+		if s.colour != "" && !span.Code {
+			inner += `<a:latin typeface="+mn-lt"/><a:cs typeface="+mn-cs"/>` // a table's cell inherits no font
+		}
 		if span.Link != "" {
 			inner += ooxml.F(`<a:hlinkClick r:id="%s"/>`, w.Hyperlink(part, span.Link))
 		}

@@ -75,7 +75,8 @@ func Write(out io.Writer, d Deck) (int, error) {
 		}
 	}
 	w.Part(presentationPart, "presentationml.presentation.main+xml", ooxml.F(`<p:presentation %s%s><p:sldMasterIdLst><p:sldMasterId id="2147483648" r:id="%s"/></p:sldMasterIdLst>`+
-		`<p:notesMasterIdLst><p:notesMasterId r:id="%s"/></p:notesMasterIdLst><p:sldIdLst>%s</p:sldIdLst><p:sldSz cx="12192000" cy="6858000"/><p:notesSz cx="6858000" cy="9144000"/></p:presentation>`,
+		`<p:notesMasterIdLst><p:notesMasterId r:id="%s"/></p:notesMasterIdLst><p:sldIdLst>%s</p:sldIdLst><p:sldSz cx="12192000" cy="6858000"/><p:notesSz cx="6858000" cy="9144000"/>`+
+		`<p:defaultTextStyle><a:lvl1pPr><a:defRPr><a:latin typeface="+mn-lt"/><a:ea typeface="+mn-ea"/><a:cs typeface="+mn-cs"/></a:defRPr></a:lvl1pPr></p:defaultTextStyle></p:presentation>`,
 		namespaces, ooxml.If(d.RTL, ` rtl="1"`), w.Link(presentationPart, "slideMaster", masterPart), w.Link(presentationPart, "notesMaster", notesPart), w.list.XML()))
 	w.Link(presentationPart, "presProps", "ppt/presProps.xml")
 	w.Part("ppt/presProps.xml", "presentationml.presProps+xml", ooxml.F(`<p:presentationPr %s/>`, namespaces))
@@ -179,7 +180,7 @@ func (w *writer) arrange(s Slide, panes int) []box {
 func (w *writer) picture(p rich.Picture, description string) pane {
 	return func(at box) ([]shape, error) {
 		width, height := p.Within(at.w, at.h)
-		at = box{at.x + (at.w-width)/2, at.y + (at.h-height)/2, max(width, 1), max(height, 1)}
+		at = box{at.x + (at.w-width)/2, at.y, max(width, 1), max(height, 1)}
 		return []shape{func(part string) ooxml.XML {
 			w.shapes++
 			name := fmt.Sprintf("ppt/media/image%d.%s", w.shapes, p.Format)

@@ -72,14 +72,17 @@ func (l Line) Markdown() string {
 
 // Numeric reports whether a column holds figures under its header, and so is set flush right.
 func Numeric(rows [][]Line, column int) bool {
-	figures := 0
+	figures, filled := 0, 0
 	for _, row := range rows[1:] {
 		text := row[column].String()
+		if text != "" {
+			filled++
+		}
 		if strings.ContainsFunc(text, unicode.IsDigit) && !strings.ContainsFunc(strings.TrimRight(text, "kKMB"), unicode.IsLetter) {
 			figures++
 		}
 	}
-	return 3*figures > 2*(len(rows)-1)
+	return 3*figures > 2*filled
 }
 
 // Widths shares a width among columns: each gets room for its longest word, and the wordy ones more.
