@@ -27,7 +27,7 @@ func TestResults(t *testing.T) {
 	for formula, want := range map[string]string{
 		"1+2*3^2": "19", "-2^2": "4", "50%*B2": "5", "sum(b2:$B$4)": "42.5", "SUM('My data'!B:B)+E1": "62.5", `A2&" ""x"""`: `North "x"`,
 		`IF(B2>=10,"big",1/0)`: "big", "IFERROR(1/0,7)": "7", "B2/C4": "#DIV/0!", "A2+1": "#VALUE!", "ROUND(1.005,2)": "1.01", "ROUND(-0.2,0)": "0",
-		`SUMIF(A2:A4,"No*",B2:B4)`: "40", `COUNTIFS(B2:B4,">2",A2:A4,"<>south")`: "2", `SUMPRODUCT((B2:B4>5)*B2:B4)`: "40", "SUBTOTAL(109,B2:B4)": "42.5",
+		"SUMPRODUCT(B1:B3,B1:B3)": "106.25", `SUMIF(A2:A4,"No*",B2:B4)`: "40", `COUNTIFS(B2:B4,">2",A2:A4,"<>south")`: "2", `SUMPRODUCT((B2:B4>5)*B2:B4)`: "40", "SUBTOTAL(109,B2:B4)": "42.5",
 		`VLOOKUP("south",A2:B4,2,FALSE)`: "2.5", `INDEX(A2:A4,MATCH(MAX(B2:B4),B2:B4,0))`: "Nord", `XLOOKUP("x",A2:A4,B2:B4,0)`: "0", "RANK(B2,B2:B4)": "2",
 		"C2+1": "2024-02-01", "C3-C2": "30", "MAX(C2:C4)": "2024-03-01", "MONTH(C3)": "3", "MEDIAN(B2:B4)": "10", "MOD(-1,3)": "2", "NOT(AND(B2>1,B3>5))": "TRUE",
 		"ROUND(PMT(0.05/12,60,10000),2)": "-188.71", `IFS(B3>5,"a",TRUE,LEFT(A3,2))`: "So", "IFERROR(BESSELJ(1,1),0)": "",
@@ -43,7 +43,7 @@ func TestResults(t *testing.T) {
 }
 
 func TestBadFormulas(t *testing.T) {
-	for formula, want := range map[string]string{"SUM(B2:B4": "ends too soon", "SUM(1;2)": `";"`, "D1+1": "depends on itself", "Other!A1": "no sheet", "cmd|' /C x'!A0": "not valid"} {
+	for formula, want := range map[string]string{"SUM(B2:B4": "ends too soon", "ROUND(B2)": "cannot take 1", "SUM(1;2)": `";"`, "D1+1": "depends on itself", "Other!A1": "no sheet", "cmd|' /C x'!A0": "not valid"} {
 		if _, _, err := compute(t, formula); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", formula, err)
 		}
@@ -55,7 +55,7 @@ func TestAnyCallGivesAValueOrSaysWhyNot(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
 		args := rapid.SliceOfN(rapid.SampledFrom([]string{"", "0", "-3", "1e99", `"*"`, "A2", "A1:C4", "B:B", "2:3", "1/0", "Z9"}), 0, 5).Draw(r, "args")
 		formula := rapid.SampledFrom(names).Draw(r, "name") + "(" + strings.Join(args, ",") + ")"
-		if got, warnings, err := compute(t, formula); err != nil || got.Kind == sheets.Empty && len(warnings) == 0 {
+		if got, warnings, err := compute(t, formula); err == nil && got.Kind == sheets.Empty && len(warnings) == 0 {
 			r.Fatalf("%s gave %v, %v", formula, got, err)
 		}
 	})

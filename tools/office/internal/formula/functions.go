@@ -62,7 +62,7 @@ func aggregate(name string, values []value) value {
 	}
 	count, product, squares := float64(len(numbers)), 1.0, 0.0
 	for _, n := range numbers {
-		product, squares = product*n, squares+math.Pow(n-sum/count, 2)
+		product, squares = product*n, squares+(n-sum/count)*(n-sum/count)
 	}
 	if slices.Sort(numbers); len(numbers) == 0 {
 		numbers, product = []float64{0}, 0
@@ -88,8 +88,13 @@ func aggregate(name string, values []value) value {
 // conditional is SUMIF, COUNTIFS and their kin, and SUMPRODUCT.
 func conditional(name string, args []grid) value {
 	if name == "SUMPRODUCT" {
-		product := args[0]
-		for _, arg := range args[1:] {
+		product := lone(number(1))
+		for _, arg := range args {
+			for i, v := range arg.values {
+				if !v.isNumeric() && v.fault == "" {
+					arg.values[i] = number(0)
+				}
+			}
 			product = operate("*", product, arg)
 		}
 		return aggregate("SUM", product.values)

@@ -27,6 +27,12 @@ var (
 // newer functions are saved with a prefix, without which Excel does not know them.
 const newer = " CONCAT DAYS IFNA IFS MAXIFS MINIFS RANK.EQ STDEV.S STDEV.P VAR.S VAR.P SWITCH TEXTJOIN XLOOKUP XMATCH XOR UNIQUE ISOWEEKNUM PERCENTILE.INC QUARTILE.INC "
 
+// arities are the least and most arguments of functions that are often miscalled. Excel calls such a file damaged.
+var arities = map[string][2]int{
+	"SUM": {1, 255}, "IF": {2, 3}, "IFERROR": {2, 2}, "ROUND": {2, 2}, "ROUNDUP": {2, 2}, "ROUNDDOWN": {2, 2}, "CEILING": {2, 2}, "FLOOR": {2, 2},
+	"SUMIF": {2, 3}, "COUNTIF": {2, 2}, "AVERAGEIF": {2, 3}, "VLOOKUP": {3, 4}, "TEXT": {2, 2}, "DATE": {3, 3}, "PMT": {3, 5},
+}
+
 // parser computes a formula as it reads it, and leaves its tokens as the file should have them.
 type parser struct {
 	*book
@@ -118,7 +124,11 @@ func (p *parser) operand() grid {
 		if p.tokens[p.next-1] = name + "("; strings.Contains(newer, " "+name+" ") {
 			p.tokens[p.next-1] = "_xlfn." + name + "("
 		}
-		return call(name, p.arguments())
+		args := p.arguments()
+		if count := arities[name]; count[1] > 0 && (len(args) < count[0] || len(args) > count[1]) {
+			return p.fail(fmt.Errorf("%s cannot take %d arguments", name, len(args)))
+		}
+		return call(name, args)
 	case strings.HasSuffix(token, "!"):
 		name := strings.ReplaceAll(strings.Trim(token[:len(token)-1], "'"), "''", "'")
 		sheet := slices.IndexFunc(p.sheets, func(s Sheet) bool { return strings.EqualFold(s.Name, name) })
