@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"remora/internal/chat"
+	"remora/internal/transcript"
 	"remora/store"
 )
 
@@ -79,6 +80,11 @@ func (t *turn) guideChild(tx *store.Tx, event store.Event) bool {
 		for _, child := range wait.Child {
 			tx.Post(child, event)
 		}
+	}
+	if len(waits) > 0 {
+		// This run hears it too, but has not seen the card.
+		note := transcript.Part{Text: "[Said in answer to a sub-agent, which has had it:]", Context: true}
+		event.Request.Parts = slices.Insert(event.Request.Parts, 0, note)
 	}
 	return len(waits) > 0
 }

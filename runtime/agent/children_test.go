@@ -2,6 +2,7 @@ package agent_test
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -85,6 +86,7 @@ func TestAMessageUnderASubAgentsCardDeniesIt(t *testing.T) {
 		r.Await("following your message")
 		r.Await("re: leave it")
 		want(t, rig.Last(r.Model.Requests()[2]), "leave it")
+		want(t, strings.Contains(fmt.Sprint(r.Model.Requests()[3]), "in answer to a sub-agent"), true)
 		want(t, e.String(), "")
 	})
 }

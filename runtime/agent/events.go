@@ -127,14 +127,23 @@ func (t *turn) heedReset(tx *store.Tx, event store.Event, earlier []store.Entry[
 }
 
 // steer adds the messages and notes that came during the run to its history.
-// Other people's notes wait their turn, since a note may hold a caption.
 func (t *turn) steer(tx *store.Tx) {
 	for _, entry := range store.Events.After(tx, t.name, 0, 0) {
-		if event := entry.Value; t.steers(event) || event.Kind == store.EventNote && controls(event.From, t.conv.Run.Starter) {
+		if t.joins(entry.Value) {
 			store.Events.Delete(tx, t.name, entry.Seq)
 			t.record(tx, entry.Value)
 		}
 	}
+}
+
+func (t *turn) joins(event store.Event) bool {
+	run := t.conv.Run
+	if event.Kind == store.EventNote {
+		// Other people's notes wait their turn, since a note may hold a caption.
+		return controls(event.From, run.Starter)
+	}
+	// A scheduled run has narrower terms than a person's own, so it takes only what was typed under its cards.
+	return t.steers(event) && (event.Heeded || run.Terms.Origin != store.FromSchedule)
 }
 
 // record adds a request to the history, with the time, which the system prompt leaves out so that it can be cached.

@@ -121,3 +121,20 @@ func TestACardShowsNoSecret(t *testing.T) {
 		want(t, strings.Contains(r.AwaitButton("Approve").Text, "key=[secret KEY]"), true)
 	})
 }
+
+func TestAMessageDuringAScheduledRunGetsARunOfItsOwn(t *testing.T) {
+	scenario(t, func(t *testing.T, r *rig.Rig, _ *effects) {
+		r.Model.Script(rig.Calls(act("a", approvals.None, 60)), rig.Calls(act("b", approvals.High, 0)))
+		r.Records(func(tx *store.Tx) {
+			request := &store.Request{Parts: []transcript.Part{{Text: "report"}}, Terms: store.Terms{Origin: store.FromSchedule}}
+			tx.Post("main", store.Event{Kind: store.EventRequest, At: rig.Home, From: rig.Owner, Request: request})
+		})
+		time.Sleep(time.Second)
+		r.Say("remind me at five")
+		r.AwaitButton("Approve")
+		time.Sleep(time.Second)
+		r.Say("leave it")
+		want(t, r.Await("re: leave it").Bulk, true)
+		want(t, r.Await("re: remind me at five").Bulk, false)
+	})
+}
