@@ -57,5 +57,14 @@ func (v *validator) check(args []byte) ([]byte, error) {
 	if err := v.resolved.Validate(instance); err != nil {
 		return nil, err
 	}
+	// A free-form value stays as it was written: the order of its keys may be that of a chart's bars.
+	var given map[string]json.RawMessage
+	if fields, ok := instance.(map[string]any); ok && json.Unmarshal(args, &given) == nil {
+		for name, raw := range given {
+			if p := v.resolved.Schema().Properties[name]; p != nil && p.Type == "" && p.Items == nil && p.Properties == nil && (raw[0] == '[' || raw[0] == '{') {
+				fields[name] = raw
+			}
+		}
+	}
 	return json.Marshal(instance)
 }

@@ -23,7 +23,7 @@ var chartScript string
 type chart struct {
 	Type  string   `json:"type" enum:"bar,barh,line,area,scatter,pie,doughnut,histogram"`
 	Title string   `json:"title,omitempty" max:"200"`
-	X     string   `json:"x,omitempty" jsonschema:"the column of labels; by default the first"`
+	X     string   `json:"x,omitempty" jsonschema:"the column of labels"`
 	Y     []string `json:"y,omitempty" jsonschema:"the columns to draw; by default all numbers"`
 }
 

@@ -1,5 +1,5 @@
 def _chart(table: "pd.DataFrame", kind: str, title: str = "", x: str = "", y: "list[str]" = []) -> None:
-    """Draws columns y, by default all numbers, against column x, by default the first."""
+    """Draws columns y, by default all numbers, against column x, by default the first that is not."""
     import textwrap
 
     import matplotlib.pyplot as plt
@@ -14,7 +14,7 @@ def _chart(table: "pd.DataFrame", kind: str, title: str = "", x: str = "", y: "l
         raise ValueError(f"there is no column {missing[0]}; there are {list(table)}")
     if table.empty:
         raise ValueError("there are no rows to draw")
-    x = x or table.columns[0]
+    x = x or next((name for name in table if table[name].dtype.kind not in "iufb"), table.columns[0])
     y = y or [name for name in table.select_dtypes("number") if name != x or kind == "histogram"]
     if not y or len(y) > 8 or any(table[name].dtype.kind not in "iufb" for name in y):
         raise ValueError(f"a chart needs 1 to 8 columns of numbers; the columns are {dict(table.dtypes.astype(str))}")

@@ -77,7 +77,7 @@ func testCharts(t *testing.T, r *rig.Rig) {
 		"frame":   {"type": "bar", "source": "df", "title": "فروش منطقه‌ها در ۱۴۰۵"},
 		"file":    {"type": "line", "source": "sales.csv", "x": "day", "title": "销售额 \"\"\" \\"},
 		"pairs":   {"type": "doughnut", "data": args{"چای سبز": 3, "Кофе": 5, "_Milk": 2}},
-		"records": {"type": "bar", "data": []args{{"q": "Q1", "x": 1, "y": 2}, {"q": "Q2", "x": 3, "y": 4}}},
+		"records": {"type": "bar", "data": []args{{"q": "Q1", "a": 1, "y": 2}, {"q": "Q2", "a": 3, "y": 4}}},
 		"series":  {"type": "area", "data": args{"labels": []string{"a", "b"}, "datasets": []args{{"label": "s", "data": []int{1, 2}}}}},
 	} {
 		wantPicture(t, r, name, "create_chart", in)
@@ -95,6 +95,8 @@ func testNotebooks(t *testing.T, r *rig.Rig) {
 	wantResult(t, r, "create_notebook", args{"path": "a", "cells": cells}, "#3: sum\n4500.5")
 	wantResult(t, r, "create_chart", args{"type": "bar", "source": "s", "notebook": "a.ipynb"}, "a.ipynb#5")
 	wantResult(t, r, "read_notebook", args{"path": "a.ipynb"}, "# Sales", "4500.5", "(a picture)", "s: DataFrame, shape (3, 2)")
+	r.Tool("create_chart", `{"type":"bar","data":{"Jan":1,"Feb":2},"notebook":"a.ipynb"}`)
+	wantResult(t, r, "read_notebook", args{"path": "a.ipynb"}, `{\"Jan\":1,\"Feb\":2}`)
 	failing := []args{{"source": "raise ValueError()"}, {"type": "sql", "integration_id": "sales.csv", "source": "SELECT 1"}}
 	wantResult(t, r, "create_notebook", args{"path": "b.ipynb", "cells": failing}, "Cell 1 failed")
 	wantResult(t, r, "create_notebook", args{"path": "c.ipynb", "cells": []args{{"type": "sql", "integration_id": "sales.csv", "source": "DELETE FROM sales"}}}, "only one reading statement")
