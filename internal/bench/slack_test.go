@@ -23,8 +23,10 @@ func BenchmarkSlackAcks(b *testing.B) {
 		if !strings.Contains(req.Messages[0].Text(), "keep working") {
 			return modeltest.Echo(req)
 		}
-		reply := modeltest.Call("time_now", "{}")
-		reply.Delay = 500*time.Millisecond + time.Duration(steps.Add(1)*37%1000)*time.Millisecond
+		// Each call differs, or the runs would be stopped as loops.
+		step := steps.Add(1)
+		reply := modeltest.Call("think", fmt.Sprintf(`{"thought":"%d"}`, step))
+		reply.Delay = 500*time.Millisecond + time.Duration(step*37%1000)*time.Millisecond
 		return reply
 	})
 	bot := process.New(b, slices.Concat(slack.Env(), models.Env(), []string{"REMORA_OWNERS=slack:U0", "REMORA_MEMBERS=" + slackMembers(busy), "REMORA_MAX_STEPS=1000"})...).Start()
