@@ -92,8 +92,7 @@ func (s SQLite) run(ctx context.Context, action, statement string, more io.Reade
 	if err := scanLines(lines, each); err != nil {
 		cancel()
 		lines.Close()
-		<-ended
-		return err
+		return cmp.Or(err, <-ended)
 	}
 	return <-ended
 }

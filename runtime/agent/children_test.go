@@ -92,7 +92,7 @@ func TestAMessageUnderASubAgentsCardDeniesIt(t *testing.T) {
 }
 
 func TestASubAgentKeepsItsParentsModeAndDepth(t *testing.T) {
-	scenario(t, func(t *testing.T, r *rig.Rig, _ *effects) {
+	scenario(t, func(_ *testing.T, r *rig.Rig, _ *effects) {
 		r.Model.Always(opening(map[string]rig.Step{"deep": rig.Calls(task("deep"))}))
 		r.Say("deep")
 		r.Await("re: re: re: re: sub-agents nest at most 3 deep")

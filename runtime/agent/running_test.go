@@ -56,7 +56,7 @@ func TestAMessageSteersAtTheNextStepButOthersQueue(t *testing.T) {
 }
 
 func TestTheStopButtonEndsAModelCall(t *testing.T) {
-	scenario(t, func(t *testing.T, r *rig.Rig, _ *effects) {
+	scenario(t, func(_ *testing.T, r *rig.Rig, _ *effects) {
 		r.Model.Script(rig.Calls(act("a", approvals.Low, 0)), hangs)
 		r.Say("go")
 		synctest.Wait()
@@ -80,7 +80,7 @@ func TestNewStopsTheRunAndForgetsTheHistory(t *testing.T) {
 }
 
 func TestTheStepLimitOffersToContinue(t *testing.T) {
-	scenario(t, func(t *testing.T, r *rig.Rig, _ *effects) {
+	scenario(t, func(_ *testing.T, r *rig.Rig, _ *effects) {
 		for i := range r.Agent.MaxSteps {
 			r.Model.Script(rig.Calls(act(fmt.Sprint(i), approvals.None, 0)))
 		}

@@ -69,13 +69,15 @@ func (d *Delivery) Deliver(ctx context.Context, work store.Work, _ <-chan struct
 
 // firstLetter returns the head of a queue, turned into an edit if its name has been sent before.
 func firstLetter(tx *store.Tx, queue string) *store.Entry[store.Letter] {
-	for _, entry := range store.Outbox.After(tx, queue, 0, 1) {
-		if posted, ok := store.Posts.Get(tx, queue+"/"+entry.Value.Name); ok && entry.Value.Part == 0 {
-			entry.Value.Message.Edit = posted.Ref
-		}
-		return &entry
+	first := store.Outbox.After(tx, queue, 0, 1)
+	if len(first) == 0 {
+		return nil
 	}
-	return nil
+	letter := &first[0].Value
+	if posted, ok := store.Posts.Get(tx, queue+"/"+letter.Name); ok && letter.Part == 0 {
+		letter.Message.Edit = posted.Ref
+	}
+	return &first[0]
 }
 
 func (d *Delivery) send(ctx context.Context, to chat.Address, msg chat.Outgoing, part int) (chat.Receipt, error) {

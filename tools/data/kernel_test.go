@@ -74,7 +74,7 @@ func testCode(t *testing.T, r *rig.Rig) {
 
 func testCharts(t *testing.T, r *rig.Rig) {
 	for name, in := range map[string]args{
-		"frame":   {"type": "bar", "source": "df", "title": "فروش منطقه‌ها در ۱۴۰۵"},
+		"frame":   {"type": "bar", "source": "df", "title": "فروش منطقه\u200cها در ۱۴۰۵"},
 		"file":    {"type": "line", "source": "sales.csv", "x": "day", "title": "销售额 \"\"\" \\"},
 		"pairs":   {"type": "doughnut", "data": args{"چای سبز": 3, "Кофе": 5, "_Milk": 2}},
 		"records": {"type": "bar", "data": []args{{"q": "Q1", "a": 1, "y": 2}, {"q": "Q2", "a": 3, "y": 4}}},
