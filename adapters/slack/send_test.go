@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -16,6 +17,7 @@ import (
 	"remora/adapters/slack"
 	"remora/internal/chat"
 	"remora/internal/kit/slacktest"
+	"remora/store"
 )
 
 func verdict(err error) chat.SendError {
@@ -171,7 +173,13 @@ func TestWithoutTheAgentViewAnEmojiShowsWork(t *testing.T) {
 	b := newBot(t)
 	post := b.ana.Say("hi")
 	b.ana.Await("re: hi")
-	post.Event.Wait()
+	// The message to mark is noted after its acknowledgement.
+	for noted := false; !noted; time.Sleep(time.Millisecond) {
+		check(t, b.Store.View(t.Context(), store.Global, func(tx *store.Tx) error {
+			noted = len(store.SlackThreads.All(tx)) > 0
+			return nil
+		}))
+	}
 	b.preview(home, "d", "")
 	b.ana.AwaitReaction(post, "eyes")
 	b.send(home, chat.Outgoing{Text: "done", Draft: "d"})
