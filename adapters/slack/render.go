@@ -81,7 +81,7 @@ func (p page) simplified() (blocks []slack.Block) {
 var (
 	ping      = regexp.MustCompile(`(<)(![a-z]+[>|^]|@[UW][A-Z0-9]+[>|])`)
 	broadcast = regexp.MustCompile(`(@)(channel|here|everyone)\b`)
-	command   = regexp.MustCompile(`(?:^|[\s(（，。：、])/([a-z]+)[\w/-]*`)
+	command   = regexp.MustCompile(`(?:^|[\s(（，。：、\x{200E}])/([a-z]+)[\w/-]*`)
 	address   = regexp.MustCompile(`https?://[^\s<>"\p{Han}，。）]*[^\s<>"\p{Han}，。）.,:;!?')\]]`)
 )
 

@@ -82,7 +82,8 @@ func (l Line) figure(lang string) locales.Text {
 		scale, by = locales.New("figure.millions"), 1e6
 	}
 	short := strings.TrimSuffix(strconv.FormatFloat(float64(l.Figure)/by, 'f', 1, 64), ".0")
-	return figure.Nest("N", scale.With("N", calendar.Digits(lang, short)))
+	// The noun agrees with "thousand" or "million", not with the digits that were dropped.
+	return figure.Count(int(by)).Nest("N", scale.With("N", calendar.Digits(lang, short)))
 }
 
 // Plain lays an issue out for a model, with nothing shortened.
