@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -29,6 +30,10 @@ func serve(ctx context.Context, args []string, options Options) error {
 	cfg, err := config.Load()
 	if err != nil {
 		return err
+	}
+	// Memory is dearer than CPU on a small server, and the heap is small enough to collect often.
+	if config.Get("GOGC") == "" {
+		debug.SetGCPercent(60)
 	}
 	backend, err := openDatabase(cfg, options)
 	if err != nil {

@@ -40,15 +40,15 @@ func roundTrip(user *telegramtest.User, text string) time.Duration {
 	return user.Await("re: " + text).At.Sub(start)
 }
 
-// commitTime is the median of plain bbolt commits in a folder, in milliseconds.
-func commitTime(b *testing.B, dir string) float64 {
-	db, err := bbolt.Open(filepath.Join(dir, "yardstick.db"), 0o600, nil)
+// yardstick returns what makes one plain bbolt commit, on the same disk as the bot's data.
+func yardstick(b *testing.B) (commit func()) {
+	db, err := bbolt.Open(filepath.Join(b.TempDir(), "yardstick.db"), 0o600, nil)
 	if err != nil {
 		b.Fatal(err)
 	}
-	defer db.Close()
+	b.Cleanup(func() { _ = db.Close() })
 	n := 0
-	return percentile(timed(300, func() {
+	return func() {
 		n++
 		err := db.Update(func(tx *bbolt.Tx) error {
 			bucket, err := tx.CreateBucketIfNotExists([]byte("b"))
@@ -60,7 +60,7 @@ func commitTime(b *testing.B, dir string) float64 {
 		if err != nil {
 			b.Fatal(err)
 		}
-	}), 50)
+	}
 }
 
 // commits returns how many a stopped bot's database has had.
@@ -95,23 +95,31 @@ func BenchmarkMessageToReply(b *testing.B) {
 	const chats, turns = 30, 10
 	s := newStage(b, chats)
 	s.bot.Start()
-	var samples []time.Duration
+	commit, started := yardstick(b), cpuTime(b, s.bot)
+	var samples, lone []time.Duration
 	for id := range int64(chats) {
 		user := s.telegram.User(id+1, "Ana")
 		for turn := range turns {
 			samples = append(samples, roundTrip(user, fmt.Sprint("hi ", turn)))
-			// The next message comes to an idle bot, as a person's does.
+			// Messages and commits take turns, and each finds the machine idle, as a person's message does.
+			time.Sleep(5 * time.Millisecond)
+			lone = append(lone, timed(1, commit)...)
 			time.Sleep(5 * time.Millisecond)
 		}
 	}
-	report(b, cpuTime(b, s.bot)/(chats*turns), "cpu-ms/turn")
+	report(b, (cpuTime(b, s.bot)-started)/(chats*turns), "cpu-ms/turn")
+	var hurried []time.Duration
+	for i := range int64(chats * turns) {
+		hurried = append(hurried, roundTrip(s.telegram.User(i%chats+1, "Ana"), fmt.Sprintf("go %03d", i)))
+	}
 	s.bot.Stop()
-	commit := commitTime(b, s.bot.Data)
+	report(b, percentile(hurried, 50), "median-in-a-loop-ms")
 	report(b, percentile(samples, 50), "median-ms")
 	report(b, percentile(samples, 99), "p99-ms")
-	report(b, commit, "commit-ms")
-	report(b, float64(commits(b, s.bot))/(chats*turns), "commits/turn")
-	atMost(b, percentile(samples, 50)/commit, 10, "x-commit")
+	report(b, percentile(lone, 50), "commit-ms")
+	report(b, percentile(timed(300, commit), 50), "commit-in-a-loop-ms")
+	report(b, float64(commits(b, s.bot))/(2*chats*turns), "commits/turn")
+	atMost(b, percentile(samples, 50)/percentile(lone, 50), 10, "x-commit")
 	atMost(b, float64(s.models.Requests()[0].Size), 8000, "hi-bytes")
 }
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"remora/internal/chat"
@@ -30,6 +31,8 @@ type Delivery struct {
 	Log      *slog.Logger
 	// OnGone is called, in the transaction that records it, when a place takes no more messages.
 	OnGone []func(tx *store.Tx, refusal store.Refusal)
+
+	previews atomic.Int32
 }
 
 // Deliver is the handler of store.KindDeliver: it empties one address's outbox.

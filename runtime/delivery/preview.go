@@ -14,6 +14,8 @@ const (
 	// Platforms forget a typing indicator after about five seconds.
 	previewRefresh = 4 * time.Second
 	previewTimeout = 10 * time.Second
+	// mostPreviews in flight keeps a crowd's previews from opening a connection each.
+	mostPreviews = 64
 )
 
 // Preview shows a reply in the making until stop is called. Neither function blocks.
@@ -31,7 +33,8 @@ func (d *Delivery) Preview(ctx context.Context, to chat.Address, draft string) (
 		var shown string
 		var shownAt time.Time
 		for {
-			if now, _ := text.Load().(string); now != shown || time.Since(shownAt) > previewRefresh {
+			if now, _ := text.Load().(string); (now != shown || time.Since(shownAt) > previewRefresh) && d.previews.Load() < mostPreviews {
+				d.previews.Add(1)
 				shown, shownAt = now, time.Now()
 				// A preview in flight is left to finish, so that the adapter learns what it posted.
 				call, cancel := context.WithTimeout(context.WithoutCancel(ctx), previewTimeout)
@@ -39,6 +42,7 @@ func (d *Delivery) Preview(ctx context.Context, to chat.Address, draft string) (
 					d.Log.Debug("a preview was not shown", "to", to, "error", err)
 				}
 				cancel()
+				d.previews.Add(-1)
 			}
 			select {
 			case <-stopped:
