@@ -44,11 +44,11 @@ func (t *turn) heedRequest(tx *store.Tx, entry store.Entry[store.Event]) (used b
 		return false
 	case t.steers(event):
 		event.Heeded, used = t.guide(tx, event)
-	case !controls(event.From, run.Starter) && event.Request.Terms.Origin != store.FromSchedule:
+	case event.Request.Terms.Origin != store.FromSchedule:
 		// A card may stay open for a day, and silence would look like a fault.
 		if since, _ := asked(run); !since.IsZero() {
 			event.Heeded = true
-			t.reply(tx, event, "run.not_yours")
+			t.reply(tx, event, "run.queued")
 		}
 	}
 	if event.Heeded {

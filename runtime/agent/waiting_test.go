@@ -90,10 +90,10 @@ func TestWhoeverQueuesBehindACardIsToldOnce(t *testing.T) {
 		r.Say("go")
 		card := r.AwaitButton("Approve")
 		r.Receive(chat.Incoming{From: rig.Member, Text: "hello"})
-		r.Await("Someone else's request")
+		r.Await("is next")
 		r.Tap(card, "Approve")
 		r.Await("re: hello")
-		want(t, strings.Count(fmt.Sprint(r.Messages()), "Someone else"), 1)
+		want(t, strings.Count(fmt.Sprint(r.Messages()), "is next"), 1)
 	})
 }
 
