@@ -3,6 +3,7 @@ package media
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"fmt"
 	"io"
 	"math"
@@ -241,4 +242,20 @@ func (t *track) describeSound(info *Info) bool {
 		}
 	}
 	return info.AudioCodec != ""
+}
+
+// startsBlank reports whether the first frame is stored in so few bytes that it can only be one colour.
+func (m *movie) startsBlank(pixels int) bool {
+	if m == nil || m.video == nil {
+		return false
+	}
+	tables, err := mp4.ExtractBox(m.content, m.video.box, tablePath("stsz"))
+	if err != nil || len(tables) == 0 {
+		return false
+	}
+	// The first size follows the version, the common size and the count. x264 puts its settings in that frame too.
+	const before, settings = 12, 1000
+	var size [4]byte
+	_, err = m.content.ReadAt(size[:], int64(tables[0].Offset+tables[0].HeaderSize)+before)
+	return err == nil && int(binary.BigEndian.Uint32(size[:])) < settings+pixels/2000
 }

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"time"
 
@@ -31,9 +30,8 @@ func serve(ctx context.Context, args []string, options Options) error {
 	if err != nil {
 		return err
 	}
-	// Memory is dearer than CPU on a small server, and the heap is small enough to collect often.
 	if config.Get("GOGC") == "" {
-		debug.SetGCPercent(60)
+		paceCollector()
 	}
 	backend, err := openDatabase(cfg, options)
 	if err != nil {
