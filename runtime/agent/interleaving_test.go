@@ -73,26 +73,31 @@ func TestWhateverPeopleDoRunsEndAndNothingHappensTwice(t *testing.T) {
 					time.Sleep(5 * time.Second)
 				}
 				synctest.Wait()
-				r.Records(func(tx *store.Tx) {
-					for _, row := range store.Conversations.All(tx) {
-						if row.Value.Run != nil {
-							t.Errorf("%s still runs: %+v", row.Key, *row.Value.Run)
-						}
-					}
-					if queued := store.Events.All(tx); len(queued) > 0 {
-						t.Errorf("still queued: %+v", queued)
-					}
-				})
-				for _, msg := range r.Messages() {
-					_, stop := msg.Button("Stop")
-					_, approve := msg.Button("Approve")
-					if stop || approve || strings.Contains(msg.Text, "interrupted three times") || strings.Contains(msg.Text, "refused the request") {
-						t.Errorf("the chat is left with %q %v", msg.Text, msg.Buttons)
-					}
-				}
+				wantNothingLeftOpen(t, r)
 				done := slices.Sorted(strings.FieldsSeq(e.String()))
 				want(t, len(slices.Compact(slices.Clone(done))), len(done))
 			})
 		})
+	}
+}
+
+func wantNothingLeftOpen(t *testing.T, r *rig.Rig) {
+	t.Helper()
+	r.Records(func(tx *store.Tx) {
+		for _, row := range store.Conversations.All(tx) {
+			if row.Value.Run != nil {
+				t.Errorf("%s still runs: %+v", row.Key, *row.Value.Run)
+			}
+		}
+		if queued := store.Events.All(tx); len(queued) > 0 {
+			t.Errorf("still queued: %+v", queued)
+		}
+	})
+	for _, msg := range r.Messages() {
+		_, stop := msg.Button("Stop")
+		_, approve := msg.Button("Approve")
+		if stop || approve || strings.Contains(msg.Text, "interrupted three times") || strings.Contains(msg.Text, "refused the request") {
+			t.Errorf("the chat is left with %q %v", msg.Text, msg.Buttons)
+		}
 	}
 }

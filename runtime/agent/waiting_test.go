@@ -47,7 +47,7 @@ func TestAMessageAnswersOneQuestion(t *testing.T) {
 		"of two sub-agents": {"go": rig.Calls(task("left"), task("right")), "left": rig.Calls(question("Colour?")), "right": rig.Calls(question("Size?"))},
 	} {
 		t.Run(name, func(t *testing.T) {
-			scenario(t, func(t *testing.T, r *rig.Rig, _ *effects) {
+			scenario(t, func(_ *testing.T, r *rig.Rig, _ *effects) {
 				r.Model.Always(opening(script))
 				r.Say("go")
 				for _, answer := range []string{"blue", "large"} {
@@ -63,7 +63,7 @@ func TestAMessageAnswersOneQuestion(t *testing.T) {
 }
 
 func TestAQuestionsButtonsAreNeverBlank(t *testing.T) {
-	scenario(t, func(t *testing.T, r *rig.Rig, _ *effects) {
+	scenario(t, func(_ *testing.T, r *rig.Rig, _ *effects) {
 		r.Model.Script(rig.Calls(rig.Call("ask_user", `{"question":"Which?","options":["PDF"," "]}`)))
 		r.Say("go")
 		r.Await("re: an option is blank")
