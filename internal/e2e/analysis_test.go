@@ -75,6 +75,8 @@ func TestFromQueryToDataFrameToChartToDeck(t *testing.T) {
 	}
 
 	ana.Say("make a dashboard and send it again shortly")
+	// The conversation has read a received file, so scheduling a prompt asks.
+	ana.Tap(ana.AwaitButton("Approve"), "Approve")
 	for range 2 {
 		if page := named("sales.html"); !bytes.Contains(page, []byte("2,328.60")) {
 			t.Errorf("the dashboard is %s", page)
