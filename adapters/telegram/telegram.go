@@ -43,6 +43,8 @@ type Options struct {
 	Pacing bool
 	// PollWait is how long one poll lasts; zero means 25 seconds.
 	PollWait time.Duration
+	// Alone, if set, runs the poll loop, so that one of several processes polls at a time.
+	Alone func(ctx context.Context, name string, task func(context.Context) error) error
 	// OnReady, if set, is told the bot's username once Telegram has accepted the token.
 	OnReady func(username string)
 	Log     *slog.Logger
@@ -131,6 +133,9 @@ func (a *Adapter) Run(ctx context.Context, inbox chat.Inbox) error {
 	menu.Go(func() { a.setMenu(ctx) })
 	if a.options.Webhook != "" {
 		return a.serveWebhook(ctx)
+	}
+	if a.options.Alone != nil {
+		return a.options.Alone(ctx, platform, a.poll)
 	}
 	return a.poll(ctx)
 }

@@ -31,6 +31,9 @@ type App struct {
 	URL string
 	// PairingCode is set before platforms are wired, when serving with no owner.
 	PairingCode string
+	// Alone runs a task, such as long polling, that only one of the bot's processes may run
+	// at a time. In a cluster the task may be ended and begun again any number of times.
+	Alone func(ctx context.Context, name string, task func(context.Context) error) error
 
 	checks  []check
 	tasks   []func(context.Context) error
@@ -53,6 +56,7 @@ func build(ctx context.Context, cfg *config.Config, backend store.Backend) (*App
 		return nil, err
 	}
 	a := &App{Config: cfg, Mux: http.NewServeMux()}
+	a.Alone = func(ctx context.Context, _ string, task func(context.Context) error) error { return task(ctx) }
 	parts := core.Parts{Store: records, Data: cfg.Data, Log: log}
 	if err := a.confine(&parts); err != nil {
 		return nil, err

@@ -3,6 +3,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -22,6 +23,30 @@ import (
 type Options struct {
 	// WrapBackend, if set, stands between the store and its database.
 	WrapBackend func(store.Backend) store.Backend
+	// Name is the binary's; empty means "remora".
+	Name string
+	// OpenBackend, if set, opens the database in place of the file in the data folder.
+	OpenBackend func(context.Context, *config.Config) (store.Backend, error)
+	// Prepare, if set, is called by serve between the features and the platforms. It may
+	// replace Core.Dispatch and App.Alone, and clear Core.Receives.
+	Prepare func(*App) error
+	// Commands are added to the usual ones, replacing any of the same name.
+	Commands []Command
+}
+
+// Command is a subcommand that another binary adds.
+type Command struct {
+	Name, Usage, Does string
+	Run               func(ctx context.Context, args []string, options Options) error
+}
+
+func (o Options) commands() []command {
+	all := slices.Clone(commands)
+	for _, c := range o.Commands {
+		all = slices.DeleteFunc(all, func(usual command) bool { return usual.name == c.Name })
+		all = append(all, command{c.Name, c.Usage, c.Does, c.Run})
+	}
+	return all
 }
 
 type command struct {
@@ -34,14 +59,15 @@ var errReported = errors.New("reported")
 
 // Main runs a command line and returns its exit status.
 func Main(args []string, options Options) int {
+	name, commands := cmp.Or(options.Name, "remora"), options.commands()
 	if len(args) == 0 || slices.Contains([]string{"help", "-h", "--help"}, args[0]) {
-		usage(os.Stdout)
+		usage(os.Stdout, name, commands)
 		return 0
 	}
 	i := slices.IndexFunc(commands, func(c command) bool { return c.name == args[0] })
 	if i < 0 {
-		fmt.Fprintf(os.Stderr, "remora: unknown command %q\n\n", args[0])
-		usage(os.Stderr)
+		fmt.Fprintf(os.Stderr, "%s: unknown command %q\n\n", name, args[0])
+		usage(os.Stderr, name, commands)
 		return 2
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -52,15 +78,15 @@ func Main(args []string, options Options) int {
 	case err == nil, errors.Is(err, flag.ErrHelp):
 		return 0
 	case !errors.Is(err, errReported):
-		fmt.Fprintln(os.Stderr, "remora:", config.Masker().Replace(err.Error()))
+		fmt.Fprintln(os.Stderr, name+":", config.Masker().Replace(err.Error()))
 	}
 	return 1
 }
 
-func usage(w io.Writer) {
+func usage(w io.Writer, name string, commands []command) {
 	fmt.Fprint(w, "Remora is an agent that you message on Telegram, on Slack or in a browser.\n\nUsage:\n")
 	for _, c := range commands {
-		fmt.Fprintf(w, "  remora %s %s\n      %s\n", c.name, c.usage, c.does)
+		fmt.Fprintf(w, "  %s %s %s\n      %s\n", name, c.name, c.usage, c.does)
 	}
 }
 

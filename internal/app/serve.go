@@ -33,7 +33,7 @@ func serve(ctx context.Context, args []string, options Options) error {
 	if config.Get("GOGC") == "" {
 		paceCollector()
 	}
-	backend, err := openDatabase(cfg, options)
+	backend, err := openDatabase(ctx, cfg, options)
 	if err != nil {
 		return err
 	}
@@ -49,6 +49,11 @@ func serve(ctx context.Context, args []string, options Options) error {
 	}
 	defer listener.Close()
 	a.URL = localURL(listener.Addr())
+	if options.Prepare != nil {
+		if err := options.Prepare(a); err != nil {
+			return err
+		}
+	}
 	if err := a.offerPairing(ctx); err != nil {
 		return err
 	}
@@ -58,11 +63,15 @@ func serve(ctx context.Context, args []string, options Options) error {
 	return a.run(ctx, listener)
 }
 
-func openDatabase(cfg *config.Config, options Options) (store.Backend, error) {
+func openDatabase(ctx context.Context, cfg *config.Config, options Options) (db store.Backend, err error) {
 	if err := os.MkdirAll(cfg.Data, 0o700); err != nil {
 		return nil, fmt.Errorf("REMORA_DATA: %w", err)
 	}
-	db, err := boltdb.Open(filepath.Join(cfg.Data, databaseName))
+	if options.OpenBackend != nil {
+		db, err = options.OpenBackend(ctx, cfg)
+	} else {
+		db, err = boltdb.Open(filepath.Join(cfg.Data, databaseName))
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -52,6 +52,10 @@ type Core struct {
 	Tidy       *tidy.Tidy
 	// Handlers do each kind of due work.
 	Handlers map[store.Kind]scheduler.Handler
+	// Dispatch, if set, has the Handlers called in place of the in-process scheduler.
+	Dispatch func(context.Context) error
+	// Receives is false in a process that only sends to the platforms, such as a cluster's worker.
+	Receives bool
 }
 
 // Parts are what a Core is built around.
@@ -72,7 +76,7 @@ func New(p Parts) *Core {
 		Services: tools.Services{}, Adapters: map[string]chat.Adapter{},
 		Models: &model.Router{Providers: map[string]model.Provider{}},
 		Access: &access.Access{Store: p.Store},
-		Tidy:   &tidy.Tidy{Store: p.Store},
+		Tidy:   &tidy.Tidy{Store: p.Store}, Receives: true,
 	}
 	tools.Provide(c.Services, c.Budget)
 	c.Secrets = secrets.NewVault(p.Data)
@@ -130,10 +134,15 @@ func (c *Core) limits(platform string) chat.Limits {
 // Run serves until ctx ends or an adapter fails.
 func (c *Core) Run(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
-	work := scheduler.New(c.Store, c.Handlers, c.Log)
-	group.Go(func() error { return work.Run(ctx) })
+	dispatch := c.Dispatch
+	if dispatch == nil {
+		dispatch = scheduler.New(c.Store, c.Handlers, c.Log).Run
+	}
+	group.Go(func() error { return dispatch(ctx) })
 	for _, adapter := range c.Adapters {
-		group.Go(func() error { return adapter.Run(ctx, c.Inbox) })
+		if c.Receives {
+			group.Go(func() error { return adapter.Run(ctx, c.Inbox) })
+		}
 	}
 	return group.Wait()
 }
