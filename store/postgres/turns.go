@@ -1,0 +1,51 @@
+package postgres
+
+import (
+	"context"
+	"sync"
+
+	"remora/internal/chat"
+)
+
+// turns lets one writer a scope through to the server. So a busy chat cannot take
+// every connection, and a frozen process stands in a lock's queue only once.
+type turns struct {
+	mu    sync.Mutex
+	lines map[chat.ID]*line
+}
+
+type line struct {
+	turn    chan struct{}
+	writers int
+}
+
+func (t *turns) take(ctx context.Context, scope chat.ID) (done func(), err error) {
+	t.mu.Lock()
+	if t.lines == nil {
+		t.lines = map[chat.ID]*line{}
+	}
+	l := t.lines[scope]
+	if l == nil {
+		l = &line{turn: make(chan struct{}, 1)}
+		t.lines[scope] = l
+	}
+	l.writers++
+	t.mu.Unlock()
+	leave := func() {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		if l.writers--; l.writers == 0 {
+			delete(t.lines, scope)
+		}
+	}
+	select {
+	case l.turn <- struct{}{}:
+		return func() {
+			<-l.turn
+			leave()
+		}, nil
+	case <-ctx.Done():
+		leave()
+		return nil, ctx.Err()
+	}
+}
