@@ -22,6 +22,7 @@ func Run(t *testing.T, open func(*testing.T) store.Backend) {
 		"a failed write leaves no trace":     failuresRollBack,
 		"concurrent writes are serial":       concurrentWrites,
 		"due work is ordered and is movable": dueWork,
+		"any bytes, over many pages":         anyBytes,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, open(t)) })
 	}
@@ -149,5 +150,34 @@ func dueWork(t *testing.T, db store.Backend) {
 	set("a", "y", time.Time{})
 	if got, want := listDue(t, db), []string{"a/k/x@10", "b/k/x@20"}; !slices.Equal(got, want) {
 		t.Errorf("due %q, want %q", got, want)
+	}
+}
+
+func anyBytes(t *testing.T, db store.Backend) {
+	var want, wantDue []string
+	must(t, db.Update(t.Context(), "a", func(kv store.KV) (err error) {
+		for i := range 256 {
+			key := string([]byte{'t', byte(i), 0, 0xff})
+			want, wantDue = append(want, key+"="+key[1:]), append(wantDue, "a/k/"+key+"@7")
+			err = errors.Join(err, kv.Put(key, []byte(key[1:])), kv.SetDue("k", key, time.Unix(7, 0)))
+		}
+		return err
+	}))
+	must(t, db.View(t.Context(), "a", func(kv store.KV) error {
+		forwards, err := scan(kv, "t", "u", false)
+		must(t, err)
+		backwards, err := scan(kv, "t", "u", true)
+		must(t, err)
+		if slices.Reverse(backwards); !slices.Equal(forwards, want) || !slices.Equal(backwards, want) {
+			t.Errorf("scanned %q and, backwards, %q", forwards, backwards)
+		}
+		at, err := kv.DueAt("k", "t\x00\x00\xff")
+		if at.Unix() != 7 {
+			t.Errorf("due at %v", at)
+		}
+		return err
+	}))
+	if got := listDue(t, db); !slices.Equal(got, wantDue) {
+		t.Errorf("due %q", got)
 	}
 }

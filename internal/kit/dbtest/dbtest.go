@@ -8,9 +8,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/jackc/pgx/v5"
 
 	"remora/internal/database"
 )
@@ -23,6 +27,8 @@ const nobody = 65534
 type server struct {
 	t         testing.TB
 	dir, port string
+	// stop ends the process that was started last.
+	stop func()
 }
 
 func newServer(t testing.TB) *server {
@@ -89,10 +95,11 @@ func (s *server) serve(address string, stop os.Signal, name string, args ...stri
 		_ = cmd.Wait()
 		close(exited)
 	}()
-	s.t.Cleanup(func() {
+	s.stop = func() {
 		_ = cmd.Process.Signal(stop)
 		<-exited
-	})
+	}
+	s.t.Cleanup(s.stop)
 	for deadline := time.After(2 * time.Minute); source.Read(s.t.Context(), "SELECT 1", &database.Table{}) != nil; {
 		select {
 		case <-exited:
@@ -106,11 +113,45 @@ func (s *server) serve(address string, stop os.Signal, name string, args ...stri
 }
 
 // PostgreSQL returns the address of an empty database.
-func PostgreSQL(t testing.TB) string {
+func PostgreSQL(t testing.TB) string { return StartPostgreSQL(t).URL }
+
+// Postgres is a running server.
+type Postgres struct {
+	// URL is the address of an empty database.
+	URL       string
+	server    *server
+	databases atomic.Int32
+}
+
+// StartPostgreSQL starts a server that ends with the test.
+func StartPostgreSQL(t testing.TB) *Postgres {
 	s := newServer(t)
 	s.run("initdb", "-D", "data", "-U", "remora", "--pwfile", s.write("pw", Password), "-A", "password", "-E", "UTF8", "--no-locale", "--no-sync")
-	address := fmt.Sprintf("postgres://remora:%s@127.0.0.1:%s/postgres?sslmode=disable", Password, s.port)
-	return s.serve(address, syscall.SIGQUIT, "postgres", "-D", "data", "-h", "127.0.0.1", "-p", s.port, "-k", "", "-F")
+	p := &Postgres{server: s, URL: fmt.Sprintf("postgres://remora:%s@127.0.0.1:%s/postgres?sslmode=disable", Password, s.port)}
+	p.Start()
+	return p
+}
+
+// Stop ends the server as a crash would.
+func (p *Postgres) Stop() { p.server.stop() }
+
+// Start starts a stopped server on the same port, and waits until it answers.
+func (p *Postgres) Start() {
+	p.server.serve(p.URL, syscall.SIGQUIT, "postgres", "-D", "data", "-h", "127.0.0.1", "-p", p.server.port, "-k", "", "-F")
+}
+
+// NewDatabase returns the address of another empty database.
+func (p *Postgres) NewDatabase(t testing.TB) string {
+	name := fmt.Sprint("test", p.databases.Add(1))
+	conn, err := pgx.Connect(t.Context(), p.URL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close(t.Context())
+	if _, err := conn.Exec(t.Context(), "CREATE DATABASE "+name); err != nil {
+		t.Fatal(err)
+	}
+	return strings.Replace(p.URL, "/postgres?", "/"+name+"?", 1)
 }
 
 // MariaDB returns the address of an empty database.
