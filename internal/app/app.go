@@ -15,6 +15,7 @@ import (
 	"remora/internal/chat"
 	"remora/internal/config"
 	"remora/internal/netguard"
+	"remora/internal/skills"
 	"remora/store"
 	"remora/tools"
 )
@@ -25,6 +26,8 @@ type App struct {
 	Config *config.Config
 	// Guard checks every destination that a model or a user chooses.
 	Guard *netguard.Guard
+	// Skills holds the built-in skills and the operator's.
+	Skills *skills.Library
 	// Mux is served on REMORA_LISTEN.
 	Mux *http.ServeMux
 	// URL is where this machine reaches Mux. It is set before platforms are wired, when serving.

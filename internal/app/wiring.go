@@ -17,6 +17,7 @@ import (
 // features are wired in this order for every command. None may use the network or start a process.
 var features = []func(*App) error{
 	wireRuntime,
+	wireSkills,
 	wireMedia,
 	wireSandbox,
 	wireExec,

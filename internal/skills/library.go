@@ -1,0 +1,176 @@
+package skills
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// What the library keeps beside the skills.
+const (
+	// deletedDir holds an empty file for each built-in that the operator deleted.
+	deletedDir = ".deleted"
+	// replacedDir stands in for a skill between the two renames that replace it, and after a crash there.
+	replacedDir = ".replaced"
+	workDir     = ".work"
+	lockFile    = ".lock"
+)
+
+// Library is safe for concurrent use, also by several processes that share its folder.
+type Library struct {
+	// NamedBy, if set, returns the profiles that could not be loaded without a skill.
+	NamedBy func(name string) []string
+
+	dir      string
+	scanning sync.Mutex
+	known    atomic.Pointer[[]Skill]
+}
+
+// New returns the library under a data folder. It touches no disk.
+func New(data string) *Library { return &Library{dir: filepath.Join(data, "skills")} }
+
+func (l *Library) path(parts ...string) string {
+	return filepath.Join(l.dir, filepath.Join(parts...))
+}
+
+// List reads the catalogue, in order of name. The operator's skill hides a built-in of its name.
+func (l *Library) List() ([]Skill, error) {
+	l.scanning.Lock()
+	defer l.scanning.Unlock()
+	names := slices.Collect(maps.Keys(builtins()))
+	for _, dir := range []string{".", replacedDir} {
+		entries, err := os.ReadDir(l.path(dir))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+		for _, entry := range entries {
+			if !entry.Type().IsRegular() && !litter(entry.Name()) {
+				names = append(names, entry.Name())
+			}
+		}
+	}
+	slices.Sort(names)
+	list := []Skill{}
+	for _, name := range slices.Compact(names) {
+		switch folder, err := l.Open(name); {
+		case err == nil:
+			folder.Close()
+			list = append(list, folder.Skill)
+		case !errors.Is(err, ErrUnknown):
+			list = append(list, Skill{Name: name, Problem: err.Error()})
+		}
+	}
+	l.known.Store(&list)
+	return slices.Clone(list), nil
+}
+
+// Known returns the catalogue as it was last read, from memory. The caller must not change it.
+func (l *Library) Known() []Skill {
+	if known := l.known.Load(); known != nil {
+		return *known
+	}
+	list, _ := l.List() // an unreadable folder is for `remora doctor` to report
+	return list
+}
+
+// Watch keeps Known abreast of what other processes and the operator's hands do, until ctx ends.
+func (l *Library) Watch(ctx context.Context) error {
+	for seen := ""; ; {
+		if now := l.stamp(); now != seen {
+			if _, err := l.List(); err == nil {
+				seen = now
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(5 * time.Second):
+		}
+	}
+}
+
+// stamp changes when a skill comes or goes, or its top folder or SKILL.md changes.
+func (l *Library) stamp() string {
+	stamp := []byte{'.'}
+	entries, _ := os.ReadDir(l.dir) // with no folder there is nothing to stamp
+	for _, entry := range entries {
+		for _, file := range []string{".", mainFile} {
+			if info, err := os.Stat(l.path(entry.Name(), file)); err == nil {
+				stamp = fmt.Append(stamp, entry.Name(), info.Size(), info.ModTime().UnixNano())
+			}
+		}
+	}
+	return string(stamp)
+}
+
+// Check says why a profile cannot name a skill. A deleted built-in passes, and is skipped in prompts.
+func (l *Library) Check(name string) error {
+	folder, err := l.Open(name)
+	if err == nil {
+		folder.Close()
+	} else if errors.Is(err, ErrUnknown) && builtins()[name].Platform {
+		return nil
+	}
+	return err
+}
+
+// Open reads a skill from the disk.
+func (l *Library) Open(name string) (*Folder, error) {
+	builtin := builtins()[name]
+	if dir := l.locate(name); dir != "" {
+		folder, err := openFolder(dir, name)
+		if err != nil {
+			return nil, fmt.Errorf("%w %q: %w", ErrInvalid, name, err)
+		}
+		folder.OwnersOnly = builtin.OwnersOnly
+		return folder, nil
+	}
+	if !builtin.Platform || exists(l.path(deletedDir, name)) {
+		return nil, fmt.Errorf("%w %q", ErrUnknown, name)
+	}
+	return &Folder{Skill: builtin}, nil
+}
+
+// locate returns the folder of one of the operator's skills, or nothing.
+func (l *Library) locate(name string) string {
+	if name != filepath.Base(name) || strings.HasPrefix(name, ".") || name == "/" {
+		return ""
+	}
+	// The second look is for a replacement that ended between the other two.
+	for _, dir := range []string{l.path(name), l.path(replacedDir, name), l.path(name)} {
+		if exists(dir) {
+			return dir
+		}
+	}
+	return ""
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+func openFolder(dir, name string) (*Folder, error) {
+	if _, err := os.Readlink(dir); err == nil {
+		return nil, errors.New("it is a link, which leaves the skills folder; copy the folder there instead")
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, errors.Unwrap(err) // without the host's path
+	}
+	folder, err := inspect(root)
+	if err == nil && folder.Name != name {
+		folder.Close()
+		return nil, fmt.Errorf("its %s names it %q; give the folder that name", mainFile, folder.Name)
+	}
+	return folder, err
+}

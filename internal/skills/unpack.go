@@ -1,0 +1,120 @@
+package skills
+
+import (
+	"archive/zip"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+)
+
+// member is a file to write or, with link, the target of a link to make.
+type member struct {
+	name    string
+	content []byte
+	link    bool
+}
+
+// members returns the files of an upload, which is a SKILL.md or a zip of a skill's folder.
+func members(upload []byte) ([]member, error) {
+	if !bytes.HasPrefix(upload, []byte("PK")) {
+		if _, isText := Text(upload); !isText {
+			return nil, fmt.Errorf("this is neither a zip nor a %s in UTF-8", mainFile)
+		}
+		return []member{{name: mainFile, content: upload}}, nil
+	}
+	archive, err := zip.NewReader(bytes.NewReader(upload), int64(len(upload)))
+	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
+		return nil, fmt.Errorf("the zip is damaged: %w", err)
+	}
+	entries, err := skillEntries(archive.File)
+	if err != nil {
+		return nil, err
+	}
+	var files []member
+	for _, entry := range entries {
+		content, err := readEntry(entry)
+		if err != nil {
+			return nil, fmt.Errorf("%s in the zip: %w", entry.Name, err)
+		}
+		files = append(files, member{entry.Name, content, entry.Mode()&fs.ModeSymlink != 0})
+	}
+	return files, nil
+}
+
+// skillEntries returns what lies under the topmost SKILL.md, named from there.
+func skillEntries(all []*zip.File) ([]*zip.File, error) {
+	var entries []*zip.File
+	var tops []string
+	for _, entry := range all {
+		// PowerShell writes backslashes.
+		name := strings.ReplaceAll(entry.Name, `\`, "/")
+		entry.Name = path.Clean(name)
+		if strings.HasPrefix(name, "/") || strings.HasPrefix(entry.Name+"/", "../") {
+			return nil, fmt.Errorf("the path %q leaves the skill's folder", name)
+		}
+		if strings.HasSuffix(name, "/") || entry.Mode().IsDir() || slices.ContainsFunc(strings.Split(name, "/"), litter) {
+			continue
+		}
+		if !fs.ValidPath(entry.Name) {
+			return nil, fmt.Errorf("the name %q is not UTF-8; rename the file", name)
+		}
+		entries = append(entries, entry)
+		if top, base := path.Split(entry.Name); isMain(base) {
+			tops = append(tops, top)
+		}
+	}
+	if len(tops) == 0 {
+		return nil, errors.New("the zip has no " + mainFile)
+	}
+	top := slices.MinFunc(tops, func(a, b string) int { return len(a) - len(b) })
+	if at := slices.IndexFunc(tops, func(other string) bool { return !strings.HasPrefix(other, top) }); at >= 0 {
+		return nil, fmt.Errorf("the zip holds several skills, such as %s and %s; add one at a time", top, tops[at])
+	}
+	entries = slices.DeleteFunc(entries, func(entry *zip.File) bool { return !strings.HasPrefix(entry.Name, top) })
+	if len(entries) > mostFiles {
+		return nil, errTooMany
+	}
+	room := uint64(MostBytes)
+	for _, entry := range entries {
+		// The reader fails an entry that is longer than it says.
+		if entry.UncompressedSize64 > room {
+			return nil, errTooBig
+		}
+		room -= entry.UncompressedSize64
+		entry.Name = strings.TrimPrefix(entry.Name, top)
+	}
+	return entries, nil
+}
+
+func readEntry(entry *zip.File) ([]byte, error) {
+	if entry.Flags&1 != 0 {
+		return nil, errors.New("it has a password")
+	}
+	content, err := entry.Open()
+	if err != nil {
+		return nil, err
+	}
+	defer content.Close()
+	return io.ReadAll(content)
+}
+
+func (m member) write(root *os.Root) error {
+	if err := root.MkdirAll(path.Dir(m.name), 0o755); err != nil {
+		return err
+	}
+	if m.link {
+		return root.Symlink(string(m.content), m.name)
+	}
+	file, err := root.OpenFile(m.name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(m.content)
+	return errors.Join(err, file.Sync(), file.Close())
+}
