@@ -27,6 +27,7 @@ type Job struct {
 	// Progress, if set, hears about long work. It must not block.
 	Progress func(locales.Text)
 
+	opened  []string
 	scratch string
 	names   int
 }
@@ -57,7 +58,17 @@ func (j *Job) Open(ctx context.Context, path string) (File, error) {
 		return File{}, err
 	}
 	// Should the path become a link meanwhile, it leads only to what the sandbox shows.
-	return j.probe(ctx, handle, File{Name: name, Path: filepath.Join(j.Workspace.Dir(), name)})
+	file := File{Name: name, Path: filepath.Join(j.Workspace.Dir(), name)}
+	j.opened = append(j.opened, file.Path)
+	return j.probe(ctx, handle, file)
+}
+
+// inputs is what programs may read. A filter can name any file, so under rules they see only those that were opened.
+func (j *Job) inputs() []string {
+	if j.Workspace.Ruled() {
+		return j.opened
+	}
+	return []string{j.Workspace.Dir()}
 }
 
 // OpenAll is Open for several files.

@@ -129,7 +129,7 @@ func (j *Job) run(ctx context.Context, c command) error {
 	}
 	said := cmp.Or(c.said, &tail{})
 	exit, err := j.Sandbox.Run(ctx, sandbox.Command{
-		Args: c.args, Env: c.env, Dir: dir, Read: []string{j.Workspace.Dir()}, Write: []string{dir},
+		Args: c.args, Env: c.env, Dir: dir, Read: j.inputs(), Write: []string{dir},
 		Timeout: timeout, Memory: 1<<30 + 2*c.memory, Stdout: c.stdout, Stderr: said,
 	})
 	switch {

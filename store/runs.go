@@ -16,6 +16,8 @@ type Conversation struct {
 	Base uint64 `json:"base,omitempty"`
 	// Summary stands for what compaction took out of the model's sight.
 	Summary Summary `json:"summary,omitzero"`
+	// Profile is the chat's as it stood when the conversation began, or when the chat was given it.
+	Profile *Resolved `json:"profile,omitempty"`
 	// Loaded lists the capabilities in the prompt, in the order they came.
 	Loaded []string `json:"loaded,omitempty"`
 	// Briefed holds a digest of the last briefing from each source, so that none repeats.
@@ -23,6 +25,12 @@ type Conversation struct {
 	// Outside marks a history that holds outside content.
 	Outside bool `json:"outside,omitempty"`
 	Run     *Run `json:"run,omitempty"`
+}
+
+// Resolved is a profile's name and its tool selectors.
+type Resolved struct {
+	Name  string   `json:"name,omitempty"`
+	Tools []string `json:"tools,omitempty"`
 }
 
 // Summary is the older part of a conversation, in brief.
@@ -49,10 +57,13 @@ const (
 
 // Terms are the bounds that a run is started with.
 type Terms struct {
-	Origin  Origin  `json:"origin,omitempty"`
-	Parent  *Parent `json:"parent,omitempty"`
-	Profile string  `json:"profile,omitempty"`
-	Model   string  `json:"model,omitempty"`
+	Origin Origin  `json:"origin,omitempty"`
+	Parent *Parent `json:"parent,omitempty"`
+	// Profile is the run's own, if it is not the chat's. Within lists those of the runs
+	// that led to it. All of them bound it, as the chat's does.
+	Profile string   `json:"profile,omitempty"`
+	Within  []string `json:"within,omitempty"`
+	Model   string   `json:"model,omitempty"`
 	// Mode is the loosest that the run may have, whatever the chat's becomes.
 	Mode     string `json:"mode,omitempty"`
 	MaxSteps int    `json:"max_steps,omitempty"`

@@ -8,6 +8,7 @@ import (
 
 	"remora/approvals"
 	"remora/internal/chat"
+	"remora/internal/profile"
 	"remora/internal/sandbox"
 	"remora/internal/workspace"
 	"remora/locales"
@@ -27,8 +28,12 @@ type Env struct {
 	Mode approvals.Mode
 	// Outside means that the conversation has taken in outside content.
 	Outside bool
+	// Profile is the one whose instructions, model and skills the run has.
+	Profile profile.Profile
 	// Scope holds the tools that this run may call.
 	Scope Set
+	// Resolved are the selectors that the conversation began with, if it is held to any.
+	Resolved []string
 
 	// Call is unique to this call and the same after a restart.
 	Call string

@@ -35,6 +35,8 @@ type Spec[In any] struct {
 	Unlocked bool
 	// Parallel calls may overlap their neighbours in a reply, as calls of risk None do.
 	Parallel bool
+	// RunsCode marks a tool whose commands reach the whole workspace, past any file rules.
+	RunsCode bool
 	// Programs are what it cannot work without; the gate says how to install them.
 	Programs []string
 
@@ -84,6 +86,7 @@ type Tool struct {
 	Aliases, Programs             []string
 	Risk                          approvals.Risk
 	Core, Unlocked, Parallel      bool
+	RunsCode                      bool
 	// Schema is the JSON Schema of the arguments.
 	Schema json.RawMessage
 
@@ -110,7 +113,7 @@ func Register[In any](spec Spec[In]) {
 	tool := &Tool{
 		Name: spec.Name, Capability: spec.Capability, Description: spec.Description, Aliases: spec.Aliases,
 		Programs: spec.Programs, Risk: spec.Risk, Core: spec.Core, Unlocked: spec.Unlocked, Parallel: spec.Parallel,
-		Schema: schema,
+		RunsCode: spec.RunsCode, Schema: schema,
 	}
 	validator := sync.OnceValues(func() (*validator, error) { return newValidator(schema) })
 	tool.bind = func(args string) (*Bound, error) {

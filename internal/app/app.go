@@ -65,7 +65,7 @@ func build(ctx context.Context, cfg *config.Config, backend store.Backend) (*App
 		return nil, err
 	}
 	a.Core = core.New(parts)
-	if err := a.wire(features); err != nil {
+	if err := a.wire(slices.Concat([]func(*App) error{loadProfiles}, features, []func(*App) error{checkProfiles})); err != nil {
 		a.close()
 		return nil, err
 	}

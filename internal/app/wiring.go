@@ -9,6 +9,7 @@ import (
 	_ "remora/tools/introspection"
 	_ "remora/tools/media"
 	_ "remora/tools/office"
+	_ "remora/tools/sandbox"
 	_ "remora/tools/schedule"
 	_ "remora/tools/site"
 	_ "remora/tools/social"

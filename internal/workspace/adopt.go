@@ -24,7 +24,10 @@ func (w *Workspace) Adopt(source, path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	root, err := w.Root()
+	if err := w.check(rel, writing); err != nil {
+		return "", err
+	}
+	root, err := w.openRoot()
 	if err != nil {
 		return "", err
 	}
@@ -34,6 +37,9 @@ func (w *Workspace) Adopt(source, path string) (string, error) {
 	}
 	ext := filepath.Ext(rel)
 	for n, name := 2, rel; ; n++ {
+		if err := w.check(name, writing); err != nil {
+			return "", err
+		}
 		if _, err := root.Lstat(name); errors.Is(err, fs.ErrNotExist) {
 			return name, Explain(w.moveIn(root, source, name), name)
 		} else if err != nil {

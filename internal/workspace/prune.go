@@ -74,11 +74,11 @@ func removeTree(path string) error {
 		return err
 	}
 	defer parent.Close()
-	return RemoveAll(parent, filepath.Base(path))
+	return removeAll(parent, filepath.Base(path))
 }
 
-// RemoveAll is root.RemoveAll that read-only folders do not stop.
-func RemoveAll(root *os.Root, path string) error {
+// removeAll is root.RemoveAll that read-only folders do not stop.
+func removeAll(root *os.Root, path string) error {
 	err := root.RemoveAll(path)
 	if !errors.Is(err, fs.ErrPermission) {
 		return err

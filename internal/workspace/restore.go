@@ -35,7 +35,7 @@ func (j *journal) restore(changes map[string]change, redo, resumed bool) (report
 		return report, err
 	}
 	r := restorer{journal: j, now: x.states(), modes: map[string]fs.FileMode{}}
-	if r.root, err = j.w.Root(); err != nil {
+	if r.root, err = j.w.openRoot(); err != nil {
 		return report, err
 	}
 	defer r.root.Close()

@@ -43,7 +43,7 @@ func (j *journal) scan(ctx context.Context) (*revision, error) {
 	if err != nil {
 		return nil, err
 	}
-	root, err := j.w.Root()
+	root, err := j.w.openRoot()
 	if err != nil {
 		return nil, err
 	}

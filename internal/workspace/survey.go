@@ -47,7 +47,7 @@ func (w *Workspace) Survey(ctx context.Context, run, rel string) (Survey, error)
 			return Survey{}, err
 		}
 	}
-	root, err := w.Root()
+	root, err := w.openRoot()
 	if err != nil {
 		return Survey{}, err
 	}
@@ -55,6 +55,9 @@ func (w *Workspace) Survey(ctx context.Context, run, rel string) (Survey, error)
 	s, version := Survey{Made: true}, sha256.New()
 	var visit func(path string) error
 	visit = func(path string) error {
+		if err := w.check(path, writing); err != nil {
+			return err
+		}
 		info, err := root.Lstat(path)
 		if err != nil || ctx.Err() != nil {
 			return cmp.Or(err, ctx.Err())
@@ -72,7 +75,7 @@ func (w *Workspace) Survey(ctx context.Context, run, rel string) (Survey, error)
 		if uncovered || !info.IsDir() {
 			return nil
 		}
-		entries, err := ReadDir(root, path)
+		entries, err := readDir(root, path)
 		for i := 0; i < len(entries) && err == nil; i++ {
 			err = visit(filepath.Join(path, entries[i].Name()))
 		}
@@ -85,9 +88,7 @@ func (w *Workspace) Survey(ctx context.Context, run, rel string) (Survey, error)
 	return s, nil
 }
 
-// ReadDir lists a folder in order of name. Unlike root.FS, it takes names that are
-// not UTF-8 and examines no entry, so use root.Lstat in place of an entry's Info.
-func ReadDir(root *os.Root, path string) ([]fs.DirEntry, error) {
+func readDir(root *os.Root, path string) ([]fs.DirEntry, error) {
 	dir, err := root.OpenFile(path, os.O_RDONLY|unix.O_DIRECTORY, 0)
 	if err != nil {
 		return nil, err

@@ -113,7 +113,7 @@ func same(t *testing.T, got, want Report) {
 
 // scramble makes a few random changes. Those that the tree's shape forbids just fail.
 func (s space) scramble(random *rand.Rand) {
-	root, err := s.Root()
+	root, err := s.openRoot()
 	s.must(err)
 	defer root.Close()
 	pick := func() (path string) {

@@ -39,6 +39,12 @@ func (s *Set) Open(id chat.ID) *Workspace {
 
 // Workspace is safe for concurrent use.
 type Workspace struct {
+	*shared
+	rules []Rules
+}
+
+// shared is what all views of a workspace have in common.
+type shared struct {
 	dir, private string
 	// lock is the write lock.
 	lock   chan struct{}
@@ -51,20 +57,11 @@ type Workspace struct {
 
 // New returns the workspace at dir, which keeps what is not the chat's to see under private.
 func New(dir, private string) *Workspace {
-	return &Workspace{dir: dir, private: private, lock: make(chan struct{}, 1)}
+	return &Workspace{shared: &shared{dir: dir, private: private, lock: make(chan struct{}, 1)}}
 }
 
 // Dir is the workspace's absolute path, the same inside a sandbox. Root creates it.
 func (w *Workspace) Dir() string { return w.dir }
-
-// Root opens the workspace for file operations that links cannot lead out of. The caller closes it.
-func (w *Workspace) Root() (*os.Root, error) {
-	if err := os.MkdirAll(w.dir, 0o755); err != nil {
-		return nil, Explain(err, "")
-	}
-	root, err := os.OpenRoot(w.dir)
-	return root, Explain(err, "")
-}
 
 // Private returns, creating it, a folder of the chat's that no tool's path and no sandbox reaches.
 func (w *Workspace) Private(name string) (string, error) {
@@ -100,7 +97,10 @@ func (w *Workspace) Open(path string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	root, err := w.Root()
+	if err := w.check(rel, reading); err != nil {
+		return nil, err
+	}
+	root, err := w.openRoot()
 	if err != nil {
 		return nil, err
 	}

@@ -20,10 +20,13 @@ func (w *Workspace) Write(path string, content []byte) error {
 	if err != nil {
 		return err
 	}
+	if err := w.check(rel, writing); err != nil {
+		return err
+	}
 	if rel, err = w.Real(rel); err != nil {
 		return err
 	}
-	root, err := w.Root()
+	root, err := w.openRoot()
 	if err != nil {
 		return err
 	}

@@ -23,6 +23,9 @@ var instructions string
 func prompt(env *tools.Env, loaded []string) model.Request {
 	var system strings.Builder
 	system.WriteString(instructions)
+	if env.Profile.Instructions != "" {
+		fmt.Fprintf(&system, "\nThe operator's instructions:\n%s\n", strings.TrimSpace(env.Profile.Instructions))
+	}
 	system.WriteString("\nMore tools come with load_tools:\n")
 	for _, capability := range tools.Capabilities() {
 		if slices.ContainsFunc(env.Scope, func(t *tools.Tool) bool { return t.Capability == capability.Name && !t.Core }) {

@@ -23,6 +23,7 @@ func (t *turn) begin(tx *store.Tx) bool {
 	store.Events.Delete(tx, t.name, queue[0].Seq)
 	t.conv.At = event.At
 	mayAsk := !t.shouldBuildFirst(tx, request)
+	t.conv.Profile = t.Gate.Resolve(t.settings, t.conv.Profile)
 	t.record(tx, event)
 	if event.Kind == store.EventNote {
 		return true

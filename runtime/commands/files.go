@@ -64,7 +64,7 @@ func openPath(ctx context.Context, post *parcel.Post, t *intake.Turn, path strin
 		}
 		return err
 	}
-	entries, err := workspace.ReadDir(root, rel)
+	entries, err := root.ReadDir(rel)
 	if err != nil {
 		return workspace.Explain(err, printable(rel))
 	}

@@ -27,7 +27,7 @@ func (g *Gate) fit(ctx context.Context, env tools.Env, text string) string {
 	name := path.Join(resultsDir, env.Call+".txt")
 	note := "the whole result is in " + name
 	_, err := env.Workspace.Record(ctx, "", func() error {
-		root, err := env.Workspace.Root()
+		root, err := env.Workspace.Whole().Root()
 		if err != nil {
 			return err
 		}
@@ -59,7 +59,7 @@ func SweepResults(ctx context.Context, ws *workspace.Workspace, life time.Durati
 				return nil
 			}
 		}
-		entries, err := workspace.ReadDir(root, resultsDir)
+		entries, err := root.ReadDir(resultsDir)
 		for _, entry := range entries {
 			name := path.Join(resultsDir, entry.Name())
 			if info, gone := root.Lstat(name); gone == nil && info.Mode().IsRegular() && time.Since(info.ModTime()) > life {

@@ -11,6 +11,7 @@ import (
 
 	"remora/approvals"
 	"remora/internal/chat"
+	"remora/internal/profile"
 	"remora/internal/programs"
 	"remora/internal/sandbox"
 	"remora/internal/transcript"
@@ -29,39 +30,14 @@ type Gate struct {
 	Post       *parcel.Post
 	Services   tools.Services
 	Rules      approvals.Rules
-	// GuestTools selects what members let in by a wildcard may call.
+	Profiles   *profile.Set
+	// GuestTools selects what members let in by a wildcard may call, unless there is a profile for guests.
 	GuestTools []string
 	// Limits returns a platform's limits.
 	Limits func(platform string) chat.Limits
 	// Mask hides secrets in what a chat's tools return.
 	Mask func(id chat.ID, text string) string
 	Log  *slog.Logger
-}
-
-// Env returns the surroundings for the calls of a conversation's active run.
-func (g *Gate) Env(id chat.ID, settings store.Chat, name chat.ConversationID, conv store.Conversation) tools.Env {
-	run := *conv.Run
-	return tools.Env{
-		Chat: id, Conversation: name, At: conv.At, Settings: settings, Limits: g.Limits(conv.At.Platform),
-		Run: run, Mode: approvals.Mode(settings.Mode).AtMost(approvals.Mode(run.Terms.Mode)),
-		Outside: conv.Outside, Scope: g.scope(run),
-		Workspace: g.Workspaces.Open(id), Sandbox: g.Sandbox, Records: records{g.Store, id}, Services: g.Services,
-		Progress: func(locales.Text) {},
-	}
-}
-
-func (g *Gate) scope(run store.Run) tools.Set {
-	scope := tools.All()
-	if len(run.Terms.Scopes) == 0 {
-		scope = scope.Select(nil)
-	}
-	for _, selectors := range run.Terms.Scopes {
-		scope = scope.Select(selectors)
-	}
-	if run.Starter.Role == chat.Guest {
-		scope = scope.Select(g.GuestTools)
-	}
-	return scope
 }
 
 // Verdict is the gate's judgement of a call.

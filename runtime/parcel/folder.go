@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -64,7 +63,7 @@ func packFolder(ctx context.Context, ws *workspace.Workspace, rel string, order 
 }
 
 type zipper struct {
-	root       *os.Root
+	root       *workspace.Root
 	from, name string
 	room       int64
 	out        io.Writer
@@ -110,7 +109,7 @@ func (z *zipper) add(ctx context.Context, archive *zip.Writer, from, to string) 
 	if !info.IsDir() {
 		return z.copy(ctx, entry, from)
 	}
-	children, err := workspace.ReadDir(z.root, from)
+	children, err := z.root.ReadDir(from)
 	for i := 0; i < len(children) && err == nil; i++ {
 		switch name := children[i].Name(); {
 		case name == ".remora":

@@ -54,9 +54,11 @@ func depth(env *tools.Env) int {
 }
 
 func startTask(_ context.Context, env *tools.Env, in taskInput) (tools.Result, error) {
-	terms := env.Run.Terms
-	terms.Scheduled = terms.Scheduled || terms.Origin == store.FromSchedule
-	terms.Origin, terms.Mode = store.FromParent, string(env.Mode)
+	terms, err := env.ChildTerms("")
+	if err != nil {
+		return tools.Result{}, err
+	}
+	terms.Origin = store.FromParent
 	terms.Model, terms.MaxSteps = cmp.Or(in.Model, terms.Model), cmp.Or(in.MaxSteps, taskSteps)
 	terms.Parent = &store.Parent{Conversation: env.Conversation, Run: env.Run.ID, Wait: env.Call, Root: env.Run.Root(), Depth: depth(env) + 1}
 	child := store.Aside("task", env.Call)

@@ -29,7 +29,7 @@ type notebookInput struct {
 
 func init() {
 	tools.Register(tools.Spec[notebookInput]{
-		Name: "create_notebook", Capability: capability, Risk: approvals.Low, Programs: python,
+		Name: "create_notebook", Capability: capability, Risk: approvals.Low, Programs: python, RunsCode: true,
 		Description: "Write a Jupyter notebook, run its cells in the kernel and save their outputs.",
 		Assess: func(ctx context.Context, env *tools.Env, in notebookInput, a *tools.Assessment) error {
 			var sources []string

@@ -21,7 +21,7 @@ type executeInput struct {
 
 func init() {
 	tools.Register(tools.Spec[executeInput]{
-		Name: "execute_code", Capability: capability, Risk: approvals.Low, Programs: python,
+		Name: "execute_code", Capability: capability, Risk: approvals.Low, Programs: python, RunsCode: true,
 		Description: "Run Python in this chat's Jupyter kernel, which keeps its variables and has pd and plt imported. " +
 			"Returns what is printed and the last value; plots are sent to the user. No network.",
 		Assess: func(ctx context.Context, env *tools.Env, in executeInput, a *tools.Assessment) error {

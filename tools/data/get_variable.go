@@ -14,7 +14,7 @@ type variableInput struct {
 
 func init() {
 	tools.Register(tools.Spec[variableInput]{
-		Name: "get_variable", Capability: capability, Repeatable: true,
+		Name: "get_variable", Capability: capability, Repeatable: true, RunsCode: true,
 		Description: "Show a kernel variable's type, shape and first values.",
 		Run: func(ctx context.Context, env *tools.Env, in variableInput) (tools.Result, error) {
 			code := fmt.Sprintf("print(_remora.describe(globals(), %s))", kernel.Literal(in.Name))

@@ -59,7 +59,7 @@ GIT_ALTERNATE_OBJECT_DIRECTORIES="$1/objects" git push -- "$3" "$4:refs/heads/$5
 
 func init() {
 	tools.Register(tools.Spec[pushInput]{
-		Name: "git_push", Capability: "exec", Risk: approvals.High, Programs: []string{"git"},
+		Name: "git_push", Capability: "exec", Risk: approvals.High, Programs: []string{"git"}, RunsCode: true,
 		Description: "Push a branch over HTTPS, with the login that the operator set up for this chat. It never forces.",
 		Assess:      assessPush, Run: runPush,
 	})

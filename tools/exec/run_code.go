@@ -30,7 +30,7 @@ func init() {
 		{"run_node", "node", "Node.js", "javascript", prepareNode},
 	} {
 		tools.Register(tools.Spec[codeInput]{
-			Name: i.tool, Capability: "exec", Risk: approvals.Low, Programs: []string{i.program},
+			Name: i.tool, Capability: "exec", Risk: approvals.Low, Programs: []string{i.program}, RunsCode: true,
 			Description: "Run " + i.language + " code in the workspace and return what it prints. Install packages with run_shell.",
 			Assess:      i.assess, Run: i.run,
 		})

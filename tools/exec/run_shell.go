@@ -26,7 +26,7 @@ type shellInput struct {
 
 func init() {
 	tools.Register(tools.Spec[shellInput]{
-		Name: "run_shell", Aliases: []string{"run_command", "bash"}, Capability: "exec", Core: true, Risk: approvals.Medium,
+		Name: "run_shell", Aliases: []string{"run_command", "bash"}, Capability: "exec", Core: true, Risk: approvals.Medium, RunsCode: true,
 		Description: "Run Bash in the workspace; nothing else persists. Offline unless network is set.",
 		Assess: func(ctx context.Context, env *tools.Env, in shellInput, a *tools.Assessment) error {
 			if err := checkCommand(in.Command); err != nil {

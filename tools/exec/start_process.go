@@ -34,7 +34,7 @@ type startInput struct {
 
 func init() {
 	tools.Register(tools.Spec[startInput]{
-		Name: "start_process", Aliases: []string{"start_background_process"}, Capability: "exec", Risk: approvals.Medium, Unlocked: true,
+		Name: "start_process", Aliases: []string{"start_background_process"}, Capability: "exec", Risk: approvals.Medium, Unlocked: true, RunsCode: true,
 		Description: "Start a server or a long job in the background (no trailing &). This chat's commands and browser reach it at localhost; the user cannot, so show them screenshots.",
 		Assess:      assessStart, Run: startProcess,
 	})

@@ -82,5 +82,5 @@ func deleteFile(_ context.Context, env *tools.Env, in pathInput) (tools.Result, 
 		return tools.Result{}, err
 	}
 	defer root.Close()
-	return tools.Result{Text: fmt.Sprintf("Deleted %s.", rel)}, workspace.Explain(workspace.RemoveAll(root, rel), rel)
+	return tools.Result{Text: fmt.Sprintf("Deleted %s.", rel)}, workspace.Explain(root.RemoveAll(rel), rel)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -88,7 +87,7 @@ func grep(ctx context.Context, env *tools.Env, in grepInput) (tools.Result, erro
 	return tools.Result{Text: showHits(batches, in.MaxResults)}, err
 }
 
-func eachBatch(ctx context.Context, root *os.Root, top, glob string, visit func(*batch) bool) error {
+func eachBatch(ctx context.Context, root *workspace.Root, top, glob string, visit func(*batch) bool) error {
 	info, err := root.Stat(top)
 	if err != nil {
 		return workspace.Explain(err, top)

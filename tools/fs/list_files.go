@@ -56,13 +56,13 @@ func listFiles(_ context.Context, env *tools.Env, in listInput) (tools.Result, e
 }
 
 type tree struct {
-	root  *os.Root
+	root  *workspace.Root
 	sizes bool
 	lines []string
 }
 
 func (t *tree) add(dir, indent string, depth int) {
-	entries, err := workspace.ReadDir(t.root, dir)
+	entries, err := t.root.ReadDir(dir)
 	switch {
 	case err != nil:
 		t.lines = append(t.lines, indent+"(cannot be read)")

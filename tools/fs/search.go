@@ -13,6 +13,8 @@ import (
 
 	"golang.org/x/sys/unix"
 	"golang.org/x/text/transform"
+
+	"remora/internal/workspace"
 )
 
 const (
@@ -33,7 +35,7 @@ type searcher struct {
 	content, fold []byte
 }
 
-func (s *searcher) search(ctx context.Context, root *os.Root, b *batch) {
+func (s *searcher) search(ctx context.Context, root *workspace.Root, b *batch) {
 	dir, err := root.OpenFile(b.dir, os.O_RDONLY|unix.O_DIRECTORY, 0)
 	if err != nil {
 		return

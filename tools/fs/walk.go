@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,7 +15,7 @@ import (
 )
 
 // enter opens the workspace and resolves a path in it. The caller closes the root.
-func enter(env *tools.Env, path string) (*os.Root, string, error) {
+func enter(env *tools.Env, path string) (*workspace.Root, string, error) {
 	rel, err := env.Workspace.Resolve(path)
 	if err != nil {
 		return nil, "", err
@@ -32,11 +31,11 @@ func machineMade(name string, entries []fs.DirEntry) bool {
 }
 
 // walk gives visit the entries of top and each folder under it, until it returns false. It follows no link.
-func walk(ctx context.Context, root *os.Root, top string, visit func(dir string, entries []fs.DirEntry) bool) error {
+func walk(ctx context.Context, root *workspace.Root, top string, visit func(dir string, entries []fs.DirEntry) bool) error {
 	for stack := []string{top}; len(stack) > 0 && ctx.Err() == nil; {
 		dir := stack[len(stack)-1]
 		stack = stack[:len(stack)-1]
-		entries, err := workspace.ReadDir(root, dir)
+		entries, err := root.ReadDir(dir)
 		if err != nil && dir == top {
 			return workspace.Explain(err, top)
 		}

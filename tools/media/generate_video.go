@@ -91,10 +91,12 @@ func generateVideo(ctx context.Context, env *tools.Env, in filmInput) (tools.Res
 
 // followUp is the run that waits for a video apart from the conversation. Its one call is already approved.
 func (in filmInput) followUp(env *tools.Env) store.Event {
-	args, _ := json.Marshal(in) // plain data
+	args, _ := json.Marshal(in)    // plain data
+	terms, _ := env.ChildTerms("") // the run's own profile exists
+	terms.Origin, terms.Scopes = store.FromButton, [][]string{{filmTool}}
 	return store.Event{Kind: store.EventRequest, At: env.At, From: env.Run.Starter, Request: &store.Request{
 		Calls:  []transcript.Call{{Name: filmTool, Args: string(args)}},
-		Terms:  store.Terms{Origin: store.FromButton, Mode: string(env.Mode), Scopes: [][]string{{filmTool}}},
+		Terms:  terms,
 		Grants: []string{filmTool + ":" + approvals.Low.String()},
 	}}
 }

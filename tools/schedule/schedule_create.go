@@ -123,9 +123,9 @@ func build(ctx context.Context, env *tools.Env, in createInput) (job store.Sched
 	job = store.Schedule{
 		At: cmp.Or(env.At, env.Settings.Home), Creator: run.Starter, Created: time.Now(), Outside: env.Outside,
 		Text: strings.TrimSpace(in.Text), Prompt: strings.TrimSpace(in.Prompt),
-		Terms: store.Terms{
-			Mode: string(env.Mode), Scopes: run.Terms.Scopes, Profile: cmp.Or(run.Terms.Profile, env.Settings.Profile), Model: run.Terms.Model,
-		},
+	}
+	if job.Terms, err = env.ChildTerms(""); err != nil {
+		return job, err
 	}
 	switch {
 	case run.Terms.Origin == store.FromSchedule || run.Terms.Scheduled:

@@ -11,6 +11,7 @@ import (
 
 	"remora/approvals"
 	"remora/internal/chat"
+	"remora/internal/profile"
 	"remora/internal/sandbox"
 	"remora/internal/secrets"
 	"remora/internal/workspace"
@@ -43,6 +44,7 @@ type Core struct {
 	Adapters   map[string]chat.Adapter
 	Models     *model.Router
 	Access     *access.Access
+	Profiles   *profile.Set
 	Gate       *gate.Gate
 	Inbox      *inbox.Inbox
 	Intake     *intake.Intake
@@ -78,6 +80,8 @@ func New(p Parts) *Core {
 		Access: &access.Access{Store: p.Store},
 		Tidy:   &tidy.Tidy{Store: p.Store}, Receives: true,
 	}
+	c.Profiles = &profile.Set{}
+	tools.Provide(c.Services, c.Profiles)
 	tools.Provide(c.Services, c.Budget)
 	c.Secrets = secrets.NewVault(p.Data)
 	tools.Provide(c.Services, c.Secrets)
@@ -88,6 +92,7 @@ func New(p Parts) *Core {
 
 	c.Gate = &gate.Gate{
 		Store: c.Store, Workspaces: c.Workspaces, Sandbox: c.Sandbox, Post: c.Post, Services: c.Services, Log: c.Log,
+		Profiles:   c.Profiles,
 		GuestTools: []string{"@media", "@social", "ask_user", "send_file", "load_tools", "time_now"},
 		Limits:     c.limits,
 		Mask:       c.Secrets.Mask,

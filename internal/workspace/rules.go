@@ -1,0 +1,133 @@
+package workspace
+
+import (
+	"fmt"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"remora/locales"
+)
+
+// Rules narrow what may be read and written. A glob covers what it matches and all
+// below it, and one with no slash matches a name at any depth. A list that is
+// absent limits nothing, while an empty one allows nothing.
+type Rules struct {
+	// Read and Write together are what may be read.
+	Read  []string `toml:"read"  json:"read,omitzero"`
+	Write []string `toml:"write" json:"write,omitzero"`
+	// Deny beats both.
+	Deny []string `toml:"deny" json:"deny,omitempty"`
+}
+
+// IsZero reports whether the rules limit nothing.
+func (r Rules) IsZero() bool { return r.Read == nil && r.Write == nil && len(r.Deny) == 0 }
+
+// Check names the first glob that could never match.
+func (r Rules) Check() error {
+	for _, glob := range slices.Concat(r.Read, r.Write, r.Deny) {
+		if !doublestar.ValidatePattern(glob) || !filepath.IsLocal(glob) || strings.Contains(glob, `\`) {
+			return fmt.Errorf("%q is not a glob within the workspace, such as reports/** or *.csv", glob)
+		}
+	}
+	return nil
+}
+
+type access int
+
+const (
+	// passing is all that a folder needs: it may hold something that the rules allow.
+	passing access = iota
+	reading
+	writing
+)
+
+func (r Rules) allow(rel string, want access) bool {
+	// Some disks ignore case, so a denial does too.
+	if slices.ContainsFunc(r.Deny, func(glob string) bool { return covers(strings.ToLower(glob), strings.ToLower(rel)) }) {
+		return false
+	}
+	listed := func(globs []string) bool {
+		return slices.ContainsFunc(globs, func(glob string) bool { return covers(glob, rel) })
+	}
+	switch {
+	case want == passing:
+		return true
+	case want == writing && r.Write != nil:
+		return listed(r.Write)
+	}
+	// The rest of a long result is kept in the bot's own folder, under a name that only its run was told.
+	return r.Read == nil || listed(r.Read) || listed(r.Write) || want == reading && covers(ownFolder+"/results", rel)
+}
+
+func covers(glob, rel string) bool {
+	anchored := strings.Contains(strings.TrimSuffix(glob, "/"), "/")
+	if glob = path.Clean(glob); glob == "." {
+		return true
+	} else if !anchored {
+		glob = "**/" + glob
+	}
+	return rel != "." && doublestar.MatchUnvalidated(strings.TrimSuffix(glob, "/**")+"/**", rel)
+}
+
+// Within returns the same workspace as seen under further rules.
+func (w *Workspace) Within(rules Rules) *Workspace {
+	if rules.IsZero() {
+		return w
+	}
+	return &Workspace{shared: w.shared, rules: append(slices.Clip(w.rules), rules)}
+}
+
+// Ruled reports whether any rules narrow this view.
+func (w *Workspace) Ruled() bool { return len(w.rules) > 0 }
+
+// Whole returns the workspace without rules, for the bot's own bookkeeping.
+func (w *Workspace) Whole() *Workspace { return &Workspace{shared: w.shared} }
+
+// CheckWrite returns the error that writing a path would meet, so that nobody is asked in vain.
+func (w *Workspace) CheckWrite(path string) error {
+	rel, err := w.Resolve(path)
+	if err != nil {
+		return err
+	}
+	return w.check(rel, writing)
+}
+
+// check holds a path to the rules, both as it is written and where its links lead.
+func (w *Workspace) check(name string, want access) error {
+	if !w.Ruled() {
+		return nil
+	}
+	// Cleaning "link/../x" would judge another file than the one that gets opened.
+	if slices.Contains(strings.Split(name, "/"), "..") {
+		return locales.New("workspace.outside").Code("Path", name)
+	}
+	rel := filepath.Clean(name)
+	target, err := w.Real(rel)
+	if err != nil {
+		return err
+	}
+	if w.allows(rel, want) && w.allows(target, want) {
+		return nil
+	}
+	if want == writing {
+		return locales.New("workspace.no_write").Code("Path", rel)
+	}
+	return locales.New("workspace.no_read").Code("Path", rel)
+}
+
+func (w *Workspace) allows(rel string, want access) bool {
+	return !slices.ContainsFunc(w.rules, func(r Rules) bool { return !r.allow(rel, want) })
+}
+
+// toSee is what it takes to learn that something is there.
+func toSee(kind fs.FileMode) access {
+	if kind.IsDir() {
+		return passing
+	}
+	return reading
+}

@@ -1,0 +1,8 @@
+// Package sandbox holds the tools that run commands in a chat's local or remote sandbox.
+package sandbox
+
+import "remora/tools"
+
+func init() {
+	tools.RegisterCapability(tools.Capability{Name: "sandbox", OptIn: true, Summary: "a separate machine for commands, skills' scripts"})
+}

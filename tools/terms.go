@@ -1,0 +1,41 @@
+package tools
+
+import (
+	"cmp"
+	"slices"
+
+	"remora/internal/profile"
+	"remora/store"
+)
+
+// ChildTerms returns the terms of a run that this one starts or schedules, under another profile
+// or, with no name, its own. That run gets no tool, no file and no looser mode than this one has.
+// The caller sets Origin, Parent and MaxSteps.
+func (e *Env) ChildTerms(profileName string) (store.Terms, error) {
+	own := e.Run.Terms
+	terms := store.Terms{
+		Profile: cmp.Or(profileName, own.Profile), Within: slices.Clone(own.Within), Model: own.Model, Mode: string(e.Mode),
+		Scopes: own.Scopes, Scheduled: own.Scheduled || own.Origin == store.FromSchedule,
+	}
+	// The chat's profile is named, so that giving the chat a wider one later does not widen this run.
+	above := []string{own.Profile}
+	if e.Run.Starter.ID.Platform() != "cli" {
+		above = append(above, cmp.Or(e.Settings.Profile, profile.Default))
+	}
+	for _, name := range above {
+		if name != "" && name != terms.Profile && !slices.Contains(terms.Within, name) {
+			terms.Within = append(terms.Within, name)
+		}
+	}
+	if len(e.Resolved) > 0 && !slices.ContainsFunc(terms.Scopes, func(s []string) bool { return slices.Equal(s, e.Resolved) }) {
+		terms.Scopes = append(slices.Clone(terms.Scopes), e.Resolved)
+	}
+	if profileName == "" {
+		return terms, nil
+	}
+	p, err := Service[*profile.Set](e.Services).Find(profileName)
+	if p.Model != "" {
+		terms.Model = ""
+	}
+	return terms, err
+}
