@@ -16,6 +16,7 @@ import (
 	"remora/internal/config"
 	"remora/internal/netguard"
 	"remora/internal/skills"
+	"remora/runtime/forget"
 	"remora/store"
 	"remora/tools"
 )
@@ -26,6 +27,8 @@ type App struct {
 	Config *config.Config
 	// Guard checks every destination that a model or a user chooses.
 	Guard *netguard.Guard
+	// Eraser carries out /forget. Features add what they keep of a chat.
+	Eraser *forget.Eraser
 	// Skills holds the built-in skills and the operator's.
 	Skills *skills.Library
 	// Mux is served on REMORA_LISTEN.
@@ -65,6 +68,7 @@ func build(ctx context.Context, cfg *config.Config, backend store.Backend) (*App
 		return nil, err
 	}
 	a.Core = core.New(parts)
+	a.Eraser = &forget.Eraser{Store: a.Store, Workspaces: a.Workspaces}
 	if err := a.wire(slices.Concat([]func(*App) error{loadProfiles}, features, []func(*App) error{checkProfiles})); err != nil {
 		a.close()
 		return nil, err

@@ -18,8 +18,7 @@ func wireMemory(a *App) error {
 	}
 	chatcommands.AddMemory(a.Intake)
 	forget.AddCommand(a.Intake)
-	eraser := &forget.Eraser{Store: a.Store, Workspaces: a.Workspaces}
-	eraser.Release = append(eraser.Release, func(id chat.ID) { tools.Service[*procs.Table](a.Services).Forget(id) })
-	a.Handlers[store.KindForget] = eraser.Handle
+	a.Eraser.Release = append(a.Eraser.Release, func(id chat.ID) { tools.Service[*procs.Table](a.Services).Forget(id) })
+	a.Handlers[store.KindForget] = a.Eraser.Handle
 	return err
 }

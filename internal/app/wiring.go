@@ -2,6 +2,7 @@ package app
 
 import (
 	// Importing a capability registers its tools.
+	_ "remora/tools/artifacts"
 	_ "remora/tools/browser"
 	_ "remora/tools/core"
 	_ "remora/tools/exec"
@@ -19,6 +20,7 @@ import (
 var features = []func(*App) error{
 	wireRuntime,
 	wireSkills,
+	wireArtifacts,
 	wireMedia,
 	wireSandbox,
 	wireExec,

@@ -4,6 +4,7 @@ package forget
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -28,6 +29,8 @@ type Eraser struct {
 	Workspaces *workspace.Set
 	// Release ends whatever else holds a chat's data or writes its files, such as background processes. It may be called again.
 	Release []func(chat.ID)
+	// Also erases what a chat keeps outside its workspace and records. It may be called again; the chat is told its error.
+	Also []func(context.Context, chat.ID) error
 }
 
 // AddCommand registers /forget.
@@ -79,7 +82,11 @@ func (e *Eraser) Handle(ctx context.Context, work store.Work, _ <-chan struct{})
 		release(work.Chat)
 	}
 	notice := locales.New("forget.done")
-	if err := e.Workspaces.Open(work.Chat).Erase(ctx); ctx.Err() != nil {
+	err = e.Workspaces.Open(work.Chat).Erase(ctx)
+	for _, erase := range e.Also {
+		err = errors.Join(err, erase(ctx, work.Chat))
+	}
+	if ctx.Err() != nil {
 		return next, ctx.Err()
 	} else if err != nil {
 		notice = locales.New("forget.files_left").Nest("Reason", locales.Explain(err))

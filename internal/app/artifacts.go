@@ -1,0 +1,37 @@
+package app
+
+import (
+	"context"
+	"time"
+
+	"remora/internal/artifacts"
+	"remora/internal/chat"
+	"remora/internal/config"
+	"remora/locales"
+	"remora/tools"
+)
+
+func wireArtifacts(a *App) error {
+	s3 := artifacts.S3{
+		Bucket: config.Get("REMORA_S3_BUCKET"), Endpoint: config.Get("REMORA_S3_ENDPOINT"), Region: config.Get("REMORA_S3_REGION"),
+		AccessKey: config.Get("REMORA_S3_ACCESS_KEY"), SecretKey: config.Get("REMORA_S3_SECRET_KEY"),
+	}
+	kept := artifacts.New(a.Config.Data, s3)
+	tools.Provide(a.Services, kept)
+	a.Eraser.Also = append(a.Eraser.Also, func(ctx context.Context, id chat.ID) error {
+		ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
+		defer cancel()
+		if err := kept.Erase(ctx, id); err != nil {
+			a.Log.Error("a chat's artifacts were not erased", "chat", id, "error", err)
+			return locales.New("artifacts.not_erased")
+		}
+		return nil
+	})
+	if s3.Bucket != "" {
+		a.addCheck("artifacts", func(ctx context.Context) (string, error) {
+			_, err := kept.List(ctx, operatorChat, "")
+			return "the bucket " + s3.Bucket, err
+		})
+	}
+	return nil
+}

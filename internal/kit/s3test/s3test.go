@@ -1,0 +1,82 @@
+// Package s3test starts a real SeaweedFS on loopback for one test.
+package s3test
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/minio/minio-go/v7"
+	"github.com/minio/minio-go/v7/pkg/credentials"
+
+	"remora/internal/artifacts"
+)
+
+// Start returns an empty bucket, and what kills its server before the test's end does.
+func Start(t testing.TB) (bucket artifacts.S3, kill func()) {
+	home, _ := os.UserHomeDir()
+	weed, err := exec.LookPath(filepath.Join(home, ".cache/remora/seaweedfs/bin/weed"))
+	if err != nil {
+		if weed, err = exec.LookPath("weed"); err != nil {
+			t.Skip("SeaweedFS is not installed; `make test` installs it")
+		}
+	}
+	dir, ports := t.TempDir(), freePorts(t, 8)
+	host := fmt.Sprint("127.0.0.1:", ports[6])
+	bucket = artifacts.S3{Bucket: "remora", Endpoint: "http://" + host, AccessKey: "key-for-tests", SecretKey: "secret-for-tests"}
+	// With no peers, the master leads at once and holds no election.
+	cmd := exec.Command(weed, "server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.peers=none", "-master.telemetry=false",
+		"-master.volumeSizeLimitMB=64", "-volume.max=32", "-volume.minFreeSpace=0", "-filer.localSocket=filer.sock",
+		"-s3", "-s3.port.iceberg=0", "-s3.localSocket=s3.sock")
+	for i, part := range []string{"master", "volume", "filer", "s3"} {
+		cmd.Args = append(cmd.Args, fmt.Sprintf("-%s.port=%d", part, ports[2*i]), fmt.Sprintf("-%s.port.grpc=%d", part, ports[2*i+1]))
+	}
+	var log bytes.Buffer
+	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &log, &log
+	cmd.Env = []string{"HOME=" + dir, "TMPDIR=" + dir, "AWS_ACCESS_KEY_ID=" + bucket.AccessKey, "AWS_SECRET_ACCESS_KEY=" + bucket.SecretKey}
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	running, exited := context.WithTimeout(context.Background(), time.Minute)
+	gone := make(chan struct{})
+	go func() {
+		_ = cmd.Wait()
+		exited()
+		close(gone)
+	}()
+	kill = func() {
+		_ = cmd.Process.Kill()
+		<-gone
+	}
+	t.Cleanup(kill)
+	client, err := minio.New(host, &minio.Options{Creds: credentials.NewStaticV4(bucket.AccessKey, bucket.SecretKey, ""), MaxRetries: 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for client.MakeBucket(running, bucket.Bucket, minio.MakeBucketOptions{}) != nil {
+		if running.Err() != nil {
+			kill()
+			t.Fatalf("SeaweedFS never answered:\n%s", &log)
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+	return bucket, kill
+}
+
+func freePorts(t testing.TB, n int) (ports []int) {
+	for range n {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer listener.Close()
+		ports = append(ports, listener.Addr().(*net.TCPAddr).Port)
+	}
+	return ports
+}

@@ -1,0 +1,16 @@
+# shellcheck shell=bash
+# The S3 server that artifacts are tested against. Debian and Fedora have no package of it.
+set -eu
+. scripts/lib.sh
+
+prefix=$HOME/.cache/remora/seaweedfs
+[ -x "$prefix/bin/weed" ] || command -v weed >/dev/null && exit
+if command -v micromamba >/dev/null; then
+	say "installing SeaweedFS from conda-forge in $prefix"
+	micromamba create -y -q -p "$prefix" -c conda-forge seaweedfs=4.18
+elif command -v brew >/dev/null; then
+	brew install seaweedfs
+else
+	say "the S3 tests need SeaweedFS: install micromamba and run this again, or put weed on PATH"
+	exit 1
+fi

@@ -1,0 +1,62 @@
+package artifacts
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+
+	"github.com/dustin/go-humanize"
+
+	"remora/approvals"
+	"remora/internal/artifacts"
+	"remora/tools"
+)
+
+type getInput struct {
+	Name string `json:"name"`
+	Path string `json:"path,omitempty" jsonschema:"where to put it; artifacts/<name> by default"`
+	Send bool   `json:"send,omitempty" jsonschema:"also send it to the user"`
+}
+
+func (in getInput) path() string { return cmp.Or(in.Path, path.Join("artifacts", in.Name)) }
+
+func init() {
+	tools.Register(tools.Spec[getInput]{
+		Name: "get_artifact", Capability: capability, Risk: approvals.Low, Unlocked: true, Repeatable: true,
+		Description: "Copy one of this chat's artifacts into the workspace. It replaces no file.",
+		Assess: func(_ context.Context, env *tools.Env, in getInput, a *tools.Assessment) error {
+			return cmp.Or(artifacts.CheckName(in.Name), env.Workspace.CheckWrite(in.path()), locate(env, in.path(), a))
+		},
+		Run: get,
+	})
+}
+
+func get(ctx context.Context, env *tools.Env, in getInput) (tools.Result, error) {
+	scratch, err := env.Workspace.Scratch()
+	if err != nil {
+		return tools.Result{}, err
+	}
+	defer os.RemoveAll(scratch)
+	file, err := os.Create(filepath.Join(scratch, "artifact"))
+	if err != nil {
+		return tools.Result{}, err
+	}
+	size, err := kept(env).Get(ctx, env.Chat, in.Name, file)
+	if err := errors.Join(err, file.Close()); err != nil {
+		return tools.Result{}, fmt.Errorf("%s: %w", in.Name, err)
+	}
+	var placed string
+	err = env.Publish(ctx, func() (err error) {
+		placed, err = env.Workspace.Adopt(file.Name(), in.path())
+		return err
+	})
+	result := tools.Textf("Copied it to %s (%s).", placed, humanize.Bytes(uint64(size)))
+	if in.Send {
+		result.Files = []tools.File{{Path: placed, AsDocument: true}}
+	}
+	return result, err
+}

@@ -1,0 +1,44 @@
+package artifacts
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"remora/internal/artifacts"
+	"remora/tools"
+)
+
+const mostListed = 100
+
+type listInput struct {
+	Prefix string `json:"prefix,omitempty" jsonschema:"the start of the names"`
+	Offset int    `json:"offset,omitempty" min:"0"`
+}
+
+func init() {
+	tools.Register(tools.Spec[listInput]{
+		Name: "list_artifacts", Capability: capability, Repeatable: true,
+		Description: "List this chat's artifacts, newest first.",
+		Run:         list,
+	})
+}
+
+func list(ctx context.Context, env *tools.Env, in listInput) (tools.Result, error) {
+	all, err := kept(env).List(ctx, env.Chat, in.Prefix)
+	slices.SortStableFunc(all, func(a, b artifacts.Artifact) int { return b.Saved.Compare(a.Saved) })
+	zone, _ := env.Zone()
+	lines := []string{fmt.Sprintf("Artifacts: %d", len(all))}
+	for i, artifact := range all[min(in.Offset, len(all)):] {
+		if i == mostListed {
+			lines = append(lines, fmt.Sprintf("Go on with offset %d.", in.Offset+i))
+			break
+		}
+		saved := artifact.Saved.In(zone).Format("2006-01-02 15:04 MST")
+		lines = append(lines, fmt.Sprintf("%s (%s, %s)", artifact.Name, humanize.Bytes(uint64(artifact.Size)), saved))
+	}
+	return tools.Result{Text: strings.Join(lines, "\n")}, err
+}
