@@ -1,0 +1,12 @@
+# shellcheck shell=bash
+# The Model Context Protocol's reference servers and TypeScript client, which tests talk to.
+set -eu
+. scripts/lib.sh
+
+folder=$HOME/.cache/remora/mcp
+[ -e "$folder/ready" ] && exit
+say "installing the MCP reference servers and SDK in $folder"
+mkdir -p "$folder"
+"$(find_program npm)" install --prefix "$folder" --silent --no-audit --no-fund --ignore-scripts --save-exact \
+	@modelcontextprotocol/sdk@1.32.3 @modelcontextprotocol/server-everything@2026.8.31 @modelcontextprotocol/server-filesystem@2026.8.31
+touch "$folder/ready"
