@@ -6,7 +6,7 @@ import (
 	"remora/internal/chat"
 )
 
-// Aside names the conversation of one run that a call starts apart from its own. Kind is "task" or "film".
+// Aside names the conversation of one run that a call starts apart from its own. Kind is "task", "film" or "api".
 func Aside(kind, call string) chat.ConversationID { return chat.ConversationID(kind + "-" + call) }
 
 // DropAsides removes all trace of the asides whose run has ended and been forgotten.
@@ -17,7 +17,7 @@ func (tx *Tx) DropAsides() {
 	}
 	for _, row := range Conversations.All(tx) {
 		kind, _, _ := strings.Cut(string(row.Key), "-")
-		if kind != "task" && kind != "film" || row.Value.Run != nil || remembered[row.Key] || !tx.DueAt(KindAdvance, string(row.Key)).IsZero() {
+		if kind != "task" && kind != "film" && kind != "api" || row.Value.Run != nil || remembered[row.Key] || !tx.DueAt(KindAdvance, string(row.Key)).IsZero() {
 			continue
 		}
 		History.drop(tx, row.Key)

@@ -71,6 +71,8 @@ type Terms struct {
 	Scheduled bool `json:"scheduled,omitempty"`
 	// Scopes are lists of tool selectors; a tool must match every list.
 	Scopes [][]string `json:"scopes,omitempty"`
+	// Caller names the program that asks from outside the chat, for its cards.
+	Caller string `json:"caller,omitempty"`
 }
 
 // Parent links a child run to the call that waits for it.
@@ -212,6 +214,10 @@ type RunSummary struct {
 	Usage        transcript.Usage    `json:"usage,omitzero"`
 	Report       string              `json:"report,omitempty"`
 	Failed       bool                `json:"failed,omitempty"`
+	Stopped      bool                `json:"stopped,omitempty"`
+	// Denied means that its last call was not let finish. Files are the paths of those it made for the person.
+	Denied bool     `json:"denied,omitempty"`
+	Files  []string `json:"files,omitempty"`
 }
 
 // Act is one call in the activity log.

@@ -30,6 +30,8 @@ const (
 func (t *turn) ask(ctx context.Context, env tools.Env, call *store.Call, v gate.Verdict, again bool) error {
 	wait := &store.Wait{Token: chat.NewToken(), Since: time.Now(), Until: time.Now().Add(store.MenuLife)}
 	menu, places := t.waitMenu(wait), []chat.Address{t.conv.At}
+	// An outside caller's run ends with its one call, so there is no task to allow it for.
+	v.AlwaysAsks = v.AlwaysAsks || env.Run.Direct && env.Run.Terms.Origin == store.FromAPI
 	text, whole := t.approvalText(*call, v, again)
 	var awaited locales.Text
 	if v.Outcome == approvals.AskOwner {
@@ -111,6 +113,9 @@ func (t *turn) approvalText(call store.Call, v gate.Verdict, again bool) (text, 
 	}
 	var blocks []string
 	add := func(line locales.Text) { blocks = append(blocks, chat.Reveal(line.Markdown(lang))) }
+	if caller := t.conv.Run.Terms.Caller; caller != "" {
+		add(locales.New("mcp.caller").With("Name", caller))
+	}
 	if again {
 		add(locales.New("card.changed"))
 	}

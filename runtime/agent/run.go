@@ -133,9 +133,14 @@ func (t *turn) end(tx *store.Tx, report string, failed bool) {
 	t.sendProducts(tx)
 	t.drawCard(tx, false)
 	if len(run.Card) > 0 || run.Terms.Origin != store.FromMessage {
+		var files []string
+		for _, product := range run.Products {
+			files = append(files, product.Source)
+		}
 		store.Runs.Put(tx, run.ID, store.RunSummary{
 			Conversation: t.name, Starter: run.Starter, Started: run.Started, Ended: time.Now(),
 			Terms: run.Terms, Usage: run.Usage, Report: report, Failed: failed,
+			Stopped: run.Stopping, Denied: len(run.Card) > 0 && run.Card[len(run.Card)-1].State == chat.StepDenied, Files: files,
 		})
 	}
 	if parent := run.Terms.Parent; parent != nil && parent.Wait != "" {

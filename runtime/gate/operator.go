@@ -16,9 +16,10 @@ import (
 // Operator is whoever runs a command on the bot's machine.
 var Operator = chat.User{ID: "cli:operator", Name: "operator", Role: chat.Owner}
 
-func (g *Gate) operatorEnv(id chat.ID) tools.Env {
-	run := &store.Run{ID: chat.NewToken(), Starter: Operator, Started: time.Now(), Direct: true}
-	run.Terms = store.Terms{Origin: store.FromAPI, Scopes: [][]string{{"*"}}}
+// OperatorEnv returns the surroundings for one call with no chat behind it. With no terms, nothing bounds it.
+func (g *Gate) OperatorEnv(id chat.ID, terms store.Terms) tools.Env {
+	terms.Origin = store.FromAPI
+	run := &store.Run{ID: chat.NewToken(), Starter: Operator, Started: time.Now(), Direct: true, Terms: terms}
 	env := g.Env(id, store.Chat{Mode: string(approvals.Yolo)}, "main", store.Conversation{Run: run})
 	env.Call = chat.NewToken()
 	return env
@@ -26,14 +27,18 @@ func (g *Gate) operatorEnv(id chat.ID) tools.Env {
 
 // JudgeAsOperator is Judge for a call from the command line.
 func (g *Gate) JudgeAsOperator(ctx context.Context, id chat.ID, call transcript.Call) Verdict {
-	return g.Judge(ctx, g.operatorEnv(id), call)
+	return g.Judge(ctx, g.OperatorEnv(id, store.Terms{}), call)
 }
 
 // RunAsOperator runs a call to its end with no chat and no run behind it. Typing
 // the call counts as approving it, but the operator's deny rules still hold.
 func (g *Gate) RunAsOperator(ctx context.Context, id chat.ID, call transcript.Call) Outcome {
-	env := g.operatorEnv(id)
-	v := g.Judge(ctx, env, call)
+	env := g.OperatorEnv(id, store.Terms{})
+	return g.RunToEnd(ctx, env, call, g.Judge(ctx, env, call))
+}
+
+// RunToEnd runs a call in an OperatorEnv. Unless it is refused, it counts as approved.
+func (g *Gate) RunToEnd(ctx context.Context, env tools.Env, call transcript.Call, v Verdict) Outcome {
 	if v.Outcome == approvals.Refuse {
 		return failure(v.Err)
 	}

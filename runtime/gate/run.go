@@ -86,7 +86,7 @@ func (g *Gate) pack(ctx context.Context, env tools.Env, out *Outcome) {
 	out.Files = nil
 	for _, file := range files {
 		order := parcel.Order{Path: file.Path, AsDocument: file.AsDocument, Limits: env.Limits, Language: env.Settings.Language, Progress: env.Progress}
-		order.Unsent = env.Run.Starter.ID == Operator.ID && env.At.Platform == ""
+		order.Unsent = env.Run.Terms.Origin == store.FromAPI
 		msg, err := g.Post.Pack(ctx, env.Workspace, order)
 		switch {
 		case err != nil && file.Now && len(files) == 1:

@@ -20,7 +20,7 @@ func (p *Post) Pack(ctx context.Context, ws *workspace.Workspace, order Order) (
 	for i := range msg.Files {
 		msg.Files[i].Source = order.Path
 	}
-	if p.Link == nil || ctx.Err() != nil {
+	if p.Link == nil || order.Unsent || ctx.Err() != nil {
 		return msg, failure
 	}
 	in, err := ws.Open(order.Path)
