@@ -31,6 +31,7 @@ var features = []func(*App) error{
 	wireMoney,
 	wireHosted,
 	wireDatabases,
+	wireConnected,
 	wireSchedules,
 	wireMemory,
 	wireKernel,

@@ -1,0 +1,34 @@
+package app
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"remora/internal/chat"
+	"remora/internal/config"
+	"remora/tools"
+	"remora/tools/connected"
+)
+
+func wireConnected(a *App) error {
+	var entries map[string]connected.Settings
+	if err := a.Config.Section("mcp_servers", &entries); err != nil {
+		return err
+	}
+	apps := &connected.Apps{Rules: a.Gate.Rules}
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
+		server, err := connected.NewServer(name, entries[name], a.Config.Dir, config.Get)
+		if err != nil {
+			return fmt.Errorf("mcp_servers.%s: %w", name, err)
+		}
+		apps.Servers = append(apps.Servers, server)
+		a.addCheck("MCP server", server.Check)
+		// Another tool may come across a key, in a file that the server wrote.
+		mask := a.Gate.Mask
+		a.Gate.Mask = func(id chat.ID, text string) string { return server.Mask(mask(id, text)) }
+	}
+	tools.Provide(a.Services, apps)
+	a.onClose(apps.Close)
+	return nil
+}
