@@ -18,3 +18,6 @@ type JoinRequest struct {
 
 // JoinRequests is global.
 var JoinRequests = Table[chat.UserID, JoinRequest]{"join_requests"}
+
+// PairingCode is global, and empty once it has been used.
+var PairingCode = Single[string]{"pairing_code"}

@@ -17,8 +17,6 @@ type SlackThread struct {
 type SlackPreview struct {
 	Channel string `json:"channel"`
 	TS      string `json:"ts"`
-	// Process tells one start of the bot from another.
-	Process string `json:"process"`
 }
 
 var (

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"remora/internal/board"
 	"remora/internal/chat"
 	"remora/internal/workspace"
 	"remora/locales"
@@ -45,6 +46,8 @@ type Options struct {
 	Token string
 	// PublicURL is where others reach Mux, if they do.
 	PublicURL string
+	// Board, if set, carries events between the bot's processes.
+	Board board.Board
 	// Setup, if set, says how far the bot has been set up.
 	Setup func(context.Context) (Setup, error)
 }
@@ -74,13 +77,14 @@ type Console struct {
 	// order makes pages hear of changes in the order that they were saved.
 	order sync.Mutex
 	// completed holds the latest drafts that have been sent, whose late previews are dropped.
-	completed []string
+	completed *board.Table[[]string]
 }
 
 // New returns a console, and adds its routes to options.Mux.
 func New(options Options) *Console {
 	ws := options.Workspaces.Open(home.Mint())
 	c := &Console{options: options, workspace: ws, files: shelf{ws}, ready: make(chan struct{})}
+	c.completed = board.NewTable[[]string](options.Board, "console-drafts", time.Hour)
 	c.routePage()
 	c.Handle("GET /console/api/events", http.HandlerFunc(c.serveEvents))
 	c.Handle("GET /console/api/messages", api(c, c.listMessages))
@@ -112,6 +116,9 @@ func (c *Console) Run(ctx context.Context, inbox chat.Inbox) error {
 		return err
 	}
 	close(c.ready)
+	if c.options.Board != nil {
+		c.relay(ctx)
+	}
 	<-ctx.Done()
 	return nil
 }

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -51,9 +52,27 @@ func (h *hub) send(frame []byte) {
 	}
 }
 
-// Publish sends data, as JSON, to the open pages' listeners for event. It never
-// blocks and nothing is replayed: a page hears "snapshot" each time that it connects.
-func (c *Console) Publish(event string, data any) { c.events.send(c.frame(event, data)) }
+// relay passes on what the bot's processes announce. After a gap the pages start afresh.
+func (c *Console) relay(ctx context.Context) {
+	c.options.Board.Listen(ctx, platform, func(frame []byte) {
+		if frame != nil {
+			c.events.send(frame)
+		} else if page, err := c.page(ctx, 0); err == nil {
+			c.events.send(c.frame("snapshot", page))
+		}
+	})
+}
+
+// Publish sends data, as JSON, to the open pages' listeners for event. It waits for
+// no page and nothing is replayed: a page hears "snapshot" each time that it connects.
+func (c *Console) Publish(event string, data any) {
+	frame := c.frame(event, data)
+	if c.options.Board == nil {
+		c.events.send(frame)
+	} else if err := c.options.Board.Announce(context.Background(), platform, frame); err != nil {
+		c.options.Log.Warn("a console event was dropped", "event", event, "error", err)
+	}
+}
 
 func (c *Console) frame(event string, data any) []byte {
 	encoded, err := json.Marshal(data)

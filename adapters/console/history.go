@@ -42,7 +42,8 @@ func (c *Console) post(ctx context.Context, msg store.ConsoleMessage, edit uint6
 	}
 	c.files.remove(unused...)
 	if draft != "" {
-		c.completed = append(c.completed[max(0, len(c.completed)-draftsKept):], draft)
+		// If this fails, a late preview may show for a few seconds.
+		_ = c.completed.Change(ctx, "", func(drafts *[]string) { *drafts = append((*drafts)[max(0, len(*drafts)-draftsKept):], draft) })
 	}
 	c.Publish("message", messageEvent{present(entry{Seq: seq, Value: msg}), draft, language})
 	return seq, nil
@@ -83,14 +84,16 @@ func (c *Console) erase(ctx context.Context, seq uint64) error {
 }
 
 // Preview implements chat.Adapter.
-func (c *Console) Preview(_ context.Context, _ chat.Address, draft, text string) error {
+func (c *Console) Preview(ctx context.Context, _ chat.Address, draft, text string) error {
 	event := draftEvent{draft, render(text)}
 	c.order.Lock()
 	defer c.order.Unlock()
-	if !slices.Contains(c.completed, draft) {
+	var late bool
+	err := c.completed.Change(ctx, "", func(drafts *[]string) { late = slices.Contains(*drafts, draft) })
+	if err == nil && !late {
 		c.Publish("draft", event)
 	}
-	return nil
+	return err
 }
 
 // recover finishes what a crash cut short: messages that were saved but not

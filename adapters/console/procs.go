@@ -71,6 +71,7 @@ func (c *Console) ShowProcesses(table *procs.Table, preview Preview) {
 		w.Header().Set("Content-Type", "image/png")
 		_, _ = w.Write(picture)
 	}))
-	table.Watch(func(_ *procs.Proc, info procs.Info) { c.Publish("proc", info) })
+	// Only the pages of this process can reach its table.
+	table.Watch(func(_ *procs.Proc, info procs.Info) { c.events.send(c.frame("proc", info)) })
 	c.AddPanel("processes", processesPanel)
 }

@@ -4,15 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/slack-go/slack"
-	"golang.org/x/time/rate"
 
 	"remora/internal/chat"
 	"remora/locales"
@@ -29,14 +26,16 @@ const (
 // call makes one Web API call within its rate. A failure that trying again at once
 // cannot mend is a *chat.SendError. Only chat.postMessage needs the channel.
 func (a *Adapter) call(ctx context.Context, method, channel string, p priority, do func(context.Context) error) error {
-	if wait := a.pacer.take(method, channel, p); wait > 0 {
+	if wait, err := a.pacer.take(ctx, method, channel, p); err != nil {
+		return err
+	} else if wait > 0 {
 		return &chat.SendError{Err: fmt.Errorf("%s is at Slack's rate limit", method), RetryAfter: wait}
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	err := judge(do(ctx))
 	if wait := verdict(err).RetryAfter; wait > 0 {
-		a.pacer.block(method, channel, wait)
+		a.note(a.pacer.block(ctx, method, channel, wait))
 	}
 	return err
 }
@@ -102,78 +101,6 @@ func verdict(err error) chat.SendError {
 func final(err error) bool { return verdict(err).Refused || verdict(err).Gone }
 
 func among(item, list string) bool { return slices.Contains(strings.Fields(list), item) }
-
-// perMinute holds the rates of the methods that are paced, by Slack's tiers.
-var perMinute = map[string]int{
-	"chat.startStream": 20, "chat.stopStream": 20, "reactions.remove": 20,
-	"chat.update": 50, "chat.delete": 50, "reactions.add": 50, "agents.sessions.setStatus": 50,
-	"conversations.history": 50, "conversations.replies": 50,
-	"chat.appendStream": 100, "chat.postEphemeral": 100, "files.getUploadURLExternal": 100,
-}
-
-// pacer keeps each method within its rate, and holds half of each burst back for urgent calls.
-type pacer struct {
-	on      bool
-	mu      sync.Mutex
-	buckets map[string]*bucket
-}
-
-type bucket struct {
-	limiter *rate.Limiter
-	blocked time.Time
-	used    time.Time
-}
-
-func (p *pacer) bucket(method, channel string) *bucket {
-	key := method
-	if method == "chat.postMessage" {
-		key += channel
-	}
-	if p.buckets == nil {
-		p.buckets = map[string]*bucket{}
-	}
-	b := p.buckets[key]
-	if b == nil {
-		if len(p.buckets)%256 == 255 {
-			maps.DeleteFunc(p.buckets, func(_ string, b *bucket) bool { return time.Since(b.used) > time.Hour })
-		}
-		b = &bucket{}
-		if n := perMinute[method]; p.on && n > 0 {
-			// The burst and a minute's refill add up to the limit.
-			b.limiter = rate.NewLimiter(rate.Limit(n-n/5)/60, n/5)
-		} else if p.on && method == "chat.postMessage" {
-			b.limiter = rate.NewLimiter(1, 4)
-		}
-		p.buckets[key] = b
-	}
-	b.used = time.Now()
-	return b
-}
-
-// take uses up one call, or says how long to wait for it.
-func (p *pacer) take(method, channel string, priority priority) time.Duration {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	b := p.bucket(method, channel)
-	if wait := time.Until(b.blocked); wait > 0 || b.limiter == nil {
-		return max(wait, 0)
-	}
-	needed := 1.0
-	if priority == spare {
-		needed += float64(b.limiter.Burst() / 2)
-	}
-	if short := needed - b.limiter.Tokens(); short > 0 {
-		return time.Duration(short/float64(b.limiter.Limit())*float64(time.Second)) + time.Millisecond
-	}
-	b.limiter.Allow()
-	return 0
-}
-
-func (p *pacer) block(method, channel string, wait time.Duration) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.bucket(method, channel).blocked = time.Now().Add(wait)
-}
 
 // offers reports whether a feature is worth trying in a place. Some workspaces
 // lack the agent features, and some have them only in DMs.

@@ -26,7 +26,7 @@ type streamedCard struct {
 // are ordinary blocks once it waits or ends, since a stream lasts only minutes.
 func (a *Adapter) sendCard(ctx context.Context, at place, msg chat.Outgoing, p priority) (ts string, err error) {
 	state := cardState(msg.Steps)
-	a.setSteps(at, state)
+	a.setSteps(ctx, at, state)
 	if msg.Edit == "" {
 		if state == working {
 			chunks := append(taskUpdates(nil, msg.Steps), blockChunks(buttonBlocks(msg.Buttons))...)

@@ -49,7 +49,7 @@ func (a *Adapter) catchUp(ctx context.Context) {
 		for _, t := range active[:min(len(active), mostActive)] {
 			if t.Thread != "" && time.Since(t.At) < time.Hour {
 				// A crash may have left it showing that the bot is at work.
-				a.resetStatus(place{t.Channel, t.Thread})
+				a.resetStatus(ctx, place{t.Channel, t.Thread})
 			}
 			if err := a.replay(ctx, t); err != nil && ctx.Err() == nil {
 				a.options.Log.Warn("missed Slack messages were not fetched", "channel", t.Channel, "error", err)

@@ -144,8 +144,8 @@ func (a *Adapter) stopped(ctx context.Context, event message) error {
 	at := place{event.Channel, event.Thread}
 	msg, _ := a.incoming(ctx, at, event.User)
 	msg.Key, msg.Command = "stop/"+cmp.Or(event.EventTS, chat.NewToken()), "stop"
-	a.resetStatus(at)
-	a.setSteps(at, idle)
+	a.resetStatus(ctx, at)
+	a.setSteps(ctx, at, idle)
 	return a.inbox.Receive(ctx, msg)
 }
 

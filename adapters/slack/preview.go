@@ -2,8 +2,8 @@ package slack
 
 import (
 	"context"
+	"errors"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/slack-go/slack"
@@ -19,36 +19,20 @@ const (
 	previewGrace = 500 * time.Millisecond
 )
 
-// draft is a reply in the making: a stream where Slack has them, else a message that is edited.
+// draft is a reply in the making. One process may preview it and another complete it.
 type draft struct {
-	at     place
-	expiry *time.Timer
-	over   atomic.Bool
-	// busy is a lock on the fields below, for which a reply need not wait.
-	busy  chan struct{}
-	ts    string
-	shown string
-	// opened is when its stream began, or zero if none is open.
-	opened time.Time
+	Showing showing
+	Seen    time.Time
+	// Busy is set while a preview is in flight, Over once no more may begin, and
+	// Overtaken if the one in flight is to remove its message.
+	Busy, Over, Overtaken bool
 }
 
-func (a *Adapter) draft(name string, at place) *draft {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if d := a.drafts[name]; d != nil {
-		d.expiry.Reset(draftLife)
-		return d
-	}
-	d := &draft{at: at, busy: make(chan struct{}, 1)}
-	d.expiry = a.jobs.after(draftLife, func(ctx context.Context) {
-		d.over.Store(true)
-		a.withdraw(ctx, name, d)
-		a.mu.Lock()
-		defer a.mu.Unlock()
-		delete(a.drafts, name)
-	})
-	a.drafts[name] = d
-	return d
+// showing is a draft's message: a stream where Slack has them, else one that is edited.
+type showing struct {
+	TS, Text string
+	// Opened is when its stream began, or zero if none is open.
+	Opened time.Time
 }
 
 // Preview implements chat.Adapter.
@@ -57,102 +41,144 @@ func (a *Adapter) Preview(ctx context.Context, to chat.Address, name, text strin
 	if err != nil {
 		return err
 	}
-	d := a.draft(name, at)
-	select {
-	case d.busy <- struct{}{}:
-		defer func() { <-d.busy }()
-	default:
-		return nil
+	var s showing
+	var free bool
+	err = a.drafts.Change(ctx, name, func(d *draft) {
+		if free = !d.Busy && !d.Over; free {
+			s, d.Busy, d.Seen = d.Showing, true, time.Now()
+		}
+	})
+	if err != nil || !free {
+		return err
 	}
-	if d.over.Load() {
-		return nil
+	a.watchDraft(at, name)
+	a.setThinking(ctx, at, true)
+	if text = strings.ToValidUTF8(text[:min(len(text), streamBytes)], ""); strings.TrimSpace(text) != "" && text != s.Text {
+		if s.TS == "" {
+			err = a.openPreview(ctx, at, name, &s, text)
+		} else {
+			err = a.growPreview(ctx, at, &s, text)
+		}
+		if err == nil {
+			s.Text = text
+		}
 	}
-	a.setThinking(at, true)
-	if text = strings.ToValidUTF8(text[:min(len(text), streamBytes)], ""); strings.TrimSpace(text) == "" || text == d.shown {
-		return nil
+	var overtaken bool
+	unsaved := a.drafts.Change(context.WithoutCancel(ctx), name, func(d *draft) {
+		if d.Busy, overtaken = false, d.Overtaken; !overtaken {
+			d.Showing = s
+		}
+	})
+	if overtaken || unsaved != nil {
+		a.jobs.start(func(ctx context.Context) { a.withdraw(ctx, at, name, s) })
 	}
-	if d.ts == "" {
-		err = a.openPreview(ctx, name, d, text)
-	} else {
-		err = a.growPreview(ctx, d, text)
-	}
-	if err == nil {
-		d.shown = text
-	}
-	return err
+	return errors.Join(err, unsaved)
 }
 
-func (a *Adapter) openPreview(ctx context.Context, name string, d *draft, text string) (err error) {
-	if d.ts, err = a.startStream(ctx, d.at, slack.MsgOptionChunks(slack.NewMarkdownTextChunk(defuse(text)))); err == nil {
-		d.opened = time.Now()
-	} else if d.ts, err = a.post(ctx, d.at, firstPage(text), spare); err != nil {
+// watchDraft has a draft's preview removed if no reply comes to replace it.
+func (a *Adapter) watchDraft(at place, name string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if expiry := a.expiries[name]; expiry != nil {
+		expiry.Reset(draftLife)
+		return
+	}
+	a.expiries[name] = a.jobs.after(draftLife, func(ctx context.Context) {
+		a.mu.Lock()
+		delete(a.expiries, name)
+		a.mu.Unlock()
+		if s, quiet := a.expire(ctx, name); quiet {
+			a.withdraw(ctx, at, name, s)
+		}
+	})
+}
+
+// expire ends a draft if it has gone quiet, and returns what it left showing.
+func (a *Adapter) expire(ctx context.Context, name string) (s showing, quiet bool) {
+	err := a.drafts.Change(ctx, name, func(d *draft) {
+		if quiet = time.Since(d.Seen) >= draftLife; quiet {
+			s, *d = d.Showing, draft{}
+		}
+	})
+	return s, quiet && err == nil
+}
+
+func (a *Adapter) openPreview(ctx context.Context, at place, name string, s *showing, text string) (err error) {
+	if s.TS, err = a.startStream(ctx, at, slack.MsgOptionChunks(slack.NewMarkdownTextChunk(defuse(text)))); err == nil {
+		s.Opened = time.Now()
+	} else if s.TS, err = a.post(ctx, at, firstPage(text), spare); err != nil {
 		return err
 	}
 	return a.options.Store.Update(ctx, store.Global, func(tx *store.Tx) error {
-		store.SlackPreviews.Put(tx, name, store.SlackPreview{Channel: d.at.channel, TS: d.ts, Process: a.process})
+		store.SlackPreviews.Put(tx, name, store.SlackPreview{Channel: at.channel, TS: s.TS})
 		return nil
 	})
 }
 
-func (a *Adapter) growPreview(ctx context.Context, d *draft, text string) error {
+func (a *Adapter) growPreview(ctx context.Context, at place, s *showing, text string) error {
 	// A model that is tried again starts over, which a stream cannot.
-	if added, grew := strings.CutPrefix(defuse(text), defuse(d.shown)); grew && time.Since(d.opened) < streamLife {
-		err := a.appendStream(ctx, d.at, d.ts, slack.NewMarkdownTextChunk(added))
+	if added, grew := strings.CutPrefix(defuse(text), defuse(s.Text)); grew && time.Since(s.Opened) < streamLife {
+		err := a.appendStream(ctx, at, s.TS, slack.NewMarkdownTextChunk(added))
 		if err == nil || verdict(err).RetryAfter > 0 {
 			return err
 		}
 	}
-	return a.rewrite(ctx, d, firstPage(text), spare)
+	return a.rewrite(ctx, at, s, firstPage(text), spare)
 }
 
-func (a *Adapter) rewrite(ctx context.Context, d *draft, pg page, p priority) error {
-	if !d.opened.IsZero() {
-		if err := a.stopStream(ctx, d.at, d.ts); err != nil {
+func (a *Adapter) rewrite(ctx context.Context, at place, s *showing, pg page, p priority) error {
+	if !s.Opened.IsZero() {
+		if err := a.stopStream(ctx, at, s.TS); err != nil {
 			return err
 		}
-		d.opened = time.Time{}
+		s.Opened = time.Time{}
 	}
-	return a.update(ctx, d.at, d.ts, pg, p)
+	return a.update(ctx, at, s.TS, pg, p)
 }
 
 // complete turns a draft's preview into the reply. If anything is in the way, the reply is posted and the preview removed.
 func (a *Adapter) complete(ctx context.Context, at place, name string, pg page, p priority) (ts string, err error) {
-	d := a.draft(name, at)
-	d.over.Store(true)
-	select {
-	case d.busy <- struct{}{}:
-		// The record goes first: while it exists, a restart would delete the message.
-		if d.ts != "" && a.forgetPreview(ctx, name) == nil && a.rewrite(ctx, d, pg, p) == nil {
-			ts, d.ts = d.ts, ""
-		}
-		left := d.ts != ""
-		if <-d.busy; ts != "" {
-			return ts, nil
-		} else if !left {
-			return a.post(ctx, at, pg, p)
-		}
-	case <-time.After(previewGrace):
+	s, err := a.claim(ctx, name)
+	if err != nil {
+		return "", err
 	}
-	a.jobs.start(func(ctx context.Context) { a.withdraw(ctx, name, d) })
+	if s.TS != "" {
+		// The record goes first: while it exists, a restart would delete the message.
+		if a.forgetPreview(ctx, name) == nil && a.rewrite(ctx, at, &s, pg, p) == nil {
+			return s.TS, nil
+		}
+		a.jobs.start(func(ctx context.Context) { a.withdraw(ctx, at, name, s) })
+	}
 	return a.post(ctx, at, pg, p)
 }
 
+// claim ends a draft and takes its message over, unless a preview in flight keeps it too long.
+func (a *Adapter) claim(ctx context.Context, name string) (s showing, err error) {
+	for began := time.Now(); ; sleep(ctx, previewGrace/25) {
+		var wait bool
+		err = a.drafts.Change(ctx, name, func(d *draft) {
+			s, d.Over, d.Seen = showing{}, true, time.Now()
+			if wait = d.Busy && time.Since(began) < previewGrace && ctx.Err() == nil; !d.Busy {
+				s, d.Showing = d.Showing, showing{}
+			} else if !wait {
+				d.Overtaken, d.Showing = true, showing{}
+			}
+		})
+		if err != nil || !wait {
+			return s, err
+		}
+	}
+}
+
 // withdraw removes the preview of a draft that is over.
-func (a *Adapter) withdraw(ctx context.Context, name string, d *draft) {
-	select {
-	case d.busy <- struct{}{}:
-	case <-ctx.Done():
+func (a *Adapter) withdraw(ctx context.Context, at place, name string, s showing) {
+	if s.TS == "" {
 		return
 	}
-	ts, streaming := d.ts, !d.opened.IsZero()
-	d.ts = ""
-	if <-d.busy; ts == "" {
-		return
+	if !s.Opened.IsZero() {
+		a.note(a.stopStream(ctx, at, s.TS))
 	}
-	if streaming {
-		a.note(a.stopStream(ctx, d.at, ts))
-	}
-	a.note(a.insist(ctx, "chat.delete", a.deletion(d.at, ts)))
+	a.note(a.insist(ctx, "chat.delete", a.deletion(at, s.TS)))
 	a.note(a.forgetPreview(ctx, name))
 }
 
@@ -171,10 +197,17 @@ func (a *Adapter) cleanUp(ctx context.Context) error {
 		return nil
 	})
 	for _, row := range left {
-		if row.Value.Process != a.process {
-			d := &draft{at: place{channel: row.Value.Channel}, busy: make(chan struct{}, 1), ts: row.Value.TS, opened: time.Now()}
-			a.jobs.start(func(ctx context.Context) { a.withdraw(ctx, row.Key, d) })
+		if _, quiet := a.expire(ctx, row.Key); quiet {
+			s := showing{TS: row.Value.TS, Opened: time.Now()}
+			a.jobs.start(func(ctx context.Context) { a.withdraw(ctx, place{channel: row.Value.Channel}, row.Key, s) })
 		}
 	}
 	return err
+}
+
+// keepClean cleans up after other processes, which may end at any time.
+func (a *Adapter) keepClean(ctx context.Context) {
+	for sleep(ctx, draftLife) {
+		a.note(a.cleanUp(ctx))
+	}
 }

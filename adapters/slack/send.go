@@ -40,7 +40,7 @@ func (a *Adapter) Send(ctx context.Context, to chat.Address, msg chat.Outgoing, 
 		receipt.Ref, err = a.post(ctx, at, pages[page], p)
 	}
 	if err == nil && msg.Edit == "" && !msg.Spare {
-		a.setThinking(at, false)
+		a.setThinking(ctx, at, false)
 	}
 	return receipt, err
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/slack-go/slack"
 
+	"remora/internal/board"
 	"remora/internal/chat"
 	"remora/store"
 )
@@ -36,15 +37,18 @@ type Options struct {
 	APIURL string
 	// Pacing keeps calls within Slack's rates. A 429 is honoured either way.
 	Pacing bool
-	Mux    *http.ServeMux
-	Store  *store.Store
-	Log    *slog.Logger
+	// Alone, if set, runs Socket Mode, so that one of several processes takes the events, in order.
+	Alone func(ctx context.Context, name string, task func(context.Context) error) error
+	// Board, if set, shares rates, previews and statuses with the bot's other processes.
+	Board board.Board
+	Mux   *http.ServeMux
+	Store *store.Store
+	Log   *slog.Logger
 }
 
 // Adapter implements chat.Adapter.
 type Adapter struct {
 	options Options
-	process string
 	apiURL  *url.URL
 	client  *http.Client
 	api     *slack.Client
@@ -65,10 +69,12 @@ type Adapter struct {
 	// stored spares a repeated message its commit.
 	stored memo[bool]
 
+	drafts   *board.Table[draft]
+	statuses *board.Table[status]
+
 	mu       sync.Mutex
-	drafts   map[string]*draft
+	expiries map[string]*time.Timer // of drafts
 	cards    map[string]*streamedCard
-	statuses map[place]*status
 }
 
 // New checks the options' form. It uses no network.
@@ -88,8 +94,11 @@ func New(options Options) (*Adapter, error) {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost, transport.ResponseHeaderTimeout = 32, 2*time.Minute
 	a := &Adapter{
-		options: options, process: chat.NewToken(), apiURL: apiURL, client: &http.Client{Transport: transport}, pacer: pacer{on: options.Pacing},
-		ready: make(chan struct{}), drafts: map[string]*draft{}, cards: map[string]*streamedCard{}, statuses: map[place]*status{},
+		options: options, apiURL: apiURL, client: &http.Client{Transport: transport},
+		ready: make(chan struct{}), expiries: map[string]*time.Timer{}, cards: map[string]*streamedCard{},
+		pacer:    pacer{options.Pacing, board.NewTable[bucket](options.Board, "slack-rate", time.Hour)},
+		drafts:   board.NewTable[draft](options.Board, "slack-draft", 4*draftLife),
+		statuses: board.NewTable[status](options.Board, "slack-status", statusLife),
 	}
 	a.jobs.ctx, a.jobs.cancel = context.WithCancel(context.Background())
 	a.api = slack.New(options.BotToken,
@@ -115,34 +124,54 @@ func (*Adapter) Direct(user chat.UserID) chat.Address {
 
 // Run implements chat.Adapter. A refused token ends it; a network fault is waited out.
 func (a *Adapter) Run(ctx context.Context, inbox chat.Inbox) error {
-	defer a.client.CloseIdleConnections()
-	defer a.jobs.stop()
-	if err := a.serve(ctx, inbox); ctx.Err() == nil {
-		return err
-	}
-	return nil
+	return a.run(ctx, inbox, a.serve)
 }
 
-func (a *Adapter) serve(ctx context.Context, inbox chat.Inbox) error {
-	if err := a.signIn(ctx); err != nil {
-		return err
-	}
+// RunSending implements chat.Sender. Sending needs to know the workspace and the commands.
+func (a *Adapter) RunSending(ctx context.Context, inbox chat.Inbox) error {
+	return a.run(ctx, inbox, func(ctx context.Context) error {
+		close(a.ready)
+		<-ctx.Done()
+		return nil
+	})
+}
+
+func (a *Adapter) run(ctx context.Context, inbox chat.Inbox, serve func(context.Context) error) error {
+	defer a.client.CloseIdleConnections()
+	defer a.jobs.stop()
 	a.inbox, a.commands = inbox, map[string]bool{}
 	for _, command := range inbox.Commands("") {
 		a.commands[command.Name] = true
 	}
+	err := a.signIn(ctx)
+	if err == nil {
+		err = serve(ctx)
+	}
+	if ctx.Err() != nil {
+		return nil
+	}
+	return err
+}
+
+func (a *Adapter) serve(ctx context.Context) error {
 	if err := a.cleanUp(ctx); err != nil {
 		return err
+	}
+	if a.options.Board != nil {
+		a.jobs.start(a.keepClean)
 	}
 	if a.options.AppToken == "" {
 		a.catchUp(ctx)
 	}
 	close(a.ready)
-	if a.options.AppToken != "" {
-		return a.listen(ctx)
+	switch {
+	case a.options.AppToken == "":
+		<-ctx.Done()
+		return nil
+	case a.options.Alone != nil:
+		return a.options.Alone(ctx, platform, a.listen)
 	}
-	<-ctx.Done()
-	return nil
+	return a.listen(ctx)
 }
 
 // place is where messages go, in Slack's own ids.

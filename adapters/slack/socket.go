@@ -27,7 +27,7 @@ func (a *Adapter) listen(ctx context.Context) error {
 		select {
 		case err := <-ended:
 			if ctx.Err() != nil {
-				return ctx.Err()
+				return nil
 			}
 			return appTokenError(err)
 		case event = <-client.Events:

@@ -1,103 +1,106 @@
 package slack
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"github.com/slack-go/slack"
 )
 
-// The states of an agent's session, in Slack's words.
+// The states of an agent's session, in Slack's words but for idle and unknown.
 const (
-	idle    = "active"
+	idle    = ""
 	working = "processing"
 	waiting = "suspended"
+	unknown = "?"
 )
 
 const (
 	// settleFor keeps the status from flickering between a run's steps.
 	settleFor    = 700 * time.Millisecond
 	workingEmoji = "eyes"
+	// statusLife is longer than a card stays open.
+	statusLife = 48 * time.Hour
+	// pursuit is how long one attempt to show a status may take before another process steps in.
+	pursuit = callTimeout
 )
 
-// status is what a place should show. A place without one is idle.
+// status is what a place should show. The zero status is idle.
 type status struct {
-	// These are guarded by Adapter.mu.
-	steps, wanted, shown string
-	changing             bool
-	// marked is the message that has the emoji. Only showStatus uses it.
-	marked string
+	Steps, Wanted, Shown string
+	// Marked is the message that has the emoji.
+	Marked string
+	// Pursued is until when someone is bringing Shown in line with Wanted.
+	Pursued time.Time
 }
 
 // setThinking says whether the model is writing. Like setSteps, it does not wait for Slack.
-func (a *Adapter) setThinking(at place, thinking bool) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if s := a.status(at); thinking {
-		a.aim(at, s, working)
-	} else {
-		a.aim(at, s, s.steps)
-	}
+func (a *Adapter) setThinking(ctx context.Context, at place, thinking bool) {
+	a.aim(ctx, at, func(s *status) {
+		if s.Wanted = s.Steps; thinking {
+			s.Wanted = working
+		}
+	})
 }
 
 // setSteps gives the state of the run's tool calls, which outlasts any message that is sent meanwhile.
-func (a *Adapter) setSteps(at place, state string) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	s := a.status(at)
-	s.steps = state
-	a.aim(at, s, state)
-}
-
-func (a *Adapter) status(at place) *status {
-	if s := a.statuses[at]; s != nil {
-		return s
-	}
-	return &status{steps: idle, shown: idle}
+func (a *Adapter) setSteps(ctx context.Context, at place, state string) {
+	a.aim(ctx, at, func(s *status) { s.Steps, s.Wanted = state, state })
 }
 
 // resetStatus clears a status that an earlier process may have set.
-func (a *Adapter) resetStatus(at place) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.statuses[at] == nil {
-		a.aim(at, &status{steps: idle}, idle)
+func (a *Adapter) resetStatus(ctx context.Context, at place) {
+	a.aim(ctx, at, func(s *status) {
+		if *s == (status{}) {
+			s.Shown = unknown
+		}
+	})
+}
+
+func (a *Adapter) aim(ctx context.Context, at place, change func(*status)) {
+	var begin bool
+	err := a.statuses.Change(ctx, at.key(), func(s *status) {
+		change(s)
+		if begin = s.Shown != s.Wanted && time.Now().After(s.Pursued); begin {
+			s.Pursued = time.Now().Add(pursuit)
+		}
+	})
+	if a.note(err); err == nil && begin {
+		a.jobs.start(func(ctx context.Context) { a.pursue(ctx, at) })
 	}
 }
 
-func (a *Adapter) aim(at place, s *status, wanted string) {
-	if s.wanted = wanted; !s.changing && s.shown != wanted {
-		s.changing, a.statuses[at] = true, s
-		a.jobs.start(func(ctx context.Context) { a.pursue(ctx, at, s) })
-	}
-}
-
-func (a *Adapter) pursue(ctx context.Context, at place, s *status) {
-	for settled := false; ctx.Err() == nil; {
-		a.mu.Lock()
-		wanted := s.wanted
-		if s.changing = wanted != s.shown; !s.changing {
-			if wanted == idle {
-				delete(a.statuses, at)
+func (a *Adapter) pursue(ctx context.Context, at place) {
+	var s status
+	var wait time.Duration
+	for first, settled := true, false; ; first = false {
+		shown, marked := s.Shown, s.Marked
+		err := a.statuses.Change(context.WithoutCancel(ctx), at.key(), func(stored *status) {
+			if !first {
+				stored.Shown, stored.Marked = shown, marked
 			}
-			a.mu.Unlock()
+			if stored.Pursued = (time.Time{}); stored.Shown != stored.Wanted && ctx.Err() == nil {
+				stored.Pursued = time.Now().Add(wait + pursuit)
+			}
+			s = *stored
+		})
+		switch {
+		case err != nil || s.Pursued.IsZero():
+			a.note(err)
 			return
-		}
-		a.mu.Unlock()
-		if wanted != working && !settled {
-			settled = sleep(ctx, settleFor)
-			continue
-		}
-		settled = false
-		err := a.showStatus(ctx, at, s, wanted)
-		if wait := verdict(err).RetryAfter; wait > 0 {
+		case wait > 0:
 			sleep(ctx, wait)
-			continue
+			wait = 0
+		case s.Wanted != working && !settled:
+			settled = sleep(ctx, settleFor)
+		default:
+			err := a.showStatus(ctx, at, &s, s.Wanted)
+			if settled, wait = false, verdict(err).RetryAfter; wait == 0 && ctx.Err() == nil {
+				a.note(err)
+				s.Shown = s.Wanted
+			}
 		}
-		a.note(err)
-		a.mu.Lock()
-		s.shown = wanted
-		a.mu.Unlock()
 	}
 }
 
@@ -105,9 +108,9 @@ func (a *Adapter) pursue(ctx context.Context, at place, s *status) {
 // thread, or without the feature, it marks the person's last message with an emoji.
 func (a *Adapter) showStatus(ctx context.Context, at place, s *status, wanted string) error {
 	p := priority(wanted != working)
-	if s.marked == "" && at.thread != "" && a.offers("status", at) {
+	if s.Marked == "" && at.thread != "" && a.offers("status", at) {
 		err := a.call(ctx, "agents.sessions.setStatus", "", p, func(ctx context.Context) error {
-			_, err := a.api.SetAgentSessionStatusContext(ctx, slack.AgentSessionSetStatusParameters{Status: wanted, ChannelID: at.channel, ThreadTS: at.thread})
+			_, err := a.api.SetAgentSessionStatusContext(ctx, slack.AgentSessionSetStatusParameters{Status: cmp.Or(wanted, "active"), ChannelID: at.channel, ThreadTS: at.thread})
 			return err
 		})
 		if wanted != working || !verdict(err).Refused {
@@ -115,12 +118,12 @@ func (a *Adapter) showStatus(ctx context.Context, at place, s *status, wanted st
 		}
 		a.learn("status", at, err)
 	}
-	if s.marked != "" && wanted != working {
+	if s.Marked != "" && wanted != working {
 		err := a.call(ctx, "reactions.remove", "", p, func(ctx context.Context) error {
-			return a.api.RemoveReactionContext(ctx, workingEmoji, slack.NewRefToMessage(at.channel, s.marked))
+			return a.api.RemoveReactionContext(ctx, workingEmoji, slack.NewRefToMessage(at.channel, s.Marked))
 		})
 		if verdict(err).RetryAfter == 0 {
-			s.marked = ""
+			s.Marked = ""
 		}
 		return err
 	}
@@ -131,7 +134,7 @@ func (a *Adapter) showStatus(ctx context.Context, at place, s *status, wanted st
 	return a.call(ctx, "reactions.add", "", p, func(ctx context.Context) error {
 		err := a.api.AddReactionContext(ctx, workingEmoji, slack.NewRefToMessage(at.channel, last.Last))
 		if err == nil || code(err) == "already_reacted" {
-			s.marked = last.Last
+			s.Marked = last.Last
 		}
 		return err
 	})

@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"strings"
-	"sync"
 	"time"
 
-	"golang.org/x/time/rate"
-
+	"remora/internal/board"
 	"remora/internal/chat"
 )
 
@@ -23,99 +21,112 @@ const (
 
 var errPaced = errors.New("held back to stay within Telegram's rates")
 
-// pacer decides when a message may leave.
+// hintRate limits drafts and typing, which are not messages.
+var hintRate = board.Rate{Every: 100 * time.Millisecond, Burst: 10}
+
+// pacer decides when a message may leave, from any of the bot's processes.
 type pacer struct {
-	on    bool
-	chats recent[chatPace]
-	// hints limits drafts and typing, which are not messages.
-	hints *rate.Limiter
+	on      bool
+	chats   *board.Table[chatPace]
+	overall *board.Table[botPace]
+	hints   *board.Table[time.Time]
 	// turnstile lines bulk mail up, so that only the first in line looks for room.
 	turnstile chan struct{}
-
-	mu sync.Mutex
-	// slots is a ring of the times given to the latest messages; next is the oldest.
-	slots    [perSecond]time.Time
-	next     int
-	nextBulk time.Time
 }
 
-// chatPace is guarded by pacer.mu.
 type chatPace struct {
-	bucket *rate.Limiter
-	// held and spareHeld are until when a 429 holds back all messages, or the best-effort ones.
-	held, spareHeld time.Time
+	Full time.Time
+	// Held and SpareHeld are until when a 429 holds back all messages, or the best-effort ones.
+	Held, SpareHeld time.Time
 }
 
-func newPacer(on bool) *pacer {
-	return &pacer{on: on, hints: rate.NewLimiter(10, 10), turnstile: make(chan struct{}, 1)}
+type botPace struct {
+	// Slots is a ring of the times given to the latest messages; Next is the oldest.
+	Slots    [perSecond]time.Time
+	Next     int
+	NextBulk time.Time
+}
+
+func newPacer(on bool, shared board.Board) *pacer {
+	return &pacer{
+		on: on, turnstile: make(chan struct{}, 1),
+		chats:   board.NewTable[chatPace](shared, "telegram-chat", recently),
+		overall: board.NewTable[botPace](shared, "telegram-bot", recently),
+		hints:   board.NewTable[time.Time](shared, "telegram-hints", recently),
+	}
 }
 
 func isGroup(chatID string) bool { return strings.HasPrefix(chatID, "-") }
 
-func (p *pacer) chat(id string) *chatPace {
-	c := p.chats.get(id)
-	if c.bucket == nil {
-		c.bucket = rate.NewLimiter(1, 3)
-		if isGroup(id) {
-			// The burst and a minute's refill make twenty.
-			c.bucket = rate.NewLimiter(rate.Every(4*time.Second), 5)
-		}
+func rateOf(chatID string) board.Rate {
+	if isGroup(chatID) {
+		// The burst and a minute's refill make twenty.
+		return board.Rate{Every: 4 * time.Second, Burst: 5}
 	}
-	return c
+	return board.Rate{Every: time.Second, Burst: 3}
 }
 
 // admit waits for a message's turn. It does not wait out a 429, nor for a spare
 // message: those get a SendError that says when to come back.
 func (p *pacer) admit(ctx context.Context, id string, msg chat.Outgoing) error {
-	p.mu.Lock()
-	c, now := p.chat(id), time.Now()
-	wait := c.held.Sub(now)
 	if msg.Spare {
-		wait = p.takeSpare(c, now)
+		return p.admitSpare(ctx, id)
 	}
-	p.mu.Unlock()
-	if wait > 0 {
-		return &chat.SendError{Err: errPaced, RetryAfter: wait}
+	var held time.Duration
+	var at time.Time
+	err := p.chats.Change(ctx, id, func(c *chatPace) {
+		now, rate := time.Now(), rateOf(id)
+		if held = c.Held.Sub(now); held <= 0 && p.on {
+			at, c.Full = rate.When(c.Full, 1), rate.Take(c.Full, now)
+		}
+	})
+	switch {
+	case held > 0:
+		return &chat.SendError{Err: errPaced, RetryAfter: held}
+	case err != nil || !p.on:
+		return err
 	}
-	if !p.on || msg.Spare {
-		return nil
-	}
-	if err := c.bucket.Wait(ctx); err != nil {
+	if err := sleep(ctx, time.Until(at)); err != nil {
 		return err
 	}
 	if msg.Bulk {
 		return p.admitBulk(ctx)
 	}
-	p.mu.Lock()
-	at := p.take(time.Now())
-	p.mu.Unlock()
+	if err := p.overall.Change(ctx, "", func(b *botPace) { at = b.take(time.Now()) }); err != nil {
+		return err
+	}
 	return sleep(ctx, time.Until(at))
 }
 
 // room returns when a message could leave with so many slots still free.
-func (p *pacer) room(free int) time.Time { return p.slots[(p.next+free)%perSecond].Add(second) }
+func (b *botPace) room(free int) time.Time { return b.Slots[(b.Next+free)%perSecond].Add(second) }
 
-func (p *pacer) take(now time.Time) time.Time {
-	at := later(now, p.room(0))
-	p.slots[p.next], p.next = at, (p.next+1)%perSecond
+func (b *botPace) take(now time.Time) time.Time {
+	at := later(now, b.room(0))
+	b.Slots[b.Next], b.Next = at, (b.Next+1)%perSecond
 	return at
 }
 
-func (p *pacer) takeSpare(c *chatPace, now time.Time) time.Duration {
-	at := later(c.held, c.spareHeld)
-	if p.on {
-		missing := keptInChat + 1 - c.bucket.TokensAt(now)
-		refilled := now.Add(time.Duration(missing / float64(c.bucket.Limit()) * float64(time.Second)))
-		at = later(at, later(refilled, p.room(keptOverall)))
+func (p *pacer) admitSpare(ctx context.Context, id string) error {
+	var wait time.Duration
+	rate := rateOf(id)
+	err := p.chats.Change(ctx, id, func(c *chatPace) {
+		wait = time.Until(later(later(c.Held, c.SpareHeld), rate.When(c.Full, keptInChat+1)))
+	})
+	if err == nil && wait <= 0 && p.on {
+		err = p.overall.Change(ctx, "", func(b *botPace) {
+			if wait = time.Until(b.room(keptOverall)); wait <= 0 {
+				b.take(time.Now())
+			}
+		})
 	}
-	if at.After(now) {
-		return at.Sub(now) + time.Millisecond
+	switch {
+	case wait > 0:
+		return &chat.SendError{Err: errPaced, RetryAfter: wait + time.Millisecond}
+	case err != nil || !p.on:
+		return err
 	}
-	if p.on {
-		c.bucket.AllowN(now, 1)
-		p.take(now)
-	}
-	return 0
+	return p.chats.Change(ctx, id, func(c *chatPace) { c.Full = rate.Take(c.Full, time.Now()) })
 }
 
 // admitBulk books no slot ahead, as replies do, so a reply never waits behind more than one bulk message.
@@ -127,38 +138,48 @@ func (p *pacer) admitBulk(ctx context.Context) error {
 		return ctx.Err()
 	}
 	for {
-		p.mu.Lock()
-		now := time.Now()
-		wait := later(p.nextBulk, p.room(0)).Sub(now)
-		if wait <= 0 {
-			// The gap is a little short, so that late timers do not lower the rate.
-			p.nextBulk = p.take(now).Add(second / (perSecond + 3))
+		var wait time.Duration
+		err := p.overall.Change(ctx, "", func(b *botPace) {
+			now := time.Now()
+			if wait = later(b.NextBulk, b.room(0)).Sub(now); wait <= 0 {
+				// The gap is a little short, so that late timers do not lower the rate.
+				b.NextBulk = b.take(now).Add(second / (perSecond + 3))
+			}
+		})
+		if err != nil || wait <= 0 {
+			return err
 		}
-		p.mu.Unlock()
-		if err := sleep(ctx, wait); wait <= 0 || err != nil {
+		if err := sleep(ctx, wait); err != nil {
 			return err
 		}
 	}
 }
 
 // allowHint reports whether a draft or a typing sign may be shown now.
-func (p *pacer) allowHint(id string) bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	c := p.chat(id)
-	return !later(c.held, c.spareHeld).After(time.Now()) && (!p.on || p.hints.Allow())
+func (p *pacer) allowHint(ctx context.Context, id string) (allowed bool) {
+	err := p.chats.Change(ctx, id, func(c *chatPace) { allowed = !later(c.Held, c.SpareHeld).After(time.Now()) })
+	if err == nil && allowed && p.on {
+		err = p.hints.Change(ctx, "", func(full *time.Time) {
+			now := time.Now()
+			if allowed = !hintRate.When(*full, 1).After(now); allowed {
+				*full = hintRate.Take(*full, now)
+			}
+		})
+	}
+	return allowed && err == nil
 }
 
 // hold records a 429. One that a spare message met does not hold replies back.
-func (p *pacer) hold(id string, msg chat.Outgoing, wait time.Duration) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	c, until := p.chat(id), time.Now().Add(wait)
-	if c.spareHeld = later(c.spareHeld, until); !msg.Spare {
-		c.held = later(c.held, until)
-	}
+// If it cannot be recorded, the next message meets a 429 of its own.
+func (p *pacer) hold(ctx context.Context, id string, msg chat.Outgoing, wait time.Duration) {
+	until := time.Now().Add(wait)
+	_ = p.chats.Change(ctx, id, func(c *chatPace) {
+		if c.SpareHeld = later(c.SpareHeld, until); !msg.Spare {
+			c.Held = later(c.Held, until)
+		}
+	})
 	if msg.Bulk {
-		p.nextBulk = later(p.nextBulk, until)
+		_ = p.overall.Change(ctx, "", func(b *botPace) { b.NextBulk = later(b.NextBulk, until) })
 	}
 }
 

@@ -24,7 +24,7 @@ func busiest(times []time.Time, span time.Duration) (most int) {
 
 func TestBulkReachesTheRateYetGivesWayToReplies(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		p, start := newPacer(true), time.Now()
+		p, start := newPacer(true, nil), time.Now()
 		times := make([]time.Time, 1020)
 		var all sync.WaitGroup
 		for i := range times {
@@ -51,7 +51,7 @@ func TestBulkReachesTheRateYetGivesWayToReplies(t *testing.T) {
 func TestSpareMessagesLeaveRoomForAFileAndItsReply(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		for id, perMinute := range map[string]int{"1": 63, "-1": 20} {
-			p := newPacer(true)
+			p := newPacer(true, nil)
 			var times []time.Time
 			for tick := range 1800 {
 				if p.admit(t.Context(), id, chat.Outgoing{Spare: true}) == nil {
@@ -74,12 +74,12 @@ func TestSpareMessagesLeaveRoomForAFileAndItsReply(t *testing.T) {
 
 func TestFloodControlHoldsAChatEvenWithoutPacing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		p := newPacer(false)
+		p := newPacer(false, nil)
 		open := func(id string, msg chat.Outgoing) bool { return p.admit(t.Context(), id, msg) == nil }
 		reply, spare := chat.Outgoing{}, chat.Outgoing{Spare: true}
-		p.hold("1", reply, 5*time.Second)
-		p.hold("2", spare, 5*time.Second)
-		if open("1", reply) || open("1", spare) || p.allowHint("1") || open("2", spare) || !open("2", reply) {
+		p.hold(t.Context(), "1", reply, 5*time.Second)
+		p.hold(t.Context(), "2", spare, 5*time.Second)
+		if open("1", reply) || open("1", spare) || p.allowHint(t.Context(), "1") || open("2", spare) || !open("2", reply) {
 			t.Error("the wrong messages were held")
 		}
 		if time.Sleep(5 * time.Second); !open("1", reply) || !open("2", spare) {

@@ -2,58 +2,43 @@ package telegram
 
 import (
 	"context"
+	"errors"
 	"hash/crc32"
 	"strconv"
-	"sync"
 
 	"github.com/go-telegram/bot"
 	"github.com/go-telegram/bot/models"
 
 	"remora/adapters/internal/markup"
+	"remora/internal/board"
 	"remora/internal/chat"
 )
 
 // draft is a reply in the making. In a group it is a real message, which the reply then replaces.
 type draft struct {
-	mu             sync.Mutex
-	busy, finished bool
-	id             int
-	shown          string
+	Busy, Finished bool
+	ID             int
+	// Shown is the checksum of its text.
+	Shown uint32
 }
 
-func (d *draft) begin() (id int, shown string, ok bool) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.busy = !d.finished
-	return d.id, d.shown, d.busy
-}
-
-// end reports whether the reply overtook this preview, which leaves its message to be removed.
-func (d *draft) end(id int, shown string) (overtaken bool) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.busy = false
-	if !d.finished {
-		d.id, d.shown = id, shown
+func (a *Adapter) drafts(at place) *board.Table[draft] {
+	if isGroup(at.chat) {
+		return a.groupDrafts
 	}
-	return d.finished
+	return a.privateDrafts
 }
 
-// finish returns the message to replace, if any. A reply does not wait for a
+// finishDraft returns the message to replace, if any. A reply does not wait for a
 // preview in flight, which could land after it, but goes as a new message.
-func (d *draft) finish() int {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.finished = true; d.busy {
-		d.id = 0
-	}
-	return d.id
-}
-
-func (d *draft) over() bool {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.finished
+func (a *Adapter) finishDraft(ctx context.Context, at place, name string) (id int, err error) {
+	err = a.drafts(at).Change(ctx, name, func(d *draft) {
+		if d.Finished = true; d.Busy {
+			d.ID = 0
+		}
+		id = d.ID
+	})
+	return id, err
 }
 
 // Preview implements chat.Adapter.
@@ -64,12 +49,13 @@ func (a *Adapter) Preview(ctx context.Context, to chat.Address, name, text strin
 	default:
 		return nil
 	}
-	at, d, parts := a.place(to), a.drafts.get(name), split(text)
+	at, parts, over := a.place(to), split(text), false
+	err = a.drafts(at).Change(ctx, name, func(d *draft) { over = d.Finished })
 	switch {
-	case d.over():
+	case over || err != nil:
 	case len(parts) > 0 && isGroup(at.chat):
-		err = a.previewByEditing(ctx, at, d, parts[0])
-	case !a.pace.allowHint(at.chat):
+		err = a.previewByEditing(ctx, at, name, parts[0])
+	case !a.pace.allowHint(ctx, at.chat):
 	case len(parts) == 0:
 		err = a.typing(ctx, at)
 	default:
@@ -83,7 +69,7 @@ func (a *Adapter) Preview(ctx context.Context, to chat.Address, name, text strin
 		}
 	}
 	if wait := refusalOf(err).retryAfter(); wait > 0 {
-		a.pace.hold(at.chat, chat.Outgoing{Spare: true}, wait)
+		a.pace.hold(ctx, at.chat, chat.Outgoing{Spare: true}, wait)
 	}
 	return bare(err)
 }
@@ -93,22 +79,31 @@ func (a *Adapter) typing(ctx context.Context, at place) error {
 	return err
 }
 
-func (a *Adapter) previewByEditing(ctx context.Context, at place, d *draft, text markup.Text) (err error) {
-	id, shown, ok := d.begin()
-	if !ok {
-		return nil
+func (a *Adapter) previewByEditing(ctx context.Context, at place, name string, text markup.Text) error {
+	var mine draft
+	err := a.groupDrafts.Change(ctx, name, func(d *draft) { mine, d.Busy = *d, !d.Finished })
+	if err != nil || mine.Finished {
+		return err
 	}
-	if now := text.String(); now != shown && a.pace.admit(ctx, at.chat, chat.Outgoing{Spare: true}) == nil {
+	now := text.String()
+	if sum := crc32.ChecksumIEEE([]byte(now)); sum != mine.Shown && a.pace.admit(ctx, at.chat, chat.Outgoing{Spare: true}) == nil {
 		if markup.Units(now) < longestText-1 {
 			text = append(text, markup.Span{Text: " …"})
 		}
 		var sent int
-		if sent, err = a.sendPiece(ctx, at, piece{text: text}, id, true); err == nil {
-			id, shown = sent, now
+		if sent, err = a.sendPiece(ctx, at, piece{text: text}, mine.ID, true); err == nil {
+			mine.ID, mine.Shown = sent, sum
 		}
 	}
-	if d.end(id, shown) && id != 0 {
-		_, err = a.api.DeleteMessage(ctx, &bot.DeleteMessageParams{ChatID: at.chat, MessageID: id})
+	var overtaken bool
+	unsaved := a.groupDrafts.Change(context.WithoutCancel(ctx), name, func(d *draft) {
+		if d.Busy, overtaken = false, d.Finished; !overtaken {
+			d.ID, d.Shown = mine.ID, mine.Shown
+		}
+	})
+	// No reply will replace a message that it overtook, or does not know of.
+	if (overtaken || unsaved != nil) && mine.ID != 0 {
+		_, err = a.api.DeleteMessage(ctx, &bot.DeleteMessageParams{ChatID: at.chat, MessageID: mine.ID})
 	}
-	return err
+	return errors.Join(err, unsaved)
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/go-telegram/bot"
 	"github.com/go-telegram/bot/models"
@@ -110,7 +109,7 @@ func (a *Adapter) receiveMessage(ctx context.Context, updateID int64, m *models.
 	switch {
 	case m.SenderChat != nil:
 		// Its From is a placeholder that all anonymous senders share.
-		if addressed && !a.hinted.get(msg.At.Chat).Swap(true) {
+		if addressed && a.firstHint(ctx, msg.At.Chat) {
 			hint := chat.Outgoing{Text: locales.New("telegram.anonymous").Markdown(locales.English), Spare: true}
 			go func() { _, _ = a.Send(context.WithoutCancel(ctx), msg.At, hint, 0) }()
 		}
@@ -120,7 +119,7 @@ func (a *Adapter) receiveMessage(ctx context.Context, updateID int64, m *models.
 	}
 	msg.From = userOf(m.From)
 	if msg.Group && msg.Album != "" {
-		return a.albums.get(msg.At.Chat+":"+msg.Album).receive(ctx, a.inbox, msg, addressed)
+		return a.receiveItem(ctx, msg, addressed)
 	} else if !addressed {
 		return nil
 	}
@@ -129,22 +128,34 @@ func (a *Adapter) receiveMessage(ctx context.Context, updateID int64, m *models.
 
 // album gathers a group's album, of which only the item with the caption names the bot.
 type album struct {
-	mu        sync.Mutex
-	addressed bool
-	waiting   []chat.Incoming
+	Addressed bool
+	Waiting   []chat.Incoming
 }
 
-func (al *album) receive(ctx context.Context, inbox chat.Inbox, msg chat.Incoming, addressed bool) error {
-	al.mu.Lock()
-	defer al.mu.Unlock()
-	al.waiting, al.addressed = append(al.waiting, msg), al.addressed || addressed
-	for al.addressed && len(al.waiting) > 0 {
-		if err := inbox.Receive(ctx, al.waiting[0]); err != nil {
-			return err
-		}
-		al.waiting = al.waiting[1:]
+func (a *Adapter) receiveItem(ctx context.Context, msg chat.Incoming, addressed bool) error {
+	name := msg.At.Chat + ":" + msg.Album
+	same := func(m chat.Incoming) func(chat.Incoming) bool {
+		return func(other chat.Incoming) bool { return other.Key == m.Key }
 	}
-	return nil
+	var now album
+	err := a.albums.Change(ctx, name, func(al *album) {
+		if al.Addressed = al.Addressed || addressed; !slices.ContainsFunc(al.Waiting, same(msg)) {
+			al.Waiting = append(al.Waiting, msg)
+		}
+		now = album{al.Addressed, slices.Clone(al.Waiting)}
+	})
+	for i := 0; err == nil && now.Addressed && i < len(now.Waiting); i++ {
+		if err = a.inbox.Receive(ctx, now.Waiting[i]); err == nil {
+			err = a.albums.Change(ctx, name, func(al *album) { al.Waiting = slices.DeleteFunc(al.Waiting, same(now.Waiting[i])) })
+		}
+	}
+	return err
+}
+
+// firstHint reports whether a chat has not been told lately that anonymous senders go unheard.
+func (a *Adapter) firstHint(ctx context.Context, chatID string) (first bool) {
+	err := a.hinted.Change(ctx, chatID, func(hinted *bool) { first, *hinted = !*hinted, true })
+	return first && err == nil
 }
 
 var commandShape = regexp.MustCompile(`(?s)^/(\w{1,32})(?:@(\w+))?(?:\s+(.*))?$`)

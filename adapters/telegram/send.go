@@ -58,7 +58,11 @@ func (a *Adapter) Send(ctx context.Context, to chat.Address, msg chat.Outgoing, 
 	if part == 0 {
 		replace = at.id(msg.Edit)
 		if msg.Draft != "" {
-			replace = max(replace, a.drafts.get(msg.Draft).finish())
+			preview, err := a.finishDraft(ctx, at, msg.Draft)
+			if err != nil {
+				return chat.Receipt{}, err
+			}
+			replace = max(replace, preview)
 		}
 	}
 	id, err := a.sendPiece(ctx, at, pieces[part], replace, msg.Spare)
@@ -69,7 +73,7 @@ func (a *Adapter) Send(ctx context.Context, to chat.Address, msg chat.Outgoing, 
 		return a.Send(ctx, to, msg, part)
 	}
 	if err != nil {
-		return chat.Receipt{}, a.judge(at, msg, err)
+		return chat.Receipt{}, a.judge(ctx, at, msg, err)
 	}
 	return chat.Receipt{Ref: at.ref(id), More: part+1 < len(pieces)}, nil
 }
@@ -77,7 +81,7 @@ func (a *Adapter) Send(ctx context.Context, to chat.Address, msg chat.Outgoing, 
 // move records that a group has become a supergroup.
 func (a *Adapter) move(ctx context.Context, from, to string) error {
 	select {
-	case <-a.ready:
+	case <-a.attached:
 	case <-ctx.Done():
 		return ctx.Err()
 	}
@@ -125,12 +129,12 @@ func (a *Adapter) sendPiece(ctx context.Context, at place, p piece, replace int,
 }
 
 // judge tells delivery what a failure means.
-func (a *Adapter) judge(at place, msg chat.Outgoing, err error) error {
+func (a *Adapter) judge(ctx context.Context, at place, msg chat.Outgoing, err error) error {
 	refusal := refusalOf(err)
 	verdict := &chat.SendError{Err: bare(err), RetryAfter: refusal.retryAfter()}
 	switch {
 	case verdict.RetryAfter > 0:
-		a.pace.hold(at.chat, msg, verdict.RetryAfter)
+		a.pace.hold(ctx, at.chat, msg, verdict.RetryAfter)
 	case refusal.says("not from a bot api") && refusal.Code != http.StatusRequestEntityTooLarge, refusal.says("logged out"):
 		// A proxy's page, or a server that the bot has left, says nothing about this message.
 	case refusal.Code == http.StatusForbidden,

@@ -16,6 +16,7 @@ import (
 	"github.com/go-telegram/bot"
 	"github.com/go-telegram/bot/models"
 
+	"remora/internal/board"
 	"remora/internal/chat"
 	"remora/locales"
 )
@@ -28,6 +29,9 @@ const (
 	cloudUpload   = 50_000_000
 	localDownload = 4000 << 20 // the most that a person can send
 	localUpload   = 2_000_000_000
+
+	// recently is how long rates, drafts and albums are remembered.
+	recently = 10 * time.Minute
 )
 
 // Options configure an Adapter.
@@ -45,6 +49,8 @@ type Options struct {
 	PollWait time.Duration
 	// Alone, if set, runs the poll loop, so that one of several processes polls at a time.
 	Alone func(ctx context.Context, name string, task func(context.Context) error) error
+	// Board, if set, shares rates, previews and albums with the bot's other processes.
+	Board board.Board
 	// OnReady, if set, is told the bot's username once Telegram has accepted the token.
 	OnReady func(username string)
 	Log     *slog.Logger
@@ -59,17 +65,18 @@ type Adapter struct {
 	// download and upload are the size limits, as far as they are known.
 	download, upload atomic.Int64
 
-	// ready is closed once inbox, me and mention are set.
-	ready   chan struct{}
-	inbox   chat.Inbox
-	me      *models.User
-	mention *regexp.Regexp
+	// attached is closed once inbox is set, and ready once me and mention are too.
+	attached, ready chan struct{}
+	inbox           chat.Inbox
+	me              *models.User
+	mention         *regexp.Regexp
 
 	previews chan struct{} // those in flight
-	drafts   recent[draft]
-	albums   recent[album]
-	hinted   recent[atomic.Bool]
-	moved    sync.Map // a group's old id → its new one
+	// A draft in a private chat leaves nothing behind, so no other process need know of it.
+	groupDrafts, privateDrafts *board.Table[draft]
+	albums                     *board.Table[album]
+	hinted                     *board.Table[bool]
+	moved                      sync.Map // a group's old id → its new one
 }
 
 var tokenShape = regexp.MustCompile(`^[\w:-]+$`)
@@ -81,8 +88,12 @@ func New(options Options) (*Adapter, error) {
 	}
 	options.URL, options.PollWait = cmp.Or(options.URL, cloudURL), cmp.Or(options.PollWait, 25*time.Second)
 	a := &Adapter{
-		options: options, client: newClient(options.URL, options.Token), pace: newPacer(options.Pacing),
-		ready: make(chan struct{}), previews: make(chan struct{}, 16),
+		options: options, client: newClient(options.URL, options.Token), pace: newPacer(options.Pacing, options.Board),
+		attached: make(chan struct{}), ready: make(chan struct{}), previews: make(chan struct{}, 16),
+		groupDrafts:   board.NewTable[draft](options.Board, "telegram-draft", recently),
+		privateDrafts: board.NewTable[draft](nil, "", recently),
+		albums:        board.NewTable[album](options.Board, "telegram-album", recently),
+		hinted:        board.NewTable[bool](options.Board, "telegram-hinted", recently),
 	}
 	a.download.Store(cloudDownload)
 	a.upload.Store(cloudUpload)
@@ -114,6 +125,8 @@ func (*Adapter) Direct(user chat.UserID) chat.Address {
 
 // Run implements chat.Adapter. It outlasts a network that is down, but not a refused token.
 func (a *Adapter) Run(ctx context.Context, inbox chat.Inbox) error {
+	a.inbox = inbox
+	close(a.attached)
 	err := a.persist(ctx, "connecting to Telegram", func() (err error) {
 		a.me, err = a.api.GetMe(ctx)
 		return err
@@ -121,7 +134,7 @@ func (a *Adapter) Run(ctx context.Context, inbox chat.Inbox) error {
 	if err != nil || ctx.Err() != nil {
 		return err
 	}
-	a.inbox, a.mention = inbox, mentionOf(a.me.Username)
+	a.mention = mentionOf(a.me.Username)
 	close(a.ready)
 	if a.options.OnReady != nil {
 		a.options.OnReady(a.me.Username)
@@ -138,6 +151,14 @@ func (a *Adapter) Run(ctx context.Context, inbox chat.Inbox) error {
 		return a.options.Alone(ctx, platform, a.poll)
 	}
 	return a.poll(ctx)
+}
+
+// RunSending implements chat.Sender. A send may find that its group has moved, which the inbox must hear.
+func (a *Adapter) RunSending(ctx context.Context, inbox chat.Inbox) error {
+	a.inbox = inbox
+	close(a.attached)
+	<-ctx.Done()
+	return nil
 }
 
 // persist repeats a step until it works or ctx ends. It returns only a fault that will not pass.

@@ -12,6 +12,7 @@ import (
 
 	"remora/approvals"
 	"remora/internal/app/core"
+	"remora/internal/board"
 	"remora/internal/chat"
 	"remora/internal/config"
 	"remora/internal/netguard"
@@ -33,6 +34,8 @@ type App struct {
 	Skills *skills.Library
 	// Mux is served on REMORA_LISTEN.
 	Mux *http.ServeMux
+	// Board is common to the bot's processes, and nil if this is the only one.
+	Board board.Board
 	// URL is where this machine reaches Mux. It is set before platforms are wired, when serving.
 	URL string
 	// PairingCode is set before platforms are wired, when serving with no owner.
@@ -69,6 +72,9 @@ func build(ctx context.Context, cfg *config.Config, backend store.Backend) (*App
 	}
 	a.Core = core.New(parts)
 	a.Eraser = &forget.Eraser{Store: a.Store, Workspaces: a.Workspaces}
+	if a.Board, _ = backend.(board.Board); a.Board != nil {
+		a.Workspaces.Share()
+	}
 	if err := a.wire(slices.Concat([]func(*App) error{loadProfiles}, features, []func(*App) error{checkProfiles})); err != nil {
 		a.close()
 		return nil, err

@@ -17,6 +17,7 @@ import (
 	"remora/adapters/console"
 	"remora/internal/chat"
 	"remora/internal/config"
+	"remora/internal/filelock"
 	"remora/internal/programs"
 )
 
@@ -36,7 +37,7 @@ func wireConsole(a *App) error {
 	a.Access.Owners = append(slices.Clip(a.Access.Owners), console.Owner)
 	a.AddAdapter(console.New(console.Options{
 		Mux: a.Mux, Store: a.Store, Workspaces: a.Workspaces, Log: a.Log, Token: token, PublicURL: a.Config.PublicURL,
-		Setup: a.describeSetup,
+		Setup: a.describeSetup, Board: a.Board,
 	}))
 	if a.URL != "" {
 		a.announceConsole(token)
@@ -77,6 +78,15 @@ func (a *App) consoleToken() (string, error) {
 	token := strings.ToLower(rand.Text())
 	if a.URL == "" {
 		return token, nil // A check serves nobody, and writes nothing.
+	}
+	// Of several processes that start at once, the first decides.
+	unlock, err := filelock.Take(context.Background(), filepath.Join(a.Config.Data, filelock.Folder, consoleTokenFile))
+	if err != nil {
+		return "", fmt.Errorf("the console's token: %w", err)
+	}
+	defer unlock()
+	if again, _ := os.ReadFile(path); len(strings.TrimSpace(string(again))) >= shortestConsoleToken {
+		return strings.TrimSpace(string(again)), nil
 	}
 	return token, os.WriteFile(path, []byte(token+"\n"), 0o600)
 }

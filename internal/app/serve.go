@@ -93,7 +93,9 @@ func localURL(addr net.Addr) string {
 func (a *App) offerPairing(ctx context.Context) error {
 	owners, err := a.Access.AllOwners(ctx)
 	if err == nil && !slices.ContainsFunc(owners, func(u chat.User) bool { return u.ID.Platform() != "console" }) {
-		a.PairingCode = a.Access.NewPairingCode()
+		if a.PairingCode, err = a.Access.OfferPairing(ctx, a.Board != nil); err != nil {
+			return err
+		}
 		fmt.Printf("Pairing code: %s (send it to the bot to become its owner)\n", a.PairingCode)
 	}
 	return err

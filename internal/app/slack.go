@@ -8,7 +8,7 @@ import (
 func wireSlack(a *App) error {
 	options := slack.Options{
 		BotToken: config.Get("SLACK_BOT_TOKEN"), AppToken: config.Get("SLACK_APP_TOKEN"), SigningSecret: config.Get("SLACK_SIGNING_SECRET"),
-		Pacing: a.Config.Pacing, Mux: a.Mux, Store: a.Store, Log: a.Log,
+		Pacing: a.Config.Pacing, Alone: a.Alone, Board: a.Board, Mux: a.Mux, Store: a.Store, Log: a.Log,
 	}
 	if options.BotToken+options.AppToken+options.SigningSecret == "" {
 		return nil

@@ -15,7 +15,7 @@ import (
 const telegramWebhook = "/telegram/webhook"
 
 func wireTelegram(a *App) error {
-	options := telegram.Options{Token: config.Get("TELEGRAM_BOT_TOKEN"), Pacing: a.Config.Pacing, Alone: a.Alone, Log: a.Log}
+	options := telegram.Options{Token: config.Get("TELEGRAM_BOT_TOKEN"), Pacing: a.Config.Pacing, Alone: a.Alone, Board: a.Board, Log: a.Log}
 	if options.Token == "" {
 		return nil
 	}

@@ -29,6 +29,12 @@ type Adapter interface {
 	Direct(user UserID) Address
 }
 
+// Sender is an Adapter that has to be running in order to send.
+type Sender interface {
+	// RunSending stands in for Run in a process that receives nothing.
+	RunSending(ctx context.Context, inbox Inbox) error
+}
+
 // Inbox stores what adapters receive. A nil error means that the event is on disk.
 type Inbox interface {
 	Receive(ctx context.Context, msg Incoming) error

@@ -11,7 +11,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"golang.org/x/net/publicsuffix"
@@ -36,8 +35,6 @@ type Downloader struct {
 	Guard   *netguard.Guard
 	// Updates is the folder that Update installs into.
 	Updates string
-
-	updating sync.Mutex
 }
 
 // Request asks for what a link shows.

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"remora/internal/chat"
+	"remora/internal/filelock"
 	"remora/internal/programs"
 	"remora/locales"
 )
@@ -64,8 +65,11 @@ func (d *Downloader) Version() (version string, old bool, err error) {
 
 // Update installs the latest programs beside the present ones, which stay in use if it fails.
 func (d *Downloader) Update(ctx context.Context) error {
-	d.updating.Lock()
-	defer d.updating.Unlock()
+	unlock, err := filelock.Take(ctx, filepath.Join(filepath.Dir(d.Updates), filelock.Folder, filepath.Base(d.Updates)))
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	present, err := d.newest()

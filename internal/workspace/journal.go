@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"bytes"
+	"context"
 	"encoding/gob"
 	"errors"
 	"maps"
@@ -60,7 +61,7 @@ func (w *Workspace) hasJournal() bool {
 	return err == nil
 }
 
-func (w *Workspace) withJournal(use func(*journal) error) error {
+func (w *Workspace) withJournal(ctx context.Context, use func(*journal) error) error {
 	w.journalMu.Lock()
 	defer w.journalMu.Unlock()
 	dir, err := w.Private(checkpointsDir)
@@ -68,11 +69,11 @@ func (w *Workspace) withJournal(use func(*journal) error) error {
 		return err
 	}
 	name := filepath.Join(dir, journalName)
-	db, err := bbolt.Open(name, 0o600, nil)
+	db, err := openJournal(ctx, name)
 	if errors.Is(err, bolterrors.ErrInvalid) || errors.Is(err, bolterrors.ErrChecksum) {
 		// Losing old checkpoints is better than a chat that can never change a file again.
 		if err = os.Rename(name, name+".damaged"); err == nil {
-			db, err = bbolt.Open(name, 0o600, nil)
+			db, err = openJournal(ctx, name)
 		}
 	}
 	if err != nil {
@@ -85,6 +86,19 @@ func (w *Workspace) withJournal(use func(*journal) error) error {
 		return err
 	}
 	return Explain(use(j), "")
+}
+
+// openJournal waits while another process has the file open, until ctx ends.
+func openJournal(ctx context.Context, name string) (*bbolt.DB, error) {
+	options := *bbolt.DefaultOptions
+	options.Timeout = 200 * time.Millisecond
+	for {
+		if db, err := bbolt.Open(name, 0o600, &options); !errors.Is(err, bolterrors.ErrTimeout) {
+			return db, err
+		} else if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+	}
 }
 
 func (j *journal) checkFormat() error {

@@ -35,7 +35,7 @@ func (w *Workspace) Tidy(ctx context.Context) error {
 		return err
 	}
 	defer w.release()
-	return w.withJournal((*journal).prune)
+	return w.withJournal(ctx, (*journal).prune)
 }
 
 // Sweep removes from a Private folder what is over a day old, except the full paths in use.

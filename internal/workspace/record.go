@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"go.etcd.io/bbolt"
+
+	"remora/internal/filelock"
 )
 
 // Record runs change under the write lock. What it does to the workspace belongs
@@ -18,7 +20,7 @@ func (w *Workspace) Record(ctx context.Context, run string, change func() error)
 	if w.pinned || run == "" && !w.hasJournal() {
 		return false, change()
 	}
-	err = w.withJournal(func(j *journal) error {
+	err = w.withJournal(ctx, func(j *journal) error {
 		if run == "" && j.meta(openKey) == "" {
 			return nil
 		}
@@ -33,7 +35,7 @@ func (w *Workspace) Record(ctx context.Context, run string, change func() error)
 	}
 	// If this fails the run stays open, and the next checkpoint finds its changes.
 	changed = true
-	_ = w.withJournal(func(j *journal) error {
+	_ = w.withJournal(ctx, func(j *journal) error {
 		found, err := j.checkpoint(context.WithoutCancel(ctx), "")
 		if err != nil {
 			return err
@@ -46,16 +48,26 @@ func (w *Workspace) Record(ctx context.Context, run string, change func() error)
 	return changed, err
 }
 
-func (w *Workspace) acquire(ctx context.Context) error {
+func (w *Workspace) acquire(ctx context.Context) (err error) {
 	select {
 	case w.lock <- struct{}{}:
-		return nil
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
+	if w.lockFile != "" {
+		if w.unlock, err = filelock.Take(ctx, w.lockFile); err != nil {
+			<-w.lock
+		}
+	}
+	return Explain(err, "")
 }
 
-func (w *Workspace) release() { <-w.lock }
+func (w *Workspace) release() {
+	if w.unlock != nil {
+		w.unlock()
+	}
+	<-w.lock
+}
 
 // checkpoint scans, gives what has changed to the open run if there is one, and
 // opens next, all in one commit. It reports whether the open run got anything to undo.

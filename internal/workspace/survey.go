@@ -39,7 +39,7 @@ func Caveat() locales.Text {
 func (w *Workspace) Survey(ctx context.Context, run, rel string) (Survey, error) {
 	var log runLog
 	if run != "" && w.hasJournal() {
-		err := w.withJournal(func(j *journal) (err error) {
+		err := w.withJournal(ctx, func(j *journal) (err error) {
 			log, err = decode[runLog](j.get(runsBucket, []byte(run)))
 			return err
 		})

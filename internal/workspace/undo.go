@@ -47,7 +47,7 @@ func (w *Workspace) Reverse(ctx context.Context, request Reversal) (report Repor
 		return report, err
 	}
 	defer w.release()
-	err = w.withJournal(func(j *journal) (err error) {
+	err = w.withJournal(ctx, func(j *journal) (err error) {
 		report, err = j.reverse(ctx, request)
 		return err
 	})

@@ -276,7 +276,7 @@ func TestARepeatedRequestUndoesOneRun(t *testing.T) {
 	want := s.tree()
 	s.run("two", func() { s.must(os.Remove(s.path("a"))); s.write("a/x", "2"); s.write("b", "2") })
 	// As a kill leaves it: the request is noted, and a is cleared but not yet restored.
-	s.must(s.withJournal(func(j *journal) error {
+	s.must(s.withJournal(context.Background(), func(j *journal) error {
 		return j.update(func(tx *bbolt.Tx) error { return save(tx, requestsBucket, "turn", receipt{Report: Report{Run: "two"}}) })
 	}))
 	s.must(os.RemoveAll(s.path("a")))
@@ -322,7 +322,7 @@ func TestStorageIsSharedAndPruned(t *testing.T) {
 
 func TestAnUnknownFormatIsRefusedAndDamageIsSetAside(t *testing.T) {
 	s := fresh(t)
-	s.must(s.withJournal(func(j *journal) error {
+	s.must(s.withJournal(context.Background(), func(j *journal) error {
 		return j.update(func(tx *bbolt.Tx) error { return tx.Bucket(metaBucket).Put(formatKey, []byte("2")) })
 	}))
 	if _, err := s.Record(t.Context(), "run", func() error { return nil }); !errors.Is(err, locales.New("workspace.newer")) {

@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"remora/internal/chat"
+	"remora/internal/filelock"
 	"remora/locales"
 )
 
@@ -19,13 +20,17 @@ const scratchDir = "tmp"
 
 // Set opens the workspaces of a data folder.
 type Set struct {
-	data string
-	mu   sync.Mutex
-	open map[chat.ID]*Workspace
+	data   string
+	shared bool
+	mu     sync.Mutex
+	open   map[chat.ID]*Workspace
 }
 
 // NewSet returns the workspaces under an absolute data folder.
 func NewSet(data string) *Set { return &Set{data: data, open: map[chat.ID]*Workspace{}} }
+
+// Share makes the write locks hold among processes. Call it before Open.
+func (s *Set) Share() { s.shared = true }
 
 // Open returns a chat's workspace. It touches no disk, so that a plain reply costs none.
 func (s *Set) Open(id chat.ID) *Workspace {
@@ -33,6 +38,9 @@ func (s *Set) Open(id chat.ID) *Workspace {
 	defer s.mu.Unlock()
 	if s.open[id] == nil {
 		s.open[id] = New(filepath.Join(s.data, "workspaces", string(id)), filepath.Join(s.data, "private", string(id)))
+		if s.shared {
+			s.open[id].lockFile = filepath.Join(s.data, filelock.Folder, "workspaces", string(id))
+		}
 	}
 	return s.open[id]
 }
@@ -49,6 +57,9 @@ type shared struct {
 	// lock is the write lock.
 	lock   chan struct{}
 	pinned bool
+	// lockFile, if set, extends the lock to other processes; unlock frees it.
+	lockFile string
+	unlock   func()
 
 	journalMu sync.Mutex
 	// unswept counts the bytes saved since the journal was last pruned.

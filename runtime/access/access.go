@@ -5,7 +5,7 @@ import (
 	"context"
 	"crypto/subtle"
 	"slices"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"remora/internal/chat"
@@ -18,8 +18,8 @@ type Access struct {
 	// Owners and Members come from the settings. A member may be "platform:*".
 	Owners, Members []chat.UserID
 
-	mu   sync.Mutex
-	code string
+	// code is the pairing code that this process offered, which spares other messages a read.
+	code atomic.Value
 }
 
 // Role returns a person's present role.
@@ -59,27 +59,31 @@ func (a *Access) AllOwners(ctx context.Context) ([]chat.User, error) {
 	return owners, err
 }
 
-// NewPairingCode returns a code that makes its first user an owner. It ends with the process.
-func (a *Access) NewPairingCode() string {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.code = chat.NewToken()
-	return a.code
+// OfferPairing returns a code that makes its first user an owner. It is a new one,
+// unless keep is set and another of the bot's processes has one on offer.
+func (a *Access) OfferPairing(ctx context.Context, keep bool) (code string, err error) {
+	err = a.Store.Update(ctx, store.Global, func(tx *store.Tx) error {
+		if code = store.PairingCode.Get(tx); code == "" || !keep {
+			code = chat.NewToken()
+			store.PairingCode.Put(tx, code)
+		}
+		return nil
+	})
+	a.code.Store(code)
+	return code, err
 }
 
 // Pair makes a person an owner if code is the pairing code, and uses it up.
-func (a *Access) Pair(ctx context.Context, user chat.User, code string) (bool, error) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.code == "" || subtle.ConstantTimeCompare([]byte(code), []byte(a.code)) != 1 {
+func (a *Access) Pair(ctx context.Context, user chat.User, code string) (paired bool, err error) {
+	if offered, _ := a.code.Load().(string); offered == "" || subtle.ConstantTimeCompare([]byte(code), []byte(offered)) != 1 {
 		return false, nil
 	}
-	err := a.Store.Update(ctx, store.Global, func(tx *store.Tx) error {
-		store.People.Put(tx, user.ID, store.Person{Name: user.Name, Role: chat.Owner, Since: time.Now()})
+	err = a.Store.Update(ctx, store.Global, func(tx *store.Tx) error {
+		if paired = store.PairingCode.Get(tx) == code; paired {
+			store.PairingCode.Put(tx, "")
+			store.People.Put(tx, user.ID, store.Person{Name: user.Name, Role: chat.Owner, Since: time.Now()})
+		}
 		return nil
 	})
-	if err == nil {
-		a.code = ""
-	}
-	return err == nil, err
+	return paired && err == nil, err
 }

@@ -71,12 +71,13 @@ func (in *Intake) Seal(id chat.ID, msg chat.Incoming) (store.Arrival, error) {
 	if err != nil {
 		return arrival, err
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	// It is not emptied first: this may be a repeat, while the first delivery is being read.
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
 	if err != nil {
 		return arrival, err
 	}
 	_, err = file.WriteString(text)
-	return arrival, errors.Join(err, file.Sync(), file.Close())
+	return arrival, errors.Join(err, file.Truncate(int64(len(text))), file.Sync(), file.Close())
 }
 
 // Shred removes the text of an arrival that has left the queue, if it was sealed.

@@ -17,10 +17,11 @@ import (
 	"remora/store"
 )
 
-// DB implements store.Backend. A scope's writers take turns by an advisory lock.
+// DB implements store.Backend and board.Board. A scope's writers take turns by an advisory lock.
 type DB struct {
-	pool    *pgxpool.Pool
-	writers turns
+	pool              *pgxpool.Pool
+	writers, swappers turns
+	stopSweep         context.CancelFunc
 }
 
 // View implements store.Backend. Its reads see one moment.
@@ -34,7 +35,7 @@ func (db *DB) View(ctx context.Context, scope chat.ID, fn func(store.KV) error) 
 // record or page first read, and one to write and commit. Once fn has begun, the
 // end of ctx does not stop it, so that the outcome is known.
 func (db *DB) Update(ctx context.Context, scope chat.ID, fn func(store.KV) error) (err error) {
-	done, err := db.writers.take(ctx, scope)
+	done, err := db.writers.take(ctx, string(scope))
 	if err != nil {
 		return err
 	}
@@ -180,6 +181,7 @@ func (db *DB) Chats(ctx context.Context) (ids []chat.ID, err error) {
 
 // Close implements store.Backend.
 func (db *DB) Close() error {
+	db.stopSweep()
 	db.pool.Close()
 	return nil
 }

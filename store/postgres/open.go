@@ -67,6 +67,8 @@ func Open(ctx context.Context, url string) (*DB, error) {
 		pool.Close()
 		return nil, fmt.Errorf("PostgreSQL: %w", err)
 	}
+	ctx, db.stopSweep = context.WithCancel(context.WithoutCancel(ctx))
+	go db.sweep(ctx)
 	return db, nil
 }
 
@@ -83,7 +85,7 @@ func (db *DB) create(ctx context.Context) error {
 		return err
 	}
 	if !made {
-		if _, err := conn.Exec(ctx, schema); err != nil {
+		if _, err := conn.Exec(ctx, schema+boardSchema); err != nil {
 			return err
 		}
 	}

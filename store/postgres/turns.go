@@ -3,15 +3,13 @@ package postgres
 import (
 	"context"
 	"sync"
-
-	"remora/internal/chat"
 )
 
 // turns lets one writer a scope through to the server. So a busy chat cannot take
 // every connection, and a frozen process stands in a lock's queue only once.
 type turns struct {
 	mu    sync.Mutex
-	lines map[chat.ID]*line
+	lines map[string]*line
 }
 
 type line struct {
@@ -19,10 +17,10 @@ type line struct {
 	writers int
 }
 
-func (t *turns) take(ctx context.Context, scope chat.ID) (done func(), err error) {
+func (t *turns) take(ctx context.Context, scope string) (done func(), err error) {
 	t.mu.Lock()
 	if t.lines == nil {
-		t.lines = map[chat.ID]*line{}
+		t.lines = map[string]*line{}
 	}
 	l := t.lines[scope]
 	if l == nil {

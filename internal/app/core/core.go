@@ -147,6 +147,8 @@ func (c *Core) Run(ctx context.Context) error {
 	for _, adapter := range c.Adapters {
 		if c.Receives {
 			group.Go(func() error { return adapter.Run(ctx, c.Inbox) })
+		} else if sender, ok := adapter.(chat.Sender); ok {
+			group.Go(func() error { return sender.RunSending(ctx, c.Inbox) })
 		}
 	}
 	return group.Wait()
