@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"io/fs"
@@ -16,6 +17,11 @@ import (
 // Write creates or replaces a file, making parents. It keeps the file's mode and
 // writes through a link. A kill leaves the old file or the new. Call it inside Record.
 func (w *Workspace) Write(path string, content []byte) error {
+	return w.WriteFrom(path, bytes.NewReader(content))
+}
+
+// WriteFrom is Write for a stream.
+func (w *Workspace) WriteFrom(path string, content io.Reader) error {
 	rel, err := w.Resolve(path)
 	if err != nil {
 		return err
@@ -41,7 +47,7 @@ func (w *Workspace) Write(path string, content []byte) error {
 		return Explain(err, filepath.Dir(rel))
 	}
 	return Explain(w.put(root, rel, mode, func(out io.Writer) error {
-		_, err := out.Write(content)
+		_, err := io.Copy(out, content)
 		return err
 	}), path)
 }
