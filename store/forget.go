@@ -22,6 +22,7 @@ var Erasing = Single[Erasure]{"erasing"}
 // ForgetContent removes the records of what was said and done in a chat that has
 // no active run. Its settings, schedules, secrets and spending stay.
 func (tx *Tx) ForgetContent() {
+	tx.discardMachines()
 	for _, log := range []string{History.name, Activity.name, Refusals.name, Notes.name, noteWords.name, ConsoleMessages.name} {
 		// The counters stay, so that no old button or cursor comes to mean a new record.
 		tx.deleteKeys(log, func(key string) bool { return strings.Contains(key, sep) })

@@ -35,6 +35,7 @@ var features = []func(*App) error{
 	wireSchedules,
 	wireMemory,
 	wireKernel,
+	wireMachines,
 }
 
 // platforms are wired after the features, to serve or to be checked. None may use the network yet.

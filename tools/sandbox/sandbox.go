@@ -4,5 +4,5 @@ package sandbox
 import "remora/tools"
 
 func init() {
-	tools.RegisterCapability(tools.Capability{Name: "sandbox", OptIn: true, Summary: "a separate machine for commands, skills' scripts"})
+	tools.RegisterCapability(tools.Capability{Name: "sandbox", OptIn: true, Brief: brief, Summary: "a separate machine for commands, skills' scripts"})
 }

@@ -1,0 +1,132 @@
+package machines
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+)
+
+const (
+	// e2bLongest is the longest stay awake that every plan allows.
+	e2bLongest = time.Hour
+	envdPort   = "49983"
+)
+
+type e2b struct {
+	api                  endpoint
+	template, sandboxURL string
+}
+
+// NewE2B returns the E2B service. SandboxURL, if set, is where all its sandboxes are reached.
+func NewE2B(account Account, sandboxURL string) Service {
+	return e2b{
+		api: endpoint{
+			service: "E2B", url: cmp.Or(account.URL, "https://api.e2b.app"),
+			header: map[string]string{"X-API-Key": account.Key}, keySetting: "E2B_API_KEY",
+		},
+		template: cmp.Or(account.Image, "base"), sandboxURL: sandboxURL,
+	}
+}
+
+type e2bSandbox struct {
+	ID       string            `json:"sandboxID"`
+	Template string            `json:"templateID"`
+	Alias    string            `json:"alias"`
+	Domain   string            `json:"domain"`
+	Token    string            `json:"envdAccessToken"`
+	Metadata map[string]string `json:"metadata"`
+}
+
+type e2bNewSandbox struct {
+	Template string `json:"templateID"`
+	Timeout  int    `json:"timeout"`
+	// Without AutoPause, a sandbox is destroyed at its timeout.
+	AutoPause bool              `json:"autoPause"`
+	Secure    bool              `json:"secure"`
+	Metadata  map[string]string `json:"metadata"`
+	Network   struct {
+		Public bool `json:"allowPublicTraffic"`
+	} `json:"network"`
+}
+
+func (s e2b) Name() string  { return s.api.service }
+func (s e2b) Image() string { return s.template }
+
+func (s e2b) Check(ctx context.Context) error {
+	return s.api.call(ctx, http.MethodGet, "/v2/sandboxes?limit=1", nil, new([]e2bSandbox))
+}
+
+func (s e2b) find(ctx context.Context, label string) (ids []string, err error) {
+	var found []e2bSandbox
+	query := url.Values{"metadata": {url.Values{labelKey: {label}}.Encode()}, "state": {"running,paused"}}
+	err = s.api.call(ctx, http.MethodGet, "/v2/sandboxes?"+query.Encode(), nil, &found)
+	for _, box := range found {
+		if box.Metadata[labelKey] == label {
+			ids = append(ids, box.ID)
+		}
+	}
+	return ids, err
+}
+
+func e2bTimeout(awake time.Duration) int {
+	return int(min(cmp.Or(awake, e2bLongest), e2bLongest).Seconds())
+}
+
+func (s e2b) create(ctx context.Context, label string, awake time.Duration) (string, error) {
+	var box e2bSandbox
+	err := s.api.call(ctx, http.MethodPost, "/sandboxes", e2bNewSandbox{
+		Template: s.template, Timeout: e2bTimeout(awake), AutoPause: true, Secure: true, Metadata: map[string]string{labelKey: label},
+	}, &box)
+	if err == nil && box.ID == "" {
+		err = s.api.garbled(errors.New("it names no sandbox"))
+	}
+	return box.ID, err
+}
+
+func (s e2b) open(ctx context.Context, id string, awake time.Duration) (Machine, error) {
+	var box e2bSandbox
+	err := s.api.call(ctx, http.MethodPost, "/sandboxes/"+url.PathEscape(id)+"/connect", struct {
+		Timeout int `json:"timeout"`
+	}{e2bTimeout(awake)}, &box)
+	if status(err) == http.StatusNotFound {
+		return nil, errGone
+	} else if err != nil {
+		return nil, err
+	}
+	api, err := url.Parse(s.api.url)
+	if err != nil {
+		return nil, err
+	}
+	daemon := envd{
+		service: s.Name(), url: cmp.Or(s.sandboxURL, fmt.Sprintf("https://%s-%s.%s", envdPort, id, cmp.Or(box.Domain, strings.TrimPrefix(api.Host, "api.")))),
+		header: map[string]string{
+			"E2b-Sandbox-Id": id, "E2b-Sandbox-Port": envdPort, "X-Access-Token": box.Token,
+			"Connect-Protocol-Version": "1", "Keepalive-Ping-Interval": "50",
+		},
+	}
+	return remote{
+		files: files{endpoint(daemon), "/files", "/files"}, bash: daemon.bash,
+		image: fmt.Sprintf("template %q", cmp.Or(box.Alias, box.Template)), setting: "E2B_TEMPLATE",
+	}, nil
+}
+
+func (s e2b) pause(ctx context.Context, id string) error {
+	err := s.api.call(ctx, http.MethodPost, "/sandboxes/"+url.PathEscape(id)+"/pause", nil, nil)
+	// A conflict means that it is paused already, or on its way out.
+	if status(err) == http.StatusNotFound || status(err) == http.StatusConflict {
+		return nil
+	}
+	return err
+}
+
+func (s e2b) remove(ctx context.Context, id string) error {
+	if err := s.api.call(ctx, http.MethodDelete, "/sandboxes/"+url.PathEscape(id), nil, nil); status(err) != http.StatusNotFound {
+		return err
+	}
+	return nil
+}

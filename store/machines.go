@@ -1,0 +1,44 @@
+package store
+
+import "time"
+
+// KindMachine is the work of pausing or deleting a remote sandbox. Its key is the sandbox's label.
+const KindMachine Kind = "machine"
+
+// Machine is a remote sandbox, saved before the service is asked to create it.
+type Machine struct {
+	Service string `json:"service"`
+	// Image is the template or snapshot that was asked for.
+	Image string `json:"image,omitempty"`
+	// ID is the service's own, and empty until it is known.
+	ID string `json:"id,omitempty"`
+	// Changing is when the claim of whoever is creating or pausing it runs out.
+	Changing time.Time `json:"changing,omitzero"`
+	// Calls holds the deadline of each call that is using it.
+	Calls map[string]time.Time `json:"calls,omitempty"`
+	// Used is when the last call ended, or when it was discarded.
+	Used time.Time `json:"used,omitzero"`
+	// Replacement means that it follows one that was lost, and that no model has been told.
+	Replacement bool `json:"replacement,omitempty"`
+	NoShell     bool `json:"no_shell,omitempty"`
+	// Discarded means that it is only waiting to be deleted.
+	Discarded bool `json:"discarded,omitempty"`
+}
+
+// Machines holds a chat's remote sandboxes by label. At most one a service is not discarded.
+var Machines = Table[string, Machine]{"machines"}
+
+// DiscardMachine has a remote sandbox deleted. Its record stays until the service has done so.
+func (tx *Tx) DiscardMachine(label string) {
+	if m, found := Machines.Get(tx, label); found && !m.Discarded {
+		m.Discarded, m.Used = true, time.Now()
+		Machines.Put(tx, label, m)
+		tx.Wake(KindMachine, label, m.Used)
+	}
+}
+
+func (tx *Tx) discardMachines() {
+	for _, row := range Machines.All(tx) {
+		tx.DiscardMachine(row.Key)
+	}
+}
