@@ -7,7 +7,7 @@ level = $(if $(filter-out 0,$(MINIMAL)),minimal,$(1))
 export CGO_ENABLED = 0
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
-.PHONY: run build test bench eval lint
+.PHONY: run build build-cluster test test-cluster bench eval lint
 
 run:
 	@scripts/install $(call level,full)
@@ -17,10 +17,18 @@ run:
 build:
 	go build -ldflags='-s -w' -o bin/remora ./cmd/bot
 
+build-cluster:
+	go build -ldflags='-s -w' -o bin/remora-cluster ./cmd/cluster
+
 # Results are never cached: Go cannot see that a test builds the binary or runs ffmpeg.
 test:
 	@scripts/install $(call level,test)
 	CGO_ENABLED=1 go test -race -count=1 -vet=off -timeout 20m $(PKG)
+
+# Starts PostgreSQL, Temporal and several copies of remora-cluster on loopback.
+test-cluster:
+	@scripts/install test
+	go test -count=1 -vet=off -timeout 15m ./internal/cluster -servers
 
 bench:
 	@scripts/install $(call level,test)

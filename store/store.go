@@ -81,19 +81,14 @@ func (s *Store) OnWake(fn func(Wake)) { s.onWake = fn }
 
 // View reads one scope.
 func (s *Store) View(ctx context.Context, scope chat.ID, fn func(*Tx) error) error {
-	return s.backend.View(ctx, scope, func(kv KV) error {
-		return (&Tx{kv: kv, scope: scope}).run(fn)
-	})
+	return transact(ctx, &Tx{scope: scope}, fn, func(run func(KV) error) error { return s.backend.View(ctx, scope, run) })
 }
 
 // Update changes one scope atomically. Other chats' writes share the commit, so
 // fn must not block, touch the network or start another transaction.
 func (s *Store) Update(ctx context.Context, scope chat.ID, fn func(*Tx) error) error {
 	tx := &Tx{scope: scope}
-	err := s.backend.Update(ctx, scope, func(kv KV) error {
-		tx.kv = kv
-		return tx.run(fn)
-	})
+	err := transact(ctx, tx, fn, func(run func(KV) error) error { return s.backend.Update(ctx, scope, run) })
 	if err != nil {
 		return err
 	}

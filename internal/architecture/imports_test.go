@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"io/fs"
 	"os"
+	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,6 +33,18 @@ var unknown = map[string][]string{
 	"internal/workspace": aboveLeaves,
 	"internal/netguard":  aboveLeaves,
 	"cmd/bot":            aboveLeaves[:len(aboveLeaves)-1],
+}
+
+func TestOnlyTheClusterLinksTemporal(t *testing.T) {
+	for binary, want := range map[string]bool{"remora/cmd/bot": false, "remora/cmd/cluster": true} {
+		linked, err := exec.Command("go", "list", "-deps", binary).CombinedOutput()
+		if err != nil {
+			t.Fatalf("%v\n%s", err, linked)
+		}
+		if got := strings.Contains(string(linked), "go.temporal.io/"); got != want {
+			t.Errorf("%s links Temporal: %v", binary, got)
+		}
+	}
 }
 
 func TestImports(t *testing.T) {

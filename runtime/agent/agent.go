@@ -60,7 +60,7 @@ type turn struct {
 	heldBack string   // the call that was found to need those before it finished
 	reported string   // the progress last told to the parent run
 	alone    bool     // it holds the suspects' turn
-	leaving  bool     // the bot is shutting down
+	leaving  bool     // the bot is shutting down, or the next step belongs to another process
 	// discard holds messages whose spooled files go once the transaction commits.
 	discard []chat.Outgoing
 }

@@ -11,6 +11,7 @@ import (
 	"remora/internal/transcript"
 	"remora/locales"
 	"remora/runtime/gate"
+	"remora/runtime/scheduler"
 	"remora/store"
 	"remora/tools"
 )
@@ -62,7 +63,9 @@ func (t *turn) nextCall() *store.Call {
 
 // launch starts the next step: the model's reply or a call.
 func (t *turn) launch(ctx context.Context, nudge <-chan struct{}) error {
-	if ctx.Err() != nil {
+	if stays, err := t.stays(ctx); err != nil {
+		return err
+	} else if !stays {
 		t.leaving = true
 		return t.save(ctx, nil)
 	}
@@ -85,6 +88,18 @@ func (t *turn) launch(ctx context.Context, nudge <-chan struct{}) error {
 		return nil
 	}
 	return t.admit(ctx, env, call, verdict)
+}
+
+// stays reports whether the next step is this process's to take.
+func (t *turn) stays(ctx context.Context) (bool, error) {
+	if ctx.Err() != nil {
+		return false, nil
+	}
+	var tool string
+	if call := t.nextCall(); call != nil {
+		tool = call.Name
+	}
+	return scheduler.HostOf(ctx).Keeps(ctx, tool)
 }
 
 // surroundings copies the run's state, and returns what makes an Env of that on any goroutine.

@@ -18,10 +18,11 @@ type suspects struct {
 	turn chan struct{}
 }
 
-// recover deals with the steps that an earlier advance left in flight.
-func (t *turn) recover(tx *store.Tx) {
+// recover deals with the steps that an earlier advance left in flight. If its
+// process survived, the run has killed nothing.
+func (t *turn) recover(tx *store.Tx, survived bool) {
 	run := t.conv.Run
-	if run.Busy {
+	if run.Busy && !survived {
 		run.Interruptions++
 	}
 	for i := range run.Calls {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"remora/runtime/parcel"
+	"remora/runtime/scheduler"
 	"remora/store"
 )
 
@@ -15,7 +16,7 @@ func (t *turn) claim(ctx context.Context) error {
 		t.conv, _ = store.Conversations.Get(tx, t.name)
 		t.conv.Epoch++
 		if t.conv.Run != nil {
-			t.recover(tx)
+			t.recover(tx, scheduler.HostOf(ctx).Survived)
 			return nil
 		}
 		saved := store.History.Last(tx, t.name)

@@ -54,7 +54,7 @@ func (d *Delivery) Deliver(ctx context.Context, work store.Work, _ <-chan struct
 		}
 		sent, finished := head, false
 		err = d.Store.Update(context.WithoutCancel(ctx), work.Chat, func(tx *store.Tx) error {
-			finished = ready && d.settle(tx, *sent, receipt, failure)
+			finished = ready && unsettled(tx, work.Key, *sent) && d.settle(tx, *sent, receipt, failure)
 			if head = firstLetter(tx, work.Key); head == nil {
 				next = time.Time{}
 			} else if head.Value.NotBefore.After(next) {
@@ -81,6 +81,12 @@ func firstLetter(tx *store.Tx, queue string) *store.Entry[store.Letter] {
 		letter.Message.Edit = posted.Ref
 	}
 	return &first[0]
+}
+
+// unsettled is false for a worker that was cut off while it sent, and whose successor has moved on.
+func unsettled(tx *store.Tx, queue string, sent store.Entry[store.Letter]) bool {
+	stored, ok := store.Outbox.Get(tx, queue, sent.Seq)
+	return ok && stored.Part == sent.Value.Part
 }
 
 func (d *Delivery) send(ctx context.Context, to chat.Address, msg chat.Outgoing, part int) (chat.Receipt, error) {

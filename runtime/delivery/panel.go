@@ -32,7 +32,8 @@ func (d *Delivery) Panel(ctx context.Context, work store.Work, _ <-chan struct{}
 	}
 	err = d.Store.Update(context.WithoutCancel(ctx), work.Chat, func(tx *store.Tx) error {
 		panel, exists := store.Panels.Get(tx, work.Key)
-		if exists && attempt {
+		// If another worker has posted the panel meanwhile, its message is the one to keep.
+		if exists && attempt && panel.Ref == seen.Ref {
 			switch verdict := verdictOf(failure); {
 			case verdict.RetryAfter > 0:
 				panel.NotBefore = time.Now().Add(verdict.RetryAfter)

@@ -1,0 +1,58 @@
+// Command cluster is Remora as any number of processes, on PostgreSQL and Temporal;
+// it is built as "remora-cluster".
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"remora/internal/app"
+	"remora/internal/cluster"
+	"remora/internal/config"
+	"remora/internal/kernel"
+	"remora/internal/procs"
+	"remora/store"
+	"remora/store/postgres"
+	"remora/tools"
+)
+
+func main() {
+	var node *cluster.Node
+	status := app.Main(os.Args[1:], app.Options{
+		Name: "remora-cluster", OpenBackend: openPostgres,
+		Prepare: func(a *app.App) (err error) {
+			node, err = join(a)
+			return err
+		},
+	})
+	if node != nil {
+		node.Close()
+	}
+	os.Exit(status)
+}
+
+func openPostgres(ctx context.Context, _ *config.Config) (store.Backend, error) {
+	url := config.Get("REMORA_DATABASE_URL")
+	if url == "" {
+		return nil, errors.New("set REMORA_DATABASE_URL to PostgreSQL's address, like postgres://USER:PASSWORD@HOST/DATABASE")
+	}
+	return postgres.Open(ctx, url)
+}
+
+// join hands the bot's work to Temporal.
+func join(a *app.App) (*cluster.Node, error) {
+	settings, err := cluster.LoadSettings()
+	if err != nil {
+		return nil, err
+	}
+	node, err := cluster.New(settings, cluster.Parts{
+		Store: a.Store, Handlers: a.Handlers, Log: a.Log,
+		Processes: tools.Service[*procs.Table](a.Services), Kernels: tools.Service[*kernel.Pool](a.Services),
+	})
+	if err != nil {
+		return nil, err
+	}
+	a.Dispatch, a.Alone, a.Receives = node.Run, node.Alone, settings.Has(cluster.Front)
+	return node, nil
+}

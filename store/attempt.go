@@ -1,0 +1,57 @@
+package store
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+)
+
+const outagePause = 250 * time.Millisecond
+
+type attemptKey struct{}
+
+type attempt struct {
+	over    <-chan struct{}
+	failure atomic.Pointer[error]
+}
+
+// Attempt returns the context for one try at some work over a backend that can be
+// down. An update that could not begin waits for the backend, until ctx ends. After any
+// other failure of storage every later transaction fails too, so that the work is tried
+// anew and the outage is never saved as the fault of a model, a tool or a message.
+func Attempt(ctx context.Context) context.Context {
+	return context.WithValue(ctx, attemptKey{}, &attempt{over: ctx.Done()})
+}
+
+// transact runs fn on tx in one of the backend's transactions.
+func transact(ctx context.Context, tx *Tx, fn func(*Tx) error, begin func(func(KV) error) error) error {
+	try, _ := ctx.Value(attemptKey{}).(*attempt)
+	if try != nil && try.failure.Load() != nil {
+		return *try.failure.Load()
+	}
+	for {
+		var began, declined bool
+		err := begin(func(kv KV) error {
+			began, tx.kv = true, kv
+			err := tx.run(fn)
+			declined = err != nil && tx.err == nil
+			return err
+		})
+		if err == nil || try == nil || declined || ctx.Err() != nil {
+			return err
+		}
+		if began || !try.pause() {
+			try.failure.Store(&err)
+			return err
+		}
+	}
+}
+
+func (a *attempt) pause() bool {
+	select {
+	case <-a.over:
+		return false
+	case <-time.After(outagePause):
+		return true
+	}
+}
