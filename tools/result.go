@@ -1,7 +1,9 @@
 package tools
 
 import (
+	"encoding/json"
 	"fmt"
+	"strings"
 	"time"
 
 	"remora/internal/chat"
@@ -37,6 +39,15 @@ type Result struct {
 
 // Textf returns a result of formatted text.
 func Textf(format string, args ...any) Result { return Result{Text: fmt.Sprintf(format, args...)} }
+
+// JSON returns a result that is a value, on one line.
+func JSON[T any](value T) (Result, error) {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return Result{Text: strings.TrimSpace(text.String())}, err
+}
 
 // File is a workspace file to send. It goes out once, when the run ends or
 // waits for a person, unless a later call consumed it.

@@ -32,6 +32,8 @@ type App struct {
 	Eraser *forget.Eraser
 	// Skills holds the built-in skills and the operator's.
 	Skills *skills.Library
+	// Layout names the store and the workers, for topology_info.
+	Layout func(context.Context) (store string, workers []string, err error)
 	// Mux is served on REMORA_LISTEN.
 	Mux *http.ServeMux
 	// Board is common to the bot's processes, and nil if this is the only one.

@@ -70,7 +70,7 @@ func wireModels(a *App) error {
 	if len(names) == 0 {
 		names = usual[:min(1, len(usual))]
 	}
-	chatcommands.AddModel(a.Intake, a.Models, usual...)
+	chatcommands.AddModel(a.Intake, a.Models, a.Profiles, usual...)
 	for _, name := range names {
 		if err := a.addModel(name); err != nil {
 			return fmt.Errorf("REMORA_MODEL: %w", err)
@@ -111,13 +111,21 @@ func (a *App) readPicture(ctx context.Context, id chat.ID, image transcript.Imag
 	return a.Post.ReadOut(ctx, a.Workspaces.Open(id), image, language)
 }
 
-func (a *App) addModel(name string) error {
+func apiOf(name string) (modelAPI, error) {
 	prefix, rest, _ := strings.Cut(name, "/")
 	i := slices.IndexFunc(modelAPIs, func(api modelAPI) bool { return api.name == prefix })
 	if i < 0 || rest == "" {
-		return fmt.Errorf("%q is not gemini/NAME, openai/NAME or compatible/NAME", name)
+		return modelAPI{}, fmt.Errorf("the model %q is not gemini/NAME, openai/NAME or compatible/NAME", name)
 	}
-	api, provider := modelAPIs[i], a.Models.Providers[prefix]
+	return modelAPIs[i], nil
+}
+
+func (a *App) addModel(name string) error {
+	api, err := apiOf(name)
+	if err != nil {
+		return err
+	}
+	provider := a.Models.Providers[api.name]
 	if provider == nil {
 		return fmt.Errorf("%s needs %s, which is not set", name, api.needs())
 	}

@@ -7,13 +7,14 @@ import (
 	_ "remora/tools/core"
 	_ "remora/tools/exec"
 	_ "remora/tools/fs"
-	_ "remora/tools/introspection"
 	_ "remora/tools/media"
 	_ "remora/tools/office"
+	_ "remora/tools/pool"
 	_ "remora/tools/sandbox"
 	_ "remora/tools/schedule"
 	_ "remora/tools/site"
 	_ "remora/tools/social"
+	_ "remora/tools/vfs"
 )
 
 // features are wired in this order for every command. None may use the network or start a process.
@@ -36,6 +37,8 @@ var features = []func(*App) error{
 	wireMemory,
 	wireKernel,
 	wireMachines,
+	wireIntrospection,
+	wirePools,
 }
 
 // platforms are wired after the features, to serve or to be checked. None may use the network yet.

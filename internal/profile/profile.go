@@ -74,11 +74,19 @@ func (s *Set) names() []string {
 
 var validName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,31}$`)
 
+// CheckName holds a name to what is safe in a path, a command and a button.
+func CheckName(name string) error {
+	if !validName.MatchString(name) {
+		return fmt.Errorf("the name %q must be at most 32 small letters, digits, - and _", name)
+	}
+	return nil
+}
+
 // Check names everything that is wrong with a profile, which need not be in the set or have a name.
 func (s *Set) Check(p Profile) error {
 	errs := []error{p.FS.Check()}
-	if p.Name != "" && !validName.MatchString(p.Name) {
-		errs = append(errs, fmt.Errorf("the name %q must be at most 32 small letters, digits, - and _", p.Name))
+	if p.Name != "" {
+		errs = append(errs, CheckName(p.Name))
 	}
 	if len(p.Instructions) > longestInstructions {
 		errs = append(errs, fmt.Errorf("the instructions are over %d KiB; move some into a skill", longestInstructions>>10))

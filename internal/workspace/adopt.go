@@ -52,6 +52,19 @@ func (w *Workspace) Adopt(source, path string) (string, error) {
 	}
 }
 
+// WriteBeside is Adopt for bytes.
+func (w *Workspace) WriteBeside(path string, content []byte) (string, error) {
+	temp, err := w.stage(0o644, func(out io.Writer) error {
+		_, err := out.Write(content)
+		return err
+	})
+	if err != nil {
+		return "", Explain(err, "")
+	}
+	defer os.Remove(temp)
+	return w.Adopt(temp, path)
+}
+
 // moveIn renames a source that nothing else can reach, and copies any other.
 func (w *Workspace) moveIn(root *os.Root, source, name string) error {
 	// A confined program wrote the source's folder, and may have left a link there.

@@ -123,7 +123,9 @@ func (r *Root) checkTree(name, as string) error {
 	}
 	entries, err := readDir(r.root, name)
 	for i := 0; i < len(entries) && err == nil; i++ {
-		err = r.checkTree(filepath.Join(name, entries[i].Name()), filepath.Join(as, entries[i].Name()))
+		if r.checkTree(filepath.Join(name, entries[i].Name()), filepath.Join(as, entries[i].Name())) != nil {
+			err = unwritable(as) // the entry may be one that the rules hide
+		}
 	}
 	return err
 }

@@ -3,6 +3,7 @@ package workspace
 import (
 	"fmt"
 	"io/fs"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -85,6 +86,14 @@ func (w *Workspace) Within(rules Rules) *Workspace {
 // Ruled reports whether any rules narrow this view.
 func (w *Workspace) Ruled() bool { return len(w.rules) > 0 }
 
+// Denials returns the part of the rules that holds in any folder, not only this one.
+func (w *Workspace) Denials() (all Rules) {
+	for _, rules := range w.rules {
+		all.Deny = append(all.Deny, rules.Deny...)
+	}
+	return all
+}
+
 // Whole returns the workspace without rules, for the bot's own bookkeeping.
 func (w *Workspace) Whole() *Workspace { return &Workspace{shared: w.shared} }
 
@@ -111,14 +120,18 @@ func (w *Workspace) check(name string, want access) error {
 	if err != nil {
 		return err
 	}
-	if w.allows(rel, want) && w.allows(target, want) {
+	// A link that remains leads nowhere yet, and writing through it would make its target.
+	_, err = os.Readlink(filepath.Join(w.dir, target))
+	if dangling := err == nil; !dangling && w.allows(rel, want) && w.allows(target, want) {
 		return nil
 	}
 	if want == writing {
-		return locales.New("workspace.no_write").Code("Path", rel)
+		return unwritable(rel)
 	}
 	return locales.New("workspace.no_read").Code("Path", rel)
 }
+
+func unwritable(rel string) error { return locales.New("workspace.no_write").Code("Path", rel) }
 
 func (w *Workspace) allows(rel string, want access) bool {
 	return !slices.ContainsFunc(w.rules, func(r Rules) bool { return !r.allow(rel, want) })

@@ -55,8 +55,8 @@ func (w *Workspace) Survey(ctx context.Context, run, rel string) (Survey, error)
 	s, version := Survey{Made: true}, sha256.New()
 	var visit func(path string) error
 	visit = func(path string) error {
-		if err := w.check(path, writing); err != nil {
-			return err
+		if w.check(path, writing) != nil {
+			return unwritable(rel) // path may be a name that the rules hide
 		}
 		info, err := root.Lstat(path)
 		if err != nil || ctx.Err() != nil {

@@ -6,13 +6,14 @@ import (
 	"strings"
 
 	"remora/internal/chat"
+	"remora/internal/profile"
 	"remora/locales"
 	"remora/runtime/intake"
 	"remora/store"
 )
 
 // Add registers the commands.
-func Add(in *intake.Intake) {
+func Add(in *intake.Intake, profiles *profile.Set) {
 	in.AddCommand(intake.Command{Name: "start", Order: 0, Handle: func(_ context.Context, t *intake.Turn) error {
 		t.Say(locales.New("start.welcome"))
 		return nil
@@ -29,7 +30,8 @@ func Add(in *intake.Intake) {
 	// The inbox lets /stop overtake the queue; it is listed here for the menu.
 	in.AddCommand(intake.Command{Name: "stop", Order: 30, Handle: post(store.EventStop)})
 	addUndo(in)
-	addMode(in)
+	addMode(in, profiles)
+	addProfile(in, profiles)
 	addLanguage(in)
 	addFiles(in)
 	in.AddCommand(intake.Command{Name: "activity", Order: 120, Handle: showActivity})

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"remora/internal/chat"
+	"remora/internal/profile"
 	"remora/locales"
 	"remora/runtime/intake"
 	"remora/runtime/model"
@@ -16,13 +17,14 @@ import (
 )
 
 type modelMenu struct {
-	router *model.Router
-	others []string
+	router   *model.Router
+	profiles *profile.Set
+	others   []string
 }
 
 // AddModel registers /model, which offers the router's models and then others.
-func AddModel(in *intake.Intake, router *model.Router, others ...string) {
-	m := modelMenu{router, others}
+func AddModel(in *intake.Intake, router *model.Router, profiles *profile.Set, others ...string) {
+	m := modelMenu{router, profiles, others}
 	in.AddCommand(intake.Command{Name: "model", Order: 70, Handle: func(_ context.Context, t *intake.Turn) error {
 		if name := strings.TrimSpace(t.Text); name != "" {
 			return m.set(t, name)
@@ -36,9 +38,9 @@ func (m modelMenu) show(t *intake.Turn) error {
 	if len(m.router.Order) == 0 {
 		return locales.New("model.not_set")
 	}
-	current := cmp.Or(t.Settings.Model, m.router.Order[0])
+	current := cmp.Or(t.Settings.Model, m.usual(t))
 	var rows [][]store.Option
-	names := slices.Concat(m.router.Order, m.others, []string{current})
+	names := slices.Concat(m.router.Order, m.others, []string{m.usual(t), current})
 	for i, name := range names {
 		if slices.Index(names, name) < i || t.From.Role != chat.Owner {
 			continue
@@ -51,6 +53,12 @@ func (m modelMenu) show(t *intake.Turn) error {
 	}
 	t.Say(locales.New("model.current").Code("Model", current), rows...)
 	return nil
+}
+
+// usual is the model of a chat that has chosen none.
+func (m modelMenu) usual(t *intake.Turn) string {
+	p, _ := m.profiles.Find(t.Settings.Profile)
+	return cmp.Or(p.Model, m.router.Order[0])
 }
 
 var modelName = regexp.MustCompile(`^(\w+)/\w[\w.:/@+-]{0,150}$`)
@@ -69,7 +77,7 @@ func (m modelMenu) set(t *intake.Turn, name string) error {
 	}
 	t.Change(func(c *store.Chat) {
 		// A chat on the default follows it when the operator changes it.
-		if c.Model = name; name == m.router.Order[0] {
+		if c.Model = name; name == m.usual(t) {
 			c.Model = ""
 		}
 	})

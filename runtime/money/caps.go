@@ -3,6 +3,7 @@ package money
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 
 	"remora/internal/chat"
 	"remora/internal/transcript"
@@ -53,27 +54,56 @@ func (s Scope) Notice() locales.Text { return locales.New("money.cap_" + string(
 func (s Scope) Daily() bool { return s != runScope }
 
 // Reached returns the cap that bars a run from calling a model, or "".
-func (m *Money) Reached(ctx context.Context, id chat.ID, run *store.Run) (scope Scope, err error) {
+func (m *Money) Reached(ctx context.Context, id chat.ID, run *store.Run) (Scope, error) {
+	accounts, err := m.accounts(ctx, id, run)
+	for _, account := range accounts {
+		if account.cap.reached(account.spent) {
+			return account.scope, nil
+		}
+	}
+	return "", err
+}
+
+// Left says, for a model, what each cap over a run still allows.
+func (m *Money) Left(ctx context.Context, id chat.ID, run *store.Run) (lines []string, err error) {
+	accounts, err := m.accounts(ctx, id, run)
+	for _, a := range accounts {
+		times := 1 + a.spent.Raises
+		if a.cap.Tokens > 0 {
+			lines = append(lines, fmt.Sprintf("%s: %d tokens", a.scope, max(0, a.cap.Tokens*int64(times)-a.spent.Usage.Tokens())))
+		}
+		if a.cap.Dollars > 0 {
+			lines = append(lines, fmt.Sprintf("%s: $%.4f", a.scope, max(0, a.cap.Dollars*float64(times)-a.spent.Usage.Dollars)))
+		}
+	}
+	return lines, err
+}
+
+type account struct {
+	scope Scope
+	cap   Cap
+	spent store.Spent
+}
+
+// accounts returns the caps over a run, widest first, and reads nothing when there are none.
+func (m *Money) accounts(ctx context.Context, id chat.ID, run *store.Run) (accounts []account, err error) {
 	if m.Caps.daily() {
 		err = m.Store.View(ctx, store.Global, func(tx *store.Tx) error {
-			if spent, _ := store.Spending.Get(tx, key("")); m.Caps.Overall.reached(spent) {
-				scope = overallScope
-			} else if spent, _ := store.Spending.Get(tx, key(run.Starter.ID)); m.Caps.Person.reached(spent) {
-				scope = personScope
-			}
+			overall, _ := store.Spending.Get(tx, key(""))
+			person, _ := store.Spending.Get(tx, key(run.Starter.ID))
+			accounts = []account{{overallScope, m.Caps.Overall, overall}, {personScope, m.Caps.Person, person}}
 			return nil
 		})
 	}
-	if scope != "" || err != nil || m.Caps.Run == (Cap{}) {
-		return scope, err
+	if err != nil || m.Caps.Run == (Cap{}) {
+		return accounts, err
 	}
 	err = m.Store.View(ctx, id, func(tx *store.Tx) error {
-		if usage, _ := store.TreeUsage.Get(tx, run.Root()); m.Caps.Run.reached(store.Spent{Usage: usage}) {
-			scope = runScope
-		}
+		usage, _ := store.TreeUsage.Get(tx, run.Root())
+		accounts = append(accounts, account{runScope, m.Caps.Run, store.Spent{Usage: usage}})
 		return nil
 	})
-	return scope, err
+	return accounts, err
 }
 
 const raiseAction = "raise_cap"

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path"
-	"path/filepath"
 	"strings"
 
 	"remora/approvals"
@@ -88,17 +86,8 @@ func screenshot(ctx context.Context, env *tools.Env, in screenshotInput) (tools.
 }
 
 func publish(ctx context.Context, env *tools.Env, picture []byte, name string) (string, error) {
-	scratch, err := env.Workspace.Scratch()
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(scratch)
-	made := filepath.Join(scratch, "page.png")
-	if err := os.WriteFile(made, picture, 0o600); err != nil {
-		return "", err
-	}
-	err = env.Publish(ctx, func() (err error) {
-		name, err = env.Workspace.Adopt(made, name)
+	err := env.Publish(ctx, func() (err error) {
+		name, err = env.Workspace.WriteBeside(name, picture)
 		return err
 	})
 	return name, err

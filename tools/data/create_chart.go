@@ -39,7 +39,7 @@ func (in chartInput) table(ctx context.Context, env *tools.Env) (expression stri
 		return "", nil, errors.New("give either data or source")
 	case in.Data != nil:
 		return literalTable(in.Data), nil, nil
-	case identifier.MatchString(in.Source):
+	case identifier.MatchString(in.Source) && !env.Workspace.Ruled(): // a variable may hold a file that the rules hide
 		return in.Source, nil, nil
 	}
 	_, notes, err = target{ID: in.Source}.queryToFrame(ctx, env, "SELECT * FROM data", scratchFrame, usualRowCap)
@@ -61,7 +61,7 @@ func createChart(ctx context.Context, env *tools.Env, in chartInput) (tools.Resu
 		return tools.Result{}, err
 	}
 	if in.Notebook == "" {
-		output, err = saveBeside(env, output, picture)
+		output, err = env.Workspace.WriteBeside(output, picture)
 		text := fmt.Sprintf("%sMade %s. It is sent to the user.", noteRestart(reply), output)
 		return tools.Result{Text: withNotes(text, notes), Files: []tools.File{{Path: output}}}, err
 	}

@@ -44,7 +44,7 @@ func executeCode(ctx context.Context, env *tools.Env, in executeInput) (tools.Re
 	var names []string
 	for _, out := range reply.Outputs {
 		if picture := out.Picture(); picture != nil && len(names) < mostPlots {
-			name, err := saveBeside(env, "charts/plot.png", picture)
+			name, err := env.Workspace.WriteBeside("charts/plot.png", picture)
 			if err != nil {
 				return tools.Result{}, err
 			}

@@ -120,20 +120,6 @@ func save(env *tools.Env, path string, content []byte) error {
 	return cmp.Or(root.MkdirAll(filepath.Dir(path), 0o755), root.WriteFile(path, content, 0o644))
 }
 
-// saveBeside is save under a free name, which it returns.
-func saveBeside(env *tools.Env, path string, content []byte) (string, error) {
-	scratch, err := env.Workspace.Scratch()
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(scratch)
-	temp := filepath.Join(scratch, "file")
-	if err := os.WriteFile(temp, content, 0o644); err != nil {
-		return "", err
-	}
-	return env.Workspace.Adopt(temp, path)
-}
-
 // withEnding resolves a path, and gives it an ending that it lacks.
 func withEnding(env *tools.Env, path, ending string) (string, error) {
 	if !strings.EqualFold(filepath.Ext(path), ending) {

@@ -52,6 +52,9 @@ func readNotebook(ctx context.Context, env *tools.Env, in pathInput) (tools.Resu
 		}
 		blocks = append(blocks, block)
 	}
+	if env.Workspace.Ruled() { // a variable may hold a file that the rules hide
+		return tools.Result{Text: strings.Join(blocks, "\n\n"), Outside: true}, nil
+	}
 	reply, err := evaluate(ctx, env, kernel.Call{Code: "print(_remora.variables(globals(), get_ipython().user_ns_hidden))", Existing: true})
 	live := "Live variables:\n" + cmp.Or(plain(reply.Outputs), "none")
 	if err != nil {

@@ -2,10 +2,25 @@
 package introspection
 
 import (
+	"context"
+
 	"remora/tools"
-	"remora/tools/connected"
 )
 
 func init() {
-	tools.RegisterCapability(tools.Capability{Name: "introspection", Summary: "the time, facts about this bot and chat, connected apps", Brief: connected.Brief})
+	tools.RegisterCapability(tools.Capability{Name: "introspection", Summary: "time, exact sums, facts about this bot and chat, connected apps"})
+}
+
+// fact registers a tool that takes no arguments, changes nothing and answers in JSON.
+func fact[Out any](name, description string, find func(context.Context, *tools.Env) (Out, error)) {
+	tools.Register(tools.Spec[struct{}]{
+		Name: name, Capability: "introspection", Repeatable: true, Description: description,
+		Run: func(ctx context.Context, env *tools.Env, _ struct{}) (tools.Result, error) {
+			found, err := find(ctx, env)
+			if err != nil {
+				return tools.Result{}, err
+			}
+			return tools.JSON(found)
+		},
+	})
 }

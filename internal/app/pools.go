@@ -1,0 +1,24 @@
+package app
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"remora/internal/pool"
+	"remora/tools"
+)
+
+func wirePools(a *App) error {
+	pools := &pool.Set{Store: a.Store, Data: a.Config.Data}
+	tools.Provide(a.Services, pools)
+	if err := a.Config.Section("pools", &pools.Pools); err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(pools.Pools)) {
+		if err := pools.Pools[name].Check(name, a.Profiles); err != nil {
+			return fmt.Errorf("pools.%s: %w", name, err)
+		}
+	}
+	return nil
+}

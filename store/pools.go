@@ -1,0 +1,26 @@
+package store
+
+import (
+	"time"
+
+	"remora/internal/chat"
+)
+
+// PoolPost is a message on a pool's board.
+type PoolPost struct {
+	At   time.Time `json:"at"`
+	Chat chat.ID   `json:"chat"`
+	// From and To are profiles. With no To, it is for all.
+	From string `json:"from"`
+	To   string `json:"to,omitempty"`
+	Text string `json:"text"`
+	// Outside means that its author had taken in outside content.
+	Outside bool `json:"outside,omitempty"`
+}
+
+var (
+	// PoolBoards is global, by pool.
+	PoolBoards = Log[string, PoolPost]{"pool_boards"}
+	// PoolCursors holds the last post that a chat has read, by pool and profile.
+	PoolCursors = Table[string, uint64]{"pool_cursors"}
+)

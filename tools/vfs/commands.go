@@ -1,0 +1,93 @@
+package vfs
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+)
+
+// mostOutput bounds what one command prints, which is held in memory.
+const mostOutput = 8 << 20
+
+// command is a file command that runs inside the bot.
+type command struct {
+	usage string
+	// letters are its flags, and valued those that take a value.
+	letters string
+	valued  []string
+	// least is how many other arguments it needs.
+	least int
+	// literal commands take an unknown flag as text.
+	literal, writes bool
+	run             func(*shell, options) error
+}
+
+var commands = map[string]command{
+	"ls":    {usage: "ls [-la] [PATH…]", letters: "la1hF", run: (*shell).ls},
+	"find":  {usage: "find [PATH…] [-name GLOB] [-type f|d]", valued: []string{"-name", "-type"}, run: (*shell).find},
+	"cat":   {usage: "cat FILE…", run: (*shell).cat},
+	"head":  {usage: "head [-n LINES] FILE…", valued: []string{"-n"}, run: (*shell).head},
+	"tail":  {usage: "tail [-n LINES] FILE…", valued: []string{"-n"}, run: (*shell).tail},
+	"wc":    {usage: "wc [-lwc] FILE…", letters: "lwc", run: (*shell).wc},
+	"grep":  {usage: "grep [-rinvlF] REGEXP PATH…", letters: "rRinvlFE", least: 1, run: (*shell).grep},
+	"echo":  {usage: "echo [-n] TEXT…", letters: "n", literal: true, run: (*shell).echo},
+	"mkdir": {usage: "mkdir FOLDER…", letters: "p", least: 1, writes: true, run: (*shell).mkdir},
+	"touch": {usage: "touch FILE…", least: 1, writes: true, run: (*shell).touch},
+	"cp":    {usage: "cp [-r] FROM… TO", letters: "rRf", least: 2, writes: true, run: (*shell).cp},
+	"mv":    {usage: "mv FROM… TO", letters: "f", least: 2, writes: true, run: (*shell).mv},
+	"rm":    {usage: "rm [-rf] PATH…", letters: "rRf", least: 1, writes: true, run: (*shell).rm},
+}
+
+// shell is one command's surroundings.
+type shell struct {
+	*mounts
+	ctx context.Context
+	in  io.Reader // nil unless it follows a pipe
+	out output
+}
+
+// output remembers that it overflowed, so that commands need not check each write.
+type output struct {
+	text bytes.Buffer
+	full bool
+}
+
+var errFull = errors.New("it printed over 8 MiB; use cp for a whole file, or head, tail or grep")
+
+func (o *output) Write(p []byte) (int, error) {
+	if o.full = o.full || o.text.Len()+len(p) > mostOutput; o.full {
+		return 0, errFull
+	}
+	return o.text.Write(p)
+}
+
+// halted returns why a long command should stop.
+func (s *shell) halted() error {
+	if s.out.full {
+		return errFull
+	}
+	return s.ctx.Err()
+}
+
+// cancellable stops a long read when the call is stopped.
+type cancellable struct {
+	ctx context.Context
+	io.Reader
+}
+
+func (c cancellable) Read(p []byte) (int, error) {
+	if err := c.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return c.Reader.Read(p)
+}
+
+func (s *shell) read(p place, use func(io.Reader) error) error {
+	file, err := p.ws.Open(p.rel)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return use(cancellable{s.ctx, file})
+}

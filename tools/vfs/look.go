@@ -1,0 +1,232 @@
+package vfs
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"regexp"
+	"strings"
+)
+
+func orHere(words []word) []word {
+	if len(words) == 0 {
+		return []word{{text: "."}}
+	}
+	return words
+}
+
+func (s *shell) ls(o options) error {
+	if len(o.rest) == 1 && (path.Clean(o.rest[0].text) == "/" || path.Clean(o.rest[0].text) == poolsDir) {
+		fmt.Fprintln(&s.out, strings.Join(s.names(), "\n"))
+		return nil
+	}
+	places, err := s.expand(orHere(o.rest))
+	for _, p := range places {
+		if !p.isDir() {
+			err = errors.Join(err, s.show(o, p, p.String()))
+			continue
+		}
+		if len(places) > 1 {
+			fmt.Fprintf(&s.out, "%s:\n", p)
+		}
+		entries, failed := p.root.ReadDir(p.rel)
+		err = errors.Join(err, p.explain(failed))
+		for _, entry := range entries {
+			if o.has("a") || !hidden(entry.Name()) {
+				err = errors.Join(err, s.show(o, p.join(entry.Name()), entry.Name()))
+			}
+		}
+	}
+	return err
+}
+
+func (s *shell) show(o options, p place, name string) error {
+	info, err := p.root.Lstat(p.rel)
+	if err != nil {
+		return p.explain(err)
+	}
+	if info.IsDir() {
+		name += "/"
+	}
+	if o.has("l") {
+		fmt.Fprintf(&s.out, "%10d %s ", info.Size(), info.ModTime().UTC().Format("2006-01-02 15:04"))
+	}
+	fmt.Fprintln(&s.out, name)
+	return nil
+}
+
+// walk visits all under the places that words name.
+func (s *shell) walk(words []word, visit func(place, fs.FileInfo) error) error {
+	places, err := s.expand(orHere(words))
+	for i := 0; i < len(places) && err == nil; i++ {
+		err = places[i].walk(func(p place, info fs.FileInfo) error { return cmp.Or(s.halted(), visit(p, info)) })
+	}
+	return err
+}
+
+func (s *shell) find(o options) error {
+	glob, named := o.values["-name"]
+	kind := o.values["-type"]
+	if _, err := path.Match(glob, ""); err != nil || kind != "" && kind != "f" && kind != "d" {
+		return errors.New("-name takes a glob, and -type f or d")
+	}
+	return s.walk(o.rest, func(p place, info fs.FileInfo) error {
+		if matches, _ := path.Match(glob, info.Name()); (matches || !named) && (kind == "" || kind == "d" && info.IsDir() || kind == "f" && info.Mode().IsRegular()) {
+			fmt.Fprintln(&s.out, p)
+		}
+		return nil
+	})
+}
+
+// each gives use every file that words name or, with none, what was piped in.
+func (s *shell) each(words []word, use func(name string, content io.Reader) error) error {
+	if len(words) == 0 && s.in == nil {
+		return errors.New("name a file")
+	} else if len(words) == 0 {
+		return use("", s.in)
+	}
+	places, err := s.expand(words)
+	for i := 0; i < len(places) && err == nil; i++ {
+		err = s.read(places[i], func(content io.Reader) error { return use(places[i].String(), content) })
+	}
+	return err
+}
+
+// eachLine gives visit the lines, with their endings, until it returns false.
+func eachLine(content io.Reader, visit func(line []byte) bool) error {
+	lines := bufio.NewScanner(content)
+	lines.Buffer(nil, mostOutput)
+	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		if end := bytes.IndexByte(data, '\n') + 1; end > 0 {
+			return end, data[:end], nil
+		} else if atEOF && len(data) > 0 {
+			return len(data), data, nil
+		}
+		return 0, nil, nil
+	})
+	for lines.Scan() && visit(lines.Bytes()) {
+	}
+	return lines.Err()
+}
+
+func (s *shell) cat(o options) error {
+	return s.each(o.rest, func(_ string, content io.Reader) error {
+		_, err := io.Copy(&s.out, content)
+		return err
+	})
+}
+
+func (s *shell) head(o options) error {
+	n, err := o.lines()
+	if err != nil {
+		return err
+	}
+	return s.each(o.rest, func(_ string, content io.Reader) error {
+		left := n
+		return eachLine(content, func(line []byte) bool {
+			if left--; left >= 0 {
+				_, _ = s.out.Write(line)
+			}
+			return left > 0 && !s.out.full
+		})
+	})
+}
+
+func (s *shell) tail(o options) error {
+	n, err := o.lines()
+	if err != nil {
+		return err
+	}
+	return s.each(o.rest, func(_ string, content io.Reader) error {
+		var last []string
+		size := 0
+		err := eachLine(content, func(line []byte) bool {
+			if last, size = append(last, string(line)), size+len(line); len(last) > n {
+				last, size = last[1:], size-len(last[0])
+			}
+			return size <= mostOutput
+		})
+		fmt.Fprint(&s.out, strings.Join(last, ""))
+		return err
+	})
+}
+
+func (s *shell) wc(o options) error {
+	return s.each(o.rest, func(name string, content io.Reader) error {
+		var counts [3]int
+		err := eachLine(content, func(line []byte) bool {
+			counts = [3]int{counts[0] + bytes.Count(line, []byte("\n")), counts[1] + len(bytes.Fields(line)), counts[2] + len(line)}
+			return true
+		})
+		var fields []string
+		for i, letter := range []string{"l", "w", "c"} {
+			if o.letters == "" || o.has(letter) {
+				fields = append(fields, fmt.Sprint(counts[i]))
+			}
+		}
+		fmt.Fprintln(&s.out, strings.TrimSpace(strings.Join(append(fields, name), " ")))
+		return err
+	})
+}
+
+func (s *shell) grep(o options) error {
+	expression, paths := o.rest[0].text, o.rest[1:]
+	if o.has("F") {
+		expression = regexp.QuoteMeta(expression)
+	}
+	if o.has("i") {
+		expression = "(?i)" + expression
+	}
+	wanted, err := regexp.Compile(expression)
+	if err != nil {
+		return err
+	}
+	named := o.has("rR") || len(paths) > 1 || len(paths) == 1 && paths[0].glob != ""
+	search := func(name string, content io.Reader) error {
+		number := 0
+		return eachLine(content, func(line []byte) bool {
+			line, number = bytes.TrimRight(line, "\r\n"), number+1
+			switch {
+			case bytes.IndexByte(line, 0) >= 0:
+				return false // not text
+			case wanted.Match(line) == o.has("v"):
+				return true
+			case o.has("l"):
+				fmt.Fprintln(&s.out, name)
+				return false
+			case named:
+				fmt.Fprintf(&s.out, "%s:", name)
+			}
+			if o.has("n") {
+				fmt.Fprintf(&s.out, "%d:", number)
+			}
+			fmt.Fprintf(&s.out, "%s\n", line)
+			return !s.out.full
+		})
+	}
+	if !o.has("rR") {
+		return s.each(paths, search)
+	}
+	return s.walk(paths, func(p place, info fs.FileInfo) error {
+		if !info.Mode().IsRegular() {
+			return nil
+		}
+		return s.read(p, func(content io.Reader) error { return search(p.String(), content) })
+	})
+}
+
+func (s *shell) echo(o options) error {
+	var texts []string
+	for _, w := range o.rest {
+		texts = append(texts, w.text)
+	}
+	if fmt.Fprint(&s.out, strings.Join(texts, " ")); !o.has("n") {
+		fmt.Fprintln(&s.out)
+	}
+	return nil
+}

@@ -1,0 +1,117 @@
+package vfs
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/pattern"
+	"mvdan.cc/sh/v3/syntax"
+
+	"remora/internal/chat"
+)
+
+// step is one command of a script.
+type step struct {
+	name string
+	args []word
+	// piped means that its output is the next step's input.
+	piped bool
+	// into is the file that takes its output, if any.
+	into      string
+	appending bool
+}
+
+// word is an argument. Glob is set if it has unquoted wildcards.
+type word struct{ text, glob string }
+
+var errSyntax = errors.New("only plain commands joined by |, && or ; and sent to a file by > or >> can be used; there are no variables, loops or programs")
+
+func parse(script string) (steps []step, err error) {
+	file, err := syntax.NewParser(syntax.Variant(syntax.LangPOSIX)).Parse(strings.NewReader(script), "")
+	if err != nil {
+		return nil, err
+	}
+	for _, statement := range file.Stmts {
+		if steps, err = flatten(steps, statement); err != nil {
+			return nil, err
+		}
+	}
+	if len(steps) == 0 {
+		return nil, errors.New("there is no command")
+	}
+	return steps, nil
+}
+
+func flatten(steps []step, statement *syntax.Stmt) ([]step, error) {
+	if statement.Background || statement.Negated {
+		return nil, errSyntax
+	}
+	switch command := statement.Cmd.(type) {
+	case *syntax.BinaryCmd:
+		steps, err := flatten(steps, command.X)
+		if err != nil || command.Op == syntax.OrStmt {
+			return nil, cmp.Or(err, errSyntax)
+		}
+		steps[len(steps)-1].piped = command.Op == syntax.Pipe
+		return flatten(steps, command.Y)
+	case *syntax.CallExpr:
+		s, err := readCall(command, statement.Redirs)
+		return append(steps, s), err
+	}
+	return nil, errSyntax
+}
+
+func readCall(call *syntax.CallExpr, redirects []*syntax.Redirect) (s step, err error) {
+	if len(call.Assigns) > 0 || len(redirects) > 1 {
+		return s, errSyntax
+	}
+	for _, arg := range call.Args {
+		w, err := readWord(arg)
+		if err != nil {
+			return s, err
+		}
+		s.args = append(s.args, w)
+	}
+	s.name, s.args = s.args[0].text, s.args[1:]
+	if _, known := commands[s.name]; !known {
+		return s, fmt.Errorf("%q is not one of the commands: %s", chat.Clip(s.name, 40), strings.Join(slices.Sorted(maps.Keys(commands)), ", "))
+	}
+	for _, redirect := range redirects {
+		target, err := readWord(redirect.Word)
+		if err != nil || target.text == "" || redirect.N != nil || redirect.Op != syntax.RdrOut && redirect.Op != syntax.AppOut {
+			return s, errSyntax
+		}
+		s.into, s.appending = target.text, redirect.Op == syntax.AppOut
+	}
+	return s, nil
+}
+
+func readWord(w *syntax.Word) (word, error) {
+	plain := true
+	syntax.Walk(w, func(node syntax.Node) bool {
+		switch node.(type) {
+		case nil, *syntax.Word, *syntax.Lit, *syntax.SglQuoted, *syntax.DblQuoted:
+		default:
+			plain = false
+		}
+		return plain
+	})
+	if first, ok := w.Parts[0].(*syntax.Lit); !plain || ok && strings.HasPrefix(first.Value, "~") {
+		return word{}, errSyntax
+	}
+	// With no way to read folders, Fields only takes the quotes off.
+	fields, err := expand.Fields(&expand.Config{}, w)
+	if err != nil {
+		return word{}, err
+	}
+	glob, err := expand.Pattern(&expand.Config{}, w)
+	if !pattern.HasMeta(glob, 0) {
+		glob = ""
+	}
+	return word{strings.Join(fields, " "), glob}, err
+}

@@ -1,0 +1,112 @@
+package vfs
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"remora/approvals"
+	"remora/internal/workspace"
+	"remora/locales"
+	"remora/tools"
+)
+
+// judge works out a script's risk from the files as they are now.
+type judge struct {
+	*mounts
+	*tools.Assessment
+	// changed means that an earlier step may have altered what this one will find.
+	changed bool
+}
+
+func assess(ctx context.Context, env *tools.Env, in input, a *tools.Assessment) error {
+	steps, err := parse(in.Command)
+	if err != nil {
+		return err
+	}
+	a.Risk, a.Title, a.Preview, a.PreviewLanguage = approvals.None, locales.New("vfs.title"), in.Command, "sh"
+	j := judge{mounts: newMounts(env), Assessment: a}
+	defer j.close()
+	for _, s := range steps {
+		if err := j.step(ctx, s); err != nil {
+			return fmt.Errorf("%s: %w", s.name, err)
+		}
+	}
+	a.Repeatable = a.Risk == approvals.None
+	return nil
+}
+
+func (j *judge) step(ctx context.Context, s step) error {
+	c := commands[s.name]
+	o, err := c.readOptions(s.args)
+	if err != nil {
+		return err
+	}
+	line := s.name
+	for _, arg := range s.args {
+		line += " " + arg.text
+	}
+	j.Subjects = append(j.Subjects, line)
+	switch s.name {
+	case "rm":
+		j.removes(ctx, o.rest)
+	case "cp", "mv":
+		j.moves(o.rest, s.name == "mv")
+	}
+	if to, err := j.locate(s.into); s.into != "" && !s.appending && err == nil {
+		j.replaces(to)
+	}
+	if c.writes || s.into != "" {
+		j.Risk, j.changed = max(j.Risk, approvals.Low), true
+	}
+	return nil
+}
+
+// removes holds rm to what delete_file would ask.
+func (j *judge) removes(ctx context.Context, words []word) {
+	places, err := j.expand(words)
+	j.Risk = max(j.Risk, approvals.Medium)
+	if err != nil || j.changed {
+		j.raise(locales.New("vfs.removes"))
+	}
+	for _, p := range places {
+		if p.inPool() {
+			j.raise(locales.New("vfs.shared"))
+			continue
+		}
+		survey, err := p.ws.Survey(ctx, j.env.Run.Root(), p.rel)
+		if j.Basis += survey.Version; err == nil && !survey.Made {
+			j.raise(locales.New("vfs.removes"))
+		}
+		if len(survey.Uncovered) > 0 {
+			j.Warnings = []locales.Text{workspace.Caveat()}
+		}
+	}
+}
+
+func (j *judge) moves(args []word, removing bool) {
+	moves, err := j.mounts.moves(args)
+	// After a change, a wildcard may match other files than it does now.
+	unsure := j.changed && (err != nil || slices.ContainsFunc(args, func(w word) bool { return w.glob != "" }))
+	if unsure && slices.ContainsFunc(args, j.inPool) {
+		j.raise(locales.New("vfs.shared"))
+	}
+	for _, m := range moves {
+		if j.replaces(m.to); removing && m.from.inPool() {
+			j.raise(locales.New("vfs.shared"))
+		}
+	}
+}
+
+func (j *judge) replaces(p place) {
+	if p.inPool() && p.exists() {
+		j.raise(locales.New("vfs.shared"))
+	}
+}
+
+func (j *judge) inPool(w word) bool {
+	p, err := j.locate(w.text)
+	return err == nil && p.inPool()
+}
+
+func (j *judge) raise(reason locales.Text) { j.Risk, j.Reason = approvals.High, reason }

@@ -1,0 +1,69 @@
+// Package vfs runs file commands over the workspace and a run's pools, with no process.
+package vfs
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"remora/approvals"
+	"remora/internal/workspace"
+	"remora/tools"
+)
+
+type input struct {
+	Command string `json:"command" min:"1" max:"100000"`
+}
+
+func init() {
+	tools.RegisterCapability(tools.Capability{Name: "vfs", OptIn: true, Summary: "ls, cat, cp, mv over the workspace and pools' folders"})
+	tools.Register(tools.Spec[input]{
+		Name: "vfs_execute", Capability: "vfs", Risk: approvals.Low,
+		Description: "Run ls, find, cat, head, tail, wc, grep, echo, mkdir, touch, cp, mv or rm, with wildcards, |, &&, > and >>. " +
+			"Relative paths are in the workspace; a pool's folder is /pools/NAME. It stops at the first failure.",
+		Assess: assess, Run: execute,
+	})
+}
+
+func newMounts(env *tools.Env) *mounts {
+	return &mounts{env: env, open: map[string]*workspace.Root{}}
+}
+
+func execute(ctx context.Context, env *tools.Env, in input) (tools.Result, error) {
+	steps, err := parse(in.Command)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	m := newMounts(env)
+	defer m.close()
+	var printed output
+	var piped io.Reader
+	for _, s := range steps {
+		sh := &shell{mounts: m, ctx: ctx, in: piped}
+		if err = sh.run(s); err == nil && s.piped {
+			piped = &sh.out.text
+			continue
+		}
+		_, full := sh.out.text.WriteTo(&printed)
+		if piped, err = nil, cmp.Or(err, full); err != nil {
+			fmt.Fprintf(&printed.text, "\n%s: %v", s.name, err)
+			break
+		}
+	}
+	// Whoever shares a pool wrote its files and their names.
+	return tools.Result{Text: cmp.Or(strings.Trim(printed.text.String(), "\n"), "(no output)"), Failed: err != nil, Outside: m.shared && printed.text.Len() > 0}, nil
+}
+
+func (s *shell) run(st step) error {
+	c := commands[st.name]
+	o, err := c.readOptions(st.args)
+	if err != nil {
+		return err
+	}
+	if err := cmp.Or(c.run(s, o), s.halted()); err != nil || st.into == "" {
+		return err
+	}
+	return s.redirect(st.into, st.appending)
+}
