@@ -1,8 +1,10 @@
 package tools
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -57,6 +59,13 @@ func (v *validator) check(args []byte) ([]byte, error) {
 	if err := v.resolved.Validate(instance); err != nil {
 		return nil, err
 	}
+	if longNumber.Match(args) {
+		var written any
+		in := json.NewDecoder(bytes.NewReader(args))
+		in.UseNumber()
+		_ = in.Decode(&written) // it was read once already
+		instance = keepDigits(instance, written)
+	}
 	// A free-form value stays as it was written: the order of its keys may be that of a chart's bars.
 	var given map[string]json.RawMessage
 	if fields, ok := instance.(map[string]any); ok && json.Unmarshal(args, &given) == nil {
@@ -67,4 +76,28 @@ func (v *validator) check(args []byte) ([]byte, error) {
 		}
 	}
 	return json.Marshal(instance)
+}
+
+// longNumber has more digits than a float64, which validation needs, is sure to keep.
+var longNumber = regexp.MustCompile(`[\d.]{16}`)
+
+// keepDigits puts the long numbers of written back into value, which has the same shape.
+func keepDigits(value, written any) any {
+	switch written := written.(type) {
+	case json.Number:
+		if longNumber.MatchString(written.String()) {
+			return written
+		}
+	case []any:
+		items, _ := value.([]any)
+		for i := range items {
+			items[i] = keepDigits(items[i], written[i])
+		}
+	case map[string]any:
+		fields, _ := value.(map[string]any)
+		for name := range fields {
+			fields[name] = keepDigits(fields[name], written[name])
+		}
+	}
+	return value
 }

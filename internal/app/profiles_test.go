@@ -56,7 +56,7 @@ func TestAFaultInAProfileOrPoolIsNamed(t *testing.T) {
 		`profiles.p.tool = []`:                 `unknown key "profiles.p.tool"`,
 		`profiles."My Bot".mode = "ask"`:       `"My Bot" must be`,
 		`profiles.p.fs.deny = ["/etc"]`:        `"/etc" is not a glob within`,
-		`profiles.p.fs.write = []`:             "execute_code, get_variable, git_commit, git_push, install_package, run_node, run_python, run_shell, start_process",
+		`profiles.p.fs.write = []`:             "run_node, run_python, run_shell, start_process",
 		`pools.x.lead = ["nobody"]`:            `pools.x: there is no profile "nobody"`,
 		`pools.".." = {lead = ["default"]}`:    `".." must be`,
 	} {

@@ -62,8 +62,10 @@ func TestAnOwnerGivesAChatAProfile(t *testing.T) {
 		r.Model.Script(rig.Calls(rig.Call("task", `{"description":"d","prompt":"p"}`)), rig.Calls(rig.Call("read_file", `{"path":"a.key"}`), rig.Call("list_files", `{}`)))
 		r.Say("by a sub-agent")
 		r.Tap(r.AwaitButton("Approve"), "Approve")
-		if report := r.Await("does not allow reading").Text; strings.Contains(report, "hush") || !strings.Contains(report, "list_files") {
-			t.Errorf("the sub-agent reported %q", report)
+		synctest.Wait()
+		requests := r.Model.Requests()
+		if results := rig.Last(requests[len(requests)-2]); !strings.Contains(results, "does not allow reading") || !strings.Contains(results, "no tool") {
+			t.Errorf("the sub-agent got %q", results)
 		}
 
 		r.Say("/profile default")

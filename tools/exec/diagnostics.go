@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"remora/internal/syntax"
-	"remora/locales"
+	"remora/internal/workspace"
 	"remora/tools"
 )
 
@@ -56,7 +56,7 @@ func sources(ctx context.Context, env *tools.Env, from string) (paths []string, 
 	err = fs.WalkDir(root.FS(), start, func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case entry == nil:
-			return locales.New("workspace.missing").Code("Path", from)
+			return workspace.Explain(err, from)
 		case err != nil:
 		case entry.IsDir() && name != start && (entry.Name()[0] == '.' || entry.Name() == "node_modules" || has(env, path.Join(name, "pyvenv.cfg"))):
 			return fs.SkipDir

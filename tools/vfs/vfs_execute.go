@@ -65,5 +65,6 @@ func (s *shell) run(st step) error {
 	if err := cmp.Or(c.run(s, o), s.halted()); err != nil || st.into == "" {
 		return err
 	}
+	defer s.out.text.Reset()
 	return s.redirect(st.into, st.appending)
 }
