@@ -12,6 +12,7 @@ import (
 	"github.com/slack-go/slack"
 
 	"remora/internal/chat"
+	"remora/internal/metrics"
 	"remora/locales"
 )
 
@@ -35,6 +36,7 @@ func (a *Adapter) call(ctx context.Context, method, channel string, p priority, 
 	defer cancel()
 	err := judge(do(ctx))
 	if wait := verdict(err).RetryAfter; wait > 0 {
+		metrics.RateLimited(platform)
 		a.note(a.pacer.block(ctx, method, channel, wait))
 	}
 	return err

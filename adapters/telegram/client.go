@@ -15,6 +15,8 @@ import (
 	"os"
 	"strings"
 	"time"
+
+	"remora/internal/metrics"
 )
 
 const (
@@ -127,7 +129,9 @@ func (c *client) exchange(req *http.Request) ([]byte, error) {
 	if json.Unmarshal(body, &answer) == nil && answer.OK {
 		return body, nil
 	}
-	answer.Code = cmp.Or(answer.Code, resp.StatusCode)
+	if answer.Code = cmp.Or(answer.Code, resp.StatusCode); answer.Code == http.StatusTooManyRequests {
+		metrics.RateLimited(platform)
+	}
 	answer.Description = strings.ReplaceAll(cmp.Or(answer.Description, resp.Status+", not from a Bot API"), c.token, "[secret]")
 	return nil, &answer.refusal
 }

@@ -46,6 +46,8 @@ type App struct {
 	// at a time. In a cluster the task may be ended and begun again any number of times.
 	Alone func(ctx context.Context, name string, task func(context.Context) error) error
 
+	door    *door
+	needs   []need
 	checks  []check
 	tasks   []func(context.Context) error
 	closers []func()
@@ -66,7 +68,7 @@ func build(ctx context.Context, cfg *config.Config, backend store.Backend) (*App
 	if err != nil {
 		return nil, err
 	}
-	a := &App{Config: cfg, Mux: http.NewServeMux()}
+	a := &App{Config: cfg, Mux: http.NewServeMux(), door: newDoor()}
 	a.Alone = func(ctx context.Context, _ string, task func(context.Context) error) error { return task(ctx) }
 	parts := core.Parts{Store: records, Data: cfg.Data, Log: log}
 	if err := a.confine(&parts); err != nil {

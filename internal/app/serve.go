@@ -101,17 +101,33 @@ func (a *App) offerPairing(ctx context.Context) error {
 	return err
 }
 
-func (a *App) run(ctx context.Context, listener net.Listener) error {
+// run serves until stop ends. Then requests in flight finish, and then the rest.
+func (a *App) run(stop context.Context, listener net.Listener) error {
+	notice, err := config.Number("REMORA_UNREADY_SECONDS", 0)
+	if err != nil {
+		return err
+	}
+	a.countWork()
+	ctx, halt := context.WithCancel(context.WithoutCancel(stop))
+	defer halt()
 	group, ctx := errgroup.WithContext(ctx)
 	server := &http.Server{
-		Handler: a.Mux, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		Handler: a.door.guard(a.Mux), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
 		BaseContext: func(net.Listener) context.Context { return ctx },
 	}
-	context.AfterFunc(ctx, func() { _ = server.Close() })
+	// It answers probes until all else has ended.
+	defer server.Close()
+	broken := make(chan error, 1)
+	go func() { broken <- server.Serve(listener) }()
 	group.Go(func() error {
-		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		defer halt()
+		select {
+		case err := <-broken:
 			return err
+		case <-stop.Done():
+		case <-ctx.Done():
 		}
+		a.door.drain(ctx, time.Duration(notice)*time.Second)
 		return nil
 	})
 	group.Go(func() error { return a.Run(ctx) })

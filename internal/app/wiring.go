@@ -43,6 +43,8 @@ var features = []func(*App) error{
 
 // platforms are wired after the features, to serve or to be checked. None may use the network yet.
 var platforms = []func(*App) error{
+	wireHealth,
+	wireMetrics,
 	wireConsole,
 	wireProcessPanel,
 	// Each adds its adapter only if it is configured.

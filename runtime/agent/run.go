@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"remora/internal/chat"
+	"remora/internal/metrics"
 	"remora/internal/transcript"
 	"remora/locales"
 	"remora/runtime/money"
@@ -150,6 +151,7 @@ func (t *turn) end(tx *store.Tx, report string, failed bool) {
 		})
 	}
 	money.Close(tx, run)
+	metrics.Turn(failed)
 	t.conv.Run, t.draft, t.reported = nil, "", ""
 	t.leaveSuspects()
 }

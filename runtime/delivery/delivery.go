@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"remora/internal/chat"
+	"remora/internal/metrics"
 	"remora/locales"
 	"remora/runtime/parcel"
 	"remora/store"
@@ -94,7 +95,21 @@ func (d *Delivery) send(ctx context.Context, to chat.Address, msg chat.Outgoing,
 	if adapter == nil {
 		return chat.Receipt{}, &chat.SendError{Err: fmt.Errorf("%s is not configured", to.Platform), RetryAfter: time.Hour}
 	}
-	return adapter.Send(ctx, to, msg, part)
+	receipt, err := adapter.Send(ctx, to, msg, part)
+	metrics.Send(to.Platform, resultOf(err))
+	return receipt, err
+}
+
+func resultOf(err error) string {
+	switch verdict := verdictOf(err); {
+	case err == nil:
+		return "ok"
+	case verdict.Refused, verdict.Gone:
+		return "refused"
+	case verdict.RetryAfter > 0:
+		return "held"
+	}
+	return "failed"
 }
 
 // settle records one attempt, and reports whether the letter has left the outbox.

@@ -9,6 +9,7 @@ import (
 
 	"remora/approvals"
 	"remora/internal/chat"
+	"remora/internal/metrics"
 	"remora/locales"
 	"remora/runtime/parcel"
 	"remora/store"
@@ -75,6 +76,9 @@ func (g *Gate) Run(ctx context.Context, env tools.Env, v Verdict, woken *tools.W
 	}
 	if out.Err != nil {
 		out.Result = tools.Result{Text: out.Err.Error(), Failed: true, Usage: out.Usage, Model: out.Model}
+	}
+	if !out.Stale && woken == nil {
+		metrics.ToolCall(v.Tool.Name, out.Failed)
 	}
 	out.Text = g.fit(ctx, env, g.Mask(env.Chat, strings.ToValidUTF8(out.Text, "\uFFFD")))
 	return out

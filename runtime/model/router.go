@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"remora/internal/chat"
+	"remora/internal/metrics"
 	"remora/internal/transcript"
 	"remora/locales"
 )
@@ -125,7 +126,9 @@ func (r *Router) insist(ctx context.Context, req Request, onText func(string)) (
 	}
 	req.Enough = longWrite(r.WriteLimit[prefix])
 	for attempt, pause := 1, firstPause; ; {
+		began := time.Now()
 		reply, err := r.ask(ctx, provider, req, onText)
+		metrics.ModelCall(prefix, resultOf(err), began)
 		reply.Message.Model = req.Model
 		failure, failed := errors.AsType[*Error](err)
 		if (err == nil || failed && failure.Fault == Unavailable) && salvage(req, &reply) {
@@ -147,6 +150,15 @@ func (r *Router) insist(ctx context.Context, req Request, onText func(string)) (
 			attempt, pause = attempt+1, pause*3
 		}
 	}
+}
+
+func resultOf(err error) string {
+	if failure, ok := errors.AsType[*Error](err); ok {
+		return string(failure.Fault)
+	} else if err != nil {
+		return "stopped"
+	}
+	return "ok"
 }
 
 func (r *Router) warn(what, name string, err error) {
