@@ -54,5 +54,6 @@ func join(a *app.App) (*cluster.Node, error) {
 		return nil, err
 	}
 	a.Dispatch, a.Alone, a.Receives = node.Run, node.Alone, settings.Has(cluster.Front)
+	a.Needs("temporal", node.Check)
 	return node, nil
 }
