@@ -4,21 +4,26 @@ import (
 	"context"
 	"unicode"
 
+	"remora/approvals"
 	"remora/tools"
 )
 
+type wordCountInput struct {
+	Path string `json:"path"`
+}
+
 func init() {
-	tools.Register(tools.Spec[pathInput]{
-		Name: "word_count", Capability: "fs", Repeatable: true,
+	tools.Register(tools.Spec[wordCountInput]{
+		Name: "word_count", Capability: "fs", Risk: approvals.None, Repeatable: true,
 		Description: "Count a text file's lines, words and characters.",
-		Assess: func(_ context.Context, env *tools.Env, in pathInput, a *tools.Assessment) error {
+		Assess: func(_ context.Context, env *tools.Env, in wordCountInput, a *tools.Assessment) error {
 			return assessRead(env, in.Path, a)
 		},
 		Run: wordCount,
 	})
 }
 
-func wordCount(ctx context.Context, env *tools.Env, in pathInput) (tools.Result, error) {
+func wordCount(ctx context.Context, env *tools.Env, in wordCountInput) (tools.Result, error) {
 	lines, words, characters, previous := 0, 0, 0, '\n'
 	err := eachPiece(ctx, env.Workspace, in.Path, func(piece []byte) bool {
 		for _, r := range string(piece) {
