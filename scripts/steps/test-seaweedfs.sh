@@ -7,7 +7,8 @@ prefix=$HOME/.cache/remora/seaweedfs
 [ -x "$prefix/bin/weed" ] || command -v weed >/dev/null && exit
 if command -v micromamba >/dev/null; then
 	say "installing SeaweedFS from conda-forge in $prefix"
-	micromamba create -y -q -p "$prefix" -c conda-forge seaweedfs=4.18
+	# 4.18 takes no write in its first 15 seconds.
+	micromamba create -y -q -p "$prefix" -c conda-forge seaweedfs=4.09
 elif command -v brew >/dev/null; then
 	brew install seaweedfs
 else

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -22,7 +23,12 @@ type getInput struct {
 	Send bool   `json:"send,omitempty" jsonschema:"also send it to the user"`
 }
 
-func (in getInput) path() string { return cmp.Or(in.Path, path.Join("artifacts", in.Name)) }
+func (in getInput) path() string {
+	if strings.HasSuffix(in.Path, "/") || in.Path == "." {
+		return path.Join(in.Path, path.Base(in.Name))
+	}
+	return cmp.Or(in.Path, path.Join("artifacts", in.Name))
+}
 
 func init() {
 	tools.Register(tools.Spec[getInput]{

@@ -34,12 +34,15 @@ func Start(t testing.TB) (bucket artifacts.S3, kill func()) {
 	cmd := exec.Command(weed, "server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.peers=none", "-master.telemetry=false",
 		"-master.volumeSizeLimitMB=64", "-volume.max=32", "-volume.minFreeSpace=0", "-filer.localSocket=filer.sock",
 		"-s3", "-s3.port.iceberg=0", "-s3.localSocket=s3.sock")
-	for i, part := range []string{"master", "volume", "filer", "s3"} {
+	parts := []string{"master", "volume", "filer", "s3"}
+	for i, part := range parts {
 		cmd.Args = append(cmd.Args, fmt.Sprintf("-%s.port=%d", part, ports[2*i]), fmt.Sprintf("-%s.port.grpc=%d", part, ports[2*i+1]))
 	}
 	var log bytes.Buffer
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &log, &log
 	cmd.Env = []string{"HOME=" + dir, "TMPDIR=" + dir, "AWS_ACCESS_KEY_ID=" + bucket.AccessKey, "AWS_SECRET_ACCESS_KEY=" + bucket.SecretKey}
+	// A young master waits 15 s before it makes a second volume.
+	cmd.Env = append(cmd.Env, "WEED_MASTER_VOLUME_GROWTH_COPY_1=1")
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
@@ -53,6 +56,10 @@ func Start(t testing.TB) (bucket artifacts.S3, kill func()) {
 	kill = func() {
 		_ = cmd.Process.Kill()
 		<-gone
+		// It puts these in /tmp whatever it is told.
+		for i, part := range parts {
+			_ = os.Remove(fmt.Sprintf("/tmp/seaweedfs-%s-grpc-%d.sock", part, ports[2*i+1]))
+		}
 	}
 	t.Cleanup(kill)
 	client, err := minio.New(host, &minio.Options{Creds: credentials.NewStaticV4(bucket.AccessKey, bucket.SecretKey, ""), MaxRetries: 1})
