@@ -32,6 +32,8 @@ type Env struct {
 	Profile profile.Profile
 	// Scope holds the tools that this run may call.
 	Scope Set
+	// Loaded lists what the conversation has brought into the prompt, in the order it came.
+	Loaded []string
 	// Resolved are the selectors that the conversation began with, if it is held to any.
 	Resolved []string
 

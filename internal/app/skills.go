@@ -4,12 +4,27 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"remora/internal/skills"
+	"remora/tools"
+	"remora/tools/skill"
 )
 
 func wireSkills(a *App) error {
 	a.Skills = skills.New(a.Config.Data)
+	a.Profiles.CheckSkill = a.Skills.Check
+	a.Skills.NamedBy = func(name string) (profiles []string) {
+		for _, p := range a.Profiles.All() {
+			if slices.Contains(p.Skills, name) {
+				profiles = append(profiles, p.Name)
+			}
+		}
+		return profiles
+	}
+	guide := skill.Guide{Library: a.Skills, Log: a.Log}
+	a.Agent.Skills = guide
+	tools.Provide(a.Services, guide)
 	a.whileServing(a.Skills.Watch)
 	a.addCheck("skills", func(context.Context) (string, error) {
 		list, err := a.Skills.List()

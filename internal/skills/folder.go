@@ -38,8 +38,11 @@ func (f *Folder) Resolve(file string) (string, error) {
 	return clean, nil
 }
 
-// Read returns one of the skill's files.
+// Read returns one of the skill's files. Of SKILL.md it gives the instructions.
 func (f *Folder) Read(file string) ([]byte, error) {
+	if isMain(file) {
+		return []byte(f.Body), nil
+	}
 	clean, err := f.Resolve(file)
 	if err != nil {
 		return nil, err

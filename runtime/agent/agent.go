@@ -29,6 +29,8 @@ type Agent struct {
 	Access   *access.Access
 	Money    *money.Money
 	Log      *slog.Logger
+	// Skills may be nil.
+	Skills Skills
 	// MaxSteps is how many replies the model may give in one run.
 	MaxSteps int
 	// ContextTokens is the size of the models' window; a history is compacted before it fills that.

@@ -18,9 +18,18 @@ import (
 //go:embed prompt.txt
 var instructions string
 
-// prompt returns a request without its messages. It depends only on the scope
-// and the loaded capabilities, so that providers can cache it.
-func prompt(env *tools.Env, loaded []string) model.Request {
+// Skills supplies the skills' part of a request. It reads no disk.
+type Skills interface {
+	// Attach ends the system prompt; Brief travels with the newest message.
+	Attach(*tools.Env) string
+	Brief(*tools.Env) string
+	// Offers is false for a tool that only an active skill brings.
+	Offers(*tools.Env, *tools.Tool) bool
+}
+
+// prompt returns a request without its messages. It depends only on the profile, the
+// scope and the loaded capabilities, so that providers can cache it.
+func (a *Agent) prompt(env *tools.Env) model.Request {
 	var system strings.Builder
 	system.WriteString(instructions)
 	if env.Profile.Instructions != "" {
@@ -32,23 +41,26 @@ func prompt(env *tools.Env, loaded []string) model.Request {
 			fmt.Fprintf(&system, "- %s: %s\n", capability.Name, capability.Summary)
 		}
 	}
+	if a.Skills != nil {
+		system.WriteString(a.Skills.Attach(env))
+	}
 	req := model.Request{Model: cmp.Or(env.Run.Terms.Model, env.Settings.Model), System: system.String(), Chat: env.Chat}
 	offer := func(wanted func(*tools.Tool) bool) {
 		for _, tool := range env.Scope {
-			if wanted(tool) {
+			if wanted(tool) && (a.Skills == nil || a.Skills.Offers(env, tool)) {
 				req.Tools = append(req.Tools, model.Tool{Name: tool.Name, Description: tool.Description, Schema: tool.Schema})
 			}
 		}
 	}
 	offer(func(t *tools.Tool) bool { return t.Core })
-	for _, name := range loaded {
+	for _, name := range env.Loaded {
 		offer(func(t *tools.Tool) bool { return !t.Core && t.Capability == name })
 	}
 	return req
 }
 
 // brief returns the briefings that have changed since they were last given, and notes them in given.
-func brief(ctx context.Context, env *tools.Env, given map[string]string) []transcript.Part {
+func (a *Agent) brief(ctx context.Context, env *tools.Env, given map[string]string) []transcript.Part {
 	var notes []transcript.Part
 	add := func(source, text string) {
 		digest := fmt.Sprintf("%.8x", sha256.Sum256([]byte(text)))
@@ -58,6 +70,9 @@ func brief(ctx context.Context, env *tools.Env, given map[string]string) []trans
 		}
 	}
 	add("mode", fmt.Sprintf("[Mode: %s]", env.Mode))
+	if a.Skills != nil {
+		add("skills", a.Skills.Brief(env))
+	}
 	for _, capability := range tools.Capabilities() {
 		if capability.Brief != nil && slices.ContainsFunc(env.Scope, func(t *tools.Tool) bool { return t.Capability == capability.Name }) {
 			add(capability.Name, capability.Brief(ctx, env))

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"maps"
 	"runtime/debug"
-	"slices"
 	"strings"
 
 	"remora/internal/chat"
@@ -22,7 +21,6 @@ type thinker struct {
 	turn         *turn
 	surroundings func(context.Context) (tools.Env, error)
 	env          tools.Env
-	loaded       []string
 	briefed      map[string]string
 	window       window
 	draft        string
@@ -33,7 +31,7 @@ type thinker struct {
 // thinker readies a step. Unsaved are the history's newest entries, if their commit may still be under way.
 func (t *turn) thinker(unsaved []store.Entry[transcript.Message]) *thinker {
 	th := &thinker{
-		turn: t, surroundings: t.surroundings(), loaded: slices.Clone(t.conv.Loaded), briefed: map[string]string{},
+		turn: t, surroundings: t.surroundings(), briefed: map[string]string{},
 		window: window{base: t.conv.Base, summary: t.conv.Summary, entries: unsaved}, draft: cmp.Or(t.draft, chat.NewToken()),
 	}
 	t.draft = ""
@@ -93,10 +91,10 @@ func (th *thinker) ask(ctx context.Context) (_ model.Reply, err error) {
 		defer stop()
 		preview = update
 	}
-	req := prompt(env, th.loaded)
+	req := th.turn.prompt(env)
 	compacted := th.compactIfFull(ctx, req)
 	if env.Run.Steps == 0 || compacted {
-		th.window.addContext(brief(ctx, env, th.briefed))
+		th.window.addContext(th.turn.brief(ctx, env, th.briefed))
 	}
 	return th.insist(ctx, req, preview)
 }
