@@ -30,6 +30,7 @@ func (tx *Tx) ForgetContent() {
 	for _, table := range []string{
 		Runs.name, Checklists.name, Menus.name, Forms.name, CarriedFiles.name,
 		Uploads.name, Panels.name, Posts.name, Mailings.name, Films.name, TreeUsage.name,
+		Workflows.name, underway.name,
 	} {
 		tx.deleteKeys(table, func(string) bool { return true })
 	}

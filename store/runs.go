@@ -83,6 +83,8 @@ type Parent struct {
 	// Root is the run at the top, which owns the whole tree's file changes.
 	Root  string `json:"root"`
 	Depth int    `json:"depth"`
+	// Job is set for background work. Its nodes have no Wait, since no call waits for them.
+	Job *Job `json:"job,omitempty"`
 }
 
 // Run is the work on one request.
@@ -179,6 +181,8 @@ type Wait struct {
 	ChildAsked time.Time `json:"child_asked,omitzero"`
 	// ChildQuestion means that this card is a question rather than an approval.
 	ChildQuestion bool `json:"child_question,omitempty"`
+	// Yields means that a message which steers the run ends the wait.
+	Yields bool `json:"yields,omitempty"`
 	// State is the tool's own, handed back when it resumes.
 	State string `json:"state,omitempty"`
 	// Answer and Failed are filled in when the wait ends.
@@ -216,8 +220,9 @@ type RunSummary struct {
 	Failed       bool                `json:"failed,omitempty"`
 	Stopped      bool                `json:"stopped,omitempty"`
 	// Denied means that its last call was not let finish. Files are the paths of those it made for the person.
-	Denied bool     `json:"denied,omitempty"`
-	Files  []string `json:"files,omitempty"`
+	Denied  bool     `json:"denied,omitempty"`
+	Files   []string `json:"files,omitempty"`
+	Changed bool     `json:"changed,omitempty"` // there is something to undo
 }
 
 // Act is one call in the activity log.

@@ -72,6 +72,8 @@ type Wait struct {
 	Question *Question
 	// Children are the conversations to stop if this run stops.
 	Children []chat.ConversationID
+	// Yields ends it early when the person writes, so that they are not kept waiting.
+	Yields bool
 	// State comes back in Woken.
 	State string
 	// Status is shown on the step card meanwhile.

@@ -39,6 +39,7 @@ var features = []func(*App) error{
 	wireMachines,
 	wireIntrospection,
 	wirePools,
+	wireOrchestration,
 }
 
 // platforms are wired after the features, to serve or to be checked. None may use the network yet.

@@ -40,10 +40,13 @@ func (t *turn) absorb(tx *store.Tx) {
 func (t *turn) heedRequest(tx *store.Tx, entry store.Entry[store.Event]) (used bool) {
 	run, event := t.conv.Run, entry.Value
 	switch {
-	case run == nil || run.Stopping || event.Heeded:
+	case t.answerBackground(tx, entry), run == nil || run.Stopping || event.Heeded:
 		return false
 	case t.steers(event):
 		event.Heeded, used = t.guide(tx, event)
+		if !used && t.joins(event) {
+			t.yieldWaits()
+		}
 	case event.Request.Terms.Origin != store.FromSchedule:
 		// A card may stay open for a day, and silence would look like a fault.
 		if since, _ := asked(run); !since.IsZero() {
@@ -76,11 +79,14 @@ func (t *turn) heedStop(tx *store.Tx, event store.Event, earlier []store.Entry[s
 		return
 	}
 	dropped := t.withdraw(tx, event.From, earlier) || event.Dropped
+	background := t.stopBackground(tx, event)
 	switch {
 	case run != nil && controls(event.From, run.Starter):
 		run.Stopping = true
 	case event.At.Platform == "":
 		// A parent's stop, which has no one to answer.
+	case background:
+		// It gives its own notice.
 	case dropped:
 		t.reply(tx, event, "run.stopped")
 	case run != nil:

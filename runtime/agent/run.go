@@ -9,6 +9,7 @@ import (
 	"remora/internal/chat"
 	"remora/internal/metrics"
 	"remora/internal/transcript"
+	"remora/internal/workflow"
 	"remora/locales"
 	"remora/runtime/money"
 	"remora/store"
@@ -93,6 +94,7 @@ func (t *turn) proceed(tx *store.Tx, looping bool) {
 }
 
 func (t *turn) stop(tx *store.Tx) {
+	workflow.Cancel(tx, t.conv.Run.ID)
 	t.abandonCalls(tx, "card.stopped")
 	t.fail(tx, locales.New("run.stopped"), "", t.draft)
 }
@@ -125,7 +127,7 @@ func (t *turn) fail(tx *store.Tx, notice locales.Text, button, draft string) {
 		}
 		t.send(tx, chat.Outgoing{Text: notice.Markdown(t.settings.Language), Draft: draft}, rows...)
 	}
-	t.end(tx, notice.Error(), true)
+	t.end(tx, t.reason(notice), true)
 }
 
 // end closes the run and tells whoever waits for it.
@@ -140,8 +142,8 @@ func (t *turn) end(tx *store.Tx, report string, failed bool) {
 		}
 		store.Runs.Put(tx, run.ID, store.RunSummary{
 			Conversation: t.name, Starter: run.Starter, Started: run.Started, Ended: time.Now(),
-			Terms: run.Terms, Usage: run.Usage, Report: report, Failed: failed,
 			Stopped: run.Stopping, Denied: len(run.Card) > 0 && run.Card[len(run.Card)-1].State == chat.StepDenied, Files: files,
+			Terms: run.Terms, Usage: run.Usage, Report: report, Failed: failed, Changed: run.Changed,
 		})
 	}
 	if parent := run.Terms.Parent; parent != nil && parent.Wait != "" {
@@ -150,6 +152,7 @@ func (t *turn) end(tx *store.Tx, report string, failed bool) {
 			Changed: run.Changed, Usage: run.Usage, Outside: t.conv.Outside,
 		})
 	}
+	t.wakeWorkflow(tx, true)
 	money.Close(tx, run)
 	metrics.Turn(failed)
 	t.conv.Run, t.draft, t.reported = nil, "", ""

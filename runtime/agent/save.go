@@ -103,6 +103,7 @@ func (t *turn) schedule(tx *store.Tx) {
 	if run != nil {
 		t.drawCard(tx, true)
 		t.reportProgress(tx)
+		t.wakeWorkflow(tx, false)
 		run.Busy = len(t.flying) > 0 || t.ready() && (t.alone || run.Interruptions < interruptionsBeforeAlone)
 		if t.leaving || len(t.flying) > 0 || t.ready() {
 			if t.wake = tx.DueAt(store.KindAdvance, string(t.name)); t.wake.IsZero() || t.wake.After(time.Now()) {

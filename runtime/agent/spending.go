@@ -63,5 +63,5 @@ func (t *turn) stopAtCap(tx *store.Tx, capped *capReached) {
 			tx.Send(at, msg)
 		}
 	}
-	t.end(tx, capped.Error(), true)
+	t.end(tx, t.reason(capped.scope.Notice()), true)
 }

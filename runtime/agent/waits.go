@@ -21,7 +21,7 @@ const (
 // park saves a wait that a tool returned.
 func (t *turn) park(tx *store.Tx, call *store.Call, wait *tools.Wait) {
 	call.State = store.CallWaiting
-	call.Wait = &store.Wait{Token: call.Key, Since: time.Now(), Until: wait.Until, Child: wait.Children, State: wait.State}
+	call.Wait = &store.Wait{Token: call.Key, Since: time.Now(), Until: wait.Until, Child: wait.Children, State: wait.State, Yields: wait.Yields}
 	if wait.Question == nil {
 		t.showStep(call, chat.StepRunning, wait.Status.Plain(t.settings.Language))
 		return
@@ -42,6 +42,7 @@ func (t *turn) waitMenu(wait *store.Wait) store.Menu {
 }
 
 func (t *turn) openCard(tx *store.Tx, wait *store.Wait, at chat.Address, text string, buttons [][]chat.Button) {
+	text = t.signed(text)
 	wait.Cards = append(wait.Cards, store.Card{At: at, Text: text})
 	tx.SendNamed(at, wait.Token, chat.Outgoing{Text: text, Buttons: buttons})
 }
@@ -143,6 +144,6 @@ func (t *turn) expire(tx *store.Tx) bool {
 	t.closeCards(tx, call.Wait, locales.New("card.expired"))
 	t.finishCall(tx, call, chat.StepDenied, "Expired: nobody answered in time, and nothing was done.")
 	t.abandonCalls(tx, "card.expired")
-	t.end(tx, "Expired while waiting for an answer.", true)
+	t.end(tx, t.reason(locales.New("workflow.expired")), true)
 	return true
 }

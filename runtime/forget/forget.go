@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"remora/internal/chat"
+	"remora/internal/workflow"
 	"remora/internal/workspace"
 	"remora/locales"
 	"remora/runtime/intake"
@@ -124,6 +125,10 @@ func behind(panel store.Row[string, store.Panel]) bool {
 
 // stopRuns withdraws what was queued before the erasure, and reports whether any run is still active.
 func stopRuns(tx *store.Tx, erasure store.Erasure) (active bool) {
+	for _, w := range tx.Underway() {
+		workflow.Cancel(tx, w.ID)
+		active = true
+	}
 	for _, row := range store.Conversations.All(tx) {
 		for _, entry := range store.Events.After(tx, row.Key, 0, 0) {
 			if event := entry.Value; event.Request != nil && event.Request.Terms.Origin != store.FromSchedule && !event.Received.After(erasure.Asked) {

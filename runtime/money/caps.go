@@ -99,7 +99,7 @@ func (m *Money) accounts(ctx context.Context, id chat.ID, run *store.Run) (accou
 		return accounts, err
 	}
 	err = m.Store.View(ctx, id, func(tx *store.Tx) error {
-		usage, _ := store.TreeUsage.Get(tx, run.Root())
+		usage, _ := store.TreeUsage.Get(tx, run.Account())
 		accounts = append(accounts, account{runScope, m.Caps.Run, store.Spent{Usage: usage}})
 		return nil
 	})

@@ -5,6 +5,7 @@ package money
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"time"
 
 	"remora/internal/chat"
@@ -81,9 +82,9 @@ func Record(tx *store.Tx, run *store.Run, usage transcript.Usage) {
 	}
 	run.Usage.Add(usage)
 	add(tx, run.Starter, usage)
-	tree, _ := store.TreeUsage.Get(tx, run.Root())
+	tree, _ := store.TreeUsage.Get(tx, run.Account())
 	tree.Add(usage)
-	store.TreeUsage.Put(tx, run.Root(), tree)
+	store.TreeUsage.Put(tx, run.Account(), tree)
 }
 
 // RecordPerson adds charged usage that belongs to no run to the chat's accounts.
@@ -93,9 +94,9 @@ func RecordPerson(tx *store.Tx, person chat.User, usage transcript.Usage) {
 	}
 }
 
-// Close ends the account of a run's tree, if the run is its root.
+// Close ends the account of a run's tree, if the run is its root and has left no background work.
 func Close(tx *store.Tx, run *store.Run) {
-	if run.Terms.Parent == nil {
+	if run.Terms.Parent == nil && !slices.ContainsFunc(tx.Underway(), func(w store.Workflow) bool { return w.Account == run.ID }) {
 		store.TreeUsage.Delete(tx, run.ID)
 	}
 }

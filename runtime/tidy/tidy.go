@@ -43,6 +43,7 @@ func (t *Tidy) Handle(ctx context.Context, work store.Work, _ <-chan struct{}) (
 			store.Forms.DeleteIf(tx, func(f store.Form) bool { return time.Since(f.Expires) > day }) +
 			store.Films.DeleteIf(tx, func(f store.Film) bool { return time.Since(f.Submitted) > runLife }) +
 			store.CarriedFiles.DeleteIf(tx, func(c store.Carried) bool { return time.Since(c.At) > runLife }) +
+			store.Workflows.DeleteIf(tx, func(w store.Workflow) bool { return !w.Ended.IsZero() && time.Since(w.Ended) > runLife }) +
 			store.Runs.DeleteIf(tx, func(r store.RunSummary) bool { return time.Since(r.Ended) > runLife })
 		tx.DropAsides()
 		dropEndedAccounts(tx)
@@ -62,8 +63,11 @@ func dropEndedAccounts(tx *store.Tx) {
 	active := map[string]bool{}
 	for _, row := range store.Conversations.All(tx) {
 		if run := row.Value.Run; run != nil {
-			active[run.Root()] = true
+			active[run.Account()] = true
 		}
+	}
+	for _, w := range tx.Underway() {
+		active[w.Account] = true
 	}
 	for _, row := range store.TreeUsage.All(tx) {
 		if !active[row.Key] {

@@ -61,6 +61,7 @@ func startTask(_ context.Context, env *tools.Env, in taskInput) (tools.Result, e
 	terms.Origin = store.FromParent
 	terms.Model, terms.MaxSteps = cmp.Or(in.Model, terms.Model), cmp.Or(in.MaxSteps, taskSteps)
 	terms.Parent = &store.Parent{Conversation: env.Conversation, Run: env.Run.ID, Wait: env.Call, Root: env.Run.Root(), Depth: depth(env) + 1}
+	terms.Parent.Job = env.Run.Job()
 	child := store.Aside("task", env.Call)
 	// The prompt is context, since what counts as the user's own words is trusted further.
 	parts := []transcript.Part{{Text: taskBrief + "\n" + in.Prompt, Context: true}}

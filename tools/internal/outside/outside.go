@@ -14,6 +14,7 @@ import (
 	"remora/approvals"
 	"remora/internal/chat"
 	"remora/internal/transcript"
+	"remora/internal/workflow"
 	"remora/locales"
 	"remora/store"
 	"remora/tools"
@@ -70,6 +71,9 @@ func Assess(ctx context.Context, env *tools.Env, a *tools.Assessment, u *url.URL
 	return nil
 }
 
+// runReaders return what another run's model wrote.
+var runReaders = []string{"get_run", "stream_run_events", "get_workflow_run", "wait_workflow_run"}
+
 // seen reports whether a URL came from a person or from something read. One that
 // the model wrote first does not count when a tool merely gives it back.
 func seen(tx *store.Tx, conversation chat.ConversationID, parent *store.Parent, spellings []string) bool {
@@ -78,8 +82,8 @@ func seen(tx *store.Tx, conversation chat.ConversationID, parent *store.Parent, 
 		msg := entry.Value
 		for _, part := range msg.Parts {
 			if mentions(part.Text, spellings) {
-				// A sub-agent's instructions are its parent model's words.
-				if msg.Role == transcript.User && parent == nil && (!part.Context || !written) {
+				// A sub-agent's instructions are its parent model's words, and so is the news of background work.
+				if msg.Role == transcript.User && parent == nil && !strings.HasPrefix(part.Text, workflow.NoteMark) && (!part.Context || !written) {
 					return true
 				}
 				written = true
@@ -91,7 +95,7 @@ func seen(tx *store.Tx, conversation chat.ConversationID, parent *store.Parent, 
 		for _, result := range msg.Results {
 			// A page that was fetched names its own address, and asking again tells its host nothing new.
 			fetched := result.Name == "fetch_page" || result.Name == "web_extract"
-			reported := result.Name == "task" || result.Name == "spawn_agent"
+			reported := result.Name == "task" || result.Name == "spawn_agent" || slices.Contains(runReaders, result.Name)
 			if !result.Failed && !reported && (fetched || !written) && mentions(result.Text, spellings) {
 				return true
 			}

@@ -1,0 +1,24 @@
+package app
+
+import (
+	"remora/internal/workflow"
+	"remora/runtime/workflows"
+	"remora/store"
+	"remora/tools"
+	_ "remora/tools/orchestration" // registers its tools
+)
+
+// wireOrchestration keeps the handler when it is switched off, so that work still under way is ended.
+func wireOrchestration(a *App) error {
+	settings := workflow.Defaults
+	if err := a.Config.Section("orchestration", &settings); err != nil {
+		return err
+	}
+	if !settings.Enabled {
+		a.Profiles.Off = append(a.Profiles.Off, "orchestration")
+	}
+	tools.Provide(a.Services, settings)
+	a.Handlers[store.KindWorkflow] = workflows.Handler(a.Store, settings)
+	a.Intake.AddAction(workflow.Action, workflows.Press)
+	return settings.Check()
+}
