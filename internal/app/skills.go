@@ -25,6 +25,7 @@ func wireSkills(a *App) error {
 	guide := skill.Guide{Library: a.Skills, Log: a.Log}
 	a.Agent.Skills = guide
 	tools.Provide(a.Services, guide)
+	tools.Provide(a.Services, a.Skills)
 	a.whileServing(a.Skills.Watch)
 	a.addCheck("skills", func(context.Context) (string, error) {
 		list, err := a.Skills.List()
