@@ -9,6 +9,7 @@ import (
 
 	"remora/internal/app"
 	"remora/internal/cluster"
+	"remora/internal/cluster/importer"
 	"remora/internal/config"
 	"remora/internal/kernel"
 	"remora/internal/procs"
@@ -20,7 +21,7 @@ import (
 func main() {
 	var node *cluster.Node
 	status := app.Main(os.Args[1:], app.Options{
-		Name: "remora-cluster", OpenBackend: openPostgres,
+		Name: "remora-cluster", OpenBackend: openPostgres, Commands: []app.Command{importCommand},
 		Prepare: func(a *app.App) (err error) {
 			node, err = join(a)
 			return err
@@ -33,6 +34,17 @@ func main() {
 }
 
 func openPostgres(ctx context.Context, _ *config.Config) (store.Backend, error) {
+	db, err := connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := importer.CheckFinished(ctx, db); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return db, nil
+}
+
+func connect(ctx context.Context) (*postgres.DB, error) {
 	url := config.Get("REMORA_DATABASE_URL")
 	if url == "" {
 		return nil, errors.New("set REMORA_DATABASE_URL to PostgreSQL's address, like postgres://USER:PASSWORD@HOST/DATABASE")

@@ -11,11 +11,16 @@ import (
 	"remora/tools"
 )
 
-func wireArtifacts(a *App) error {
-	s3 := artifacts.S3{
+// Bucket returns the settings for S3, which name no bucket if artifacts are kept on disk.
+func Bucket() artifacts.S3 {
+	return artifacts.S3{
 		Bucket: config.Get("REMORA_S3_BUCKET"), Endpoint: config.Get("REMORA_S3_ENDPOINT"), Region: config.Get("REMORA_S3_REGION"),
 		AccessKey: config.Get("REMORA_S3_ACCESS_KEY"), SecretKey: config.Get("REMORA_S3_SECRET_KEY"),
 	}
+}
+
+func wireArtifacts(a *App) error {
+	s3 := Bucket()
 	kept := artifacts.New(a.Config.Data, s3)
 	tools.Provide(a.Services, kept)
 	a.Eraser.Also = append(a.Eraser.Also, func(ctx context.Context, id chat.ID) error {

@@ -144,7 +144,9 @@ func (n *Node) Run(ctx context.Context) error {
 			shared.Wait()
 			closeOwn()
 		}()
-		group.Go(func() error { return n.serve(last, ownQueue(n.name), worker.Options{DisableWorkflowWorker: true}, n.register) })
+		group.Go(func() error {
+			return n.serve(last, ownQueue(n.name), worker.Options{DisableWorkflowWorker: true}, n.register)
+		})
 	}
 	<-ctx.Done()
 	return group.Wait()

@@ -45,6 +45,18 @@ func Open(path string) (*DB, error) {
 	return &DB{bolt: bolt}, nil
 }
 
+// OpenToRead opens an existing database that no process is writing to, and never changes it.
+func OpenToRead(path string) (*DB, error) {
+	if err := inspect(path); err != nil {
+		return nil, err
+	}
+	bolt, err := open(path, true)
+	if err != nil {
+		return nil, err
+	}
+	return &DB{bolt: bolt}, nil
+}
+
 func open(path string, readOnly bool) (*bbolt.DB, error) {
 	bolt, err := bbolt.Open(path, 0o600, &bbolt.Options{
 		ReadOnly:     readOnly,

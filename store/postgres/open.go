@@ -11,6 +11,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"remora/internal/chat"
 )
 
 const (
@@ -55,9 +57,7 @@ func Open(ctx context.Context, url string) (*DB, error) {
 	settings["default_transaction_isolation"] = "read committed"
 	// Every statement follows an index, though a young table's statistics say otherwise.
 	settings["plan_cache_mode"], settings["enable_seqscan"], settings["jit"] = "force_generic_plan", "off", "off"
-	if settings["application_name"] == "" {
-		settings["application_name"] = "remora"
-	}
+	settings["application_name"] = "remora-" + chat.NewToken()
 	pool, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {
 		return nil, err
@@ -70,6 +70,16 @@ func Open(ctx context.Context, url string) (*DB, error) {
 	ctx, db.stopSweep = context.WithCancel(context.WithoutCancel(ctx))
 	go db.sweep(ctx)
 	return db, nil
+}
+
+// Shared reports whether another process has the database open.
+func (db *DB) Shared(ctx context.Context) (shared bool, err error) {
+	err = db.once(ctx, func(batch *pgx.Batch) {
+		batch.Queue(`SELECT EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database()
+			AND application_name LIKE 'remora-%' AND application_name <> current_setting('application_name'))`).
+			QueryRow(func(row pgx.Row) error { return row.Scan(&shared) })
+	})
+	return shared, err
 }
 
 func (db *DB) create(ctx context.Context) error {

@@ -1,0 +1,176 @@
+package importer
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"remora/internal/chat"
+	"remora/store"
+)
+
+const (
+	// A page keeps each transaction short, however large its chat is.
+	pageRecords, pageBytes = 1000, 4 << 20
+	chatsAtOnce            = 4
+)
+
+// transfer copies records between backends.
+type transfer struct {
+	from, to store.Backend
+	data     string
+}
+
+type record struct {
+	key   string
+	value []byte
+}
+
+// page returns the records after a key.
+func page(ctx context.Context, db store.Backend, scope chat.ID, after string) (records []record, err error) {
+	size := 0
+	err = db.View(ctx, scope, func(kv store.KV) error {
+		// Below the tables, bbolt keeps its due work.
+		return kv.Scan(max(after+"\x00", "\x01"), "\xff", false, func(key string, value []byte) bool {
+			if scope != store.Global || key != markKey {
+				records, size = append(records, record{key, bytes.Clone(value)}), size+len(value)
+			}
+			return len(records) < pageRecords && size < pageBytes
+		})
+	})
+	return records, errors.Join(err, ctx.Err())
+}
+
+func eachPage(ctx context.Context, db store.Backend, scope chat.ID, use func([]record) error) error {
+	for after := ""; ; {
+		records, err := page(ctx, db, scope, after)
+		if err != nil || len(records) == 0 {
+			return err
+		}
+		if err := use(records); err != nil {
+			return err
+		}
+		after = records[len(records)-1].key
+	}
+}
+
+func eachScope(ctx context.Context, db store.Backend, do func(context.Context, chat.ID) error) error {
+	chats, err := db.Chats(ctx)
+	if err != nil {
+		return err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(chatsAtOnce)
+	for _, scope := range append(chats, store.Global) {
+		group.Go(func() error { return do(ctx, scope) })
+	}
+	return group.Wait()
+}
+
+func dueWork(ctx context.Context, db store.Backend) (byChat map[chat.ID][]store.Wake, n int, err error) {
+	byChat = map[chat.ID][]store.Wake{}
+	err = db.Due(ctx, func(wake store.Wake) bool {
+		byChat[wake.Chat], n = append(byChat[wake.Chat], wake), n+1
+		return true
+	})
+	return byChat, n, err
+}
+
+// spooled matches the only absolute paths that the bot keeps in records: those of files waiting to be sent.
+// What comes before "private" is not known, since the source may be mounted elsewhere than it was.
+var spooled = regexp.MustCompile(`("(?:path|thumbnail)":)"(?:/(?:[^"\\]|\\.)*)?(/private/[^"/\\]+/outbox/[^"/\\]+")`)
+
+func (t transfer) relocate(value []byte) []byte {
+	if !bytes.Contains(value, []byte("/outbox/")) {
+		return value
+	}
+	folder, _ := json.Marshal(t.data)
+	return spooled.ReplaceAllFunc(value, func(field []byte) []byte {
+		parts := spooled.FindSubmatch(field)
+		return slices.Concat(parts[1], folder[:len(folder)-1], parts[2])
+	})
+}
+
+// copy starts afresh, since the source may have been used since an earlier try.
+func (t transfer) copy(ctx context.Context) error {
+	if err := t.pour(ctx, t.to, func([]byte) []byte { return nil }, func(time.Time) time.Time { return time.Time{} }); err != nil {
+		return err
+	}
+	return t.pour(ctx, t.from, t.relocate, func(at time.Time) time.Time { return at })
+}
+
+// pour writes to the target what value and due make of each of db's records and times; nil and zero remove.
+func (t transfer) pour(ctx context.Context, db store.Backend, value func([]byte) []byte, due func(time.Time) time.Time) error {
+	work, _, err := dueWork(ctx, db)
+	if err != nil {
+		return err
+	}
+	return eachScope(ctx, db, func(ctx context.Context, scope chat.ID) error {
+		err := eachPage(ctx, db, scope, func(records []record) error {
+			return t.to.Update(ctx, scope, func(kv store.KV) (err error) {
+				for _, r := range records {
+					if v := value(r.value); v == nil {
+						err = errors.Join(err, kv.Delete(r.key))
+					} else {
+						err = errors.Join(err, kv.Put(r.key, v))
+					}
+				}
+				return err
+			})
+		})
+		if err != nil || len(work[scope]) == 0 {
+			return err
+		}
+		return t.to.Update(ctx, scope, func(kv store.KV) (err error) {
+			for _, wake := range work[scope] {
+				err = errors.Join(err, kv.SetDue(wake.Kind, wake.Key, due(wake.At)))
+			}
+			return err
+		})
+	})
+}
+
+// verify reads everything back.
+func (t transfer) verify(ctx context.Context) (records, due int, err error) {
+	wanted, due, err1 := dueWork(ctx, t.from)
+	found, _, err2 := dueWork(ctx, t.to)
+	if err := errors.Join(err1, err2); err != nil {
+		return 0, 0, err
+	}
+	var total atomic.Int64
+	err = eachScope(ctx, t.from, func(ctx context.Context, scope chat.ID) error {
+		want, n, err1 := digest(ctx, t.from, scope, t.relocate)
+		got, _, err2 := digest(ctx, t.to, scope, func(value []byte) []byte { return value })
+		if err := errors.Join(err1, err2); err != nil {
+			return err
+		}
+		total.Add(n)
+		sameWake := func(a, b store.Wake) bool { return a.Work == b.Work && a.At.Equal(b.At) }
+		if want != got || !slices.EqualFunc(wanted[scope], found[scope], sameWake) {
+			return fmt.Errorf("the records of %q did not arrive as they were sent", scope)
+		}
+		return nil
+	})
+	return int(total.Load()), due, err
+}
+
+func digest(ctx context.Context, db store.Backend, scope chat.ID, value func([]byte) []byte) (sum string, n int64, err error) {
+	hash := sha256.New()
+	err = eachPage(ctx, db, scope, func(records []record) error {
+		for _, r := range records {
+			fmt.Fprintf(hash, "%q %x\n", r.key, sha256.Sum256(value(r.value)))
+			n++
+		}
+		return nil
+	})
+	return string(hash.Sum(nil)), n, err
+}
