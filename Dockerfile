@@ -5,7 +5,10 @@ RUN go mod download
 COPY . .
 RUN make build
 
-FROM debian:bookworm-slim
+FROM build AS build-cluster
+RUN make build-cluster
+
+FROM debian:bookworm-slim AS base
 # "minimal" leaves only ffmpeg and the sandbox.
 ARG PROGRAMS=full
 COPY scripts /tmp/setup/scripts
@@ -16,12 +19,20 @@ RUN apt-get update \
  && rm -rf /tmp/setup /var/lib/apt/lists/* /root/.cache \
  && useradd --uid 10001 --create-home remora \
  && install -d -o remora -g remora -m 700 /data
-COPY --from=build /src/bin/remora /usr/local/bin/remora
 
 USER remora
 WORKDIR /home/remora
 ENV REMORA_DATA=/data REMORA_LISTEN=0.0.0.0:8420
 VOLUME /data
 EXPOSE 8420
+
+FROM base AS cluster
+COPY --from=build-cluster /src/bin/remora-cluster /usr/local/bin/remora-cluster
+ENTRYPOINT ["remora-cluster"]
+CMD ["serve"]
+
+# The last stage is the default.
+FROM base AS bot
+COPY --from=build /src/bin/remora /usr/local/bin/remora
 ENTRYPOINT ["remora"]
 CMD ["serve"]
