@@ -49,6 +49,13 @@ func (j *Job) Close() {
 // Open probes a workspace file. One that is not media has no Kind, and starts no process.
 func (j *Job) Open(ctx context.Context, path string) (File, error) {
 	handle, err := j.Workspace.Open(path)
+	// Models and people name an upload without its folder.
+	if errors.Is(err, locales.New("workspace.missing")) && filepath.Base(path) == path {
+		upload := filepath.Join("attachments", path)
+		if found, missing := j.Workspace.Open(upload); missing == nil {
+			handle, path, err = found, upload, nil
+		}
+	}
 	if err != nil {
 		return File{}, err
 	}

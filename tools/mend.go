@@ -98,17 +98,32 @@ func fitObject(object map[string]any, schema *jsonschema.Schema) map[string]any 
 		}
 		delete(object, key)
 		property := schema.Properties[name]
-		blank := value == nil || value == "" && (property.Type != "string" || property.Enum != nil)
-		if !blank || slices.Contains(schema.Required, name) {
+		if !blank(value, property) || slices.Contains(schema.Required, name) {
 			object[name] = fit(value, property)
 		}
 	}
 	return object
 }
 
+// blank reports whether a value is only a filler, from a model that writes every parameter.
+func blank(value any, schema *jsonschema.Schema) bool {
+	switch v := value.(type) {
+	case string:
+		return v == "" && (schema.Type != "string" || schema.Enum != nil)
+	case json.Number:
+		n, err := v.Float64()
+		return err == nil && n == 0 && schema.Minimum != nil && *schema.Minimum > 0
+	case []any:
+		return len(v) == 0 && schema.MinItems != nil && *schema.MinItems > 0
+	case map[string]any:
+		return len(v) == 0 && len(schema.Required) > 0
+	}
+	return value == nil
+}
+
 // synonyms are the names that models bring from other agents' tools.
 var synonyms = map[string][]string{
-	"path":    {"file", "filepath", "filename", "dir", "directory", "folder"},
+	"path":    {"file", "filepath", "filename", "dir", "directory", "folder", "input"},
 	"input":   {"path", "file", "filepath", "inputpath", "inputfile"},
 	"output":  {"outputpath", "outputfile"},
 	"content": {"contents", "text", "filetext"},

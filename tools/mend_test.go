@@ -9,12 +9,15 @@ import (
 
 type mendInput struct {
 	Path     string   `json:"path"`
-	MaxLines int      `json:"max_lines,omitempty" default:"5"`
+	MaxLines int      `json:"max_lines,omitempty" default:"5" min:"1"`
 	Start    string   `json:"start,omitempty"`
 	All      bool     `json:"all,omitempty"`
 	Order    string   `json:"order,omitempty" enum:"by_name,age"`
-	Tags     []string `json:"tags,omitempty"`
-	Steps    []struct {
+	Tags     []string `json:"tags,omitempty" min:"1"`
+	Size     *struct {
+		Width int `json:"width"`
+	} `json:"size,omitempty"`
+	Steps []struct {
 		Scale float64 `json:"scale"`
 	} `json:"steps,omitempty"`
 }
@@ -38,7 +41,9 @@ func TestSlightlyWrongCallsAreMended(t *testing.T) {
 		`{"file_path":"a","maxLines":7,"order":"By Name"}`:        `{"path":"a","max_lines":7,"order":"by_name"}`,
 		`{"path":"a","tags":"x","steps":"[{\"scale\":\"0.5\"}]"}`: `{"path":"a","tags":["x"],"steps":[{"scale":0.5}]}`,
 		`{"path":"a","steps":{"scale":1e1}}`:                      `{"path":"a","steps":[{"scale":10}]}`,
+		`{"path":"a","max_lines":0,"tags":[],"size":{}}`:          `{"path":"a"}`,
 		`{"arguments":{"path":"a"}}`:                              `{"path":"a"}`,
+		`{"input":"a"}`:                                           `{"path":"a"}`,
 		`"{\"path\":\"a\"}"`:                                      `{"path":"a"}`,
 		"```json\n{\"path\":\"a\",\"tags\":[\"x\",],}\n```":       `{"path":"a","tags":["x"]}`,
 		`{path: 'it\'s "a", True,}', all: True, start: None}`:     `{"path":"it's \"a\", True,}","all":true}`,
@@ -57,7 +62,7 @@ func TestSlightlyWrongCallsAreMended(t *testing.T) {
 func TestDoubtfulCallsAreRefused(t *testing.T) {
 	for _, args := range []string{
 		`{"path":"a","file":"b"}`, `{"file":"a","filename":"b"}`, `{"path":null}`, `{"path":"a","max_lines":"1,000"}`, `{"path":"a","max_lines":"1.5"}`,
-		`{"path":"a","max_lines":"010"}`, `{"path":"a","all":"maybe"}`, `{"path":"a","tags":"x,y"}`, `{"path":"a","tags":"[\"x\""}`,
+		`{"path":"a","max_lines":-1}`, `{"path":"a","max_lines":"010"}`, `{"path":"a","all":"maybe"}`, `{"path":"a","tags":"x,y"}`, `{"path":"a","tags":"[\"x\""}`,
 		`{"path":"C:\new\docs"}`, `{"path":"say "hi" now"}`, `{"path":"a"}{"path":"b"}`, `{"path":a}`, `[]`, `"a"`, `null`, `}`, "``````",
 	} {
 		if got, err := decodeMended(t, args); err == nil || !strings.Contains(err.Error(), "Expected: {") {
