@@ -119,7 +119,7 @@ func (t *turn) admit(ctx context.Context, env tools.Env, call *store.Call, v gat
 	if v.Outcome == approvals.Refuse {
 		return t.save(ctx, func(tx *store.Tx) {
 			t.tellDirect(tx, locales.Explain(v.Err).Markdown(t.settings.Language))
-			t.finishCall(tx, call, chat.StepFailed, t.Gate.Mask(t.chat, v.Err.Error()))
+			t.finishCall(tx, call, chat.StepFailed, t.Gate.Mask(t.chat, v.Err.Error())+advice(v.Err))
 		})
 	}
 	parallel := v.Risk == approvals.None || v.Tool.Parallel
@@ -202,7 +202,7 @@ func (t *turn) takeOutcome(tx *store.Tx, call *store.Call, out gate.Outcome, sto
 		t.park(tx, call, out.Wait)
 	case out.Err != nil:
 		t.tellDirect(tx, locales.Explain(out.Err).Markdown(t.settings.Language))
-		t.finishCall(tx, call, chat.StepFailed, out.Text)
+		t.finishCall(tx, call, chat.StepFailed, out.Text+advice(out.Err))
 	default:
 		if len(out.Files) == 0 && out.Commit == nil {
 			out.Say = cmp.Or(out.Say, chat.Escape(out.Text))

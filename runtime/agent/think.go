@@ -6,7 +6,6 @@ import (
 	"errors"
 	"maps"
 	"runtime/debug"
-	"strings"
 
 	"remora/internal/chat"
 	"remora/internal/transcript"
@@ -89,7 +88,7 @@ func (th *thinker) ask(ctx context.Context) (_ model.Reply, err error) {
 	if speaks(&env.Run) {
 		update, stop := th.turn.Delivery.Preview(ctx, env.At, th.draft)
 		defer stop()
-		preview = update
+		preview = func(soFar string) { update(echoedNotes.ReplaceAllString(soFar, "")) }
 	}
 	req := th.turn.prompt(env)
 	compacted := th.compactIfFull(ctx, req)
@@ -124,7 +123,7 @@ func (t *turn) takeReply(tx *store.Tx, reply model.Reply, draft string) {
 		t.say(tx, reply.Notice)
 	}
 	msg.Role = transcript.Assistant
-	text := strings.TrimSpace(msg.Text())
+	text := spoken(msg.Text())
 	if reply.Finish != model.Complete {
 		// A call in a broken reply may be incomplete, and its provider data would no longer match.
 		msg.Calls, msg.Native = nil, nil
