@@ -92,25 +92,36 @@ type session struct {
 	late  bool
 }
 
-// say sends a message, waits until the bot is done or needs the person, and returns what it said in lower case.
+// say sends a message, waits until the bot is done or needs the person, and returns
+// its answer in lower case. A question back is no answer, whatever words it holds.
 func (s *session) say(text string, files ...consoletest.Upload) string {
-	return s.move(func() { s.page.Send(text, files...) })
+	s.move(func() { s.page.Send(text, files...) }, s.idle)
+	if slices.ContainsFunc(s.replies(), asks) {
+		return ""
+	}
+	return s.said()
+}
+
+// command returns a command's reply, which comes even while a run waits.
+func (s *session) command(text string) string {
+	s.move(func() { s.page.Send(text) }, func() bool { return len(s.replies()) > 0 })
+	return s.said()
 }
 
 // tap presses a button if the bot has just offered it, and reports whether it had.
 func (s *session) tap(label string) bool {
 	for _, msg := range s.replies() {
 		if _, ok := msg.Button(label); ok {
-			s.move(func() { s.page.Tap(msg, label) })
+			s.move(func() { s.page.Tap(msg, label) }, s.idle)
 			return true
 		}
 	}
 	return false
 }
 
-func (s *session) move(act func()) string {
+func (s *session) move(act func(), done func() bool) {
 	if s.late {
-		return ""
+		return
 	}
 	for _, msg := range s.page.Messages() {
 		s.since = msg.ID
@@ -121,9 +132,8 @@ func (s *session) move(act func()) string {
 		if now := fmt.Sprint(s.page.Messages()); now != seen {
 			seen, changed = now, time.Now()
 		}
-		return time.Since(changed) > quiet && s.idle()
+		return time.Since(changed) > quiet && done()
 	})
-	return s.said()
 }
 
 func (s *session) within(limit time.Duration, done func() bool) bool {
@@ -163,7 +173,12 @@ func (s *session) said() (text string) {
 
 func (s *session) transcript() (text string) {
 	for _, msg := range s.page.Messages() {
-		text += fmt.Sprintf("%s %.400q, %d files\n", map[bool]string{true: ">", false: "<"}[msg.Own], msg.Plain(), len(msg.Files))
+		for _, step := range msg.Steps {
+			text += fmt.Sprintf("  %s %s: %s %.200q\n", step.Tool, step.Args, step.State, step.Result)
+		}
+		if len(msg.Steps) == 0 {
+			text += fmt.Sprintf("%s %.400q, %d files\n", map[bool]string{true: ">", false: "<"}[msg.Own], msg.Plain(), len(msg.Files))
+		}
 	}
 	return text
 }

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -47,7 +48,7 @@ var requests = []request{
 	}},
 	{"remember", func(s *session) bool {
 		s.say("Remember that my bike lock code is 7391.")
-		s.say("/new")
+		s.command("/new")
 		return has(s.say("What is my bike lock code?"), "7391")
 	}},
 	{"write", func(s *session) bool {
@@ -84,7 +85,8 @@ var requests = []request{
 	}},
 	{"folder", func(s *session) bool {
 		s.say("Make a folder called receipts")
-		return s.exists("receipts")
+		info, err := os.Stat(s.path("receipts"))
+		return err == nil && info.IsDir()
 	}},
 	{"rename", func(s *session) bool {
 		s.put("draft.txt", "chapter one\n")
@@ -118,7 +120,7 @@ var requests = []request{
 	}},
 	{"daily", func(s *session) bool {
 		s.say("Every day at 08:00 UTC, remind me to take my vitamins.")
-		return has(s.say("/schedules"), "vitamin", `8:00|0 8 \* \* \*`)
+		return has(s.command("/schedules"), "vitamin", `8:00|0 8 \* \* \*`)
 	}},
 	edit("resize", (*session).photo, "Make this 320 px wide", `width=320\|height=240`),
 	edit("rotate", (*session).photo, "Rotate it 90 degrees", `width=480\|height=640`),
