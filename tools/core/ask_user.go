@@ -17,7 +17,7 @@ type askInput struct {
 func init() {
 	tools.Register(tools.Spec[askInput]{
 		Name: "ask_user", Capability: "core", Core: true, Repeatable: true,
-		Description: "Ask the user one question and wait for the answer. Never use it to ask permission for a tool.",
+		Description: "Get a choice or a missing detail from the user, and wait for it. Only when you cannot go on without it; never to confirm or repeat a request.",
 		Run:         askUser,
 		Resume: func(_ context.Context, _ *tools.Env, _ askInput, woken tools.Woken) (tools.Result, error) {
 			return tools.Textf("The user answered: %s", woken.Answer), nil
@@ -27,7 +27,7 @@ func init() {
 
 func askUser(_ context.Context, _ *tools.Env, in askInput) (tools.Result, error) {
 	if len(in.Options) == 1 {
-		return tools.Result{}, errors.New("give 2 to 4 options, or none for a typed answer")
+		return tools.Result{}, errors.New("give 2 to 4 options, or none for a typed answer. If the user has already said what they want, do that with another tool")
 	}
 	// Platforms refuse the whole message for a button without a label.
 	if slices.ContainsFunc(in.Options, func(option string) bool { return strings.TrimSpace(option) == "" }) {

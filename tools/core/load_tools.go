@@ -15,7 +15,7 @@ type loadInput struct {
 func init() {
 	tools.Register(tools.Spec[loadInput]{
 		Name: "load_tools", Capability: "core", Core: true, Repeatable: true,
-		Description: "Load the tools of capabilities listed in the system prompt.",
+		Description: "Get more tools: for reminders, the web, media, documents and the other capabilities in the system prompt.",
 		Run:         loadTools,
 	})
 }

@@ -27,7 +27,7 @@ type shellInput struct {
 func init() {
 	tools.Register(tools.Spec[shellInput]{
 		Name: "run_shell", Aliases: []string{"run_command", "bash"}, Capability: "exec", Core: true, Risk: approvals.Medium, RunsCode: true,
-		Description: "Run Bash in the workspace; nothing else persists. Offline unless network is set.",
+		Description: "Run a Bash command in the workspace: move, copy, search or count files, make folders, calculate, run code. Only files persist. Offline unless network is set.",
 		Assess: func(ctx context.Context, env *tools.Env, in shellInput, a *tools.Assessment) error {
 			if err := checkCommand(in.Command); err != nil {
 				return err

@@ -22,7 +22,7 @@ type editInput struct {
 func init() {
 	tools.Register(tools.Spec[editInput]{
 		Name: "edit_file", Capability: "fs", Core: true, Risk: approvals.Low,
-		Description: "Replace exact text old with new, or apply a unified diff.",
+		Description: "Change a text file: replace exact text old with new, or apply a unified diff.",
 		Assess: func(ctx context.Context, env *tools.Env, in editInput, a *tools.Assessment) error {
 			change, err := planEdit(env, in)
 			if err != nil {

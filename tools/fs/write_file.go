@@ -22,7 +22,7 @@ type writeInput struct {
 func init() {
 	tools.Register(tools.Spec[writeInput]{
 		Name: "write_file", Aliases: []string{"create_file"}, Capability: "fs", Core: true, Risk: approvals.Low,
-		Description: "Create or replace a text file.",
+		Description: "Create or replace a text file, or add to its end with append.",
 		Assess: func(ctx context.Context, env *tools.Env, in writeInput, a *tools.Assessment) error {
 			in.Path = in.destination(env)
 			change, err := planWrite(env, in)

@@ -19,7 +19,7 @@ type imageInput struct {
 func init() {
 	tools.Register(tools.Spec[imageInput]{
 		Name: "image_edit", Capability: capability, Risk: approvals.Low, Unlocked: true, Repeatable: true, Programs: ffmpeg,
-		Description: "Edit a picture into a new file, upright and without location data. " +
+		Description: "Resize, crop, rotate, convert or otherwise edit a photo or picture. The result is a new file, upright and without location data. " +
 			"Every parameter given applies. resize: width, height or scale; one side keeps the aspect. compress: quality or max_kb. " +
 			"adjust: brightness, contrast and saturation are factors, 1 is unchanged. blur, sharpen: amount, 1 by default. " +
 			"text: any language. watermark: text, or a logo in images. collage: input and images. sticker: a 512 px WebP.",

@@ -26,7 +26,8 @@ type editInput struct {
 func init() {
 	tools.Register(tools.Spec[editInput]{
 		Name: "media_edit", Capability: capability, Risk: approvals.Low, Unlocked: true, Repeatable: true, Programs: ffmpeg,
-		Description: "Edit a video, GIF or sound into a new file. Every parameter given applies, so one call can trim, resize and fade. " +
+		Description: "Cut, convert, speed up, mute or otherwise edit a video, GIF or sound, or take a video's sound out as a file. The result is a new file. " +
+			"Every parameter given applies, so one call can trim, resize and fade. " +
 			"trim: start, end, duration. convert: format (mp4, webm, mov, mkv, avi, gif, mp3, m4a, ogg, wav, flac). " +
 			"resize: width, height or scale; one side keeps the aspect. compress: quality or max_mb. speed: 0.25 to 4. " +
 			"volume: 0 to 3. thumbnail: the frame at start. frames: ten, or fps a second. " +

@@ -31,7 +31,7 @@ func (in viewInput) remote() bool { return strings.Contains(in.Path, "://") }
 func init() {
 	tools.Register(tools.Spec[viewInput]{
 		Name: "view_image", Capability: capability, Repeatable: true, Programs: ffmpeg,
-		Description: "Look at a picture, or a video's first moment: its size, its text and what it shows.",
+		Description: "Describe what a picture, or a video's first moment, shows. It changes nothing, and an edit does not need it.",
 		Assess: func(ctx context.Context, env *tools.Env, in viewInput, a *tools.Assessment) error {
 			if !in.remote() {
 				return nil

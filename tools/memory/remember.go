@@ -31,7 +31,7 @@ type rememberInput struct {
 func init() {
 	tools.Register(tools.Spec[rememberInput]{
 		Name: "remember", Aliases: []string{"memory_save"}, Capability: "memory", Core: true, Repeatable: true,
-		Description: "Save one lasting fact or preference for later conversations.",
+		Description: "Remember one fact or preference that the user tells you, for later conversations.",
 		Assess: func(_ context.Context, env *tools.Env, in rememberInput, _ *tools.Assessment) error {
 			switch {
 			case env.Mode == approvals.Plan:
