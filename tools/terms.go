@@ -15,7 +15,7 @@ func (e *Env) ChildTerms(profileName string) (store.Terms, error) {
 	own := e.Run.Terms
 	terms := store.Terms{
 		Profile: cmp.Or(profileName, own.Profile), Within: slices.Clone(own.Within), Model: own.Model, Mode: string(e.Mode),
-		Scopes: own.Scopes, Scheduled: own.Scheduled || own.Origin == store.FromSchedule,
+		Scopes: own.Scopes, Caller: own.Caller, Scheduled: own.Scheduled || own.Origin == store.FromSchedule,
 	}
 	// The chat's profile is named, so that giving the chat a wider one later does not widen this run.
 	above := []string{own.Profile}

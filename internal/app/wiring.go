@@ -48,6 +48,7 @@ var platforms = []func(*App) error{
 	wireMetrics,
 	wireConsole,
 	wireProcessPanel,
+	wireRunner,
 	// Each adds its adapter only if it is configured.
 	wireTelegram,
 	wireLinks,
@@ -59,6 +60,8 @@ var commands = []command{
 	{"setup", "", "ask for tokens and a model key, check them and write .env", setup},
 	{"doctor", "", "check the tokens, the model, the programs and the sandbox", doctor},
 	{"telegram-logout", "[--from URL] [--yes]", "release the Telegram bot, before moving it to a self-hosted Bot API server", telegramLogOut},
+	{"mcp", "[--session URL | --workspace DIR]", "serve the tools over stdio: a running bot's, or on a folder", serveMCP},
+	{"session", "add NAME [--chat CHAT] | list | revoke ID", "let another program use a chat's tools, over MCP or HTTP", manageSessions},
 	{"tools", "[--json]", "list the tools", listTools},
 	{"tool", "NAME --workspace DIR --args JSON [--explain]", "run one tool, or only say how risky the call is", runTool},
 }
