@@ -5,6 +5,7 @@ info:
   description: |
     The routes for other programs, on `REMORA_LISTEN`. [mcp.md](mcp.md) explains sessions.
     The console's own routes, the platforms' webhooks and file links are not part of this interface.
+    While the bot shuts down, a route under `/runner` answers 503 in plain text, with `Retry-After`.
 servers:
   - url: /
 security:
@@ -265,14 +266,46 @@ paths:
           content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
         "401": {$ref: "#/components/responses/Unauthorized"}
         default: {$ref: "#/components/responses/Other"}
+  /healthz:
+    get:
+      operationId: health
+      summary: Say that the process is alive.
+      security: []
+      responses:
+        "200": {$ref: "#/components/responses/Plain"}
+  /readyz:
+    get:
+      operationId: readiness
+      summary: Say whether the process can take work.
+      security: []
+      responses:
+        "200": {$ref: "#/components/responses/Plain"}
+        "503":
+          description: It is shutting down, or names what it cannot reach.
+          content: {text/plain: {schema: {type: string}}}
+  /metrics:
+    get:
+      operationId: metrics
+      summary: Metrics, in Prometheus's text format.
+      description: While REMORA_METRICS_TOKEN is not set, only the same machine may ask, and needs no token.
+      security: [{metrics: []}, {}]
+      responses:
+        "200": {$ref: "#/components/responses/Plain"}
+        "401":
+          description: The token is missing or wrong.
+          content: {text/plain: {schema: {type: string}}}
 components:
   securitySchemes:
+    metrics: {type: http, scheme: bearer, description: REMORA_METRICS_TOKEN.}
     operator: {type: http, scheme: bearer, description: "REMORA_CONSOLE_TOKEN, or the file console-token in the data folder."}
     session: {type: http, scheme: bearer, description: The token of the session in the path.}
   parameters:
     Session: {name: id, in: path, required: true, schema: {type: string}}
     Call: {name: call, in: path, required: true, schema: {type: string}}
   responses:
+    Plain:
+      description: Text.
+      content: {text/plain: {schema: {type: string}}}
     Ended:
       description: The call has ended. Its status says how.
       content: {application/json: {schema: {$ref: "#/components/schemas/Call"}}}

@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
 	"io"
 	"io/fs"
-	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -106,12 +108,15 @@ func TestTheOpenAPIFileIsTrue(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	bot := process.New(t, "REMORA_CONSOLE_TOKEN="+operatorToken)
+	bot := process.New(t, "REMORA_CONSOLE_TOKEN="+operatorToken, "REMORA_METRICS_TOKEN=scraper-token")
 	plant(t, filepath.Join(bot.Data, "skills", "needed", "SKILL.md"), "---\nname: needed\ndescription: A profile names it.\n---\nBe brief.\n")
 	plant(t, filepath.Join(bot.Dir, "remora.toml"), "[profiles.reader]\ntools = [\"read_file\"]\nskills = [\"needed\"]\n")
 	d := described{t, bot.Start().URL, router, map[string]bool{}}
 	d.operatorRoutes()
 	d.sessionRoutes()
+	d.ask("", "GET /healthz", "", 200, "ok")
+	d.ask("", "GET /readyz", "", 200, "ok")
+	d.ask("scraper-token", "GET /metrics", "", 200, "remora_")
 
 	// Only a tool that takes seconds to stop gives this one.
 	d.seen["cancelCall 202"] = true
@@ -211,30 +216,53 @@ func (d described) sessionRoutes() {
 	d.ask(token, "POST "+path+"/mcp", `{"jsonrpc":"2.0","method":"notifications/initialized"}`, 202, "")
 }
 
-// Any route in the source counts, but for those that the file says it leaves out.
-func TestTheOpenAPIFileHasEveryRoute(t *testing.T) {
-	pattern, elsewhere := regexp.MustCompile(`"((?:GET|POST|PUT|PATCH|DELETE) /[^" ]*)"`), regexp.MustCompile(` /(\{\$\}|console/|slack/|telegram/)`)
-	served, root := map[string]bool{}, os.DirFS("../..")
-	err := fs.WalkDir(root, ".", func(path string, _ fs.DirEntry, err error) error {
-		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") || strings.HasPrefix(path, "internal/kit/") || strings.HasPrefix(path, "runtime/links/") {
-			return err
+// routesIn finds a folder's patterns for a ServeMux: "GET /path", or "GET " and a constant.
+func routesIn(t *testing.T, folder string) (routes []string) {
+	files, _ := filepath.Glob(folder + "/*.go")
+	constants, source := map[string]string{}, ""
+	for _, name := range slices.DeleteFunc(files, func(name string) bool { return strings.HasSuffix(name, "_test.go") }) {
+		text, _ := os.ReadFile(name)
+		source += string(text)
+		file, err := parser.ParseFile(token.NewFileSet(), name, text, 0)
+		if err != nil {
+			t.Fatal(err)
 		}
-		source, err := fs.ReadFile(root, path)
-		for _, match := range pattern.FindAllStringSubmatch(string(source), -1) {
-			if !elsewhere.MatchString(match[1]) {
-				served[match[1]] = true
+		for node := range ast.Preorder(file) {
+			if spec, ok := node.(*ast.ValueSpec); ok {
+				for i, value := range spec.Values {
+					if literal, ok := value.(*ast.BasicLit); ok {
+						constants[spec.Names[i].Name] = strings.Trim(literal.Value, `"`)
+					}
+				}
 			}
 		}
-		return err
+	}
+	for _, match := range regexp.MustCompile(`"(GET|POST|PUT|PATCH|DELETE) (?:(/[^" ]*)"|" ?\+ ?(\w+))`).FindAllStringSubmatch(source, -1) {
+		routes = append(routes, match[1]+" "+match[2]+constants[match[3]])
+	}
+	return routes
+}
+
+func TestTheOpenAPIFileHasEveryRoute(t *testing.T) {
+	var served, listed []string
+	err := filepath.WalkDir("../..", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() {
+			return err
+		}
+		// The file says that it leaves out the platforms' routes and file links.
+		if slices.Contains([]string{".git", "data", "adapters", "runtime/links", "internal/kit"}, strings.TrimPrefix(path, "../../")) {
+			return fs.SkipDir
+		}
+		served = append(served, slices.DeleteFunc(routesIn(t, path), func(route string) bool { return strings.Contains(route, " /telegram") })...)
+		return nil
 	})
-	var listed []string
 	for path, item := range loadOpenAPI(t).Paths.Map() {
 		for method := range item.Operations() {
 			listed = append(listed, method+" "+path)
 		}
 	}
 	slices.Sort(listed)
-	if routes := slices.Sorted(maps.Keys(served)); err != nil || !slices.Equal(listed, routes) {
-		t.Errorf("docs/openapi.yaml has\n%s\nand the source has (%v)\n%s", strings.Join(listed, "\n"), err, strings.Join(routes, "\n"))
+	if slices.Sort(served); err != nil || !slices.Equal(listed, served) {
+		t.Errorf("docs/openapi.yaml has\n%s\nand the source has (%v)\n%s", strings.Join(listed, "\n"), err, strings.Join(served, "\n"))
 	}
 }
