@@ -66,6 +66,7 @@ func TestAddAsPeopleSaveIt(t *testing.T) {
 		"Notepad":      "\ufeff" + strings.ReplaceAll(menu, "\n", "\r\n"),
 		"UTF-16":       utf16,
 		"loose":        "\n" + strings.Replace(menu, "---\n", "--- \n", 2),
+		"pasted":       strings.Replace(menu, ": ", ":\u00a0", 3),
 		"commas":       strings.Replace(menu, ") Read", "), Read", 1),
 		"list":         strings.Replace(menu, "Bash(git add:*) Read", "\n  - Bash(git add:*)\n  - Read\nmetadata: {version: 1}", 1),
 		"folded":       strings.Replace(menu, "Writes the", ">\n  Writes\n  the", 1),
@@ -88,6 +89,10 @@ func TestAddAsPeopleSaveIt(t *testing.T) {
 			}
 		})
 	}
+	long := add(t, New(t.TempDir()), "---\nname: a\ndescription: "+strings.Repeat("é", 1100)+"\n---")
+	if long.Description != strings.Repeat("é", 1023)+"…" {
+		t.Errorf("a long one: %q", long.Description)
+	}
 	colon := add(t, New(t.TempDir()), "---\nname: a\ndescription: Use when: asked for \"a\"\n---")
 	if colon.Description != `Use when: asked for "a"` {
 		t.Errorf("with a colon: %q", colon.Description)
@@ -106,8 +111,7 @@ func TestBadUploadChangesNothing(t *testing.T) {
 		"must begin with":              "# Menu",
 		`"My Menu" must be`:            strings.Replace(menu, "name: menu", "name: My Menu", 1),
 		`"../menu" must be`:            strings.Replace(menu, "name: menu", "name: ../menu", 1),
-		"not 0":                        "---\nname: menu\n---\n",
-		"not 1025":                     "---\nname: menu\ndescription: " + strings.Repeat("é", 1025) + "\n---\n",
+		"needs a description":          "---\nname: menu\n---\n",
 		"line 3":                       "---\nname: menu\nname: again\n---\n",
 		"over 128 KB":                  menu + strings.Repeat("x", mostMainBytes),
 		"neither a zip":                "\x1f\x8b\x08\x00",

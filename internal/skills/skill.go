@@ -13,6 +13,8 @@ import (
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"remora/internal/chat"
 )
 
 const (
@@ -92,6 +94,8 @@ func parse(raw []byte) (Skill, error) {
 		return Skill{}, fmt.Errorf("%s must begin with a name and a description between two lines of ---", mainFile)
 	}
 	var front frontMatter
+	// Text pasted from a page has no-break spaces, which YAML does not take for spaces.
+	parts[1] = strings.ReplaceAll(parts[1], "\u00a0", " ")
 	if err := yaml.Unmarshal([]byte(parts[1]), &front); err != nil && yaml.Unmarshal(quoted(parts[1]), &front) != nil {
 		return Skill{}, fmt.Errorf("the front matter of %s: %w", mainFile, err)
 	}
@@ -99,11 +103,13 @@ func parse(raw []byte) (Skill, error) {
 		Name: front.Name, Description: strings.Join(strings.Fields(front.Description), " "), Compatibility: strings.TrimSpace(front.Compatibility),
 		AllowedTools: front.AllowedTools, Body: strings.TrimSpace(parts[2]),
 	}
-	switch length := utf8.RuneCountInString(skill.Description); {
+	// Published skills overrun the format's limit, and are none the worse for a cut.
+	skill.Description = chat.Clip(skill.Description, 1024)
+	switch {
 	case !isName(skill.Name):
 		return Skill{}, fmt.Errorf("the name %q must be 1 to 64 lower-case letters and digits, with single hyphens between words", skill.Name)
-	case length == 0 || length > 1024:
-		return Skill{}, fmt.Errorf("the description of %s must have 1 to 1,024 characters, not %d", skill.Name, length)
+	case skill.Description == "":
+		return Skill{}, fmt.Errorf("%s needs a description, which says when to use it", skill.Name)
 	}
 	return skill, nil
 }

@@ -99,7 +99,7 @@ func runScript(ctx context.Context, env *tools.Env, in scriptInput) (tools.Resul
 	// Staging afresh each time undoes whatever a command did to the last copy. No name here needs quoting.
 	dir, packed := stagedSkills+call.Name, stagedSkills+chat.NewToken()+".tar"
 	command := fmt.Sprintf(`rm -rf %[1]s && mkdir %[1]s && tar -xmof %[2]s -C %[1]s; staged=$?; rm -f %[2]s
-[ $staged = 0 ] && SKILL_DIR="$PWD/%[1]s" %[3]s`, dir, packed, call.Command)
+[ $staged = 0 ] && SKILL_DIR="$PWD/%[1]s" PYTHONPATH="$PWD/%[1]s" %[3]s`, dir, packed, call.Command)
 	return inSandbox(ctx, local{env, in.Network}, transferTime+call.timeout(), func(m machines.Machine) (tools.Result, error) {
 		sending, cancel := context.WithTimeoutCause(ctx, transferTime, errSlow)
 		defer cancel()

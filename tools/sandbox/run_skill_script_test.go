@@ -26,7 +26,7 @@ func withSkills(t *testing.T) func(*core.Core) {
 		"menu/SKILL.md":            "---\nname: menu\ndescription: Menus.\n---\n",
 		"menu/assets/dishes.txt":   "soup",
 		"menu/scripts/print.sh":    "\ufeffcat \"$SKILL_DIR/assets/dishes.txt\" > menu.txt\r\nprintf '<%s>' \"$@\"\r\n",
-		"menu/scripts/price it.py": "import sys, rates\nprint(rates.SOUP)\nsys.exit(3)\n",
+		"menu/scripts/price it.py": "import sys\nfrom scripts import rates\nprint(rates.SOUP)\nsys.exit(3)\n",
 		"menu/scripts/rates.py":    "SOUP = 4.5\n",
 		"menu/scripts/spoil":       "#!/bin/sh\necho mud > \"$SKILL_DIR/assets/dishes.txt\"\n",
 		"notes/SKILL.md":           "---\nname: notes\ndescription: Notes.\nallowed-tools: Read\n---\n",
