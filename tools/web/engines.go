@@ -12,8 +12,6 @@ import (
 	"strconv"
 	"strings"
 
-	"google.golang.org/genai"
-
 	"remora/internal/chat"
 	"remora/internal/transcript"
 )
@@ -114,40 +112,5 @@ func SearXNG(base, _ string) Engine {
 			err = fmt.Errorf("%s found nothing, but %d of its engines did not answer; try again later", s.name, len(answer.Silent))
 		}
 		return findings{hits: answer.Results}, err
-	}
-}
-
-// Gemini returns an engine that asks a model with Google Search. It is a request
-// of its own, since the API will not mix that tool with the agent's.
-func Gemini(base, key, model string) Engine {
-	type request struct {
-		Contents []*genai.Content `json:"contents"`
-		Tools    []genai.Tool     `json:"tools"`
-	}
-	s := service{"Gemini", "X-Goog-Api-Key", key, "check GEMINI_API_KEY"}
-	return func(ctx context.Context, query string, _ int) (found findings, err error) {
-		var answer genai.GenerateContentResponse
-		body := request{genai.Text("Search the web and report briefly what you find on: " + query), []genai.Tool{{GoogleSearch: &genai.GoogleSearch{}}}}
-		if err := call(ctx, s, base+"/v1beta/models/"+url.PathEscape(model)+":generateContent", &body, &answer); err != nil {
-			return found, err
-		}
-		if len(answer.Candidates) == 0 || answer.Candidates[0] == nil {
-			return found, fmt.Errorf("%s declined this search", s.name)
-		}
-		if u := answer.UsageMetadata; u != nil {
-			found.usage = transcript.Usage{Input: int64(u.PromptTokenCount), Output: int64(u.CandidatesTokenCount + u.ThoughtsTokenCount)}
-		}
-		found.answer = strings.TrimSpace(answer.Text())
-		if grounding := answer.Candidates[0].GroundingMetadata; grounding != nil {
-			for _, chunk := range grounding.GroundingChunks {
-				if chunk != nil && chunk.Web != nil {
-					found.hits = append(found.hits, hit{Title: chunk.Web.Title, URL: chunk.Web.URI})
-				}
-			}
-		}
-		if len(found.hits) == 0 && found.answer != "" {
-			found.answer += "\n[No source backs this answer.]"
-		}
-		return found, nil
 	}
 }

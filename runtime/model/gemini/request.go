@@ -1,7 +1,6 @@
 package gemini
 
 import (
-	"encoding/base64"
 	"encoding/json"
 
 	"remora/internal/transcript"
@@ -26,8 +25,6 @@ type part struct {
 }
 
 func (p part) plain() bool { return p.Text != nil && p.Signature == "" }
-
-func signature(raw []byte) string { return base64.StdEncoding.EncodeToString(raw) }
 
 type blob struct {
 	MIME string `json:"mimeType"`
@@ -56,20 +53,25 @@ type toolbox struct {
 	Declarations []declaration `json:"functionDeclarations"`
 }
 
-// body returns a request in the form that the SDK's hook takes.
-func body(req model.Request) map[string]any {
-	fields := map[string]any{"contents": contents(req)}
+type request struct {
+	System   *content  `json:"systemInstruction,omitempty"`
+	Tools    []toolbox `json:"tools,omitempty"`
+	Contents []content `json:"contents"`
+}
+
+func body(req model.Request) request {
+	r := request{Contents: contents(req)}
 	if req.System != "" {
-		fields["systemInstruction"] = content{Parts: []part{{Text: &req.System}}}
+		r.System = &content{Parts: []part{{Text: &req.System}}}
 	}
 	if len(req.Tools) > 0 {
 		declared := make([]declaration, len(req.Tools))
 		for i, tool := range req.Tools {
 			declared[i] = declaration{tool.Name, tool.Description, wire.Schema(tool.Schema)}
 		}
-		fields["tools"] = []toolbox{{declared}}
+		r.Tools = []toolbox{{declared}}
 	}
-	return fields
+	return r
 }
 
 func contents(req model.Request) []content {

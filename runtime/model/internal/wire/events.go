@@ -3,6 +3,7 @@ package wire
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"io"
@@ -14,14 +15,16 @@ import (
 
 const largestEvent = 32 << 20
 
-// API is a service in OpenAI's style: a bearer key, JSON in, server-sent events out.
+// API is a service that takes JSON and answers in server-sent events.
 type API struct {
 	model.Endpoint
-	client *http.Client
+	// KeyHeader carries the key; with none it is a bearer token.
+	KeyHeader string
+	client    *http.Client
 }
 
 // NewAPI returns the service at an endpoint.
-func NewAPI(at model.Endpoint) API { return API{at, NewClient(at)} }
+func NewAPI(at model.Endpoint) API { return API{Endpoint: at, client: newClient(at)} }
 
 // Call posts body, or gets path if body is nil, and passes each event's data to
 // take until that is done. A plain JSON reply counts as one event. The data is valid only during take.
@@ -39,7 +42,9 @@ func (a API) Call(ctx context.Context, path string, body any, take func(data []b
 		return err
 	}
 	req.Header.Set("Content-Type", "application/json")
-	if a.Key != "" {
+	if a.KeyHeader != "" {
+		req.Header.Set(a.KeyHeader, a.Key)
+	} else if a.Key != "" {
 		req.Header.Set("Authorization", "Bearer "+a.Key)
 	}
 	resp, err := a.client.Do(req)
@@ -54,16 +59,33 @@ func (a API) Call(ctx context.Context, path string, body any, take func(data []b
 		}
 		return err
 	}
-	lines := bufio.NewScanner(resp.Body)
+	return readEvents(resp.Body, take)
+}
+
+func readEvents(stream io.Reader, take func(data []byte) (done bool, err error)) error {
+	lines := bufio.NewScanner(stream)
 	lines.Buffer(nil, largestEvent)
-	for lines.Scan() {
+	// Gemini ends a stream that fails with a bare error object, over several lines.
+	var bare []byte
+	for lines.Scan() && len(bare) < largestEvent {
+		if bare != nil || bytes.HasPrefix(lines.Bytes(), []byte("{")) {
+			bare = append(bare, lines.Bytes()...)
+			continue
+		}
 		data, ok := bytes.CutPrefix(lines.Bytes(), []byte("data:"))
 		if data = bytes.TrimSpace(data); !ok || len(data) == 0 {
 			continue
 		}
-		if done, err := take(data); done || err != nil {
-			return err
+		if done, err := take(data); err != nil {
+			// The last line of a stream that broke is incomplete, which is not the cause.
+			return cmp.Or(lines.Err(), err)
+		} else if done {
+			return nil
 		}
+	}
+	if json.Valid(bare) {
+		_, err := take(bare)
+		return err
 	}
 	return lines.Err()
 }

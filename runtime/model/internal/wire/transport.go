@@ -22,9 +22,9 @@ const (
 	lingering = 250 * time.Millisecond
 )
 
-// NewClient returns a client that gives up on silence, and whose every reply but
+// newClient returns a client that gives up on silence, and whose every reply but
 // a success is a *model.Error. It follows no redirect, which could carry the key elsewhere.
-func NewClient(at model.Endpoint) *http.Client {
+func newClient(at model.Endpoint) *http.Client {
 	return &http.Client{Transport: &transport{
 		patience: cmp.Or(at.Patience, usualPatience),
 		next: &http.Transport{
@@ -81,11 +81,7 @@ func (w *watched) Read(p []byte) (int, error) {
 	if err == nil || errors.Is(err, io.EOF) {
 		return n, err
 	}
-	err = cmp.Or(context.Cause(w.ctx), err)
-	if broken, ok := w.ctx.Value(brokenKey{}).(*error); ok {
-		*broken, err = err, io.EOF
-	}
-	return n, err
+	return n, cmp.Or(context.Cause(w.ctx), err)
 }
 
 func (w *watched) Close() error {
@@ -94,12 +90,4 @@ func (w *watched) Close() error {
 	w.timer.Stop()
 	defer w.cancel(nil)
 	return w.ReadCloser.Close()
-}
-
-type brokenKey struct{}
-
-// Quietly makes a stream that breaks just end, with the cause in broken. It is
-// for an SDK that would print the cause past the bot's log.
-func Quietly(ctx context.Context, broken *error) context.Context {
-	return context.WithValue(ctx, brokenKey{}, broken)
 }
