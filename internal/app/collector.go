@@ -6,17 +6,24 @@ import (
 	"runtime/metrics"
 )
 
-// largeHeap is where memory becomes dearer than the CPU of collecting more often.
-const largeHeap = 24 << 20
+const (
+	// Below smallHeap, collections would follow each other every few messages.
+	smallHeap = 6 << 20
+	// largeHeap is where memory becomes dearer than the CPU of collecting more often.
+	largeHeap = 24 << 20
+)
 
-// paceCollector lets a small heap double between collections and a large one grow
-// by half. It calls itself again after each collection.
+// paceCollector lets a heap grow the less between collections, the larger it is.
+// It calls itself again after each collection.
 func paceCollector() {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	if metrics.Read(live); live[0].Value.Uint64() > largeHeap {
+	switch metrics.Read(live); {
+	case live[0].Value.Uint64() > largeHeap:
 		debug.SetGCPercent(50)
-	} else {
+	case live[0].Value.Uint64() > smallHeap:
 		debug.SetGCPercent(100)
+	default:
+		debug.SetGCPercent(250)
 	}
 	runtime.AddCleanup(new([32]byte), func(struct{}) { paceCollector() }, struct{}{})
 }

@@ -108,6 +108,7 @@ func (a *App) run(stop context.Context, listener net.Listener) error {
 		return err
 	}
 	a.countWork()
+	a.whileServing(shrinkWhenIdle)
 	ctx, halt := context.WithCancel(context.WithoutCancel(stop))
 	defer halt()
 	group, ctx := errgroup.WithContext(ctx)
