@@ -3,7 +3,10 @@
 package bench
 
 import (
+	"fmt"
+	"os"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -53,4 +56,18 @@ func timed(n int, fn func()) []time.Duration {
 		samples[i] = time.Since(start)
 	}
 	return samples
+}
+
+// cpuTime is what a bot has used so far, in the kernel too, in milliseconds.
+func cpuTime(b *testing.B, bot *process.Bot) float64 {
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", bot.PID()))
+	if err != nil {
+		b.Skipf("cannot read the bot's CPU time here: %v", err)
+	}
+	var user, system float64
+	fields := strings.Fields(string(stat))
+	if _, err := fmt.Sscan(fields[13]+" "+fields[14], &user, &system); err != nil {
+		b.Fatal(err)
+	}
+	return (user + system) * 10 // clock ticks are hundredths of a second
 }

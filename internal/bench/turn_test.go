@@ -2,7 +2,6 @@ package bench
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -23,14 +22,21 @@ type stage struct {
 	bot      *process.Bot
 }
 
-func newStage(b *testing.B, people int) stage {
-	s := stage{telegram: telegramtest.New(b), models: modeltest.New(b, nil)}
-	var owners []string
-	for id := range people {
-		owners = append(owners, fmt.Sprint("telegram:", id+1))
-	}
-	s.bot = process.New(b, slices.Concat(s.telegram.Env(), s.models.Env(), []string{"REMORA_OWNERS=" + strings.Join(owners, ",")})...)
+func newStage(b *testing.B, people int) stage { return newScriptedStage(b, people, nil) }
+
+func newScriptedStage(b *testing.B, people int, script modeltest.Script) stage {
+	s := stage{telegram: telegramtest.New(b), models: modeltest.New(b, script)}
+	s.bot = process.New(b, slices.Concat(s.telegram.Env(), s.models.Env(), []string{owners(people)})...)
 	return s
+}
+
+// owners lets in the people whose ids run from 1 to n.
+func owners(n int) string {
+	var ids []string
+	for id := range n {
+		ids = append(ids, fmt.Sprint("telegram:", id+1))
+	}
+	return "REMORA_OWNERS=" + strings.Join(ids, ",")
 }
 
 // roundTrip returns the time from a message to its reply.
@@ -77,20 +83,6 @@ func commits(b *testing.B, bot *process.Bot) (n int) {
 	return n
 }
 
-// cpuTime is what the bot has used so far, in milliseconds.
-func cpuTime(b *testing.B, bot *process.Bot) float64 {
-	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", bot.PID()))
-	if err != nil {
-		b.Skipf("cannot read the bot's CPU time here: %v", err)
-	}
-	var user, system float64
-	fields := strings.Fields(string(stat))
-	if _, err := fmt.Sscan(fields[13]+" "+fields[14], &user, &system); err != nil {
-		b.Fatal(err)
-	}
-	return (user + system) * 10 // clock ticks are hundredths of a second
-}
-
 func BenchmarkMessageToReply(b *testing.B) {
 	const chats, turns = 30, 10
 	s := newStage(b, chats)
@@ -107,7 +99,7 @@ func BenchmarkMessageToReply(b *testing.B) {
 			time.Sleep(5 * time.Millisecond)
 		}
 	}
-	report(b, (cpuTime(b, s.bot)-started)/(chats*turns), "cpu-ms/turn")
+	atMost(b, (cpuTime(b, s.bot)-started)/(chats*turns), 3, "cpu-ms/turn")
 	var hurried []time.Duration
 	for i := range int64(chats * turns) {
 		hurried = append(hurried, roundTrip(s.telegram.User(i%chats+1, "Ana"), fmt.Sprintf("go %03d", i)))
@@ -127,9 +119,33 @@ func BenchmarkThousandChats(b *testing.B) {
 	const chats = 1000
 	s := newStage(b, chats)
 	s.models.SetDelay(time.Second)
+	s.start()
+	atMost(b, s.rush(chats).Seconds(), 3, "all-answered-s")
+	atMost(b, s.bot.Memory("VmHWM"), 150, "peak-MiB")
+}
+
+func BenchmarkThousandChatsPaced(b *testing.B) {
+	const chats, limit = 1000, 30 // a second
+	s := newStage(b, chats)
+	s.telegram.LimitRates()
+	s.models.SetDelay(time.Second)
+	s.bot.Env = append(s.bot.Env, "REMORA_PACING=on")
+	s.start()
+	took := s.rush(chats).Seconds()
+	report(b, took, "all-answered-s")
+	atMost(b, took/(float64(chats)/limit), 1.1, "x-limit")
+	atMost(b, float64(len(s.telegram.Calls("sendMessage"))-chats), 0, "refused")
+}
+
+// start returns once the bot polls.
+func (s stage) start() {
 	launched := time.Now()
 	s.bot.Start()
 	s.telegram.AwaitCall("getUpdates", launched)
+}
+
+// rush has so many people write at once, and returns how long the last one waited.
+func (s stage) rush(chats int) (last time.Duration) {
 	var users []*telegramtest.User
 	for id := range int64(chats) {
 		users = append(users, s.telegram.User(id+1, "Ana"))
@@ -138,12 +154,10 @@ func BenchmarkThousandChats(b *testing.B) {
 	for _, user := range users {
 		user.Say("hi")
 	}
-	var last time.Duration
 	for _, user := range users {
 		last = max(last, user.Await("re: hi").At.Sub(start))
 	}
-	atMost(b, last.Seconds(), 3, "all-answered-s")
-	atMost(b, s.bot.Memory("VmHWM"), 150, "peak-MiB")
+	return last
 }
 
 func BenchmarkStart(b *testing.B) {
@@ -157,6 +171,12 @@ func BenchmarkStart(b *testing.B) {
 		time.Sleep(100 * time.Millisecond)
 	}
 	atMost(b, percentile(samples, 50), 200, "first-poll-ms")
-	time.Sleep(time.Second)
-	report(b, s.bot.Memory("VmRSS"), "idle-MiB")
+	time.Sleep(3 * time.Second)
+	atMost(b, s.bot.Memory("VmRSS"), 30, "idle-MiB")
+	for i := range 100 {
+		roundTrip(s.telegram.User(1, "Ana"), fmt.Sprintf("hi %03d", i))
+	}
+	time.Sleep(3 * time.Second)
+	report(b, s.bot.Memory("VmRSS"), "after-use-MiB")
+	report(b, s.bot.Memory("RssAnon"), "after-use-private-MiB")
 }
