@@ -58,7 +58,7 @@ func BenchmarkPeer(b *testing.B) {
 		b.Skip("BENCH_PEER names no bot to compare with")
 	}
 	both := [2]*contender{enter(b, "remora", ""), enter(b, "peer", os.Getenv("BENCH_PEER"))}
-	time.Sleep(3 * time.Second)
+	time.Sleep(settling)
 	var cpu [2]float64
 	for i, c := range both {
 		report(b, c.bot.Memory("VmRSS"), c.name+"-idle-MiB")

@@ -15,6 +15,9 @@ import (
 	"remora/internal/kit/telegramtest"
 )
 
+// settling is long enough for a bot to notice that it is idle.
+const settling = 7 * time.Second
+
 // stage is the real binary between the stand-ins, open to everyone on Telegram.
 type stage struct {
 	telegram *telegramtest.Server
@@ -171,12 +174,13 @@ func BenchmarkStart(b *testing.B) {
 		time.Sleep(100 * time.Millisecond)
 	}
 	atMost(b, percentile(samples, 50), 200, "first-poll-ms")
-	time.Sleep(3 * time.Second)
+	time.Sleep(settling)
 	atMost(b, s.bot.Memory("VmRSS"), 30, "idle-MiB")
+	report(b, s.bot.Memory("VmHWM"), "peak-MiB")
 	for i := range 100 {
 		roundTrip(s.telegram.User(1, "Ana"), fmt.Sprintf("hi %03d", i))
 	}
-	time.Sleep(3 * time.Second)
-	report(b, s.bot.Memory("VmRSS"), "after-use-MiB")
+	time.Sleep(settling)
+	atMost(b, s.bot.Memory("VmRSS"), 30, "after-use-MiB")
 	report(b, s.bot.Memory("RssAnon"), "after-use-private-MiB")
 }
