@@ -155,7 +155,7 @@ func (s *session) await(ctx context.Context, id string, patience time.Duration) 
 			if err != nil {
 				return call, err
 			}
-			call.Files = viewFiles(env.Workspace, files, func(i int) string { return fmt.Sprintf("%s/toolkit/calls/%s/files/%d", s.url, id, i) })
+			call.attach(env.Workspace, files, func(i int) string { return fmt.Sprintf("%s/toolkit/calls/%s/files/%d", s.url, id, i) })
 		}
 		waited := time.Since(began)
 		if call.ended() || waited >= patience {

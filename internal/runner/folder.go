@@ -86,7 +86,7 @@ func (f *Folder) view(env tools.Env, out gate.Outcome) callView {
 	if len(paths) > 0 {
 		f.files.Store(env.Call, paths)
 	}
-	view.Files = viewFiles(env.Workspace, paths, func(i int) string {
+	view.attach(env.Workspace, paths, func(i int) string {
 		return (&url.URL{Scheme: "file", Path: filepath.Join(env.Workspace.Dir(), paths[i])}).String()
 	})
 	return view

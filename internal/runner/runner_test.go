@@ -153,6 +153,8 @@ func TestASessionHasNoMoreThanItsChatAndItsPerson(t *testing.T) {
 	_, wide := open(t, operator, Order{Chat: "test:1", Profile: "wide"})
 	sent := <-begin(ctx, wide, "send_file", `{"path":"a.key"}`)
 	must(wide.open(ctx, sent.ID, 0)).Close()
+	r.Write("site/index.html", "x")
+	want(t, begin(ctx, wide, "send_file", `{"path":"site"}`), done, "site cannot be fetched")
 
 	set(func(c *store.Chat) { c.Profile, c.Mode = "notes", string(approvals.Plan) })
 	want(t, begin(ctx, wide, "list_files", "{}"), "", "outside this session's scope")

@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"mime"
 	"net/http"
@@ -109,11 +110,12 @@ func findTool(scope tools.Set, name string) (*tools.Tool, error) {
 	return nil, refuse(http.StatusNotFound, "there is no tool %q", name)
 }
 
-// viewFiles leaves out folders, and files that have since gone.
-func viewFiles(ws *workspace.Workspace, paths []string, address func(index int) string) (views []fileView) {
+// attach lists a call's files, and says so of a folder or of one that has since gone.
+func (c *callView) attach(ws *workspace.Workspace, paths []string, address func(index int) string) {
 	for i, name := range paths {
 		file, err := ws.Open(name)
 		if err != nil {
+			c.Text += fmt.Sprintf("\n[%s cannot be fetched: %v]", name, err)
 			continue
 		}
 		if info, err := file.Stat(); err == nil {
@@ -122,9 +124,8 @@ func viewFiles(ws *workspace.Workspace, paths []string, address func(index int) 
 			if sniffed, err := mimetype.DetectReader(file); err == nil && (kind == "" || inlined(kind)) {
 				kind = sniffed.String()
 			}
-			views = append(views, fileView{Index: i, Path: name, Size: info.Size(), Type: kind, URL: address(i)})
+			c.Files = append(c.Files, fileView{Index: i, Path: name, Size: info.Size(), Type: kind, URL: address(i)})
 		}
 		_ = file.Close()
 	}
-	return views
 }

@@ -43,8 +43,8 @@ type scriptCall struct {
 }
 
 func openScript(env *tools.Env, in scriptInput) (call scriptCall, err error) {
-	// The command line has no conversation in which to activate a skill.
-	if !slices.Contains(env.Loaded, skills.ActivePrefix+in.Skill) && env.Run.Starter.ID.Platform() != "cli" {
+	// A call from the command line or a session has no conversation in which to activate a skill.
+	if !slices.Contains(env.Loaded, skills.ActivePrefix+in.Skill) && !env.Run.Direct {
 		return call, fmt.Errorf("the skill %q is not active; call activate_skill first", in.Skill)
 	}
 	if call.Folder, err = tools.Service[*skills.Library](env.Services).Open(in.Skill); err != nil {
