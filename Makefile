@@ -28,7 +28,7 @@ test:
 # Starts PostgreSQL, Temporal and several copies of remora-cluster on loopback.
 test-cluster:
 	@scripts/install test
-	go test -count=1 -vet=off -timeout 15m ./internal/cluster -servers
+	go test -count=1 -vet=off -timeout 15m -parallel 3 ./internal/cluster -servers
 
 bench:
 	@scripts/install $(call level,test)

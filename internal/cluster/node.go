@@ -118,6 +118,7 @@ func (n *Node) Run(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	context.AfterFunc(ctx, func() {
 		n.draining.Store(true)
+		n.Log.Info("draining", "limit", n.settings.Drain)
 		time.AfterFunc(n.settings.Drain, n.halt)
 	})
 	var shared sync.WaitGroup

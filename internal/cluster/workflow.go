@@ -86,7 +86,9 @@ func pursue(ctx workflow.Context, p pursuit) error {
 			return workflow.NewContinueAsNewError(ctx, workWorkflow, p)
 		case wait > 0:
 			var after time.Duration
-			if woken, _ := wakes.ReceiveWithTimeout(ctx, wait, &after); woken {
+			sleep, stopTimer := workflow.WithCancel(ctx)
+			woken, _ := wakes.ReceiveWithTimeout(sleep, wait, &after)
+			if stopTimer(); woken {
 				p.wake(ctx, after)
 				continue
 			}

@@ -75,8 +75,14 @@ type Bot struct {
 // New returns a bot that is not yet running, with settings such as "REMORA_MODE=ask".
 func New(t testing.TB, env ...string) *Bot {
 	t.Helper()
+	return Of(t, "remora/cmd/bot", env...)
+}
+
+// Of is New for another main package.
+func Of(t testing.TB, pkg string, env ...string) *Bot {
+	t.Helper()
 	dir := t.TempDir()
-	b := &Bot{t: t, Binary: Build(t, "remora/cmd/bot"), Dir: dir, Data: filepath.Join(dir, "data")}
+	b := &Bot{t: t, Binary: Build(t, pkg), Dir: dir, Data: filepath.Join(dir, "data")}
 	b.Env = append([]string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "REMORA_DATA=" + b.Data, "REMORA_LISTEN=127.0.0.1:0", "REMORA_PACING=off",
 	}, env...)
