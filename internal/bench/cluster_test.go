@@ -132,7 +132,7 @@ type cost struct {
 // costs returns running totals, once the cluster is idle.
 func (f *fleet) costs(b *testing.B) []cost {
 	clustertest.Eventually(b, "the workflows to end", func() bool {
-		return len(f.Temporal.Workflows("ExecutionStatus='Running' AND WorkflowType='work'")) <= len(f.people) // Each chat's tidying sleeps.
+		return len(f.Temporal.Workflows("ExecutionStatus='Running' AND WorkflowType='work'")) == 0
 	})
 	db, err := pgx.Connect(b.Context(), f.Postgres.URL)
 	if err != nil {

@@ -62,7 +62,7 @@ func (n *Node) Alone(ctx context.Context, name string, task func(context.Context
 
 func (n *Node) keepStarted(ctx context.Context, queue string) {
 	options := client.StartWorkflowOptions{
-		ID: queue, TaskQueue: queue, WorkflowTaskTimeout: decisionTime, WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING,
+		ID: queue, TaskQueue: queue, WorkflowTaskTimeout: takeover, WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING,
 	}
 	for {
 		wait := restartEvery

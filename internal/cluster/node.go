@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -35,6 +36,7 @@ import (
 const (
 	// mostChores bounds a worker's sends, downloads and the like, which take no slot.
 	mostChores = 512
+	pollers    = 4
 	// stopGrace lets handlers save their place once the drain is over.
 	stopGrace = 5 * time.Second
 )
@@ -77,7 +79,7 @@ func New(settings Settings, parts Parts) (*Node, error) {
 	options := client.Options{
 		HostPort: settings.Address, Namespace: settings.Namespace, Identity: n.name, Logger: log.NewStructuredLogger(parts.Log),
 		ConnectionOptions: client.ConnectionOptions{
-			TLSDisabled: !settings.TLS, DialOptions: []grpc.DialOption{grpc.WithChainUnaryInterceptor(n.noteOutage)},
+			TLSDisabled: !settings.TLS, DialOptions: []grpc.DialOption{grpc.WithChainUnaryInterceptor(n.intercept)},
 		},
 	}
 	if settings.TLS {
@@ -99,7 +101,14 @@ func New(settings Settings, parts Parts) (*Node, error) {
 	return n, nil
 }
 
-func (n *Node) noteOutage(ctx context.Context, method string, req, reply any, conn *grpc.ClientConn, call grpc.UnaryInvoker, options ...grpc.CallOption) error {
+// intercept notes outages, and shortens polls. A frozen worker's open polls each swallow
+// a task for a whole takeover, so they must be over before its own work is offered again.
+func (n *Node) intercept(ctx context.Context, method string, req, reply any, conn *grpc.ClientConn, call grpc.UnaryInvoker, options ...grpc.CallOption) error {
+	if strings.HasSuffix(method, "/PollActivityTaskQueue") || strings.HasSuffix(method, "/PollWorkflowTaskQueue") {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, takeover)
+		defer cancel()
+	}
 	err := call(ctx, method, req, reply, conn, options...)
 	if status.Code(err) == codes.Unavailable {
 		n.lastOutage.Store(time.Now().UnixNano())
@@ -126,7 +135,10 @@ func (n *Node) Run(ctx context.Context) error {
 		shared.Add(1)
 		group.Go(func() error {
 			defer shared.Done()
-			return n.serve(ctx, queue, worker.Options{MaxConcurrentActivityExecutionSize: slots, DisableWorkflowWorker: queue != choresQueue}, n.register)
+			return n.serve(ctx, queue, worker.Options{
+				MaxConcurrentActivityExecutionSize: slots, DisableWorkflowWorker: queue != choresQueue,
+				MaxConcurrentActivityTaskPollers: pollers, MaxConcurrentWorkflowTaskPollers: pollers,
+			}, n.register)
 		})
 	}
 	if n.settings.Has(Worker) {

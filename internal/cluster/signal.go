@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	mostSignals = 16 // in flight
+	mostSignals = 8 // in flight
 	signalTime  = 10 * time.Second
 )
 
@@ -27,7 +27,8 @@ type signals struct {
 // wake follows each committed Tx.Wake. It does not block: the wake is stored, so an
 // event can be acknowledged whether or not Temporal is there.
 func (n *Node) wake(wake store.Wake) {
-	if !n.jobs.nudge(wake.Work) {
+	// Tidying is in no hurry, so the sweep starts it when it is due.
+	if wake.Kind != store.KindTidy && !n.jobs.nudge(wake.Work) {
 		n.signal(wake)
 	}
 }
@@ -70,7 +71,7 @@ func (s *signals) flush(patience time.Duration) {
 func (n *Node) send(ctx context.Context, wake store.Wake) error {
 	ctx, cancel := context.WithTimeout(ctx, signalTime)
 	defer cancel()
-	options := client.StartWorkflowOptions{TaskQueue: choresQueue, WorkflowTaskTimeout: decisionTime}
+	options := client.StartWorkflowOptions{TaskQueue: choresQueue, WorkflowTaskTimeout: takeover}
 	_, err := n.temporal.SignalWithStartWorkflow(ctx, workflowID(wake.Work), wakeSignal, max(time.Until(wake.At), 0),
 		options, workWorkflow, pursuit{Order: order{Work: wake.Work}})
 	return err

@@ -28,9 +28,8 @@ const (
 const (
 	// takeover is how long a worker may be silent before its work goes to another.
 	takeover = 6 * time.Second
-	// A workflow's next decision waits stickyWait for the worker that has it cached, and decisionTime for any that took it.
-	stickyWait   = 2 * time.Second
-	decisionTime = 4 * time.Second
+	// stickyWait is how long a workflow's next decision waits for the worker that has it cached.
+	stickyWait = 2 * time.Second
 	// Temporal wants a limit on every activity. One that reaches it is called again.
 	longestCall = 30 * 24 * time.Hour
 	// mostRounds keeps a history short, since a worker that takes it over replays it.
@@ -178,7 +177,7 @@ func ignoresNudges(kind store.Kind) bool { return kind == store.KindDeliver || k
 func nudgeWorker(ctx workflow.Context, work store.Work) {
 	once := &temporal.RetryPolicy{MaximumAttempts: 1}
 	var worker string
-	ctx = workflow.WithLocalActivityOptions(ctx, workflow.LocalActivityOptions{StartToCloseTimeout: decisionTime / 2, RetryPolicy: once})
+	ctx = workflow.WithLocalActivityOptions(ctx, workflow.LocalActivityOptions{StartToCloseTimeout: takeover / 2, RetryPolicy: once})
 	if workflow.ExecuteLocalActivity(ctx, locateActivity, work).Get(ctx, &worker) != nil || worker == "" {
 		return
 	}
