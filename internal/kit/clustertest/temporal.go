@@ -56,7 +56,7 @@ func (s *Temporal) Start() {
 	s.cmd = exec.Command(findTemporal(s.t), "server", "start-dev", "--headless", "--ip", host, "--port", port,
 		"--db-filename", filepath.Join(s.Dir, "temporal.db"), "--sqlite-pragma", "journal_mode=wal", "--sqlite-pragma", "synchronous=off",
 		"--dynamic-config-value", "matching.numTaskqueueReadPartitions=1", "--dynamic-config-value", "matching.numTaskqueueWritePartitions=1",
-		"--dynamic-config-value", "system.forceSearchAttributesCacheRefreshOnRead=false")
+		"--dynamic-config-value", "system.forceSearchAttributesCacheRefreshOnRead=false", "--dynamic-config-value", "system.enableActivityEagerExecution=true")
 	s.cmd.Env = []string{"HOME=" + s.Dir, "GOGC=400"}
 	if err := s.cmd.Start(); err != nil {
 		s.t.Fatal(err)
