@@ -17,7 +17,7 @@ type askInput struct {
 func init() {
 	tools.Register(tools.Spec[askInput]{
 		Name: "ask_user", Capability: "core", Core: true, Repeatable: true,
-		Description: "Get a choice or a missing detail from the user, and wait for it. Only when you cannot go on without it; never to confirm or repeat a request.",
+		Description: "Put a choice to the user and wait for the answer. Only for a decision that you cannot make; never to confirm or repeat a request.",
 		Run:         askUser,
 		Resume: func(_ context.Context, _ *tools.Env, _ askInput, woken tools.Woken) (tools.Result, error) {
 			return tools.Textf("The user answered: %s", woken.Answer), nil

@@ -12,7 +12,7 @@ func init() {
 }
 
 type pathInput struct {
-	Path string `json:"path"`
+	Path string `json:"path" jsonschema:"relative, such as notes/a.txt"`
 }
 
 // locate resolves a path, and gives the operator's rules both it and where its links lead.

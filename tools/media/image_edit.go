@@ -10,7 +10,7 @@ import (
 )
 
 type imageInput struct {
-	Input string `json:"input"`
+	Input string `json:"input" jsonschema:"the file's path"`
 	media.ImageStep
 	Steps  []media.ImageStep `json:"steps,omitempty" max:"20" jsonschema:"several operations in order"`
 	Output string            `json:"output,omitempty"`

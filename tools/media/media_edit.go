@@ -17,7 +17,7 @@ import (
 )
 
 type editInput struct {
-	Input string `json:"input"`
+	Input string `json:"input" jsonschema:"the file's path"`
 	media.Step
 	Steps  []media.Step `json:"steps,omitempty" max:"20" jsonschema:"several operations in order, in one encode"`
 	Output string       `json:"output,omitempty"`
