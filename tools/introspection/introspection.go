@@ -5,10 +5,11 @@ import (
 	"context"
 
 	"remora/tools"
+	"remora/tools/connected"
 )
 
 func init() {
-	tools.RegisterCapability(tools.Capability{Name: "introspection", Summary: "time, exact sums, facts about this bot and chat, connected apps"})
+	tools.RegisterCapability(tools.Capability{Name: "introspection", Summary: "time, exact sums, facts about this bot and chat, connected apps", Brief: connected.Brief})
 }
 
 // fact registers a tool that takes no arguments, changes nothing and answers in JSON.
