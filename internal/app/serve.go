@@ -14,13 +14,15 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"remora/internal/backup"
 	"remora/internal/chat"
 	"remora/internal/config"
+	"remora/internal/datadir"
 	"remora/store"
 	"remora/store/boltdb"
 )
 
-const databaseName = "remora.db"
+const databaseName = datadir.Database
 
 func serve(ctx context.Context, args []string, options Options) error {
 	if _, err := parse(flag.NewFlagSet("serve", flag.ContinueOnError), args); err != nil {
@@ -49,6 +51,7 @@ func serve(ctx context.Context, args []string, options Options) error {
 	}
 	defer listener.Close()
 	a.URL = localURL(listener.Addr())
+	a.offerBackups(backend)
 	if options.Prepare != nil {
 		if err := options.Prepare(a); err != nil {
 			return err
@@ -66,6 +69,9 @@ func serve(ctx context.Context, args []string, options Options) error {
 func openDatabase(ctx context.Context, cfg *config.Config, options Options) (db store.Backend, err error) {
 	if err := os.MkdirAll(cfg.Data, 0o700); err != nil {
 		return nil, fmt.Errorf("REMORA_DATA: %w", err)
+	}
+	if err := backup.CheckFinished(cfg.Data); err != nil {
+		return nil, err
 	}
 	if options.OpenBackend != nil {
 		db, err = options.OpenBackend(ctx, cfg)

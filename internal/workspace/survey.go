@@ -63,12 +63,14 @@ func (w *Workspace) Survey(ctx context.Context, run, rel string) (Survey, error)
 			return cmp.Or(err, ctx.Err())
 		}
 		name, uncovered := path, info.Size() > LargestCovered || w.inUncovered(path)
+		size := info.Size()
 		if info.IsDir() {
-			name += "/"
+			// A folder's size differs between disks, and an open approval must survive a restore.
+			name, size = name+"/", 0
 		}
 		s.Paths = append(s.Paths, name)
 		s.Made = s.Made && made(root, path, info, log.Changes[path])
-		fmt.Fprintln(version, name, info.Size(), info.ModTime().UnixNano())
+		fmt.Fprintln(version, name, size, info.ModTime().UnixNano())
 		if uncovered {
 			s.Uncovered = append(s.Uncovered, name)
 		}

@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"remora/internal/datadir"
 	"remora/internal/filelock"
 )
 
@@ -29,8 +30,7 @@ type mirror struct {
 }
 
 func newMirror(source string, target Target) (*mirror, error) {
-	// The downloaders are programs that know their own path, and are installed again on request.
-	m := &mirror{left: []string{databaseName, markFile, filelock.Folder, "downloaders", "lost+found"}}
+	m := &mirror{left: append(datadir.Local(), databaseName, markFile)}
 	if target.Bucket.Bucket != "" {
 		m.left = append(m.left, artifactsFolder)
 	}

@@ -10,12 +10,13 @@ import (
 	"path/filepath"
 
 	"remora/internal/artifacts"
+	"remora/internal/datadir"
 	"remora/store"
 	"remora/store/boltdb"
 	"remora/store/postgres"
 )
 
-const databaseName = "remora.db"
+const databaseName = datadir.Database
 
 // Target is a cluster's storage.
 type Target struct {

@@ -4,10 +4,8 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -15,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"remora/internal/chat"
+	"remora/internal/datadir"
 	"remora/store"
 )
 
@@ -85,20 +84,7 @@ func dueWork(ctx context.Context, db store.Backend) (byChat map[chat.ID][]store.
 	return byChat, n, err
 }
 
-// spooled matches the only absolute paths that the bot keeps in records: those of files waiting to be sent.
-// What comes before "private" is not known, since the source may be mounted elsewhere than it was.
-var spooled = regexp.MustCompile(`("(?:path|thumbnail)":)"(?:/(?:[^"\\]|\\.)*)?(/private/[^"/\\]+/outbox/[^"/\\]+")`)
-
-func (t transfer) relocate(value []byte) []byte {
-	if !bytes.Contains(value, []byte("/outbox/")) {
-		return value
-	}
-	folder, _ := json.Marshal(t.data)
-	return spooled.ReplaceAllFunc(value, func(field []byte) []byte {
-		parts := spooled.FindSubmatch(field)
-		return slices.Concat(parts[1], folder[:len(folder)-1], parts[2])
-	})
-}
+func (t transfer) relocate(value []byte) []byte { return datadir.Relocate(value, t.data) }
 
 // copy starts afresh, since the source may have been used since an earlier try.
 func (t transfer) copy(ctx context.Context) error {

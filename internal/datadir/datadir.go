@@ -1,0 +1,38 @@
+// Package datadir holds what it takes to carry a data folder elsewhere, in a backup or into a cluster.
+package datadir
+
+import (
+	"bytes"
+	"encoding/json"
+	"regexp"
+	"slices"
+
+	"remora/internal/filelock"
+)
+
+const (
+	// Database is the file with the records.
+	Database = "remora.db"
+	// Serving tells a backup how to reach the bot that holds the database.
+	Serving = "serving"
+)
+
+// Local names what, at the top of a data folder, is of use only where it is. The
+// downloaders are programs that know their own path, and are installed again on request.
+func Local() []string { return []string{Serving, filelock.Folder, "downloaders", "lost+found"} }
+
+// spooled matches the only absolute paths that the bot keeps in records: those of files waiting to be sent.
+// What comes before "private" is not known, since the folder may be mounted elsewhere than it was.
+var spooled = regexp.MustCompile(`("(?:path|thumbnail)":)"(?:/(?:[^"\\]|\\.)*)?(/private/[^"/\\]+/outbox/[^"/\\]+")`)
+
+// Relocate returns a record as it must be in the data folder at an absolute path.
+func Relocate(record []byte, data string) []byte {
+	if !bytes.Contains(record, []byte("/outbox/")) {
+		return record
+	}
+	folder, _ := json.Marshal(data)
+	return spooled.ReplaceAllFunc(record, func(field []byte) []byte {
+		parts := spooled.FindSubmatch(field)
+		return slices.Concat(parts[1], folder[:len(folder)-1], parts[2])
+	})
+}
