@@ -7,7 +7,7 @@ level = $(if $(filter-out 0,$(MINIMAL)),minimal,$(1))
 export CGO_ENABLED = 0
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
-.PHONY: run build build-cluster test test-cluster bench eval lint
+.PHONY: run build build-cluster dist fixture test test-cluster bench eval lint
 
 run:
 	@scripts/install $(call level,full)
@@ -19,6 +19,14 @@ build:
 
 build-cluster:
 	go build -ldflags='-s -w' -o bin/remora-cluster ./cmd/cluster
+
+# VERSION= names the release, SYSTEMS=linux/arm64 chooses among the four archives.
+dist:
+	scripts/dist $(SYSTEMS)
+
+# Run it after adding a table or a migration; see docs/backups.md.
+fixture:
+	scripts/fixture
 
 # Results are never cached: Go cannot see that a test builds the binary or runs ffmpeg.
 test:

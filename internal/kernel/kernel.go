@@ -60,7 +60,7 @@ func Packages() (string, error) {
 			return found[0], nil
 		}
 	}
-	return "", errors.New("the Python kernel (ipykernel, pandas, matplotlib) is not installed; the operator can add it with `make run`")
+	return "", errors.New("the Python kernel (ipykernel, pandas, matplotlib) is not installed; the operator can add it with `scripts/install`")
 }
 
 // Inbox returns a folder whose files a chat's kernel can read but not change.
