@@ -178,21 +178,26 @@ func TestADesktopAgentIsApprovedFromAPhone(t *testing.T) {
 				t.Errorf("the files left are %v", left)
 			}
 
-			if out, _ := bot.Run("session", "list"); !strings.Contains(out, session.ID) || strings.Contains(out, session.Token) {
-				t.Errorf("the list is %s", out)
-			}
-			if out, status := bot.Run("session", "revoke", session.ID); status != 0 {
-				t.Error(out)
-			}
-			bot.Env = append(bot.Env, "REMORA_SESSION_TOKEN="+session.Token)
-			if out, status := bot.Run("mcp", "--session", session.URL); status != 1 || !strings.Contains(out, "revoked") {
-				t.Errorf("exit %d: %s", status, out)
-			}
-			database, _ := os.ReadFile(filepath.Join(bot.Data, "remora.db"))
-			if strings.Contains(string(database)+bot.Output(), session.Token) || strings.Contains(bot.Output(), "level=ERROR") {
-				t.Error("the token was kept, or an error logged")
-			}
+			wantRevocable(t, bot, session)
 		})
+	}
+}
+
+func wantRevocable(t *testing.T, bot *process.Bot, session runner.Session) {
+	t.Helper()
+	if out, _ := bot.Run("session", "list"); !strings.Contains(out, session.ID) || strings.Contains(out, session.Token) {
+		t.Errorf("the list is %s", out)
+	}
+	if out, status := bot.Run("session", "revoke", session.ID); status != 0 {
+		t.Error(out)
+	}
+	bot.Env = append(bot.Env, "REMORA_SESSION_TOKEN="+session.Token)
+	if out, status := bot.Run("mcp", "--session", session.URL); status != 1 || !strings.Contains(out, "revoked") {
+		t.Errorf("exit %d: %s", status, out)
+	}
+	database, _ := os.ReadFile(filepath.Join(bot.Data, "remora.db"))
+	if strings.Contains(string(database)+bot.Output(), session.Token) || strings.Contains(bot.Output(), "level=ERROR") {
+		t.Error("the token was kept, or an error logged")
 	}
 }
 

@@ -67,11 +67,12 @@ func (c Client) call(ctx context.Context, req request, meanwhile func(callView))
 		} else {
 			next, err = ask[callView](ctx, c, http.MethodGet, "/toolkit/calls/"+call.ID+query, "", "")
 		}
-		if err == nil {
+		switch {
+		case err == nil:
 			call, heard = next, time.Now()
-		} else if refused(err) || time.Since(heard) > outage {
+		case refused(err) || time.Since(heard) > outage:
 			return call, err
-		} else {
+		default:
 			call.Text = "The bot does not answer; trying again."
 			select {
 			case <-ctx.Done():
