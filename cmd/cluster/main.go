@@ -22,6 +22,7 @@ func main() {
 	var node *cluster.Node
 	status := app.Main(os.Args[1:], app.Options{
 		Name: "remora-cluster", OpenBackend: openPostgres, Commands: []app.Command{importCommand},
+		Checks: map[string]func(context.Context) (string, error){"PostgreSQL": checkPostgres, "Temporal": cluster.Diagnose},
 		Prepare: func(a *app.App) (err error) {
 			node, err = join(a)
 			return err
@@ -42,6 +43,14 @@ func openPostgres(ctx context.Context, _ *config.Config) (store.Backend, error) 
 		return nil, errors.Join(err, db.Close())
 	}
 	return db, nil
+}
+
+func checkPostgres(ctx context.Context) (string, error) {
+	db, err := openPostgres(ctx, nil)
+	if err != nil {
+		return "", err
+	}
+	return "reached", db.Close()
 }
 
 func connect(ctx context.Context) (*postgres.DB, error) {

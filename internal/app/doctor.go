@@ -43,11 +43,15 @@ func (f finding) print() {
 
 func (f finding) failed() bool { return f.verdict == fault }
 
-func doctor(ctx context.Context, args []string, _ Options) error {
+func doctor(ctx context.Context, args []string, options Options) error {
 	if _, err := parse(flag.NewFlagSet("doctor", flag.ContinueOnError), args); err != nil {
 		return err
 	}
-	findings := slices.Concat(examine(ctx, ""), examinePrograms())
+	var own []check
+	for _, name := range slices.Sorted(maps.Keys(options.Checks)) {
+		own = append(own, check{name, options.Checks[name]})
+	}
+	findings := slices.Concat(examine(ctx, ""), runChecks(ctx, own), examinePrograms())
 	for _, f := range findings {
 		f.print()
 	}

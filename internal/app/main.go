@@ -32,6 +32,8 @@ type Options struct {
 	Prepare func(*App) error
 	// Commands are added to the usual ones, replacing any of the same name.
 	Commands []Command
+	// Checks are further lines of doctor, by name. An error says how to mend the fault.
+	Checks map[string]func(context.Context) (found string, err error)
 }
 
 // Command is a subcommand that another binary adds.

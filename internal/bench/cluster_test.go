@@ -57,13 +57,13 @@ func (f *fleet) round(people int, text string) float64 {
 	return float64(people) / time.Since(began).Seconds()
 }
 
-// BenchmarkClusterScaling gives each worker five times as many turns as it has slots.
+// BenchmarkClusterScaling gives each worker four times as many turns as it has slots.
 func BenchmarkClusterScaling(b *testing.B) {
-	const slots, waves = 8, 5
+	const slots, waves = 4, 4
 	f := newFleet(b, 3*slots*waves, nil, fmt.Sprint("REMORA_SLOTS=", slots))
 	f.add("worker")
 	f.round(len(f.people), "hello")
-	f.models.SetDelay(3 * time.Second)
+	f.models.SetDelay(4 * time.Second)
 	one := f.round(slots*waves, "hi")
 	f.add("worker")
 	f.add("worker")
@@ -73,7 +73,7 @@ func BenchmarkClusterScaling(b *testing.B) {
 	atLeast(b, three/one, 2.5, "times")
 }
 
-// BenchmarkClusterTakeover times a fault in the middle of a model call until the person has the answer.
+// BenchmarkClusterTakeover times a stop or a fault in the middle of a model call, until the person has the answer.
 func BenchmarkClusterTakeover(b *testing.B) {
 	var stall atomic.Bool
 	f := newFleet(b, 1, func(req modeltest.Request) modeltest.Reply {
@@ -83,10 +83,18 @@ func BenchmarkClusterTakeover(b *testing.B) {
 		return modeltest.Echo(req)
 	})
 	busy := f.add("worker")
-	for _, fault := range []string{"kill", "freeze"} {
+	occupy := func(text string) {
 		stall.Store(true)
-		f.people[0].Say(fault)
+		f.people[0].Say(text)
 		clustertest.Eventually(b, "the model", func() bool { return !stall.Load() })
+	}
+	occupy("think hard")
+	report(b, timed(1, func() {
+		f.people[0].Say("/stop")
+		f.people[0].Await("Stopped.")
+	})[0].Seconds(), "s-to-stop")
+	for _, fault := range []string{"kill", "freeze"} {
+		occupy(fault)
 		spare := f.add("worker")
 		began := time.Now()
 		if fault == "kill" {

@@ -82,11 +82,15 @@ func (n *Node) attempt(l *leash, o order, queue string, survived bool) (out outc
 		if err != nil {
 			return out, err
 		}
-		due := !next.IsZero() && !next.After(time.Now())
-		if place.moveTo != "" || l.Err() != nil || n.draining.Load() {
+		switch due := !next.IsZero() && !next.After(time.Now()); {
+		case l.Err() != nil, n.draining.Load():
 			// A wake that reached this job would otherwise be lost with it.
+			return outcome{Due: true}, nil
+		case due && place.moveTo == "", !n.jobs.finish(j):
+			place.moveTo = ""
+		case due:
 			return outcome{Due: true, Queue: place.moveTo}, nil
-		} else if !due && n.jobs.finish(j) {
+		default:
 			return outcome{Due: !next.IsZero(), After: max(time.Until(next), 0)}, nil
 		}
 	}

@@ -17,6 +17,8 @@ const (
 	// checkEvery is how often a holder must answer for an idle chat.
 	checkEvery  = 8 * time.Second
 	reviewEvery = 10 * time.Second
+	// logsKept is how long a process that has ended still ties its chat to the worker with its output.
+	logsKept = 15 * time.Minute
 	// After an outage of Temporal the workers come back one by one, so silence proves nothing for this long.
 	outageShadow = 15 * time.Second
 )
@@ -94,12 +96,15 @@ func (n *Node) review(id chat.ID) {
 			return nil
 		}
 		held.Kernel, held.Processes = n.Kernels.Running(id), nil
+		keeps = inUse || held.Kernel
 		for _, p := range n.Processes.List(id) {
-			if info := p.Info(); info.Status == procs.Running {
+			info := p.Info()
+			if info.Status == procs.Running {
 				held.Processes = append(held.Processes, info.Name)
 			}
+			keeps = keeps || time.Since(info.Started) < time.Duration(info.Uptime)*time.Second+logsKept
 		}
-		if keeps = inUse || held.Kernel || len(held.Processes) > 0; !keeps {
+		if !keeps {
 			held = store.Holding{}
 		}
 		store.Held.Put(tx, held)

@@ -5,7 +5,6 @@ package cluster
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -18,7 +17,6 @@ import (
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/client"
-	"go.temporal.io/sdk/log"
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 	"golang.org/x/sync/errgroup"
@@ -76,21 +74,9 @@ func New(settings Settings, parts Parts) (*Node, error) {
 	host, _ := os.Hostname()
 	n := &Node{Parts: parts, settings: settings, name: host + "-" + chat.NewToken()[:8], slots: make(chan struct{}, settings.Slots)}
 	n.working, n.halt = context.WithCancel(context.Background())
-	options := client.Options{
-		HostPort: settings.Address, Namespace: settings.Namespace, Identity: n.name, Logger: log.NewStructuredLogger(parts.Log),
-		ConnectionOptions: client.ConnectionOptions{
-			TLSDisabled: !settings.TLS, DialOptions: []grpc.DialOption{grpc.WithChainUnaryInterceptor(n.intercept)},
-		},
-	}
-	if settings.TLS {
-		options.ConnectionOptions.TLS = &tls.Config{}
-	}
-	if settings.APIKey != "" {
-		options.Credentials = client.NewAPIKeyStaticCredentials(settings.APIKey)
-	}
 	var err error
-	if n.temporal, err = client.NewLazyClient(options); err != nil {
-		return nil, fmt.Errorf("TEMPORAL_ADDRESS: %w", err)
+	if n.temporal, err = dial(settings, n.name, parts.Log, n.intercept); err != nil {
+		return nil, err
 	}
 	n.jobs.running = map[store.Work]*job{}
 	n.signals.pending, n.signals.turns = map[store.Work]time.Time{}, make(chan struct{}, mostSignals)
@@ -116,7 +102,7 @@ func (n *Node) intercept(ctx context.Context, method string, req, reply any, con
 	return err
 }
 
-// Check reports whether Temporal answers, and knows the namespace.
+// Check reports whether Temporal answers.
 func (n *Node) Check(ctx context.Context) error {
 	_, err := n.temporal.CheckHealth(ctx, nil)
 	return err

@@ -131,7 +131,10 @@ func TestMediaHasItsOwnWorkersAndStopReachesAnyRun(t *testing.T) {
 	w.ana.Say("hang")
 	clustertest.Eventually(t, "the model", func() bool { return len(w.models.Requests()) > 0 })
 	w.ana.Say("/stop")
-	w.ana.Await("Stopped")
+	w.ana.Await("Stopped.")
+	if out, _ := w.Node("front").Run("doctor"); !strings.Contains(out, "PostgreSQL: reached") || !strings.Contains(out, "workers: 1, media workers: 0") {
+		t.Errorf("doctor printed:\n%s", out)
+	}
 
 	must(t, os.MkdirAll(w.path(""), 0o755))
 	clips.Make(t, w.path("in.mp4"), "-f lavfi -i testsrc=size=72x128:rate=10:duration=3 -pix_fmt yuv420p -preset ultrafast")
@@ -144,7 +147,7 @@ func TestMediaHasItsOwnWorkersAndStopReachesAnyRun(t *testing.T) {
 	}
 	trim()
 	w.ana.Say("/stop")
-	w.ana.Await("Stopped")
+	w.ana.Await("Stopped.")
 	trim()
 	// With no key, it would fail any question to the model that it kept.
 	w.Node("media", "GEMINI_API_KEY=", "REMORA_MODEL=").Start()
@@ -172,8 +175,11 @@ func TestProcessesStayWithTheirWorkerAndTheirLossIsTold(t *testing.T) {
 	holder.Kill()
 	w.ana.Await("ticker has stopped")
 	w.ana.Await("Python session")
-	if got := w.do("list_processes", `{}`); strings.Contains(got, "ticker") {
-		t.Errorf("after the loss: %q", got)
+	w.do("start_process", `{"name":"brief","command":"echo over"}`)
+	for range 3 {
+		if got := w.do("list_processes", `{}`); strings.Contains(got, "ticker") || !strings.Contains(got, "brief") {
+			t.Errorf("after the loss, and a process that has ended: %q", got)
+		}
 	}
 }
 
@@ -181,19 +187,21 @@ func TestADrainingWorkerFinishesItsStepAndAnotherTakesItsApproval(t *testing.T) 
 	w := newWorld(t)
 	w.Node("front").Start()
 	first := w.Node("worker", "REMORA_DRAIN_SECONDS=170").Start()
+	w.do("start_process", `{"name":"ticker","command":"sleep 600"}`)
 	w.ana.Say(`do run_shell {"command":"touch began; until test -e go; do sleep 0.1; done; echo finished"}`)
 	clustertest.Eventually(t, "the command", exists(w.path("began")))
 	must(t, syscall.Kill(first.PID(), syscall.SIGTERM))
 	first.AwaitOutput(`msg=draining`)
 	must(t, os.WriteFile(w.path("go"), nil, 0o644))
 	<-first.Exited()
-	if status, asked := first.Stop(), len(w.models.Requests()); status != 0 || asked != 1 {
+	if status, asked := first.Stop(), len(w.models.Requests()); status != 0 || asked != 3 {
 		t.Errorf("it exited with %d, and the model was asked %d times", status, asked)
 	}
 	second := w.Node("worker").Start()
 	if got := w.ana.Await("result: ").Text; !strings.Contains(got, "finished") {
 		t.Errorf("the model was told %q", got)
 	}
+	w.ana.Await("ticker has stopped")
 
 	must(t, os.MkdirAll(w.path("old/deep"), 0o755))
 	w.ana.Say(`do delete_file {"path":"old"}`)
@@ -215,7 +223,7 @@ func TestAFrozenWorkerDoesNotWriteOverItsSuccessor(t *testing.T) {
 	thaw := clustertest.Freeze(frozen)
 	w.Node("worker").Start()
 	w.ana.Say("/stop")
-	w.ana.Await("Stopped")
+	w.ana.Await("Stopped.")
 	w.echo("one")
 	thaw()
 	w.echo("two")
