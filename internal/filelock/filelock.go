@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Folder, in the data folder, holds the lock files. They are empty, and never removed.
+// Folder holds the lock files, in the data folder. They are empty, and never removed.
 const Folder = "locks"
 
 // Take waits for the lock at path until ctx ends. A holder that dies frees it; one that is frozen keeps it.
