@@ -9,6 +9,9 @@ say() { printf 'remora: %s\n' "$*" >&2; }
 # find_program NAME prints where the bot would find a program, or fails.
 find_program() { PATH=$PROGRAM_PATH type -P "$1"; }
 
+# need_program NAME prints the same, or says that the step must wait for the program and fails.
+need_program() { find_program "$1" || { say "${0##*/} needs $1: install that, then run this again" && false; }; }
+
 # can_be_root succeeds if as_root will work. On a terminal, sudo may ask for a password.
 can_be_root() {
 	[ "$(id -u)" = 0 ] && return

@@ -86,9 +86,10 @@ func TestInstaller(t *testing.T) {
 		exit               int
 	}{
 		{"apt-get", "0", "full", "--no-install-recommends other pkg-a\n", "pkg-c", 0},
-		{"apt-get", "0", "minimal", "installing with apt-get: pkg-a\n", "venv", 0},
+		{"apt-get", "0", "minimal", "missing: pkg-a\nremora: installing them with apt-get\n", "venv", 0},
 		{"apt-get", "0", "test --strict", "still missing: other pkg-a pkg-c\nmade the venv", "carrying on", 1},
-		{"apt-get", "1000", "full", "sudo apt-get install other pkg-a\nmade the venv\nremora: carrying on", "ran apt-get", 0},
+		{"apt-get", "1000", "full", "sudo apt-get install --no-install-recommends other pkg-a\nmade the venv\nremora: carrying on", "installing", 0},
+		{"dnf", "1000", "full", "sudo dnf install rpm-a rpm-other\n", "ran dnf", 0},
 		{"dnf", "0", "full", "ran dnf install -y -q rpm-a rpm-other\n", "pkg-a", 0},
 		{"brew", "1000", "full", "ran brew install d other\n", "sudo", 0},
 		{"pacman", "0", "full", "Install what Debian calls: other pkg-a\n", "ran pacman", 0},

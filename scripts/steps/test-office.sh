@@ -5,7 +5,8 @@ set -eu
 
 venv=$HOME/.cache/remora/office-readers
 [ -e "$venv/ready" ] && exit
+python=$(need_program python3)
 say "installing python-docx, python-pptx and openpyxl in $venv"
-"$(find_program python3)" -m venv --clear "$venv"
+"$python" -m venv --clear "$venv"
 "$venv/bin/pip" install --quiet --disable-pip-version-check openpyxl==3.1.5 python-docx==1.2.0 python-pptx==1.0.2
 touch "$venv/ready"

@@ -20,6 +20,9 @@ import (
 
 func run(t testing.TB, program string, args ...string) []byte {
 	t.Helper()
+	if _, err := exec.LookPath(program); err != nil {
+		t.Skipf("%s is not installed; `make test` installs it", program)
+	}
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(t.Context(), program, append([]string{"-v", "error"}, args...)...)
 	cmd.Stderr = &stderr
