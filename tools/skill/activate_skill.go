@@ -29,7 +29,7 @@ type activateInput struct {
 func init() {
 	tools.Register(tools.Spec[activateInput]{
 		Name: activator, Capability: "core", Core: true, Repeatable: true,
-		Description: "Load a skill, or one of its files. No name lists them.",
+		Description: "Load a skill, or one of its files. No name lists them, with guides to configuring this bot.",
 		Assess:      assess, Run: activate,
 	})
 }

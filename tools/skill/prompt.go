@@ -33,7 +33,7 @@ func (g Guide) Attach(env *tools.Env) string {
 	return text.String()
 }
 
-// pick keeps the order of the names. Owners' skills are left to Brief, since people share a prompt.
+// pick keeps the order of the names. Owners' skills are left out, since people share a prompt.
 func pick(known []skills.Skill, names []string) (picked []skills.Skill) {
 	for _, name := range names {
 		if at := slices.IndexFunc(known, func(s skills.Skill) bool { return s.Name == name && s.Problem == "" && !s.OwnersOnly }); at >= 0 {
@@ -49,7 +49,8 @@ func (g Guide) Brief(env *tools.Env) string {
 		return ""
 	}
 	others := slices.DeleteFunc(seenIn(env, g.Library.Known()), func(s skills.Skill) bool {
-		return s.Problem != "" || !s.OwnersOnly && (env.Profile.Skills != nil || guided(s) != "")
+		// Built-ins are left to the tool's own list: a small model takes their names for part of the request.
+		return s.Problem != "" || s.Platform || !s.OwnersOnly && (env.Profile.Skills != nil || guided(s) != "")
 	})
 	if len(others) == 0 {
 		return ""
@@ -58,11 +59,7 @@ func (g Guide) Brief(env *tools.Env) string {
 	for room := 1024; room >= 32; room /= 2 {
 		var lines []string
 		for _, s := range others {
-			if s.Platform {
-				lines = append(lines, s.Name)
-			} else {
-				lines = append(lines, s.Name+": "+chat.Clip(s.Description, room))
-			}
+			lines = append(lines, s.Name+": "+chat.Clip(s.Description, room))
 		}
 		if text := strings.Join(lines, "\n"); len(text) <= briefBudget {
 			return "[" + invitation + "\n" + text + "]"

@@ -136,6 +136,8 @@ func TestGuidesFollowTheProfilesOwn(t *testing.T) {
 func TestOwnersOnly(t *testing.T) {
 	b := start(t, profile.Profile{Skills: []string{"administering-pools"}})
 	req, text := b.turn(owner)
+	has(t, text, "!administering")
+	_, text = b.turn(owner, "activate_skill", `{}`)
 	has(t, text, "administering-pools", "administering-profiles")
 	has(t, req.System, "!administering")
 	_, text = b.turn(owner, "activate_skill", `{"name":"administering-pools"}`)
