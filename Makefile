@@ -28,11 +28,8 @@ dist:
 fixture:
 	scripts/fixture
 
-# Results are never cached: Go cannot see that a test builds the binary or runs ffmpeg.
 test:
-	@scripts/install $(call level,test)
-	@race=-race cgo=1; command -v "$$(go env CC)" >/dev/null || { race= cgo=0; echo "remora: no C compiler, so no race detector" >&2; }; \
-	set -x; CGO_ENABLED=$$cgo go test $$race -count=1 -vet=off -timeout 20m $(PKG)
+	@scripts/test $(call level,test) $(PKG)
 
 # Starts PostgreSQL, Temporal and several copies of remora-cluster on loopback.
 test-cluster:
