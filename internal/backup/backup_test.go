@@ -332,3 +332,35 @@ func TestTheFileIsPrivateAndWholeOrAbsent(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAChatsUnreadableFilesArePassedOver(t *testing.T) {
+	if os.Geteuid() == 0 {
+		t.Skip("root can read anything")
+	}
+	data := folder(t, map[string]string{"workspaces/c/file": "", "workspaces/c/folder/x": "", "secrets/c/KEY": ""}, nil)
+	t.Cleanup(func() { _ = discard(data) })
+	check(os.Chmod(filepath.Join(data, "workspaces/c/file"), 0))
+	check(os.Chmod(filepath.Join(data, "workspaces/c/folder"), 0))
+	if _, report := pack(t, data); len(report.Notes) != 2 {
+		t.Errorf("the notes are %q", report.Notes)
+	}
+	check(os.Chmod(filepath.Join(data, "secrets/c/KEY"), 0))
+	if _, err := Write(t.Context(), data, io.Discard, ""); err == nil || !strings.Contains(err.Error(), "secrets/c/KEY") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestRootRestoresForTheFoldersOwner(t *testing.T) {
+	if os.Geteuid() != 0 {
+		t.Skip("only root can give files away")
+	}
+	archive, _ := pack(t, folder(t, map[string]string{"workspaces/c/a": "a", "workspaces/c/link": "->a"}, nil))
+	data := t.TempDir()
+	check(os.Chown(data, 10001, 10001))
+	must(Restore(t.Context(), bytes.NewReader(archive), data))
+	for _, name := range []string{datadir.Database, "workspaces", "workspaces/c/a", "workspaces/c/link"} {
+		if owner := must(os.Lstat(filepath.Join(data, name))).Sys().(*syscall.Stat_t).Uid; owner != 10001 {
+			t.Errorf("%s belongs to %d", name, owner)
+		}
+	}
+}
