@@ -147,6 +147,13 @@ func (tx *Tx) Wake(kind Kind, key string, at time.Time) {
 	tx.wakes = append(tx.wakes, Wake{Work{tx.scope, kind, key}, at})
 }
 
+// TidyLater makes sure that what is being saved will expire.
+func (tx *Tx) TidyLater() {
+	if tx.DueAt(KindTidy, "").IsZero() {
+		tx.Wake(KindTidy, "", time.Now().Add(24*time.Hour))
+	}
+}
+
 // SetDue is how a handler records when it is next needed; the zero time means never.
 func (tx *Tx) SetDue(kind Kind, key string, at time.Time) {
 	tx.do(func() error { return tx.kv.SetDue(kind, key, at) })

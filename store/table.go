@@ -138,6 +138,22 @@ func (l Log[K, V]) Trim(tx *Tx, key K, keep uint64) {
 	}
 }
 
+// Expire removes the oldest records for as long as stale reports them, and reports whether any are left.
+func (l Log[K, V]) Expire(tx *Tx, key K, stale func(V) bool) (left bool) {
+	for {
+		page := l.After(tx, key, 0, 64)
+		for _, entry := range page {
+			if !stale(entry.Value) {
+				return true
+			}
+			l.Delete(tx, key, entry.Seq)
+		}
+		if len(page) == 0 {
+			return false
+		}
+	}
+}
+
 // drop removes a key's records with their counter, for a key that is never used again.
 func (l Log[K, V]) drop(tx *Tx, key K) {
 	l.Trim(tx, key, 0)

@@ -33,6 +33,8 @@ type Spec[In any] struct {
 	// Unlocked tools work outside the workspace and change it only through
 	// Env.Publish. For any other call above risk None, the gate holds the write lock.
 	Unlocked bool
+	// Stores marks an Unlocked tool that adds files, as any other above risk None is taken to.
+	Stores bool
 	// Parallel calls may overlap their neighbours in a reply, as calls of risk None do.
 	Parallel bool
 	// RunsCode marks a tool whose commands reach the whole workspace, past any file rules.
@@ -65,6 +67,8 @@ type Assessment struct {
 	Refusal    error
 	AlwaysAsks bool
 	Repeatable bool
+	// Stores means that the call, if above risk None, is refused past the chat's quota and stopped on passing it.
+	Stores bool
 	// Subjects and Opaque are matched by the operator's rules; see approvals.Call.
 	Subjects []string
 	Opaque   bool
@@ -134,7 +138,7 @@ func bind[In any](tool *Tool, spec Spec[In], in In) *Bound {
 	return &Bound{
 		Tool: tool,
 		Assess: func(ctx context.Context, env *Env) (Assessment, error) {
-			a := Assessment{Risk: spec.Risk, Repeatable: spec.Repeatable}
+			a := Assessment{Risk: spec.Risk, Repeatable: spec.Repeatable, Stores: spec.Stores || !spec.Unlocked}
 			if spec.Assess == nil {
 				return a, nil
 			}

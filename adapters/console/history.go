@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"time"
 
 	"remora/internal/chat"
 	"remora/store"
@@ -81,6 +82,30 @@ func (c *Console) erase(ctx context.Context, seq uint64) error {
 		c.Publish("delete", seq)
 	}
 	return err
+}
+
+// Expire removes the messages older than life, with the console's copies of their
+// files, and reports whether any are left. It does nothing in another chat, or for a life of zero.
+func (c *Console) Expire(ctx context.Context, id chat.ID, life time.Duration) (left bool, err error) {
+	if id != home.Mint() || life == 0 {
+		return false, nil
+	}
+	var unused []store.ConsoleFile
+	err = c.options.Store.Update(ctx, id, func(tx *store.Tx) error {
+		unused = nil
+		left = store.ConsoleMessages.Expire(tx, "", func(msg store.ConsoleMessage) bool {
+			stale := time.Since(msg.At) > life && !msg.Pending
+			if stale {
+				unused = append(unused, msg.Files...)
+			}
+			return stale
+		})
+		return nil
+	})
+	if err == nil {
+		c.files.remove(unused...)
+	}
+	return left, err
 }
 
 // Preview implements chat.Adapter.

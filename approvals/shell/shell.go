@@ -38,6 +38,9 @@ type Verdict struct {
 	// Paths holds what a command of risk None may read, absolute or relative to
 	// where it starts. If Opaque is set, some are wildcard patterns.
 	Paths []string
+
+	// writes means that output is redirected to a file.
+	writes bool
 }
 
 // Classify judges a command line: none when every part plainly only reads, high
@@ -203,6 +206,7 @@ func (c *classifier) redirect(r *syntax.Redirect, in scope) (piped bool) {
 	case syntax.WordHdoc, syntax.RdrIn, syntax.DplIn:
 		return target.substituted
 	}
+	c.writes = c.writes || !target.plain() || target.text != "/dev/null" && (r.Op != syntax.DplOut || !among(target.text, "1 2 -"))
 	if isDevice(target) {
 		c.raise(approvals.High, locales.New("shell.overwrites"))
 	}

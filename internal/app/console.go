@@ -35,10 +35,14 @@ func wireConsole(a *App) error {
 	mask := a.Gate.Mask
 	a.Gate.Mask = func(id chat.ID, text string) string { return strings.ReplaceAll(mask(id, text), token, "[secret]") }
 	a.Access.Owners = append(slices.Clip(a.Access.Owners), console.Owner)
-	a.AddAdapter(console.New(console.Options{
+	page := console.New(console.Options{
 		Mux: a.Mux, Store: a.Store, Workspaces: a.Workspaces, Log: a.Log, Token: token, PublicURL: a.Config.PublicURL,
 		Setup: a.describeSetup, Board: a.Board,
-	}))
+	})
+	a.AddAdapter(page)
+	a.Tidy.Also = append(a.Tidy.Also, func(ctx context.Context, id chat.ID) (bool, error) {
+		return page.Expire(ctx, id, a.Tidy.HistoryLife)
+	})
 	if a.URL != "" {
 		a.announceConsole(token)
 	}

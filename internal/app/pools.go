@@ -10,7 +10,7 @@ import (
 )
 
 func wirePools(a *App) error {
-	pools := &pool.Set{Store: a.Store, Data: a.Config.Data}
+	pools := &pool.Set{Store: a.Store, Data: a.Config.Data, Quota: a.Workspaces.Limits.Quota}
 	tools.Provide(a.Services, pools)
 	if err := a.Config.Section("pools", &pools.Pools); err != nil {
 		return err

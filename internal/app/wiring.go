@@ -20,6 +20,7 @@ import (
 // features are wired in this order for every command. None may use the network or start a process.
 var features = []func(*App) error{
 	wireRuntime,
+	wireLimits,
 	wireSkills,
 	wireArtifacts,
 	wireMedia,

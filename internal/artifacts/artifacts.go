@@ -62,6 +62,9 @@ func New(data string, s3 S3) *Store {
 	return s
 }
 
+// Local reports whether new artifacts go on this machine's disk.
+func (s *Store) Local() bool { return s.backend == s.local }
+
 // CheckName says why a name cannot be an artifact's.
 func CheckName(name string) error {
 	switch {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"remora/internal/chat"
+	"remora/internal/workspace"
 )
 
 // unfinished begins the name of a file that is being written. No key begins so.
@@ -19,7 +20,7 @@ const unfinished = "%-"
 // folder is the local backend.
 type folder string
 
-func newFolder(data string) folder { return folder(filepath.Join(data, "artifacts")) }
+func newFolder(data string) folder { return folder(filepath.Join(data, workspace.ArtifactsDir)) }
 
 func (f folder) path(id chat.ID, key string) string { return filepath.Join(string(f), string(id), key) }
 

@@ -83,7 +83,8 @@ func command(call Call) (sandbox.Command, error) {
 	dir := call.Workspace.Dir()
 	return sandbox.Command{
 		Args: []string{"sh", "-c", launch, bridge, packages}, Dir: dir, Chat: call.Chat, Read: []string{packages, inbox}, Write: []string{dir, fonts},
-		Env: []string{"MPLCONFIGDIR=" + fonts, "PYTHONDONTWRITEBYTECODE=1", "OPENBLAS_NUM_THREADS=1", "PYDEVD_DISABLE_FILE_VALIDATION=1"},
+		Env:   []string{"MPLCONFIGDIR=" + fonts, "PYTHONDONTWRITEBYTECODE=1", "OPENBLAS_NUM_THREADS=1", "PYDEVD_DISABLE_FILE_VALIDATION=1"},
+		Watch: call.Workspace.WatchBackground,
 	}, root.Close()
 }
 

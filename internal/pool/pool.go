@@ -76,6 +76,8 @@ type Set struct {
 	Pools map[string]Pool
 	// Data is the data folder.
 	Data string
+	// Quota bounds each pool's folder, in bytes, unless it is zero.
+	Quota int64
 }
 
 // Seat is a run's place in a pool.
@@ -103,7 +105,7 @@ func Seats(env *tools.Env) (seats []Seat) {
 			rules.Write = append(rules.Write, "./"+dir)
 		}
 		dir := filepath.Join(set.Data, "pools", name)
-		seat.Folder = workspace.New(filepath.Join(dir, "files"), filepath.Join(dir, "private")).Within(rules)
+		seat.Folder = workspace.NewPool(filepath.Join(dir, "files"), filepath.Join(dir, "private"), set.Quota).Within(rules)
 		seats = append(seats, seat)
 	}
 	return seats

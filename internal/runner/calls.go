@@ -99,9 +99,7 @@ func (s *session) start(ctx context.Context, req request) (id string, err error)
 			Kind: store.EventRequest, At: store.Settings.Get(tx).Home, From: s.starter(),
 			Request: &store.Request{Calls: []transcript.Call{{Name: tool.Name, Args: req.args}}, RunID: s.run(id), Terms: s.terms()},
 		})
-		if tx.DueAt(store.KindTidy, "").IsZero() {
-			tx.Wake(store.KindTidy, "", time.Now().Add(24*time.Hour))
-		}
+		tx.TidyLater()
 		return nil
 	})
 }

@@ -137,6 +137,9 @@ func (s *Sandbox) supervise(ctx context.Context, how choice, c Command, p *Proce
 	defer g.add(p.tree)()
 	defer context.AfterFunc(ctx, running.kill)()
 	go p.tree.watch(ctx, c.Memory, s.options.Processes, p.cancel)
+	if c.Watch != nil {
+		go c.Watch(ctx, p.cancel)
+	}
 	started()
 	exit, err := running.wait()
 	if ctx.Err() != nil {

@@ -44,6 +44,8 @@ type Command struct {
 	Memory int64
 	// MaxOutput limits Stdout and Stderr together, in bytes; zero means no limit.
 	MaxOutput int64
+	// Watch, if set, runs beside it until ctx ends, and may kill it for a reason of its own.
+	Watch func(ctx context.Context, kill func(error))
 
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer

@@ -4,6 +4,7 @@ package transcript
 
 import (
 	"encoding/json"
+	"regexp"
 	"strings"
 )
 
@@ -29,6 +30,18 @@ type Message struct {
 	// Native is the provider's own data, such as thought signatures. It is kept
 	// verbatim and sent only to Model.
 	Native json.RawMessage `json:"native,omitempty"`
+}
+
+var dayNoted = regexp.MustCompile(`^\[\w+ (\d{4}-\d\d-\d\d) `)
+
+// Day returns the date, as 2006-01-02, that the runtime noted on a request. Other messages have none.
+func (m Message) Day() string {
+	for _, part := range m.Parts {
+		if match := dayNoted.FindStringSubmatch(part.Text); part.Context && match != nil {
+			return match[1]
+		}
+	}
+	return ""
 }
 
 // Part is text or a picture.

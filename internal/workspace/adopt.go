@@ -20,33 +20,38 @@ import (
 // this one, so a repeat after a crash adds nothing. The file arrives whole or
 // not at all, and source may be gone afterwards. Call it inside Record.
 func (w *Workspace) Adopt(source, path string) (string, error) {
+	name, _, err := w.adopt(source, path)
+	return name, err
+}
+
+func (w *Workspace) adopt(source, path string) (name string, isNew bool, err error) {
 	rel, err := w.Resolve(path)
 	if err != nil {
-		return "", err
+		return "", false, err
 	}
 	if err := w.check(rel, writing); err != nil {
-		return "", err
+		return "", false, err
 	}
 	root, err := w.openRoot()
 	if err != nil {
-		return "", err
+		return "", false, err
 	}
 	defer root.Close()
 	if err := root.MkdirAll(filepath.Dir(rel), 0o755); err != nil {
-		return "", Explain(err, filepath.Dir(rel))
+		return "", false, Explain(err, filepath.Dir(rel))
 	}
 	ext := filepath.Ext(rel)
 	for n, name := 2, rel; ; n++ {
 		if err := w.check(name, writing); err != nil {
-			return "", err
+			return "", false, err
 		}
 		if _, err := root.Lstat(name); errors.Is(err, fs.ErrNotExist) {
-			return name, Explain(w.moveIn(root, source, name), name)
+			return name, true, Explain(w.moveIn(root, source, name), name)
 		} else if err != nil {
-			return "", Explain(err, name)
+			return "", false, Explain(err, name)
 		}
 		if w.sameBytes(source, name) {
-			return name, nil
+			return name, false, nil
 		}
 		name = fmt.Sprintf("%s-%d%s", strings.TrimSuffix(rel, ext), n, ext)
 	}

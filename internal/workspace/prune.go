@@ -15,27 +15,41 @@ import (
 	"go.etcd.io/bbolt"
 )
 
-// The limits of a chat's checkpoints. The latest run is kept whatever its size.
 const (
-	runsKept    = 100
-	runLife     = 14 * 24 * time.Hour
-	historySize = 1_000_000_000
+	// runsKept bounds a chat's checkpoints, beside its Limits. The latest run is kept whatever its size.
+	runsKept = 100
 	// sweepAfter is how many bytes may be saved before the limits are applied again.
 	sweepAfter = 64 << 20
 	// leftoverAge is longer than any work in a scratch folder takes.
 	leftoverAge = 24 * time.Hour
 )
 
-// Tidy drops old checkpoints, and the scratch folders that a crash left behind.
-func (w *Workspace) Tidy(ctx context.Context) error {
-	if err := w.Sweep(scratchDir, nil); err != nil || !w.hasJournal() {
-		return err
+// Tidy drops old checkpoints and attachments, and the scratch folders that a
+// crash left behind. It reports whether anything is left that will expire.
+func (w *Workspace) Tidy(ctx context.Context) (waiting bool, err error) {
+	waiting, err = w.expireReceived(ctx)
+	if err := errors.Join(err, w.Sweep(scratchDir, nil)); err != nil || !w.hasJournal() {
+		return waiting, err
 	}
 	if err := w.acquire(ctx); err != nil {
-		return err
+		return waiting, err
 	}
 	defer w.release()
-	return w.withJournal(ctx, (*journal).prune)
+	err = w.withJournal(ctx, func(j *journal) error {
+		// Until a scan misses them, files that went outside any request keep their copies.
+		if _, err := j.checkpoint(ctx, ""); err != nil {
+			return err
+		}
+		kept, err := j.prune()
+		waiting = waiting || kept > 0
+		return err
+	})
+	return waiting, err
+}
+
+// dueForPruning reports whether enough has been saved to matter, to the disk or to a small quota.
+func (w *Workspace) dueForPruning() bool {
+	return w.unswept > sweepAfter || w.quota() > 0 && w.unswept > w.quota()/32
 }
 
 // Sweep removes from a Private folder what is over a day old, except the full paths in use.
@@ -95,20 +109,20 @@ func removeAll(root *os.Root, path string) error {
 	return root.RemoveAll(path)
 }
 
-// prune drops the runs past the limits, then every blob that nothing refers to.
-func (j *journal) prune() error {
+// prune drops the runs past the limits, then every blob that nothing refers to. It returns how many runs are left.
+func (j *journal) prune() (kept int, err error) {
 	x, err1 := j.index()
 	logs, err2 := loadAll[runLog](j, runsBucket)
 	receipts, err3 := loadAll[receipt](j, requestsBucket)
 	if err := errors.Join(err1, err2, err3); err != nil {
-		return err
+		return 0, err
 	}
 	live := map[digest]bool{}
 	for _, s := range x.states() {
 		live[s.Sum] = true
 	}
 	runs := slices.SortedFunc(maps.Keys(logs), func(a, b string) int { return cmp.Compare(logs[b].Order, logs[a].Order) })
-	kept, size := 0, int64(0)
+	size, historySize, runLife := int64(0), j.w.historyRoom(), j.w.limits.CheckpointLife
 	for ; kept < min(len(runs), runsKept) && time.Since(logs[runs[kept]].At) < runLife; kept++ {
 		needs := logs[runs[kept]].blobs()
 		maps.DeleteFunc(needs, func(sum digest, _ int64) bool { return live[sum] })
@@ -122,7 +136,7 @@ func (j *journal) prune() error {
 			live[sum] = true
 		}
 	}
-	err := j.update(func(tx *bbolt.Tx) error {
+	err = j.update(func(tx *bbolt.Tx) error {
 		return errors.Join(
 			deleteKeys(tx.Bucket(runsBucket), func(run []byte) bool { return !slices.Contains(runs[:kept], string(run)) }),
 			deleteKeys(tx.Bucket(requestsBucket), func(id []byte) bool { return time.Since(receipts[string(id)].At) > runLife }),
@@ -130,7 +144,7 @@ func (j *journal) prune() error {
 		)
 	})
 	if err != nil {
-		return err
+		return kept, err
 	}
 	j.w.unswept = 0
 	objects, _ := os.ReadDir(filepath.Join(j.dir, objectsDir))
@@ -139,7 +153,7 @@ func (j *journal) prune() error {
 			err = errors.Join(err, os.Remove(j.object(digest(sum))))
 		}
 	}
-	return err
+	return kept, err
 }
 
 // blobs returns the size of each blob that undoing or redoing the run needs.

@@ -40,10 +40,10 @@ func (w *Workspace) Record(ctx context.Context, run string, change func() error)
 		if err != nil {
 			return err
 		}
-		if changed = found; w.unswept > sweepAfter {
-			return j.prune()
+		if changed = found; w.dueForPruning() {
+			_, err = j.prune()
 		}
-		return nil
+		return err
 	})
 	return changed, err
 }
@@ -78,6 +78,12 @@ func (j *journal) checkpoint(ctx context.Context, next string) (changed bool, er
 		return false, err
 	}
 	delete(r.changes, ownFolder)
+	for _, c := range r.changes {
+		// It gets no copy, but takes room that old versions may have to give up.
+		if c.After.Kind == uncoveredFile {
+			j.w.unswept += c.After.Size
+		}
+	}
 	err = j.update(func(tx *bbolt.Tx) error {
 		if open != "" && len(r.changes) > 0 {
 			if err := appendChanges(tx, open, r.changes); err != nil {

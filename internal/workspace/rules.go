@@ -80,7 +80,7 @@ func (w *Workspace) Within(rules Rules) *Workspace {
 	if rules.IsZero() {
 		return w
 	}
-	return &Workspace{shared: w.shared, rules: append(slices.Clip(w.rules), rules)}
+	return &Workspace{shared: w.shared, rules: append(slices.Clip(w.rules), rules), guest: w.guest}
 }
 
 // Ruled reports whether any rules narrow this view.
@@ -95,7 +95,7 @@ func (w *Workspace) Denials() (all Rules) {
 }
 
 // Whole returns the workspace without rules, for the bot's own bookkeeping.
-func (w *Workspace) Whole() *Workspace { return &Workspace{shared: w.shared} }
+func (w *Workspace) Whole() *Workspace { return &Workspace{shared: w.shared, guest: w.guest} }
 
 // CheckWrite returns the error that writing a path would meet, so that nobody is asked in vain.
 func (w *Workspace) CheckWrite(path string) error {

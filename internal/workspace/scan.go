@@ -149,7 +149,7 @@ func (s *scanner) refresh(fd int, e *entry, depth int) (same bool, err error) {
 	}
 	mode := uint16(st.Mode & 0o777)
 	switch format := st.Mode & unix.S_IFMT; {
-	case format == unix.S_IFDIR && (depth >= deepest || depth == 0 && e.name == ownFolder || excluded(fd, e.name)):
+	case format == unix.S_IFDIR && passedOver(fd, e.name, depth):
 		e.state = state{Kind: uncoveredFolder}
 	case format == unix.S_IFDIR:
 		e.state = state{Kind: folder, Mode: mode}
@@ -168,9 +168,10 @@ func (s *scanner) refresh(fd int, e *entry, depth int) (same bool, err error) {
 	return false, nil
 }
 
-// excluded reports whether a folder holds installed packages or cannot be read.
-func excluded(parent int, name string) bool {
-	return name == "node_modules" || unix.Faccessat(parent, name+"/pyvenv.cfg", unix.F_OK, 0) == nil ||
+// passedOver reports whether a folder lies too deep, is the bot's own, holds installed packages or cannot be read.
+func passedOver(parent int, name string, depth int) bool {
+	return depth >= deepest || depth == 0 && name == ownFolder ||
+		name == "node_modules" || unix.Faccessat(parent, name+"/pyvenv.cfg", unix.F_OK, 0) == nil ||
 		unix.Faccessat(parent, name, unix.R_OK|unix.X_OK, 0) != nil
 }
 

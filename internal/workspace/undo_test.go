@@ -58,6 +58,13 @@ func (s space) run(run string, change func()) bool {
 	return changed
 }
 
+func (s space) tidy() bool {
+	s.t.Helper()
+	waiting, err := s.Tidy(s.t.Context())
+	s.must(err)
+	return waiting
+}
+
 func first(runs []string) (string, error) { return append(runs, "")[0], nil }
 
 func (s space) step(redo bool) Report {
@@ -158,7 +165,7 @@ func TestUndoAndRedoRetraceEveryState(t *testing.T) {
 					states = append(states, s.tree())
 				}
 			}
-			s.must(s.Tidy(t.Context()))
+			s.tidy()
 			for i, moves := len(states)-1, 0; moves < 12; moves++ {
 				redo := moves >= len(states)-1 && random.IntN(3) > 0
 				if s.step(redo); redo {
@@ -303,7 +310,7 @@ func TestStorageIsSharedAndPruned(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s, content := fresh(t), strings.Repeat("x", smallBlob+1)
 		objects := func() int {
-			s.must(s.Tidy(t.Context()))
+			s.tidy()
 			list, _ := os.ReadDir(filepath.Join(s.private, checkpointsDir, objectsDir))
 			return len(list)
 		}
@@ -312,7 +319,7 @@ func TestStorageIsSharedAndPruned(t *testing.T) {
 		if n := objects(); n != 2 {
 			t.Fatalf("%d objects, want 2", n)
 		}
-		time.Sleep(runLife)
+		time.Sleep(s.limits.CheckpointLife)
 		if n := objects(); n != 1 {
 			t.Fatalf("%d objects after expiry, want only the present file's", n)
 		}

@@ -16,10 +16,17 @@ import (
 	"remora/locales"
 )
 
-const scratchDir = "tmp"
+const (
+	scratchDir = "tmp"
+	// ArtifactsDir, in the data folder, has a folder a chat that counts against its quota.
+	ArtifactsDir = "artifacts"
+)
 
 // Set opens the workspaces of a data folder.
 type Set struct {
+	// Limits may be changed until the workspaces are in use.
+	Limits Limits
+
 	data   string
 	shared bool
 	mu     sync.Mutex
@@ -27,7 +34,9 @@ type Set struct {
 }
 
 // NewSet returns the workspaces under an absolute data folder.
-func NewSet(data string) *Set { return &Set{data: data, open: map[chat.ID]*Workspace{}} }
+func NewSet(data string) *Set {
+	return &Set{Limits: DefaultLimits(), data: data, open: map[chat.ID]*Workspace{}}
+}
 
 // Share makes the write locks hold among processes. Call it before Open.
 func (s *Set) Share() { s.shared = true }
@@ -38,6 +47,7 @@ func (s *Set) Open(id chat.ID) *Workspace {
 	defer s.mu.Unlock()
 	if s.open[id] == nil {
 		s.open[id] = New(filepath.Join(s.data, "workspaces", string(id)), filepath.Join(s.data, "private", string(id)))
+		s.open[id].limits, s.open[id].artifacts = &s.Limits, filepath.Join(s.data, ArtifactsDir, string(id))
 		if s.shared {
 			s.open[id].lockFile = filepath.Join(s.data, filelock.Folder, "workspaces", string(id))
 		}
@@ -49,11 +59,17 @@ func (s *Set) Open(id chat.ID) *Workspace {
 type Workspace struct {
 	*shared
 	rules []Rules
+	guest bool
 }
 
 // shared is what all views of a workspace have in common.
 type shared struct {
-	dir, private string
+	dir, private, artifacts string
+
+	limits *Limits
+	pool   bool
+	gauge  gauge
+
 	// lock is the write lock.
 	lock   chan struct{}
 	pinned bool
@@ -68,7 +84,7 @@ type shared struct {
 
 // New returns the workspace at dir, which keeps what is not the chat's to see under private.
 func New(dir, private string) *Workspace {
-	return &Workspace{shared: &shared{dir: dir, private: private, lock: make(chan struct{}, 1)}}
+	return &Workspace{shared: &shared{dir: dir, private: private, limits: new(DefaultLimits()), lock: make(chan struct{}, 1)}}
 }
 
 // Dir is the workspace's absolute path, the same inside a sandbox. Root creates it.

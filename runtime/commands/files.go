@@ -115,6 +115,11 @@ func showFolder(t *intake.Turn, dir string, infos []fs.FileInfo, page int) {
 	} else if pages > 1 {
 		text += "\n\n" + locales.New("files.page").With("Page", strconv.Itoa(page+1)).With("Pages", strconv.Itoa(pages)).Markdown(lang)
 	}
+	if dir == "." && len(infos) > 0 {
+		if use := t.Workspace.Use(); !use.IsZero() {
+			text += "\n\n" + use.Markdown(lang)
+		}
+	}
 	if len(moves) > 0 {
 		rows = append(rows, moves)
 	}

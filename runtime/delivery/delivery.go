@@ -22,7 +22,6 @@ const (
 	longestRetry = time.Minute
 	// A letter is given up after about two days of failures while the bot is running.
 	mostFailures = 3000
-	refusalsKept = 100
 )
 
 // Delivery is safe for concurrent use once its fields are set.
@@ -150,7 +149,7 @@ func (d *Delivery) refuse(tx *store.Tx, refusal store.Refusal) {
 	letter := refusal.Letter
 	d.Log.Error("a message was refused", "to", letter.To, "reason", refusal.Reason)
 	store.Refusals.Append(tx, "", refusal)
-	store.Refusals.Trim(tx, "", refusalsKept)
+	tx.TidyLater()
 	switch {
 	case refusal.Gone:
 		for _, tell := range d.OnGone {

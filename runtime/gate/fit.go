@@ -27,6 +27,9 @@ func (g *Gate) fit(ctx context.Context, env tools.Env, text string) string {
 	name := path.Join(resultsDir, env.Call+".txt")
 	note := "the whole result is in " + name
 	_, err := env.Workspace.Record(ctx, "", func() error {
+		if err := env.Workspace.Room(int64(len(text))); err != nil {
+			return err
+		}
 		root, err := env.Workspace.Whole().Root()
 		if err != nil {
 			return err

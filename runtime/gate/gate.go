@@ -82,9 +82,15 @@ func (g *Gate) Judge(ctx context.Context, env tools.Env, call transcript.Call) (
 	})
 	if v.Outcome = outcome; outcome == approvals.Refuse {
 		v.Err = reason
+	} else if v.needsRoom() {
+		if v.Err = env.Workspace.Room(0); v.Err != nil {
+			v.Outcome = approvals.Refuse
+		}
 	}
 	return v
 }
+
+func (v Verdict) needsRoom() bool { return v.Stores && v.Risk > approvals.None }
 
 func digest(a tools.Assessment) string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%d %q %q", a.Risk, a.Preview, a.Basis))

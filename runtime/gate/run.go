@@ -50,18 +50,17 @@ func (g *Gate) Run(ctx context.Context, env tools.Env, v Verdict, woken *tools.W
 	}
 	env.Risk, env.Publish = v.Risk, record
 	invoke := func() (err error) {
-		defer g.rescue(v.Tool.Name, &err)
-		if woken != nil {
-			out.Result, err = v.Tool.Resume(ctx, &env, *woken)
+		if !v.needsRoom() {
+			out.Result, err = g.invoke(ctx, &env, v, woken)
 			return err
 		}
-		// Others may have changed the files while this call waited for the lock.
-		if v.Basis != "" {
-			if now, err := v.Tool.Assess(ctx, &env); err != nil || digest(now) != v.Digest {
-				return errStale
-			}
+		watched, stop := context.WithCancelCause(ctx)
+		defer stop(nil)
+		go env.Workspace.Watch(watched, stop)
+		out.Result, err = g.invoke(watched, &env, v, woken)
+		if watched.Err() != nil && ctx.Err() == nil && (err != nil || out.Failed) {
+			return context.Cause(watched)
 		}
-		out.Result, err = v.Tool.Run(ctx, &env)
 		return err
 	}
 	if v.Risk == approvals.None || v.Tool.Unlocked {
@@ -82,6 +81,20 @@ func (g *Gate) Run(ctx context.Context, env tools.Env, v Verdict, woken *tools.W
 	}
 	out.Text = g.fit(ctx, env, g.Mask(env.Chat, strings.ToValidUTF8(out.Text, "\uFFFD")))
 	return out
+}
+
+func (g *Gate) invoke(ctx context.Context, env *tools.Env, v Verdict, woken *tools.Woken) (_ tools.Result, err error) {
+	defer g.rescue(v.Tool.Name, &err)
+	if woken != nil {
+		return v.Tool.Resume(ctx, env, *woken)
+	}
+	// Others may have changed the files while this call waited for the lock.
+	if v.Basis != "" {
+		if now, err := v.Tool.Assess(ctx, env); err != nil || digest(now) != v.Digest {
+			return tools.Result{}, errStale
+		}
+	}
+	return v.Tool.Run(ctx, env)
 }
 
 // pack readies the result's files. One that cannot be sent fails the call only if sending was its point.

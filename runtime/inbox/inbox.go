@@ -109,11 +109,8 @@ func firstSight(tx *store.Tx, key string) bool {
 	if _, seen := store.Seen.Get(tx, key); seen {
 		return false
 	}
-	now := time.Now()
-	store.Seen.Put(tx, key, now)
-	if tx.DueAt(store.KindTidy, "").IsZero() {
-		tx.Wake(store.KindTidy, "", now.Add(24*time.Hour))
-	}
+	store.Seen.Put(tx, key, time.Now())
+	tx.TidyLater()
 	return true
 }
 

@@ -114,6 +114,9 @@ func (f *fetcher) save(ctx context.Context, file chat.Attachment) (name string, 
 	if file.Saved != "" {
 		return file.Saved, nil
 	}
+	if err := f.turn.Workspace.Room(file.Size); err != nil {
+		return "", err
+	}
 	if f.turn.oversized(file) {
 		return "", chat.ErrTooBig
 	}
@@ -143,11 +146,7 @@ func (f *fetcher) save(ctx context.Context, file chat.Attachment) (name string, 
 
 // Adopt moves a received file among a workspace's attachments, under its sender's name for it.
 func Adopt(ctx context.Context, ws *workspace.Workspace, source, name string) (saved string, err error) {
-	_, err = ws.Record(ctx, "", func() error {
-		saved, err = ws.Adopt(source, path.Join(attachmentsDir, safeName(name)))
-		return err
-	})
-	return saved, err
+	return ws.Receive(ctx, source, path.Join(attachmentsDir, safeName(name)))
 }
 
 func (f *fetcher) download(ctx context.Context, file chat.Attachment, to string) error {

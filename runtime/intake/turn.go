@@ -48,8 +48,8 @@ func (in *Intake) newTurn(tx *store.Tx, conv chat.ConversationID, entries []stor
 	first := entries[0].Value
 	t := &Turn{
 		Incoming: first.Message, ID: first.ID, Chat: tx.Chat(), Conversation: conv, Settings: store.Settings.Get(tx),
-		Workspace: in.Workspaces.Open(tx.Chat()), Adapter: in.Adapters[first.Message.At.Platform],
-		Choice: first.Choice, store: in.Store, entries: entries,
+		Workspace: in.Workspaces.Open(tx.Chat()).ForGuest(first.Message.From.Role == chat.Guest),
+		Adapter:   in.Adapters[first.Message.At.Platform], Choice: first.Choice, store: in.Store, entries: entries,
 	}
 	formIn, form, asked := formFor(tx, conv, t.Incoming)
 	switch {

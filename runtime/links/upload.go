@@ -96,6 +96,15 @@ func (l *Links) takeUpload(w http.ResponseWriter, r *http.Request) {
 		show(w, http.StatusRequestEntityTooLarge, t.language, l.tooBig(), t.Wanted)
 		return
 	}
+	// A body of unknown length may be as large as it is allowed to be.
+	size := r.ContentLength
+	if size < 0 {
+		size = limit
+	}
+	if err := l.Workspaces.Open(t.chat).ForGuest(t.Messages[0].From.Role == chat.Guest).Room(size); err != nil {
+		show(w, http.StatusInsufficientStorage, t.language, locales.Explain(err), t.Wanted)
+		return
+	}
 	r.Body = http.MaxBytesReader(w, watched{r.Body, http.NewResponseController(w)}, limit)
 	paths, err := l.save(r, t)
 	if err == nil {

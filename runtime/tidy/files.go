@@ -3,7 +3,6 @@ package tidy
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"path/filepath"
 
 	"remora/internal/chat"
@@ -13,30 +12,29 @@ import (
 	"remora/store"
 )
 
-// Files returns the chore that drops a chat's old checkpoints and long results, the
-// pictures that no model sees any more, and the scratch folders and outbox copies that a crash left behind.
-func Files(records *store.Store, workspaces *workspace.Set, log *slog.Logger) func(context.Context, store.Work) error {
-	return func(ctx context.Context, work store.Work) error {
-		inUse, pictures := map[string]bool{}, []string(nil)
-		err := records.View(ctx, work.Chat, func(tx *store.Tx) error {
-			pictures = inSight(tx)
-			for _, msg := range unsent(tx) {
-				for _, file := range msg.Files {
-					inUse[file.Path], inUse[file.Thumbnail] = true, true
-				}
+// files drops a chat's old checkpoints, attachments and long results, the pictures that no
+// model sees any more, and the scratch folders and outbox copies that a crash left behind.
+func (t *Tidy) files(ctx context.Context, id chat.ID) (waiting bool, err error) {
+	inUse, pictures := map[string]bool{}, []string(nil)
+	err = t.Store.View(ctx, id, func(tx *store.Tx) error {
+		pictures = inSight(tx)
+		for _, msg := range unsent(tx) {
+			for _, file := range msg.Files {
+				inUse[file.Path], inUse[file.Thumbnail] = true, true
 			}
-			return nil
-		})
-		if err != nil {
-			return err
 		}
-		ws := workspaces.Open(work.Chat)
-		// A file that will not go must not keep the records from being tidied.
-		if err := errors.Join(ws.Sweep("outbox", inUse), sweepPictures(ws, pictures), gate.SweepResults(ctx, ws, runLife), ws.Tidy(ctx)); err != nil {
-			log.Warn("a chat's files were not tidied", "chat", work.Chat, "error", err)
-		}
-		return ctx.Err()
+		return nil
+	})
+	if err != nil {
+		return false, err
 	}
+	ws := t.Workspaces.Open(id)
+	waiting, err = ws.Tidy(ctx)
+	// A file that will not go must not keep the records from being tidied.
+	if err := errors.Join(err, ws.Sweep("outbox", inUse), sweepPictures(ws, pictures), gate.SweepResults(ctx, ws, t.LogLife)); err != nil {
+		t.Log.Warn("a chat's files were not tidied", "chat", id, "error", err)
+	}
+	return waiting, ctx.Err()
 }
 
 // inSight names the pictures that a model may still be shown.

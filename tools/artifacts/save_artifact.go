@@ -77,6 +77,11 @@ func save(ctx context.Context, env *tools.Env, in saveInput) (tools.Result, erro
 			return tools.Result{}, fmt.Errorf("there is already an artifact %q; choose another name, or set overwrite", name)
 		}
 	}
+	if kept(env).Local() {
+		if err := env.Workspace.Room(content.Size()); err != nil {
+			return tools.Result{}, err
+		}
+	}
 	err := kept(env).Put(ctx, env.Chat, name, content)
 	return tools.Textf("Saved the artifact %s (%s).", name, humanize.Bytes(uint64(content.Size()))), err
 }

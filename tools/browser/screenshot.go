@@ -22,7 +22,7 @@ type screenshotInput struct {
 
 func init() {
 	tools.Register(tools.Spec[screenshotInput]{
-		Name: "screenshot", Capability: capability, Risk: approvals.Low, Unlocked: true, Programs: []string{"chromium"},
+		Name: "screenshot", Capability: capability, Risk: approvals.Low, Unlocked: true, Stores: true, Programs: []string{"chromium"},
 		Description: "Take a picture of a page and send it to the user. Returns the text that can be read in it.",
 		Assess: func(ctx context.Context, env *tools.Env, in screenshotInput, a *tools.Assessment) error {
 			if _, err := env.Workspace.Resolve(in.Output); err != nil {

@@ -83,6 +83,9 @@ func fileName(given string, data []byte) string {
 }
 
 func save(ctx context.Context, env *tools.Env, name, data string) (saved string, err error) {
+	if err := env.Workspace.Room(int64(len(data))); err != nil {
+		return "", err
+	}
 	scratch, err := env.Workspace.Scratch()
 	if err != nil {
 		return "", err

@@ -46,6 +46,7 @@ func assessQuery(_ context.Context, env *tools.Env, in queryInput, a *tools.Asse
 		a.Title, a.Reason, a.Repeatable = locales.New("sql.read_title").Code("Database", in.ID), locales.New("sql.reads"), true
 		if in.SaveAs != "" {
 			a.Risk, a.Reason = approvals.Low, locales.New("sql.saves").Code("Name", in.SaveAs)
+			a.Stores = true
 		}
 		return nil
 	}
@@ -84,7 +85,9 @@ func query(ctx context.Context, env *tools.Env, in queryInput) (tools.Result, er
 	}
 	result := tools.Result{Outside: true}
 	notes = append(notes, rows.notes()...)
-	if rows.exporting {
+	if full := in.spillRoom(env, rows); full != nil {
+		notes = append(notes, fmt.Sprintf("Only %d are shown, and the rest were not saved. %v", len(rows.shown.Rows), full))
+	} else if rows.exporting {
 		saved, err := in.keep(ctx, env, out)
 		if err != nil {
 			return tools.Result{}, err
@@ -100,6 +103,14 @@ func (in queryInput) toFrame(ctx context.Context, env *tools.Env) (tools.Result,
 	reply, notes, err := in.queryToFrame(ctx, env, in.SQL, in.SaveAs, cmp.Or(in.MaxRows, usualRowCap))
 	text := fmt.Sprintf("The result is the DataFrame %s.\n%s%s", in.SaveAs, noteRestart(reply), plain(reply.Outputs))
 	return tools.Result{Text: withNotes(text, notes), Outside: true}, err
+}
+
+// spillRoom checks the quota for an export that nobody asked for, since the gate lets a plain read pass.
+func (in queryInput) spillRoom(env *tools.Env, rows *collector) error {
+	if !rows.exporting || in.SaveAs != "" {
+		return nil
+	}
+	return env.Workspace.Room(0)
 }
 
 // keep moves an export into the workspace. One that nobody asked for lies with the other long results, and is no change to undo.

@@ -113,7 +113,7 @@ func assessPush(ctx context.Context, env *tools.Env, in pushInput, a *tools.Asse
 	if err != nil {
 		return err
 	}
-	a.Title, a.Reason = locales.New("exec.push"), locales.New("exec.publishes")
+	a.Title, a.Reason, a.Stores = locales.New("exec.push"), locales.New("exec.publishes"), false
 	a.Preview, a.Basis, a.Subjects = strings.TrimSpace(fmt.Sprintf("%s → %s\n\n%s", p.branch, p.shown(), p.log)), p.commit, []string{p.shown()}
 	a.Grant = tools.Grant{Needs: []string{"push:" + p.branch + ":" + p.shown()}, Scope: locales.New("exec.scope_push").Code("Branch", p.branch).Code("URL", p.shown())}
 	if env.Sandbox.Kind() == sandbox.None {

@@ -33,7 +33,9 @@ func init() {
 				return err
 			}
 			a.Title = locales.New("exec.run_command")
-			assess(ctx, env, a, shell.Classify(in.Command), in.Command, "bash", in.Network)
+			v := shell.Classify(in.Command)
+			assess(ctx, env, a, v, in.Command, "bash", in.Network)
+			a.Stores = !v.AddsNothing()
 			return assessSecrets(env, a, in.Secrets)
 		},
 		Run: runShell,

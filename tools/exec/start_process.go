@@ -34,7 +34,7 @@ type startInput struct {
 
 func init() {
 	tools.Register(tools.Spec[startInput]{
-		Name: "start_process", Aliases: []string{"start_background_process"}, Capability: "exec", Risk: approvals.Medium, Unlocked: true, RunsCode: true,
+		Name: "start_process", Aliases: []string{"start_background_process"}, Capability: "exec", Risk: approvals.Medium, Unlocked: true, Stores: true, RunsCode: true,
 		Description: "Start a server or a long job in the background (no trailing &). This chat's commands and browser reach it at localhost; the user cannot, so show them screenshots.",
 		Assess:      assessStart, Run: startProcess,
 	})
@@ -103,7 +103,7 @@ func startProcess(ctx context.Context, env *tools.Env, in startInput) (tools.Res
 	if err != nil {
 		return tools.Result{}, err
 	}
-	c.Listen = true
+	c.Listen, c.Watch = true, env.Workspace.WatchBackground
 	name := cmp.Or(strings.TrimSpace(in.Name), chat.Clip(strings.Join(strings.Fields(in.Command), " "), 40))
 	p, isNew, err := table(env).Start(procs.Spec{Name: name, Command: script, At: env.At, Starter: env.Run.Starter.ID, Run: c})
 	if err != nil {

@@ -34,7 +34,7 @@ type paintInput struct {
 
 func init() {
 	tools.Register(tools.Spec[paintInput]{
-		Name: "generate_image", Capability: capability, Risk: approvals.Low, Unlocked: true, Programs: ffmpeg,
+		Name: "generate_image", Capability: capability, Risk: approvals.Low, Unlocked: true, Stores: true, Programs: ffmpeg,
 		Description: "Make a picture from a description, or change a picture's content, with an image model.",
 		Run:         generateImage,
 	})

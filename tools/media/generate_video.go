@@ -37,7 +37,7 @@ type filmInput struct {
 
 func init() {
 	tools.Register(tools.Spec[filmInput]{
-		Name: filmTool, Capability: capability, Risk: approvals.Low, Unlocked: true, Programs: ffmpeg,
+		Name: filmTool, Capability: capability, Risk: approvals.Low, Unlocked: true, Stores: true, Programs: ffmpeg,
 		Description: "Make a short video from a description with a video model. It takes minutes and costs money.",
 		// Submitting is paid for and never repeated; waiting for what was submitted is free.
 		Assess: func(_ context.Context, _ *tools.Env, in filmInput, a *tools.Assessment) error {

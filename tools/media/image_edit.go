@@ -18,7 +18,7 @@ type imageInput struct {
 
 func init() {
 	tools.Register(tools.Spec[imageInput]{
-		Name: "image_edit", Capability: capability, Risk: approvals.Low, Unlocked: true, Repeatable: true, Programs: ffmpeg,
+		Name: "image_edit", Capability: capability, Risk: approvals.Low, Unlocked: true, Stores: true, Repeatable: true, Programs: ffmpeg,
 		Description: "Resize, crop, rotate, convert or otherwise edit a photo or picture. The result is a new file, upright and without location data. " +
 			"Every parameter given applies. resize: width, height or scale; one side keeps the aspect. compress: quality or max_kb. " +
 			"adjust: brightness, contrast and saturation are factors, 1 is unchanged. blur, sharpen: amount, 1 by default. " +

@@ -14,7 +14,7 @@ type concatInput struct {
 
 func init() {
 	tools.Register(tools.Spec[concatInput]{
-		Name: "media_concat", Capability: capability, Risk: approvals.Low, Unlocked: true, Repeatable: true, Programs: ffmpeg,
+		Name: "media_concat", Capability: capability, Risk: approvals.Low, Unlocked: true, Stores: true, Repeatable: true, Programs: ffmpeg,
 		Description: "Join videos, or sounds, in order. Clips that differ are fitted to the first one's shape.",
 		Run:         mediaConcat,
 	})

@@ -25,7 +25,7 @@ type editInput struct {
 
 func init() {
 	tools.Register(tools.Spec[editInput]{
-		Name: "media_edit", Capability: capability, Risk: approvals.Low, Unlocked: true, Repeatable: true, Programs: ffmpeg,
+		Name: "media_edit", Capability: capability, Risk: approvals.Low, Unlocked: true, Stores: true, Repeatable: true, Programs: ffmpeg,
 		Description: "Cut, convert, speed up, mute or otherwise edit a video, GIF or sound, or take a video's sound out as a file. The result is a new file. " +
 			"Every parameter given applies, so one call can trim, resize and fade. " +
 			"trim: start, end, duration. convert: format (mp4, webm, mov, mkv, avi, gif, mp3, m4a, ogg, wav, flac). " +

@@ -44,7 +44,7 @@ func (c *crossfade) UnmarshalJSON(data []byte) error {
 
 func init() {
 	tools.Register(tools.Spec[slidesInput]{
-		Name: "media_from_images", Capability: capability, Risk: approvals.Low, Unlocked: true, Repeatable: true, Programs: ffmpeg,
+		Name: "media_from_images", Capability: capability, Risk: approvals.Low, Unlocked: true, Stores: true, Repeatable: true, Programs: ffmpeg,
 		Description: "Make a slideshow video of pictures, optionally over a sound.",
 		Run:         mediaFromImages,
 	})

@@ -22,7 +22,7 @@ type subtitlesInput struct {
 
 func init() {
 	tools.Register(tools.Spec[subtitlesInput]{
-		Name: "media_subtitles", Capability: capability, Risk: approvals.Low, Unlocked: true, Repeatable: true, Programs: ffmpeg,
+		Name: "media_subtitles", Capability: capability, Risk: approvals.Low, Unlocked: true, Stores: true, Repeatable: true, Programs: ffmpeg,
 		Description: "Add subtitles in any language to a video.",
 		// Transcribing is paid for.
 		Assess: func(_ context.Context, _ *tools.Env, in subtitlesInput, a *tools.Assessment) error {

@@ -41,7 +41,11 @@ func init() {
 	tools.Register(tools.Spec[transcribeInput]{
 		Name: "transcribe", Capability: capability, Risk: approvals.Low, Unlocked: true, Programs: ffmpeg,
 		Description: "Turn the speech in a video or sound into text or an SRT file.",
-		Run:         transcribe,
+		Assess: func(_ context.Context, _ *tools.Env, in transcribeInput, a *tools.Assessment) error {
+			a.Stores = in.SRT.wanted
+			return nil
+		},
+		Run: transcribe,
 	})
 }
 

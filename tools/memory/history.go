@@ -3,7 +3,6 @@ package memory
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -31,8 +30,6 @@ type utterance struct {
 	outside bool
 }
 
-var dayNoted = regexp.MustCompile(`^\[\w+ (\d{4}-\d\d-\d\d) `)
-
 // searchHistory finds what people and the model said, best first. It leaves out
 // what the model can see anyway, sub-agents' work, and what tools returned.
 func searchHistory(ctx context.Context, env *tools.Env, q query) (hits []utterance, err error) {
@@ -51,11 +48,7 @@ func searchHistory(ctx context.Context, env *tools.Env, q query) (hits []utteran
 			if row.Key == env.Conversation && entry.Seq > row.Value.Base {
 				return false
 			}
-			for _, part := range entry.Value.Parts {
-				if match := dayNoted.FindStringSubmatch(part.Text); part.Context && match != nil {
-					day = match[1]
-				}
-			}
+			day = cmp.Or(entry.Value.Day(), day)
 			if set := t.see([]byte(fold(entry.Value.Text()))); set != 0 {
 				hits = append(hits, utterance{conversation: row.Key, seq: entry.Seq, set: set, day: day})
 			}

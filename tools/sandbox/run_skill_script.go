@@ -29,7 +29,7 @@ type scriptInput struct {
 
 func init() {
 	tools.Register(tools.Spec[scriptInput]{
-		Name: skills.Runner, Capability: "sandbox", Risk: approvals.Medium, Unlocked: true, RunsCode: true,
+		Name: skills.Runner, Capability: "sandbox", Risk: approvals.Medium, Unlocked: true, Stores: true, RunsCode: true,
 		Description: "Run an active skill's script in this chat's sandbox. It starts where commands do, and the skill's files are in " + stagedSkills + "<skill>.",
 		Assess:      assessScript, Run: runScript,
 	})

@@ -23,7 +23,7 @@ type downloadInput struct {
 
 func init() {
 	tools.Register(tools.Spec[downloadInput]{
-		Name: "sandbox_download", Capability: "sandbox", Risk: approvals.Low, Unlocked: true, Repeatable: true,
+		Name: "sandbox_download", Capability: "sandbox", Risk: approvals.Low, Unlocked: true, Stores: true, Repeatable: true,
 		Description: "Copy a file of up to 256 MiB from this chat's sandbox into the workspace. A name that is taken gets a number.",
 		Assess: func(_ context.Context, env *tools.Env, in downloadInput, a *tools.Assessment) error {
 			source, target, err := in.paths(env)

@@ -50,7 +50,7 @@ type downloadInput struct {
 
 func init() {
 	tools.Register(tools.Spec[downloadInput]{
-		Name: "social_download", Capability: "social", Risk: approvals.Low, Unlocked: true, Repeatable: true,
+		Name: "social_download", Capability: "social", Risk: approvals.Low, Unlocked: true, Stores: true, Repeatable: true,
 		Description: "Download the video, sound or photos at a link (YouTube, TikTok, Instagram, X and most other sites) into downloads/, and send them.",
 		Assess: func(ctx context.Context, env *tools.Env, in downloadInput, a *tools.Assessment) error {
 			req, err := in.request(env)

@@ -54,7 +54,7 @@ func assessTrending(ctx context.Context, env *tools.Env, in trendingInput, a *to
 		if env.Scope.Find("social_download") == nil {
 			return errors.New("downloads are not available here; call again without download")
 		}
-		a.Subjects = append(a.Subjects, "download")
+		a.Subjects, a.Stores = append(a.Subjects, "download"), true
 	}
 	for _, source := range spec.Sources {
 		if source.Platform != "rss" {

@@ -23,13 +23,21 @@ func (s *shell) apply(words []word, do func(place) error) error {
 }
 
 func (s *shell) mkdir(o options) error {
-	return s.apply(o.rest, func(p place) error { return p.root.MkdirAll(p.rel, 0o755) })
+	return s.apply(o.rest, func(p place) error {
+		if err := p.ws.Room(0); err != nil {
+			return err
+		}
+		return p.root.MkdirAll(p.rel, 0o755)
+	})
 }
 
 func (s *shell) touch(o options) error {
 	return s.apply(o.rest, func(p place) error {
 		if p.exists() {
 			return nil
+		}
+		if err := p.ws.Room(0); err != nil {
+			return err
 		}
 		return p.ws.Write(p.rel, nil)
 	})
@@ -88,6 +96,17 @@ func (s *shell) cp(o options) error {
 }
 
 func (s *shell) copy(m move) error {
+	var size int64
+	err := m.from.walk(func(from place, _ fs.FileInfo) error {
+		// A link is copied as what it leads to.
+		if info, err := from.root.Stat(from.rel); err == nil {
+			size += info.Size()
+		}
+		return s.halted()
+	})
+	if err := cmp.Or(err, m.to.ws.Room(size)); err != nil {
+		return err
+	}
 	return m.from.walk(func(from place, info fs.FileInfo) error {
 		rel, _ := filepath.Rel(m.from.rel, from.rel)
 		to := m.to.join(rel)
@@ -125,6 +144,9 @@ func (s *shell) move(m move) error {
 func (s *shell) redirect(name string, appending bool) error {
 	p, err := s.locate(name)
 	if err != nil {
+		return err
+	}
+	if err := p.ws.Room(int64(s.out.text.Len())); err != nil {
 		return err
 	}
 	if !appending || !p.exists() {

@@ -25,6 +25,8 @@ func assess(ctx context.Context, env *tools.Env, in input, a *tools.Assessment) 
 		return err
 	}
 	a.Risk, a.Title, a.Preview, a.PreviewLanguage = approvals.None, locales.New("vfs.title"), in.Command, "sh"
+	// Each step asks for its own room, which may be a pool's.
+	a.Stores = false
 	j := judge{mounts: newMounts(env), Assessment: a}
 	defer j.close()
 	for _, s := range steps {

@@ -76,16 +76,16 @@ func New(p Parts) *Core {
 		Store: p.Store, Log: p.Log, Workspaces: workspace.NewSet(p.Data), Sandbox: p.Sandbox,
 		Budget:   sandbox.NewBudget(sandbox.Cost{Memory: p.Memory, Slots: max(1, runtime.GOMAXPROCS(0)/2)}),
 		Services: tools.Services{}, Adapters: map[string]chat.Adapter{},
-		Models: &model.Router{Providers: map[string]model.Provider{}},
-		Access: &access.Access{Store: p.Store},
-		Tidy:   &tidy.Tidy{Store: p.Store}, Receives: true,
+		Models:   &model.Router{Providers: map[string]model.Provider{}},
+		Access:   &access.Access{Store: p.Store},
+		Receives: true,
 	}
 	c.Profiles = &profile.Set{}
 	tools.Provide(c.Services, c.Profiles)
 	tools.Provide(c.Services, c.Budget)
 	c.Secrets = secrets.NewVault(p.Data)
 	tools.Provide(c.Services, c.Secrets)
-	c.Tidy.Also = append(c.Tidy.Also, tidy.Files(c.Store, c.Workspaces, c.Log))
+	c.Tidy = tidy.New(c.Store, c.Workspaces, c.Log)
 	tools.Provide[tools.Models](c.Services, c.Models)
 
 	c.Post = &parcel.Post{Sandbox: c.Sandbox, Budget: c.Budget}

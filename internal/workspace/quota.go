@@ -1,0 +1,123 @@
+package workspace
+
+import (
+	"context"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"remora/locales"
+)
+
+const watchEvery = 100 * time.Millisecond
+
+// Limits bound what each chat keeps on disk. Sizes are in bytes.
+type Limits struct {
+	// Quota of zero means none. GuestQuota takes its place for people let in by a wildcard.
+	Quota, GuestQuota int64
+	// CheckpointLife and CheckpointSize bound the old versions that undo keeps.
+	CheckpointLife time.Duration
+	CheckpointSize int64
+	// AttachmentLife is how long a received file stays if nothing changes it. Zero means for ever.
+	AttachmentLife time.Duration
+}
+
+// DefaultLimits has no quota, which is the operator's to set.
+func DefaultLimits() Limits {
+	return Limits{CheckpointLife: 14 * 24 * time.Hour, CheckpointSize: 1_000_000_000}
+}
+
+// NewPool returns a folder that chats share, which has a quota and no checkpoints.
+func NewPool(dir, private string, quota int64) *Workspace {
+	w := New(dir, private)
+	w.pool, w.limits.Quota = true, quota
+	return w
+}
+
+// ForGuest returns the same workspace, held to the guests' quota if guest is true.
+func (w *Workspace) ForGuest(guest bool) *Workspace {
+	if guest == w.guest {
+		return w
+	}
+	return &Workspace{shared: w.shared, rules: w.rules, guest: guest}
+}
+
+func (w *Workspace) quota() int64 {
+	if w.guest {
+		return w.limits.GuestQuota
+	}
+	return w.limits.Quota
+}
+
+// Use says how much of the quota is taken. It is zero if there is no quota.
+func (w *Workspace) Use() locales.Text {
+	if w.quota() == 0 {
+		return locales.Text{}
+	}
+	return w.figures(locales.New("quota.use"), w.used(0))
+}
+
+func (w *Workspace) figures(text locales.Text, used int64) locales.Text {
+	return text.With("Used", humanize.Bytes(uint64(used))).With("Limit", humanize.Bytes(uint64(w.quota())))
+}
+
+// Room returns a sentence that says how to free room, unless so many more bytes fit the quota.
+func (w *Workspace) Room(size int64) error {
+	if w.quota() == 0 {
+		return nil
+	}
+	if used := w.used(w.quota() - size); used+size >= w.quota() {
+		return w.full(used)
+	}
+	return nil
+}
+
+func (w *Workspace) full(used int64) locales.Text {
+	switch {
+	case w.pool:
+		return w.figures(locales.New("quota.pool_full"), used)
+	case w.guest: // a guest has no tool that deletes
+		return w.figures(locales.New("quota.guest_full"), used)
+	}
+	return w.figures(locales.New("quota.full"), used)
+}
+
+// Watch calls stop if the quota is passed before ctx ends. It allows a twentieth
+// more, so that work which only just passes it is not thrown away.
+func (w *Workspace) Watch(ctx context.Context, stop func(error)) { w.watch(ctx, w.quota()/20, stop) }
+
+// WatchBackground is Watch with more to spare, so that a server outlives a command that fills the chat.
+func (w *Workspace) WatchBackground(ctx context.Context, stop func(error)) {
+	w.watch(ctx, w.quota()/5, stop)
+}
+
+func (w *Workspace) watch(ctx context.Context, spare int64, stop func(error)) {
+	ceiling := w.quota() + spare
+	for pause := watchEvery; ceiling > 0; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pause):
+		}
+		began := time.Now()
+		if used := w.used(ceiling); used > ceiling {
+			stop(locales.New("quota.stopped").Nest("Reason", w.full(used)))
+			return
+		}
+		// Near the quota every look visits all files, which must not take a whole core.
+		pause = max(watchEvery, 4*time.Since(began))
+	}
+}
+
+// historyRoom is what old versions may take: they give way to the present files. Past the quota
+// they stay, since nothing more is written, and one runaway command should not cost every undo.
+func (w *Workspace) historyRoom() int64 {
+	size := w.limits.CheckpointSize
+	if w.quota() == 0 {
+		return size
+	}
+	if left := w.quota() - w.used(w.quota()-size); left > 0 {
+		return min(size, left)
+	}
+	return size
+}

@@ -1,0 +1,100 @@
+package workspace
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+// receivedDir holds a slip for each received file that may expire.
+const receivedDir = "received"
+
+// slip is a file as it arrived. Only one that still matches its slip expires, so
+// an edited, moved or replaced file stays, as does any other in the same folder.
+type slip struct {
+	Path     string    `json:"path"`
+	Size     int64     `json:"size"`
+	Modified time.Time `json:"modified"`
+	Received time.Time `json:"received"`
+}
+
+func (s slip) matches(root *os.Root) bool {
+	info, err := root.Lstat(s.Path)
+	return err == nil && info.Mode().IsRegular() && info.Size() == s.Size && info.ModTime().Equal(s.Modified)
+}
+
+// readSlip gives a slip that matches nothing if the file is missing or torn.
+func readSlip(name string) (s slip) {
+	raw, _ := os.ReadFile(name)
+	if json.Unmarshal(raw, &s) != nil {
+		return slip{}
+	}
+	return s
+}
+
+// Receive is Adopt for a file that a person sent. It takes the write lock itself.
+func (w *Workspace) Receive(ctx context.Context, source, path string) (saved string, err error) {
+	_, err = w.Record(ctx, "", func() (err error) {
+		var isNew bool
+		if saved, isNew, err = w.adopt(source, path); err != nil || w.limits.AttachmentLife == 0 {
+			return err
+		}
+		return w.noteReceived(saved, isNew)
+	})
+	return saved, err
+}
+
+func (w *Workspace) noteReceived(path string, isNew bool) error {
+	dir, err := w.Private(receivedDir)
+	if err != nil {
+		return err
+	}
+	root, err := w.openRoot()
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	name := filepath.Join(dir, fmt.Sprintf("%.16x", sha256.Sum256([]byte(path))))
+	info, err := root.Lstat(path)
+	// A file with the same bytes that was already there may be a tool's.
+	if err != nil || !isNew && !readSlip(name).matches(root) {
+		return Explain(err, path)
+	}
+	raw, err := json.Marshal(slip{path, info.Size(), info.ModTime(), time.Now()})
+	return Explain(errors.Join(err, os.WriteFile(name, raw, 0o600)), "")
+}
+
+// expireReceived removes the received files whose time has come, and reports whether others wait for theirs.
+func (w *Workspace) expireReceived(ctx context.Context) (waiting bool, err error) {
+	dir := filepath.Join(w.private, receivedDir)
+	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) || w.limits.AttachmentLife == 0 {
+		return false, nil
+	}
+	_, err = w.Record(ctx, "", func() error {
+		root, err := w.openRoot()
+		if err != nil {
+			return err
+		}
+		defer root.Close()
+		entries, err := os.ReadDir(dir)
+		for _, e := range entries {
+			name := filepath.Join(dir, e.Name())
+			switch s := readSlip(name); {
+			case time.Since(s.Received) < w.limits.AttachmentLife:
+				waiting = true
+			case s.matches(root):
+				err = errors.Join(err, root.Remove(s.Path), os.Remove(name))
+			default:
+				err = errors.Join(err, os.Remove(name))
+			}
+		}
+		return err
+	})
+	return waiting, err
+}

@@ -1,0 +1,90 @@
+package workspace
+
+import (
+	"path/filepath"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	// leastCharge makes a quota bound the number of files too.
+	leastCharge = 4096
+	// A count is trusted for this long, and only with this much to spare.
+	countLife  = 5 * time.Minute
+	countSlack = 64 << 20
+	// A scratch file older than this was left by a crash, and its chat cannot delete it.
+	scratchLife = 10 * time.Minute
+	// deepestCounted bounds the descriptors that a count holds open.
+	deepestCounted = 512
+)
+
+// gauge spares most calls a visit to every file. Whoever writes, in whichever
+// process, a workspace cannot have grown by much unless the disk's free space has shrunk.
+type gauge struct {
+	mu      sync.Mutex
+	bytes   int64
+	counted time.Time
+	// free is the disk's at the last look, and shrunk the sum of its falls since the count.
+	free, shrunk int64
+}
+
+// used returns the bytes that count against the quota. An earlier count stands in if the truth is well below mark.
+func (w *Workspace) used(mark int64) int64 {
+	g := &w.gauge
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	var disk unix.Statfs_t
+	err := unix.Statfs(w.dir, &disk)
+	free := int64(disk.Bfree * uint64(disk.Bsize))
+	g.free, g.shrunk = free, g.shrunk+max(0, g.free-free)
+	// A new file counts twice. Some network disks report no size at all.
+	if err != nil || free == 0 || time.Since(g.counted) > countLife || g.bytes+2*g.shrunk+countSlack > mark {
+		g.bytes, g.counted, g.shrunk = w.count(), time.Now(), 0
+	}
+	return g.bytes
+}
+
+// count adds up the files, the copy of each that checkpoints hold or soon will, the artifacts and the work in progress.
+func (w *Workspace) count() int64 {
+	total := tally{copied: !w.pool}.folder(unix.AT_FDCWD, w.dir, 0)
+	if w.artifacts != "" {
+		total += tally{}.folder(unix.AT_FDCWD, w.artifacts, 0)
+	}
+	return total + tally{since: time.Now().Add(-scratchLife).Unix()}.folder(unix.AT_FDCWD, filepath.Join(w.private, scratchDir), 0)
+}
+
+// tally is how a tree is counted: with copies or not, and only what has changed since a Unix time.
+type tally struct {
+	copied bool
+	since  int64
+}
+
+// folder passes over what vanishes or cannot be read. Like a scan, it follows no link.
+func (t tally) folder(parent int, name string, depth int) (total int64) {
+	fd, err := openFolder(parent, name)
+	if err != nil {
+		return 0
+	}
+	defer unix.Close(fd)
+	entries, _ := readEntries(fd)
+	for _, e := range entries {
+		var st unix.Stat_t
+		if unix.Fstatat(fd, e.Name(), &st, unix.AT_SYMLINK_NOFOLLOW) != nil {
+			continue
+		}
+		if st.Ctim.Sec >= t.since {
+			total += max(st.Size, st.Blocks*512, leastCharge)
+		}
+		switch format := st.Mode & unix.S_IFMT; {
+		case format == unix.S_IFDIR && depth < deepestCounted:
+			inner := t
+			inner.copied = t.copied && !passedOver(fd, e.Name(), depth)
+			total += inner.folder(fd, e.Name(), depth+1)
+		case format == unix.S_IFREG && t.copied && st.Size <= LargestCovered:
+			total += st.Size
+		}
+	}
+	return total
+}
