@@ -135,7 +135,13 @@ services:
       - cluster
     image: temporalio/temporal:latest
     restart: unless-stopped
-    command: server start-dev --headless --ip 0.0.0.0 --db-filename /tmp/temporal.db --sqlite-pragma journal_mode=wal --sqlite-pragma synchronous=off
+    # It has one SQLite connection, on which its own tasks would otherwise crowd out heartbeats.
+    command: >-
+      server start-dev --headless --ip 0.0.0.0 --db-filename /tmp/temporal.db
+      --sqlite-pragma journal_mode=wal --sqlite-pragma synchronous=off
+      --dynamic-config-value history.visibilityProcessorSchedulerWorkerCount=1
+      --dynamic-config-value history.transferProcessorSchedulerWorkerCount=8
+      --dynamic-config-value history.timerProcessorSchedulerWorkerCount=2
     healthcheck:
       test: temporal operator namespace describe --namespace default --address 127.0.0.1:7233
       interval: 5s

@@ -31,10 +31,12 @@ func (n *Node) newLeash(ctx, parent context.Context, strict bool) *leash {
 	info := activity.GetInfo(ctx)
 	l := &leash{strict: strict}
 	l.Context, l.cancel = context.WithCancelCause(parent)
-	l.until.Store(new(time.Now().Add(takeover - beatEvery)))
+	// A task may be old already, having lain in the socket of a frozen process.
+	age := max(time.Since(info.StartedTime), 0)
+	l.until.Store(new(time.Now().Add(takeover - age)))
 	l.beat = func(details ...any) error {
 		sent := time.Now()
-		call, cancel := context.WithTimeout(context.WithoutCancel(parent), takeover/2)
+		call, cancel := context.WithTimeout(context.WithoutCancel(parent), takeover)
 		defer cancel()
 		err := n.temporal.RecordActivityHeartbeat(call, info.TaskToken, details...)
 		if _, gone := errors.AsType[*serviceerror.NotFound](err); gone {
@@ -45,27 +47,22 @@ func (n *Node) newLeash(ctx, parent context.Context, strict bool) *leash {
 		}
 		return err
 	}
-	// The task may have lain in the socket of a frozen process.
-	if time.Since(info.StartedTime) > beatEvery && l.beat() != nil {
-		l.cancel(errCutOff)
+	if age > takeover/2 {
+		_ = l.beat()
 	}
+	// One heartbeat at a time, so that a slow Temporal is not given more to do.
 	go func() {
-		tick := time.NewTicker(beatEvery)
-		defer tick.Stop()
-		for {
-			var expiry <-chan time.Time
-			if strict {
-				expiry = time.After(time.Until(*l.until.Load()))
-			}
-			select {
-			case <-l.Done():
-				return
-			case <-expiry:
-			case <-tick.C:
-				go func() { _ = l.beat() }()
-			}
+		for pause(l, beatEvery) {
+			_ = l.beat()
 		}
 	}()
+	if strict {
+		go func() {
+			for l.Err() == nil {
+				pause(l, time.Until(*l.until.Load()))
+			}
+		}()
+	}
 	return l
 }
 

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	mostSignals = 8 // in flight
+	mostSignals = 4 // in flight
 	signalTime  = 10 * time.Second
 )
 

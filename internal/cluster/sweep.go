@@ -42,7 +42,7 @@ func (n *Node) sweepOnce(ctx context.Context, seen map[store.Wake]time.Time) err
 		}
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(mostSignals / 2)
+	group.SetLimit(mostSignals)
 	err := n.Store.Due(ctx, func(wake store.Wake) bool {
 		if now.Sub(wake.At) < overdue {
 			return false

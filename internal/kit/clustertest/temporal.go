@@ -15,6 +15,14 @@ import (
 	"go.temporal.io/sdk/log"
 )
 
+// tuning suits the server to its one SQLite connection. With the usual 512 workers a
+// queue, its own tasks crowd out heartbeats under load.
+var tuning = []string{
+	"history.visibilityProcessorSchedulerWorkerCount=1", "history.transferProcessorSchedulerWorkerCount=8", "history.timerProcessorSchedulerWorkerCount=2",
+	"matching.numTaskqueueReadPartitions=1", "matching.numTaskqueueWritePartitions=1",
+	"system.forceSearchAttributesCacheRefreshOnRead=false", "system.enableActivityEagerExecution=true",
+}
+
 // Temporal is a development server that keeps its data in Dir.
 type Temporal struct {
 	Address, Dir string
@@ -54,9 +62,10 @@ func (s *Temporal) Start() {
 	s.t.Helper()
 	host, port, _ := net.SplitHostPort(s.Address)
 	s.cmd = exec.Command(findTemporal(s.t), "server", "start-dev", "--headless", "--ip", host, "--port", port,
-		"--db-filename", filepath.Join(s.Dir, "temporal.db"), "--sqlite-pragma", "journal_mode=wal", "--sqlite-pragma", "synchronous=off",
-		"--dynamic-config-value", "matching.numTaskqueueReadPartitions=1", "--dynamic-config-value", "matching.numTaskqueueWritePartitions=1",
-		"--dynamic-config-value", "system.forceSearchAttributesCacheRefreshOnRead=false", "--dynamic-config-value", "system.enableActivityEagerExecution=true")
+		"--db-filename", filepath.Join(s.Dir, "temporal.db"), "--sqlite-pragma", "journal_mode=wal", "--sqlite-pragma", "synchronous=off")
+	for _, setting := range tuning {
+		s.cmd.Args = append(s.cmd.Args, "--dynamic-config-value", setting)
+	}
 	s.cmd.Env = []string{"HOME=" + s.Dir, "GOGC=400"}
 	if err := s.cmd.Start(); err != nil {
 		s.t.Fatal(err)
