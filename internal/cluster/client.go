@@ -7,9 +7,12 @@ import (
 	"log/slog"
 
 	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/log"
 	"google.golang.org/grpc"
+
+	"remora/store"
 )
 
 // dial returns a client that connects when it is first used.
@@ -31,6 +34,15 @@ func dial(settings Settings, identity string, logger *slog.Logger, interceptors 
 		return nil, fmt.Errorf("TEMPORAL_ADDRESS: %w", err)
 	}
 	return temporal, nil
+}
+
+// describe returns how a piece of work's workflow stands.
+func (n *Node) describe(ctx context.Context, work store.Work) (*workflowservice.DescribeWorkflowExecutionResponse, error) {
+	state, err := n.temporal.DescribeWorkflow(ctx, workflowID(work), "")
+	if err != nil {
+		return nil, err
+	}
+	return state.RawResponse, nil
 }
 
 // Diagnose checks the settings against Temporal, and counts the workers that it has seen lately.

@@ -98,7 +98,7 @@ func (n *Node) attempt(l *leash, o order, queue string, survived bool) (out outc
 
 // locate is the activity that names the worker whose handler is running, if any is.
 func (n *Node) locate(ctx context.Context, work store.Work) (string, error) {
-	state, err := n.temporal.DescribeWorkflowExecution(ctx, workflowID(work), "")
+	state, err := n.describe(ctx, work)
 	if err != nil {
 		n.Log.Warn("a running handler was not found", "chat", work.Chat, "error", err)
 	}

@@ -141,7 +141,7 @@ func TestMediaHasItsOwnWorkersAndStopReachesAnyRun(t *testing.T) {
 	trim := func() {
 		w.ana.Say(`do media_edit {"input":"in.mp4","operation":"trim","start":"0:01","end":"0:02"}`)
 		clustertest.Eventually(t, "the run to wait for an encoder", func() bool {
-			state, _ := w.Temporal.Client.DescribeWorkflowExecution(t.Context(), "remora/advance/telegram-1/"+string(homeOf(1).Conversation()), "")
+			state := w.Temporal.Describe("remora/advance/telegram-1/main")
 			return strings.Contains(fmt.Sprint(state.GetPendingActivities()), "remora-media")
 		})
 	}

@@ -58,7 +58,7 @@ func (n *Node) sweepOnce(ctx context.Context, seen map[store.Wake]time.Time) err
 
 // revive signals a workflow unless it is at work. Asking is a read, so a backlog does not grow by being swept.
 func (n *Node) revive(ctx context.Context, wake store.Wake) error {
-	state, err := n.temporal.DescribeWorkflowExecution(ctx, workflowID(wake.Work), "")
+	state, err := n.describe(ctx, wake.Work)
 	if _, absent := errors.AsType[*serviceerror.NotFound](err); err != nil && !absent {
 		return err
 	}

@@ -90,65 +90,70 @@ func (b *bench) histories(t *testing.T, kind string) string {
 	return text.String()
 }
 
+// counts are the calls of each handler.
+type counts struct{ failing, panicking, ticking, sleeping, survivals, waiting atomic.Int32 }
+
+func (c *counts) handlers(b *bench) map[store.Kind]scheduler.Handler {
+	// step is a handler that returns what fn does.
+	step := func(fn func(context.Context) (time.Time, error)) scheduler.Handler {
+		return func(ctx context.Context, work store.Work, _ <-chan struct{}) (time.Time, error) {
+			next, err := fn(ctx)
+			if err != nil {
+				return next, err
+			}
+			return b.setDue(ctx, work, next)
+		}
+	}
+	return map[store.Kind]scheduler.Handler{
+		"lost": step(func(context.Context) (never time.Time, _ error) { return never, nil }),
+		"failing": step(func(ctx context.Context) (never time.Time, _ error) {
+			if scheduler.HostOf(ctx).Survived {
+				c.survivals.Add(1)
+			}
+			if c.failing.Add(1) == 1 {
+				return never, errors.New(canary)
+			}
+			return never, nil
+		}),
+		"panicking": step(func(context.Context) (never time.Time, _ error) {
+			if c.panicking.Add(1) == 1 {
+				panic(canary)
+			}
+			return never, nil
+		}),
+		"ticking": step(func(context.Context) (never time.Time, _ error) {
+			if c.ticking.Add(1) < 3 {
+				return time.Now().Add(time.Second), nil
+			}
+			return never, nil
+		}),
+		"sleeping": step(func(context.Context) (never time.Time, _ error) {
+			if c.sleeping.Add(1) < 30 {
+				return time.Now().Add(time.Hour), nil
+			}
+			return never, nil
+		}),
+		"nudged": func(ctx context.Context, work store.Work, nudge <-chan struct{}) (time.Time, error) {
+			if c.waiting.Add(1) == 1 {
+				<-nudge
+			}
+			return b.setDue(ctx, work, time.Time{})
+		},
+	}
+}
+
 func TestWorkflows(t *testing.T) {
 	needServers(t)
 	t.Parallel()
-	var failing, panicking, ticking, sleeping, survivals, waiting atomic.Int32
-	b := newBench(t, func(b *bench) map[store.Kind]scheduler.Handler {
-		// step is a handler that returns what fn does.
-		step := func(fn func(context.Context) (time.Time, error)) scheduler.Handler {
-			return func(ctx context.Context, work store.Work, _ <-chan struct{}) (time.Time, error) {
-				next, err := fn(ctx)
-				if err != nil {
-					return next, err
-				}
-				return b.setDue(ctx, work, next)
-			}
-		}
-		return map[store.Kind]scheduler.Handler{
-			"lost": step(func(context.Context) (never time.Time, _ error) { return never, nil }),
-			"failing": step(func(ctx context.Context) (never time.Time, _ error) {
-				if scheduler.HostOf(ctx).Survived {
-					survivals.Add(1)
-				}
-				if failing.Add(1) == 1 {
-					return never, errors.New(canary)
-				}
-				return never, nil
-			}),
-			"panicking": step(func(context.Context) (never time.Time, _ error) {
-				if panicking.Add(1) == 1 {
-					panic(canary)
-				}
-				return never, nil
-			}),
-			"ticking": step(func(context.Context) (never time.Time, _ error) {
-				if ticking.Add(1) < 3 {
-					return time.Now().Add(time.Second), nil
-				}
-				return never, nil
-			}),
-			"sleeping": step(func(context.Context) (never time.Time, _ error) {
-				if sleeping.Add(1) < 30 {
-					return time.Now().Add(time.Hour), nil
-				}
-				return never, nil
-			}),
-			"nudged": func(ctx context.Context, work store.Work, nudge <-chan struct{}) (time.Time, error) {
-				if waiting.Add(1) == 1 {
-					<-nudge
-				}
-				return b.setDue(ctx, work, time.Time{})
-			},
-		}
-	})
+	var c counts
+	b := newBench(t, c.handlers)
 	wake(t, b.mute, "lost", 0)
 	for _, kind := range []store.Kind{"failing", "panicking", "ticking", "nudged"} {
 		wake(t, b.front, kind, 0)
 	}
 
 	t.Run("a wake reaches a busy handler in another node", func(t *testing.T) {
-		clustertest.Eventually(t, "the handler", func() bool { return waiting.Load() > 0 })
+		clustertest.Eventually(t, "the handler", func() bool { return c.waiting.Load() > 0 })
 		wake(t, b.front, "nudged", 0)
 		if history := b.histories(t, "nudged"); !strings.Contains(history, `"nudge"`) {
 			t.Errorf("no nudge went to the worker's own queue:\n%s", history)
@@ -160,21 +165,21 @@ func TestWorkflows(t *testing.T) {
 				t.Errorf("the history is:\n%s", history)
 			}
 		}
-		if survivals.Load() != 1 {
-			t.Errorf("%d calls were told that the one before had not crashed", survivals.Load())
+		if c.survivals.Load() != 1 {
+			t.Errorf("%d calls were told that the one before had not crashed", c.survivals.Load())
 		}
 	})
 	t.Run("it sleeps on timers", func(t *testing.T) {
-		if history := b.histories(t, "ticking"); ticking.Load() < 3 || !strings.Contains(history, "timer_fired") {
-			t.Errorf("after %d calls the history is:\n%s", ticking.Load(), history)
+		if history := b.histories(t, "ticking"); c.ticking.Load() < 3 || !strings.Contains(history, "timer_fired") {
+			t.Errorf("after %d calls the history is:\n%s", c.ticking.Load(), history)
 		}
 	})
 	t.Run("a wake ends a sleep, and a long history is begun anew", func(t *testing.T) {
-		for calls := sleeping.Load(); calls < 30; calls = sleeping.Load() {
+		for calls := c.sleeping.Load(); calls < 30; calls = c.sleeping.Load() {
 			wake(t, b.front, "sleeping", 0)
 			clustertest.Eventually(t, "a sleep", func() bool {
-				state, _ := b.temporal.Client.DescribeWorkflowExecution(t.Context(), "remora/sleeping/chat/key", "")
-				return sleeping.Load() > calls && len(state.GetPendingActivities()) == 0 && state.GetPendingWorkflowTask() == nil
+				state := b.temporal.Describe("remora/sleeping/chat/key")
+				return c.sleeping.Load() > calls && len(state.GetPendingActivities()) == 0 && state.GetPendingWorkflowTask() == nil
 			})
 		}
 		if history := b.histories(t, "sleeping"); !strings.Contains(history, "continued_as_new") {

@@ -93,6 +93,15 @@ func (s *Temporal) Kill() {
 // PID is the running server's.
 func (s *Temporal) PID() int { return s.cmd.Process.Pid }
 
+// Describe returns how a workflow stands, or nil if there is none.
+func (s *Temporal) Describe(id string) *workflowservice.DescribeWorkflowExecutionResponse {
+	state, err := s.Client.DescribeWorkflow(context.Background(), id, "")
+	if err != nil {
+		return nil
+	}
+	return state.RawResponse
+}
+
 // Workflows lists the runs that match a visibility query, which trails the truth a little.
 func (s *Temporal) Workflows(query string) (runs []*workflow.WorkflowExecutionInfo) {
 	s.t.Helper()
