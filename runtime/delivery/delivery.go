@@ -52,10 +52,10 @@ func (d *Delivery) Deliver(ctx context.Context, work store.Work, _ <-chan struct
 				return next, ctx.Err()
 			}
 		}
-		sent, finished := head, false
-		err = d.Store.Update(context.WithoutCancel(ctx), work.Chat, func(tx *store.Tx) error {
+		sent, due, finished := head, next, false
+		err = d.record(ctx, work.Chat, func(tx *store.Tx) error {
 			finished = ready && unsettled(tx, work.Key, *sent) && d.settle(tx, *sent, receipt, failure)
-			if head = firstLetter(tx, work.Key); head == nil {
+			if head, next = firstLetter(tx, work.Key), due; head == nil {
 				next = time.Time{}
 			} else if head.Value.NotBefore.After(next) {
 				next = head.Value.NotBefore
@@ -68,6 +68,22 @@ func (d *Delivery) Deliver(ctx context.Context, work store.Work, _ <-chan struct
 		}
 	}
 	return next, err
+}
+
+// record saves what came of a send. While the store refuses, as on a full disk, it keeps
+// trying: work that began afresh would not know of the send, and would repeat it.
+func (d *Delivery) record(ctx context.Context, id chat.ID, write func(*store.Tx) error) error {
+	for failures := 0; ; failures++ {
+		err := d.Store.Update(context.WithoutCancel(ctx), id, write)
+		if err == nil || ctx.Err() != nil {
+			return err
+		}
+		d.Log.Error("a send could not be recorded yet", "chat", id, "error", err)
+		select {
+		case <-ctx.Done():
+		case <-time.After(backoff(failures)):
+		}
+	}
 }
 
 // firstLetter returns the head of a queue, turned into an edit if its name has been sent before.

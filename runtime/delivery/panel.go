@@ -30,7 +30,8 @@ func (d *Delivery) Panel(ctx context.Context, work store.Work, _ <-chan struct{}
 			ref = receipt.Ref
 		}
 	}
-	err = d.Store.Update(context.WithoutCancel(ctx), work.Chat, func(tx *store.Tx) error {
+	err = d.record(ctx, work.Chat, func(tx *store.Tx) error {
+		next = time.Time{}
 		panel, exists := store.Panels.Get(tx, work.Key)
 		// If another worker has posted the panel meanwhile, its message is the one to keep.
 		if exists && attempt && panel.Ref == seen.Ref {
