@@ -8,6 +8,7 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 	"unicode"
 
@@ -157,12 +158,14 @@ func (f *fetcher) download(ctx context.Context, file chat.Attachment, to string)
 	defer body.Close()
 	out, err := os.Create(to)
 	if err != nil {
-		return err
+		return workspace.Explain(err, "")
 	}
 	limit := f.turn.Adapter.Limits().Download
 	size, err := io.Copy(out, io.LimitReader(body, limit+1))
 	if size > limit {
 		err = chat.ErrTooBig
+	} else if errors.Is(err, syscall.ENOSPC) {
+		err = workspace.Explain(err, "")
 	}
 	return errors.Join(err, out.Close())
 }
