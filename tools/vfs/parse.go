@@ -104,6 +104,14 @@ func readWord(w *syntax.Word) (word, error) {
 	if first, ok := w.Parts[0].(*syntax.Lit); !plain || ok && strings.HasPrefix(first.Value, "~") {
 		return word{}, errSyntax
 	}
+	// Fields would expand braces, into any number of words.
+	braced := *w
+	syntax.SplitBraces(&braced)
+	for _, part := range braced.Parts {
+		if _, ok := part.(*syntax.BraceExp); ok {
+			return word{}, errors.New("braces are not expanded: write each name out, or put the text in quotes")
+		}
+	}
 	// With no way to read folders, Fields only takes the quotes off.
 	fields, err := expand.Fields(&expand.Config{}, w)
 	if err != nil {

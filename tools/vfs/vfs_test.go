@@ -55,6 +55,7 @@ func TestWhatCannotBeDoneIsNamed(t *testing.T) {
 		`ls 2> x`: "only plain commands", `cat "a`: "quote", `cp -n a.txt b`: "-n is not supported", `cat ../x`: "outside", `cat /etc/passwd`: "/pools/team",
 		`cat /pools/team/../../x`: "outside", `ls /pools/other`: "not one of your pools", `rm d`: "add -r", `rm -r .`: "itself", `cp -r d d/e`: "into itself",
 		`cat nope; rm a.txt`: "no file", `cat *.zip`: "nothing matches", `mv a.txt`: "use mv FROM", `head -n x a.txt`: "number of lines",
+		`touch {a,b}`: "braces", `echo {1..9999999999}`: "braces",
 	} {
 		if out := r.Tool("vfs_execute", command(script)); !out.Failed || !strings.Contains(out.Text, want) {
 			t.Errorf("%s: got %q, want %q", script, out.Text, want)
