@@ -110,6 +110,10 @@ func (s *Sandbox) startBubblewrap(cmd *exec.Cmd, c Command, g *group, how choice
 	if err != nil {
 		return child{}, err
 	}
+	kept, err := keeperGroup()
+	if err != nil {
+		return child{}, err
+	}
 	var fds passed
 	status, statusEnd := fds.pipe()
 	gateEnd, gate := fds.pipe()
@@ -128,10 +132,15 @@ func (s *Sandbox) startBubblewrap(cmd *exec.Cmd, c Command, g *group, how choice
 	default:
 		options = append(options, "--unshare-net")
 	}
+	// With a writer of its own, the gate opens only when told to, and not because the bot has died.
+	gateCopy, err := unix.FcntlInt(gate.Fd(), unix.F_DUPFD_CLOEXEC, 0)
+	fds.err = cmp.Or(fds.err, err)
+	options = append(options, "--sync-fd", fds.file(os.NewFile(uintptr(gateCopy), "gate")))
 	// The command's variables must neither show in a process list nor act on bubblewrap itself.
 	cmd.Args = slices.Concat(cmd.Args, []string{bwrap, "--args", fds.text(strings.Join(options, "\x00") + "\x00"), "--"}, c.Args)
 	cmd.Path, cmd.Dir, cmd.ExtraFiles = cmd.Args[0], "/", fds.files
-	cmd.SysProcAttr.Setsid, cmd.SysProcAttr.Pdeathsig = true, syscall.SIGKILL
+	cmd.SysProcAttr.Setsid, cmd.SysProcAttr.Setpgid, cmd.SysProcAttr.Pgid = false, true, kept
+	cmd.SysProcAttr.Pdeathsig = syscall.SIGKILL
 	if err = fds.err; err == nil {
 		err = cmd.Start()
 	}
@@ -149,6 +158,7 @@ func (s *Sandbox) startBubblewrap(cmd *exec.Cmd, c Command, g *group, how choice
 	// The namespace's first process waits at the gate, so nothing runs without these.
 	b.init, _ = os.FindProcess(b.state.Init)
 	limit(b.state.Init, s.options.Processes)
+	_, _ = gate.Write([]byte{1}) // it fails only if bubblewrap has, which wait reports
 	return child{pid: cmd.Process.Pid, kill: func() { _ = b.init.Kill() }, interrupt: interruptAll, wait: b.wait}, nil
 }
 

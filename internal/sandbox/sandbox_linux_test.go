@@ -312,6 +312,34 @@ func TestACommandThatIsStartingDiesWithTheBot(t *testing.T) {
 	})
 }
 
+func TestACommandWithNoChatDiesWithTheBotAtAnyMoment(t *testing.T) {
+	if dir := os.Getenv("SANDBOX_TEST_DIR"); dir != "" {
+		b := box{New(Options{Kind: Bubblewrap}), t, dir}
+		_, _ = b.Check()
+		fmt.Print("starting")
+		for range 8 {
+			go func() { _, _ = b.Start(t.Context(), b.command(Command{Stdout: os.Stdout}, "sleep 20; echo survived")) }()
+		}
+		// The first of them has only just been started, and the others are on their way.
+		_, _ = b.Start(t.Context(), b.command(Command{Stdout: os.Stdout}, "sleep 20; echo survived"))
+		_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
+		select {}
+	}
+	each(t, []Kind{Bubblewrap}, Options{}, func(b box) {
+		// Whatever survives keeps the output open.
+		output, input, _ := os.Pipe()
+		defer output.Close()
+		bot := b.bot()
+		bot.Stdout = input
+		_ = bot.Run()
+		input.Close()
+		_ = output.SetDeadline(time.Now().Add(time.Minute))
+		if out, err := io.ReadAll(output); string(out) != "starting" || err != nil {
+			b.Errorf("printed %q: %v", out, err)
+		}
+	})
+}
+
 // bot returns this test as a process of its own, which plays the bot.
 func (b box) bot() *exec.Cmd {
 	cmd := exec.Command(os.Args[0], "-test.run=^"+filepath.Dir(b.Name())+"$")
