@@ -2,6 +2,7 @@ package chat
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -10,13 +11,24 @@ import (
 // Escape makes text show literally in an Outgoing's Markdown.
 func Escape(text string) string {
 	var b strings.Builder
-	for _, r := range text {
+	for i, r := range text {
+		if (i == 0 || text[i-1] == '\n' || text[i-1] == '\r') && readsAsCode(text[i:]) {
+			b.WriteString("&#" + strconv.Itoa(int(r)) + ";")
+			continue
+		}
 		if strings.ContainsRune("\\`*_[]<>#+-.)!|~&=", r) {
 			b.WriteByte('\\')
 		}
 		b.WriteRune(r)
 	}
 	return b.String()
+}
+
+// readsAsCode reports whether a line is indented like a code block, in which escapes would show.
+func readsAsCode(line string) bool {
+	rest := strings.TrimLeft(line, " \t")
+	indent := line[:len(line)-len(rest)]
+	return (len(indent) >= 4 || strings.Contains(indent, "\t")) && rest != "" && rest[0] != '\n' && rest[0] != '\r'
 }
 
 // Code shows text, on one line, as inline code.
