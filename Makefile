@@ -7,7 +7,7 @@ level = $(if $(filter-out 0,$(MINIMAL)),minimal,$(1))
 export CGO_ENABLED = 0
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 
-.PHONY: run build build-cluster dist fixture test test-cluster bench eval lint
+.PHONY: run build build-cluster dist fixture test test-cluster soak fuzz bench eval lint
 
 run:
 	@scripts/install $(call level,full)
@@ -35,6 +35,19 @@ test:
 test-cluster:
 	@scripts/install test
 	go test -count=1 -vet=off -timeout 15m -parallel 3 ./internal/cluster -servers
+
+# SEED= repeats a run's choices; without it, each run makes new ones.
+soak:
+	@scripts/install $(call level,test)
+	go test -count=1 -timeout 0 -v -run TestSoak ./internal/soak -kills $(or $(KILLS),200) -seed $(or $(SEED),$$(date +%s))
+
+# Go fuzzes one target at a time. An input that fails is saved under the package's testdata/fuzz.
+fuzz:
+	@grep -rHo --include='*_test.go' '^func Fuzz\w*' . | sed 's|/[^/]*:func | |' | grep -E '$(or $(FUZZ),.)' | sort | { \
+		while read -r dir target; do \
+			echo "$$dir $$target"; \
+			go test -vet=off -run '^$$' -fuzz "^$$target\$$" -fuzztime $(or $(FUZZTIME),30s) $(FUZZ_FLAGS) "$$dir" </dev/null || failed=1; \
+		done; exit $${failed:-0}; }
 
 bench:
 	@scripts/install $(call level,test)

@@ -1,0 +1,216 @@
+//go:build linux
+
+package soak
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"remora/internal/kit/telegramtest"
+)
+
+type counter string
+
+const (
+	lostMessages     counter = "lost messages"
+	lostEffects      counter = "lost effects"
+	repeatedEffects  counter = "repeated effects"
+	unapproved       counter = "effects without approval"
+	repeatedUnknown  counter = "repeated replies, outcome unknown"
+	repeatedKnown    counter = "repeated replies, other"
+	setAside         counter = "runs set aside after three interruptions"
+	setAsideEarly    counter = "runs set aside, other"
+	toldOfFailure    counter = "requests that failed, and said so"
+	crashes          counter = "exits of its own"
+	leakedGoroutines counter = "leaked goroutines"
+	leakedProcesses  counter = "leaked processes"
+	sweptFiles       counter = "temporary files that the daily tidying removed"
+	leakedFiles      counter = "leaked temporary files"
+)
+
+var (
+	allowed   = []counter{repeatedUnknown, setAside, toldOfFailure, sweptFiles}
+	forbidden = []counter{
+		lostMessages, lostEffects, repeatedEffects, unapproved, repeatedKnown, setAsideEarly, crashes, leakedGoroutines, leakedProcesses, leakedFiles,
+	}
+)
+
+// findings describes each case of each counter.
+type findings map[counter][]string
+
+func (f findings) add(c counter, format string, args ...any) {
+	f[c] = append(f[c], fmt.Sprintf(format, args...))
+}
+
+func (f findings) report(t *testing.T) {
+	for _, c := range slices.Concat(forbidden, allowed) {
+		t.Logf("%5d %s", len(f[c]), c)
+	}
+	for _, c := range forbidden {
+		if cases := f[c]; len(cases) > 0 {
+			t.Errorf("%s:\n%s", c, strings.Join(cases[:min(len(cases), 20)], "\n"))
+		}
+	}
+}
+
+// job is a request, as the person who made it saw it.
+type job struct {
+	kind     kind
+	name     string
+	approved bool
+	// notice is what came in place of an answer.
+	notice string
+	// kills and diskFull befell the bot while the person waited.
+	kills    int
+	diskFull bool
+}
+
+// send is a message from the outbox, as Telegram first had it.
+type send struct {
+	telegramtest.Message
+	life int64
+	// broken means that the bot did not get Telegram's whole answer.
+	broken bool
+}
+
+// answers returns "done" or "failed" if this is the model's last word on a job.
+func (s send) answers(name string) string {
+	if match := answerShape.FindStringSubmatch(s.Text); match != nil && match[2] == name {
+		return match[1]
+	}
+	return ""
+}
+
+const setAsideNotice = "I was interrupted three times"
+
+// givesUp reports whether the bot says that it will not answer the present request.
+func (s send) givesUp() bool {
+	_, retry := s.Button("Try again")
+	return retry || slices.ContainsFunc([]string{setAsideNotice, "That did not work", "I could not download", "The chat's files cannot be used"},
+		func(start string) bool { return strings.HasPrefix(s.Text, start) })
+}
+
+// identity is the same for all copies of a reply. A notice that two requests could get has none.
+func (s send) identity() string {
+	words := s.Text
+	if s.File != nil {
+		words += s.File.Name
+	}
+	if !jobName.MatchString(words) && len(s.Buttons) == 0 {
+		return ""
+	}
+	return fmt.Sprint(words, s.Buttons)
+}
+
+func (j job) done(sends []send) bool {
+	return slices.ContainsFunc(sends, func(s send) bool { return s.answers(j.name) == "done" })
+}
+
+// owed reports whether a clip or a reminder that the model was promised has not come.
+func (j job) owed(sends []send) bool {
+	return (j.kind == encode || j.kind == reminder) && j.done(sends) && !slices.ContainsFunc(sends, func(s send) bool {
+		return s.File != nil && nameIn(s.File.Name) == j.name || strings.HasPrefix(s.Text, "⏰") && nameIn(s.Text) == j.name
+	})
+}
+
+func nameIn(text string) string { return jobName.FindString(text) }
+
+// history is all that happened in one chat.
+type history struct {
+	jobs  []job
+	sends []send
+	// tally has a line for each command that ran, and files the names of the attachments.
+	tally, files []string
+}
+
+func (f findings) countJobs(h history) {
+	traces, answers := map[string]int{}, map[string]map[string]bool{}
+	for _, trace := range slices.Concat(h.tally, h.files) {
+		traces[nameIn(trace)]++
+	}
+	for _, s := range h.sends {
+		if name := nameIn(s.Text); s.answers(name) != "" {
+			if answers[name] == nil {
+				answers[name] = map[string]bool{}
+			}
+			answers[name][s.Text] = true
+		}
+	}
+	for _, j := range h.jobs {
+		// An encode leaves the video and its clip.
+		wanted := map[kind]int{approval: 1, encode: 2}[j.kind]
+		switch done := j.done(h.sends); {
+		case len(answers[j.name]) == 0 && j.notice == "", j.owed(h.sends):
+			f.add(lostMessages, "%s", j.name)
+		case len(answers[j.name]) > 1, traces[j.name] > wanted:
+			f.add(repeatedEffects, "%s has %d answers and %d traces", j.name, len(answers[j.name]), traces[j.name])
+		case done && traces[j.name] < wanted:
+			f.add(lostEffects, "%s", j.name)
+		case j.kind == approval && traces[j.name] > 0 && !j.approved:
+			f.add(unapproved, "%s", j.name)
+		case done:
+		case !strings.HasPrefix(j.notice, setAsideNotice):
+			f.add(toldOfFailure, "%s %s", j.name, j.notice)
+		case j.kills >= 3 || j.diskFull:
+			f.add(setAside, "%s", j.name)
+		default:
+			f.add(setAsideEarly, "%s after %d kills", j.name, j.kills)
+		}
+	}
+}
+
+// countRepeats allows a copy only straight after one whose outcome the bot could not know.
+// The outbox keeps its order, so anything in between shows that the bot had moved on.
+func (f findings) countRepeats(sends []send) {
+	latest := map[string]int{}
+	for i, s := range sends {
+		identity := s.identity()
+		before, again := latest[identity]
+		latest[identity] = i
+		switch {
+		case !again || identity == "":
+		case before == i-1 && (sends[before].broken || sends[before].life != s.life):
+			f.add(repeatedUnknown, "%.80q", identity)
+		default:
+			f.add(repeatedKnown, "%.80q in lives %d and %d, %d sends apart", identity, sends[before].life, s.life, i-before)
+		}
+	}
+}
+
+func TestEachBrokenPromiseIsCounted(t *testing.T) {
+	said := func(text string, life int64, broken bool) send {
+		return send{Message: telegramtest.Message{Text: text}, life: life, broken: broken}
+	}
+	chat, command := []job{{kind: talk, name: "talk1x1"}}, []job{{kind: approval, name: "approval1x1", approved: true}}
+	answer, ran := said("done talk1x1 answer1", 1, false), []send{said("done approval1x1 answer1", 1, false)}
+	clip := send{Message: telegramtest.Message{File: &telegramtest.File{Name: "encode1x1-trim.mp4"}}}
+	for name, c := range map[string]struct {
+		history
+		want counter
+	}{
+		"all is well":        {history{jobs: slices.Concat(chat, command), sends: append(ran, answer), tally: []string{"approval1x1"}}, ""},
+		"no answer":          {history{jobs: chat, sends: []send{said("done talk1x12 answer1", 1, false)}}, lostMessages},
+		"no reminder":        {history{jobs: []job{{kind: reminder, name: "reminder1x1"}}, sends: []send{said("done reminder1x1 answer1", 1, false)}}, lostMessages},
+		"no clip":            {history{jobs: []job{{kind: encode, name: "encode1x1"}}, sends: []send{said("done encode1x1 answer1", 1, false)}}, lostMessages},
+		"handled twice":      {history{jobs: chat, sends: []send{answer, said("done talk1x1 answer2", 2, false)}}, repeatedEffects},
+		"ran twice":          {history{jobs: command, sends: ran, tally: []string{"approval1x1", "approval1x1"}}, repeatedEffects},
+		"never ran":          {history{jobs: command, sends: ran}, lostEffects},
+		"ran unasked":        {history{jobs: []job{{kind: approval, name: "approval1x1"}}, sends: ran, tally: []string{"approval1x1"}}, unapproved},
+		"copy after a kill":  {history{sends: []send{answer, said(answer.Text, 2, false)}}, repeatedUnknown},
+		"copy after a cut":   {history{sends: []send{said(answer.Text, 1, true), answer}}, repeatedUnknown},
+		"copy for no reason": {history{sends: []send{clip, clip}}, repeatedKnown},
+		"copy of an old one": {history{sends: []send{answer, clip, said(answer.Text, 2, false)}}, repeatedKnown},
+		"three kills":        {history{jobs: []job{{notice: setAsideNotice, kills: 3}}}, setAside},
+		"two kills":          {history{jobs: []job{{notice: setAsideNotice, kills: 2}}}, setAsideEarly},
+		"an apology":         {history{jobs: []job{{notice: "That did not work"}}}, toldOfFailure},
+	} {
+		f := findings{}
+		f.countJobs(c.history)
+		f.countRepeats(c.sends)
+		if c.want == "" && len(f) > 0 || c.want != "" && (len(f) != 1 || len(f[c.want]) != 1) {
+			t.Errorf("%s: found %v, want one of %q", name, f, c.want)
+		}
+	}
+}
