@@ -78,3 +78,34 @@ func TestADamagedFileIsRefusedAndLeftAlone(t *testing.T) {
 		}
 	}
 }
+
+// A commit is shared, so the pages may have been emptied by another chat's write.
+func TestABackwardScanCrossesPagesEmptiedInTheSameCommit(t *testing.T) {
+	const n = 300
+	for _, gap := range [][2]int{{100, 200}, {0, 200}, {100, n}, {0, n}} {
+		db := mustOpen(t, filepath.Join(t.TempDir(), "db"))
+		name := func(i int) string { return fmt.Sprintf("%03d", i) }
+		err := db.Update(t.Context(), "a", func(kv store.KV) (err error) {
+			for i := range n {
+				err = errors.Join(err, kv.Put(name(i), make([]byte, 500)))
+			}
+			return err
+		})
+		err = errors.Join(err, db.Update(t.Context(), "a", func(kv store.KV) (err error) {
+			for i := gap[0]; i < gap[1]; i++ {
+				err = errors.Join(err, kv.Delete(name(i)))
+			}
+			for _, to := range []int{150, 200, n} {
+				got, want := 0, min(to, gap[0])+max(0, to-gap[1])
+				err = errors.Join(err, kv.Scan("", name(to), true, func(string, []byte) bool { got++; return true }))
+				if got != want {
+					t.Errorf("without %v, %d keys were found below %d, want %d", gap, got, to, want)
+				}
+			}
+			return err
+		}))
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+}

@@ -71,12 +71,26 @@ func (s *scoped) Scan(from, to string, backwards bool, visit func(string, []byte
 	cursor := s.records.Cursor()
 	var key, value []byte
 	next := cursor.Next
-	if !backwards {
-		key, value = cursor.Seek(low)
-	} else if next = cursor.Prev; first(cursor.Seek(high)) == nil {
-		key, value = cursor.Last()
+	if backwards {
+		// Pages emptied by this commit stay until it ends. On one, Prev returns nil as if
+		// at the start, and with nothing else Last never returns, so the start is found first.
+		start := first(cursor.First())
+		if start == nil || bytes.Compare(start, high) >= 0 {
+			return nil
+		}
+		next = func() (k, v []byte) {
+			for k == nil && !bytes.Equal(key, start) {
+				k, v = cursor.Prev()
+			}
+			return k, v
+		}
+		if first(cursor.Seek(high)) == nil {
+			key, value = cursor.Last()
+		} else {
+			key, value = next()
+		}
 	} else {
-		key, value = cursor.Prev()
+		key, value = cursor.Seek(low)
 	}
 	for key != nil && bytes.Compare(key, low) >= 0 && bytes.Compare(key, high) < 0 && visit(string(key[len(s.prefix):]), value) {
 		key, value = next()
