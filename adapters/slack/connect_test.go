@@ -2,7 +2,9 @@ package slack_test
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"maps"
 	"net/http"
@@ -11,10 +13,12 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"remora/adapters/slack"
+	"remora/internal/chat"
 	"remora/internal/kit/rig"
 	"remora/internal/kit/samples"
 	"remora/internal/kit/slacktest"
@@ -74,6 +78,46 @@ func TestBadRequestsAreRefusedBeforeAnyWork(t *testing.T) {
 	}
 	post(event, event, now, true)
 	b.ana.Await("re: hi")
+}
+
+// heldInbox stores nothing until it is opened.
+type heldInbox struct {
+	chat.Inbox
+	open  chan struct{}
+	texts chan string
+}
+
+func (heldInbox) Commands(string) []chat.Command { return nil }
+
+func (h heldInbox) Receive(_ context.Context, msg chat.Incoming) error {
+	h.texts <- msg.Text
+	<-h.open
+	return nil
+}
+
+// The client queues twenty acknowledgements, and one that has ended sends none.
+func TestEventsInHandWhenTheSocketIsGivenUpBlockNoConversation(t *testing.T) {
+	const people = 30
+	server, inbox := slacktest.New(t), heldInbox{open: make(chan struct{}), texts: make(chan string, 10*people)}
+	first, giveUp := context.WithCancel(t.Context())
+	o := options(t, server)
+	o.Store = rig.New(t).Store
+	o.Alone = func(ctx context.Context, _ string, listen func(context.Context) error) error {
+		_ = listen(first)
+		close(inbox.open)
+		return listen(ctx)
+	}
+	adapter, err := slack.New(o)
+	check(t, err)
+	var running sync.WaitGroup
+	t.Cleanup(running.Wait)
+	running.Go(func() { _ = adapter.Run(t.Context(), inbox) })
+	for i := range people {
+		server.User(fmt.Sprint("U", i), "Ana").Say("hi")
+		<-inbox.texts
+	}
+	giveUp()
+	server.AwaitAcks()
 }
 
 func TestFaultsInTheSettingsAreNamed(t *testing.T) {

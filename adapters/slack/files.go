@@ -65,6 +65,16 @@ func (a *Adapter) Download(ctx context.Context, file chat.Attachment) (io.ReadCl
 	if err != nil {
 		return nil, err
 	}
+	ctx, content := beginTransfer(ctx)
+	if content.Reader, err = a.fetch(ctx, file, address); err != nil {
+		content.Close()
+		return nil, err
+	}
+	return content, nil
+}
+
+// fetch returns a body that is closed when ctx ends.
+func (a *Adapter) fetch(ctx context.Context, file chat.Attachment, address *url.URL) (io.Reader, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
 	if err != nil {
 		return nil, err
@@ -74,15 +84,9 @@ func (a *Adapter) Download(ctx context.Context, file chat.Attachment) (io.ReadCl
 	if err != nil {
 		return nil, err
 	}
+	context.AfterFunc(ctx, func() { response.Body.Close() })
 	body := bufio.NewReader(response.Body)
-	if err := checkDownload(file, response, body); err != nil {
-		response.Body.Close()
-		return nil, err
-	}
-	return struct {
-		io.Reader
-		io.Closer
-	}{body, response.Body}, nil
+	return body, checkDownload(file, response, body)
 }
 
 // fileURL returns only addresses that may be shown the token.
@@ -170,5 +174,13 @@ func (a *Adapter) upload(ctx context.Context, file chat.File) (id string, err er
 	if err != nil {
 		return "", err
 	}
-	return slot.FileID, judge(a.api.UploadToURL(ctx, slack.UploadToURLParameters{UploadURL: slot.UploadURL, File: file.Path, Filename: file.Name}))
+	source, err := os.Open(file.Path)
+	if err != nil {
+		return "", err
+	}
+	defer source.Close()
+	ctx, content := beginTransfer(ctx)
+	defer content.Close()
+	content.Reader = source
+	return slot.FileID, judge(a.api.UploadToURL(ctx, slack.UploadToURLParameters{UploadURL: slot.UploadURL, Reader: content, Filename: file.Name}))
 }

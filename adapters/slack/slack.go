@@ -92,7 +92,9 @@ func New(options Options) (*Adapter, error) {
 		return nil, err
 	}
 	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.MaxIdleConnsPerHost, transport.ResponseHeaderTimeout = 32, 2*time.Minute
+	transport.MaxIdleConnsPerHost, transport.ResponseHeaderTimeout = 32, longestStall
+	// Without pings, every call on a dead HTTP/2 connection would stall in turn.
+	transport.HTTP2 = &http.HTTP2Config{SendPingTimeout: callTimeout}
 	a := &Adapter{
 		options: options, apiURL: apiURL, client: &http.Client{Transport: transport},
 		ready: make(chan struct{}), expiries: map[string]*time.Timer{}, cards: map[string]*streamedCard{},

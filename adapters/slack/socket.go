@@ -55,13 +55,14 @@ func (a *Adapter) listen(ctx context.Context) error {
 		}
 		select {
 		case room <- struct{}{}:
-			a.accept(client, *event.Request, func() { <-room })
+			a.accept(ctx, client, *event.Request, func() { <-room })
 		case <-ctx.Done():
 		}
 	}
 }
 
-func (a *Adapter) accept(client *socketmode.Client, request socketmode.Request, done func()) {
+// accept lets the work outlive listening, but not the ack, which a client that has ended never takes.
+func (a *Adapter) accept(listening context.Context, client *socketmode.Client, request socketmode.Request, done func()) {
 	task := a.route(request.Type, request.Payload)
 	inTurn := a.lanes.join(task.lane)
 	a.jobs.start(func(ctx context.Context) {
@@ -69,9 +70,9 @@ func (a *Adapter) accept(client *socketmode.Client, request socketmode.Request, 
 		inTurn(ctx, func() {
 			answer, err := task.do(ctx)
 			if err == nil {
-				err = client.AckCtx(ctx, request.EnvelopeID, answer.payload())
+				err = client.AckCtx(listening, request.EnvelopeID, answer.payload())
 			}
-			if err != nil && ctx.Err() == nil {
+			if err != nil && listening.Err() == nil {
 				a.options.Log.Warn("an event from Slack was not acknowledged", "error", err)
 			}
 		})
