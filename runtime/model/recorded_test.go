@@ -148,6 +148,11 @@ func TestServersQuirks(t *testing.T) {
 	}
 }
 
+func TestAGeminiCheckpointIsNotTheEnd(t *testing.T) {
+	const checkpoint = `data: {"candidates":[{"content":{"parts":[{"text":"Hi"}]},"finishReason":"FINISH_REASON_UNSPECIFIED","continuationToken":"AA=="}]}`
+	canned{api: modeltest.Gemini, body: checkpoint + "\n\n", text: "Hi", fault: model.Unavailable}.check(t)
+}
+
 func TestWhatStandsBeforeTheAPI(t *testing.T) {
 	for name, want := range map[string]canned{
 		"a captive portal": {body: "<html>Sign in</html>", fault: model.Unreachable},

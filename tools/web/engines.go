@@ -22,7 +22,9 @@ type Engine func(ctx context.Context, query string, count int) (findings, error)
 type findings struct {
 	answer string
 	hits   []hit
-	usage  transcript.Usage
+	// usage is what was spent on model, which is "provider/name".
+	usage transcript.Usage
+	model string
 }
 
 type hit struct{ Title, URL, Content string }
@@ -55,7 +57,8 @@ func call[In, Out any](ctx context.Context, s service, address string, body *In,
 	switch {
 	case err != nil:
 		return err
-	case r.StatusCode == http.StatusUnauthorized || r.StatusCode == http.StatusForbidden:
+	case r.StatusCode == http.StatusUnauthorized, r.StatusCode == http.StatusForbidden,
+		r.StatusCode == http.StatusBadRequest && bytes.Contains(r.body, []byte("API_KEY_INVALID")): // Gemini's way
 		return fmt.Errorf("%s refused the search; the operator should %s", s.name, s.whenRefused)
 	case r.StatusCode != http.StatusOK:
 		return fmt.Errorf("%s answered %d: %s", s.name, r.StatusCode, chat.Clip(strings.Join(strings.Fields(r.text()), " "), 300))

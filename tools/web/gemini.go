@@ -29,13 +29,18 @@ type geminiRequest struct {
 type geminiAnswer struct {
 	Candidates []struct {
 		Content   geminiContent `json:"content"`
+		Finish    string        `json:"finishReason"`
 		Grounding struct {
 			Chunks []struct {
 				Web *struct{ Title, URI string } `json:"web"`
 			} `json:"groundingChunks"`
 		} `json:"groundingMetadata"`
 	} `json:"candidates"`
+	Feedback struct {
+		BlockReason string `json:"blockReason"`
+	} `json:"promptFeedback"`
 	Usage struct {
+		Found    int64 `json:"toolUsePromptTokenCount"`
 		Prompt   int64 `json:"promptTokenCount"`
 		Reply    int64 `json:"candidatesTokenCount"`
 		Thoughts int64 `json:"thoughtsTokenCount"`
@@ -49,13 +54,16 @@ func Gemini(base, key, model string) Engine {
 	return func(ctx context.Context, query string, _ int) (found findings, err error) {
 		var answer geminiAnswer
 		body := geminiRequest{Contents: [1]geminiContent{{"user", []geminiPart{{Text: "Search the web and report briefly what you find on: " + query}}}}}
-		if err := call(ctx, s, base+"/v1beta/models/"+url.PathEscape(model)+":generateContent", &body, &answer); err != nil {
+		if err := call(ctx, s, base+"/v1beta/models/"+url.PathEscape(strings.TrimPrefix(model, "models/"))+":generateContent", &body, &answer); err != nil {
 			return found, err
 		}
+		u := answer.Usage
+		found.model, found.usage = "gemini/"+model, transcript.Usage{Input: u.Prompt + u.Found, Output: u.Reply + u.Thoughts}
 		if len(answer.Candidates) == 0 {
-			return found, fmt.Errorf("%s declined this search", s.name)
+			return found, fmt.Errorf("%s declined this search: %s", s.name, answer.Feedback.BlockReason)
+		} else if c := answer.Candidates[0]; len(c.Content.Parts) == 0 && c.Finish != "STOP" {
+			return found, fmt.Errorf("%s declined this search: %s", s.name, c.Finish)
 		}
-		found.usage = transcript.Usage{Input: answer.Usage.Prompt, Output: answer.Usage.Reply + answer.Usage.Thoughts}
 		for _, part := range answer.Candidates[0].Content.Parts {
 			if !part.Thought {
 				found.answer += part.Text

@@ -29,8 +29,9 @@ func webSearch(ctx context.Context, env *tools.Env, in searchInput) (tools.Resul
 		return tools.Result{}, errors.New("web search is not configured: the operator can set TAVILY_API_KEY, BRAVE_API_KEY, SEARXNG_URL or GEMINI_API_KEY; fetch_page works without")
 	}
 	found, err := engine(ctx, in.Query, in.Count)
+	result := tools.Result{Text: "No results.", Usage: found.usage, Model: found.model}
 	if err != nil {
-		return tools.Result{}, err
+		return result, err
 	}
 	var blocks []string
 	if found.answer != "" {
@@ -40,8 +41,8 @@ func webSearch(ctx context.Context, env *tools.Env, in searchInput) (tools.Resul
 	for i, hit := range found.hits[:min(len(found.hits), in.Count)] {
 		blocks = append(blocks, joinLines(fmt.Sprintf("%d. %s", i+1, oneLine(hit.Title, 200)), oneLine(hit.URL, 2000), oneLine(hit.Content, 600)))
 	}
-	if len(blocks) == 0 {
-		return tools.Result{Text: "No results."}, nil
+	if len(blocks) > 0 {
+		result.Text, result.Outside = strings.Join(blocks, "\n\n"), true
 	}
-	return tools.Result{Text: strings.Join(blocks, "\n\n"), Outside: true, Usage: found.usage}, nil
+	return result, nil
 }

@@ -222,6 +222,28 @@ func TestEngines(t *testing.T) {
 	newSite(t, nil).expect("web_search", args{"query": "x"}, true, "not configured")
 }
 
+func TestAGeminiSearchIsPricedAndItsRefusalsAreNamed(t *testing.T) {
+	s := newSite(t, func(url string) Settings { return Settings{Engine: Gemini(url, "k", "models/m")} })
+	s.HandleFunc("POST /v1beta/models/m:generateContent", func(w http.ResponseWriter, r *http.Request) {
+		const usage = `"usageMetadata":{"promptTokenCount":17,"toolUsePromptTokenCount":102,"candidatesTokenCount":3,"thoughtsTokenCount":4}`
+		switch body, _ := io.ReadAll(r.Body); {
+		case strings.Contains(string(body), "wrong key"):
+			http.Error(w, `{"error":{"code":400,"details":[{"reason":"API_KEY_INVALID"}]}}`, http.StatusBadRequest)
+		case strings.Contains(string(body), "unsafe"):
+			fmt.Fprint(w, `{"candidates":[{"finishReason":"SAFETY"}],`+usage+`}`)
+		default:
+			fmt.Fprint(w, `{"candidates":[{"finishReason":"STOP","content":{"parts":[{"text":"Twice a day"}]}}],`+usage+`}`)
+		}
+	})
+	for _, query := range []string{"tides", "unsafe"} {
+		if out := s.Tool("web_search", args{"query": query}); out.Model != "gemini/models/m" || out.Usage.Input != 119 || out.Usage.Output != 7 {
+			t.Errorf("%s: got %+v", query, out.Result)
+		}
+	}
+	s.expect("web_search", args{"query": "unsafe"}, true, "declined", "SAFETY")
+	s.expect("web_search", args{"query": "wrong key"}, true, "GEMINI_API_KEY")
+}
+
 func TestPublicGeminiGrounding(t *testing.T) {
 	s := newSite(t, func(url string) Settings { return Settings{Engine: Gemini(url, "k", "m")} })
 	s.serve("/", "application/json", string(samples.Read(t, "services/gemini/mock/unary-success-google-search-grounding.json")))

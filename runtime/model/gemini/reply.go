@@ -63,7 +63,8 @@ func (r *reader) take(data []byte) error {
 	for _, p := range c.Candidates[0].Content.Parts {
 		r.add(p)
 	}
-	if reason := c.Candidates[0].Finish; reason != "" {
+	// An unspecified reason marks a checkpoint in the middle of a stream.
+	if reason := c.Candidates[0].Finish; reason != "" && reason != "FINISH_REASON_UNSPECIFIED" {
 		r.finished, r.finish = true, finish(reason)
 	}
 	return nil
@@ -122,7 +123,7 @@ func (r *reader) reply() model.Reply {
 
 func finish(reason string) model.Finish {
 	switch reason {
-	case "STOP", "OTHER", "FINISH_REASON_UNSPECIFIED":
+	case "STOP", "OTHER":
 		return model.Complete
 	case "MAX_TOKENS", "CONTINUATION":
 		return model.CutOff
