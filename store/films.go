@@ -2,14 +2,18 @@ package store
 
 import "time"
 
+// KindFilm is the work of cancelling a video that nobody waits for. Its key is the film's.
+const KindFilm Kind = "film"
+
 // Film is a video that a provider is making.
 type Film struct {
 	// Model is "provider/name".
 	Model string `json:"model"`
-	// Job, Status and Result are the provider's own handles.
+	// Job, Status, Result and Cancel are the provider's own handles.
 	Job       string    `json:"job"`
 	Status    string    `json:"status,omitempty"`
 	Result    string    `json:"result,omitempty"`
+	Cancel    string    `json:"cancel,omitempty"`
 	Submitted time.Time `json:"submitted"`
 }
 

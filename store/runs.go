@@ -185,6 +185,8 @@ type Wait struct {
 	Yields bool `json:"yields,omitempty"`
 	// State is the tool's own, handed back when it resumes.
 	State string `json:"state,omitempty"`
+	// Abandon is the work to wake, with State as its key, if the call is stopped.
+	Abandon Kind `json:"abandon,omitempty"`
 	// Answer and Failed are filled in when the wait ends.
 	Answer string `json:"answer,omitempty"`
 	Failed bool   `json:"failed,omitempty"`

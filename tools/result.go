@@ -76,6 +76,8 @@ type Wait struct {
 	Yields bool
 	// State comes back in Woken.
 	State string
+	// Abandon is work that is woken, with State as its key, if the call is stopped.
+	Abandon store.Kind
 	// Status is shown on the step card meanwhile.
 	Status locales.Text
 }

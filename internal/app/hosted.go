@@ -14,6 +14,7 @@ import (
 	"remora/media"
 	"remora/runtime/model"
 	"remora/runtime/voice"
+	"remora/store"
 	"remora/tools"
 	mediatools "remora/tools/media"
 )
@@ -47,8 +48,8 @@ func hostedProviders() []hostedProvider {
 			imageModels: "gpt-image-2.5-flare", speechModels: "whisper-1", videoModels: onRequest,
 		}},
 		compatible,
-		{hosted.Fal, "FAL_KEY", "FAL_BASE_URL", "https://queue.fal.run", map[string]string{videoModels: "fal-ai/bytedance/seedance/v1/lite/text-to-video"}},
-		{hosted.Replicate, "REPLICATE_API_TOKEN", "REPLICATE_BASE_URL", "https://api.replicate.com", map[string]string{videoModels: "bytedance/seedance-1-lite"}},
+		{hosted.Fal, "FAL_KEY", "FAL_BASE_URL", "https://queue.fal.run", map[string]string{videoModels: "fal-ai/bytedance/seedance/v1/pro/fast/text-to-video"}},
+		{hosted.Replicate, "REPLICATE_API_TOKEN", "REPLICATE_BASE_URL", "https://api.replicate.com", map[string]string{videoModels: "bytedance/seedance-1-pro-fast"}},
 		{hosted.Pollinations, "", "POLLINATIONS_BASE_URL", "https://image.pollinations.ai", map[string]string{imageModels: onRequest}},
 	}
 }
@@ -107,6 +108,7 @@ func wireHosted(a *App) error {
 	services.Videos, errs[1] = a.hostedModels(videoModels)
 	services.Speech, errs[2] = a.hostedModels(speechModels)
 	tools.Provide(a.Services, services)
+	a.Handlers[store.KindFilm] = mediatools.CancelFilms(a.Store, services, a.Log)
 	tools.Provide[mediatools.Vision](a.Services, a.look)
 	voice.Add(a.Intake, a.Money, func(ctx context.Context, job *media.Job, path string) (string, transcript.Usage, string, error) {
 		job.Sandbox, job.Budget = a.Sandbox, a.Budget

@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"io"
 	"net/url"
+	"regexp"
+	"strings"
 
 	"remora/internal/transcript"
 )
@@ -62,7 +65,7 @@ func (m Model) askGemini(ctx context.Context, prompt string, config geminiConfig
 		PromptFeedback struct{ BlockReason string }
 		UsageMetadata  struct{ PromptTokenCount, CandidatesTokenCount, ThoughtsTokenCount int64 }
 	}
-	err := m.post(ctx, "/v1beta/models/"+url.PathEscape(m.Name)+":generateContent", request, &reply)
+	err := m.post(ctx, "/v1beta/models/"+url.PathEscape(strings.TrimPrefix(m.Name, "models/"))+":generateContent", request, &reply)
 	counts := reply.UsageMetadata
 	answer := geminiAnswer{
 		ending: reply.PromptFeedback.BlockReason,
@@ -81,4 +84,27 @@ func (m Model) askGemini(ctx context.Context, prompt string, config geminiConfig
 		}
 	}
 	return answer, err
+}
+
+var geminiFile = regexp.MustCompile(`(?:^|/)files/([a-z0-9-]+)`)
+
+// openGeminiFile returns nil while the file is being processed. Its URI gives only its
+// description, and names Google's host even when the operator has set another.
+func (m Model) openGeminiFile(ctx context.Context, uri string) (io.ReadCloser, error) {
+	match := geminiFile.FindStringSubmatch(uri)
+	if match == nil {
+		return m.open(ctx, uri)
+	}
+	address := m.URL + "/v1beta/files/" + match[1]
+	var file struct {
+		State string
+		Error problem
+	}
+	switch err := m.get(ctx, address, &file); {
+	case err != nil, file.State == "PROCESSING":
+		return nil, err
+	case file.State == "FAILED":
+		return nil, m.failure("the video could not be processed. " + string(file.Error))
+	}
+	return m.open(ctx, address+":download?alt=media")
 }

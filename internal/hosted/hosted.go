@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+
+	"remora/internal/transcript"
 )
 
 // The providers.
@@ -58,6 +60,14 @@ type Media struct {
 	Format, MIME string
 	Data         []byte
 }
+
+// tokens is the usage that OpenAI reports for pictures and speech.
+type tokens struct {
+	Input  int64 `json:"input_tokens"`
+	Output int64 `json:"output_tokens"`
+}
+
+func (t tokens) usage() transcript.Usage { return transcript.Usage{Input: t.Input, Output: t.Output} }
 
 // nearest returns the aspect ratio, such as "16:9", that is closest to a size.
 func nearest(width, height int, ratios ...string) string {

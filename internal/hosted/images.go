@@ -69,10 +69,7 @@ func (m Model) paintByImagesAPI(ctx context.Context, p Painting) (picture io.Rea
 			Bytes []byte `json:"b64_json"`
 			URL   string `json:"url"`
 		}
-		Usage struct {
-			Input  int64 `json:"input_tokens"`
-			Output int64 `json:"output_tokens"`
-		}
+		Usage tokens
 	}
 	if p.Source == nil {
 		err = m.post(ctx, "/images/generations", struct {
@@ -84,7 +81,7 @@ func (m Model) paintByImagesAPI(ctx context.Context, p Painting) (picture io.Rea
 		fields := map[string]string{"model": m.Name, "prompt": p.Prompt, "size": size}
 		err = m.postForm(ctx, "/images/edits", fields, map[string]*Media{"image": p.Source, "mask": p.Mask}, &reply)
 	}
-	usage = transcript.Usage{Input: reply.Usage.Input, Output: reply.Usage.Output}
+	usage = reply.Usage.usage()
 	switch {
 	case err != nil:
 		return nil, usage, err

@@ -46,7 +46,12 @@ func (m Model) Transcribe(ctx context.Context, sound Media, times bool) (speech 
 			format = "verbose_json"
 		}
 		fields := map[string]string{"model": m.Name, "response_format": format}
-		err = m.postForm(ctx, "/audio/transcriptions", fields, map[string]*Media{"file": &sound}, &speech)
+		var reply struct {
+			Speech
+			Tokens tokens `json:"usage"`
+		}
+		err = m.postForm(ctx, "/audio/transcriptions", fields, map[string]*Media{"file": &sound}, &reply)
+		speech = Speech{Text: reply.Text, Cues: reply.Cues, Usage: reply.Tokens.usage()}
 	}
 	if speech.Text = strings.TrimSpace(speech.Text); err == nil && times && speech.Text != "" && len(speech.Cues) == 0 {
 		err = m.failure("it gave the words without their times")

@@ -6,8 +6,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net/http"
 	"net/url"
 	"strings"
+
+	"remora/internal/transcript"
 )
 
 // Film asks for a video.
@@ -15,7 +18,7 @@ type Film struct {
 	Prompt string
 	// Seconds of zero leaves the length to the provider.
 	Seconds int
-	// Shape is an aspect ratio such as "16:9".
+	// Shape is an aspect ratio such as "16:9". A provider that lacks it makes a wide video.
 	Shape string
 	// First is the picture to start from.
 	First *Media
@@ -24,9 +27,10 @@ type Film struct {
 // Ticket finds a submitted job again. It holds no secret, so it can be saved.
 type Ticket struct {
 	ID string `json:"id"`
-	// Status and Result are fal's addresses for the job.
+	// Status, Result and Cancel are fal's addresses for the job.
 	Status string `json:"status_url,omitempty"`
 	Result string `json:"response_url,omitempty"`
+	Cancel string `json:"cancel_url,omitempty"`
 }
 
 // Submit starts a job, which is paid for. It must not be repeated.
@@ -87,7 +91,10 @@ func (m Model) interaction(film Film) interaction {
 	if film.First != nil {
 		request.Input = append(request.Input, interactionContent{Type: "image", MIME: film.First.MIME, Data: film.First.Data})
 	}
-	request.Format.Type, request.Format.AspectRatio, request.Format.Delivery = "video", film.Shape, "uri"
+	request.Format.Type, request.Format.AspectRatio, request.Format.Delivery = "video", "16:9", "uri"
+	if film.Shape == "9:16" {
+		request.Format.AspectRatio = film.Shape
+	}
 	if film.Seconds > 0 {
 		request.Format.Duration = fmt.Sprintf("%ds", film.Seconds)
 	}
@@ -98,13 +105,19 @@ func (m Model) interaction(film Film) interaction {
 type queueInput struct {
 	Prompt      string `json:"prompt"`
 	AspectRatio string `json:"aspect_ratio"`
-	Duration    int    `json:"duration,omitempty"`
-	ImageURL    string `json:"image_url,omitempty"`
-	Image       string `json:"image,omitempty"`
+	// Duration is a number for Replicate, and a string for fal.
+	Duration json.RawMessage `json:"duration,omitempty"`
+	ImageURL string          `json:"image_url,omitempty"`
+	Image    string          `json:"image,omitempty"`
 }
 
 func (m Model) enqueue(ctx context.Context, film Film, reply any) error {
-	input, first := queueInput{Prompt: film.Prompt, AspectRatio: film.Shape, Duration: film.Seconds}, ""
+	input, first := queueInput{Prompt: film.Prompt, AspectRatio: film.Shape}, ""
+	if film.Seconds > 0 && m.Provider == Fal {
+		input.Duration = fmt.Appendf(nil, `"%d"`, film.Seconds)
+	} else if film.Seconds > 0 {
+		input.Duration = fmt.Append(nil, film.Seconds)
+	}
 	if film.First != nil {
 		first = "data:" + film.First.MIME + ";base64," + base64.StdEncoding.EncodeToString(film.First.Data)
 	}
@@ -139,25 +152,61 @@ type jobReply struct {
 	Video       struct{ URL string }
 	OutputVideo interactionContent `json:"output_video"`
 	Steps       []struct{ Content []interactionContent }
+	// Usage is Gemini's; the others count no tokens.
+	Usage struct {
+		Input    int64 `json:"total_input_tokens"`
+		Output   int64 `json:"total_output_tokens"`
+		Thoughts int64 `json:"total_thought_tokens"`
+	}
 }
 
-// Collect returns a job's video, or nil while it is not ready. The caller closes it.
-func (m Model) Collect(ctx context.Context, ticket Ticket) (io.ReadCloser, error) {
-	address := m.URL + "/videos/" + url.PathEscape(ticket.ID)
-	switch m.Provider {
+// jobURL is where a job is asked after.
+func (m Model) jobURL(ticket Ticket) string {
+	switch id := url.PathEscape(ticket.ID); m.Provider {
 	case Gemini:
-		address = m.URL + "/v1beta/interactions/" + url.PathEscape(ticket.ID)
+		return m.URL + "/v1beta/interactions/" + id
 	case Replicate:
-		address = m.URL + "/v1/predictions/" + url.PathEscape(ticket.ID)
+		return m.URL + "/v1/predictions/" + id
 	case Fal:
-		if address = ticket.Status; !m.owns(address) {
-			return nil, m.failure("its address has changed since the job began")
+		return ticket.Status
+	default:
+		return m.URL + "/videos/" + id
+	}
+}
+
+// Cancel asks the provider to drop a job. OpenAI's Videos API has no such call.
+func (m Model) Cancel(ctx context.Context, ticket Ticket) error {
+	method, address := http.MethodPost, m.jobURL(ticket)+"/cancel"
+	switch m.Provider {
+	case OpenAI, Compatible:
+		return nil
+	case Fal:
+		if method, address = http.MethodPut, ticket.Cancel; !m.owns(address) {
+			return m.failure("it gave no address of its own to cancel the job at")
 		}
 	}
-	var reply jobReply
-	if err := m.get(ctx, address, &reply); err != nil {
-		return nil, err
+	resp, err := m.do(ctx, method, address, "", nil)
+	if err != nil {
+		return err
 	}
+	return resp.Body.Close()
+}
+
+// Collect returns a job's video, or nil while it is not ready. The caller closes
+// it. The usage is the whole job's, each time.
+func (m Model) Collect(ctx context.Context, ticket Ticket) (io.ReadCloser, transcript.Usage, error) {
+	if !m.owns(m.jobURL(ticket)) {
+		return nil, transcript.Usage{}, m.failure("its address has changed since the job began")
+	}
+	var reply jobReply
+	if err := m.get(ctx, m.jobURL(ticket), &reply); err != nil {
+		return nil, transcript.Usage{}, err
+	}
+	video, err := m.outcome(ctx, ticket, reply)
+	return video, transcript.Usage{Input: reply.Usage.Input, Output: reply.Usage.Output + reply.Usage.Thoughts}, err
+}
+
+func (m Model) outcome(ctx context.Context, ticket Ticket, reply jobReply) (io.ReadCloser, error) {
 	switch strings.ToLower(reply.Status) {
 	case "queued", "in_queue", "starting", "processing", "in_progress":
 		return nil, nil
@@ -167,12 +216,14 @@ func (m Model) Collect(ctx context.Context, ticket Ticket) (io.ReadCloser, error
 	}
 	switch m.Provider {
 	case Fal:
-		// fal has no failed status: a failure shows only here.
-		if err := m.get(ctx, ticket.Result, &reply); err != nil {
+		// fal has no failed status. A failed job's result may be a 5xx, which looks like a passing fault.
+		if reply.Error != "" {
+			return nil, m.failure(string(reply.Error))
+		} else if err := m.get(ctx, ticket.Result, &reply); err != nil {
 			return nil, err
 		}
 	case OpenAI, Compatible:
-		reply.Video.URL = address + "/content"
+		reply.Video.URL = m.jobURL(ticket) + "/content"
 	}
 	video := reply.video()
 	switch {
@@ -180,6 +231,8 @@ func (m Model) Collect(ctx context.Context, ticket Ticket) (io.ReadCloser, error
 		return held(video.Data), nil
 	case video.URI == "":
 		return nil, m.failure("the job ended with no video")
+	case m.Provider == Gemini:
+		return m.openGeminiFile(ctx, video.URI)
 	}
 	return m.open(ctx, video.URI)
 }

@@ -222,6 +222,9 @@ func (t *turn) tellDirect(tx *store.Tx, markdown string) {
 // finishCall gives a call its result, on the card and in the activity log too.
 func (t *turn) finishCall(tx *store.Tx, call *store.Call, state chat.StepState, result string) {
 	run := t.conv.Run
+	if wait := call.Wait; state == chat.StepDenied && wait != nil && wait.Abandon != "" {
+		tx.Wake(wait.Abandon, wait.State, time.Now())
+	}
 	call.State, call.Wait = store.CallDone, nil
 	call.Result, call.Failed = cmp.Or(result, "(no output)"), state != chat.StepDone
 	took := t.showStep(call, state, result)

@@ -21,7 +21,7 @@ const (
 // park saves a wait that a tool returned.
 func (t *turn) park(tx *store.Tx, call *store.Call, wait *tools.Wait) {
 	call.State = store.CallWaiting
-	call.Wait = &store.Wait{Token: call.Key, Since: time.Now(), Until: wait.Until, Child: wait.Children, State: wait.State, Yields: wait.Yields}
+	call.Wait = &store.Wait{Token: call.Key, Since: time.Now(), Until: wait.Until, Child: wait.Children, State: wait.State, Yields: wait.Yields, Abandon: wait.Abandon}
 	if wait.Question == nil {
 		t.showStep(call, chat.StepRunning, wait.Status.Plain(t.settings.Language))
 		return

@@ -74,7 +74,7 @@ func generateVideo(ctx context.Context, env *tools.Env, in filmInput) (tools.Res
 	if err != nil {
 		return tools.Result{}, err
 	}
-	record := store.Film{Model: models[0].String(), Job: ticket.ID, Status: ticket.Status, Result: ticket.Result, Submitted: time.Now()}
+	record := store.Film{Model: models[0].String(), Job: ticket.ID, Status: ticket.Status, Result: ticket.Result, Cancel: ticket.Cancel, Submitted: time.Now()}
 	result, background := filming(env.Call, record), !in.Wait && env.At != (chat.Address{})
 	if background {
 		result = tools.Textf("Pending as %s with %s. The video will be sent when it is ready.", env.Call, record.Model)
@@ -105,7 +105,7 @@ func (in filmInput) followUp(env *tools.Env) store.Event {
 func filming(id string, film store.Film) tools.Result {
 	age := time.Since(film.Submitted)
 	status := locales.New("hosted.filming").With("Model", film.Model).With("Elapsed", media.Clock(age.Round(time.Second).Seconds()))
-	return tools.Result{Wait: &tools.Wait{Until: time.Now().Add(min(time.Second+age/4, 30*time.Second)), State: id, Status: status}}
+	return tools.Result{Wait: &tools.Wait{Until: time.Now().Add(min(time.Second+age/4, 30*time.Second)), State: id, Status: status, Abandon: store.KindFilm}}
 }
 
 func collectVideo(ctx context.Context, env *tools.Env, in filmInput, woken tools.Woken) (tools.Result, error) {
@@ -121,43 +121,67 @@ func collectVideo(ctx context.Context, env *tools.Env, in filmInput, woken tools
 	}
 	job := begin(env)
 	defer job.Close()
-	video, err := fetchFilm(ctx, env, job, film)
-	switch waiting := err == nil && video.Path == "" || errors.Is(err, hosted.ErrPassing); {
-	case waiting && time.Since(film.Submitted) < longestFilming:
+	video, usage, err := fetchFilm(ctx, env, job, film)
+	waiting := err == nil && video.Path == "" || errors.Is(err, hosted.ErrPassing)
+	if waiting && time.Since(film.Submitted) < longestFilming {
 		return filming(woken.State, film), nil
-	case waiting:
-		return tools.Result{}, locales.New("hosted.gave_up").With("Model", film.Model).Code("Job", film.Job)
-	case err != nil:
-		return tools.Result{}, err
+	} else if waiting {
+		err = locales.New("hosted.gave_up").With("Model", film.Model).Code("Job", film.Job)
 	}
+	var result tools.Result
+	if err == nil {
+		result, err = deliverFilm(ctx, env, job, in, video)
+		result.Text += fmt.Sprintf(" It is by %s.", film.Model)
+	}
+	result.Usage, result.Model = usage, film.Model
+	result.Commit = func(tx *store.Tx) { store.Films.Delete(tx, woken.State) }
+	return result, err
+}
+
+func deliverFilm(ctx context.Context, env *tools.Env, job *media.Job, in filmInput, video media.File) (tools.Result, error) {
 	to, _ := aim(env, in.Output)
-	if format := cmp.Or(to.format, "mp4"); format != video.Format {
-		made, err := job.Edit(ctx, video, []media.Step{{Operation: "convert"}}, format)
+	step, format := media.Step{Operation: "convert"}, cmp.Or(to.format, "mp4")
+	// Some providers make no squares.
+	if in.AspectRatio == "1:1" && video.Width != video.Height {
+		step.Crop = in.AspectRatio
+	}
+	if format != video.Format || step.Crop != "" {
+		made, err := job.Edit(ctx, video, []media.Step{step}, format)
 		if err != nil {
 			return tools.Result{}, err
 		}
 		video = made[0]
 	}
-	result, err := publish(ctx, env, video, to.generated(in.Prompt, video.Format))
-	result.Text += fmt.Sprintf(" It is by %s.", film.Model)
-	result.Commit = func(tx *store.Tx) { store.Films.Delete(tx, woken.State) }
-	return result, err
+	return publish(ctx, env, video, to.generated(in.Prompt, video.Format))
+}
+
+func ticketOf(film store.Film) hosted.Ticket {
+	return hosted.Ticket{ID: film.Job, Status: film.Status, Result: film.Result, Cancel: film.Cancel}
 }
 
 // fetchFilm returns a file with no Path while the job is not done.
-func fetchFilm(ctx context.Context, env *tools.Env, job *media.Job, film store.Film) (media.File, error) {
-	models, err := tools.Service[hosted.Services](env.Services).Videos.Choose(film.Model)
+func fetchFilm(ctx context.Context, env *tools.Env, job *media.Job, film store.Film) (media.File, transcript.Usage, error) {
+	model, err := filmer(tools.Service[hosted.Services](env.Services), film)
 	if err != nil {
-		return media.File{}, err
+		return media.File{}, transcript.Usage{}, err
 	}
-	content, err := models[0].Collect(ctx, hosted.Ticket{ID: film.Job, Status: film.Status, Result: film.Result})
+	content, usage, err := model.Collect(ctx, ticketOf(film))
 	if content == nil || err != nil {
-		return media.File{}, err
+		return media.File{}, usage, err
 	}
 	defer content.Close()
 	video, err := job.Import(ctx, film.Model, content)
 	if err == nil && video.Kind != media.Video && video.Kind != media.Animation {
 		err = locales.New("hosted.not_media").With("Model", film.Model)
 	}
-	return video, err
+	return video, usage, err
+}
+
+// filmer returns the model that was given a job.
+func filmer(services hosted.Services, film store.Film) (hosted.Model, error) {
+	models, err := services.Videos.Choose(film.Model)
+	if err != nil {
+		return hosted.Model{}, err
+	}
+	return models[0], nil
 }

@@ -23,6 +23,7 @@ import (
 	"remora/internal/transcript"
 	"remora/media"
 	"remora/runtime/voice"
+	"remora/store"
 	"remora/tools"
 )
 
@@ -40,7 +41,8 @@ type providers struct {
 	uploads map[string][]byte
 	// holding keeps video jobs unfinished; failing ends them badly.
 	holding, failing bool
-	polls            int
+	polls, looks     int
+	cancelled        chan string
 	video            []byte
 }
 
@@ -56,13 +58,17 @@ func (p *providers) charges() (paid []string) {
 }
 
 func newProviders(t *testing.T) *providers {
-	p := &providers{t: t, uploads: map[string][]byte{}}
+	p := &providers{t: t, uploads: map[string][]byte{}, cancelled: make(chan string, 8)}
 	p.files = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if strings.Contains(fmt.Sprint(r.Header), providerKey) {
 			t.Error("the key went to another host")
 		}
 		if strings.HasSuffix(r.URL.Path, ".jpg") {
 			_, _ = io.WriteString(w, quadrants(1))
+			return
+		}
+		if !strings.HasSuffix(r.URL.Path, ".mp4") {
+			http.NotFound(w, r)
 			return
 		}
 		p.locked(func() { _, _ = w.Write(p.video) })
@@ -92,7 +98,7 @@ func (p *providers) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		want = ""
 	}
 	body := p.read(r)
-	if r.Method == http.MethodPost {
+	if r.Method == http.MethodPost && !strings.HasSuffix(path, "/cancel") {
 		p.paid = append(p.paid, r.URL.Path+" "+body)
 	}
 	switch reply := p.answer(provider, r.Method+" "+path, body); {
@@ -100,6 +106,8 @@ func (p *providers) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, `{"error":{"message":"bad key"}}`, http.StatusUnauthorized)
 	case strings.Contains(body, "forbidden"), reply == "":
 		http.Error(w, `{"error":{"message":"refused for `+providerKey+`"}}`, http.StatusBadRequest)
+	case reply == "crashed":
+		http.Error(w, `{"detail":"Internal Server Error"}`, http.StatusInternalServerError)
 	case strings.HasPrefix(reply, "http"):
 		http.Redirect(w, r, reply, http.StatusFound)
 	default:
@@ -138,7 +146,7 @@ func (p *providers) answer(provider, call, body string) string {
 	case strings.HasSuffix(call, ":generateContent") && strings.Contains(body, `"audio/ogg"`):
 		return gemini(`{"text":"Good morning\n"}`)
 	case call == "POST audio/transcriptions" && strings.HasSuffix(body, ".ogg") && bytes.HasPrefix(p.uploads["file.ogg"], []byte("OggS")):
-		return cues
+		return `{"usage":{"type":"tokens","input_tokens":7,"output_tokens":3},` + cues[1:]
 	case strings.HasPrefix(call, "POST images/") && strings.Contains(body, "response_format"):
 		return ""
 	case strings.HasPrefix(call, "POST images/") && provider == hosted.OpenAI:
@@ -148,6 +156,10 @@ func (p *providers) answer(provider, call, body string) string {
 	case strings.HasPrefix(call, "GET prompt/"):
 		return quadrants(1)
 	}
+	if provider == hosted.Gemini && strings.Contains(body, `"1:1"`) || strings.Contains(body, `"duration":4`) && provider == hosted.Fal ||
+		strings.Contains(body, `"duration":"`) && provider == hosted.Replicate {
+		return ""
+	}
 	return p.answerVideo(provider, call)
 }
 
@@ -156,6 +168,8 @@ func (p *providers) answerVideo(provider, call string) string {
 		switch p.polls++; {
 		case p.holding:
 			return `{"status":"` + waiting + `"}`
+		case p.failing && provider == hosted.Fal:
+			return `{"status":"COMPLETED","error":"out of film"}`
 		case p.failing:
 			return `{"status":"failed","error":"out of film"}`
 		}
@@ -166,9 +180,22 @@ func (p *providers) answerVideo(provider, call string) string {
 	case "gemini POST v1beta/interactions", "replicate POST v1/models/a/m/predictions", "compatible POST videos":
 		return `{"id":"j1"}`
 	case "fal POST a/m":
-		return fmt.Sprintf(`{"request_id":"j1","status_url":"%s/fal/j1/status","response_url":"%[1]s/fal/j1"}`, p.URL)
+		return fmt.Sprintf(`{"request_id":"j1","status_url":"%s/fal/j1/status","response_url":"%[1]s/fal/j1","cancel_url":"%[1]s/fal/j1/cancel"}`, p.URL)
+	case "gemini POST v1beta/interactions/j1/cancel", "replicate POST v1/predictions/j1/cancel", "fal PUT j1/cancel":
+		p.cancelled <- provider
+		return "{}"
 	case "gemini GET v1beta/interactions/j1":
-		return status("in_progress", `{"status":"completed","steps":[{"content":[{"type":"video","uri":"`+p.URL+`/gemini/file"}]}]}`)
+		return status("in_progress", `{"status":"completed","steps":[{"content":[{"type":"video","uri":"`+p.files.URL+`/v1beta/files/f1"}]}],`+
+			`"usage":{"total_input_tokens":7,"total_output_tokens":2,"total_thought_tokens":1}}`)
+	case "gemini GET v1beta/files/f1":
+		if p.looks++; p.looks == 1 {
+			return `{"state":"PROCESSING"}`
+		}
+		return `{"state":"ACTIVE"}`
+	case "gemini GET v1beta/files/f1:download":
+		if p.looks > 1 {
+			return video
+		}
 	case "replicate GET v1/predictions/j1":
 		return status("processing", `{"status":"succeeded","error":null,"output":["`+video+`"]}`)
 	case "compatible GET videos/j1":
@@ -176,8 +203,11 @@ func (p *providers) answerVideo(provider, call string) string {
 	case "fal GET j1/status":
 		return status("IN_QUEUE", `{"status":"COMPLETED"}`)
 	case "fal GET j1":
+		if p.failing {
+			return "crashed"
+		}
 		return `{"video":{"url":"` + video + `"}}`
-	case "gemini GET file", "compatible GET videos/j1/content":
+	case "compatible GET videos/j1/content":
 		return video
 	}
 	return ""
@@ -202,6 +232,7 @@ func (p *providers) rig(film bool, names ...string) *rig.Rig {
 	}
 	return rig.New(p.t, func(c *core.Core) {
 		tools.Provide(c.Services, services)
+		c.Handlers[store.KindFilm] = CancelFilms(c.Store, services, c.Log)
 		tools.Provide(c.Services, guard)
 		tools.Provide[Vision](c.Services, func(_ context.Context, _ *tools.Env, picture transcript.Image, question string) (tools.Result, error) {
 			return tools.Textf("%s of %d bytes, asked %s", picture.MIME, min(len(picture.Data), 100), question), nil

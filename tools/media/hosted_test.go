@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"remora/internal/chat"
 	"remora/internal/hosted"
@@ -85,6 +86,44 @@ func TestAPendingVideoSurvivesARestartAndIsSubmittedOnce(t *testing.T) {
 	p.locked(func() { p.holding = false })
 	if got := r.AwaitFile(); got.Files[0].Kind == chat.Document || len(p.charges()) != 1 {
 		t.Errorf("got %+v after %q", got.Files, p.charges())
+	}
+}
+
+func TestStoppingAVideoCancelsItsJob(t *testing.T) {
+	for name, wait := range map[string]string{hosted.Gemini: "true", hosted.Replicate: "true", hosted.Fal: "false"} {
+		p := newProviders(t)
+		p.holding = true
+		r := p.rig(true, name)
+		r.Model.Script(rig.Calls(rig.Call("generate_video", `{"prompt":"waves","wait":`+wait+`}`)))
+		r.Say("film waves")
+		card := r.AwaitMatch("the video's card", func(m rig.Message) bool {
+			_, stoppable := m.Button("Stop")
+			return stoppable && len(m.Steps) > 0 && strings.Contains(m.Steps[0].Result, name+"/a/m") && m.Steps[0].State == chat.StepRunning
+		})
+		r.Tap(card, "Stop")
+		select {
+		case <-p.cancelled:
+		case <-time.After(time.Minute):
+			t.Errorf("%s was left at work", name)
+		}
+	}
+}
+
+func TestReportedTokensAreCountedAndASquareIsCropped(t *testing.T) {
+	p := newProviders(t).withVideo()
+	r := p.rig(true, hosted.Gemini)
+	out := r.Tool("generate_video", `{"prompt":"waves","aspect_ratio":"1:1"}`)
+	if out.Failed || out.Usage.Tokens() != 10 || out.Model != "gemini/a/m" {
+		t.Fatalf("the video gave %+v", out.Result)
+	}
+	if size := clips.Frames(t, r.Path(out.Files[0].Path), 1)[0].Bounds().Size(); size != image.Pt(36, 36) {
+		t.Errorf("a square video is %v", size)
+	}
+	r = p.rig(false, hosted.OpenAI)
+	r.Write("keep", "")
+	clips.Make(t, r.Path("a.ogg"), "-f lavfi -i sine=d=1 -c:a libopus")
+	if out := r.Tool("transcribe", `{"path":"a.ogg"}`); out.Usage.Tokens() != 10 {
+		t.Errorf("the speech gave %+v", out.Result)
 	}
 }
 
