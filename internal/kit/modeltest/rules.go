@@ -18,7 +18,12 @@ import (
 
 const unsigned = "skip_thought_signature_validator"
 
-var portableName = regexp.MustCompile(`^[\w-]{1,64}$`)
+var (
+	portableName = regexp.MustCompile(`^[\w-]{1,64}$`)
+	// Gemini is stricter about what is declared.
+	toolName      = regexp.MustCompile(`^[A-Za-z_][\w-]{0,63}$`)
+	parameterName = regexp.MustCompile(`^[A-Za-z_]\w{0,63}$`)
+)
 
 // check holds a request to the rules of the strictest of the APIs.
 func check(req *Request) error {
@@ -81,7 +86,7 @@ func checkTools(tools []model.Tool) error {
 	}
 	seen := map[string]bool{}
 	for _, tool := range tools {
-		if !portableName.MatchString(tool.Name) || seen[tool.Name] {
+		if !toolName.MatchString(tool.Name) || seen[tool.Name] {
 			return fmt.Errorf("the tool name %q is invalid or repeated", tool.Name)
 		}
 		seen[tool.Name] = true
@@ -94,6 +99,11 @@ func checkTools(tools []model.Tool) error {
 		}
 		if root.Type != "object" || root.Properties == nil || !root.sound() {
 			return fmt.Errorf("the schema of %s is no object, requires an unknown property, or has an array without items", tool.Name)
+		}
+		for name := range root.Properties {
+			if !parameterName.MatchString(name) {
+				return fmt.Errorf("the parameter name %q of %s is invalid", name, tool.Name)
+			}
 		}
 		soundSchemas.Store(string(tool.Schema), true)
 	}
