@@ -19,6 +19,7 @@ func wireLinks(a *App) error {
 	}
 	l.Route(a.Mux)
 	a.Intake.TooBig, a.Post.Link = l.AskForUpload, l.Offer
+	a.Eraser.Also = append(a.Eraser.Also, l.Erase)
 	a.whileServing(l.Sweep)
 	return nil
 }

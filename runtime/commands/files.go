@@ -58,7 +58,7 @@ func openPath(ctx context.Context, post *parcel.Post, t *intake.Turn, path strin
 	}
 	if !info.IsDir() {
 		// As a document, so that the person gets the very bytes.
-		msg, err := post.Pack(ctx, t.Workspace, parcel.Order{Path: rel, AsDocument: true, Limits: t.Adapter.Limits(), Language: t.Language()})
+		msg, err := post.Pack(ctx, t.Workspace, parcel.Order{Chat: t.Chat, Path: rel, AsDocument: true, Limits: t.Adapter.Limits(), Language: t.Language()})
 		if err == nil {
 			t.Send(msg)
 		}

@@ -102,7 +102,7 @@ func (g *Gate) pack(ctx context.Context, env tools.Env, out *Outcome) {
 	files := out.Files
 	out.Files = nil
 	for _, file := range files {
-		order := parcel.Order{Path: file.Path, AsDocument: file.AsDocument, Limits: env.Limits, Language: env.Settings.Language, Progress: env.Progress}
+		order := parcel.Order{Chat: env.Chat, Path: file.Path, AsDocument: file.AsDocument, Limits: env.Limits, Language: env.Settings.Language, Progress: env.Progress}
 		order.Unsent = env.Run.Terms.Origin == store.FromAPI
 		msg, err := g.Post.Pack(ctx, env.Workspace, order)
 		switch {

@@ -4,21 +4,25 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"mime"
 	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
 	"time"
+
+	"remora/internal/chat"
+	"remora/internal/workspace"
 )
 
-// Offer keeps a copy of a file for a day, and returns its address.
-func (l *Links) Offer(name string, content io.Reader) (string, error) {
+// Offer keeps a copy of a file for a day, and returns its address. The copy is named "token.chat".
+func (l *Links) Offer(id chat.ID, name string, content io.Reader) (string, error) {
 	if err := os.MkdirAll(l.Dir, 0o700); err != nil {
 		return "", err
 	}
 	token := newToken()
-	file, err := os.Create(filepath.Join(l.Dir, token))
+	file, err := os.Create(filepath.Join(l.Dir, token+"."+string(id)))
 	if err != nil {
 		return "", err
 	}
@@ -35,7 +39,12 @@ func (l *Links) serveFile(w http.ResponseWriter, r *http.Request) {
 		gone(w, r)
 		return
 	}
-	file, err := os.Open(filepath.Join(l.Dir, r.PathValue("token")))
+	names, _ := fs.Glob(os.DirFS(l.Dir), r.PathValue("token")+"*")
+	if len(names) == 0 {
+		gone(w, r)
+		return
+	}
+	file, err := os.Open(filepath.Join(l.Dir, names[0]))
 	if err != nil {
 		gone(w, r)
 		return
@@ -51,6 +60,15 @@ func (l *Links) serveFile(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Security-Policy", "sandbox allow-downloads; default-src 'none'")
 	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": r.PathValue("name")}))
 	http.ServeContent(w, r, "", info.ModTime(), file)
+}
+
+// Erase withdraws the files that a chat has on offer.
+func (l *Links) Erase(_ context.Context, id chat.ID) error {
+	names, err := fs.Glob(os.DirFS(l.Dir), "*."+string(id))
+	for _, name := range names {
+		err = errors.Join(err, os.RemoveAll(filepath.Join(l.Dir, name)))
+	}
+	return workspace.Explain(err, "")
 }
 
 // Sweep removes the files of expired links, hourly until ctx ends.

@@ -18,7 +18,10 @@ import (
 	"remora/internal/app/core"
 	"remora/internal/chat"
 	"remora/internal/kit/rig"
+	"remora/locales"
+	"remora/runtime/forget"
 	"remora/runtime/links"
+	"remora/store"
 	_ "remora/tools/core"
 )
 
@@ -36,6 +39,10 @@ func newSite(t *testing.T) *site {
 		s.mux = http.NewServeMux()
 		s.links.Route(s.mux)
 		c.Intake.TooBig, c.Post.Link = s.links.AskForUpload, s.links.Offer
+		forget.AddCommand(c.Intake)
+		eraser := &forget.Eraser{Store: c.Store, Workspaces: c.Workspaces}
+		eraser.Also = append(eraser.Also, s.links.Erase)
+		c.Handlers[store.KindForget] = eraser.Handle
 	})
 	s.SetLimits(chat.Limits{Download: 1024, Upload: 1024})
 	return s
@@ -152,7 +159,7 @@ func TestABigResultIsOfferedForADay(t *testing.T) {
 			t.Errorf("a made-up link gave %d", got)
 		}
 		// The disk does not follow the test's clock.
-		if err := os.Chtimes(filepath.Join(s.links.Dir, path.Base(path.Dir(link))), time.Now(), time.Now()); err != nil {
+		if err := os.Chtimes(filepath.Join(s.links.Dir, path.Base(path.Dir(link))+".test-1"), time.Now(), time.Now()); err != nil {
 			t.Fatal(err)
 		}
 		time.Sleep(26 * time.Hour)
@@ -160,4 +167,25 @@ func TestABigResultIsOfferedForADay(t *testing.T) {
 			t.Errorf("the link outlived its day: %v", left)
 		}
 	})
+}
+
+func TestForgetEndsOnlyThatChatsDownloads(t *testing.T) {
+	s := newSite(t)
+	others, err := s.links.Offer("test-11", "b.txt", strings.NewReader("theirs"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.Write("a.txt", big)
+	s.Write("c.txt", big)
+	s.Model.Script(rig.Calls(rig.Call("send_file", `{"path":"a.txt"}`)), rig.Says("done"))
+	s.Say("send it")
+	s.Say("/files c.txt")
+	offered := []string{s.link("/a.txt>"), s.link("/c.txt>")}
+	s.Say("/forget")
+	erase := locales.New("forget.erase").Plain("en")
+	s.Tap(s.AwaitButton(erase), erase)
+	s.Await(locales.New("forget.done").Plain("en"))
+	if left, _ := os.ReadDir(s.links.Dir); len(left) != 1 || s.get(offered[0]).Code != 404 || s.get(offered[1]).Code != 404 || s.get(others).Code != 200 {
+		t.Errorf("still on offer: %v", left)
+	}
 }

@@ -33,7 +33,7 @@ func (p *Post) Pack(ctx context.Context, ws *workspace.Workspace, order Order) (
 		return msg, failure
 	}
 	name := filepath.Base(order.Path)
-	link, err := p.Link(name, in)
+	link, err := p.Link(order.Chat, name, in)
 	if err != nil {
 		Discard(msg)
 		return chat.Outgoing{}, err

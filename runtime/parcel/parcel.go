@@ -21,7 +21,7 @@ type Post struct {
 	Sandbox *sandbox.Sandbox
 	Budget  *sandbox.Budget
 	// Link, if set, offers a file for download and returns its address.
-	Link func(name string, content io.Reader) (string, error)
+	Link func(id chat.ID, name string, content io.Reader) (string, error)
 }
 
 func (p *Post) job(ws *workspace.Workspace) *media.Job {
@@ -30,6 +30,7 @@ func (p *Post) job(ws *workspace.Workspace) *media.Job {
 
 // Order asks for a workspace file to be made ready for sending.
 type Order struct {
+	Chat       chat.ID
 	Path       string
 	AsDocument bool
 	Limits     chat.Limits
