@@ -45,6 +45,8 @@ type Menu struct {
 	Used    bool        `json:"used,omitempty"`
 	Expires time.Time   `json:"expires"`
 	Choices []Choice    `json:"choices"`
+	// Terms bound the run that an ActionSay starts.
+	Terms Terms `json:"terms,omitzero"`
 }
 
 // Menus holds menus by id.

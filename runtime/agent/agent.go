@@ -154,6 +154,10 @@ func (t *turn) say(tx *store.Tx, text locales.Text, rows ...[]store.Option) {
 func (t *turn) send(tx *store.Tx, msg chat.Outgoing, rows ...[]store.Option) {
 	if len(rows) > 0 {
 		menu := store.Menu{Conversation: t.name, At: t.conv.At, User: t.conv.Run.Starter.ID, Once: len(msg.Files) == 0}
+		// Going on with a scheduled task must not free it from the bounds that it was made under.
+		if terms := t.conv.Run.Terms; terms.Origin == store.FromSchedule {
+			menu.Terms = terms
+		}
 		msg.Buttons = tx.Offer(chat.NewToken(), menu, rows...)
 	}
 	if run := t.conv.Run; run.Terms.Origin == store.FromSchedule {

@@ -75,7 +75,7 @@ func dispatch(tx *store.Tx, id string, menu store.Menu, choice store.Choice, pre
 	case store.ActionStop:
 		event.Kind, event.Run = store.EventStop, choice.Arg
 	case store.ActionSay:
-		event.Kind, event.Request = store.EventRequest, &store.Request{Parts: []transcript.Part{{Text: choice.Arg}}}
+		event.Kind, event.Request = store.EventRequest, &store.Request{Parts: []transcript.Part{{Text: choice.Arg}}, Terms: menu.Terms}
 	default:
 		msg := chat.Incoming{At: press.At, From: press.From, Ref: press.Ref, Group: store.Settings.Get(tx).Group}
 		arrive(tx, menu.Conversation, store.Arrival{Message: msg, Choice: &choice})

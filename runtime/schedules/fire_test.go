@@ -13,6 +13,7 @@ import (
 	"remora/internal/chat"
 	"remora/internal/kit/rig"
 	"remora/internal/kit/trendtest"
+	"remora/locales"
 	"remora/runtime/model"
 	"remora/store"
 )
@@ -164,6 +165,23 @@ func TestARunIsNoLooserThanItsMakingAndNeverPilesUp(t *testing.T) {
 		b.until("2027-01-05 15:30", "social_trending")
 		b.tap("Approve")
 		b.gets("ana/tide")
+	})
+}
+
+func TestARetriedRunKeepsTheSchedulesBounds(t *testing.T) {
+	from(t, "2027-01-05 09:00", func(b *bot) {
+		b.Say("/mode ask")
+		b.Model.Script(rig.Calls(rig.Call("schedule_create", `{"prompt":"look","in":"1h"}`)))
+		b.Say("in an hour")
+		b.tap("Approve")
+		b.Say("/mode yolo")
+		b.fresh()
+		b.Model.Script(rig.Says(""), rig.Calls(rig.Call("social_trending", `{"platform":"github"}`)))
+		b.until("2027-01-05 10:30", "")
+		b.tap(locales.New("button.retry").Plain("en"))
+		if _, asks := b.gets("social_trending")[0].Button("Approve"); !asks {
+			t.Error("the retry ran in the chat's looser mode")
+		}
 	})
 }
 
