@@ -20,8 +20,9 @@ type Env struct {
 	Chat         chat.ID
 	Conversation chat.ConversationID
 	At           chat.Address
-	Settings     store.Chat
-	Limits       chat.Limits
+	// Settings are the chat's, but for Model, which is the run's.
+	Settings store.Chat
+	Limits   chat.Limits
 	// Run is a copy of the run's record as the step began.
 	Run store.Run
 	// Mode is the chat's, or the run's if that is stricter.

@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	_ "embed"
@@ -44,7 +43,7 @@ func (a *Agent) prompt(env *tools.Env) model.Request {
 	if a.Skills != nil {
 		system.WriteString(a.Skills.Attach(env))
 	}
-	req := model.Request{Model: cmp.Or(env.Run.Terms.Model, env.Settings.Model), System: system.String(), Chat: env.Chat}
+	req := model.Request{Model: env.Settings.Model, System: system.String(), Chat: env.Chat}
 	offer := func(wanted func(*tools.Tool) bool) {
 		for _, tool := range env.Scope {
 			if wanted(tool) && (a.Skills == nil || a.Skills.Offers(env, tool)) {

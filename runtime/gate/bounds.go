@@ -42,6 +42,7 @@ func (g *Gate) Env(id chat.ID, settings store.Chat, name chat.ConversationID, co
 	if env.Profile.Model != "" && (settings.Model == "" || cmp.Or(own, profile.Default) != cmp.Or(settings.Profile, profile.Default)) {
 		env.Settings.Model = env.Profile.Model
 	}
+	env.Settings.Model = cmp.Or(run.Terms.Model, env.Settings.Model)
 	for _, name := range g.profilesOver(run, settings) {
 		g.bind(&env, name)
 	}

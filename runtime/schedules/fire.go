@@ -17,6 +17,7 @@ import (
 	"remora/locales"
 	"remora/runtime/money"
 	"remora/store"
+	"remora/tools"
 )
 
 // grace is how long after its time a run is not yet called late.
@@ -90,11 +91,16 @@ func (s *service) load(ctx context.Context, f *firing) error {
 	return nil
 }
 
+// env is what the gate would give a run of the schedule.
+func (s *service) env(id chat.ID, settings store.Chat, by chat.User, job store.Schedule) tools.Env {
+	return s.Gate.Env(id, settings, job.At.Conversation(), store.Conversation{At: job.At, Run: &store.Run{Starter: by, Terms: job.Terms}})
+}
+
 // refusal returns why a person's scope or the operator's rules forbid a digest's
 // sources. The mode has no say, since reading them changes nothing.
 func (s *service) refusal(ctx context.Context, id chat.ID, settings store.Chat, by chat.User, job store.Schedule) error {
 	settings.Mode, job.Terms.Mode = string(approvals.Yolo), ""
-	env := s.Gate.Env(id, settings, job.At.Conversation(), store.Conversation{At: job.At, Run: &store.Run{Starter: by, Terms: job.Terms}})
+	env := s.env(id, settings, by, job)
 	for _, call := range digest.Calls(*job.Digest) {
 		if verdict := s.Gate.Judge(ctx, env, call); verdict.Outcome == approvals.Refuse {
 			return verdict.Err

@@ -13,6 +13,7 @@ import (
 	"remora/internal/chat"
 	"remora/internal/kit/rig"
 	"remora/internal/kit/trendtest"
+	"remora/internal/profile"
 	"remora/locales"
 	"remora/runtime/model"
 	"remora/store"
@@ -275,6 +276,21 @@ func TestTheSummaryIsOptional(t *testing.T) {
 			t.Errorf("no summary, or it is not plain text:\n%s", msg.Text)
 		}
 		b.until("2027-01-05 12:01", "Story 3", "Story 5")
+	})
+}
+
+func TestTheSummaryComesFromTheProfilesModel(t *testing.T) {
+	from(t, "2027-01-05 09:00", func(b *bot) {
+		b.create(home, `{"digest":{"sources":[{"platform":"hackernews"}],"summary":true},"in":"1h"}`, "Scheduled")
+		b.Model.Always(rig.Says("In short."))
+		b.until("2027-01-05 10:01", "In short")
+		for i, req := range b.Model.Requests() {
+			if req.Model != "test/small" {
+				t.Errorf("request %d went to %s", i, req.Model)
+			}
+		}
+	}, func(c *core.Core) {
+		c.Profiles.Defined = map[string]profile.Profile{profile.Default: {Model: "test/small"}}
 	})
 }
 
