@@ -8,15 +8,15 @@ import (
 	"remora/approvals"
 	"remora/internal/chat"
 	"remora/internal/transcript"
+	"remora/internal/workflow"
 	"remora/locales"
 	"remora/store"
 	"remora/tools"
 )
 
 const (
-	deepestTask = 3
-	taskSteps   = 20
-	taskBrief   = "[You are a sub-agent. Do this task, then answer with a short report for the agent that sent you; the user does not see it.]"
+	taskSteps = 20
+	taskBrief = "[You are a sub-agent. Do this task, then answer with a short report for the agent that sent you; the user does not see it.]"
 )
 
 type taskInput struct {
@@ -34,8 +34,8 @@ func init() {
 		Description: "Hand a self-contained task to a sub-agent with a fresh context and the same tools, and get its report. Several in one reply run in parallel.",
 		Assess: func(_ context.Context, env *tools.Env, in taskInput, a *tools.Assessment) error {
 			a.Title, a.Preview = locales.New("task.title").With("Description", chat.Clip(in.Description, 100)), in.Prompt
-			if depth(env) >= deepestTask {
-				return fmt.Errorf("sub-agents nest at most %d deep; do this yourself", deepestTask)
+			if most := tools.Service[workflow.Settings](env.Services).MaxDepth; depth(env) >= most {
+				return fmt.Errorf("sub-agents nest at most %d deep; do this yourself", most)
 			}
 			if in.Model != "" {
 				return tools.Service[tools.Models](env.Services).Check(in.Model)

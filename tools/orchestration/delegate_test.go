@@ -222,6 +222,15 @@ func TestLimits(t *testing.T) {
 	}, func(b *bot, _ *core.Core) { b.settings.MaxDepth, b.settings.MaxActive = 2, 2 })
 }
 
+func TestTheDepthLimitHoldsForSubAgents(t *testing.T) {
+	with(t, func(b *bot) {
+		b.script("one", calls("task", obj{"description": "two", "prompt": "<two>"}), hangs)
+		b.delegate("one")
+		b.wantRuns(map[string]int{"two": 0})
+		b.want(b.told("one"), "at most 1 deep")
+	}, func(b *bot, _ *core.Core) { b.settings.MaxDepth = 1 })
+}
+
 func TestItSpendsFromItsStartersCapAfterThatRunHasEnded(t *testing.T) {
 	with(t, func(b *bot) {
 		first, release := held(calls("think", obj{"thought": "1"}))

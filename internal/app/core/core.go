@@ -14,6 +14,7 @@ import (
 	"remora/internal/profile"
 	"remora/internal/sandbox"
 	"remora/internal/secrets"
+	"remora/internal/workflow"
 	"remora/internal/workspace"
 	"remora/runtime/access"
 	"remora/runtime/agent"
@@ -82,6 +83,7 @@ func New(p Parts) *Core {
 	}
 	c.Profiles = &profile.Set{}
 	tools.Provide(c.Services, c.Profiles)
+	tools.Provide(c.Services, workflow.Defaults)
 	tools.Provide(c.Services, c.Budget)
 	c.Secrets = secrets.NewVault(p.Data)
 	tools.Provide(c.Services, c.Secrets)
