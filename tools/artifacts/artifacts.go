@@ -13,14 +13,3 @@ func init() {
 }
 
 func kept(env *tools.Env) *artifacts.Store { return tools.Service[*artifacts.Store](env.Services) }
-
-// locate gives the operator's rules a path, and where its links lead.
-func locate(env *tools.Env, path string, a *tools.Assessment) error {
-	rel, err := env.Workspace.Resolve(path)
-	if err != nil {
-		return err
-	}
-	target, err := env.Workspace.Real(rel)
-	a.Subjects = []string{rel, target}
-	return err
-}

@@ -34,8 +34,9 @@ func init() {
 	tools.Register(tools.Spec[getInput]{
 		Name: "get_artifact", Capability: capability, Risk: approvals.Low, Unlocked: true, Stores: true, Repeatable: true,
 		Description: "Copy one of this chat's artifacts into the workspace. It replaces no file.",
-		Assess: func(_ context.Context, env *tools.Env, in getInput, a *tools.Assessment) error {
-			return cmp.Or(artifacts.CheckName(in.Name), env.Workspace.CheckWrite(in.path()), locate(env, in.path(), a))
+		Assess: func(_ context.Context, env *tools.Env, in getInput, a *tools.Assessment) (err error) {
+			a.Subjects, err = env.Workspace.Names(in.path())
+			return cmp.Or(artifacts.CheckName(in.Name), env.Workspace.CheckWrite(in.path()), err)
 		},
 		Run: get,
 	})

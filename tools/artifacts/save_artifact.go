@@ -38,7 +38,7 @@ func (in saveInput) name() string {
 	return in.Name
 }
 
-func assessSave(_ context.Context, env *tools.Env, in saveInput, a *tools.Assessment) error {
+func assessSave(_ context.Context, env *tools.Env, in saveInput, a *tools.Assessment) (err error) {
 	if (in.Path == "") == (in.Content == "") || in.name() == "" {
 		return errors.New("give either path, or content and a name")
 	}
@@ -46,7 +46,7 @@ func assessSave(_ context.Context, env *tools.Env, in saveInput, a *tools.Assess
 		a.Risk, a.Reason, a.Repeatable = approvals.Medium, locales.New("artifacts.replaces"), true
 	}
 	if in.Path != "" {
-		if err := locate(env, in.Path, a); err != nil {
+		if a.Subjects, err = env.Workspace.Names(in.Path); err != nil {
 			return err
 		}
 	}

@@ -2,8 +2,6 @@
 package fs
 
 import (
-	"slices"
-
 	"remora/tools"
 )
 
@@ -17,13 +15,10 @@ type pathInput struct {
 
 // locate resolves a path, and gives the operator's rules both it and where its links lead.
 func locate(env *tools.Env, path string, a *tools.Assessment) (target string, err error) {
-	rel, err := env.Workspace.Resolve(path)
-	if err != nil {
+	if a.Subjects, err = env.Workspace.Names(path); err != nil {
 		return "", err
 	}
-	target, err = env.Workspace.Real(rel)
-	a.Subjects = slices.Compact([]string{rel, target})
-	return target, err
+	return a.Subjects[len(a.Subjects)-1], nil
 }
 
 func assessRead(env *tools.Env, path string, a *tools.Assessment) error {

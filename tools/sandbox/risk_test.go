@@ -2,6 +2,8 @@ package sandbox_test
 
 import (
 	"context"
+	"errors"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -12,6 +14,7 @@ import (
 	"remora/internal/machines"
 	"remora/internal/profile"
 	"remora/internal/workspace"
+	"remora/locales"
 	"remora/runtime/model"
 	"remora/tools"
 )
@@ -109,4 +112,17 @@ func TestFileRulesHold(t *testing.T) {
 	b.Say("go")
 	b.Await("Finished")
 	b.server.Await()
+}
+
+func TestDenyRulesSeeWhereATransfersLinksLead(t *testing.T) {
+	b := newBench(t, "E2B", 0, func(c *core.Core) { c.Gate.Rules.Deny = []approvals.Rule{{Tool: "@sandbox", Match: "private/*"}} })
+	b.Write("private/a.txt", "kept")
+	if err := os.Symlink("private", b.Path("alias")); err != nil {
+		t.Fatal(err)
+	}
+	for _, tool := range []string{"sandbox_upload", "sandbox_download"} {
+		if v := b.Judge(tool, fields{"path": "alias/a.txt", "remote_path": "a.txt"}); !errors.Is(v.Err, locales.New("refused.rule")) {
+			t.Errorf("%s: %v", tool, v.Err)
+		}
+	}
 }

@@ -27,7 +27,11 @@ func init() {
 		Description: "Copy a file of up to 256 MiB from this chat's sandbox into the workspace. A name that is taken gets a number.",
 		Assess: func(_ context.Context, env *tools.Env, in downloadInput, a *tools.Assessment) error {
 			source, target, err := in.paths(env)
-			a.Title, a.Subjects = locales.New("remote.download").Code("Path", source).Code("Target", target), []string{target}
+			if err != nil {
+				return err
+			}
+			a.Title = locales.New("remote.download").Code("Path", source).Code("Target", target)
+			a.Subjects, err = env.Workspace.Names(target)
 			return err
 		},
 		Run: download,

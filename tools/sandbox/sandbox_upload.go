@@ -49,15 +49,14 @@ func assessUpload(_ context.Context, env *tools.Env, in uploadInput, a *tools.As
 		return err
 	}
 	defer file.Close()
-	rel, err := env.Workspace.Resolve(in.Path)
-	if err != nil {
+	if a.Subjects, err = env.Workspace.Names(in.Path); err != nil {
 		return err
 	}
 	name, err := service(env)
-	if a.Subjects = []string{rel}; name == "" {
+	if name == "" {
 		return err
 	}
-	a.Title = locales.New("remote.upload").Code("Path", rel).Code("Target", target).With("Service", name)
+	a.Title = locales.New("remote.upload").Code("Path", a.Subjects[0]).Code("Target", target).With("Service", name)
 	a.Reason, a.Basis = locales.New("remote.leaves"), fmt.Sprint(name, " ", info.Size(), info.ModTime().UnixNano())
 	if swayed(env) {
 		a.Risk, a.Reason, a.Warnings = approvals.High, locales.New("remote.outside"), []locales.Text{a.Reason}

@@ -2,6 +2,7 @@
 package skill
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -47,13 +48,9 @@ func assess(_ context.Context, env *tools.Env, in activateInput, a *tools.Assess
 	if in.SaveAs == "" {
 		return nil
 	}
-	rel, err := env.Workspace.Resolve(in.SaveAs)
-	if err != nil {
-		return err
-	}
-	target, err := env.Workspace.Real(rel)
-	a.Risk, a.Subjects = approvals.Low, []string{rel, target}
-	return errors.Join(err, env.Workspace.CheckWrite(rel))
+	names, err := env.Workspace.Names(in.SaveAs)
+	a.Risk, a.Subjects = approvals.Low, names
+	return cmp.Or(err, env.Workspace.CheckWrite(in.SaveAs))
 }
 
 func activate(_ context.Context, env *tools.Env, in activateInput) (tools.Result, error) {

@@ -47,7 +47,9 @@ func (j *judge) step(ctx context.Context, s step) error {
 	line := s.name
 	for _, arg := range s.args {
 		line += " " + arg.text
+		j.Opaque = j.Opaque || arg.glob != ""
 	}
+	j.Opaque = j.Opaque || s.into != ""
 	j.Subjects = append(j.Subjects, line)
 	switch s.name {
 	case "rm":

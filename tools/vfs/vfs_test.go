@@ -10,6 +10,7 @@ import (
 	"remora/internal/app/core"
 	"remora/internal/kit/rig"
 	"remora/internal/pool"
+	"remora/store"
 	"remora/tools"
 	_ "remora/tools/vfs"
 )
@@ -80,6 +81,19 @@ func TestRiskFollowsWhatCouldBeLost(t *testing.T) {
 	} {
 		if v := r.Judge("vfs_execute", command(script)); v.Err != nil || v.Risk != want {
 			t.Errorf("%s: %v, %v; want %v", script, v.Risk, v.Err, want)
+		}
+	}
+}
+
+func TestAnAllowRuleCoversNoRedirectOrWildcard(t *testing.T) {
+	r := newRig(t)
+	r.Gate.Rules.Allow = []approvals.Rule{{Tool: "vfs_execute", Match: "echo *"}, {Tool: "vfs_execute", Match: "rm d/*"}}
+	env := r.Gate.OperatorEnv(rig.Home.Mint(), store.Terms{Mode: "ask"})
+	for script, want := range map[string]approvals.Outcome{
+		"rm d/e/f.csv": approvals.Run, "rm d/*": approvals.AskStarter, "echo x > a.txt": approvals.AskStarter, "echo x >> a.txt": approvals.AskStarter,
+	} {
+		if got := r.Gate.Judge(t.Context(), env, rig.Call("vfs_execute", command(script))).Outcome; got != want {
+			t.Errorf("%s: got %v, want %v", script, got, want)
 		}
 	}
 }
