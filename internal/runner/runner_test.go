@@ -17,6 +17,7 @@ import (
 	"remora/store"
 	_ "remora/tools/core"
 	_ "remora/tools/fs"
+	_ "remora/tools/orchestration"
 )
 
 // bot has two front ends with nothing in common but the store, behind an address that takes turns.
@@ -217,4 +218,23 @@ func TestAnApprovalInAFolderHoldsOnlyForWhatWasShown(t *testing.T) {
 	if result.IsError || r.Read("a.txt") != "two\n" || len(questions) != 2 || !strings.Contains(questions[1], "-changed meanwhile") {
 		t.Errorf("it asked %q, and the file holds %q", questions, r.Read("a.txt"))
 	}
+}
+
+func TestRevokingStopsOnlyThatSessionsBackgroundWork(t *testing.T) {
+	r, operator := bot(t)
+	r.Profiles.Defined = map[string]profile.Profile{profile.Default: {Tools: []string{"@orchestration"}}}
+	var revoked Session
+	for _, prompt := range []string{"spared", "stopped"} {
+		var c Client
+		revoked, c = open(t, operator, Order{Chat: "test:1"})
+		want(t, begin(t.Context(), c, "delegate_run", `{"prompt":"`+prompt+`"}`), done, "Started")
+	}
+	if err := operator.RevokeSession(t.Context(), revoked.ID); err != nil {
+		t.Fatal(err)
+	}
+	r.Records(func(tx *store.Tx) {
+		if work := tx.Underway(); len(work) != 2 || work[0].Cancelled || !work[1].Cancelled {
+			t.Errorf("under way: %+v", work)
+		}
+	})
 }

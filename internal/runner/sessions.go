@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"remora/internal/chat"
+	"remora/internal/workflow"
 	"remora/store"
 	"remora/tools"
 )
@@ -191,7 +192,7 @@ func (r *Runner) listSessions(w http.ResponseWriter, req *http.Request) error {
 	return reply(w, http.StatusOK, sessionList{list})
 }
 
-// revokeSession ends the calls first, so that it can be asked again if it is cut short.
+// revokeSession ends the calls and their background work first, so that it can be asked again if it is cut short.
 func (r *Runner) revokeSession(w http.ResponseWriter, req *http.Request) error {
 	s, found, err := r.load(req)
 	if err != nil {
@@ -203,6 +204,11 @@ func (r *Runner) revokeSession(w http.ResponseWriter, req *http.Request) error {
 		calls, _ := store.OpenCalls.Get(tx, s.id)
 		for _, call := range calls.Open {
 			s.stop(tx, call.ID)
+		}
+		for _, w := range tx.Underway() {
+			if slices.ContainsFunc(w.Above, func(run string) bool { return strings.HasPrefix(run, s.run("")) }) {
+				workflow.Cancel(tx, w.ID)
+			}
 		}
 		store.OpenCalls.Put(tx, s.id, store.SessionCalls{Revoked: true})
 		return nil
