@@ -100,6 +100,12 @@ func (a *App) addCheck(name string, run func(context.Context) (string, error)) {
 	a.checks = append(a.checks, check{name, run})
 }
 
+// hide adds to what masks secrets in tools' results.
+func (a *App) hide(mask func(string) string) {
+	earlier := a.Gate.Mask
+	a.Gate.Mask = func(id chat.ID, text string) string { return mask(earlier(id, text)) }
+}
+
 // whileServing runs a task beside the bot until its context ends. An error stops the bot.
 func (a *App) whileServing(task func(context.Context) error) { a.tasks = append(a.tasks, task) }
 
@@ -113,10 +119,10 @@ func (a *App) close() {
 }
 
 func wireRuntime(a *App) error {
-	cfg, masker := a.Config, config.Masker()
+	cfg := a.Config
 	a.Access.Owners, a.Access.Members = cfg.Owners, cfg.Members
 	a.Inbox.Mode, a.Agent.MaxSteps = cfg.Mode, cfg.MaxSteps
-	a.Gate.Mask = func(id chat.ID, text string) string { return masker.Replace(a.Secrets.Mask(id, text)) }
+	a.hide(config.Masker().Replace)
 	if err := cfg.Section("rules", &a.Gate.Rules); err != nil {
 		return err
 	}

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"remora/internal/chat"
 	"remora/internal/config"
 	"remora/tools"
 	"remora/tools/connected"
@@ -25,8 +24,7 @@ func wireConnected(a *App) error {
 		apps.Servers = append(apps.Servers, server)
 		a.addCheck("MCP server", server.Check)
 		// Another tool may come across a key, in a file that the server wrote.
-		mask := a.Gate.Mask
-		a.Gate.Mask = func(id chat.ID, text string) string { return server.Mask(mask(id, text)) }
+		a.hide(server.Mask)
 	}
 	tools.Provide(a.Services, apps)
 	a.onClose(apps.Close)

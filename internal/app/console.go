@@ -32,8 +32,7 @@ func wireConsole(a *App) error {
 	if err != nil {
 		return err
 	}
-	mask := a.Gate.Mask
-	a.Gate.Mask = func(id chat.ID, text string) string { return strings.ReplaceAll(mask(id, text), token, "[secret]") }
+	a.hide(strings.NewReplacer(token, "[secret]").Replace)
 	a.Access.Owners = append(slices.Clip(a.Access.Owners), console.Owner)
 	page := console.New(console.Options{
 		Mux: a.Mux, Store: a.Store, Workspaces: a.Workspaces, Log: a.Log, Token: token, PublicURL: a.Config.PublicURL,

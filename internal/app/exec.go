@@ -17,14 +17,12 @@ func wireExec(a *App) error {
 	table := procs.NewTable(a.Sandbox)
 	a.onClose(table.Close)
 	tools.Provide(a.Services, table)
+	a.Eraser.Release = append(a.Eraser.Release, table.Forget)
 	processes.Add(a.Intake, table, func(id chat.ID, text string) string { return a.Gate.Mask(id, text) })
 	logins, err := gitLogins(a.Config)
 	tools.Provide(a.Services, logins)
 	for _, login := range logins {
-		mask := a.Gate.Mask
-		a.Gate.Mask = func(id chat.ID, text string) string {
-			return strings.ReplaceAll(mask(id, text), login.Token, "[secret]")
-		}
+		a.hide(strings.NewReplacer(login.Token, "[secret]").Replace)
 	}
 	return err
 }

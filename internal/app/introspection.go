@@ -3,23 +3,11 @@ package app
 import (
 	"context"
 	"maps"
-	"runtime/debug"
 	"slices"
 
 	"remora/tools"
 	"remora/tools/introspection"
 )
-
-// version is set by `make dist`.
-var version string
-
-// Version is the release's name or, in any other build, what Go recorded of it.
-func Version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
-		return info.Main.Version
-	}
-	return version
-}
 
 func wireIntrospection(a *App) error {
 	a.Layout = func(context.Context) (string, []string, error) { return "bbolt", []string{"this process"}, nil }

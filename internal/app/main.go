@@ -36,24 +36,19 @@ type Options struct {
 	Checks map[string]func(context.Context) (found string, err error)
 }
 
-// Command is a subcommand that another binary adds.
+// Command is a subcommand.
 type Command struct {
 	Name, Usage, Does string
 	Run               func(ctx context.Context, args []string, options Options) error
 }
 
-func (o Options) commands() []command {
+func (o Options) commands() []Command {
 	all := slices.Clone(commands)
 	for _, c := range o.Commands {
-		all = slices.DeleteFunc(all, func(usual command) bool { return usual.name == c.Name })
-		all = append(all, command{c.Name, c.Usage, c.Does, c.Run})
+		all = slices.DeleteFunc(all, func(usual Command) bool { return usual.Name == c.Name })
+		all = append(all, c)
 	}
 	return all
-}
-
-type command struct {
-	name, usage, does string
-	run               func(ctx context.Context, args []string, options Options) error
 }
 
 // errReported is a failure that has already been printed.
@@ -66,7 +61,7 @@ func Main(args []string, options Options) int {
 		usage(os.Stdout, name, commands)
 		return 0
 	}
-	i := slices.IndexFunc(commands, func(c command) bool { return c.name == args[0] })
+	i := slices.IndexFunc(commands, func(c Command) bool { return c.Name == args[0] })
 	if i < 0 {
 		fmt.Fprintf(os.Stderr, "%s: unknown command %q\n\n", name, args[0])
 		usage(os.Stderr, name, commands)
@@ -76,7 +71,7 @@ func Main(args []string, options Options) int {
 	defer stop()
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
-	switch err := commands[i].run(ctx, args[1:], options); {
+	switch err := commands[i].Run(ctx, args[1:], options); {
 	case err == nil, errors.Is(err, flag.ErrHelp):
 		return 0
 	case !errors.Is(err, errReported):
@@ -85,10 +80,10 @@ func Main(args []string, options Options) int {
 	return 1
 }
 
-func usage(w io.Writer, name string, commands []command) {
+func usage(w io.Writer, name string, commands []Command) {
 	fmt.Fprint(w, "Remora is an agent that you message on Telegram, on Slack or in a browser.\n\nUsage:\n")
 	for _, c := range commands {
-		fmt.Fprintf(w, "  %s %s %s\n      %s\n", name, c.name, c.usage, c.does)
+		fmt.Fprintf(w, "  %s %s %s\n      %s\n", name, c.Name, c.Usage, c.Does)
 	}
 }
 

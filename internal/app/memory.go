@@ -1,9 +1,7 @@
 package app
 
 import (
-	"remora/internal/chat"
 	"remora/internal/config"
-	"remora/internal/procs"
 	chatcommands "remora/runtime/commands"
 	"remora/runtime/forget"
 	"remora/store"
@@ -18,7 +16,6 @@ func wireMemory(a *App) error {
 	}
 	chatcommands.AddMemory(a.Intake)
 	forget.AddCommand(a.Intake)
-	a.Eraser.Release = append(a.Eraser.Release, func(id chat.ID) { tools.Service[*procs.Table](a.Services).Forget(id) })
 	a.Handlers[store.KindForget] = a.Eraser.Handle
 	return err
 }

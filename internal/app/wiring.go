@@ -56,7 +56,7 @@ var platforms = []func(*App) error{
 	wireSlack,
 }
 
-var commands = []command{
+var commands = []Command{
 	{"serve", "", "run the bot", serve},
 	{"setup", "", "ask for tokens and a model key, check them and write .env", setup},
 	{"doctor", "", "check the tokens, the model, the programs and the sandbox", doctor},

@@ -1,6 +1,7 @@
 package skills
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -8,6 +9,8 @@ import (
 	"os"
 	"strings"
 	"syscall"
+
+	"remora/internal/filelock"
 )
 
 // Add takes a SKILL.md or a zip of a skill's folder. It replaces a skill of the same name, whole or not at all.
@@ -102,14 +105,11 @@ func (l *Library) change(do func() error) error {
 	if err := errors.Join(os.MkdirAll(l.path(deletedDir), 0o700), os.MkdirAll(l.path(replacedDir), 0o700)); err != nil {
 		return err
 	}
-	lock, err := os.OpenFile(l.path(lockFile), os.O_RDWR|os.O_CREATE, 0o600)
+	unlock, err := filelock.Take(context.Background(), l.path(lockFile))
 	if err != nil {
 		return err
 	}
-	defer lock.Close()
-	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
-		return err
-	}
+	defer unlock()
 	if err := os.RemoveAll(l.path(workDir)); err != nil {
 		return err
 	}
