@@ -38,9 +38,8 @@ type Menu struct {
 	At chat.Address `json:"at"`
 	// ShownIn lists the chats where it may be pressed; empty means its own.
 	ShownIn []chat.ID `json:"shown_in,omitempty"`
-	// User may press besides the owners. Anyone lets every member press.
+	// User may press besides the owners.
 	User    chat.UserID `json:"user,omitempty"`
-	Anyone  bool        `json:"anyone,omitempty"`
 	Once    bool        `json:"once,omitempty"`
 	Used    bool        `json:"used,omitempty"`
 	Expires time.Time   `json:"expires"`

@@ -70,7 +70,7 @@ func (g *Gate) profilesOver(run store.Run, settings store.Chat) []string {
 	if run.Terms.Profile != "" {
 		names = append(names, run.Terms.Profile)
 	}
-	if run.Starter.ID != Operator.ID {
+	if run.Starter.ID != operator.ID {
 		names = append(names, settings.Profile)
 	}
 	if _, custom := g.Profiles.Defined[profile.Guest]; run.Starter.Role == chat.Guest && custom {

@@ -13,13 +13,13 @@ import (
 	"remora/tools"
 )
 
-// Operator is whoever runs a command on the bot's machine.
-var Operator = chat.User{ID: "cli:operator", Name: "operator", Role: chat.Owner}
+// operator is whoever runs a command on the bot's machine.
+var operator = chat.User{ID: "cli:operator", Name: "operator", Role: chat.Owner}
 
 // OperatorEnv returns the surroundings for one call with no chat behind it. With no terms, nothing bounds it.
 func (g *Gate) OperatorEnv(id chat.ID, terms store.Terms) tools.Env {
 	terms.Origin = store.FromAPI
-	run := &store.Run{ID: chat.NewToken(), Starter: Operator, Started: time.Now(), Direct: true, Terms: terms}
+	run := &store.Run{ID: chat.NewToken(), Starter: operator, Started: time.Now(), Direct: true, Terms: terms}
 	env := g.Env(id, store.Chat{Mode: string(approvals.Yolo)}, "main", store.Conversation{Run: run})
 	env.Call = chat.NewToken()
 	return env
@@ -72,7 +72,7 @@ func (g *Gate) commitAsOperator(ctx context.Context, env tools.Env, call transcr
 		}
 		if out.Wait == nil {
 			store.Activity.Append(tx, "", store.Act{
-				At: time.Now(), Conversation: env.Conversation, Run: env.Run.ID, By: Operator, Tool: call.Name,
+				At: time.Now(), Conversation: env.Conversation, Run: env.Run.ID, By: operator, Tool: call.Name,
 				Args: chat.Clip(call.Args, 4000), State: out.State(), Took: time.Since(env.Run.Started), Result: chat.Clip(out.Text, 4000),
 			})
 		}
