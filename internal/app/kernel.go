@@ -1,7 +1,6 @@
 package app
 
 import (
-	"remora/internal/chat"
 	"remora/internal/kernel"
 	"remora/tools"
 )
@@ -10,6 +9,6 @@ func wireKernel(a *App) error {
 	pool := &kernel.Pool{Sandbox: a.Sandbox, Budget: a.Budget}
 	a.onClose(pool.Close)
 	tools.Provide(a.Services, pool)
-	a.Eraser.Release = append(a.Eraser.Release, func(id chat.ID) { pool.Stop(id) })
+	a.Eraser.Release = append(a.Eraser.Release, pool.Stop)
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 	"unicode"
 
 	"remora/internal/chat"
+	"remora/internal/ctxio"
 )
 
 const (
@@ -97,7 +98,7 @@ func (s *Store) Get(ctx context.Context, id chat.ID, name string, out io.Writer)
 		return 0, err
 	}
 	defer content.Close()
-	return io.Copy(out, cancellable{ctx, content})
+	return io.Copy(out, ctxio.Reader(ctx, content))
 }
 
 // List returns the artifacts whose names begin with prefix, in order of name.
@@ -113,16 +114,4 @@ func (s *Store) List(ctx context.Context, id chat.ID, prefix string) ([]Artifact
 // Erase removes all of a chat's artifacts, those from before a bucket was named too.
 func (s *Store) Erase(ctx context.Context, id chat.ID) error {
 	return errors.Join(s.local.erase(ctx, id), s.backend.erase(ctx, id))
-}
-
-type cancellable struct {
-	ctx    context.Context
-	source io.Reader
-}
-
-func (c cancellable) Read(p []byte) (int, error) {
-	if err := c.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return c.source.Read(p)
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"remora/internal/chat"
+	"remora/internal/ctxio"
 	"remora/internal/workspace"
 )
 
@@ -33,7 +34,7 @@ func (f folder) put(ctx context.Context, id chat.ID, key string, content *io.Sec
 		return err
 	}
 	defer os.Remove(file.Name())
-	_, err = io.CopyN(file, cancellable{ctx, content}, content.Size())
+	_, err = io.CopyN(file, ctxio.Reader(ctx, content), content.Size())
 	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
 		return err
 	}

@@ -5,9 +5,7 @@
 package backup
 
 import (
-	"context"
 	"errors"
-	"io"
 	"os"
 	"path"
 	"path/filepath"
@@ -48,19 +46,6 @@ func staysInside(name, target string) bool {
 		named = named || part != ".." && part != "." && part != ""
 	}
 	return target != "" && !path.IsAbs(target) && filepath.IsLocal(path.Join(path.Dir(name), target))
-}
-
-// cancellable ends a long copy when its context does.
-type cancellable struct {
-	ctx context.Context
-	in  io.Reader
-}
-
-func (c cancellable) Read(p []byte) (int, error) {
-	if err := c.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return c.in.Read(p)
 }
 
 func syncFolder(dir string) error {

@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"remora/internal/ctxio"
 	"remora/internal/datadir"
 	"remora/store"
 	"remora/store/boltdb"
@@ -38,7 +39,7 @@ func Restore(ctx context.Context, in io.Reader, data string) (report Report, err
 			err = cmp.Or(ctx.Err(), err)
 		}
 	}()
-	a, err := openArchive(cancellable{ctx, in})
+	a, err := openArchive(ctxio.Reader(ctx, in))
 	if err != nil {
 		return report, err
 	} else if a.Layout > layout {

@@ -16,6 +16,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"remora/internal/ctxio"
 	"remora/internal/datadir"
 )
 
@@ -126,6 +127,6 @@ func (p *packer) put(header *tar.Header, content io.Reader) error {
 	if header.Name != manifestName {
 		p.report.Files, p.report.Bytes = p.report.Files+1, p.report.Bytes+header.Size
 	}
-	_, err := io.CopyN(p.tar, cancellable{p.ctx, content}, header.Size)
+	_, err := io.CopyN(p.tar, ctxio.Reader(p.ctx, content), header.Size)
 	return err
 }

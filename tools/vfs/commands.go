@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"io"
+
+	"remora/internal/ctxio"
 )
 
 // mostOutput bounds what one command prints, which is held in memory.
@@ -70,24 +72,11 @@ func (s *shell) halted() error {
 	return s.ctx.Err()
 }
 
-// cancellable stops a long read when the call is stopped.
-type cancellable struct {
-	ctx context.Context
-	io.Reader
-}
-
-func (c cancellable) Read(p []byte) (int, error) {
-	if err := c.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return c.Reader.Read(p)
-}
-
 func (s *shell) read(p place, use func(io.Reader) error) error {
 	file, err := p.ws.Open(p.rel)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	return use(cancellable{s.ctx, file})
+	return use(ctxio.Reader(s.ctx, file))
 }

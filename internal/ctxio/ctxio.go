@@ -1,0 +1,22 @@
+// Package ctxio lets a context end a long copy.
+package ctxio
+
+import (
+	"context"
+	"io"
+)
+
+// Reader returns a reader of source that fails once ctx has ended. It does not interrupt a read that blocks.
+func Reader(ctx context.Context, source io.Reader) io.Reader { return reader{ctx, source} }
+
+type reader struct {
+	ctx    context.Context
+	source io.Reader
+}
+
+func (r reader) Read(p []byte) (int, error) {
+	if err := r.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return r.source.Read(p)
+}
