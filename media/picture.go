@@ -79,37 +79,6 @@ func (j *Job) drawWithin(ctx context.Context, p *picturePlan) (File, error) {
 	}
 }
 
-// Preview returns an upright JPEG of a picture, or of an early frame of a video, with no side longer than side.
-func (j *Job) Preview(ctx context.Context, in File, side int) (File, error) {
-	set := func(p *picturePlan) {
-		p.format, p.quality = "jpg", 85
-		p.within(side)
-	}
-	if in.Kind != Video {
-		return j.render(ctx, in, set)
-	}
-	later := newPicturePlan(in)
-	set(later)
-	later.read = []string{"-ss", number(min(1, in.Duration/3))}
-	first := newPicturePlan(in)
-	set(first)
-	if first.read = []string{"-skip_frame", "nokey", "-t", "0.01", "-threads", "1"}; in.movie != nil {
-		first.read = append(first.read, "-nofind_stream_info")
-	}
-	// The first frame is the quickest to get, but it is often black, which the file's index or a JPEG's size gives away.
-	if in.movie.startsBlank(in.Width * in.Height) {
-		first, later = later, first
-	}
-	quick, err := j.draw(ctx, first)
-	if blank := int64(300 + first.width*first.height/50); err == nil && (quick.Size > blank || first.read[0] == "-ss") {
-		return quick, nil
-	}
-	if out, laterErr := j.draw(ctx, later); laterErr == nil || err != nil {
-		return out, laterErr
-	}
-	return quick, nil
-}
-
 func checkPicture(in File) error {
 	if in.Kind == Video || in.Kind == Audio {
 		return locales.New("media.not_picture").Code("Name", in.Name)
