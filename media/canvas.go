@@ -80,13 +80,16 @@ func (c *canvas) shape(g Geometry) error {
 	return c.resize(g)
 }
 
+// cropMarks let a crop be written as sizes usually are: 640x480, or 640x480+10+20.
+var cropMarks = strings.NewReplacer("x", ":", "X", ":", "×", ":", "х", ":", "*", ":", "+", ":")
+
 func (c *canvas) crop(spec string) error {
 	if spec == "" {
 		return nil
 	}
 	bad := locales.New("media.bad_crop").Code("Crop", spec).With("Size", dimensions(c.width, c.height))
 	var n []float64
-	for field := range strings.SplitSeq(Digits(spec), ":") {
+	for field := range strings.SplitSeq(cropMarks.Replace(Digits(spec)), ":") {
 		value, err := strconv.ParseFloat(strings.TrimSpace(field), 64)
 		if err != nil || !(value >= 0 && value <= mostSide) {
 			return bad

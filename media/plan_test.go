@@ -42,6 +42,18 @@ func TestPlanCopiesAnUntouchedPicture(t *testing.T) {
 	}
 }
 
+func TestCropsAsPeopleWriteThem(t *testing.T) {
+	for spec, want := range map[string]string{
+		"640:480": "640:480:220:720", "640x480": "640:480:220:720", "640 × 480": "640:480:220:720", "۶۴۰X۴۸۰": "640:480:220:720",
+		"640x480+10+20": "640:480:10:20", "1x1": "1080:1080:0:420", "1080x1920": "1080:1920:0:0",
+	} {
+		c := newCanvas(phoneClip.Info)
+		if err := c.crop(spec); err != nil || chain(c.filters) != "crop="+want+":exact=1" {
+			t.Errorf("%s: %v, %v", spec, c.filters, err)
+		}
+	}
+}
+
 func TestPlanRefusals(t *testing.T) {
 	long, mute := phoneClip, phoneClip
 	long.Duration, mute.AudioCodec = 600, ""
