@@ -1,8 +1,11 @@
 package sheets
 
 import (
+	"cmp"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // tally counts how a column's texts fare as one kind of value.
@@ -38,6 +41,9 @@ type column struct {
 	numbers, dates tally
 	// coded means that some text is an id such as 007, or that currencies differ.
 	coded bool
+	// serials counts the numbers that could be a spreadsheet's dates, and serial is one of them.
+	serials int
+	serial  Cell
 
 	kind       Kind
 	convention int
@@ -59,6 +65,9 @@ func (c *column) learn(text string) {
 			c.coded = c.coded || c.numbers.remark != "" && c.numbers.remark != unit
 			c.numbers.remark = unit
 		}
+		if n := cmp.Or(number[0], number[1]); unit == "" && n.Number >= firstSerial && n.Number < lastSerial {
+			c.serials, c.serial = c.serials+1, n
+		}
 		c.dates.misfit = text
 		return
 	}
@@ -69,6 +78,16 @@ func (c *column) learn(text string) {
 		c.dates.remark = remark
 	}
 }
+
+// The years 1927 to 2063, as a spreadsheet counts days.
+const firstSerial, lastSerial = 10_000, 60_000
+
+var dateHeading = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\p{Ll}Date|(?i:(^|\PL)(date(time)?|day|month|timestamp|dob|birth(day|date)|born|created|updated|deadline|fecha|datum|дата|تاریخ)(\PL|$))|日期`)
+})
+
+// namesDates goes by a heading, since nothing in a serial number tells it from an amount.
+func namesDates(heading string) bool { return dateHeading().MatchString(heading) }
 
 // undecided stands for a convention that nothing settles.
 const undecided = -1
@@ -102,6 +121,9 @@ func (c *column) decide(t *Table, name string, decimal, order int) {
 		t.note("In column %q, %d of %d values are left as text, such as %.60q.", name, left, c.texts, own.misfit+own.only[1-convention])
 	}
 	switch {
+	case kind == Number && c.serials == own.fits[convention] && namesDates(name):
+		t.note("Column %q may hold dates saved as a spreadsheet's serial numbers, in which %s is %s. They are left as numbers; in SQL, date(column + 2415018.5) converts them.",
+			name, c.serial, FromSerial(c.serial.Number))
 	case own.remark == "%":
 		t.note("Column %q has percentages, given as fractions.", name)
 	case own.remark != "" && kind == Number:

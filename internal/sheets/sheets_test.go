@@ -91,6 +91,22 @@ func TestDoubtsAreNamed(t *testing.T) {
 	}
 }
 
+func TestSerialDatesAreNamedAndAmountsAreNot(t *testing.T) {
+	for content, want := range map[string]string{
+		"date,n\n45322,1\n":            "45322 is 2024-01-31",
+		"orderDate;n\n45322,5;1\n":     "45322.5 is 2024-01-31 12:00:00",
+		"Дата заказа,n\n45322,1\nNA,2": "45322 is 2024-01-31",
+		"salary,n\n45322,1\n":          "",
+		"candidates,n\n45322,1\n":      "",
+		"day,n\n45322,1\n7,2\n":        "",
+	} {
+		_, notes, err := read(t, content, Options{})
+		if err != nil || !strings.Contains(notes, want) || strings.Contains(notes, "serial") != (want != "") {
+			t.Errorf("%q: %s, %v", content, notes, err)
+		}
+	}
+}
+
 func workbookOf(rows ...[]Cell) string {
 	var out bytes.Buffer
 	_ = Write(&out, Sheet{Columns: []string{"a", "b"}, Rows: func(yield func([]Cell, error) bool) {
