@@ -4,7 +4,6 @@
 package chromium
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -12,7 +11,6 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -64,7 +62,7 @@ type browser struct {
 	*wire
 	process *sandbox.Process
 	release func()
-	said    bytes.Buffer
+	said    sandbox.FirstWords
 	site    atomic.Pointer[http.Handler]
 	// used is under the seat's turn.
 	used time.Time
@@ -131,7 +129,7 @@ func (p *Pool) start(ctx context.Context, queued func(int)) (*browser, error) {
 	answers, stdout := io.Pipe()
 	b := &browser{wire: &wire{out: calls, closed: make(chan struct{}), pending: map[int]chan message{}}, release: release}
 	b.process, err = p.Sandbox.Start(context.WithoutCancel(ctx), sandbox.Command{
-		Args: args, Proxy: b, Memory: mostMemory, Stdin: stdin, Stdout: stdout, Stderr: firstWords{&b.said},
+		Args: args, Proxy: b, Memory: mostMemory, Stdin: stdin, Stdout: stdout, Stderr: &b.said,
 	})
 	if err != nil {
 		release()
@@ -183,7 +181,7 @@ func (b *browser) explain() error {
 	case err != nil:
 		return fmt.Errorf("the page ended the browser: %w", err)
 	}
-	return fmt.Errorf("%w: %s", errGone, strings.TrimSpace(b.said.String()))
+	return fmt.Errorf("%w: %s", errGone, &b.said)
 }
 
 func (s *seat) close() {
@@ -218,12 +216,4 @@ func (p *Pool) Close() {
 		s.close()
 		<-s.turn
 	}
-}
-
-// firstWords keeps the start of Chromium's chatter, which is where it says why it cannot run.
-type firstWords struct{ kept *bytes.Buffer }
-
-func (f firstWords) Write(p []byte) (int, error) {
-	f.kept.Write(p[:min(len(p), 1500-f.kept.Len())])
-	return len(p), nil
 }

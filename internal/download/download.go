@@ -111,8 +111,7 @@ func (d *Downloader) Fetch(ctx context.Context, req Request) (Haul, error) {
 func (d *Downloader) check(ctx context.Context, u *url.URL) error {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
-	port := cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
-	conn, err := d.Guard.DialContext(ctx, "tcp", net.JoinHostPort(u.Hostname(), port))
+	conn, err := d.Guard.DialContext(ctx, "tcp", netguard.HostPort(u))
 	if err == nil {
 		conn.Close()
 	} else if errors.Is(err, netguard.ErrRefused) {

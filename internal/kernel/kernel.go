@@ -100,8 +100,8 @@ func (p *Pool) start(ctx context.Context, call Call) (*kernel, error) {
 	k := &kernel{outputs: make(chan output), killed: make(chan struct{})}
 	stdin, in, err := os.Pipe()
 	lines, stdout := io.Pipe()
-	var complaints strings.Builder
-	c.Stdin, c.Stdout, c.Stderr, k.in = stdin, stdout, &firstBytes{&complaints}, in
+	var complaints sandbox.FirstWords
+	c.Stdin, c.Stdout, c.Stderr, k.in = stdin, stdout, &complaints, in
 	if err == nil {
 		k.process, err = p.Sandbox.Start(context.WithoutCancel(ctx), c)
 	}
@@ -126,14 +126,6 @@ func (p *Pool) start(ctx context.Context, call Call) (*kernel, error) {
 		return nil, fmt.Errorf("the Python kernel did not start: %w\n%s", err, &complaints)
 	}
 	return k, nil
-}
-
-// firstBytes keeps the start of what the kernel logs, which says why it would not start.
-type firstBytes struct{ kept *strings.Builder }
-
-func (f *firstBytes) Write(p []byte) (int, error) {
-	f.kept.Write(p[:min(len(p), 2000-f.kept.Len())])
-	return len(p), nil
 }
 
 func (k *kernel) relay(lines *io.PipeReader) {

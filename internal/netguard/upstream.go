@@ -84,14 +84,15 @@ func (t *transport) route(r *http.Request) (*url.URL, error) {
 	if r.URL.Scheme != "http" && r.URL.Scheme != "https" {
 		return nil, fmt.Errorf("only http and https addresses can be opened, not %q", r.URL.Scheme)
 	}
-	to, err := parseDestination(hostPort(r.URL))
+	to, err := parseDestination(HostPort(r.URL))
 	if err != nil {
 		return nil, err
 	}
 	return t.guard.proxyFor(r.Context(), r.URL.Scheme, to)
 }
 
-func hostPort(u *url.URL) string {
+// HostPort returns the address that an HTTP or HTTPS URL is reached at.
+func HostPort(u *url.URL) string {
 	standard := "80"
 	if u.Scheme == "https" {
 		standard = "443"
@@ -113,7 +114,7 @@ func tunnel(ctx context.Context, via *url.URL, address string) (net.Conn, error)
 		}
 		return socks.(proxy.ContextDialer).DialContext(ctx, "tcp", address)
 	}
-	conn, err := dialer.DialContext(ctx, "tcp", hostPort(via))
+	conn, err := dialer.DialContext(ctx, "tcp", HostPort(via))
 	if err != nil {
 		return nil, err
 	}

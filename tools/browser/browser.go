@@ -105,16 +105,14 @@ func (in pageInput) visit(ctx context.Context, env *tools.Env, t target, still b
 
 // reachable says why an address cannot be opened better than the browser would, and before one starts.
 func reachable(ctx context.Context, guard *netguard.Guard, t target) error {
-	port := t.url.Port()
-	if port == "" {
-		port = map[string]string{"http": "80", "https": "443"}[t.url.Scheme]
-	}
-	conn, err := guard.DialContext(ctx, "tcp", net.JoinHostPort(t.url.Hostname(), port))
+	address := netguard.HostPort(t.url)
+	conn, err := guard.DialContext(ctx, "tcp", address)
 	_, unknown := errors.AsType[*net.DNSError](err)
 	switch {
 	case err == nil:
 		return conn.Close()
 	case errors.Is(err, netguard.ErrRefused) && sandbox.IsLocal(t.url.Hostname()):
+		_, port, _ := net.SplitHostPort(address)
 		return locales.New("browser.no_server").With("Port", port)
 	case errors.Is(err, netguard.ErrRefused), unknown, errors.Is(err, syscall.ECONNREFUSED):
 		return fmt.Errorf("%s cannot be opened: %w", t.name, err)

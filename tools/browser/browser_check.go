@@ -2,7 +2,6 @@ package browser
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"path"
 	"slices"
@@ -81,10 +80,8 @@ func check(ctx context.Context, env *tools.Env, in checkInput) (tools.Result, er
 		fmt.Fprintf(&text, "Errors on %s, first: %s\n", t.name, problems[0])
 	}
 	text.WriteString(blocked)
-	out := json.NewEncoder(&text)
-	out.SetEscapeHTML(false)
-	err = out.Encode(r)
-	return tools.Result{Text: asPaths(text.String()), Outside: t.outside || in.Network}, err
+	details, err := tools.JSON(r)
+	return tools.Result{Text: asPaths(text.String() + details.Text), Outside: t.outside || in.Network}, err
 }
 
 func keep(env *tools.Env, picture []byte) error {

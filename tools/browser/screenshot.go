@@ -9,9 +9,9 @@ import (
 
 	"remora/approvals"
 	"remora/internal/chromium"
-	"remora/internal/sandbox"
 	"remora/media"
 	"remora/tools"
+	"remora/tools/internal/mediajob"
 )
 
 type screenshotInput struct {
@@ -97,7 +97,7 @@ func publish(ctx context.Context, env *tools.Env, picture []byte, name string) (
 func readPicture(ctx context.Context, env *tools.Env, name string) string {
 	// A taller picture would be shrunk past reading.
 	const tallest = 4000
-	job := &media.Job{Sandbox: env.Sandbox, Budget: tools.Service[*sandbox.Budget](env.Services), Workspace: env.Workspace}
+	job := mediajob.New(env)
 	defer job.Close()
 	picture, err := job.Open(ctx, name)
 	if err != nil || picture.Height > tallest {

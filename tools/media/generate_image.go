@@ -16,6 +16,7 @@ import (
 	"remora/locales"
 	"remora/media"
 	"remora/tools"
+	"remora/tools/internal/mediajob"
 )
 
 // sourceSide is as large as providers take a picture to start from.
@@ -45,7 +46,7 @@ func generateImage(ctx context.Context, env *tools.Env, in paintInput) (result t
 	if err != nil {
 		return result, err
 	}
-	job := begin(env)
+	job := mediajob.New(env)
 	defer job.Close()
 	painting, err := in.painting(ctx, job)
 	if err != nil {

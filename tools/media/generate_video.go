@@ -16,6 +16,7 @@ import (
 	"remora/media"
 	"remora/store"
 	"remora/tools"
+	"remora/tools/internal/mediajob"
 )
 
 const (
@@ -57,7 +58,7 @@ func generateVideo(ctx context.Context, env *tools.Env, in filmInput) (tools.Res
 	if in.Pending != "" {
 		return collectVideo(ctx, env, in, tools.Woken{State: in.Pending})
 	}
-	job := begin(env)
+	job := mediajob.New(env)
 	defer job.Close()
 	models, err := tools.Service[hosted.Services](env.Services).Videos.Choose(in.Model)
 	if err != nil {
@@ -119,7 +120,7 @@ func collectVideo(ctx context.Context, env *tools.Env, in filmInput, woken tools
 	if err != nil {
 		return tools.Result{}, err
 	}
-	job := begin(env)
+	job := mediajob.New(env)
 	defer job.Close()
 	video, usage, err := fetchFilm(ctx, env, job, film)
 	waiting := err == nil && video.Path == "" || errors.Is(err, hosted.ErrPassing)

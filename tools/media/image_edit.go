@@ -7,6 +7,7 @@ import (
 	"remora/approvals"
 	"remora/media"
 	"remora/tools"
+	"remora/tools/internal/mediajob"
 )
 
 type imageInput struct {
@@ -32,7 +33,7 @@ func imageEdit(ctx context.Context, env *tools.Env, in imageInput) (tools.Result
 	if len(steps) == 0 {
 		return tools.Result{}, errNoSteps
 	}
-	job := begin(env)
+	job := mediajob.New(env)
 	defer job.Close()
 	source, to, err := prepare(ctx, env, job, in.Input, in.Output)
 	if err != nil {

@@ -9,7 +9,6 @@ import (
 	"reflect"
 	"strings"
 
-	"remora/internal/sandbox"
 	"remora/media"
 	"remora/store"
 	"remora/tools"
@@ -25,14 +24,6 @@ func init() {
 
 // NextEdits is an optional service that returns the buttons to put under a result.
 type NextEdits func(language, path string, info media.Info) [][]store.Option
-
-// begin returns a job that shows its progress on the step card. The caller closes it.
-func begin(env *tools.Env) *media.Job {
-	return &media.Job{
-		Sandbox: env.Sandbox, Budget: tools.Service[*sandbox.Budget](env.Services), Workspace: env.Workspace,
-		Progress: env.Progress,
-	}
-}
 
 // target is where a result goes.
 type target struct {

@@ -5,6 +5,7 @@ import (
 
 	"remora/approvals"
 	"remora/tools"
+	"remora/tools/internal/mediajob"
 )
 
 type concatInput struct {
@@ -25,7 +26,7 @@ func mediaConcat(ctx context.Context, env *tools.Env, in concatInput) (tools.Res
 	if err != nil {
 		return tools.Result{}, err
 	}
-	job := begin(env)
+	job := mediajob.New(env)
 	defer job.Close()
 	clips, err := job.OpenAll(ctx, in.Inputs)
 	if err != nil {

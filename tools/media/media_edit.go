@@ -14,6 +14,7 @@ import (
 	"remora/locales"
 	"remora/media"
 	"remora/tools"
+	"remora/tools/internal/mediajob"
 )
 
 type editInput struct {
@@ -73,7 +74,7 @@ func mediaEdit(ctx context.Context, env *tools.Env, in editInput) (tools.Result,
 	if len(steps) == 0 {
 		return tools.Result{}, errNoSteps
 	}
-	job := begin(env)
+	job := mediajob.New(env)
 	defer job.Close()
 	source, to, err := prepare(ctx, env, job, in.Input, in.Output)
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 	"remora/approvals"
 	"remora/media"
 	"remora/tools"
+	"remora/tools/internal/mediajob"
 )
 
 const mostSlides = 200
@@ -63,7 +64,7 @@ func mediaFromImages(ctx context.Context, env *tools.Env, in slidesInput) (tools
 	case len(in.Images) > mostSlides:
 		return tools.Result{}, fmt.Errorf("a slideshow takes at most %d pictures, not %d", mostSlides, len(in.Images))
 	}
-	job := begin(env)
+	job := mediajob.New(env)
 	defer job.Close()
 	show := media.Slideshow{Seconds: in.Seconds, Fade: in.Fade.seconds, Width: in.Width, Height: in.Height}
 	if in.Fade.on {

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"remora/tools"
+	"remora/tools/internal/mediajob"
 )
 
 type infoInput struct {
@@ -19,7 +20,7 @@ func init() {
 }
 
 func mediaInfo(ctx context.Context, env *tools.Env, in infoInput) (tools.Result, error) {
-	job := begin(env)
+	job := mediajob.New(env)
 	defer job.Close()
 	file, err := job.Open(ctx, in.Path)
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"remora/internal/hosted"
 	"remora/media"
 	"remora/tools"
+	"remora/tools/internal/mediajob"
 )
 
 const transcribed = "auto"
@@ -38,7 +39,7 @@ func mediaSubtitles(ctx context.Context, env *tools.Env, in subtitlesInput) (res
 	if err != nil {
 		return tools.Result{}, err
 	}
-	job := begin(env)
+	job := mediajob.New(env)
 	defer job.Close()
 	if in.SRT == transcribed {
 		speech, by, err := Listen(ctx, job, tools.Service[hosted.Services](env.Services), in.Input, true)

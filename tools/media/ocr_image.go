@@ -9,6 +9,7 @@ import (
 	"remora/locales"
 	"remora/media"
 	"remora/tools"
+	"remora/tools/internal/mediajob"
 )
 
 type ocrInput struct {
@@ -37,7 +38,7 @@ func init() {
 }
 
 func ocrImage(ctx context.Context, env *tools.Env, in ocrInput) (tools.Result, error) {
-	job := begin(env)
+	job := mediajob.New(env)
 	defer job.Close()
 	picture, err := job.Open(ctx, in.Path)
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 	"remora/locales"
 	"remora/media"
 	"remora/tools"
+	"remora/tools/internal/mediajob"
 )
 
 const longestSpeech = 2 * 60 * 60 // seconds
@@ -54,7 +55,7 @@ func transcribe(ctx context.Context, env *tools.Env, in transcribeInput) (tools.
 	if err != nil {
 		return tools.Result{}, err
 	}
-	job := begin(env)
+	job := mediajob.New(env)
 	defer job.Close()
 	speech, by, err := Listen(ctx, job, tools.Service[hosted.Services](env.Services), in.Path, in.SRT.wanted)
 	result := tools.Result{Text: speech.Text, Say: chat.Escape(speech.Text), Usage: speech.Usage, Model: by, Outside: true}

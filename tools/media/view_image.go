@@ -13,6 +13,7 @@ import (
 	"remora/internal/transcript"
 	"remora/media"
 	"remora/tools"
+	"remora/tools/internal/mediajob"
 	"remora/tools/internal/outside"
 )
 
@@ -47,7 +48,7 @@ func init() {
 }
 
 func viewImage(ctx context.Context, env *tools.Env, in viewInput) (tools.Result, error) {
-	job := begin(env)
+	job := mediajob.New(env)
 	defer job.Close()
 	file, err := in.open(ctx, env, job)
 	if err != nil {

@@ -13,9 +13,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"remora/internal/ooxml"
-	"remora/internal/sandbox"
 	"remora/internal/workspace"
-	"remora/media"
 	"remora/tools"
 	"remora/tools/office/internal/rich"
 )
@@ -100,9 +98,4 @@ func direction(chosen *bool, text string) bool {
 		return *chosen
 	}
 	return rich.RTL(text, false)
-}
-
-// mediaJob is for OCR and for converting pictures. The caller closes it.
-func mediaJob(env *tools.Env) *media.Job {
-	return &media.Job{Sandbox: env.Sandbox, Budget: tools.Service[*sandbox.Budget](env.Services), Workspace: env.Workspace}
 }

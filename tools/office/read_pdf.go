@@ -21,6 +21,7 @@ import (
 	"remora/locales"
 	"remora/media"
 	"remora/tools"
+	"remora/tools/internal/mediajob"
 )
 
 type pdfInput struct {
@@ -218,7 +219,7 @@ func (p *pdf) recognise(ctx context.Context, number int) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	job := mediaJob(p.env)
+	job := mediajob.New(p.env)
 	defer job.Close()
 	file, err := job.Import(ctx, p.in.Path, strings.NewReader(picture))
 	if err != nil {

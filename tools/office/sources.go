@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"remora/tools"
+	"remora/tools/internal/mediajob"
 	"remora/tools/office/internal/report"
 	"remora/tools/office/internal/rich"
 )
@@ -97,7 +98,7 @@ func (s *sources) picture(source string) (p rich.Picture, err error) {
 // photo makes an upright JPEG, since Office programs differ on orientation tags, HEIC and WebP.
 func (s *sources) photo(name string, content []byte) (rich.Picture, error) {
 	const longestSide = 2400
-	job := mediaJob(s.env)
+	job := mediajob.New(s.env)
 	defer job.Close()
 	file, err := job.Import(s.ctx, name, bytes.NewReader(content))
 	if err == nil {

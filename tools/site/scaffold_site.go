@@ -130,10 +130,6 @@ func (b *builder) result() (tools.Result, error) {
 	}
 	r.Next += fmt.Sprintf("Run browser_check on %s, show it with screenshot, and send_file the folder for a zip.", r.Pages[0])
 	r.Notes = b.notes
-	var text strings.Builder
-	fmt.Fprintf(&text, "Wrote %d files of the site in %s.\n", len(r.Written), b.dir)
-	out := json.NewEncoder(&text)
-	out.SetEscapeHTML(false)
-	err := out.Encode(r)
-	return tools.Result{Text: text.String()}, err
+	details, err := tools.JSON(r)
+	return tools.Textf("Wrote %d files of the site in %s.\n%s", len(r.Written), b.dir, details.Text), err
 }

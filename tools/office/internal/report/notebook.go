@@ -13,29 +13,18 @@ import (
 
 	"golang.org/x/net/html"
 
+	"remora/internal/notebook"
 	"remora/tools/office/internal/rich"
 )
-
-// multiline is a notebook's text: one string, or a list of lines.
-type multiline string
-
-func (m *multiline) UnmarshalJSON(data []byte) error {
-	var lines []string
-	if json.Unmarshal(data, &lines) != nil {
-		return json.Unmarshal(data, (*string)(m))
-	}
-	*m = multiline(strings.Join(lines, ""))
-	return nil
-}
 
 type cell struct {
 	ID      string `json:"id"`
 	Outputs []struct {
 		Data struct {
-			PNG      multiline `json:"image/png"`
-			JPEG     multiline `json:"image/jpeg"`
-			HTML     multiline `json:"text/html"`
-			Markdown multiline `json:"text/markdown"`
+			PNG      notebook.Text `json:"image/png"`
+			JPEG     notebook.Text `json:"image/jpeg"`
+			HTML     notebook.Text `json:"text/html"`
+			Markdown notebook.Text `json:"text/markdown"`
 		} `json:"data"`
 	} `json:"outputs"`
 }
