@@ -78,7 +78,7 @@ func TestLayout(t *testing.T) {
 
 func marks(issue Issue) string {
 	var lines []string
-	for _, line := range issue.Lines() {
+	for _, line := range issue.lines() {
 		lines = append(lines, line.Title+map[bool]string{true: " new"}[line.New]+map[bool]string{true: " rising"}[line.Rising])
 	}
 	return strings.Join(lines, ", ")
@@ -105,7 +105,7 @@ func TestAFeedMayRepeatItsTitleAndLink(t *testing.T) {
 	for day := range 3 {
 		items = fmt.Sprintf(`<item><title>Status</title><link>https://a.example/</link><guid>%d</guid></item>`, day) + items
 		r.Set("/feed", "<rss><channel>"+items+"</channel></rss>")
-		if lines := r.next(t, 5, "https://a.example/feed").Lines(); len(lines) != 1 || lines[0].ID != fmt.Sprint(day) {
+		if lines := r.next(t, 5, "https://a.example/feed").lines(); len(lines) != 1 || lines[0].ID != fmt.Sprint(day) {
 			t.Errorf("day %d: %+v", day, lines)
 		}
 	}
@@ -159,4 +159,12 @@ func TestTheLargestDigestIsOneMessage(t *testing.T) {
 	if size := len(utf16.Encode([]rune(text))); size > 3500 {
 		t.Errorf("%d characters", size)
 	}
+}
+
+// lines returns the issue's lines in order.
+func (i Issue) lines() (lines []Line) {
+	for _, section := range i.Sections {
+		lines = append(lines, section.Lines...)
+	}
+	return lines
 }

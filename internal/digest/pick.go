@@ -149,14 +149,6 @@ func (p *picker) remembered() map[string]store.Sighting {
 	return p.seen
 }
 
-// Lines returns the issue's lines in order.
-func (i Issue) Lines() (lines []Line) {
-	for _, section := range i.Sections {
-		lines = append(lines, section.Lines...)
-	}
-	return lines
-}
-
 // Videos returns the addresses of the issue's top videos, taken from its sections in turn.
 func (i Issue) Videos(most int) (urls []string) {
 	for rank := range trending.Depth {

@@ -138,6 +138,18 @@ func (p *Pool) reap(s *slot, k *kernel) {
 	}
 }
 
+// Running reports whether a chat has a kernel, or a call that is about to start one.
+func (p *Pool) Running(id chat.ID) bool {
+	s := p.slot(id)
+	select {
+	case s.turn <- struct{}{}:
+		defer func() { <-s.turn }()
+		return s.kernel.alive()
+	default:
+		return true
+	}
+}
+
 // Stop ends a chat's kernel, after its present call.
 func (p *Pool) Stop(id chat.ID) {
 	s := p.slot(id)

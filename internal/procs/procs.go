@@ -133,6 +133,19 @@ func (t *Table) Start(spec Spec) (p *Proc, isNew bool, err error) {
 	return p, true, nil
 }
 
+// Forget stops a chat's processes, and drops them with their logs.
+func (t *Table) Forget(id chat.ID) {
+	theirs := t.List(id)
+	for _, p := range theirs {
+		if p.Info().Status == Running {
+			p.Stop()
+		}
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.all = slices.DeleteFunc(t.all, func(p *Proc) bool { return slices.Contains(theirs, p) })
+}
+
 // List returns a chat's processes, oldest first, or with no chat everyone's.
 func (t *Table) List(id chat.ID) []*Proc {
 	t.mu.Lock()

@@ -16,8 +16,7 @@ import (
 // networkIdle is how long a chat's network outlasts its last command, since the next often follows.
 var networkIdle = 30 * time.Second
 
-// ErrNoListener is returned by Dial when none of the chat's commands has the port open.
-var ErrNoListener = errors.New("none of this chat's processes listens on that port")
+var errNoListener = errors.New("none of this chat's processes listens on that port")
 
 // group is the commands that reach each other's ports.
 type group struct {
@@ -133,17 +132,12 @@ var loopback = netip.AddrFrom4([4]byte{127, 0, 0, 1})
 func (g *group) dial(ctx context.Context, port int) (net.Conn, error) {
 	at, ok := g.find(port)
 	if !ok {
-		return nil, ErrNoListener
+		return nil, errNoListener
 	}
 	if n := g.network(); n != nil {
 		return n.dial(at)
 	}
 	return new(net.Dialer).DialContext(ctx, "tcp", at.String())
-}
-
-// Dial connects to a port that one of a chat's commands listens on, and to nothing else.
-func (s *Sandbox) Dial(ctx context.Context, id chat.ID, port int) (net.Conn, error) {
-	return s.group(id).dial(ctx, port)
 }
 
 // group returns a chat's, which is empty if it runs nothing.

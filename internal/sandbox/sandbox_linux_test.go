@@ -201,10 +201,10 @@ func TestAChatsCommandsShareTheirPorts(t *testing.T) {
 			b.fails(Command{Chat: "b"}, get(port))
 			b.fails(Command{}, get(port))
 		}
-		if _, err := b.Dial(b.Context(), "b", p.Ports()[0]); !errors.Is(err, ErrNoListener) {
+		if _, err := b.group("b").dial(b.Context(), p.Ports()[0]); !errors.Is(err, errNoListener) {
 			b.Errorf("dialling as another chat: %v", err)
 		}
-		conn, err := b.Dial(b.Context(), "a", p.Ports()[0])
+		conn, err := b.group("a").dial(b.Context(), p.Ports()[0])
 		if err != nil {
 			b.Fatal(err)
 		}

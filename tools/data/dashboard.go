@@ -1,42 +1,17 @@
 package data
 
 import (
-	"bytes"
 	"cmp"
-	"context"
-	_ "embed" // for the page
-	"encoding/base64"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"html/template"
 	"io"
-	"net/http"
-	"strconv"
 	"strings"
-	"sync"
-	"time"
-
-	"github.com/dustin/go-humanize"
 
 	"remora/approvals/sqltext"
-	"remora/internal/chromium"
-	"remora/internal/database"
-	"remora/locales"
 	"remora/tools"
 )
 
-const (
-	specEnding = ".dashboard.json"
-	tileRows   = 15
-	// A picture this wide is read on a phone without zooming.
-	pictureWidth = 640
-)
-
-//go:embed dashboard.html
-var dashboardSource string
-
-var dashboardPage = sync.OnceValue(func() *template.Template { return template.Must(template.New("").Parse(dashboardSource)) })
+const specEnding = ".dashboard.json"
 
 // dashboard is the saved spec.
 type dashboard struct {
@@ -85,115 +60,4 @@ func (d dashboard) save(env *tools.Env, base string) error {
 	d.Version = 1
 	spec, err := json.MarshalIndent(d, "", "  ")
 	return cmp.Or(err, save(env, base+specEnding, spec))
-}
-
-// shownTile is a tile with its data.
-type shownTile struct {
-	tile
-	Problem, Value string
-	Picture        template.URL
-	Head           []database.Cell
-	Rows           [][]database.Cell
-	More           bool
-	// facts tell the model what it shows.
-	facts string
-}
-
-// render runs the queries and writes the page and its picture. A tile that fails says so, and the rest are still shown.
-func (d dashboard) render(ctx context.Context, env *tools.Env, base string) (tools.Result, error) {
-	lang := locales.Match(env.Settings.Language)
-	zone, _ := env.Zone()
-	page := struct {
-		Title, Language, Direction, Updated string
-		Tiles                               []shownTile
-	}{Title: d.Title, Language: lang, Direction: "auto", Updated: time.Now().In(zone).Format("2006-01-02 15:04 MST")}
-	report, shown := []string{""}, 0
-	for i, t := range d.Tiles {
-		tile, err := t.show(ctx, env)
-		if err != nil {
-			tile.Problem, _, _ = strings.Cut(locales.Explain(err).Plain(lang), "\n")
-			tile.facts = "FAILED: " + err.Error()
-		} else {
-			shown++
-		}
-		page.Tiles, report = append(page.Tiles, tile), append(report, fmt.Sprintf("%d. %s: %s", i+1, t.Title, tile.facts))
-	}
-	if shown == 0 || ctx.Err() != nil {
-		return tools.Result{}, cmp.Or(context.Cause(ctx), errors.New("no tile could be shown:"+strings.Join(report, "\n")))
-	}
-	var html bytes.Buffer
-	if err := cmp.Or(dashboardPage().Execute(&html, page), save(env, base+".html", html.Bytes())); err != nil {
-		return tools.Result{}, err
-	}
-	result := tools.Result{Files: []tools.File{{Path: base + ".png"}, {Path: base + ".html"}}, Outside: true}
-	report[0] = fmt.Sprintf("Rendered %s as %s.png and .html, which are sent to the user.", base+specEnding, base)
-	picture, err := photograph(ctx, env, html.Bytes())
-	if err != nil {
-		result.Files, report[0] = result.Files[1:], fmt.Sprintf("Rendered %s.html, which is sent to the user. There is no picture: %v", base, err)
-	} else if err := save(env, base+".png", picture); err != nil {
-		return tools.Result{}, err
-	}
-	result.Text = strings.Join(report, "\n")
-	return result, nil
-}
-
-func (t tile) show(ctx context.Context, env *tools.Env) (shown shownTile, err error) {
-	shown.tile = t
-	if t.Type != "number" && t.Type != "table" {
-		reply, notes, err := target{ID: t.ID}.queryToFrame(ctx, env, t.SQL, scratchFrame, usualRowCap)
-		if err != nil {
-			return shown, err
-		}
-		_, picture, err := draw(ctx, env, chart{Type: t.Type, Title: t.Title}.code(scratchFrame))
-		shown.Picture = template.URL("data:image/png;base64," + base64.StdEncoding.EncodeToString(picture))
-		shown.facts = withNotes(noteRestart(reply)+"a chart of\n"+plain(reply.Outputs), notes)
-		return shown, err
-	}
-	table := database.Table{Limit: tileRows}
-	notes, err := target{ID: t.ID}.read(ctx, env, t.SQL, &table)
-	shown.facts, shown.Value, shown.More = withNotes("\n"+markdown(table), notes), "–", table.More
-	for i, name := range table.Names {
-		shown.Head = append(shown.Head, database.Cell{Text: name, Number: len(table.Rows) > 0 && table.Rows[0][i].Number})
-	}
-	for _, row := range table.Rows {
-		for i, cell := range row {
-			row[i].Text = figure(cell, t.Type == "number")
-		}
-		shown.Rows = append(shown.Rows, row)
-	}
-	if len(shown.Rows) > 0 && len(shown.Head) > 0 {
-		shown.Value = cmp.Or(shown.Rows[0][0].Text, shown.Value)
-	}
-	return shown, err
-}
-
-// figure groups a number's digits and rounds it to cents. In a table a short whole number may be a year, and stays as it is.
-func figure(cell database.Cell, alone bool) string {
-	n, err := strconv.ParseFloat(cell.Text, 64)
-	switch size := max(n, -n); {
-	case !cell.Number || err != nil || size >= 1e15:
-		return cell.Text
-	case size < 1:
-		return strconv.FormatFloat(n, 'g', 3, 64)
-	case strings.Contains(cell.Text, "."):
-		return humanize.FormatFloat("#,###.##", n)
-	case alone || size >= 10_000:
-		return humanize.Comma(int64(n))
-	}
-	return cell.Text
-}
-
-func photograph(ctx context.Context, env *tools.Env, html []byte) (picture []byte, err error) {
-	site := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Type", "text/html; charset=utf-8")
-		_, _ = w.Write(html)
-	})
-	visit := chromium.Visit{URL: "http://dashboard.invalid/", Site: site, Width: pictureWidth, Height: 300, Still: true}
-	err = tools.Service[*chromium.Pool](env.Services).Visit(ctx, env.Chat, visit, func(page *chromium.Page) (err error) {
-		if err = page.Wait(0); err == nil {
-			picture, _, err = page.Screenshot(true)
-		}
-		return err
-	})
-	return picture, err
 }

@@ -32,7 +32,7 @@ func (w *writer) table(table *east.Table, look Look) {
 	for i, alignment := range table.Alignments {
 		right[i] = alignment == east.AlignRight
 	}
-	if aligned, width := Align(rows, right); len(rows) == 1 || width <= widestTable && !linked {
+	if aligned, width := align(rows, right); len(rows) == 1 || width <= widestTable && !linked {
 		w.code(look, "", aligned)
 		return
 	}
@@ -51,9 +51,9 @@ func (w *writer) table(table *east.Table, look Look) {
 	w.owed = 0
 }
 
-// Align lays rows out in columns for a monospace font, with a rule under the first.
+// align lays rows out in columns for a monospace font, with a rule under the first.
 // Columns marked in right are flush right.
-func Align(rows [][]string, right []bool) (text string, width int) {
+func align(rows [][]string, right []bool) (text string, width int) {
 	var widths []int
 	for _, row := range rows {
 		for i, cell := range row {
