@@ -105,5 +105,5 @@ func saveNotebook(env *tools.Env, path string, book *notebook.Notebook) error {
 	if err != nil {
 		return err
 	}
-	return save(env, path, content)
+	return env.Workspace.Write(path, content)
 }

@@ -59,5 +59,5 @@ func (d dashboard) save(env *tools.Env, base string) error {
 	}
 	d.Version = 1
 	spec, err := json.MarshalIndent(d, "", "  ")
-	return cmp.Or(err, save(env, base+specEnding, spec))
+	return cmp.Or(err, env.Workspace.Write(base+specEnding, spec))
 }

@@ -69,7 +69,7 @@ func (d dashboard) render(ctx context.Context, env *tools.Env, base string) (too
 		return tools.Result{}, cmp.Or(context.Cause(ctx), errors.New("no tile could be shown:"+strings.Join(report, "\n")))
 	}
 	var html bytes.Buffer
-	if err := cmp.Or(dashboardPage().Execute(&html, page), save(env, base+".html", html.Bytes())); err != nil {
+	if err := cmp.Or(dashboardPage().Execute(&html, page), env.Workspace.Write(base+".html", html.Bytes())); err != nil {
 		return tools.Result{}, err
 	}
 	result := tools.Result{Files: []tools.File{{Path: base + ".png"}, {Path: base + ".html"}}, Outside: true}
@@ -77,7 +77,7 @@ func (d dashboard) render(ctx context.Context, env *tools.Env, base string) (too
 	picture, err := photograph(ctx, env, html.Bytes())
 	if err != nil {
 		result.Files, report[0] = result.Files[1:], fmt.Sprintf("Rendered %s.html, which is sent to the user. There is no picture: %v", base, err)
-	} else if err := save(env, base+".png", picture); err != nil {
+	} else if err := env.Workspace.Write(base+".png", picture); err != nil {
 		return tools.Result{}, err
 	}
 	result.Text = strings.Join(report, "\n")

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -47,4 +48,12 @@ func briefConnections(_ context.Context, env *tools.Env) string {
 		return ""
 	}
 	return "[Databases for the data tools: " + strings.Join(notes, "; ") + "]"
+}
+
+// withEnding resolves a path, and gives it an ending that it lacks.
+func withEnding(env *tools.Env, path, ending string) (string, error) {
+	if !strings.EqualFold(filepath.Ext(path), ending) {
+		path += ending
+	}
+	return env.Workspace.Resolve(path)
 }

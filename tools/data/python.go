@@ -106,24 +106,3 @@ func (t target) queryToFrame(ctx context.Context, env *tools.Env, statement, nam
 	reply, err := evaluate(ctx, env, kernel.Call{Code: fmt.Sprintf("%s = _remora.frame(%s)\n%[1]s", name, kernel.Literal(out.path))})
 	return reply, append(notes, rows.notes()...), err
 }
-
-// save writes a file into the workspace, in place of any of that name.
-func save(env *tools.Env, path string, content []byte) error {
-	root, err := env.Workspace.Root()
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	if info, err := root.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return fmt.Errorf("%s is not an ordinary file", path)
-	}
-	return cmp.Or(root.MkdirAll(filepath.Dir(path), 0o755), root.WriteFile(path, content, 0o644))
-}
-
-// withEnding resolves a path, and gives it an ending that it lacks.
-func withEnding(env *tools.Env, path, ending string) (string, error) {
-	if !strings.EqualFold(filepath.Ext(path), ending) {
-		path += ending
-	}
-	return env.Workspace.Resolve(path)
-}
