@@ -37,7 +37,7 @@ const (
 	mostOutput = 16 << 20
 )
 
-// launch makes the workspace's venv if there is none. pip is added when something is first installed.
+// launch makes the folder's venv if there is none. pip is added when something is first installed.
 const launch = `[ -x .venv/bin/python ] || python3 -Im venv --without-pip .venv && exec .venv/bin/python -I -c "$0" "$1"`
 
 type kernel struct {
@@ -76,16 +76,27 @@ func command(call Call) (sandbox.Command, error) {
 	packages, missing := Packages()
 	inbox, noInbox := Inbox(call.Workspace)
 	fonts, noFonts := call.Workspace.Private("kernel/matplotlib")
-	root, err := call.Workspace.Root()
-	if err = errors.Join(missing, noInbox, noFonts, err); err != nil {
+	dir, noDir := call.home()
+	if err := errors.Join(missing, noInbox, noFonts, noDir); err != nil {
 		return sandbox.Command{}, err
 	}
-	dir := call.Workspace.Dir()
 	return sandbox.Command{
 		Args: []string{"sh", "-c", launch, bridge, packages}, Dir: dir, Chat: call.Chat, Read: []string{packages, inbox}, Write: []string{dir, fonts},
 		Env:   []string{"MPLCONFIGDIR=" + fonts, "PYTHONDONTWRITEBYTECODE=1", "OPENBLAS_NUM_THREADS=1", "PYDEVD_DISABLE_FILE_VALIDATION=1"},
 		Watch: call.Workspace.WatchBackground,
-	}, root.Close()
+	}, nil
+}
+
+// home returns, creating it, the folder that the kernel works in and takes its venv and modules from.
+func (c Call) home() (string, error) {
+	if c.Apart {
+		return c.Workspace.Private("kernel/apart")
+	}
+	root, err := c.Workspace.Root()
+	if err != nil {
+		return "", err
+	}
+	return c.Workspace.Dir(), root.Close()
 }
 
 func (p *Pool) start(ctx context.Context, call Call) (*kernel, error) {

@@ -32,7 +32,13 @@ type Pool struct {
 	Idle time.Duration
 
 	mu    sync.Mutex
-	slots map[chat.ID]*slot
+	slots map[key]*slot
+}
+
+// key tells a chat's two kernels apart.
+type key struct {
+	chat  chat.ID
+	apart bool
 }
 
 // slot is a chat's place for a kernel. Holding turn gives the right to touch the rest.
@@ -53,6 +59,8 @@ type Call struct {
 	Printed func(text string)
 	// Existing fails with ErrNotRunning rather than start a kernel.
 	Existing bool
+	// Apart uses a second kernel, which neither sees the workspace nor loads code from it. File rules imply it.
+	Apart bool
 }
 
 // Reply is what code produced. A Python exception is an output, not a Go error.
@@ -67,11 +75,11 @@ type Reply struct {
 // ErrNotRunning answers a Call for an existing kernel.
 var ErrNotRunning = errors.New("the Python kernel is not running, so it has no variables; any earlier ones are gone")
 
-func (p *Pool) slot(id chat.ID) *slot {
+func (p *Pool) slot(id key) *slot {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.slots == nil {
-		p.slots = map[chat.ID]*slot{}
+		p.slots = map[key]*slot{}
 	}
 	if p.slots[id] == nil {
 		p.slots[id] = &slot{turn: make(chan struct{}, 1)}
@@ -82,7 +90,8 @@ func (p *Pool) slot(id chat.ID) *slot {
 // Run runs code in the chat's kernel. At the timeout, or when ctx ends, the code
 // is interrupted; if that does not stop it, the kernel is ended.
 func (p *Pool) Run(ctx context.Context, call Call) (reply Reply, err error) {
-	s := p.slot(call.Chat)
+	call.Apart = call.Apart || call.Workspace.Ruled()
+	s := p.slot(key{call.Chat, call.Apart})
 	select {
 	case s.turn <- struct{}{}:
 	case <-ctx.Done():
@@ -101,7 +110,7 @@ func (p *Pool) Run(ctx context.Context, call Call) (reply Reply, err error) {
 			return reply, err
 		}
 		go p.reap(s, s.kernel)
-		restarted = hadOne(call.Workspace)
+		restarted = !call.Apart && hadOne(call.Workspace)
 	}
 	reply, err = s.kernel.run(ctx, call)
 	reply.Restarted = restarted
@@ -140,7 +149,7 @@ func (p *Pool) reap(s *slot, k *kernel) {
 
 // Running reports whether a chat has a kernel, or a call that is about to start one.
 func (p *Pool) Running(id chat.ID) bool {
-	s := p.slot(id)
+	s := p.slot(key{chat: id})
 	select {
 	case s.turn <- struct{}{}:
 		defer func() { <-s.turn }()
@@ -150,9 +159,13 @@ func (p *Pool) Running(id chat.ID) bool {
 	}
 }
 
-// Stop ends a chat's kernel, after its present call.
+// Stop ends a chat's kernels, after their present calls.
 func (p *Pool) Stop(id chat.ID) {
-	s := p.slot(id)
+	p.slot(key{chat: id}).stop()
+	p.slot(key{chat: id, apart: true}).stop()
+}
+
+func (s *slot) stop() {
 	s.turn <- struct{}{}
 	if s.kernel != nil {
 		s.kernel.kill()
@@ -163,9 +176,9 @@ func (p *Pool) Stop(id chat.ID) {
 // Close ends every kernel.
 func (p *Pool) Close() {
 	p.mu.Lock()
-	ids := slices.Collect(maps.Keys(p.slots))
+	slots := slices.Collect(maps.Values(p.slots))
 	p.mu.Unlock()
-	for _, id := range ids {
-		p.Stop(id)
+	for _, s := range slots {
+		s.stop()
 	}
 }

@@ -37,9 +37,9 @@ func (c chart) code(table string) string {
 		chartScript, table, kernel.Literal(c.Type), kernel.Literal(c.Title), kernel.Literal(c.X), strings.Join(columns, ", "))
 }
 
-// draw runs code from chart.code, and returns its PNG too.
-func draw(ctx context.Context, env *tools.Env, code string) (kernel.Reply, []byte, error) {
-	reply, err := evaluate(ctx, env, kernel.Call{Code: code})
+// draw runs code from chart.code, and returns its PNG too. Live means that it draws one of the chat's variables.
+func draw(ctx context.Context, env *tools.Env, code string, live bool) (kernel.Reply, []byte, error) {
+	reply, err := evaluate(ctx, env, kernel.Call{Code: code, Existing: live, Apart: !live && unconfined(env)})
 	for _, out := range reply.Outputs {
 		if picture := out.Picture(); picture != nil {
 			return reply, picture, err

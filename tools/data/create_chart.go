@@ -56,7 +56,7 @@ func createChart(ctx context.Context, env *tools.Env, in chartInput) (tools.Resu
 		return tools.Result{}, err
 	}
 	code := in.code(table)
-	reply, picture, err := draw(ctx, env, code)
+	reply, picture, err := draw(ctx, env, code, table == in.Source)
 	if err != nil {
 		return tools.Result{}, err
 	}

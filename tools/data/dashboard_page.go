@@ -91,7 +91,7 @@ func (t tile) show(ctx context.Context, env *tools.Env) (shown shownTile, err er
 		if err != nil {
 			return shown, err
 		}
-		_, picture, err := draw(ctx, env, chart{Type: t.Type, Title: t.Title}.code(scratchFrame))
+		_, picture, err := draw(ctx, env, chart{Type: t.Type, Title: t.Title}.code(scratchFrame), false)
 		shown.Picture = template.URL("data:image/png;base64," + base64.StdEncoding.EncodeToString(picture))
 		shown.facts = withNotes(noteRestart(reply)+"a chart of\n"+plain(reply.Outputs), notes)
 		return shown, err

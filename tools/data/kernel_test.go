@@ -9,18 +9,25 @@ import (
 	"strings"
 	"testing"
 
+	"remora/approvals"
 	"remora/internal/app/core"
 	"remora/internal/chromium"
 	"remora/internal/kernel"
 	"remora/internal/kit/rig"
+	"remora/internal/profile"
+	"remora/internal/sandbox"
+	"remora/internal/workspace"
 	"remora/tools"
 )
 
-func withKernel(t *testing.T) *rig.Rig {
+func withKernel(t *testing.T, setUp ...func(*core.Core)) *rig.Rig {
 	if _, err := kernel.Packages(); err != nil {
 		t.Skip(err)
 	}
 	r := rig.New(t, func(c *core.Core) {
+		for _, set := range setUp {
+			set(c)
+		}
 		kernels, browsers := &kernel.Pool{Sandbox: c.Sandbox, Budget: c.Budget}, &chromium.Pool{Sandbox: c.Sandbox, Budget: c.Budget}
 		t.Cleanup(kernels.Close)
 		t.Cleanup(browsers.Close)
@@ -58,6 +65,48 @@ func TestAnalysis(t *testing.T) {
 		test func(*testing.T, *rig.Rig)
 	}{{"code", testCode}, {"charts", testCharts}, {"notebooks", testNotebooks}, {"dashboards", testDashboards}, {"limits", testLimits}} {
 		t.Run(part.name, func(t *testing.T) { part.test(t, r) })
+	}
+}
+
+// Python imports from its working folder, so a chart would otherwise run whatever a file tool had put there.
+func TestAChartRunsNoneOfTheWorkspacesCodeWhereCodeIsNotFree(t *testing.T) {
+	for name, setUp := range map[string]func(*core.Core){
+		"file rules": withRules(workspace.Rules{Write: []string{"charts/**"}}),
+		"no sandbox": withoutSandbox,
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := withKernel(t, setUp)
+			r.Write("pandas.py", "open('ran', 'w')\n")
+			wantPicture(t, r, "apart", "create_chart", args{"type": "bar", "source": "sales.csv"})
+			if out := r.Tool("create_chart", args{"type": "bar", "source": "df"}); !out.Failed {
+				t.Errorf("a variable that nothing made was drawn: %s", out.Text)
+			}
+			for _, path := range []string{"ran", ".venv"} {
+				if _, err := os.Stat(r.Path(path)); err == nil {
+					t.Errorf("the workspace has %s", path)
+				}
+			}
+		})
+	}
+}
+
+func withRules(rules workspace.Rules) func(*core.Core) {
+	return func(c *core.Core) {
+		c.Profiles.Defined = map[string]profile.Profile{profile.Default: {Tools: []string{"query", "create_chart"}, FS: rules}}
+	}
+}
+
+func withoutSandbox(c *core.Core) { c.Sandbox = sandbox.New(sandbox.Options{Kind: sandbox.None}) }
+
+func TestWithNoSandboxADataFrameIsHighRiskAndStillARead(t *testing.T) {
+	r := rig.New(t, func(c *core.Core) {
+		withoutSandbox(c)
+		tools.Provide(c.Services, Connections{})
+	})
+	for saveAs, want := range map[string]approvals.Risk{"df": approvals.High, "a.csv": approvals.Low} {
+		if v := r.Judge("query", args{"integration_id": "sales.csv", "sql": "SELECT 1", "save_as": saveAs}); v.Risk != want || v.AlwaysAsks {
+			t.Errorf("%s: %+v", saveAs, v)
+		}
 	}
 }
 

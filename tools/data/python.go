@@ -15,6 +15,7 @@ import (
 
 	"remora/internal/kernel"
 	"remora/internal/notebook"
+	"remora/internal/sandbox"
 	"remora/locales"
 	"remora/tools"
 )
@@ -39,6 +40,9 @@ func runPython(ctx context.Context, env *tools.Env, call kernel.Call) (kernel.Re
 	}
 	return tools.Service[*kernel.Pool](env.Services).Run(ctx, call)
 }
+
+// unconfined means that the chat's kernel may not be started unasked: it runs what it finds in the workspace, such as a pandas.py.
+func unconfined(env *tools.Env) bool { return env.Sandbox.Kind() == sandbox.None }
 
 // evaluate runs code of our own, whose exception is a failure.
 func evaluate(ctx context.Context, env *tools.Env, call kernel.Call) (kernel.Reply, error) {
@@ -103,6 +107,7 @@ func (t target) queryToFrame(ctx context.Context, env *tools.Env, statement, nam
 	if err = errors.Join(err, out.close()); err != nil {
 		return kernel.Reply{}, nil, err
 	}
-	reply, err := evaluate(ctx, env, kernel.Call{Code: fmt.Sprintf("%s = _remora.frame(%s)\n%[1]s", name, kernel.Literal(out.path))})
+	code := fmt.Sprintf("%s = _remora.frame(%s)\n%[1]s", name, kernel.Literal(out.path))
+	reply, err := evaluate(ctx, env, kernel.Call{Code: code, Apart: name == scratchFrame && unconfined(env)})
 	return reply, append(notes, rows.notes()...), err
 }

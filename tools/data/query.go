@@ -48,6 +48,9 @@ func assessQuery(_ context.Context, env *tools.Env, in queryInput, a *tools.Asse
 			a.Risk, a.Reason = approvals.Low, locales.New("sql.saves").Code("Name", in.SaveAs)
 			a.Stores = true
 		}
+		if identifier.MatchString(in.SaveAs) && unconfined(env) {
+			a.Risk, a.Reason, a.Warnings = approvals.High, locales.New("exec.unconfined"), []locales.Text{locales.New("exec.not_sandboxed")}
+		}
 		return nil
 	}
 	a.Risk, a.AlwaysAsks = approvals.High, true
@@ -59,7 +62,7 @@ func assessQuery(_ context.Context, env *tools.Env, in queryInput, a *tools.Asse
 }
 
 func query(ctx context.Context, env *tools.Env, in queryInput) (tools.Result, error) {
-	if connection, _ := in.connection(env); env.Risk == approvals.High {
+	if connection, _ := in.connection(env); !sqltext.Check(in.SQL, in.dialect(env)).IsZero() {
 		changed, err := connection.Source.Write(ctx, in.SQL)
 		return tools.Textf("Done; %d rows were affected.", changed), err
 	}
