@@ -12,7 +12,7 @@ import (
 	"remora/tools"
 )
 
-// checkPicture is replaced by each check, and is no part of undo.
+// checkPicture is replaced by each check, and is no part of undo, nor subject to rules on writing.
 const checkPicture = ".remora/browser_check.png"
 
 type checkInput struct {
@@ -85,7 +85,7 @@ func check(ctx context.Context, env *tools.Env, in checkInput) (tools.Result, er
 }
 
 func keep(env *tools.Env, picture []byte) error {
-	root, err := env.Workspace.Root()
+	root, err := env.Workspace.Whole().Root()
 	if err != nil {
 		return err
 	}

@@ -118,14 +118,16 @@ func (in queryInput) spillRoom(env *tools.Env, rows *collector) error {
 
 // keep moves an export into the workspace. One that nobody asked for lies with the other long results, and is no change to undo.
 func (in queryInput) keep(ctx context.Context, env *tools.Env, out *export) (saved string, err error) {
-	adopt := func() (err error) {
-		saved, err = env.Workspace.Adopt(out.path, cmp.Or(in.SaveAs, path.Join(".remora/results", env.Call, "result.xlsx")))
-		return err
-	}
 	if in.SaveAs != "" {
-		err = env.Publish(ctx, adopt)
-	} else {
-		_, err = env.Workspace.Record(ctx, "", adopt)
+		err = env.Publish(ctx, func() (err error) {
+			saved, err = env.Workspace.Adopt(out.path, in.SaveAs)
+			return err
+		})
+		return saved, err
 	}
+	_, err = env.Workspace.Record(ctx, "", func() (err error) {
+		saved, err = env.Workspace.Whole().Adopt(out.path, path.Join(".remora/results", env.Call, "result.xlsx"))
+		return err
+	})
 	return saved, err
 }

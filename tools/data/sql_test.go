@@ -13,6 +13,7 @@ import (
 	"remora/internal/database"
 	"remora/internal/kit/rig"
 	"remora/internal/kit/samples"
+	"remora/internal/workspace"
 	"remora/tools"
 )
 
@@ -106,6 +107,22 @@ func TestLargeResultsBecomeFilesAndTextStaysText(t *testing.T) {
 		if got := r.Read(name); got != want {
 			t.Errorf("%s holds %q", name, got)
 		}
+	}
+}
+
+func TestALargeResultNeedsNoLeaveToWrite(t *testing.T) {
+	r := rig.New(t, func(c *core.Core) {
+		withRules(workspace.Rules{Write: []string{}})(c)
+		tools.Provide(c.Services, Connections{})
+	})
+	r.Write("a.csv", "n\n"+strings.Repeat("1\n", 60))
+	in := args{"integration_id": "a.csv", "sql": "SELECT * FROM a"}
+	if out := r.Tool("query", in); out.Failed || len(out.Files) != 1 {
+		t.Errorf("got %s", out.Text)
+	}
+	in["save_as"] = "b.csv"
+	if out := r.Tool("query", in); !out.Failed {
+		t.Errorf("got %s", out.Text)
 	}
 }
 
