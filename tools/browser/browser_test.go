@@ -21,8 +21,10 @@ import (
 	"remora/internal/chromium"
 	"remora/internal/kit/rig"
 	"remora/internal/netguard"
+	"remora/internal/profile"
 	"remora/internal/programs"
 	"remora/internal/sandbox"
+	"remora/internal/workspace"
 	"remora/store"
 	"remora/tools"
 	_ "remora/tools/browser"
@@ -291,5 +293,17 @@ func TestOutsideContentMakesNewAddressesAsk(t *testing.T) {
 				t.Errorf("%s %v, outside %v: %v, %v", tool, c.in, c.outside, v.Risk, v.Err)
 			}
 		}
+	}
+}
+
+func TestACheckNeedsNoLeaveToWrite(t *testing.T) {
+	b := start(t, "")
+	b.Profiles.Defined = map[string]profile.Profile{profile.Default: {Tools: []string{"@browser"}, FS: workspace.Rules{Write: []string{}}}}
+	b.Write("index.html", "<title>a</title>hello")
+	if out := b.Tool("browser_check", args{"url": "index.html"}); out.Failed {
+		t.Errorf("got %s", out.Text)
+	}
+	if out := b.Tool("screenshot", args{"url": "index.html"}); !out.Failed {
+		t.Errorf("a screenshot was saved: %s", out.Text)
 	}
 }

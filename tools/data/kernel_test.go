@@ -96,7 +96,10 @@ func withRules(rules workspace.Rules) func(*core.Core) {
 	}
 }
 
-func withoutSandbox(c *core.Core) { c.Sandbox = sandbox.New(sandbox.Options{Kind: sandbox.None}) }
+func withoutSandbox(c *core.Core) {
+	c.Sandbox = sandbox.New(sandbox.Options{Kind: sandbox.None})
+	c.Gate.Sandbox = c.Sandbox
+}
 
 func TestWithNoSandboxADataFrameIsHighRiskAndStillARead(t *testing.T) {
 	r := rig.New(t, func(c *core.Core) {

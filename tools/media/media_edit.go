@@ -3,6 +3,7 @@ package media
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"reflect"
@@ -43,6 +44,9 @@ func assessEdit(_ context.Context, env *tools.Env, in editInput, a *tools.Assess
 		a.Risk, a.Reason = approvals.Medium, locales.New("media.own_options")
 		// A filter can read any file that ffmpeg can.
 		if env.Sandbox.Kind() == sandbox.None {
+			if env.Workspace.Ruled() {
+				return errors.New("extra_args cannot be used here: with no sandbox they would not keep to the file rules")
+			}
 			a.Risk, a.Warnings = approvals.High, []locales.Text{locales.New("exec.not_sandboxed")}
 		}
 	}
