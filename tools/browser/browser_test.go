@@ -21,7 +21,6 @@ import (
 	"remora/internal/chromium"
 	"remora/internal/kit/rig"
 	"remora/internal/netguard"
-	"remora/internal/profile"
 	"remora/internal/programs"
 	"remora/internal/sandbox"
 	"remora/internal/workspace"
@@ -298,12 +297,12 @@ func TestOutsideContentMakesNewAddressesAsk(t *testing.T) {
 
 func TestACheckNeedsNoLeaveToWrite(t *testing.T) {
 	b := start(t, "")
-	b.Profiles.Defined = map[string]profile.Profile{profile.Default: {Tools: []string{"@browser"}, FS: workspace.Rules{Write: []string{}}}}
+	readOnly := workspace.Rules{Write: []string{}}
 	b.Write("index.html", "<title>a</title>hello")
-	if out := b.Tool("browser_check", args{"url": "index.html"}); out.Failed {
+	if out := b.ToolUnder(readOnly, "browser_check", args{"url": "index.html"}); out.Failed {
 		t.Errorf("got %s", out.Text)
 	}
-	if out := b.Tool("screenshot", args{"url": "index.html"}); !out.Failed {
+	if out := b.ToolUnder(readOnly, "screenshot", args{"url": "index.html"}); !out.Failed {
 		t.Errorf("a screenshot was saved: %s", out.Text)
 	}
 }

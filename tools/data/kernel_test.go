@@ -14,7 +14,6 @@ import (
 	"remora/internal/chromium"
 	"remora/internal/kernel"
 	"remora/internal/kit/rig"
-	"remora/internal/profile"
 	"remora/internal/sandbox"
 	"remora/internal/workspace"
 	"remora/tools"
@@ -70,16 +69,20 @@ func TestAnalysis(t *testing.T) {
 
 // Python imports from its working folder, so a chart would otherwise run whatever a file tool had put there.
 func TestAChartRunsNoneOfTheWorkspacesCodeWhereCodeIsNotFree(t *testing.T) {
-	for name, setUp := range map[string]func(*core.Core){
-		"file rules": withRules(workspace.Rules{Write: []string{"charts/**"}}),
-		"no sandbox": withoutSandbox,
+	for name, c := range map[string]struct {
+		rules workspace.Rules
+		setUp []func(*core.Core)
+	}{
+		"file rules": {rules: workspace.Rules{Write: []string{"charts/**"}}},
+		"no sandbox": {setUp: []func(*core.Core){withoutSandbox}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := withKernel(t, setUp)
+			r := withKernel(t, c.setUp...)
 			r.Write("pandas.py", "open('ran', 'w')\n")
-			wantPicture(t, r, "apart", "create_chart", args{"type": "bar", "source": "sales.csv"})
-			if out := r.Tool("create_chart", args{"type": "bar", "source": "df"}); !out.Failed {
-				t.Errorf("a variable that nothing made was drawn: %s", out.Text)
+			for source, drawn := range map[string]bool{"sales.csv": true, "df": false} {
+				if out := r.ToolUnder(c.rules, "create_chart", args{"type": "bar", "source": source}); out.Failed == drawn {
+					t.Errorf("%s: %s", source, out.Text)
+				}
 			}
 			for _, path := range []string{"ran", ".venv"} {
 				if _, err := os.Stat(r.Path(path)); err == nil {
@@ -87,12 +90,6 @@ func TestAChartRunsNoneOfTheWorkspacesCodeWhereCodeIsNotFree(t *testing.T) {
 				}
 			}
 		})
-	}
-}
-
-func withRules(rules workspace.Rules) func(*core.Core) {
-	return func(c *core.Core) {
-		c.Profiles.Defined = map[string]profile.Profile{profile.Default: {Tools: []string{"query", "create_chart"}, FS: rules}}
 	}
 }
 

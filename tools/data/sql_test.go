@@ -111,17 +111,14 @@ func TestLargeResultsBecomeFilesAndTextStaysText(t *testing.T) {
 }
 
 func TestALargeResultNeedsNoLeaveToWrite(t *testing.T) {
-	r := rig.New(t, func(c *core.Core) {
-		withRules(workspace.Rules{Write: []string{}})(c)
-		tools.Provide(c.Services, Connections{})
-	})
+	r, readOnly := withShop(t), workspace.Rules{Write: []string{}}
 	r.Write("a.csv", "n\n"+strings.Repeat("1\n", 60))
 	in := args{"integration_id": "a.csv", "sql": "SELECT * FROM a"}
-	if out := r.Tool("query", in); out.Failed || len(out.Files) != 1 {
+	if out := r.ToolUnder(readOnly, "query", in); out.Failed || len(out.Files) != 1 {
 		t.Errorf("got %s", out.Text)
 	}
 	in["save_as"] = "b.csv"
-	if out := r.Tool("query", in); !out.Failed {
+	if out := r.ToolUnder(readOnly, "query", in); !out.Failed {
 		t.Errorf("got %s", out.Text)
 	}
 }

@@ -6,7 +6,6 @@ import (
 
 	"remora/internal/app/core"
 	"remora/internal/kit/rig"
-	"remora/internal/profile"
 	"remora/internal/sandbox"
 	"remora/internal/workspace"
 )
@@ -15,9 +14,8 @@ func TestOwnOptionsAreRefusedWhereNothingHoldsThemToTheRules(t *testing.T) {
 	r := rig.New(t, func(c *core.Core) {
 		c.Sandbox = sandbox.New(sandbox.Options{Kind: sandbox.None})
 		c.Gate.Sandbox = c.Sandbox
-		c.Profiles.Defined = map[string]profile.Profile{profile.Default: {Tools: []string{"@media"}, FS: workspace.Rules{Deny: []string{"*.key"}}}}
 	})
-	if out := r.Tool("media_edit", `{"input":"a.mp4","extra_args":["-vf","hflip"]}`); !out.Failed || !strings.Contains(out.Text, "file rules") {
+	if out := r.ToolUnder(workspace.Rules{Deny: []string{"*.key"}}, "media_edit", `{"input":"a.mp4","extra_args":["-vf","hflip"]}`); !out.Failed || !strings.Contains(out.Text, "file rules") {
 		t.Errorf("got %s", out.Text)
 	}
 }

@@ -116,6 +116,13 @@ func (r *Rig) Tool(name string, args any) gate.Outcome {
 	return r.Gate.RunAsOperator(r.t.Context(), Home.Mint(), Call(name, args))
 }
 
+// ToolUnder is Tool under file rules, which do not otherwise bind the operator.
+func (r *Rig) ToolUnder(rules workspace.Rules, name string, args any) gate.Outcome {
+	env, call := r.Gate.OperatorEnv(Home.Mint(), store.Terms{}), Call(name, args)
+	env.Workspace = env.Workspace.Within(rules)
+	return r.Gate.RunToEnd(r.t.Context(), env, call, r.Gate.Judge(r.t.Context(), env, call))
+}
+
 // Judge returns what the gate makes of a call, and runs nothing.
 func (r *Rig) Judge(name string, args any) gate.Verdict {
 	return r.Gate.JudgeAsOperator(r.t.Context(), Home.Mint(), Call(name, args))
