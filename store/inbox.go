@@ -41,8 +41,10 @@ const (
 	EventAnswer   EventKind = "answer"   // to a saved wait
 	EventProgress EventKind = "progress" // of a child run, in Answer
 	EventGuidance EventKind = "guidance" // a message typed under a child run's card
-	EventStop     EventKind = "stop"
-	EventReset    EventKind = "reset" // stop, and begin a new history
+	// EventUndelivered says that the chat At refused the card of a saved wait.
+	EventUndelivered EventKind = "undelivered"
+	EventStop        EventKind = "stop"
+	EventReset       EventKind = "reset" // stop, and begin a new history
 )
 
 // Event waits in a conversation's queue for the agent.

@@ -16,6 +16,8 @@ type Spent struct {
 	Name   string      `json:"name,omitempty"`
 	// Raises counts the times that an owner added the cap again.
 	Raises int `json:"raises,omitempty"`
+	// Met lists the daily caps that the person has run into.
+	Met []string `json:"met,omitempty"`
 }
 
 var (

@@ -45,11 +45,7 @@ func gitLogins(cfg *config.Config) (logins []exec.Login, err error) {
 		if token == "" {
 			return nil, fmt.Errorf("git: token_env of %s must name a variable that is set", entry.URL)
 		}
-		login := exec.Login{URL: entry.URL, User: entry.User, Token: token}
-		for _, name := range entry.Chats {
-			login.Chats = append(login.Chats, chat.ID(strings.Replace(name, ":", "-", 1)))
-		}
-		logins = append(logins, login)
+		logins = append(logins, exec.Login{URL: entry.URL, User: entry.User, Token: token, Chats: entry.Chats})
 	}
 	return logins, nil
 }

@@ -39,15 +39,15 @@ func (t *turn) ask(ctx context.Context, env tools.Env, call *store.Call, v gate.
 		if err != nil {
 			return err
 		}
-		menu.User, places = "", nil
+		if len(owners) == 0 {
+			return t.admit(ctx, env, call, gate.Verdict{Outcome: approvals.Refuse, Err: errNoOwner})
+		}
+		menu.User = ""
+		places, text = t.forOwners(owners, &menu, text)
 		var names []string
 		for _, owner := range owners {
-			at := t.Delivery.Adapters[owner.ID.Platform()].Direct(owner.ID)
-			places, menu.ShownIn = append(places, at), append(menu.ShownIn, at.Mint())
 			names = append(names, cmp.Or(owner.Name, string(owner.ID)))
 		}
-		asker := locales.New("card.asked_by").With("Name", env.Run.Starter.Name).With("Chat", cmp.Or(t.settings.Title, string(t.chat)))
-		text = asker.Markdown(t.settings.Language) + "\n\n" + text
 		awaited = locales.New("card.awaiting_owner").Code("Tool", v.Tool.Name).With("Owners", strings.Join(names, ", "))
 	}
 	// Delivery removes each file that it has sent, so every place gets its own.
@@ -75,17 +75,6 @@ func (t *turn) ask(ctx context.Context, env tools.Env, call *store.Call, v gate.
 			t.openCard(tx, wait, t.conv.At, awaited.Markdown(t.settings.Language), nil)
 		}
 	})
-}
-
-// approvers returns the owners on a platform or, if it has none, all who can be reached.
-func (a *Agent) approvers(ctx context.Context, platform string) ([]chat.User, error) {
-	owners, err := a.Access.AllOwners(ctx)
-	owners = slices.DeleteFunc(owners, func(u chat.User) bool { return a.Delivery.Adapters[u.ID.Platform()] == nil })
-	near := slices.DeleteFunc(slices.Clone(owners), func(u chat.User) bool { return u.ID.Platform() != platform })
-	if len(near) > 0 {
-		owners = near
-	}
-	return owners, err
 }
 
 func (t *turn) approvalOptions(v gate.Verdict) [][]store.Option {

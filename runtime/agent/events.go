@@ -21,6 +21,8 @@ func (t *turn) absorb(tx *store.Tx) {
 			t.heedProgress(event)
 		case store.EventGuidance:
 			t.heedGuidance(tx, event)
+		case store.EventUndelivered:
+			t.heedUndelivered(tx, event)
 		case store.EventStop:
 			t.heedStop(tx, event, queue[:i])
 		case store.EventReset:

@@ -3,6 +3,7 @@ package agent
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -86,6 +87,8 @@ func (t *turn) proceed(tx *store.Tx, looping bool) {
 		t.end(tx, strings.Join(texts, "\n"), slices.ContainsFunc(results, func(r transcript.Result) bool { return r.Failed }))
 	case looping:
 		t.fail(tx, locales.New("run.looping"), "", "")
+	case run.Steps >= limit && !speaks(run):
+		t.fail(tx, locales.New("run.out_of_steps").With("Limit", strconv.Itoa(limit)), "", "")
 	case run.Steps >= limit:
 		t.fail(tx, locales.New("run.step_limit").Count(limit), "button.continue", "")
 	default:

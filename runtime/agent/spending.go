@@ -1,10 +1,8 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"slices"
-	"time"
 
 	"remora/internal/chat"
 	"remora/internal/transcript"
@@ -44,23 +42,17 @@ func (t *turn) stopAtCap(tx *store.Tx, capped *capReached) {
 	t.sendProducts(tx)
 	if speaks(run) {
 		menu := store.Menu{Conversation: t.name, At: t.conv.At, Once: true, ShownIn: []chat.ID{t.chat}}
-		var places []chat.Address
+		owners, text := capped.owners, capped.scope.Notice().Markdown(lang)
 		// Owners hear of a daily cap once a day, however many messages then meet it.
-		notice := "cap/" + time.Now().UTC().Format(time.DateOnly) + "/" + string(capped.scope) + "/" + string(run.Starter.ID)
-		if _, told := store.Seen.Get(tx, notice); !told || !capped.scope.Daily() {
-			store.Seen.Put(tx, notice, run.Started)
-			for _, owner := range capped.owners {
-				at := t.Delivery.Adapters[owner.ID.Platform()].Direct(owner.ID)
-				places, menu.ShownIn = append(places, at), append(menu.ShownIn, at.Mint())
-			}
+		if capped.scope.Daily() && !money.FirstAtCap(tx, run.Starter, capped.scope) {
+			owners = nil
 		}
+		places, headed := t.forOwners(owners, &menu, text)
 		option := store.Option{Label: locales.New("money.raise").Plain(lang), Choice: money.RaiseChoice(capped.scope, t.conv.At, run)}
-		msg := chat.Outgoing{Text: capped.scope.Notice().Markdown(lang), Buttons: tx.Offer(chat.NewToken(), menu, []store.Option{option})}
-		tx.Send(t.conv.At, msg)
-		asker := locales.New("card.asked_by").With("Name", run.Starter.Name).With("Chat", cmp.Or(t.settings.Title, string(t.chat)))
-		msg.Text = asker.Markdown(lang) + "\n\n" + msg.Text
+		buttons := tx.Offer(chat.NewToken(), menu, []store.Option{option})
+		tx.Send(t.conv.At, chat.Outgoing{Text: text, Buttons: buttons})
 		for _, at := range slices.DeleteFunc(places, func(at chat.Address) bool { return at == t.conv.At }) {
-			tx.Send(at, msg)
+			tx.Send(at, chat.Outgoing{Text: headed, Buttons: buttons})
 		}
 	}
 	t.end(tx, t.reason(capped.scope.Notice()), true)

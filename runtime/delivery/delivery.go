@@ -166,6 +166,10 @@ func (d *Delivery) refuse(tx *store.Tx, refusal store.Refusal) {
 	d.Log.Error("a message was refused", "to", letter.To, "reason", refusal.Reason)
 	store.Refusals.Append(tx, "", refusal)
 	tx.TidyLater()
+	// A card has its menu's name. Whoever waits for one that went to another chat cannot see that it failed.
+	if menu, isCard := store.Menus.Get(tx, letter.Name); isCard && !menu.Used && letter.To != menu.At {
+		tx.Post(menu.Conversation, store.Event{Kind: store.EventUndelivered, At: letter.To, Wait: letter.Name})
+	}
 	switch {
 	case refusal.Gone:
 		for _, tell := range d.OnGone {

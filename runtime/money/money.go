@@ -94,6 +94,17 @@ func RecordPerson(tx *store.Tx, person chat.User, usage transcript.Usage) {
 	}
 }
 
+// FirstAtCap notes that a person has met a daily cap in this chat, and reports whether that is the first time today.
+func FirstAtCap(tx *store.Tx, person chat.User, scope Scope) bool {
+	spent, _ := store.Spending.Get(tx, key(person.ID))
+	if slices.Contains(spent.Met, string(scope)) {
+		return false
+	}
+	spent.Day, spent.Person, spent.Name, spent.Met = today(), person.ID, person.Name, append(spent.Met, string(scope))
+	store.Spending.Put(tx, key(person.ID), spent)
+	return true
+}
+
 // Close ends the account of a run's tree, if the run is its root and has left no background work.
 func Close(tx *store.Tx, run *store.Run) {
 	if run.Terms.Parent == nil && !slices.ContainsFunc(tx.Underway(), func(w store.Workflow) bool { return w.Account == run.ID }) {

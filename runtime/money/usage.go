@@ -48,7 +48,7 @@ func (m *Money) total(ctx context.Context, chats ...chat.ID) (totals, error) {
 
 func (t *totals) add(spent store.Spent) {
 	age := today().Sub(spent.Day)
-	if age >= daysShown*day {
+	if age >= daysShown*day || spent.Usage.Tokens() == 0 {
 		return
 	}
 	if age == 0 {

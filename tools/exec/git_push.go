@@ -9,7 +9,6 @@ import (
 	"net/url"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -23,7 +22,7 @@ import (
 // Login lets the listed chats push to the repositories at or under URL.
 type Login struct {
 	URL, User, Token string
-	Chats            []chat.ID
+	Chats            []string
 }
 
 type pushInput struct {
@@ -160,7 +159,7 @@ func runPush(ctx context.Context, env *tools.Env, in pushInput) (tools.Result, e
 // login returns the variables that make git sign in, and not follow a redirect with the token.
 func (p push) login(env *tools.Env) []string {
 	for _, login := range tools.Service[[]Login](env.Services) {
-		if slices.Contains(login.Chats, env.Chat) && login.covers(p.remote) {
+		if env.ListedIn(login.Chats) && login.covers(p.remote) {
 			basic := base64.StdEncoding.EncodeToString([]byte(cmp.Or(login.User, "git") + ":" + login.Token))
 			return []string{
 				"GIT_CONFIG_COUNT=2", "GIT_CONFIG_KEY_0=http.extraHeader", "GIT_CONFIG_VALUE_0=Authorization: Basic " + basic,

@@ -16,10 +16,10 @@ import (
 
 	"remora/approvals"
 	"remora/internal/app/core"
-	"remora/internal/chat"
 	"remora/internal/kit/rig"
 	"remora/internal/netguard"
 	"remora/internal/sandbox"
+	"remora/store"
 	"remora/tools"
 	"remora/tools/exec"
 )
@@ -121,7 +121,7 @@ func TestInstallsWorkAfterOneApproval(t *testing.T) {
 
 func TestCommitAndPush(t *testing.T) {
 	server, git := registry(t)
-	home, url := []chat.ID{rig.Home.Mint()}, server.URL+"/me/shop.git"
+	home, url := []string{"test:1"}, server.URL+"/me/shop.git"
 	logins := []exec.Login{{URL: server.URL + "/me/sho", Token: token, Chats: home}, {URL: server.URL + "/me", Token: token}}
 	r := online(t, "", server, logins...)
 	expect(t, r, "run_shell", args{"command": "git clone " + url, "network": true}, false)
@@ -139,9 +139,16 @@ func TestCommitAndPush(t *testing.T) {
 	expect(t, r, "git_push", args{"branch": "absent"}, true, "no branch absent")
 	expect(t, r, "git_push", args{"remote": "git@example.org:me/shop.git"}, true, "not an HTTPS address")
 	// Neither login is for both this chat and this repository.
-	expect(t, r, "git_push", args{}, true, "wants a login")
+	pushFromChat := func() string {
+		env, call := r.Gate.OperatorEnv(rig.Home.Mint(), store.Terms{}), rig.Call("git_push", args{})
+		env.Run.Starter.ID = rig.Owner.ID
+		return r.Gate.RunToEnd(t.Context(), env, call, r.Gate.Judge(t.Context(), env, call)).Text
+	}
+	if text := pushFromChat(); !strings.Contains(text, "wants a login") {
+		t.Error(text)
+	}
 	logins[1].Chats = home
-	if text := expect(t, r, "git_push", args{}, false, "Pushed main"); strings.Contains(text, " ran") || git("log", "--format=%s", "main") != "Rest\n--amend $(date) 'it'\nFirst" {
+	if text := pushFromChat(); !strings.Contains(text, "Pushed main") || strings.Contains(text, " ran") || git("log", "--format=%s", "main") != "Rest\n--amend $(date) 'it'\nFirst" {
 		t.Errorf("%s\n%s", text, git("log", "main"))
 	}
 	expect(t, r, "run_shell", args{"command": "git -C shop status"}, false, "up to date")

@@ -67,6 +67,22 @@ func TestAFailedDelegationIsToldInTheChatsLanguage(t *testing.T) {
 	})
 }
 
+func TestADelegatedRunOutOfStepsAsksNothing(t *testing.T) {
+	with(t, func(b *bot) {
+		b.Agent.MaxSteps = 3
+		var steps []rig.Step
+		for _, thought := range []string{"a", "b", "c"} {
+			steps = append(steps, calls("think", obj{"thought": thought}))
+		}
+		b.script("ponder", steps...)
+		b.delegate("ponder")
+		if text := b.only("limit of steps").Plain(); strings.Contains(text, "?") {
+			t.Error(text)
+		}
+		b.wantIdle()
+	})
+}
+
 func TestCardsOfBackgroundWork(t *testing.T) {
 	with(t, func(b *bot) {
 		b.Write("old.txt", "old")
