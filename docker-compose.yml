@@ -1,5 +1,12 @@
 # cp .env.example .env, fill it in, then: docker compose up -d
 
+# Docker keeps a whole log unless told otherwise.
+x-logging: &logging
+  driver: json-file
+  options:
+    max-size: 10m
+    max-file: "5"
+
 # What the processes of the cluster profile have in common.
 x-node: &node
   profiles:
@@ -9,6 +16,7 @@ x-node: &node
     target: cluster
   init: true
   restart: unless-stopped
+  logging: *logging
   stop_grace_period: 40s
   env_file: .env
   volumes:
@@ -46,6 +54,7 @@ services:
     # Reaps what finished commands leave behind.
     init: true
     restart: unless-stopped
+    logging: *logging
     env_file: .env
     environment:
       REMORA_DATA: /data

@@ -10,6 +10,13 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 )
 
+const (
+	largestArguments = 4 << 20
+	deepestArguments = 64
+	// longestComplaint bounds the reason for a refusal, which may quote a whole value.
+	longestComplaint = 1000
+)
+
 type validator struct {
 	raw      json.RawMessage
 	resolved *jsonschema.Resolved
@@ -27,6 +34,9 @@ func newValidator(raw json.RawMessage) (*validator, error) {
 // decode fills in defaults, validates, and stores the arguments in the input
 // struct. Arguments that are slightly wrong are mended first, where only one reading is possible.
 func (v *validator) decode(args string, into any) error {
+	if err := checkExtent(args); err != nil {
+		return err
+	}
 	if strings.TrimSpace(args) == "" {
 		args = "{}"
 	}
@@ -40,9 +50,45 @@ func (v *validator) decode(args string, into any) error {
 		err = json.Unmarshal(filled, into)
 	}
 	if err != nil {
-		return fmt.Errorf("invalid arguments: %s\nExpected: %s", strings.TrimPrefix(err.Error(), "validating root: "), v.raw)
+		return fmt.Errorf("invalid arguments: %s\nExpected: %s", complaint(err), v.raw)
 	}
 	return nil
+}
+
+// checkExtent refuses arguments that are too large or too deep before anything parses them.
+func checkExtent(args string) error {
+	if len(args) > largestArguments {
+		return fmt.Errorf("invalid arguments: they are over the limit of %d MiB; do the work in parts", largestArguments>>20)
+	}
+	// Single quotes are not JSON, but mend reads them.
+	depth, quote := 0, byte(0)
+	for i := 0; i < len(args); i++ {
+		switch c := args[i]; {
+		case quote != 0 && c == '\\':
+			i++
+		case c == quote:
+			quote = 0
+		case quote != 0:
+		case c == '"' || c == '\'':
+			quote = c
+		case c == ']' || c == '}':
+			depth--
+		case c == '[' || c == '{':
+			if depth++; depth > deepestArguments {
+				return fmt.Errorf("invalid arguments: they nest over the limit of %d levels", deepestArguments)
+			}
+		}
+	}
+	return nil
+}
+
+// complaint keeps both ends of a long reason: the parameter is named first, and its limit last.
+func complaint(err error) string {
+	text := strings.TrimPrefix(err.Error(), "validating root: ")
+	if len(text) <= longestComplaint {
+		return text
+	}
+	return strings.ToValidUTF8(text[:longestComplaint/2]+" … "+text[len(text)-longestComplaint/2:], "")
 }
 
 // check returns valid arguments with their defaults.

@@ -110,6 +110,28 @@ func TestCancellingClosesOnlyThatClientsCard(t *testing.T) {
 	}
 }
 
+func TestASessionHasOnlySoManyCallsOpen(t *testing.T) {
+	r, operator := bot(t)
+	_, client := open(t, operator, Order{Chat: "test:1"})
+	r.Write("a", "x")
+	ctx, cancel := context.WithCancel(t.Context())
+	ended := make(chan error, mostOpenCalls+1)
+	for range cap(ended) {
+		go func() {
+			_, err := client.call(ctx, request{tool: "delete_file", args: `{"path":"a"}`}, func(callView) {})
+			ended <- err
+		}()
+	}
+	// The others wait at their cards.
+	if err := <-ended; err == nil || !strings.Contains(err.Error(), "32 calls open") {
+		t.Error(err)
+	}
+	cancel()
+	for range mostOpenCalls {
+		<-ended
+	}
+}
+
 func TestRevokingClosesCardsAndACallThatHasNotBegunNeverRuns(t *testing.T) {
 	r, operator := bot(t)
 	s, c := open(t, operator, Order{Chat: "test:1"})

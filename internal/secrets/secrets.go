@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"strconv"
 
 	"remora/internal/chat"
 	"remora/locales"
@@ -76,7 +77,7 @@ func (v *Vault) Put(id chat.ID, written string, value []byte) error {
 	case len(trimmed(value)) < shortest || len(value) > Largest:
 		return locales.New("secret.bad_size")
 	case len(names) >= mostSecrets && !slices.Contains(names, name):
-		return locales.New("secret.full")
+		return locales.New("secret.full").With("Most", strconv.Itoa(mostSecrets))
 	}
 	if err := os.MkdirAll(v.folder(id), 0o700); err != nil {
 		return err

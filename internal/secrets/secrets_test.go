@@ -32,6 +32,21 @@ func TestMask(t *testing.T) {
 	}
 }
 
+func TestAFullVaultTakesOnlyReplacements(t *testing.T) {
+	v := NewVault(t.TempDir())
+	for i := range mostSecrets {
+		if err := v.Put("a", "K"+strings.Repeat("A", i), []byte("value")); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := v.Put("a", "MORE", []byte("value")); err == nil || !strings.Contains(err.Error(), "50") {
+		t.Error(err)
+	}
+	if err := v.Put("a", "K", []byte("other")); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestWhatCannotBeASecretIsRefused(t *testing.T) {
 	v := NewVault(t.TempDir())
 	for _, name := range []string{"", "../a", "a/b", "1A", "ключ", "path", "LD_PRELOAD", "BASH_ENV", "https_proxy", strings.Repeat("A", 65)} {

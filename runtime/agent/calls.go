@@ -19,6 +19,9 @@ import (
 // mostParallel bounds one run's calls in flight.
 const mostParallel = 8
 
+// mostCalls bounds one reply, since each call's every step saves them all.
+const mostCalls = 200
+
 // ready reports whether there is a step to launch.
 func (t *turn) ready() bool {
 	run := t.conv.Run

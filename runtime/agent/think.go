@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"runtime/debug"
+	"strconv"
 
 	"remora/internal/chat"
 	"remora/internal/transcript"
@@ -124,7 +125,8 @@ func (t *turn) takeReply(tx *store.Tx, reply model.Reply, draft string) {
 	}
 	msg.Role = transcript.Assistant
 	text := spoken(msg.Text())
-	if reply.Finish != model.Complete {
+	tooMany := len(msg.Calls) > mostCalls
+	if reply.Finish != model.Complete || tooMany {
 		// A call in a broken reply may be incomplete, and its provider data would no longer match.
 		msg.Calls, msg.Native = nil, nil
 	}
@@ -149,6 +151,8 @@ func (t *turn) takeReply(tx *store.Tx, reply model.Reply, draft string) {
 		t.fail(tx, locales.New("model.blocked"), "", draft)
 	case reply.Finish == model.Malformed:
 		t.fail(tx, locales.New("model.malformed"), "button.retry", draft)
+	case tooMany:
+		t.fail(tx, locales.New("run.too_many_calls").With("Limit", strconv.Itoa(mostCalls)), "button.retry", draft)
 	case len(msg.Calls) > 0:
 	case text == "" && !sentFiles:
 		t.fail(tx, locales.New("model.empty"), "button.retry", draft)

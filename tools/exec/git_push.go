@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"remora/approvals"
-	"remora/internal/chat"
 	"remora/internal/sandbox"
 	"remora/locales"
 	"remora/tools"

@@ -11,6 +11,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/dustin/go-humanize"
+
 	"remora/approvals"
 	"remora/internal/chat"
 	"remora/internal/transcript"
@@ -28,12 +30,15 @@ const (
 
 // Parse checks a web address from a model or a person. One with no scheme gets https.
 func Parse(address string) (*url.URL, error) {
+	if len(address) > longestURL {
+		return nil, locales.New("web.long_url").With("Limit", humanize.Comma(longestURL))
+	}
 	full := strings.Trim(address, "<> \t\r\n")
 	if !strings.Contains(strings.SplitN(full, "?", 2)[0], "://") {
 		full = "https://" + full
 	}
 	u, err := url.Parse(full)
-	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" || len(full) > longestURL {
+	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return nil, locales.New("web.bad_url").Code("URL", chat.Clip(address, 200))
 	}
 	u.RawQuery = strings.ReplaceAll(u.RawQuery, " ", "%20")

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -13,7 +14,11 @@ import (
 	"remora/runtime/model"
 )
 
-const largestEvent = 32 << 20
+const (
+	largestEvent = 32 << 20
+	// largestReply ends a stream that has no end, as from a local model that repeats itself.
+	largestReply = 64 << 20
+)
 
 // API is a service that takes JSON and answers in server-sent events.
 type API struct {
@@ -59,7 +64,11 @@ func (a API) Call(ctx context.Context, path string, body any, take func(data []b
 		}
 		return err
 	}
-	return readEvents(resp.Body, take)
+	stream := &io.LimitedReader{R: resp.Body, N: largestReply}
+	if err = readEvents(stream, take); stream.N == 0 {
+		return &model.Error{Fault: model.Unavailable, Detail: fmt.Sprintf("the reply passed the limit of %d MiB", largestReply>>20)}
+	}
+	return err
 }
 
 func readEvents(stream io.Reader, take func(data []byte) (done bool, err error)) error {

@@ -1,0 +1,40 @@
+package console
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"remora/internal/chat"
+	"remora/store"
+)
+
+func TestOldMessagesGoWithTheirFiles(t *testing.T) {
+	c := newBot(t).console
+	var files []store.ConsoleFile
+	for _, age := range []time.Duration{3 * time.Hour, time.Hour} {
+		file, err := c.files.put("a.txt", strings.NewReader("a"))
+		if err == nil {
+			_, err = c.post(t.Context(), store.ConsoleMessage{At: time.Now().Add(-age), Files: []store.ConsoleFile{file}}, 0, "")
+		}
+		if files = append(files, file); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, step := range []struct {
+		chat chat.ID
+		life time.Duration
+		left int
+	}{{"other", time.Second, 2}, {home.Mint(), 0, 2}, {home.Mint(), 2 * time.Hour, 1}} {
+		_, err := c.Expire(t.Context(), step.chat, step.life)
+		if page, _ := c.page(t.Context(), 0); err != nil || len(page.Messages) != step.left {
+			t.Errorf("%+v leaves %d: %v", step, len(page.Messages), err)
+		}
+	}
+	for i, file := range files {
+		opened, err := c.files.open(file.ID)
+		if opened.Close(); (err == nil) != (i == 1) {
+			t.Errorf("file %d: %v", i, err)
+		}
+	}
+}
