@@ -160,6 +160,7 @@ func TestToolsRefuseWhatIsPastTheirLimits(t *testing.T) {
 		{"read_xlsx", `{"path":"wide.csv"}`, "16,384"},
 		{"write_xlsx", `{"path":"a.xlsx","sheets":[{"source":"cells.csv"}]}`, "300,000"},
 		{"write_xlsx", `{"path":"a.xlsx","sheets":[{"rows":[["h"],["` + text(32_768) + `"]]}]}`, "32,767"},
+		{"write_xlsx", `{"path":"a.xlsx","sheets":[{"rows":[["` + text(32_768) + `"]]}]}`, "32,767"},
 		{"write_docx", `{"path":"a.docx","blocks":[{"type":"table","rows":[` + list(64, `"c"`) + `]}]}`, "63 columns"},
 		{"scaffold_site", `{"name":"a","pages":[{"title":"a","sections":` + list(41, `{"type":"text"}`) + `}]}`, "40 sections"},
 		{"scaffold_site", `{"name":"a","pages":[{"title":"a","sections":[{"type":"features","items":` + list(501, `{"title":"#"}`) + `}]}]}`, "500 items"},

@@ -91,6 +91,9 @@ func (w *writer) sheet(part string, sheet Sheet) (string, error) {
 	for i, name := range sheet.Columns {
 		held[0][i] = Cell{Kind: Text, Text: name}
 	}
+	if err := fits(1, held[0]); err != nil {
+		return "", err
+	}
 	count, width := 1, max(len(sheet.Columns), 1)
 	for cells, err := range sheet.Rows {
 		count, width = count+1, max(width, len(cells))
