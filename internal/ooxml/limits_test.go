@@ -17,8 +17,8 @@ func TestPartsPastTheLimitsAreRefused(t *testing.T) {
 	}{
 		{"<a/>", largestUnpacked + 1, "1.0 GB"},
 		{"<a/>", largestTree + 1, "30 MB"},
-		{strings.Repeat("<a>", deepest+2), 0, "200 deep"},
-		{"<a>" + strings.Repeat("<b/>", most) + "</a>", 0, "600,000 elements"},
+		{strings.Repeat("<a>", 202), 0, "200 deep"},
+		{"<a>" + strings.Repeat("<b/>", 600_000) + "</a>", 0, "600,000 elements"},
 	} {
 		var file bytes.Buffer
 		archive, size := zip.NewWriter(&file), uint64(len(c.content))
