@@ -196,6 +196,8 @@ type Wait struct {
 type Card struct {
 	At   chat.Address `json:"at"`
 	Text string       `json:"text"`
+	// Scope follows Text while the card is open, and afterwards only if it was granted.
+	Scope string `json:"scope,omitempty"`
 }
 
 // Product is a file that a tool made for the person.

@@ -33,7 +33,7 @@ func wireArtifacts(a *App) error {
 		return nil
 	})
 	if s3.Bucket != "" {
-		a.addCheck("artifacts", func(ctx context.Context) (string, error) {
+		a.addCheck("Artifacts", func(ctx context.Context) (string, error) {
 			_, err := kept.List(ctx, operatorChat, "")
 			return "the bucket " + s3.Bucket, err
 		})

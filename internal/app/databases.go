@@ -36,7 +36,7 @@ func wireDatabases(a *App) error {
 			return fmt.Errorf("databases.%s: %w", name, err)
 		}
 		connections[name] = data.Connection{Source: source, Chats: entry.Chats, Writable: entry.Writable}
-		a.addCheck("database", func(ctx context.Context) (string, error) {
+		a.addCheck("Database", func(ctx context.Context) (string, error) {
 			relations, _, err := database.Schema(ctx, source)
 			if err != nil {
 				return "", fmt.Errorf("%s: %w", name, err)

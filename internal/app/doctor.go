@@ -31,6 +31,11 @@ const (
 	fault   verdict = "FAULT"
 )
 
+// optional is a check's error for something that the bot can do without.
+type optional string
+
+func (o optional) Error() string { return string(o) }
+
 type finding struct {
 	verdict    verdict
 	name, text string
@@ -92,6 +97,9 @@ func runChecks(ctx context.Context, checks []check) []finding {
 			found, err := c.run(ctx)
 			if findings[i] = (finding{fine, c.name, found}); err != nil {
 				findings[i] = finding{fault, c.name, err.Error()}
+			}
+			if _, ok := errors.AsType[optional](err); ok {
+				findings[i].verdict = lacking
 			}
 		})
 	}

@@ -77,7 +77,7 @@ func wireModels(a *App) error {
 		}
 	}
 	if len(names) == 0 {
-		a.addCheck("model", func(context.Context) (string, error) {
+		a.addCheck("Model", func(context.Context) (string, error) {
 			return "", errors.New("none is set, so only commands and buttons work; set GEMINI_API_KEY, OPENAI_API_KEY or COMPATIBLE_BASE_URL")
 		})
 	}
@@ -131,7 +131,7 @@ func (a *App) addModel(name string) error {
 	}
 	if !slices.Contains(a.Models.Order, name) {
 		a.Models.Order = append(a.Models.Order, name)
-		a.addCheck("model", func(ctx context.Context) (string, error) { return name + " answers", api.check(ctx, provider, name) })
+		a.addCheck("Model", func(ctx context.Context) (string, error) { return name + " answers", api.check(ctx, provider, name) })
 	}
 	return nil
 }

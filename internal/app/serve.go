@@ -63,6 +63,7 @@ func serve(ctx context.Context, args []string, options Options) error {
 	if err := a.wire(platforms); err != nil {
 		return err
 	}
+	a.printNextSteps()
 	return a.run(ctx, listener)
 }
 
@@ -99,12 +100,20 @@ func localURL(addr net.Addr) string {
 func (a *App) offerPairing(ctx context.Context) error {
 	owners, err := a.Access.AllOwners(ctx)
 	if err == nil && !slices.ContainsFunc(owners, func(u chat.User) bool { return u.ID.Platform() != "console" }) {
-		if a.PairingCode, err = a.Access.OfferPairing(ctx, a.Board != nil); err != nil {
-			return err
-		}
-		fmt.Printf("Pairing code: %s (send it to the bot to become its owner)\n", a.PairingCode)
+		a.PairingCode, err = a.Access.OfferPairing(ctx, a.Board != nil)
 	}
 	return err
+}
+
+// printNextSteps says what a new installation still lacks.
+func (a *App) printNextSteps() {
+	if len(a.Models.Order) == 0 {
+		fmt.Printf("No model yet, so only commands and buttons work. `%s setup` connects a model, Telegram and Slack.\n", os.Args[0])
+	}
+	// The console is always there, and needs no pairing.
+	if a.PairingCode != "" && len(a.Adapters) > 1 {
+		fmt.Printf("Pairing code: %s (send it to the bot to become its owner)\n", a.PairingCode)
+	}
 }
 
 // run serves until stop ends. Then requests in flight finish, and then the rest.

@@ -27,7 +27,7 @@ func wireSkills(a *App) error {
 	tools.Provide(a.Services, guide)
 	tools.Provide(a.Services, a.Skills)
 	a.whileServing(a.Skills.Watch)
-	a.addCheck("skills", func(context.Context) (string, error) {
+	a.addCheck("Skills", func(context.Context) (string, error) {
 		list, err := a.Skills.List()
 		own := 0
 		for _, skill := range list {

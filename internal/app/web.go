@@ -1,7 +1,6 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -28,7 +27,10 @@ func wireWeb(a *App) error {
 	}
 	tools.Provide(a.Services, settings)
 	a.addCheck("Web search", func(context.Context) (string, error) {
-		return cmp.Or(name, "none; set TAVILY_API_KEY, BRAVE_API_KEY or SEARXNG_URL to have it"), nil
+		if name == "" {
+			return "", optional("none; set TAVILY_API_KEY, BRAVE_API_KEY or SEARXNG_URL to have it")
+		}
+		return name, nil
 	})
 	return nil
 }

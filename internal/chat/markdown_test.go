@@ -47,6 +47,9 @@ func TestReveal(t *testing.T) {
 }
 
 func TestSummarize(t *testing.T) {
+	if got := Summarize(`{"end":5,"crop":"1:1","start":2}`); got != "start=2 end=5 crop=1:1" {
+		t.Errorf("a range reads %q", got)
+	}
 	for args, want := range map[string]string{`{"limit":5,"end":"0:05","path":"a\nb"}`: "a b end=0:05 limit=5", `nonsense`: ""} {
 		if got := Summarize(args); got != want {
 			t.Errorf("%s: got %q, want %q", args, got, want)

@@ -48,7 +48,7 @@ func Summarize(args string) string {
 	var fields map[string]json.RawMessage
 	_ = json.Unmarshal([]byte(args), &fields)
 	var words []string
-	for _, name := range slices.Concat(leading, slices.Sorted(maps.Keys(fields))) {
+	for _, name := range slices.Concat(leading, []string{"start", "end"}, slices.Sorted(maps.Keys(fields))) {
 		raw, given := fields[name]
 		if !given {
 			continue

@@ -123,7 +123,7 @@ func TestSetupThenDoctor(t *testing.T) {
 
 	putSettings(t, bot, ".env", strings.Replace(want, telegramtest.Token, "7000001:a-revoked-token", 1))
 	out = expectCommand(t, bot, 1, "FAULT  Telegram", "doctor")
-	if strings.Contains(out, "a-revoked-token") || !strings.Contains(out, "ok     model") {
+	if strings.Contains(out, "a-revoked-token") || !strings.Contains(out, "ok     Model") {
 		t.Errorf("doctor showed the token, or stopped at it:\n%s", out)
 	}
 }

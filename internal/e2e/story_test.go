@@ -96,6 +96,8 @@ func TestTheMainStoryOnTelegram(t *testing.T) {
 
 			ana.Say("hello?")
 			ana.Await("This bot is private")
+			ana.Say("/start code2from3before")
+			ana.Await("not the pairing code")
 			ana.Say("/start " + bot.AwaitOutput(`\?start=(\w+)`)[1])
 			ana.Await("I am Remora")
 

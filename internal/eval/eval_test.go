@@ -55,7 +55,7 @@ func TestEval(t *testing.T) {
 		t.Skip("run it with make eval")
 	}
 	out, _ := process.New(t, settings()...).Run("doctor")
-	name := regexp.MustCompile(`model: (\S+) (answers|did not answer in time)`).FindStringSubmatch(out)
+	name := regexp.MustCompile(`Model: (\S+) (answers|did not answer in time)`).FindStringSubmatch(out)
 	if name == nil {
 		t.Fatalf("no model answers:\n%s", out)
 	}

@@ -194,8 +194,11 @@ func TestASessionHasNoMoreThanItsChatAndItsPerson(t *testing.T) {
 	want(t, begin(ctx, member, "write_file", `{"path":"b","content":"x"}`), done, "b")
 	ended := begin(ctx, member, "delete_file", `{"path":"b"}`)
 	card := r.AwaitButton("Approve")
-	if t.Log(card.Plain()); card.To != rig.Home || s.User != rig.Member.ID {
+	if card.To != rig.Home || s.User != rig.Member.ID {
 		t.Errorf("the high call of %s asked in %v", s.User, card.To)
+	}
+	if text := card.Plain(); strings.Count(text, s.Name) != 1 || !strings.Contains(text, "on behalf of `test:2`") {
+		t.Errorf("the card should name the session once, and its person:\n%s", text)
 	}
 	r.Tap(card, "Deny")
 	want(t, ended, denied, "denied")

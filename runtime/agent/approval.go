@@ -32,7 +32,7 @@ func (t *turn) ask(ctx context.Context, env tools.Env, call *store.Call, v gate.
 	menu, places := t.waitMenu(wait), []chat.Address{t.conv.At}
 	// An outside caller's run ends with its one call, so there is no task to allow it for.
 	v.AlwaysAsks = v.AlwaysAsks || env.Run.Direct && env.Run.Terms.Origin == store.FromAPI
-	text, whole := t.approvalText(*call, v, again)
+	card, whole := t.approvalCard(*call, v, again)
 	var awaited locales.Text
 	if v.Outcome == approvals.AskOwner {
 		owners, err := t.approvers(ctx, t.conv.At.Platform)
@@ -43,12 +43,14 @@ func (t *turn) ask(ctx context.Context, env tools.Env, call *store.Call, v gate.
 			return t.admit(ctx, env, call, gate.Verdict{Outcome: approvals.Refuse, Err: errNoOwner})
 		}
 		menu.User = ""
-		places, text = t.forOwners(owners, &menu, text)
+		places, card.Text = t.forOwners(owners, &menu, card.Text)
 		var names []string
 		for _, owner := range owners {
 			names = append(names, cmp.Or(owner.Name, string(owner.ID)))
 		}
 		awaited = locales.New("card.awaiting_owner").Code("Tool", v.Tool.Name).With("Owners", strings.Join(names, ", "))
+	} else if caller := env.Run.Terms.Caller; caller != "" {
+		card.Text = t.headed(locales.New("mcp.caller").With("Name", caller), card.Text)
 	}
 	// Delivery removes each file that it has sent, so every place gets its own.
 	attached := make([][]chat.File, len(places))
@@ -69,10 +71,11 @@ func (t *turn) ask(ctx context.Context, env tools.Env, call *store.Call, v gate.
 			if attached[i] != nil {
 				tx.Send(at, chat.Outgoing{Files: attached[i]})
 			}
-			t.openCard(tx, wait, at, text, buttons)
+			card.At = at
+			t.openCard(tx, wait, card, buttons)
 		}
 		if !awaited.IsZero() {
-			t.openCard(tx, wait, t.conv.At, awaited.Markdown(t.settings.Language), nil)
+			t.openCard(tx, wait, store.Card{At: t.conv.At, Text: awaited.Markdown(t.settings.Language)}, nil)
 		}
 	})
 }
@@ -88,8 +91,8 @@ func (t *turn) approvalOptions(v gate.Verdict) [][]store.Option {
 	return rows
 }
 
-// approvalText draws a card from the saved call. If the preview had to be cut, it also returns the whole.
-func (t *turn) approvalText(call store.Call, v gate.Verdict, again bool) (text, whole string) {
+// approvalCard draws a card from the saved call. If the preview had to be cut, it also returns the whole.
+func (t *turn) approvalCard(call store.Call, v gate.Verdict, again bool) (card store.Card, whole string) {
 	lang := t.settings.Language
 	title, preview, language := v.Title, v.Preview, v.PreviewLanguage
 	if title.IsZero() {
@@ -102,9 +105,6 @@ func (t *turn) approvalText(call store.Call, v gate.Verdict, again bool) (text, 
 	}
 	var blocks []string
 	add := func(line locales.Text) { blocks = append(blocks, chat.Reveal(line.Markdown(lang))) }
-	if caller := t.conv.Run.Terms.Caller; caller != "" {
-		add(locales.New("mcp.caller").With("Name", caller))
-	}
 	if again {
 		add(locales.New("card.changed"))
 	}
@@ -126,9 +126,10 @@ func (t *turn) approvalText(call store.Call, v gate.Verdict, again bool) (text, 
 		add(locales.New("card.warning").Nest("Warning", warning))
 	}
 	if !v.AlwaysAsks {
-		add(locales.New("card.scope").Nest("Scope", v.Grant.Scope))
+		card.Scope = "\n\n" + chat.Reveal(locales.New("card.scope").Nest("Scope", v.Grant.Scope).Markdown(lang))
 	}
-	return strings.Join(blocks, "\n\n"), whole
+	card.Text = strings.Join(blocks, "\n\n")
+	return card, whole
 }
 
 func fitPreview(preview string) string {

@@ -20,7 +20,8 @@ func (t *turn) showStep(call *store.Call, state chat.StepState, result string) t
 	run := t.conv.Run
 	line, _, _ := strings.Cut(strings.TrimSpace(result), "\n")
 	step := chat.Step{ID: call.Key, Tool: chat.Clip(call.Name, 40), Args: chat.Summarize(call.Args), State: state, Result: chat.Clip(line, 80)}
-	if state == chat.StepDenied {
+	// A button's call that made no file answers in a message, which the card need not repeat.
+	if state == chat.StepDenied || run.Direct && call.State == store.CallDone && len(run.Products) == 0 && speaks(run) {
 		step.Result = ""
 	}
 	if call.State == store.CallDone && !call.Began.IsZero() {

@@ -144,7 +144,7 @@ func TestADailyCapHoldsUntilAnOwnerRaisesItOrTheDayEnds(t *testing.T) {
 		want(t, r.TapAs(rig.Member, there, "Allow more") != "", true)
 		r.Say("mine")
 		r.Await("re: mine")
-		r.Tap(r.Await("Ben asks in"), "Allow more")
+		r.Tap(r.Await("Ben asks in their private chat"), "Allow more")
 		want(t, r.Await("re: Continue.").To, theirs)
 		say("three")
 		r.Await("limit for one person")

@@ -27,8 +27,24 @@ func (t *turn) forOwners(owners []chat.User, menu *store.Menu, text string) (pla
 		at := t.Delivery.Adapters[owner.ID.Platform()].Direct(owner.ID)
 		places, menu.ShownIn = append(places, at), append(menu.ShownIn, at.Mint())
 	}
-	asker := locales.New("card.asked_by").With("Name", t.conv.Run.Starter.Name).With("Chat", cmp.Or(t.settings.Title, string(t.chat)))
-	return places, asker.Markdown(t.settings.Language) + "\n\n" + text
+	return places, t.headed(t.askedBy(), text)
+}
+
+// askedBy heads a card that an owner gets about another chat.
+func (t *turn) askedBy() locales.Text {
+	run := t.conv.Run
+	heading := locales.New("card.asked_by")
+	if run.Terms.Caller != "" {
+		// Such a run's starter has the program's name, and the id of the person it acts for.
+		heading = locales.New("mcp.caller_for").Code("Person", string(run.Starter.ID))
+	} else if !t.settings.Group {
+		heading = locales.New("card.asked_privately")
+	}
+	return heading.With("Name", cmp.Or(run.Terms.Caller, run.Starter.Name, string(run.Starter.ID))).With("Chat", cmp.Or(t.settings.Title, string(t.chat)))
+}
+
+func (t *turn) headed(heading locales.Text, text string) string {
+	return chat.Reveal(heading.Markdown(t.settings.Language)) + "\n\n" + text
 }
 
 // heedUndelivered notes that an owner's chat refused a card, and gives the call up if that was the last.

@@ -34,17 +34,17 @@ func (t *turn) park(tx *store.Tx, call *store.Call, wait *tools.Wait) {
 	}
 	t.sendProducts(tx)
 	buttons := tx.Offer(call.Wait.Token, t.waitMenu(call.Wait), rows...)
-	t.openCard(tx, call.Wait, t.conv.At, wait.Question.Text, buttons)
+	t.openCard(tx, call.Wait, store.Card{At: t.conv.At, Text: wait.Question.Text}, buttons)
 }
 
 func (t *turn) waitMenu(wait *store.Wait) store.Menu {
 	return store.Menu{Conversation: t.name, At: t.conv.At, User: t.conv.Run.Starter.ID, Once: true, Expires: wait.Until}
 }
 
-func (t *turn) openCard(tx *store.Tx, wait *store.Wait, at chat.Address, text string, buttons [][]chat.Button) {
-	text = t.signed(text)
-	wait.Cards = append(wait.Cards, store.Card{At: at, Text: text})
-	tx.SendNamed(at, wait.Token, chat.Outgoing{Text: text, Buttons: buttons})
+func (t *turn) openCard(tx *store.Tx, wait *store.Wait, card store.Card, buttons [][]chat.Button) {
+	card.Text = t.signed(card.Text)
+	wait.Cards = append(wait.Cards, card)
+	tx.SendNamed(card.At, wait.Token, chat.Outgoing{Text: card.Text + card.Scope, Buttons: buttons})
 }
 
 // closeCards takes the buttons off a wait's cards and says how it ended.
@@ -54,6 +54,9 @@ func (t *turn) closeCards(tx *store.Tx, wait *store.Wait, status locales.Text) {
 		store.Menus.Put(tx, wait.Token, menu)
 	}
 	for _, card := range wait.Cards {
+		if status.Is(locales.New("card.allowed")) {
+			card.Text += card.Scope
+		}
 		tx.SendNamed(card.At, wait.Token, chat.Outgoing{Text: card.Text + "\n\n" + status.Markdown(t.settings.Language)})
 	}
 	wait.Cards = nil

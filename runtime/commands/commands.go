@@ -9,18 +9,23 @@ import (
 	"remora/internal/profile"
 	"remora/locales"
 	"remora/runtime/intake"
+	"remora/runtime/model"
 	"remora/store"
 )
 
 // Add registers the commands.
-func Add(in *intake.Intake, profiles *profile.Set) {
+func Add(in *intake.Intake, profiles *profile.Set, router *model.Router) {
 	in.AddCommand(intake.Command{Name: "start", Order: 0, Handle: func(_ context.Context, t *intake.Turn) error {
-		t.Say(locales.New("start.welcome"))
+		welcome := locales.New("start.welcome")
+		if len(router.Order) == 0 {
+			welcome = locales.New("start.no_model")
+		}
+		t.Say(welcome)
 		return nil
 	}})
 	in.AddCommand(intake.Command{Name: "help", Order: 10, Handle: func(_ context.Context, t *intake.Turn) error {
 		lines := []string{locales.New("help.heading").Markdown(t.Language()) + "\n"}
-		for _, command := range in.Commands(t.Language()) {
+		for _, command := range in.CommandsFor(t.From.Role, t.Language()) {
 			lines = append(lines, "- /"+command.Name+" — "+chat.Escape(command.Description))
 		}
 		t.Show(strings.Join(lines, "\n"))
@@ -35,6 +40,15 @@ func Add(in *intake.Intake, profiles *profile.Set) {
 	addLanguage(in)
 	addFiles(in)
 	in.AddCommand(intake.Command{Name: "activity", Order: 120, Handle: showActivity})
+}
+
+// choice is one of several buttons that set the same thing. Not every app shows styles, so the present one is ticked too.
+func choice(label, action, arg string, present bool) store.Option {
+	option := store.Option{Label: label, Choice: store.Choice{Action: action, Arg: arg}}
+	if present {
+		option.Label, option.Style = "✓ "+label, chat.Positive
+	}
+	return option
 }
 
 func post(kind store.EventKind) intake.Handler {

@@ -12,7 +12,7 @@ import (
 )
 
 func addLanguage(in *intake.Intake) {
-	in.AddCommand(intake.Command{Name: "language", Order: 140, Handle: func(_ context.Context, t *intake.Turn) error {
+	in.AddCommand(intake.Command{Name: "language", Order: 150, Handle: func(_ context.Context, t *intake.Turn) error {
 		if written := strings.TrimSpace(t.Text); written != "" {
 			return setLanguage(t, written)
 		}
@@ -27,11 +27,7 @@ func languageName(code string) string { return locales.New("language.own_name").
 func showLanguages(t *intake.Turn, heading locales.Text) {
 	var options []store.Option
 	for _, code := range locales.Languages() {
-		option := store.Option{Label: languageName(code), Choice: store.Choice{Action: "language", Arg: code}}
-		if code == locales.Match(t.Language()) {
-			option.Style = chat.Positive
-		}
-		options = append(options, option)
+		options = append(options, choice(languageName(code), "language", code, code == locales.Match(t.Language())))
 	}
 	t.Show(heading.Markdown(t.Language()), slices.Collect(slices.Chunk(options, 3))...)
 }

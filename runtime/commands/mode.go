@@ -35,13 +35,13 @@ func showModes(t *intake.Turn, profiles *profile.Set) {
 	var row []store.Option
 	for _, mode := range approvals.Modes() {
 		lines = append(lines, "- "+describeMode("mode.line", mode).Markdown(t.Language()))
-		option := store.Option{Label: string(mode), Choice: store.Choice{Action: "mode", Arg: string(mode)}}
-		if mode == current {
-			option.Style = chat.Positive
-		}
-		row = append(row, option)
+		row = append(row, choice(string(mode), "mode", string(mode), mode == current))
 	}
-	t.Show(strings.Join(lines, "\n"), row)
+	var rows [][]store.Option
+	if t.From.Role == chat.Owner {
+		rows = append(rows, row)
+	}
+	t.Show(strings.Join(lines, "\n"), rows...)
 }
 
 func setMode(t *intake.Turn, profiles *profile.Set, name string) error {

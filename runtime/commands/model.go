@@ -45,11 +45,7 @@ func (m modelMenu) show(t *intake.Turn) error {
 		if slices.Index(names, name) < i || t.From.Role != chat.Owner {
 			continue
 		}
-		option := store.Option{Label: chat.Clip(name, 60), Choice: store.Choice{Action: "model", Arg: name}}
-		if name == current {
-			option.Label, option.Style = "✓ "+option.Label, chat.Positive
-		}
-		rows = append(rows, []store.Option{option})
+		rows = append(rows, []store.Option{choice(chat.Clip(name, 60), "model", name, name == current)})
 	}
 	t.Say(locales.New("model.current").Code("Model", current), rows...)
 	return nil

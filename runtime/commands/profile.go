@@ -40,14 +40,10 @@ func showProfiles(t *intake.Turn, profiles *profile.Set) {
 	default:
 		for i, p := range all {
 			lines = append(lines, strings.TrimSuffix("- **"+chat.Escape(p.Name)+"**: "+chat.Escape(p.Description), ": "))
-			option := store.Option{Label: p.Name, Choice: store.Choice{Action: "profile", Arg: p.Name}}
-			if p.Name == current.Name {
-				option.Label, option.Style = "✓ "+p.Name, chat.Positive
-			}
 			if i%2 == 0 {
 				rows = append(rows, nil)
 			}
-			rows[i/2] = append(rows[i/2], option)
+			rows[i/2] = append(rows[i/2], choice(p.Name, "profile", p.Name, p.Name == current.Name))
 		}
 	}
 	t.Show(strings.TrimSpace(strings.Join(lines, "\n")), rows...)

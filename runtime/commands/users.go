@@ -19,7 +19,7 @@ const mostRemoveButtons = 20
 // AddUsers registers /users and the buttons of a request to join.
 func AddUsers(in *intake.Intake, people *access.Access) {
 	u := usersCommand{people}
-	in.AddCommand(intake.Command{Name: "users", Order: 160, OwnersOnly: true, Handle: func(ctx context.Context, t *intake.Turn) error {
+	in.AddCommand(intake.Command{Name: "users", Order: 165, OwnersOnly: true, Handle: func(ctx context.Context, t *intake.Turn) error {
 		switch words := strings.Fields(t.Text); {
 		case len(words) == 0:
 			return u.list(ctx, t, locales.New("users.heading"))

@@ -3,6 +3,8 @@ package inbox
 import (
 	"context"
 	"maps"
+	"regexp"
+	"strings"
 	"sync"
 	"time"
 
@@ -17,6 +19,9 @@ const (
 	hintEvery         = 10 * time.Minute
 	mostHints         = 200 // in that time, to all strangers together
 )
+
+// codeShape is a pairing code, give or take a slip in copying it.
+var codeShape = regexp.MustCompile(`^\s*[[:alnum:]]{14,18}\s*$`)
 
 type strangers struct {
 	mu     sync.Mutex
@@ -38,10 +43,14 @@ func (s *strangers) due(user chat.UserID) bool {
 }
 
 func (in *Inbox) turnAway(ctx context.Context, msg chat.Incoming) error {
-	if !in.strangers.due(msg.From.ID) {
+	hint, whom := locales.New("inbox.stranger"), msg.From.ID
+	// A wrong code usually follows the hint, so it is counted apart.
+	if codeShape.MatchString(msg.Text) && strings.ContainsAny(msg.Text, "0123456789") {
+		hint, whom = locales.New("inbox.wrong_code"), whom+"/code"
+	}
+	if !in.strangers.due(whom) {
 		return nil
 	}
-	hint := locales.New("inbox.stranger")
 	if asked, err := in.askOwners(ctx, msg); err != nil {
 		return err
 	} else if asked {

@@ -81,8 +81,16 @@ func (in *Intake) AddShortcut(s Shortcut) { in.shortcuts = append(in.shortcuts, 
 
 // Commands lists the commands with their descriptions.
 func (in *Intake) Commands(language string) []chat.Command {
+	return in.CommandsFor(chat.Owner, language)
+}
+
+// CommandsFor lists those that a role may use.
+func (in *Intake) CommandsFor(role chat.Role, language string) []chat.Command {
 	var list []chat.Command
 	for _, c := range in.commands {
+		if c.OwnersOnly && role != chat.Owner {
+			continue
+		}
 		list = append(list, chat.Command{Name: c.Name, Description: locales.New("command." + c.Name).Plain(language)})
 	}
 	return list

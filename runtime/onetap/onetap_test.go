@@ -61,6 +61,21 @@ func TestTapsChainAndEnterTheHistory(t *testing.T) {
 	}
 }
 
+func TestATapThatFailsSaysWhyOnce(t *testing.T) {
+	r := start(t)
+	r.Say("", attach(t, r, "a.mp4", chat.Video, video))
+	menu := r.AwaitButton("Mute")
+	if err := os.Remove(r.Path("attachments/a.mp4")); err != nil {
+		t.Fatal(err)
+	}
+	r.Tap(menu, "Mute")
+	r.Await("There is no file")
+	card := r.AwaitMatch("the failed step", func(m rig.Message) bool { return len(m.Steps) > 0 && m.Steps[0].State == chat.StepFailed })
+	if strings.Contains(card.Plain(), "There is no file") {
+		t.Errorf("the card repeats the message: %s", card.Plain())
+	}
+}
+
 func TestAlbumOfPhotos(t *testing.T) {
 	r := start(t)
 	const photo = "-f lavfi -i testsrc=s=96x64 -frames:v 1"

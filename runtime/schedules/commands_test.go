@@ -16,7 +16,7 @@ func TestDigestByButtonsAlone(t *testing.T) {
 	from(t, "2027-01-08 09:00", func(b *bot) {
 		b.Say("/digest")
 		times := b.tap("GitHub", "Next", "DE", "Working days")
-		if _, offered := times.Button("Summary"); offered {
+		if _, offered := times.Button("summary"); offered {
 			t.Error("a summary is offered with no model")
 		}
 		zones := b.tap("08:00")

@@ -101,7 +101,7 @@ func New(p Parts) *Core {
 	}
 
 	c.Intake = &intake.Intake{Store: c.Store, Workspaces: c.Workspaces, Adapters: c.Adapters, Post: c.Post, Log: c.Log}
-	commands.Add(c.Intake, c.Profiles)
+	commands.Add(c.Intake, c.Profiles, c.Models)
 	commands.AddUsers(c.Intake, c.Access)
 	commands.AddSecret(c.Intake, c.Secrets)
 
