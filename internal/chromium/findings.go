@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"remora/internal/chat"
 )
@@ -91,6 +92,7 @@ func (e exception) String() string {
 // event holds the fields of all the events that a page acts on.
 type event struct {
 	RequestID, FrameID, Type, Message string
+	Disposition                       string
 	AuthChallenge                     struct{ Source string }
 	ExceptionDetails                  exception
 	Args                              []value
@@ -119,10 +121,16 @@ func (p *Page) hear(m message) {
 	case "Page.javascriptDialogOpening":
 		p.send(m.Session, "Page.handleJavaScriptDialog", params(`{"accept":true}`), nil)
 		p.note(&p.findings.Dialogs, e.Type+": "+e.Message)
+	case "Page.frameRequestedNavigation":
+		if e.FrameID == p.frame && e.Disposition == "currentTab" {
+			p.mu.Lock()
+			p.expected = time.Now().Add(appearance)
+			p.mu.Unlock()
+		}
 	case "Page.frameStartedLoading", "Page.frameStoppedLoading":
 		if e.FrameID == p.frame {
 			p.mu.Lock()
-			p.loading = m.Method == "Page.frameStartedLoading"
+			p.loading, p.expected = m.Method == "Page.frameStartedLoading", time.Time{}
 			p.mu.Unlock()
 		}
 	case "Inspector.targetCrashed":

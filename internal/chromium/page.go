@@ -43,6 +43,8 @@ type Page struct {
 	mu       sync.Mutex
 	loading  bool
 	findings Findings
+	// expected is until when a load that the page has asked for may still begin. A mailto: link's never does.
+	expected time.Time
 }
 
 var errSilent = errors.New("the page did not answer in time")
@@ -136,7 +138,7 @@ func (p *Page) Wait(d time.Duration) error {
 	for deadline := time.Now().Add(p.patience); err == nil; err = p.sleep(20 * time.Millisecond) {
 		late := time.Now().After(deadline)
 		p.mu.Lock()
-		loading := p.loading
+		loading := p.loading || time.Now().Before(p.expected)
 		if loading && late {
 			p.findings.Unfinished, p.loading = fmt.Sprintf("the page was still loading after %v", p.patience), false
 		}
