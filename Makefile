@@ -46,7 +46,7 @@ fuzz:
 	@grep -rHo --include='*_test.go' '^func Fuzz\w*' . | sed 's|/[^/]*:func | |' | grep -E '$(or $(FUZZ),.)' | sort | { \
 		while read -r dir target; do \
 			echo "$$dir $$target"; \
-			go test -vet=off -run '^$$' -fuzz "^$$target\$$" -fuzztime $(or $(FUZZTIME),30s) $(FUZZ_FLAGS) "$$dir" </dev/null || failed=1; \
+			go test -vet=off -run '^$$' -fuzz "^$$target\$$" -fuzztime $(or $(FUZZTIME),30s) -fuzzminimizetime 20x $(FUZZ_FLAGS) "$$dir" </dev/null || failed=1; \
 		done; exit $${failed:-0}; }
 
 bench:
