@@ -154,7 +154,7 @@ func (f *fleet) costs(b *testing.B) []cost {
 		return value
 	}
 	// A connection hands in its counts when it ends, and its CPU time to its parent.
-	ask(`SELECT count(pg_terminate_backend(pid, 60000)) FROM pg_stat_activity WHERE application_name = 'remora'`)
+	ask(`SELECT count(pg_terminate_backend(pid, 60000)) FROM pg_stat_activity WHERE application_name LIKE 'remora-%'`)
 	server := int(procStat(b, int(ask("pg_backend_pid()")))[parentField])
 	costs := []cost{
 		{"bot-cpu-ms", cpuMillis(b, f.nodes[0].PID()) + cpuMillis(b, f.nodes[1].PID())},
