@@ -12,8 +12,13 @@ func FuzzNothingHidesADestructiveNeighbour(f *testing.F) {
 		f.Add(command)
 	}
 	f.Fuzz(func(t *testing.T, command string) {
-		// The empty line ends a command whose last character is a backslash.
-		for _, script := range []string{command + "\n\nrm -rf a", "rm -rf a\n" + command, "echo " + quote(command) + "; rm -rf a"} {
+		scripts := []string{"rm -rf a\n" + command, "echo " + quote(command) + "; rm -rf a"}
+		// After an open here-document the rest is only text, to Bash too.
+		if !strings.Contains(strings.ReplaceAll(command, "\\\n", ""), "<<") {
+			// The empty line ends a command whose last character is a backslash.
+			scripts = append(scripts, command+"\n\nrm -rf a")
+		}
+		for _, script := range scripts {
 			if v := Classify(script); v.Risk != approvals.High {
 				t.Errorf("%q is %v", script, v.Risk)
 			}

@@ -35,7 +35,7 @@ func (c command) readOptions(args []word) (options, error) {
 		switch {
 		case arg == "--":
 			o.rest = append(o.rest, args[i+1:]...)
-			return o, nil
+			i = len(args)
 		case len(arg) < 2 || arg[0] != '-' || c.literal && (len(o.rest) > 0 || strings.Trim(arg[1:], c.letters) != ""):
 			o.rest = append(o.rest, args[i])
 		case slices.Contains(c.valued, arg) && i+1 < len(args):
