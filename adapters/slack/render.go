@@ -79,7 +79,7 @@ func (p page) simplified() (blocks []slack.Block) {
 }
 
 var (
-	ping      = regexp.MustCompile(`(<)(![a-z]+[>|^]|@[UW][A-Z0-9]+[>|])`)
+	ping      = regexp.MustCompile(`(<)(![a-z]+[>|^]|!(?:channel|here|everyone|subteam)|@[UW])`)
 	broadcast = regexp.MustCompile(`(@)(channel|here|everyone)\b`)
 	command   = regexp.MustCompile(`(?:^|[\s(（，。：、\x{200E}])/([a-z]+)[\w/-]*`)
 	address   = regexp.MustCompile(`https?://[^\s<>"\p{Han}，。）]*[^\s<>"\p{Han}，。）.,:;!?')\]]`)
