@@ -165,7 +165,8 @@ func TestABusyBotIsBackedUpWhole(t *testing.T) {
 	server := httptest.NewServer(mux)
 	defer server.Close()
 	defer must(Offer(mux, server.URL, data, db))()
-	stranger := must(http.Post(server.URL+route, "", nil))
+	stranger, err := http.Post(server.URL+route, "", nil)
+	check(err)
 	if stranger.Body.Close(); stranger.StatusCode != http.StatusNotFound {
 		t.Errorf("without the token: %s", stranger.Status)
 	}

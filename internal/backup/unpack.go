@@ -74,13 +74,14 @@ type unpacker struct {
 func (u *unpacker) unpack(a *archive) error {
 	for {
 		entry, err := a.tar.Next()
-		if errors.Is(err, io.EOF) {
+		switch {
+		case errors.Is(err, io.EOF):
 			// The checksum comes after tar's end.
 			_, err = io.Copy(io.Discard, a.zipped)
 			return explain(err)
-		} else if err != nil {
+		case err != nil:
 			return explain(err)
-		} else if entry.Name == top+"/" && entry.Typeflag == tar.TypeDir {
+		case entry.Name == top+"/" && entry.Typeflag == tar.TypeDir:
 			continue
 		}
 		if err := u.check(entry); err != nil {

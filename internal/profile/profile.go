@@ -18,7 +18,7 @@ import (
 const (
 	// Default is the profile of a chat that was given none. It exists even if nobody defined it.
 	Default = "default"
-	// Guest, if defined, bounds the people whom a wildcard lets in.
+	// Guest bounds the people whom a wildcard lets in, if it is defined.
 	Guest = "guest"
 
 	longestInstructions = 32 << 10

@@ -57,7 +57,7 @@ func (f *Folder) Script(name string) (string, error) {
 	case err != nil:
 		return "", err
 	case !isScript(script) || Interpreter(script) == "" && !strings.HasPrefix(text, "#!"):
-		return "", fmt.Errorf("%s is not a script: that is a .py, .sh or .js file, or one in scripts/ that begins with #!", script)
+		return "", fmt.Errorf("%s is not a script: that is a .py, .sh or .js file, or one that begins with #! in the folder scripts", script)
 	case !f.permits(script):
 		return "", fmt.Errorf("the allowed-tools of the skill %s (%s) do not permit running %s", f.Name, strings.Join(f.AllowedTools, " "), script)
 	}

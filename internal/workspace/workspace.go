@@ -18,7 +18,7 @@ import (
 
 const (
 	scratchDir = "tmp"
-	// ArtifactsDir, in the data folder, has a folder a chat that counts against its quota.
+	// ArtifactsDir is in the data folder. Each chat's folder there counts against its quota.
 	ArtifactsDir = "artifacts"
 )
 

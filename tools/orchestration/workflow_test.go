@@ -297,6 +297,27 @@ func TestNamesStayText(t *testing.T) {
 	})
 }
 
+// someBefore picks about a third of the nodes before the nth.
+func someBefore(random *rand.Rand, n int) []string {
+	ids := []string{}
+	for i := range n {
+		if random.IntN(3) == 0 {
+			ids = append(ids, fmt.Sprint("n", i))
+		}
+	}
+	return ids
+}
+
+func (b *bot) retryToTheEnd() {
+	for {
+		msg := b.AwaitMatch("a failure or the end", func(m rig.Message) bool { return len(m.Buttons) == 2 || strings.Contains(m.Text, "Finished") })
+		if msg.Buttons == nil {
+			return
+		}
+		b.Tap(msg, "Try again")
+	}
+}
+
 // In random graphs, with random durations and failures, each node succeeds once, after
 // its dependencies and with their outputs, and no more run at once than is allowed.
 func TestRandomGraphs(t *testing.T) {
@@ -307,12 +328,7 @@ func TestRandomGraphs(t *testing.T) {
 			var mu sync.Mutex
 			nodes, done, running := strip(1+random.IntN(12)), map[string]int{}, 0
 			for i, n := range nodes {
-				id, takes, needs := fmt.Sprint(n["id"]), time.Duration(random.IntN(5))*time.Second, []string{}
-				for j := range i {
-					if random.IntN(3) == 0 {
-						needs = append(needs, fmt.Sprint("n", j))
-					}
-				}
+				id, takes, needs := fmt.Sprint(n["id"]), time.Duration(random.IntN(5))*time.Second, someBefore(random, i)
 				if n["depends_on"] = needs; random.IntN(6) == 0 {
 					b.script(id, fails)
 				}
@@ -339,13 +355,7 @@ func TestRandomGraphs(t *testing.T) {
 			}
 			random.Shuffle(len(nodes), func(i, j int) { nodes[i], nodes[j] = nodes[j], nodes[i] })
 			b.submit(nodes...)
-			for {
-				msg := b.AwaitMatch("a failure or the end", func(m rig.Message) bool { return len(m.Buttons) == 2 || strings.Contains(m.Text, "Finished") })
-				if msg.Buttons == nil {
-					break
-				}
-				b.Tap(msg, "Try again")
-			}
+			b.retryToTheEnd()
 			if b.wantIdle(); len(done) != len(nodes) {
 				t.Errorf("seed %d: %d of %d nodes ran", seed, len(done), len(nodes))
 			}

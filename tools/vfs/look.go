@@ -109,7 +109,10 @@ func eachLine(content io.Reader, visit func(line []byte) bool) error {
 		}
 		return 0, nil, nil
 	})
-	for lines.Scan() && visit(lines.Bytes()) {
+	for lines.Scan() {
+		if !visit(lines.Bytes()) {
+			break
+		}
 	}
 	return lines.Err()
 }
