@@ -4,7 +4,7 @@ info:
   version: "1"
   description: |
     The routes for other programs, on `REMORA_LISTEN`. [mcp.md](mcp.md) explains sessions.
-    The console's own routes, the platforms' webhooks and file links are not part of this interface.
+    The console's own routes, the platforms' webhooks, file links and the route that `remora backup` uses are not part of this interface.
     While the bot shuts down, a route under `/runner` answers 503 in plain text, with `Retry-After`.
 servers:
   - url: /
