@@ -75,8 +75,9 @@ func join(a *app.App) (*cluster.Node, error) {
 		return nil, err
 	}
 	a.Dispatch, a.Alone, a.Receives = node.Run, node.Alone, settings.Has(cluster.Front)
-	a.Layout = func(context.Context) (string, []string, error) {
-		return "PostgreSQL", []string{"any number of processes, called by Temporal"}, nil
+	a.Layout = func(ctx context.Context) (string, []string, error) {
+		workers, err := node.Workers(ctx)
+		return "PostgreSQL", []string{workers}, err
 	}
 	a.Needs("temporal", node.Check)
 	return node, nil

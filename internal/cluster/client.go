@@ -56,13 +56,24 @@ func Diagnose(ctx context.Context) (string, error) {
 		return "", err
 	}
 	defer temporal.Close()
+	workers, err := countWorkers(ctx, temporal)
+	if err != nil {
+		return "", fmt.Errorf("%w; check TEMPORAL_ADDRESS (%s) and TEMPORAL_NAMESPACE (%s)", err, settings.Address, settings.Namespace)
+	}
+	return settings.Address + "; " + workers, nil
+}
+
+// Workers says how many of each kind Temporal has seen lately.
+func (n *Node) Workers(ctx context.Context) (string, error) { return countWorkers(ctx, n.temporal) }
+
+func countWorkers(ctx context.Context, temporal client.Client) (string, error) {
 	workers := map[string]int{}
 	for _, queue := range []string{runsQueue, mediaQueue} {
 		state, err := temporal.DescribeTaskQueue(ctx, queue, enums.TASK_QUEUE_TYPE_ACTIVITY)
 		if err != nil {
-			return "", fmt.Errorf("%w; check TEMPORAL_ADDRESS (%s) and TEMPORAL_NAMESPACE (%s)", err, settings.Address, settings.Namespace)
+			return "", err
 		}
 		workers[queue] = len(state.GetPollers())
 	}
-	return fmt.Sprintf("%s; seen in the last few minutes, workers: %d, media workers: %d", settings.Address, workers[runsQueue], workers[mediaQueue]), nil
+	return fmt.Sprintf("seen in the last few minutes, workers: %d, media workers: %d", workers[runsQueue], workers[mediaQueue]), nil
 }

@@ -92,8 +92,20 @@ func TestOneFrontEndPollsAndOutagesLoseNothing(t *testing.T) {
 	if w.telegram.Unconfirmed() != 1 {
 		t.Error("a message was acknowledged while the database was down")
 	}
+	awaitReadiness(t, front, http.StatusServiceUnavailable)
 	w.Postgres.Start()
 	w.ana.Await("re: four")
+	awaitReadiness(t, front, http.StatusOK)
+}
+
+func awaitReadiness(t *testing.T, node *process.Bot, status int) {
+	t.Helper()
+	clustertest.Eventually(t, "/readyz to answer "+http.StatusText(status), func() bool {
+		resp, err := http.Get(node.URL + "/readyz")
+		must(t, err)
+		defer resp.Body.Close()
+		return resp.StatusCode == status
+	})
 }
 
 func TestWebhooksAreStoredWhileTemporalIsDown(t *testing.T) {
@@ -115,7 +127,9 @@ func TestWebhooksAreStoredWhileTemporalIsDown(t *testing.T) {
 		front.Start()
 	}
 	w.Balance(fronts...)
+	awaitReadiness(t, fronts[0], http.StatusServiceUnavailable)
 	w.Temporal.Start()
+	awaitReadiness(t, fronts[0], http.StatusOK)
 	bo.Await("re: early")
 	w.ana.Await("re: early")
 	for _, text := range []string{"by one front end", "by the other"} {
@@ -134,6 +148,10 @@ func TestMediaHasItsOwnWorkersAndStopReachesAnyRun(t *testing.T) {
 	w.ana.Await("Stopped.")
 	if out, _ := w.Node("front").Run("doctor"); !strings.Contains(out, "PostgreSQL: reached") || !strings.Contains(out, "workers: 1, media workers: 0") {
 		t.Errorf("doctor printed:\n%s", out)
+	}
+
+	if layout := w.do("topology_info", "{}"); !strings.Contains(layout, "PostgreSQL") || !strings.Contains(layout, "workers: 1,") {
+		t.Errorf("the topology is %s", layout)
 	}
 
 	must(t, os.MkdirAll(w.path(""), 0o755))
