@@ -154,8 +154,9 @@ s = socket.create_server(("127.0.0.1", 0)); print(s.getsockname()[1], flush=True
 for _ in range(20):
     c = s.accept()[0]; c.recv(999); c.sendall(b"HTTP/1.0 200 OK\r\n\r\nours"); c.close()'`
 
+// get sends its request in one write, which bash's own printf would not: a server that closes with input unread resets the connection.
 func get(port string) string {
-	return `exec 3<>/dev/tcp/127.0.0.1/` + port + ` && printf 'GET / HTTP/1.0\r\n\r\n' >&3 && tail -n1 <&3`
+	return `exec 3<>/dev/tcp/127.0.0.1/` + port + ` && env printf 'GET / HTTP/1.0\r\n\r\n' >&3 && tail -n1 <&3`
 }
 
 func TestTheHostsServersAreOutOfReach(t *testing.T) {
@@ -312,16 +313,17 @@ func TestACommandThatIsStartingDiesWithTheBot(t *testing.T) {
 	})
 }
 
-func TestACommandWithNoChatDiesWithTheBotAtAnyMoment(t *testing.T) {
+// One that is caught just before its command starts runs to its end, as the manual says; none may hang.
+func TestNoSandboxHangsIfTheBotDiesWhileItStarts(t *testing.T) {
 	if dir := os.Getenv("SANDBOX_TEST_DIR"); dir != "" {
 		b := box{New(Options{Kind: Bubblewrap}), t, dir}
 		_, _ = b.Check()
 		fmt.Print("starting")
 		for range 8 {
-			go func() { _, _ = b.Start(t.Context(), b.command(Command{Stdout: os.Stdout}, "sleep 20; echo survived")) }()
+			go func() { _, _ = b.Start(t.Context(), b.command(Command{Stdout: os.Stdout}, "sleep 2")) }()
 		}
 		// The first of them has only just been started, and the others are on their way.
-		_, _ = b.Start(t.Context(), b.command(Command{Stdout: os.Stdout}, "sleep 20; echo survived"))
+		_, _ = b.Start(t.Context(), b.command(Command{Stdout: os.Stdout}, "sleep 2"))
 		_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
 		select {}
 	}
