@@ -95,6 +95,7 @@ func (a *Adapter) receive(ctx context.Context, m message) error {
 // keep stores a message and follows its thread. The acknowledgement waits for one commit where it can.
 func (a *Adapter) keep(ctx context.Context, m message, msg chat.Incoming, followed bool) error {
 	at := m.place()
+	a.note(a.arrived.Change(ctx, at.key(), func(newest *string) { *newest = max(*newest, m.TS) }))
 	var following errgroup.Group
 	if at.thread == m.TS {
 		// The thread under a mention is followed whatever becomes of the mention.

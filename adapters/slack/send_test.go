@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"pgregory.net/rapid"
 
@@ -17,7 +16,6 @@ import (
 	"remora/adapters/slack"
 	"remora/internal/chat"
 	"remora/internal/kit/slacktest"
-	"remora/store"
 )
 
 func verdict(err error) chat.SendError {
@@ -173,13 +171,6 @@ func TestWithoutTheAgentViewAnEmojiShowsWork(t *testing.T) {
 	b := newBot(t)
 	post := b.ana.Say("hi")
 	b.ana.Await("re: hi")
-	// The message to mark is noted after its acknowledgement.
-	for noted := false; !noted; time.Sleep(time.Millisecond) {
-		check(t, b.Store.View(t.Context(), store.Global, func(tx *store.Tx) error {
-			noted = len(store.SlackThreads.All(tx)) > 0
-			return nil
-		}))
-	}
 	b.preview(home, "d", "")
 	b.ana.AwaitReaction(post, "eyes")
 	b.send(home, chat.Outgoing{Text: "done", Draft: "d"})

@@ -71,6 +71,8 @@ type Adapter struct {
 
 	drafts   *board.Table[draft]
 	statuses *board.Table[status]
+	// arrived is each place's newest message, known before its turn can start and its thread's record is written.
+	arrived *board.Table[string]
 
 	mu       sync.Mutex
 	expiries map[string]*time.Timer // of drafts
@@ -101,6 +103,7 @@ func New(options Options) (*Adapter, error) {
 		pacer:    pacer{options.Pacing, board.NewTable[bucket](options.Board, "slack-rate", time.Hour)},
 		drafts:   board.NewTable[draft](options.Board, "slack-draft", 4*draftLife),
 		statuses: board.NewTable[status](options.Board, "slack-status", statusLife),
+		arrived:  board.NewTable[string](options.Board, "slack-arrived", time.Minute),
 	}
 	a.jobs.ctx, a.jobs.cancel = context.WithCancel(context.Background())
 	a.api = slack.New(options.BotToken,

@@ -127,15 +127,25 @@ func (a *Adapter) showStatus(ctx context.Context, at place, s *status, wanted st
 		}
 		return err
 	}
-	last, found, err := a.thread(ctx, at)
-	if wanted != working || !found {
+	if wanted != working {
+		return nil
+	}
+	last, err := a.lastMessage(ctx, at)
+	if err != nil || last == "" {
 		return err
 	}
 	return a.call(ctx, "reactions.add", "", p, func(ctx context.Context) error {
-		err := a.api.AddReactionContext(ctx, workingEmoji, slack.NewRefToMessage(at.channel, last.Last))
+		err := a.api.AddReactionContext(ctx, workingEmoji, slack.NewRefToMessage(at.channel, last))
 		if err == nil || code(err) == "already_reacted" {
-			s.Marked = last.Last
+			s.Marked = last
 		}
 		return err
 	})
+}
+
+func (a *Adapter) lastMessage(ctx context.Context, at place) (string, error) {
+	var arrived string
+	a.note(a.arrived.Change(ctx, at.key(), func(newest *string) { arrived = *newest }))
+	record, _, err := a.thread(ctx, at)
+	return max(arrived, record.Last), err
 }

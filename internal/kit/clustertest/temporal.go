@@ -1,18 +1,23 @@
 package clustertest
 
 import (
+	"bytes"
 	"context"
+	"io"
 	"log/slog"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"go.temporal.io/api/workflow/v1"
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/log"
+
+	"remora/internal/kit/porttest"
 )
 
 // tuning suits the server to its one SQLite connection. With the usual 512 workers a
@@ -30,17 +35,14 @@ type Temporal struct {
 
 	t   testing.TB
 	cmd *exec.Cmd
+	// running ends with the process.
+	running context.Context
 }
 
 // StartTemporal starts a server that ends with the test.
 func StartTemporal(t testing.TB) *Temporal {
 	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	s := &Temporal{t: t, Address: listener.Addr().String(), Dir: t.TempDir()}
-	_ = listener.Close()
+	s := &Temporal{t: t, Address: "127.0.0.1:" + porttest.Reserve(t), Dir: t.TempDir()}
 	t.Cleanup(s.Kill)
 	s.Start()
 	return s
@@ -60,6 +62,19 @@ func findTemporal(t testing.TB) string {
 // Start starts a killed server again, and waits until it serves its namespace.
 func (s *Temporal) Start() {
 	s.t.Helper()
+	// It draws its inner services' ports some time before it binds them, and may find one gone.
+	for range 4 {
+		var output bytes.Buffer
+		if s.launch(&output); s.answers() {
+			return
+		}
+		s.Kill()
+		s.t.Logf("Temporal did not start:\n%s", &output)
+	}
+	s.t.FailNow()
+}
+
+func (s *Temporal) launch(output io.Writer) {
 	host, port, _ := net.SplitHostPort(s.Address)
 	s.cmd = exec.Command(findTemporal(s.t), "server", "start-dev", "--headless", "--ip", host, "--port", port,
 		"--db-filename", filepath.Join(s.Dir, "temporal.db"), "--sqlite-pragma", "journal_mode=wal", "--sqlite-pragma", "synchronous=off")
@@ -67,14 +82,29 @@ func (s *Temporal) Start() {
 		s.cmd.Args = append(s.cmd.Args, "--dynamic-config-value", setting)
 	}
 	s.cmd.Env = []string{"HOME=" + s.Dir, "GOGC=400"}
+	s.cmd.Stdout, s.cmd.Stderr = output, output
 	if err := s.cmd.Start(); err != nil {
 		s.t.Fatal(err)
 	}
-	Eventually(s.t, "Temporal to answer", func() bool {
-		var err error
-		s.Client, err = client.DialContext(s.t.Context(), client.Options{HostPort: s.Address, Logger: log.NewStructuredLogger(slog.New(slog.DiscardHandler))})
-		return err == nil
-	})
+	running, ended := context.WithCancel(context.Background())
+	s.running = running
+	go func(cmd *exec.Cmd) {
+		_ = cmd.Wait()
+		ended()
+	}(s.cmd)
+}
+
+func (s *Temporal) answers() bool {
+	ctx, cancel := context.WithTimeout(s.running, 45*time.Second)
+	defer cancel()
+	for ; ctx.Err() == nil; time.Sleep(50 * time.Millisecond) {
+		dialled, err := client.DialContext(ctx, client.Options{HostPort: s.Address, Logger: log.NewStructuredLogger(slog.New(slog.DiscardHandler))})
+		if err == nil {
+			s.Client = dialled
+			return true
+		}
+	}
+	return false
 }
 
 // Kill ends the server as a crash would.
@@ -86,7 +116,7 @@ func (s *Temporal) Kill() {
 		s.Client.Close()
 	}
 	_ = s.cmd.Process.Kill()
-	_ = s.cmd.Wait()
+	<-s.running.Done()
 	s.cmd, s.Client = nil, nil
 }
 

@@ -4,7 +4,6 @@ package dbtest
 import (
 	"bytes"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,6 +16,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"remora/internal/database"
+	"remora/internal/kit/porttest"
 )
 
 // Password is that of the user in the returned addresses.
@@ -32,13 +32,8 @@ type server struct {
 }
 
 func newServer(t testing.TB) *server {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	s := &server{t: t}
-	_, s.port, _ = net.SplitHostPort(listener.Addr().String())
+	s := &server{t: t, port: porttest.Reserve(t)}
+	var err error
 	// Not t.TempDir: the server may run as another user.
 	if s.dir, err = os.MkdirTemp("", "remora-db"); err == nil && os.Getuid() == 0 {
 		err = os.Chown(s.dir, nobody, nobody)

@@ -5,7 +5,6 @@ import (
 	"bufio"
 	"context"
 	"fmt"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -16,6 +15,8 @@ import (
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"remora/internal/kit/porttest"
 )
 
 // installed returns a path in the folder that scripts/steps/test-mcp.sh fills.
@@ -38,12 +39,7 @@ func Filesystem(t testing.TB) string { return installed(t, "server-filesystem/di
 // EverythingOverHTTP starts that server, and returns its address and what kills it.
 func EverythingOverHTTP(t testing.TB) (url string, kill func()) {
 	t.Helper()
-	probe, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	_, port, _ := net.SplitHostPort(probe.Addr().String())
-	_ = probe.Close()
+	port := porttest.Reserve(t)
 	cmd := exec.Command("node", Everything(t), "streamableHttp")
 	cmd.Env = []string{"PORT=" + port}
 	stderr, _ := cmd.StderrPipe()

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,6 +15,7 @@ import (
 	"github.com/minio/minio-go/v7/pkg/credentials"
 
 	"remora/internal/artifacts"
+	"remora/internal/kit/porttest"
 )
 
 // Start returns an empty bucket, and what kills its server before the test's end does.
@@ -27,8 +27,11 @@ func Start(t testing.TB) (bucket artifacts.S3, kill func()) {
 			t.Skip("SeaweedFS is not installed; `make test` installs it")
 		}
 	}
-	dir, ports := t.TempDir(), freePorts(t, 8)
-	host := fmt.Sprint("127.0.0.1:", ports[6])
+	var ports [8]string
+	for i := range ports {
+		ports[i] = porttest.Reserve(t)
+	}
+	dir, host := t.TempDir(), "127.0.0.1:"+ports[6]
 	bucket = artifacts.S3{Bucket: "remora", Endpoint: "http://" + host, AccessKey: "key-for-tests", SecretKey: "secret-for-tests"}
 	// With no peers, the master leads at once and holds no election.
 	cmd := exec.Command(weed, "server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.peers=none", "-master.telemetry=false",
@@ -36,7 +39,7 @@ func Start(t testing.TB) (bucket artifacts.S3, kill func()) {
 		"-s3", "-s3.port.iceberg=0", "-s3.localSocket=s3.sock")
 	parts := []string{"master", "volume", "filer", "s3"}
 	for i, part := range parts {
-		cmd.Args = append(cmd.Args, fmt.Sprintf("-%s.port=%d", part, ports[2*i]), fmt.Sprintf("-%s.port.grpc=%d", part, ports[2*i+1]))
+		cmd.Args = append(cmd.Args, fmt.Sprintf("-%s.port=%s", part, ports[2*i]), fmt.Sprintf("-%s.port.grpc=%s", part, ports[2*i+1]))
 	}
 	var log bytes.Buffer
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &log, &log
@@ -58,7 +61,7 @@ func Start(t testing.TB) (bucket artifacts.S3, kill func()) {
 		<-gone
 		// It puts these in /tmp whatever it is told.
 		for i, part := range parts {
-			_ = os.Remove(fmt.Sprintf("/tmp/seaweedfs-%s-grpc-%d.sock", part, ports[2*i+1]))
+			_ = os.Remove(fmt.Sprintf("/tmp/seaweedfs-%s-grpc-%s.sock", part, ports[2*i+1]))
 		}
 	}
 	t.Cleanup(kill)
@@ -74,16 +77,4 @@ func Start(t testing.TB) (bucket artifacts.S3, kill func()) {
 		time.Sleep(50 * time.Millisecond)
 	}
 	return bucket, kill
-}
-
-func freePorts(t testing.TB, n int) (ports []int) {
-	for range n {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer listener.Close()
-		ports = append(ports, listener.Addr().(*net.TCPAddr).Port)
-	}
-	return ports
 }
