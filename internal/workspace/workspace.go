@@ -11,8 +11,6 @@ import (
 	"sync"
 	"syscall"
 
-	"remora/internal/chat"
-	"remora/internal/filelock"
 	"remora/locales"
 )
 
@@ -21,39 +19,6 @@ const (
 	// ArtifactsDir is in the data folder. Each chat's folder there counts against its quota.
 	ArtifactsDir = "artifacts"
 )
-
-// Set opens the workspaces of a data folder.
-type Set struct {
-	// Limits may be changed until the workspaces are in use.
-	Limits Limits
-
-	data   string
-	shared bool
-	mu     sync.Mutex
-	open   map[chat.ID]*Workspace
-}
-
-// NewSet returns the workspaces under an absolute data folder.
-func NewSet(data string) *Set {
-	return &Set{Limits: DefaultLimits(), data: data, open: map[chat.ID]*Workspace{}}
-}
-
-// Share makes the write locks hold among processes. Call it before Open.
-func (s *Set) Share() { s.shared = true }
-
-// Open returns a chat's workspace. It touches no disk, so that a plain reply costs none.
-func (s *Set) Open(id chat.ID) *Workspace {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.open[id] == nil {
-		s.open[id] = New(filepath.Join(s.data, "workspaces", string(id)), filepath.Join(s.data, "private", string(id)))
-		s.open[id].limits, s.open[id].artifacts = &s.Limits, filepath.Join(s.data, ArtifactsDir, string(id))
-		if s.shared {
-			s.open[id].lockFile = filepath.Join(s.data, filelock.Folder, "workspaces", string(id))
-		}
-	}
-	return s.open[id]
-}
 
 // Workspace is safe for concurrent use.
 type Workspace struct {
@@ -192,13 +157,4 @@ func reason(err error) string {
 		return errno.Error()
 	}
 	return err.Error()
-}
-
-// Pin makes an existing workspace a chat's, as when the operator names a folder.
-// No chat is there to undo in, so its files are not copied into checkpoints.
-func (s *Set) Pin(id chat.ID, ws *Workspace) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	ws.pinned = true
-	s.open[id] = ws
 }
