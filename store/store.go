@@ -87,9 +87,9 @@ func (s *Store) View(ctx context.Context, scope chat.ID, fn func(*Tx) error) err
 // Update changes one scope atomically. Other chats' writes share the commit, so
 // fn must not block, touch the network or start another transaction.
 func (s *Store) Update(ctx context.Context, scope chat.ID, fn func(*Tx) error) error {
-	tx := &Tx{scope: scope}
+	tx := &Tx{scope: scope, onWake: s.onWake}
 	err := transact(ctx, tx, fn, func(run func(KV) error) error { return s.backend.Update(ctx, scope, run) })
-	if err != nil {
+	if tx.commit.end(err); err != nil {
 		return err
 	}
 	for _, wake := range tx.wakes {
@@ -116,6 +116,9 @@ type Tx struct {
 	scope chat.ID
 	err   error
 	wakes []Wake
+
+	onWake func(Wake)
+	commit *Commit
 }
 
 func (tx *Tx) run(fn func(*Tx) error) error {

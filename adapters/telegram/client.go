@@ -136,6 +136,12 @@ func (c *client) exchange(req *http.Request) ([]byte, error) {
 	return nil, &answer.refusal
 }
 
+// call calls a method that takes no files. The caller limits its time.
+func (c *client) call(ctx context.Context, method string, fields url.Values, result any) error {
+	form := fields.Encode()
+	return c.submit(ctx, method, "application/x-www-form-urlencoded", strings.NewReader(form), int64(len(form)), result)
+}
+
 // upload is a file in a form.
 type upload struct{ field, name, path string }
 
@@ -170,19 +176,19 @@ func (c *client) post(ctx context.Context, method string, fields map[string]stri
 		flush()
 		pieces, size = append(pieces, file), size+info.Size()
 	}
-	// The server takes no empty form.
-	if size > 0 || buffer.Len() > 0 {
-		_ = form.Close()
-	}
+	_ = form.Close()
 	flush()
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.base+"/bot"+c.token+"/"+method, io.MultiReader(pieces...))
+	return c.submit(ctx, method, form.FormDataContentType(), io.MultiReader(pieces...), size, result)
+}
+
+func (c *client) submit(ctx context.Context, method, kind string, form io.Reader, size int64, result any) error {
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.base+"/bot"+c.token+"/"+method, form)
 	if err != nil {
 		return bare(err)
 	}
+	// The server takes no empty form.
 	if req.ContentLength = size; size > 0 {
-		req.Header.Set("Content-Type", form.FormDataContentType())
-	} else {
-		req.Body = http.NoBody
+		req.Header.Set("Content-Type", kind)
 	}
 	body, err := c.exchange(req)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 
@@ -19,7 +20,7 @@ func (a *Adapter) Download(ctx context.Context, attachment chat.Attachment) (io.
 	call, cancel := context.WithTimeout(ctx, transferTime(attachment.Size))
 	defer cancel()
 	var file models.File
-	err := a.client.post(call, "getFile", map[string]string{"file_id": attachment.Ref}, nil, &file)
+	err := a.client.call(call, "getFile", url.Values{"file_id": {attachment.Ref}}, &file)
 	switch refusal := refusalOf(err); {
 	case refusal.says("file is too big"):
 		a.download.Store(cloudDownload)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"strconv"
 	"sync"
 	"time"
@@ -51,9 +52,9 @@ func (a *Adapter) getUpdates(ctx context.Context, offset int64) ([]*models.Updat
 	call, cancel := context.WithTimeout(ctx, wait+wait/5+time.Second)
 	defer cancel()
 	var raw []json.RawMessage
-	err := a.client.post(call, "getUpdates", map[string]string{
-		"offset": strconv.FormatInt(offset, 10), "timeout": strconv.Itoa(int(wait.Seconds())), "allowed_updates": jsonText(wantedUpdates),
-	}, nil, &raw)
+	err := a.client.call(call, "getUpdates", url.Values{
+		"offset": {strconv.FormatInt(offset, 10)}, "timeout": {strconv.Itoa(int(wait.Seconds()))}, "allowed_updates": {jsonText(wantedUpdates)},
+	}, &raw)
 	switch refusal := refusalOf(err); {
 	case refusal.says("webhook is active"):
 		a.options.Log.Info("removing Telegram's webhook in order to poll")
@@ -107,13 +108,18 @@ func (a *Adapter) receiveAll(ctx context.Context, updates []*models.Update) (int
 	errs := make([]error, len(updates))
 	var chats sync.WaitGroup
 	for _, queue := range byChat {
-		chats.Go(func() {
+		receive := func() {
 			for _, i := range queue {
 				if errs[i] = a.receive(ctx, updates[i]); errs[i] != nil {
 					return
 				}
 			}
-		})
+		}
+		if len(byChat) == 1 {
+			receive()
+		} else {
+			chats.Go(receive)
+		}
 	}
 	chats.Wait()
 	for i, err := range errs {

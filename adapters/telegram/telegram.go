@@ -233,7 +233,7 @@ func (a *Adapter) Check(ctx context.Context) (string, error) {
 func (a *Adapter) LogOut(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	err := a.client.post(ctx, "logOut", nil, nil, nil)
+	err := a.client.call(ctx, "logOut", nil, nil)
 	if err == nil || refusalOf(err).says("logged out") {
 		return nil
 	}

@@ -3,3 +3,5 @@
 package app
 
 func unmapFiles() {}
+
+func relaxTimers() {}

@@ -35,6 +35,7 @@ func serve(ctx context.Context, args []string, options Options) error {
 	if config.Get("GOGC") == "" {
 		paceCollector()
 	}
+	relaxTimers()
 	backend, err := openDatabase(ctx, cfg, options)
 	if err != nil {
 		return err

@@ -113,7 +113,7 @@ func BenchmarkMessageToReply(b *testing.B) {
 	report(b, percentile(samples, 99), "p99-ms")
 	report(b, percentile(lone, 50), "commit-ms")
 	report(b, percentile(timed(300, commit), 50), "commit-in-a-loop-ms")
-	report(b, float64(commits(b, s.bot))/(2*chats*turns), "commits/turn")
+	atMost(b, float64(commits(b, s.bot))/(2*chats*turns), 3.1, "commits/turn")
 	atMost(b, percentile(samples, 50)/percentile(lone, 50), 10, "x-commit")
 	atMost(b, float64(s.models.Requests()[0].Size), 8000, "hi-bytes")
 }

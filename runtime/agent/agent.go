@@ -37,6 +37,7 @@ type Agent struct {
 	ContextTokens int
 
 	suspects suspects
+	begun    sync.Map // store.Work → begun
 }
 
 // progressEvery paces the saving of tools' progress lines.
@@ -73,14 +74,17 @@ type landing struct {
 	apply func(*store.Tx)
 }
 
-// Advance is the handler of store.KindAdvance.
-func (a *Agent) Advance(ctx context.Context, work store.Work, nudge <-chan struct{}) (time.Time, error) {
-	t := &turn{
+func (a *Agent) newTurn(work store.Work) *turn {
+	return &turn{
 		Agent: a, chat: work.Chat, name: chat.ConversationID(work.Key),
 		flying: map[string]context.CancelFunc{}, landed: make(chan landing),
 	}
+}
+
+// Advance is the handler of store.KindAdvance.
+func (a *Agent) Advance(ctx context.Context, work store.Work, nudge <-chan struct{}) (time.Time, error) {
+	t, err := a.claim(ctx, work)
 	defer t.abort()
-	err := t.claim(ctx)
 	for err == nil && (t.ready() || len(t.flying) > 0) {
 		if t.ready() {
 			err = t.launch(ctx, nudge)
@@ -126,7 +130,10 @@ func (t *turn) land(ctx context.Context, step landing) error {
 func (t *turn) fly(ctx context.Context, key string, step func(context.Context) func(*store.Tx)) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	t.flying[key] = func() { cancel(errStopped) }
-	go func() { t.landed <- landing{key, step(ctx)} }()
+	go func() {
+		growStack()
+		t.landed <- landing{key, step(ctx)}
+	}()
 }
 
 var errStopped = errors.New("stopped by the user")

@@ -6,29 +6,8 @@ import (
 	"time"
 
 	"remora/runtime/parcel"
-	"remora/runtime/scheduler"
 	"remora/store"
 )
-
-// claim takes the conversation from any earlier advance and repairs what that one left.
-func (t *turn) claim(ctx context.Context) error {
-	return t.commit(ctx, func(tx *store.Tx) error {
-		t.conv, _ = store.Conversations.Get(tx, t.name)
-		t.conv.Epoch++
-		if t.conv.Run != nil {
-			t.recover(tx, scheduler.HostOf(ctx).Survived)
-			return nil
-		}
-		saved := store.History.Last(tx, t.name)
-		for t.settle(tx) {
-		}
-		// Asking the model changes nothing, so a new run's first question need not wait for the disk.
-		if t.ready() && !t.conv.Run.Direct {
-			t.fly(ctx, "", t.thinker(store.History.After(tx, t.name, max(saved, t.conv.Base), 0)).think)
-		}
-		return nil
-	})
-}
 
 // save applies a change, which may be nil, unless a later advance has taken over.
 func (t *turn) save(ctx context.Context, change func(*store.Tx)) error {
@@ -43,18 +22,14 @@ func (t *turn) save(ctx context.Context, change func(*store.Tx)) error {
 	})
 }
 
-// commit is the agent's only write. After the change it does all that needs no
-// model and no tool, so that one commit covers it.
+// commit is an advance's only write.
 func (t *turn) commit(ctx context.Context, change func(*store.Tx) error) error {
 	err := t.Store.Update(ctx, t.chat, func(tx *store.Tx) error {
 		t.settings = store.Settings.Get(tx)
 		if err := change(tx); err != nil {
 			return err
 		}
-		for t.settle(tx) {
-		}
-		t.schedule(tx)
-		store.Conversations.Put(tx, t.name, t.conv)
+		t.conclude(tx)
 		return nil
 	})
 	if err != nil {
@@ -70,6 +45,14 @@ func (t *turn) commit(ctx context.Context, change func(*store.Tx) error) error {
 		}
 	}
 	return nil
+}
+
+// conclude does all that needs no model and no tool, so that one commit covers it.
+func (t *turn) conclude(tx *store.Tx) {
+	for t.settle(tx) {
+	}
+	t.schedule(tx)
+	store.Conversations.Put(tx, t.name, t.conv)
 }
 
 // settle makes one change of state that is due, and reports whether there may be another.

@@ -27,6 +27,8 @@ type Inbox struct {
 	Intake *intake.Intake
 	// Mode is a new chat's.
 	Mode approvals.Mode
+	// Begin, if set, starts the run of a plain message in the transaction that stores it.
+	Begin func(*store.Tx, chat.ConversationID)
 
 	strangers strangers
 }
@@ -143,7 +145,9 @@ func (in *Inbox) queue(tx *store.Tx, arrival store.Arrival, waiting []store.Entr
 		return []store.Arrival{arrival}
 	case len(waiting) == 0 && !asked && !arrival.Sealed && in.Intake.IsPlain(msg):
 		// Nothing is ahead of it and it needs no preparing, so it saves a commit by skipping intake.
-		tx.Post(conv, intake.Plain(msg))
+		if tx.Post(conv, intake.Plain(msg)); in.Begin != nil {
+			in.Begin(tx, conv)
+		}
 	default:
 		arrive(tx, conv, arrival)
 	}

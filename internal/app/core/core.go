@@ -117,6 +117,13 @@ func New(p Parts) *Core {
 		MaxSteps: 40, ContextTokens: 100_000,
 	}
 
+	c.Inbox.Begin = func(tx *store.Tx, conv chat.ConversationID) {
+		// Another dispatcher may give the run to another process.
+		if c.Dispatch == nil {
+			c.Agent.Begin(tx, conv)
+		}
+	}
+
 	c.Handlers = map[store.Kind]scheduler.Handler{
 		store.KindIntake:  c.Intake.Handle,
 		store.KindAdvance: c.Agent.Advance,
