@@ -128,7 +128,7 @@ func TestASessionHasOnlySoManyCallsOpen(t *testing.T) {
 	}
 	cancel()
 	for range mostOpenCalls {
-		<-ended //nolint:errcheck // They were cancelled.
+		<-ended
 	}
 }
 
