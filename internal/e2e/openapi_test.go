@@ -172,6 +172,7 @@ func (d described) operatorRoutes() {
 	for body, why := range map[string]string{`{"skills":["haiku"]}`: "haiku", `{"tools":["@zebra"]}`: "@zebra", `{"name":"nobody"}`: "nobody", `{"mode":"wild"}`: "wild"} {
 		d.ask(operatorToken, validate, body, 400, why)
 	}
+	d.ask(operatorToken, validate, `{"instructions":"`+strings.Repeat("x", 32<<10+1)+`"}`, 400, "over 32 KiB")
 }
 
 func (d described) sessionRoutes() {

@@ -269,6 +269,31 @@ func TestAFailingHTTPServerCostsOneErrorAndKeepsItsKey(t *testing.T) {
 	}
 }
 
+func TestAListingThatNeverEndsIsCutOff(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var request struct {
+			ID     json.RawMessage
+			Method string
+		}
+		_ = json.NewDecoder(r.Body).Decode(&request)
+		member := `"error":{"code":-32601,"message":"unknown"}`
+		switch request.Method {
+		case "initialize":
+			member = `"result":{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"m","version":"1"}}`
+		case "tools/list":
+			const tool = `{"name":"a","inputSchema":{"type":"object"}}`
+			member = fmt.Sprintf(`"result":{"nextCursor":"%s","tools":[%s]}`, request.ID, strings.Repeat(tool+",", 999)+tool)
+		}
+		if w.Header().Set("Content-Type", "application/json"); request.ID == nil {
+			w.WriteHeader(http.StatusAccepted)
+			return
+		}
+		fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,%s}`, request.ID, member)
+	}))
+	t.Cleanup(server.Close)
+	want(t, bot(t, map[string]settings{"endless": {URL: server.URL}}).Tool("list_mcp_servers", "{}"), false, "more than 5000 tools")
+}
+
 func TestBadSettingsAreNamed(t *testing.T) {
 	for why, s := range map[string]settings{
 		"either command or url": {},

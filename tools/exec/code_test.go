@@ -1,6 +1,7 @@
 package exec_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -44,6 +45,10 @@ func TestDiagnostics(t *testing.T) {
 	expect(t, r, "diagnostics", args{"path": "notes.txt"}, true, "no JavaScript")
 	expect(t, r, "diagnostics", args{"path": "absent"}, true, "no file")
 	expect(t, r, "diagnostics", args{"path": ".."}, true, "outside")
+	for i := range 2001 {
+		r.Write(fmt.Sprint("many/", i, ".json"), "")
+	}
+	expect(t, r, "diagnostics", args{"path": "many"}, true, "over 2000 source files")
 }
 
 func TestWritingSourceReportsItsSyntax(t *testing.T) {

@@ -185,6 +185,25 @@ func TestSubtitlesAreTranscribedThenBurntIn(t *testing.T) {
 	}
 }
 
+func TestLongSpeechAndHugeSubtitlesAreRefusedUnpaid(t *testing.T) {
+	p := newProviders(t)
+	r := p.rig(false, hosted.OpenAI)
+	clips.Make(t, r.Path("long.flac"), "-f lavfi -i anullsrc=r=100:cl=mono -t 7201")
+	clips.Make(t, r.Path("a.mp4"), "-f lavfi -i color=s=160x90:r=2:d=2 -pix_fmt yuv420p")
+	r.Write("huge.srt", "1\n00:00:00,000 --> 00:00:01,000\n"+strings.Repeat("a", 4<<20))
+	for want, out := range map[string]string{
+		"longer than 2:00:00": r.Tool("transcribe", `{"path":"long.flac"}`).Text,
+		"at most 4 MB":        r.Tool("media_subtitles", `{"input":"a.mp4","srt":"huge.srt"}`).Text,
+	} {
+		if !strings.Contains(out, want) {
+			t.Errorf("want %q: %s", want, out)
+		}
+	}
+	if paid := p.charges(); len(paid) > 0 {
+		t.Errorf("paid for %v", paid)
+	}
+}
+
 func TestViewImageTakesAPathOrAnAllowedURL(t *testing.T) {
 	p := newProviders(t)
 	r := p.rig(false)

@@ -223,3 +223,18 @@ func TestTheMemoryCommand(t *testing.T) {
 		t.Errorf("got %s", page.Text)
 	}
 }
+
+func TestAFullMemoryTakesOnlyReplacements(t *testing.T) {
+	r := newRig(t)
+	r.Records(func(tx *store.Tx) {
+		for range mostNotes {
+			tx.AddNote(store.Note{Text: "x"}, "x")
+		}
+	})
+	if out := r.Tool("remember", note("Likes tea")); !out.Failed || !strings.Contains(out.Text, "20000 notes, which is the limit") {
+		t.Errorf("one too many: %s", out.Text)
+	}
+	if out := r.Tool("remember", `{"note":"Likes tea","replaces":1}`); out.Failed || !strings.Contains(recallText(r, "tea"), "Likes tea") {
+		t.Errorf("a replacement: %s", out.Text)
+	}
+}

@@ -21,17 +21,21 @@ type args = map[string]any
 const frame = `<table class=\"dataframe\"><thead><tr><th></th><th>name_1</th><th>50% &amp; up</th></tr></thead><tbody>` +
 	`<tr><th>0</th><td>\\input{x} $#^~ a|b</td><td>1.5</td></tr><tr><th>1</th><td>[x] *y* &lt;b&gt; {{table:a.ipynb}}</td><td>20</td></tr></tbody></table>`
 
-// start returns a bot whose workspace has a notebook, with a chart in cell 2 and a table in cell 3.
-func start(t *testing.T) *rig.Rig {
+func chartPNG() []byte {
 	chart := image.NewGray(image.Rect(0, 0, 400, 200))
 	for i := range chart.Pix {
 		chart.SetGray(i%400, i/400, color.Gray{Y: uint8(120 + i%400/100*30)})
 	}
 	var encoded bytes.Buffer
 	_ = png.Encode(&encoded, chart)
+	return encoded.Bytes()
+}
+
+// start returns a bot whose workspace has a notebook, with a chart in cell 2 and a table in cell 3.
+func start(t *testing.T) *rig.Rig {
 	r := rig.New(t)
 	r.Write("a.ipynb", fmt.Sprintf(`{"nbformat":4,"cells":[{"cell_type":"markdown","source":"hi"},{"id":"plot","outputs":[{"text":["x"]},{"data":{"image/png":"%s\n"}}]},{"outputs":[{"data":{"text/html":["<div>\n","%s"]}}]}]}`,
-		base64.StdEncoding.EncodeToString(encoded.Bytes()), frame))
+		base64.StdEncoding.EncodeToString(chartPNG()), frame))
 	r.Write("data.csv", "name;sum\n=HYPERLINK(1);1,5\n")
 	return r
 }
