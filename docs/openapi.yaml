@@ -364,7 +364,7 @@ components:
     Tool:
       type: object
       additionalProperties: false
-      required: [name, capability, risk, description, schema]
+      required: [name, aliases, capability, risk, description, schema]
       properties:
         name: {type: string}
         aliases: {$ref: "#/components/schemas/Strings"}

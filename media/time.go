@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"remora/internal/digits"
 	"remora/locales"
 )
 
@@ -46,21 +47,13 @@ func (t Time) Seconds(unset float64) (float64, error) {
 // Digits rewrites the numbers that Persian, Arabic and Chinese keyboards type as ASCII.
 func Digits(text string) string {
 	return strings.Map(func(r rune) rune {
-		switch {
-		case r >= '۰' && r <= '۹':
-			return r - '۰' + '0'
-		case r >= '٠' && r <= '٩':
-			return r - '٠' + '0'
-		case r >= '！' && r <= '～':
-			return r - '！' + '!'
-		case r == '٫':
-			return '.'
-		case r == '\u00a0':
+		switch r {
+		case '\u00a0':
 			return ' '
-		case r == '\u200e' || r == '\u200f':
+		case '\u200e', '\u200f':
 			return -1
 		}
-		return r
+		return digits.ASCII(r)
 	}, text)
 }
 

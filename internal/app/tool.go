@@ -10,20 +10,12 @@ import (
 	"text/tabwriter"
 
 	"remora/internal/chat"
+	"remora/internal/runner"
 	"remora/internal/transcript"
 	"remora/locales"
 	"remora/runtime/gate"
 	"remora/tools"
 )
-
-type toolListing struct {
-	Name        string          `json:"name"`
-	Aliases     []string        `json:"aliases"`
-	Capability  string          `json:"capability"`
-	Risk        string          `json:"risk"`
-	Description string          `json:"description"`
-	Schema      json.RawMessage `json:"schema"`
-}
 
 func listTools(_ context.Context, args []string, _ Options) error {
 	flags := flag.NewFlagSet("tools", flag.ContinueOnError)
@@ -31,10 +23,7 @@ func listTools(_ context.Context, args []string, _ Options) error {
 	if _, err := parse(flags, args); err != nil {
 		return err
 	}
-	var list []toolListing
-	for _, t := range tools.All() {
-		list = append(list, toolListing{t.Name, append([]string{}, t.Aliases...), "@" + t.Capability, t.Risk.String(), t.Description, t.Schema})
-	}
+	list := runner.ViewTools(tools.All())
 	if *asJSON {
 		return printJSON(list)
 	}

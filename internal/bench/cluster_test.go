@@ -2,9 +2,7 @@ package bench
 
 import (
 	"fmt"
-	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -170,27 +168,4 @@ func (f *fleet) costs(b *testing.B) []cost {
 		runs, events, size = runs+1, events+float64(run.GetHistoryLength()), size+float64(run.GetHistorySizeBytes())
 	}
 	return append(costs, cost{"workflows", runs}, cost{"history-events", events}, cost{"history-bytes", size})
-}
-
-// Fields of /proc/PID/stat, counted from the one after the name.
-const parentField, firstCPUField = 1, 11
-
-func procStat(b *testing.B, pid int) (fields []float64) {
-	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	if err != nil {
-		b.Skipf("cannot read CPU times here: %v", err)
-	}
-	for field := range strings.FieldsSeq(string(stat[strings.LastIndexByte(string(stat), ')')+1:])) {
-		value, _ := strconv.ParseFloat(field, 64)
-		fields = append(fields, value)
-	}
-	return fields
-}
-
-// cpuMillis is the user and system time of a process and of its children that have ended.
-func cpuMillis(b *testing.B, pid int) (millis float64) {
-	for _, ticks := range procStat(b, pid)[firstCPUField:][:4] {
-		millis += ticks * 10
-	}
-	return millis
 }

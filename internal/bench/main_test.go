@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -58,16 +59,31 @@ func timed(n int, fn func()) []time.Duration {
 	return samples
 }
 
-// cpuTime is what a bot has used so far, in the kernel too, in milliseconds.
-func cpuTime(b *testing.B, bot *process.Bot) float64 {
-	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", bot.PID()))
+// Fields of /proc/PID/stat, counted from the one after the name.
+const parentField, firstCPUField = 1, 11
+
+func procStat(b *testing.B, pid int) (fields []float64) {
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
 	if err != nil {
-		b.Skipf("cannot read the bot's CPU time here: %v", err)
+		b.Skipf("cannot read CPU times here: %v", err)
 	}
-	var user, system float64
-	fields := strings.Fields(string(stat))
-	if _, err := fmt.Sscan(fields[13]+" "+fields[14], &user, &system); err != nil {
-		b.Fatal(err)
+	for field := range strings.FieldsSeq(string(stat[strings.LastIndexByte(string(stat), ')')+1:])) {
+		value, _ := strconv.ParseFloat(field, 64)
+		fields = append(fields, value)
 	}
-	return (user + system) * 10 // clock ticks are hundredths of a second
+	return fields
+}
+
+// cpuMillis is the user and system time of a process and of its children that have ended.
+func cpuMillis(b *testing.B, pid int) (millis float64) {
+	for _, ticks := range procStat(b, pid)[firstCPUField:][:4] {
+		millis += ticks * 10
+	}
+	return millis
+}
+
+// cpuTime is what a bot has used so far, in the kernel too, in milliseconds. Its children are left out.
+func cpuTime(b *testing.B, bot *process.Bot) float64 {
+	ticks := procStat(b, bot.PID())[firstCPUField:]
+	return (ticks[0] + ticks[1]) * 10
 }

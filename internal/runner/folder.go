@@ -38,7 +38,7 @@ type Folder struct {
 
 // Serve answers over an MCP transport, until either ends.
 func (f *Folder) Serve(ctx context.Context, transport mcp.Transport) error {
-	return server{box: f, life: ctx}.build(viewTools(f.env().Scope)).Run(ctx, transport)
+	return server{box: f, life: ctx}.build(ViewTools(f.env().Scope)).Run(ctx, transport)
 }
 
 func (f *Folder) env() tools.Env {
@@ -94,21 +94,12 @@ func (f *Folder) view(env tools.Env, out gate.Outcome) callView {
 
 // question is a card as plain text.
 func question(call transcript.Call, v gate.Verdict) string {
-	title, preview := v.Title, v.Preview
-	if title.IsZero() {
-		if title = locales.New("card.title").Code("Tool", v.Tool.Name); preview == "" {
-			preview = call.Args
-		}
+	card := v.Card(call)
+	blocks := []string{card.Title.Plain(locales.English)}
+	if card.Preview != "" {
+		blocks = append(blocks, card.Preview)
 	}
-	risk := locales.New("risk." + v.Risk.String())
-	if !v.Reason.IsZero() {
-		risk = locales.New("card.reason").Nest("Risk", risk).Nest("Reason", v.Reason)
-	}
-	blocks := []string{title.Plain(locales.English)}
-	if preview != "" {
-		blocks = append(blocks, preview)
-	}
-	blocks = append(blocks, risk.Plain(locales.English))
+	blocks = append(blocks, card.Risk.Plain(locales.English))
 	for _, warning := range v.Warnings {
 		blocks = append(blocks, warning.Plain(locales.English))
 	}

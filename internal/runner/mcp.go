@@ -42,7 +42,7 @@ type server struct {
 	client string
 }
 
-func (s server) build(list []toolView) *mcp.Server {
+func (s server) build(list []ToolView) *mcp.Server {
 	built := mcp.NewServer(&mcp.Implementation{Name: "remora", Title: "Remora", Version: "1"}, &mcp.ServerOptions{
 		Instructions: instructions,
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}, Resources: &mcp.ResourceCapabilities{}},

@@ -73,7 +73,7 @@ func serveMCP(s *session, w http.ResponseWriter, req *http.Request) error {
 	default:
 		scope = nil
 	}
-	built := answerer.build(viewTools(scope))
+	built := answerer.build(ViewTools(scope))
 	// A reverse proxy on this machine passes on the public Host.
 	options := &mcp.StreamableHTTPOptions{Stateless: true, DisableLocalhostProtection: true, MaxRequestBodyBytes: largestBody}
 	mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return built }, options).ServeHTTP(w, req)

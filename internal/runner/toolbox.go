@@ -32,9 +32,10 @@ type request struct {
 	approved string
 }
 
-type toolView struct {
+// ToolView is a tool as other programs are told of it.
+type ToolView struct {
 	Name        string          `json:"name"`
-	Aliases     []string        `json:"aliases,omitempty"`
+	Aliases     []string        `json:"aliases"`
 	Capability  string          `json:"capability"`
 	Risk        string          `json:"risk"`
 	Description string          `json:"description"`
@@ -42,7 +43,7 @@ type toolView struct {
 }
 
 type toolList struct {
-	Tools []toolView `json:"tools"`
+	Tools []ToolView `json:"tools"`
 }
 
 type status string
@@ -92,10 +93,11 @@ func selected(selectors []string) []string {
 	return names
 }
 
-func viewTools(scope tools.Set) []toolView {
-	views := []toolView{}
+// ViewTools describes a set of tools.
+func ViewTools(scope tools.Set) []ToolView {
+	views := []ToolView{}
 	for _, t := range scope {
-		views = append(views, toolView{t.Name, t.Aliases, "@" + t.Capability, t.Risk.String(), t.Description, t.Schema})
+		views = append(views, ToolView{t.Name, append([]string{}, t.Aliases...), "@" + t.Capability, t.Risk.String(), t.Description, t.Schema})
 	}
 	return views
 }

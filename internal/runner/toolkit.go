@@ -21,7 +21,7 @@ func listTools(s *session, w http.ResponseWriter, req *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return reply(w, http.StatusOK, toolList{viewTools(scope)})
+	return reply(w, http.StatusOK, toolList{ViewTools(scope)})
 }
 
 func patience(req *http.Request, otherwise time.Duration) (time.Duration, error) {

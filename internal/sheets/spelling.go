@@ -8,6 +8,8 @@ import (
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"remora/internal/digits"
 )
 
 // readings are a text's values under two conventions: decimal point and comma, or day first and month first.
@@ -19,22 +21,14 @@ func plain(text string) string {
 		switch {
 		case r < utf8.RuneSelf:
 			return r
-		case '۰' <= r && r <= '۹':
-			return r - '۰' + '0'
-		case '٠' <= r && r <= '٩':
-			return r - '٠' + '0'
-		case '！' <= r && r <= '～':
-			return r - '！' + '!'
 		case r == '−':
 			return '-'
-		case r == '٫':
-			return '.'
 		case r == '٬' || r == '’' || unicode.IsSpace(r):
 			return ' '
 		case unicode.Is(unicode.Cf, r):
 			return -1
 		}
-		return r
+		return digits.ASCII(r)
 	}, text)
 }
 

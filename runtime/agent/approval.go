@@ -1,10 +1,8 @@
 package agent
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"html"
 	"slices"
 	"strings"
@@ -93,35 +91,22 @@ func (t *turn) approvalOptions(v gate.Verdict) [][]store.Option {
 
 // approvalCard draws a card from the saved call. If the preview had to be cut, it also returns the whole.
 func (t *turn) approvalCard(call store.Call, v gate.Verdict, again bool) (card store.Card, whole string) {
-	lang := t.settings.Language
-	title, preview, language := v.Title, v.Preview, v.PreviewLanguage
-	if title.IsZero() {
-		title = locales.New("card.title").Code("Tool", v.Tool.Name)
-		if preview == "" {
-			var args bytes.Buffer
-			_ = json.Indent(&args, []byte(call.Args), "", " ")
-			preview, language = args.String(), "json"
-		}
-	}
+	lang, shown := t.settings.Language, v.Card(call.Call)
 	var blocks []string
 	add := func(line locales.Text) { blocks = append(blocks, chat.Reveal(line.Markdown(lang))) }
 	if again {
 		add(locales.New("card.changed"))
 	}
-	add(locales.New("card.heading").Nest("Title", title))
-	if preview = chat.Reveal(t.Gate.Mask(t.chat, preview)); preview != "" {
-		shown := fitPreview(preview)
-		blocks = append(blocks, chat.Fence(language, shown))
-		if shown != preview {
+	add(locales.New("card.heading").Nest("Title", shown.Title))
+	if preview := chat.Reveal(t.Gate.Mask(t.chat, shown.Preview)); preview != "" {
+		fitted := fitPreview(preview)
+		blocks = append(blocks, chat.Fence(shown.Language, fitted))
+		if fitted != preview {
 			whole = preview
 			add(locales.New("card.cut"))
 		}
 	}
-	risk := locales.New("risk." + v.Risk.String())
-	if !v.Reason.IsZero() {
-		risk = locales.New("card.reason").Nest("Risk", risk).Nest("Reason", v.Reason)
-	}
-	add(risk)
+	add(shown.Risk)
 	for _, warning := range v.Warnings {
 		add(locales.New("card.warning").Nest("Warning", warning))
 	}

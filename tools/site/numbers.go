@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"remora/internal/chat"
+	"remora/internal/digits"
 )
 
 // price is an amount for the browser to format or, failing that, words such as "on request".
@@ -26,17 +27,10 @@ var (
 
 // plainDigits writes Persian and Arabic numbers as Latin ones, without spaces.
 func plainDigits(r rune) rune {
-	switch {
-	case '۰' <= r && r <= '۹':
-		return r - '۰' + '0'
-	case '٠' <= r && r <= '٩':
-		return r - '٠' + '0'
-	case r == '٫':
-		return '.'
-	case strings.ContainsRune(" \u00a0\u202f٬،", r):
+	if strings.ContainsRune(" \u00a0\u202f٬،", r) {
 		return -1
 	}
-	return r
+	return digits.ASCII(r)
 }
 
 // amount reads a JSON number, or one written as people do: "$1,200", "4,50 €", "۱۲۰٬۰۰۰".
