@@ -70,6 +70,19 @@ func (t Text) Count(n int) Text {
 	return t.With("Count", strconv.Itoa(n))
 }
 
+// Revealed spells out the hidden characters in t's values. The sentences keep
+// their own, which shape an emoji or order Persian text.
+func (t Text) Revealed() Text {
+	for name, value := range t.args {
+		if value.text != nil {
+			t = t.Nest(name, value.text.Revealed())
+		} else {
+			t = t.with(name, arg{plain: chat.Reveal(value.plain), markdown: chat.Reveal(value.markdown)})
+		}
+	}
+	return t
+}
+
 // IsZero reports whether t is no sentence at all.
 func (t Text) IsZero() bool { return t.id == "" }
 

@@ -116,3 +116,16 @@ func TestArgumentsStayText(t *testing.T) {
 		t.Error("errors.Is does not match by key")
 	}
 }
+
+func TestOnlyValuesAreRevealed(t *testing.T) {
+	for _, lang := range Languages() {
+		own := New("card.warning").Nest("Warning", New("sql.no_undo"))
+		if got := own.Revealed().Markdown(lang); got != own.Markdown(lang) || !strings.Contains(got, "/undo") {
+			t.Errorf("%s: %q", lang, got)
+		}
+	}
+	text := New("card.warning").Nest("Warning", New("card.approved").Code("Name", "a\u202eb"))
+	if got := text.Revealed().Markdown(English); got != "⚠\ufe0f ✅ Approved by `a⟨U+202E⟩b`" || strings.Contains(text.Error(), "⟨") {
+		t.Errorf("got %q from %q", got, text.Error())
+	}
+}

@@ -2,6 +2,7 @@ package chat
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -92,6 +93,20 @@ func Reveal(text string) string {
 		}
 	}
 	return b.String()
+}
+
+// emoji matches a symbol with what sets its style or joins it to more symbols, and a keycap.
+var emoji = regexp.MustCompile(`\p{So}\p{Sk}?\x{FE0F}?(?:\x{200D}\p{So}\p{Sk}?\x{FE0F}?)*|[0-9#*]\x{FE0F}\x{20E3}`)
+
+// RevealInWords is Reveal for names and notes, which do not run: it leaves emoji whole.
+func RevealInWords(text string) string {
+	var b strings.Builder
+	end := 0
+	for _, span := range emoji.FindAllStringIndex(text, -1) {
+		b.WriteString(Reveal(text[end:span[0]]) + text[span[0]:span[1]])
+		end = span[1]
+	}
+	return b.String() + Reveal(text[end:])
 }
 
 func hidden(r rune) bool {

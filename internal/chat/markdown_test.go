@@ -46,6 +46,18 @@ func TestReveal(t *testing.T) {
 	}
 }
 
+func TestRevealInWordsLeavesEmojiWhole(t *testing.T) {
+	for text, want := range map[string]string{
+		"Family ❤\ufe0f 1\ufe0f\u20e3": "Family ❤\ufe0f 1\ufe0f\u20e3",
+		"👩🏽\u200d⚕\ufe0f\u202eAna":     "👩🏽\u200d⚕\ufe0f⟨U+202E⟩Ana",
+		"❤\ufe0f\ufe0fa\ufe0f❤\u200d!": "❤\ufe0f⟨U+FE0F⟩a⟨U+FE0F⟩❤⟨U+200D⟩!",
+	} {
+		if got := RevealInWords(text); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func TestSummarize(t *testing.T) {
 	if got := Summarize(`{"end":5,"crop":"1:1","start":2}`); got != "start=2 end=5 crop=1:1" {
 		t.Errorf("a range reads %q", got)

@@ -61,5 +61,5 @@ func Summarize(args string) string {
 		}
 		words = append(words, strings.Fields(Clip(text, 60))...)
 	}
-	return Reveal(Clip(strings.Join(words, " "), 80))
+	return RevealInWords(Clip(strings.Join(words, " "), 80))
 }

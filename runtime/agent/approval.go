@@ -93,7 +93,7 @@ func (t *turn) approvalOptions(v gate.Verdict) [][]store.Option {
 func (t *turn) approvalCard(call store.Call, v gate.Verdict, again bool) (card store.Card, whole string) {
 	lang, shown := t.settings.Language, v.Card(call.Call)
 	var blocks []string
-	add := func(line locales.Text) { blocks = append(blocks, chat.Reveal(line.Markdown(lang))) }
+	add := func(line locales.Text) { blocks = append(blocks, line.Revealed().Markdown(lang)) }
 	if again {
 		add(locales.New("card.changed"))
 	}
@@ -111,7 +111,7 @@ func (t *turn) approvalCard(call store.Call, v gate.Verdict, again bool) (card s
 		add(locales.New("card.warning").Nest("Warning", warning))
 	}
 	if !v.AlwaysAsks {
-		card.Scope = "\n\n" + chat.Reveal(locales.New("card.scope").Nest("Scope", v.Grant.Scope).Markdown(lang))
+		card.Scope = "\n\n" + locales.New("card.scope").Nest("Scope", v.Grant.Scope).Revealed().Markdown(lang)
 	}
 	card.Text = strings.Join(blocks, "\n\n")
 	return card, whole

@@ -44,7 +44,7 @@ func (t *turn) askedBy() locales.Text {
 }
 
 func (t *turn) headed(heading locales.Text, text string) string {
-	return chat.Reveal(heading.Markdown(t.settings.Language)) + "\n\n" + text
+	return chat.RevealInWords(heading.Markdown(t.settings.Language)) + "\n\n" + text
 }
 
 // heedUndelivered notes that an owner's chat refused a card, and gives the call up if that was the last.

@@ -30,9 +30,9 @@ func (in *Inbox) askOwners(ctx context.Context, msg chat.Incoming) (bool, error)
 func (in *Inbox) offer(ctx context.Context, to chat.Address, msg chat.Incoming) error {
 	text := locales.New("users.request")
 	if msg.Group && msg.Title != "" {
-		text = locales.New("users.request_group").With("Chat", chat.Reveal(chat.Clip(msg.Title, 60)))
+		text = locales.New("users.request_group").With("Chat", chat.RevealInWords(chat.Clip(msg.Title, 60)))
 	}
-	text = text.Code("Name", chat.Reveal(chat.Clip(msg.From.Name, 60))).Code("ID", string(msg.From.ID))
+	text = text.Code("Name", chat.RevealInWords(chat.Clip(msg.From.Name, 60))).Code("ID", string(msg.From.ID))
 	id, err := in.resolve(ctx, to)
 	if err != nil {
 		return err

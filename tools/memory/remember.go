@@ -111,7 +111,7 @@ func symbols(text string) string {
 // save stores a note and shows it, in one transaction, so that nothing is remembered unseen.
 func save(tx *store.Tx, env *tools.Env, note store.Note, replaced []found) {
 	words, lang := fold(note.Text), env.Settings.Language
-	text := locales.New("memory.saved").With("Note", chat.Reveal(note.Text)).Markdown(lang)
+	text := locales.New("memory.saved").With("Note", chat.RevealInWords(note.Text)).Markdown(lang)
 	for _, old := range replaced {
 		tx.DeleteNote(old.id)
 		if repeats(words, fold(old.Text)) {
