@@ -30,7 +30,7 @@ func wireDownloads(a *App) error {
 	a.addCheck("Downloads", func(context.Context) (string, error) {
 		switch version, old, err := d.Version(); {
 		case err != nil:
-			return "off: " + err.Error(), nil
+			return "", optional(err.Error())
 		case old:
 			return "yt-dlp " + version + " is old; the next download offers an owner an Update button", nil
 		default:

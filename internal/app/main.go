@@ -13,7 +13,6 @@ import (
 	"os/signal"
 	"slices"
 	"syscall"
-	_ "time/tzdata" // Small images have no zone database.
 
 	"remora/internal/config"
 	"remora/store"

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	_ "time/tzdata" // Small images have no zone database.
 	"unicode"
 
 	"github.com/agnivade/levenshtein"
@@ -47,6 +48,9 @@ func readTable(name string, columns int) (rows [][]string) {
 	}
 	return rows
 }
+
+// KnowsCities reports whether the system has its list of zones.
+func KnowsCities() bool { return len(world().zones) > 0 }
 
 // fold keeps a name's letters and digits, without case or accents.
 func fold(name string) string {

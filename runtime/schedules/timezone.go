@@ -97,7 +97,9 @@ func (s *service) typedZone(ctx context.Context, t *intake.Turn, waiting *draft)
 		return s.setZone(ctx, t, zone, waiting)
 	}
 	question := locales.New("timezone.near")
-	if _, country := calendar.FindCountry(t.Text); len(near) == 0 {
+	if _, country := calendar.FindCountry(t.Text); !calendar.KnowsCities() {
+		question, near = locales.New("timezone.no_cities"), usualZones
+	} else if len(near) == 0 {
 		question, near = locales.New("timezone.unknown"), usualZones
 	} else if country {
 		question = locales.New("timezone.which")
