@@ -8,6 +8,7 @@ import (
 	"remora/adapters/telegram"
 	"remora/internal/app/core"
 	"remora/internal/chat"
+	"remora/internal/kit/needs"
 	"remora/internal/kit/rig"
 	"remora/internal/kit/telegramtest"
 )
@@ -54,6 +55,7 @@ func TestMessagesSentWhileStoppedAreHandledInOrder(t *testing.T) {
 }
 
 func TestEachCaptionOfAnAlbumIsBesideItsPhoto(t *testing.T) {
+	needs.Programs(t, "ffmpeg")
 	r, _, ana := newBot(t)
 	ana.Send(telegramtest.File{Kind: "photo", Content: picture(40, 30), Caption: "kitchen"},
 		telegramtest.File{Kind: "photo", Content: picture(30, 40), Caption: "hall"})

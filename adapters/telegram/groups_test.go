@@ -13,6 +13,7 @@ import (
 	"remora/approvals"
 	"remora/internal/app/core"
 	"remora/internal/chat"
+	"remora/internal/kit/needs"
 	"remora/internal/kit/rig"
 	"remora/internal/kit/telegramtest"
 	"remora/store"
@@ -172,6 +173,7 @@ func TestAGroupKeepsEverythingThroughItsMigration(t *testing.T) {
 }
 
 func TestAReplyToAFileActsOnThatFile(t *testing.T) {
+	needs.Programs(t, "ffmpeg")
 	r, tg, ana := newBot(t)
 	// Telegram would not hand this one back to the bot.
 	put(t, r, "telegram-1", "big.bin", bytes.Repeat([]byte{1}, 21<<20))

@@ -13,6 +13,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"remora/internal/kit/needs"
 	"remora/internal/transcript"
 	"remora/tools"
 )
@@ -106,6 +107,7 @@ func TestEveryParameterInTheReferenceRefusesMore(t *testing.T) {
 }
 
 func TestToolsRefuseWhatIsPastTheirLimits(t *testing.T) {
+	needs.Programs(t, "ffmpeg", "pdftotext")
 	a, err := configured(t, "")
 	if err != nil {
 		t.Fatal(err)

@@ -13,6 +13,7 @@ import (
 
 	"remora/approvals"
 	"remora/internal/chat"
+	"remora/internal/kit/needs"
 	"remora/internal/transcript"
 	"remora/store"
 )
@@ -67,6 +68,7 @@ func TestAFaultInAProfileOrPoolIsNamed(t *testing.T) {
 }
 
 func TestFileRulesHoldForEveryKindOfTool(t *testing.T) {
+	needs.Programs(t, "ffmpeg")
 	a, err := configured(t, `[profiles.p]
 tools = ["@fs", "@media", "@office", "@browser", "@vfs", "send_file", "diagnostics", "query", "preview", "create_dashboard", "read_notebook"]
 fs = { write = ["out"], deny = ["hidden"] }`)

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
+
+	"remora/internal/kit/needs"
 )
 
 func utc(text string) time.Time {
@@ -125,6 +127,7 @@ func TestSolarHijri(t *testing.T) {
 }
 
 func TestFindZone(t *testing.T) {
+	needs.Cities(t)
 	for text, want := range map[string]string{
 		"europe/berlin": "Europe/Berlin", " new york ": "America/New_York", "São Paulo": "America/Sao_Paulo", "Iran": "Asia/Tehran", "Germany": "Europe/Berlin",
 		"Asia/Calcutta": "Asia/Calcutta", "utc": "UTC", "UTC+2": "Etc/GMT-2", "GMT -05:00": "Etc/GMT+5",

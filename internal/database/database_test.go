@@ -10,6 +10,7 @@ import (
 	"remora/approvals/sqltext"
 	"remora/internal/database"
 	"remora/internal/kit/dbtest"
+	"remora/internal/kit/needs"
 	"remora/internal/sandbox"
 )
 
@@ -22,6 +23,7 @@ func server(t *testing.T, address string) database.Source {
 }
 
 func sqlite(t *testing.T) database.SQLite {
+	needs.Programs(t, "python3")
 	dir := t.TempDir()
 	if err := os.WriteFile(filepath.Join(dir, "a #1?.db"), nil, 0o644); err != nil {
 		t.Fatal(err)

@@ -11,6 +11,7 @@ import (
 
 	"remora/internal/kernel"
 	"remora/internal/kit/modeltest"
+	"remora/internal/kit/needs"
 	"remora/internal/kit/process"
 	"remora/internal/kit/samples"
 	"remora/internal/kit/telegramtest"
@@ -46,7 +47,7 @@ func analyst(req modeltest.Request) modeltest.Reply {
 func TestFromQueryToDataFrameToChartToDeck(t *testing.T) {
 	chinook := samples.Read(t, "files/sql/Chinook_Sqlite.sqlite")
 	if _, err := kernel.Packages(); err != nil {
-		t.Skip(err)
+		needs.Missing(t, "the analysis environment")
 	}
 	telegram, models := telegramtest.New(t), modeltest.New(t, analyst)
 	process.New(t, slices.Concat(telegram.Env(), models.Env(), sharedEnvironments(), []string{"REMORA_OWNERS=telegram:42"})...).Start()

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"remora/internal/kit/modeltest"
+	"remora/internal/kit/needs"
 	"remora/internal/kit/process"
 	"remora/internal/kit/slacktest"
 	"remora/internal/kit/telegramtest"
@@ -68,6 +69,7 @@ func TestOneToolFromTheCommandLine(t *testing.T) {
 }
 
 func TestDoctorWorksWhileServing(t *testing.T) {
+	needs.Programs(t, "ffmpeg")
 	bot := process.New(t).Start()
 	out, _ := bot.Run("doctor")
 	for _, want := range []string{"ok     Data folder: " + bot.Data + ", in use by a running bot", "ok     Programs: ffmpeg"} {
@@ -109,6 +111,7 @@ func pipeToSetup(t *testing.T, bot *process.Bot, exit int, answers ...string) (o
 }
 
 func TestSetupThenDoctor(t *testing.T) {
+	needs.Minimal(t)
 	bot, _ := unconfigured(t)
 	putSettings(t, bot, ".env", "# mine\nTELEGRAM_BOT_TOKEN=\nREMORA_MODE=ask\n")
 	out, saved := pipeToSetup(t, bot, 0, " "+telegramtest.Token+"\r", "", "GEMINI_API_KEY=\""+modeltest.Key+"\"")

@@ -11,11 +11,13 @@ import (
 
 	"remora/internal/kit/consoletest"
 	"remora/internal/kit/modeltest"
+	"remora/internal/kit/needs"
 	"remora/internal/kit/process"
 )
 
 // Only this system's archive is built, which costs one more link.
 func TestTheReleaseArchiveRunsOutsideTheCheckout(t *testing.T) {
+	needs.Minimal(t)
 	dist := t.TempDir()
 	run := func(dir string, env []string, script string) string {
 		t.Helper()

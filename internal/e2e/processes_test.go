@@ -14,11 +14,13 @@ import (
 
 	"remora/internal/kit/consoletest"
 	"remora/internal/kit/modeltest"
+	"remora/internal/kit/needs"
 	"remora/internal/kit/process"
 	"remora/internal/procs"
 )
 
 func TestProcessesInTheConsole(t *testing.T) {
+	needs.Programs(t, "python3")
 	const token = "a-token-for-this-test"
 	models := modeltest.New(t, func(req modeltest.Request) modeltest.Reply {
 		name := req.Asked()[strings.LastIndex(req.Asked(), "start ")+len("start "):]

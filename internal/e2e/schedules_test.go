@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"remora/internal/kit/modeltest"
+	"remora/internal/kit/needs"
 	"remora/internal/kit/process"
 	"remora/internal/kit/telegramtest"
 	"remora/internal/kit/trendtest"
@@ -40,6 +41,7 @@ func TestAReminderFiresOnceAcrossAKill(t *testing.T) {
 }
 
 func TestDigestOnTelegramWithNoModel(t *testing.T) {
+	needs.Cities(t)
 	telegram, sites := telegramtest.New(t), trendtest.New()
 	_, env := sites.Serve(t)
 	bot := process.New(t, slices.Concat(telegram.Env(), env, []string{"REMORA_OWNERS=telegram:1"})...).Start()

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"remora/internal/kit/modeltest"
+	"remora/internal/kit/needs"
 	"remora/internal/kit/process"
 	"remora/internal/kit/telegramtest"
 )
@@ -29,6 +30,7 @@ func callWith(tool string, args map[string]any) modeltest.Reply {
 }
 
 func TestAShopIsBuiltCheckedMendedAndUndone(t *testing.T) {
+	needs.Programs(t, "python3", "chromium")
 	type args = map[string]any
 	models := modeltest.New(t, func(req modeltest.Request) modeltest.Reply {
 		if strings.Contains(req.Asked(), "make me a shop") {

@@ -10,6 +10,7 @@ import (
 
 	"remora/internal/kit/consoletest"
 	"remora/internal/kit/modeltest"
+	"remora/internal/kit/needs"
 	"remora/internal/kit/process"
 	"remora/runtime/model"
 )
@@ -37,6 +38,7 @@ func TestACutOffFileIsFinishedBesideTheOldOne(t *testing.T) {
 }
 
 func TestAModelWithoutVisionIsReadThePicture(t *testing.T) {
+	needs.Programs(t, "ffmpeg", "tesseract")
 	models := modeltest.New(t, func(req modeltest.Request) modeltest.Reply {
 		if len(req.Pictures()) > 0 {
 			return modeltest.Reply{Fault: model.NoVision}
@@ -71,7 +73,7 @@ func TestAConversationCrossesProviders(t *testing.T) {
 		}
 		return modeltest.Say("Done by " + string(req.API))
 	})
-	bot := process.New(t, models.Env(modeltest.Compatible, modeltest.Gemini, modeltest.OpenAI)...).Start()
+	bot := process.New(t, append(models.Env(modeltest.Compatible, modeltest.Gemini, modeltest.OpenAI), "REMORA_MODE=yolo")...).Start()
 	page := consoletest.Open(t, bot.AwaitOutput(consoletest.Printed)[1])
 	page.Send("one")
 	page.Await("compatible/stand-in has reached its limit, so gemini/stand-in is answering")

@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"remora/internal/chat"
+	"remora/internal/kit/needs"
 )
 
 var confined, every = []Kind{Bubblewrap, Landlock}, []Kind{Bubblewrap, Landlock, None}
@@ -160,6 +161,7 @@ func get(port string) string {
 }
 
 func TestTheHostsServersAreOutOfReach(t *testing.T) {
+	needs.Programs(t, "python3")
 	var reached atomic.Bool
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { reached.Store(true) }))
 	defer server.Close()
@@ -191,6 +193,7 @@ print([socket(AF_UNIX).connect_ex(path) == 0 for path in ("own", "`+socket.Addr(
 }
 
 func TestAChatsCommandsShareTheirPorts(t *testing.T) {
+	needs.Programs(t, "python3")
 	guard := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, "guard saw ", r.URL) })
 	each(t, every, Options{Proxy: guard}, func(b box) {
 		p, port := b.background(b.Context(), Command{Chat: "a", Listen: true}, serveOnce)
@@ -350,6 +353,7 @@ func (b box) bot() *exec.Cmd {
 }
 
 func TestLimits(t *testing.T) {
+	needs.Programs(t, "python3")
 	each(t, every, Options{Processes: 20, Memory: 48 << 20}, func(b box) {
 		// Each of the three is within the limit alone.
 		const hog = `python3 -ISc 'import time; x = b"x" * (24 << 20); time.sleep(30)' & `
@@ -371,6 +375,7 @@ func TestLimits(t *testing.T) {
 }
 
 func TestTalkingToAProcess(t *testing.T) {
+	needs.Programs(t, "python3")
 	each(t, every, Options{}, func(b box) {
 		stdin, say := io.Pipe()
 		defer say.Close()

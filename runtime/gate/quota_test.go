@@ -8,6 +8,7 @@ import (
 	"remora/approvals"
 	"remora/internal/app/core"
 	"remora/internal/chat"
+	"remora/internal/kit/needs"
 	"remora/internal/kit/rig"
 	"remora/internal/pool"
 	"remora/internal/procs"
@@ -36,6 +37,7 @@ func limited(t *testing.T) *rig.Rig {
 }
 
 func TestPastTheQuotaOnlyWritingIsRefused(t *testing.T) {
+	needs.Programs(t, "python3")
 	r := limited(t)
 	r.Write("big", strings.Repeat("x", 6*mb))
 	r.Write("note", "hello")

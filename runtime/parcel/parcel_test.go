@@ -13,6 +13,7 @@ import (
 
 	"remora/internal/chat"
 	"remora/internal/kit/clips"
+	"remora/internal/kit/needs"
 	"remora/internal/kit/samples"
 	"remora/internal/sandbox"
 	"remora/internal/workspace"
@@ -117,6 +118,7 @@ func TestModelSeesAModestJPEG(t *testing.T) {
 }
 
 func TestHEICUnderAnotherName(t *testing.T) {
+	needs.Programs(t, "heif-info")
 	post, ws := setUp(t)
 	write(t, ws, "shot.png", samples.Read(t, "files/images/sample_still_photo.heic"))
 	wantPicture(t, post, ws, "shot.png", 864, 1536)

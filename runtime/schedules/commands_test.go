@@ -7,12 +7,14 @@ import (
 
 	"remora/internal/app/core"
 	"remora/internal/chat"
+	"remora/internal/kit/needs"
 	"remora/internal/kit/rig"
 )
 
 func noModel(c *core.Core) { c.Models.Order = nil }
 
 func TestDigestByButtonsAlone(t *testing.T) {
+	needs.Cities(t)
 	from(t, "2027-01-08 09:00", func(b *bot) {
 		b.Say("/digest")
 		times := b.tap("GitHub", "Next", "DE", "Working days")
@@ -38,6 +40,7 @@ func TestDigestByButtonsAlone(t *testing.T) {
 }
 
 func TestDigestWithTypedAnswers(t *testing.T) {
+	needs.Cities(t)
 	from(t, "2027-01-08 09:00", func(b *bot) {
 		b.sites.Set("/feed", `<rss><channel><item><title>Fresh bread</title></item></channel></rss>`)
 		b.Say("/digest")
@@ -102,6 +105,7 @@ func TestSchedulesList(t *testing.T) {
 }
 
 func TestOnlyTheCreatorOrAnOwnerChangesThings(t *testing.T) {
+	needs.Cities(t)
 	from(t, "2027-01-05 09:00", func(b *bot) {
 		b.create(chat.Incoming{At: topic}, `{"text":"Ana's","at":"12:00","timezone":"UTC"}`, "Scheduled")
 		b.Receive(chat.Incoming{At: topic, From: rig.Member, Group: true, Text: "/schedules"})
@@ -116,6 +120,7 @@ func TestOnlyTheCreatorOrAnOwnerChangesThings(t *testing.T) {
 }
 
 func TestTimezone(t *testing.T) {
+	needs.Cities(t)
 	from(t, "2027-01-05 09:00", func(b *bot) {
 		b.Say("/timezone Berlim")
 		b.gets("Did you mean")

@@ -11,6 +11,7 @@ import (
 	"remora/approvals"
 	"remora/internal/app/core"
 	"remora/internal/chat"
+	"remora/internal/kit/needs"
 	"remora/internal/kit/rig"
 	"remora/internal/kit/trendtest"
 	"remora/internal/profile"
@@ -22,6 +23,7 @@ import (
 var home chat.Incoming
 
 func TestAReminderUsesTheChatsZoneAndAsksForIt(t *testing.T) {
+	needs.Cities(t)
 	from(t, "2027-01-05 09:00", func(b *bot) {
 		b.create(home, `{"text":"Tea *now*","at":"18:00"}`, "Ask the user for their city")
 		b.create(home, `{"text":"Tea *now*","at":"18:00","timezone":"Asia/Kolkatta"}`, "mean Asia/Kolkata")
@@ -40,6 +42,7 @@ func TestAReminderUsesTheChatsZoneAndAsksForIt(t *testing.T) {
 }
 
 func TestDaylightSavingNeitherDoublesNorSkips(t *testing.T) {
+	needs.Cities(t)
 	from(t, "2027-11-07 05:00", func(b *bot) {
 		b.zone("Chicago")
 		b.create(home, `{"text":"autumn","cron":"30 1 * * *"}`, "Scheduled")
@@ -244,6 +247,7 @@ func TestBadSchedulesAreRefusedAndLimited(t *testing.T) {
 }
 
 func TestAPersianChatsWeekDatesAndDigits(t *testing.T) {
+	needs.Cities(t)
 	from(t, "2027-01-06 09:00", func(b *bot) {
 		b.zone("Tehran")
 		b.Records(func(tx *store.Tx) {

@@ -19,9 +19,9 @@ import (
 	"remora/approvals"
 	"remora/internal/app/core"
 	"remora/internal/chromium"
+	"remora/internal/kit/needs"
 	"remora/internal/kit/rig"
 	"remora/internal/netguard"
-	"remora/internal/programs"
 	"remora/internal/sandbox"
 	"remora/internal/workspace"
 	"remora/store"
@@ -46,9 +46,7 @@ type bot struct {
 
 // start takes the given servers to be the internet.
 func start(t *testing.T, kind sandbox.Kind, internet ...*httptest.Server) bot {
-	if _, err := programs.Find("chromium"); err != nil {
-		t.Skip(err)
-	}
+	needs.Programs(t, "chromium")
 	var allow []string
 	for _, server := range internet {
 		allow = append(allow, server.Listener.Addr().String())

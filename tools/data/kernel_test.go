@@ -13,6 +13,7 @@ import (
 	"remora/internal/app/core"
 	"remora/internal/chromium"
 	"remora/internal/kernel"
+	"remora/internal/kit/needs"
 	"remora/internal/kit/rig"
 	"remora/internal/sandbox"
 	"remora/internal/workspace"
@@ -21,7 +22,7 @@ import (
 
 func withKernel(t *testing.T, setUp ...func(*core.Core)) *rig.Rig {
 	if _, err := kernel.Packages(); err != nil {
-		t.Skip(err)
+		needs.Missing(t, "the analysis environment")
 	}
 	r := rig.New(t, func(c *core.Core) {
 		for _, set := range setUp {
@@ -191,6 +192,7 @@ func testLimits(t *testing.T, r *rig.Rig) {
 }
 
 func TestInstallingAlwaysAsksAndTakesOnlyNames(t *testing.T) {
+	needs.Programs(t, "python3")
 	r := rig.New(t)
 	if v := r.Judge("install_package", args{"packages": []string{"scipy>=1.0", "a[b]"}}); !v.AlwaysAsks || v.Err != nil {
 		t.Errorf("got %+v", v)

@@ -11,6 +11,7 @@ import (
 	"remora/internal/app/core"
 	"remora/internal/chat"
 	"remora/internal/database"
+	"remora/internal/kit/needs"
 	"remora/internal/kit/rig"
 	"remora/internal/kit/samples"
 	"remora/internal/workspace"
@@ -43,6 +44,7 @@ func wantResult(t *testing.T, r *rig.Rig, tool string, in args, wanted ...string
 }
 
 func TestAWriteShowsItsStatementAndAsksEvenInYolo(t *testing.T) {
+	needs.Programs(t, "python3")
 	r := withShop(t)
 	const statement = "CREATE TABLE t (a); INSERT INTO t VALUES (1), (2)"
 	r.Say("/mode yolo")
@@ -53,7 +55,7 @@ func TestAWriteShowsItsStatementAndAsksEvenInYolo(t *testing.T) {
 	r.Model.Script(rig.Calls(rig.Call("query", args{"integration_id": "shop", "sql": statement})))
 	r.Say("write")
 	card := r.AwaitButton("Approve")
-	if _, grant := card.Button("Allow"); grant || !strings.Contains(card.Text, statement) {
+	if _, grant := card.Button("Allow"); grant || !strings.Contains(card.Text, statement) || !strings.Contains(card.Text, "⚠\ufe0f /undo") {
 		t.Errorf("the card is %+v", card.Outgoing)
 	}
 	wantResult(t, r, "inspect_schema", args{"integration_id": "shop"}, "0 tables")
@@ -81,6 +83,7 @@ func TestRisks(t *testing.T) {
 }
 
 func TestACSVAsPeopleSaveItIsQueriedAtOnce(t *testing.T) {
+	needs.Programs(t, "python3")
 	r := withShop(t)
 	r.Write("Sales 26.csv", "\uFEFFSales report\r\n\r\nregion;year;amount;day\r\nNorth;2025;1234,5;31.01.2025\r\n\r\nNorth;2026;0,25;01.02.2026\r\nSouth;2026;3;\r\n")
 	in := args{"integration_id": "Sales 26.csv", "sql": "SELECT region, sum(amount), max(day) FROM Sales_26 WHERE year >= '2025' GROUP BY 1"}
@@ -91,6 +94,7 @@ func TestACSVAsPeopleSaveItIsQueriedAtOnce(t *testing.T) {
 }
 
 func TestLargeResultsBecomeFilesAndTextStaysText(t *testing.T) {
+	needs.Programs(t, "python3")
 	r := withShop(t)
 	const count = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i, '=1+1' AS f, '007' AS code FROM n"
 	out := r.Tool("query", args{"integration_id": "books", "sql": count, "max_rows": 300})
@@ -111,6 +115,7 @@ func TestLargeResultsBecomeFilesAndTextStaysText(t *testing.T) {
 }
 
 func TestALargeResultNeedsNoLeaveToWrite(t *testing.T) {
+	needs.Programs(t, "python3")
 	r, readOnly := withShop(t), workspace.Rules{Write: []string{}}
 	r.Write("a.csv", "n\n"+strings.Repeat("1\n", 60))
 	in := args{"integration_id": "a.csv", "sql": "SELECT * FROM a"}
@@ -124,6 +129,7 @@ func TestALargeResultNeedsNoLeaveToWrite(t *testing.T) {
 }
 
 func TestChinook(t *testing.T) {
+	needs.Programs(t, "python3")
 	r := withShop(t)
 	r.Write("chinook.sqlite", string(samples.Read(t, "files/sql/Chinook_Sqlite.sqlite")))
 	for statement, want := range map[string]string{

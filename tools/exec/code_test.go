@@ -6,11 +6,13 @@ import (
 	"testing"
 
 	"remora/approvals"
+	"remora/internal/kit/needs"
 	"remora/internal/kit/rig"
 	"remora/internal/sandbox"
 )
 
 func TestCode(t *testing.T) {
+	needs.Programs(t, "python3", "node")
 	r := confinedRig(t)
 	r.Write("helper.py", "N = 6")
 	r.Write("helper.js", "exports.n = 6")
@@ -24,6 +26,7 @@ func TestCode(t *testing.T) {
 }
 
 func TestCodeEndsAtItsLimits(t *testing.T) {
+	needs.Programs(t, "python3", "node")
 	r := rig.New(t, sandboxed(sandbox.Options{Memory: 32 << 20}))
 	expect(t, r, "run_python", args{"code": "import time\nx = b'x' * (64 << 20)\ntime.sleep(20)"}, true, "more than 32 MiB of memory")
 	expect(t, r, "run_python", args{"code": "import time\nend = time.time() + 10\nwhile time.time() < end: pass", "timeout": 1}, true, "time limit of 1 s")
@@ -31,6 +34,7 @@ func TestCodeEndsAtItsLimits(t *testing.T) {
 }
 
 func TestDiagnostics(t *testing.T) {
+	needs.Programs(t, "python3", "node")
 	r := rig.New(t)
 	for name, content := range map[string]string{
 		"good/a.py": "\uFEFFopen('ran', 'w')\r\n", "good/a.js": "#!/usr/bin/env node\nreturn", "good/m.js": "import x from 'absent'\nawait x",
@@ -52,6 +56,7 @@ func TestDiagnostics(t *testing.T) {
 }
 
 func TestWritingSourceReportsItsSyntax(t *testing.T) {
+	needs.Programs(t, "python3", "node")
 	r := rig.New(t)
 	expect(t, r, "write_file", args{"path": "a.py", "content": "x = 1\nprint(x\n"}, false, "Syntax error: a.py:2:")
 	if text := expect(t, r, "edit_file", args{"path": "a.py", "old": "(x", "new": "(x)"}, false); strings.Contains(text, "Syntax") {

@@ -16,6 +16,7 @@ import (
 
 	"remora/approvals"
 	"remora/internal/app/core"
+	"remora/internal/kit/needs"
 	"remora/internal/kit/rig"
 	"remora/internal/netguard"
 	"remora/internal/sandbox"
@@ -28,6 +29,7 @@ const token = "plum-82-token"
 
 // registry serves a package for npm, one for pip, and the repository /me/shop.git, which takes pushes with the token.
 func registry(t *testing.T) (server *httptest.Server, git func(...string) string) {
+	needs.Programs(t, "git", "python3", "npm")
 	dir := t.TempDir()
 	git = func(args ...string) string {
 		cmd := osexec.Command("git", append([]string{"-c", "user.name=Test", "-c", "user.email=test@localhost", "--git-dir", dir + "/me/shop.git"}, args...)...)
@@ -155,6 +157,7 @@ func TestCommitAndPush(t *testing.T) {
 }
 
 func TestTheFirstCommitMakesARepository(t *testing.T) {
+	needs.Programs(t, "git")
 	r := confinedRig(t)
 	r.Write("a.txt", "a")
 	r.Write(".remora/results/x.txt", "x")

@@ -9,6 +9,7 @@ import (
 	"remora/approvals"
 	"remora/internal/app/core"
 	"remora/internal/chat"
+	"remora/internal/kit/needs"
 	"remora/internal/kit/rig"
 	"remora/internal/procs"
 	"remora/internal/sandbox"
@@ -35,6 +36,7 @@ func field(t *testing.T, pattern, text string) string {
 }
 
 func TestAServerLivesAcrossCalls(t *testing.T) {
+	needs.Programs(t, "python3")
 	r := confinedRig(t, withProcesses(t))
 	r.Write("my site/index.html", "shop")
 	start := args{"command": `echo "$GREETING"; python3 -m http.server -b 127.0.0.1 0 &`, "name": "web", "cwd": "my site", "env": args{"GREETING": "$(echo) it's"}}

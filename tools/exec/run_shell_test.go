@@ -8,6 +8,7 @@ import (
 	"remora/approvals"
 	"remora/internal/app/core"
 	"remora/internal/chat"
+	"remora/internal/kit/needs"
 	"remora/internal/kit/rig"
 	"remora/internal/sandbox"
 	_ "remora/tools/exec"
@@ -51,6 +52,7 @@ func expect(t *testing.T, r *rig.Rig, tool string, in args, failed bool, want ..
 }
 
 func TestShellResults(t *testing.T) {
+	needs.Programs(t, "python3")
 	r := rig.New(t, sandboxed(sandbox.Options{Processes: 20}))
 	expect(t, r, "bash", args{"command": `printf '\e[31mred\e[0m\n'; echo two >&2; echo 3 >f`}, false, "red\ntwo")
 	expect(t, r, "run_command", args{"command": "cat f missing"}, true, "Exit status 1.\n3\n", "missing")
@@ -90,6 +92,7 @@ func TestShellRisk(t *testing.T) {
 
 // A repository's settings can make a command that only reads run a program.
 func TestACommandOfNoRiskCannotWrite(t *testing.T) {
+	needs.Programs(t, "git")
 	r := confinedRig(t)
 	expect(t, r, "run_shell", args{"command": `git init -q && git config core.fsmonitor 'touch made; false'`}, false)
 	if v := r.Judge("run_shell", args{"command": "git status"}); v.Risk != approvals.None {
@@ -119,6 +122,7 @@ func TestWithNoSandboxOnlyReadingTheWorkspaceKeepsItsRisk(t *testing.T) {
 }
 
 func TestOneGrantCoversAProgramAndEditsForOneTask(t *testing.T) {
+	needs.Programs(t, "python3")
 	r := confinedRig(t, asking)
 	r.Write("a.py", "print('one')")
 	r.Write("b.py", "print('bee')")

@@ -12,6 +12,7 @@ import (
 	"remora/internal/chat"
 	"remora/internal/hosted"
 	"remora/internal/kit/clips"
+	"remora/internal/kit/needs"
 	"remora/internal/kit/rig"
 )
 
@@ -25,6 +26,7 @@ func wantText(t *testing.T, got string, wanted ...string) {
 }
 
 func TestEveryPainterGivesAPictureAndIsNamed(t *testing.T) {
+	needs.Programs(t, "ffmpeg")
 	names := []string{hosted.Gemini, hosted.OpenAI, hosted.Compatible, hosted.Pollinations}
 	r := newProviders(t).rig(false, names...)
 	for _, name := range names {
@@ -35,6 +37,7 @@ func TestEveryPainterGivesAPictureAndIsNamed(t *testing.T) {
 }
 
 func TestAnEditGoesUprightToAProviderThatCanAndAnErrorIsNotSwapped(t *testing.T) {
+	needs.Programs(t, "ffmpeg")
 	p := newProviders(t)
 	r := p.rig(false, hosted.Gemini, hosted.OpenAI)
 	r.Write("photo.jpg", quadrants(6))
@@ -90,6 +93,7 @@ func TestAPendingVideoSurvivesARestartAndIsSubmittedOnce(t *testing.T) {
 }
 
 func TestStoppingAVideoCancelsItsJob(t *testing.T) {
+	needs.Programs(t, "ffmpeg")
 	for name, wait := range map[string]string{hosted.Gemini: "true", hosted.Replicate: "true", hosted.Fal: "false"} {
 		p := newProviders(t)
 		p.holding = true
@@ -128,6 +132,7 @@ func TestReportedTokensAreCountedAndASquareIsCropped(t *testing.T) {
 }
 
 func TestWithNoFilmerStillsMoveAndTheCaptionSaysSo(t *testing.T) {
+	needs.Programs(t, "ffmpeg")
 	r := newProviders(t).rig(false, hosted.OpenAI)
 	out := r.Tool("generate_video", `{"prompt":"waves","duration":1,"aspect_ratio":"1:1"}`)
 	if out.Failed {
@@ -205,6 +210,7 @@ func TestLongSpeechAndHugeSubtitlesAreRefusedUnpaid(t *testing.T) {
 }
 
 func TestViewImageTakesAPathOrAnAllowedURL(t *testing.T) {
+	needs.Programs(t, "ffmpeg")
 	p := newProviders(t)
 	r := p.rig(false)
 	r.Write("a.jpg", quadrants(6))

@@ -7,10 +7,12 @@ import (
 	"testing"
 
 	"remora/internal/kit/clips"
+	"remora/internal/kit/needs"
 	"remora/internal/kit/rig"
 )
 
 func TestEveryOrientationComesOutUpright(t *testing.T) {
+	needs.Programs(t, "ffmpeg")
 	r := rig.New(t)
 	for i, want := range [][]color.NRGBA{
 		{red, green, blue, white}, {green, red, white, blue}, {white, blue, green, red}, {blue, white, red, green},

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"remora/internal/kit/clips"
+	"remora/internal/kit/needs"
 	"remora/internal/kit/rig"
 	"remora/internal/kit/samples"
 )
@@ -89,6 +90,7 @@ func wantCorners(t *testing.T, picture image.Image, size image.Point, want ...co
 // made runs a tool that must succeed, and returns where its file is.
 func made(t *testing.T, r *rig.Rig, tool, args string) string {
 	t.Helper()
+	needs.Programs(t, "ffmpeg")
 	out := r.Tool(tool, args)
 	if out.Failed || len(out.Files) == 0 {
 		t.Fatalf("%s %s: %s", tool, args, out.Text)

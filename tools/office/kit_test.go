@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"remora/internal/kit/needs"
 	"remora/internal/kit/rig"
 	"remora/runtime/gate"
 )
@@ -79,6 +80,7 @@ func fails(t *testing.T, r *rig.Rig, tool string, in any, want string) {
 
 func run(t *testing.T, dir string, command ...string) string {
 	t.Helper()
+	needs.Programs(t, command[0])
 	cmd := exec.CommandContext(t.Context(), command[0], command[1:]...)
 	cmd.Dir = dir
 	out, err := cmd.CombinedOutput()

@@ -5,12 +5,14 @@ import (
 	"strings"
 	"testing"
 
+	"remora/internal/kit/needs"
 	"remora/internal/kit/rig"
 	"remora/internal/kit/samples"
 	"remora/internal/ooxml"
 )
 
 func TestPublicSamples(t *testing.T) {
+	needs.Programs(t, "pdftotext")
 	t.Parallel()
 	r := rig.New(t)
 	for name, wants := range map[string][]string{
@@ -24,6 +26,7 @@ func TestPublicSamples(t *testing.T) {
 }
 
 func TestLegacyFilesAreNamedNotDumped(t *testing.T) {
+	needs.Programs(t, "pdftotext")
 	r := rig.New(t)
 	r.Write("minutes.doc", "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"+strings.Repeat("\x00\x01junk", 10_000))
 	for _, tool := range []string{"read_docx", "read_xlsx", "read_pptx"} {

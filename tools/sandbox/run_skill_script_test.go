@@ -10,6 +10,7 @@ import (
 
 	"remora/approvals"
 	"remora/internal/app/core"
+	"remora/internal/kit/needs"
 	"remora/internal/kit/rig"
 	"remora/internal/profile"
 	"remora/internal/skills"
@@ -46,6 +47,7 @@ func withSkills(t *testing.T) func(*core.Core) {
 }
 
 func TestSkillScripts(t *testing.T) {
+	needs.Programs(t, "python3")
 	for _, kind := range append([]string{"local"}, remotes...) {
 		t.Run(kind, func(t *testing.T) {
 			b := newBench(t, kind, time.Minute, withSkills(t))

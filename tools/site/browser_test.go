@@ -7,17 +7,15 @@ import (
 
 	"remora/internal/app/core"
 	"remora/internal/chromium"
+	"remora/internal/kit/needs"
 	"remora/internal/kit/rig"
 	"remora/internal/netguard"
-	"remora/internal/programs"
 	"remora/tools"
 	_ "remora/tools/browser"
 )
 
 func TestInABrowser(t *testing.T) {
-	if _, err := programs.Find("chromium"); err != nil {
-		t.Skip(err)
-	}
+	needs.Programs(t, "chromium")
 	guard, _ := netguard.New(nil)
 	pool := &chromium.Pool{}
 	r := rig.New(t, func(c *core.Core) {

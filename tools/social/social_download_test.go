@@ -21,6 +21,7 @@ import (
 	"remora/internal/app/core"
 	"remora/internal/chat"
 	"remora/internal/download"
+	"remora/internal/kit/needs"
 	"remora/internal/kit/rig"
 	"remora/internal/netguard"
 	"remora/internal/sandbox"
@@ -86,8 +87,9 @@ func newVideoSite(t *testing.T, setUp ...func(c *core.Core, url string)) *videoS
 		}
 	})
 	if _, _, err := s.downloader.Version(); err != nil {
-		t.Fatal(err)
+		needs.Missing(t, "yt-dlp")
 	}
+	needs.Programs(t, "ffmpeg")
 	return s
 }
 

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 
 	"remora/internal/app/core"
+	"remora/internal/kit/needs"
 	"remora/internal/kit/rig"
 	"remora/internal/kit/samples"
 	"remora/internal/netguard"
@@ -71,6 +72,7 @@ func (s site) fetches(url string, wants ...string) {
 }
 
 func TestFetchKeepsTheArticle(t *testing.T) {
+	needs.Programs(t, "pdftotext")
 	s := newSite(t, nil)
 	url := s.serve("/news/a", "text/html", `<title>Tides</title><base href="/docs/"><nav><a href="/x">Menu item</a></nav><article>`+
 		strings.Repeat(`<p>The tide rises twice a day, as the <a href="moon">Moon</a> pulls on the sea, and falls again.</p>`, 9)+
@@ -85,6 +87,7 @@ func TestFetchKeepsTheArticle(t *testing.T) {
 }
 
 func TestPublicPages(t *testing.T) {
+	needs.Programs(t, "pdftotext")
 	s := newSite(t, nil)
 	page := func(path, name string) string {
 		return s.serve(path, "text/html", string(samples.Read(t, "files/web/"+name)))

@@ -16,13 +16,13 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"remora/internal/kit/needs"
 )
 
 func run(t testing.TB, program string, args ...string) []byte {
 	t.Helper()
-	if _, err := exec.LookPath(program); err != nil {
-		t.Skipf("%s is not installed; `make test` installs it", program)
-	}
+	needs.Programs(t, program)
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(t.Context(), program, append([]string{"-v", "error"}, args...)...)
 	cmd.Stderr = &stderr

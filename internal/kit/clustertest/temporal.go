@@ -17,6 +17,7 @@ import (
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/log"
 
+	"remora/internal/kit/needs"
 	"remora/internal/kit/porttest"
 )
 
@@ -55,7 +56,7 @@ func findTemporal(t testing.TB) string {
 			return path
 		}
 	}
-	t.Fatal("temporal is not installed; `scripts/install test` installs it, or says how to")
+	needs.Missing(t, "temporal")
 	return ""
 }
 

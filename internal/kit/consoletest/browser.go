@@ -13,6 +13,7 @@ import (
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 
+	"remora/internal/kit/needs"
 	"remora/internal/programs"
 )
 
@@ -27,7 +28,7 @@ func Browse(t testing.TB, address string) *Browser {
 	t.Helper()
 	program, err := programs.Find("chromium")
 	if err != nil {
-		t.Skip(err)
+		needs.Missing(t, "chromium")
 	}
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.DisableGPU,
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("hide-scrollbars", true),

@@ -16,6 +16,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"remora/internal/database"
+	"remora/internal/kit/needs"
 	"remora/internal/kit/porttest"
 )
 
@@ -56,7 +57,7 @@ func (s *server) command(name string, args ...string) *exec.Cmd {
 			return cmd
 		}
 	}
-	s.t.Skipf("%s is not installed; `make test` installs it", name)
+	needs.Missing(s.t, name)
 	return nil
 }
 

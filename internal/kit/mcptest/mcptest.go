@@ -16,6 +16,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"remora/internal/kit/needs"
 	"remora/internal/kit/porttest"
 )
 
@@ -23,11 +24,7 @@ import (
 func installed(t testing.TB, name string) string {
 	t.Helper()
 	home, _ := os.UserHomeDir()
-	path := filepath.Join(home, ".cache/remora/mcp/node_modules/@modelcontextprotocol", name)
-	if _, err := os.Stat(path); err != nil {
-		t.Fatalf("%v (make test installs it)", err)
-	}
-	return path
+	return filepath.Join(needs.Path(t, filepath.Join(home, ".cache/remora/mcp/node_modules/@modelcontextprotocol")), name)
 }
 
 // Everything is the script of the server that shows every feature. Node runs it.

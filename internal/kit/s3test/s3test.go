@@ -15,6 +15,7 @@ import (
 	"github.com/minio/minio-go/v7/pkg/credentials"
 
 	"remora/internal/artifacts"
+	"remora/internal/kit/needs"
 	"remora/internal/kit/porttest"
 )
 
@@ -24,7 +25,7 @@ func Start(t testing.TB) (bucket artifacts.S3, kill func()) {
 	weed, err := exec.LookPath(filepath.Join(home, ".cache/remora/seaweedfs/bin/weed"))
 	if err != nil {
 		if weed, err = exec.LookPath("weed"); err != nil {
-			t.Skip("SeaweedFS is not installed; `make test` installs it")
+			needs.Missing(t, "SeaweedFS")
 		}
 	}
 	var ports [8]string
