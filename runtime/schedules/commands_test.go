@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"remora/internal/app/core"
+	"remora/internal/calendar"
 	"remora/internal/chat"
 	"remora/internal/kit/needs"
 	"remora/internal/kit/rig"
@@ -137,5 +138,17 @@ func TestTimezone(t *testing.T) {
 		b.Say("/timezone")
 		b.Say("never mind, tell me a joke")
 		b.gets("Which time zone", "re: never mind")
+	})
+}
+
+func TestWithoutTheSystemsCitiesAFullNameIsAskedFor(t *testing.T) {
+	if calendar.KnowsCities() {
+		t.Skip("this machine has tzdata")
+	}
+	from(t, "2027-01-05 09:00", func(b *bot) {
+		b.Say("/timezone Berlin")
+		b.gets("installs `tzdata`")
+		b.Say("Europe/Berlin")
+		b.gets("10:00 (Europe/Berlin)")
 	})
 }
