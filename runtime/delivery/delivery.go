@@ -74,7 +74,8 @@ func (d *Delivery) Deliver(ctx context.Context, work store.Work, _ <-chan struct
 // trying: work that began afresh would not know of the send, and would repeat it.
 func (d *Delivery) record(ctx context.Context, id chat.ID, write func(*store.Tx) error) error {
 	for failures := 0; ; failures++ {
-		err := d.Store.Update(context.WithoutCancel(ctx), id, write)
+		// Each try is an attempt of its own, since a failed one would fail for ever.
+		err := d.Store.Update(context.WithoutCancel(store.Attempt(ctx)), id, write)
 		if err == nil || ctx.Err() != nil {
 			return err
 		}

@@ -44,6 +44,19 @@ func (c *counting) Send(context.Context, chat.Address, chat.Outgoing, int) (chat
 }
 
 func TestAFullDiskRepeatsNoSend(t *testing.T) {
+	sendThroughRefusals(t, func(handle scheduler.Handler) scheduler.Handler { return handle })
+}
+
+// A cluster runs each handler as an attempt, in which one failed commit fails all later ones.
+func TestAFailedCommitDoesNotHoldAClustersOutbox(t *testing.T) {
+	sendThroughRefusals(t, func(handle scheduler.Handler) scheduler.Handler {
+		return func(ctx context.Context, work store.Work, nudge <-chan struct{}) (time.Time, error) {
+			return handle(store.Attempt(ctx), work, nudge)
+		}
+	})
+}
+
+func sendThroughRefusals(t *testing.T, wrap func(scheduler.Handler) scheduler.Handler) {
 	synctest.Test(t, func(t *testing.T) {
 		db, err := boltdb.Open(filepath.Join(t.TempDir(), "remora.db"))
 		if err != nil {
@@ -63,7 +76,7 @@ func TestAFullDiskRepeatsNoSend(t *testing.T) {
 		d := &delivery.Delivery{Store: records, Adapters: map[string]chat.Adapter{rig.Home.Platform: platform}, Log: slog.New(slog.DiscardHandler)}
 		ctx, cancel := context.WithTimeout(t.Context(), 2*time.Hour)
 		defer cancel()
-		_ = scheduler.New(records, map[store.Kind]scheduler.Handler{store.KindDeliver: d.Deliver, store.KindPanel: d.Panel}, d.Log).Run(ctx)
+		_ = scheduler.New(records, map[store.Kind]scheduler.Handler{store.KindDeliver: wrap(d.Deliver), store.KindPanel: wrap(d.Panel)}, d.Log).Run(ctx)
 		if n := platform.sends.Load(); n != 3 {
 			t.Errorf("two replies and a card took %d sends", n)
 		}
