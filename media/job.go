@@ -22,7 +22,6 @@ import (
 // nothing in the workspace: what it makes lies in a scratch folder until Close.
 type Job struct {
 	Sandbox   *sandbox.Sandbox
-	Budget    *sandbox.Budget
 	Workspace *workspace.Workspace
 	// For is whose turn it takes in the queue; by default the workspace's.
 	For string

@@ -61,7 +61,7 @@ func (p *plan) takes() time.Duration {
 
 // leaveRoom makes an encode lean if it would hold much of the budget for long, or would otherwise wait.
 func (j *Job) leaveRoom(p *plan, c *command) {
-	whole, free := j.Budget.Memory()
+	whole, free := j.Sandbox.Budget.Memory()
 	if !p.custom && slices.Contains(c.args, "libx264") && (c.memory > min(free, whole/2) || c.memory > whole/4 && c.takes > sandbox.ShortJob) {
 		c.lean, c.args = true, append(c.args, "-x264-params", leanX264)
 		c.memory += leanMemory(p.peak) - encodeMemory(p.peak)
@@ -113,7 +113,7 @@ func (j *Job) admit(ctx context.Context, c command, displace func()) (release fu
 		cost.Slots, cost.Time, cost.Displace = 1, c.takes, displace
 	}
 	waited := false
-	release, err = j.Budget.Acquire(ctx, cost, func(place int) {
+	release, err = j.Sandbox.Budget.Acquire(ctx, cost, func(place int) {
 		waited = true
 		j.report(queued(place))
 	})

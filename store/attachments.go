@@ -6,9 +6,9 @@ import (
 	"remora/internal/chat"
 )
 
-// Carried is the workspace file that a message in the chat stands for, so that a
+// MessageFile is the workspace file that a message in the chat stands for, so that a
 // reply to the message acts on that file rather than on the platform's copy.
-type Carried struct {
+type MessageFile struct {
 	Path string    `json:"path"`
 	Size int64     `json:"size"`
 	At   time.Time `json:"at"`
@@ -23,11 +23,17 @@ type Upload struct {
 }
 
 var (
-	// CarriedFiles is keyed by CarrierKey.
-	CarriedFiles = Table[string, Carried]{"carried"}
+	// MessageFiles is keyed by CarrierKey.
+	MessageFiles = NewTable[string]("carried", Rules[MessageFile]{
+		Forget:  Erased,
+		Expired: func(r MessageFile, _ Lives) bool { return time.Since(r.At) > 30*Day },
+	})
 	// Uploads is keyed by the link's token.
-	Uploads = Table[string, Upload]{"uploads"}
+	Uploads = NewTable[string]("uploads", Rules[Upload]{
+		Forget:  Erased,
+		Expired: func(r Upload, _ Lives) bool { return time.Since(r.Expires) > 0 },
+	})
 )
 
-// CarrierKey names a message within a chat's records.
-func CarrierKey(at chat.Address, ref string) string { return at.Chat + "/" + ref }
+// MessageKey names a message within a chat's records.
+func MessageKey(at chat.Address, ref string) string { return at.Chat + "/" + ref }

@@ -25,13 +25,19 @@ type Person struct {
 	Since time.Time `json:"since"`
 }
 
+// seenLife outlasts a platform's redelivery of an event, which ends after about a day.
+const seenLife = 3 * Day
+
 var (
 	// Settings is the chat's own record.
-	Settings = Single[Chat]{"chat"}
+	Settings = NewSingle("chat", Rules[Chat]{Forget: Kept, Lost: "settings"})
 	// Seen holds when each incoming event was first stored.
-	Seen = Table[string, time.Time]{"seen"}
+	Seen = NewTable[string]("seen", Rules[time.Time]{
+		Forget:  Kept,
+		Expired: func(r time.Time, _ Lives) bool { return time.Since(r) > seenLife },
+	})
 	// People is global.
-	People = Table[chat.UserID, Person]{"people"}
+	People = NewTable[chat.UserID]("people", Rules[Person]{Forget: Kept, Lost: "people"})
 	// Aliases is global. It maps the id that a moved chat's new address would get to the id it has.
-	Aliases = Table[chat.ID, chat.ID]{"aliases"}
+	Aliases = NewTable[chat.ID]("aliases", Rules[chat.ID]{Forget: Kept, Lost: "sessions"})
 )

@@ -31,4 +31,4 @@ func (c Checklist) String() string {
 }
 
 // Checklists holds one checklist a conversation.
-var Checklists = Table[chat.ConversationID, Checklist]{"checklists"}
+var Checklists = NewTable[chat.ConversationID]("checklists", Rules[Checklist]{Forget: Erased})

@@ -31,4 +31,4 @@ type ConsoleFile struct {
 }
 
 // ConsoleMessages is in the console's chat, under the empty key.
-var ConsoleMessages = Log[string, ConsoleMessage]{"console"}
+var ConsoleMessages = NewLog[string]("console", Rules[ConsoleMessage]{Forget: Erased, Lost: "history"})

@@ -2,11 +2,11 @@ package store
 
 import "time"
 
-// KindFilm is the work of cancelling a video that nobody waits for. Its key is the film's.
-const KindFilm Kind = "film"
+// KindVideoJob is the work of cancelling a video that nobody waits for. Its key is the film's.
+const KindVideoJob Kind = "film"
 
-// Film is a video that a provider is making.
-type Film struct {
+// VideoJob is a video that a provider is making.
+type VideoJob struct {
 	// Model is "provider/name".
 	Model string `json:"model"`
 	// Job, Status, Result and Cancel are the provider's own handles.
@@ -17,5 +17,8 @@ type Film struct {
 	Submitted time.Time `json:"submitted"`
 }
 
-// Films holds the jobs not yet collected, by the key of the call that submitted each.
-var Films = Table[string, Film]{"films"}
+// VideoJobs holds the jobs not yet collected, by the key of the call that submitted each.
+var VideoJobs = NewTable[string]("films", Rules[VideoJob]{
+	Forget:  Erased,
+	Expired: func(r VideoJob, _ Lives) bool { return time.Since(r.Submitted) > 30*Day },
+})

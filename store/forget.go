@@ -19,12 +19,7 @@ type Erasure struct {
 }
 
 // Erasing is zero unless the chat is being erased.
-var Erasing = Single[Erasure]{"erasing"}
-
-// contentLogs are emptied but for their counters, so that no old button or cursor comes to mean a new record.
-func contentLogs() []string {
-	return []string{History.name, Activity.name, Refusals.name, Notes.name, noteWords.name, ConsoleMessages.name, Outbox.name}
-}
+var Erasing = NewSingle("erasing", Rules[Erasure]{Forget: Kept})
 
 func isEntry(key string) bool { return strings.Contains(key, sep) }
 
@@ -43,38 +38,27 @@ func (tx *Tx) WithdrawUntil(at time.Time) {
 	}
 }
 
-// ForgetPosts removes, in the global scope, what a chat has put on the pools' boards.
-func (tx *Tx) ForgetPosts(id chat.ID) {
-	var keys []string
-	tx.do(func() error {
-		return tx.kv.Scan(PoolBoards.name+sep, PoolBoards.name+end, false, func(key string, raw []byte) bool {
-			if isEntry(key[len(PoolBoards.name+sep):]) {
-				if post, _ := decode[PoolPost](tx, key, raw); post.Chat == id {
-					keys = append(keys, key)
-				}
-			}
-			return tx.err == nil
-		})
-	})
-	tx.deleteAll(keys)
-}
-
-// ForgetContent removes the records of what was said and done in a chat that has
-// no active run. Its settings, schedules, secrets and spending stay.
+// ForgetContent empties the tables that are Erased, in a chat that has no active run.
+// Logs keep their counters, so that no old button or cursor comes to mean a new record.
 func (tx *Tx) ForgetContent() {
-	tx.discardMachines()
-	for _, log := range contentLogs() {
-		tx.deleteKeys(log, 0, isEntry)
-	}
-	for _, table := range []string{
-		Runs.name, Checklists.name, Menus.name, Forms.name, CarriedFiles.name,
-		Uploads.name, Panels.name, Posts.name, Mailings.name, Films.name, TreeUsage.name,
-		Workflows.name, underway.name, setAside,
-	} {
-		tx.deleteKeys(table, 0, func(string) bool { return true })
+	for _, table := range append(Tables(), Declared{Name: setAside, Forget: Erased}) {
+		if table.Forget == Erased {
+			tx.deleteKeys(table.Name, 0, table.isRecord)
+		}
 	}
 	for _, row := range Conversations.All(tx) {
 		Conversations.Put(tx, row.Key, Conversation{Epoch: row.Value.Epoch + 1, At: row.Value.At, Base: History.Last(tx, row.Key)})
+	}
+}
+
+// DeleteIf removes the records that match, under every key.
+func (l Log[K, V]) DeleteIf(tx *Tx, match func(V) bool) {
+	for _, key := range l.keys(tx) {
+		for _, entry := range l.After(tx, key, 0, 0) {
+			if match(entry.Value) {
+				l.Delete(tx, key, entry.Seq)
+			}
+		}
 	}
 }
 
@@ -101,12 +85,8 @@ func (tx *Tx) findKeys(table string, most int, match func(key string) bool) (key
 
 func (tx *Tx) deleteKeys(table string, most int, match func(key string) bool) int {
 	keys := tx.findKeys(table, most, match)
-	tx.deleteAll(keys)
-	return len(keys)
-}
-
-func (tx *Tx) deleteAll(keys []string) {
 	for _, key := range keys {
 		tx.do(func() error { return tx.kv.Delete(key) })
 	}
+	return len(keys)
 }

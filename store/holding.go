@@ -2,11 +2,11 @@ package store
 
 import "remora/internal/chat"
 
-// KindHolding is the work of checking that a chat's Holding still has its worker. It has no key.
-const KindHolding Kind = "holding"
+// KindLease is the work of checking that a chat's Holding still has its worker. It has no key.
+const KindLease Kind = "holding"
 
-// Holding is what a chat keeps in the memory of one of a cluster's workers.
-type Holding struct {
+// WorkerLease is what a chat keeps in the memory of one of a cluster's workers.
+type WorkerLease struct {
 	Worker string `json:"worker,omitempty"`
 	// At is where its loss is told.
 	At        chat.Address `json:"at,omitzero"`
@@ -14,5 +14,5 @@ type Holding struct {
 	Processes []string     `json:"processes,omitempty"`
 }
 
-// Held is zero unless a worker holds something of the chat's.
-var Held = Single[Holding]{"held"}
+// Lease is zero unless a worker holds something of the chat's.
+var Lease = NewSingle("held", Rules[WorkerLease]{Forget: Kept})

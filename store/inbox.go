@@ -101,13 +101,16 @@ type Request struct {
 
 var (
 	// Arrivals is each conversation's queue for intake.
-	Arrivals = Log[chat.ConversationID, Arrival]{"arrivals"}
+	Arrivals = NewLog[chat.ConversationID]("arrivals", Rules[Arrival]{Forget: Kept, Lost: "work"})
 	// Forms holds at most one form a conversation.
-	Forms = Table[chat.ConversationID, Form]{"forms"}
-	// Confided holds, by CarrierKey, when a message gave a secret, since the chat may still show it.
-	Confided = Table[string, time.Time]{"confided"}
+	Forms = NewTable[chat.ConversationID]("forms", Rules[Form]{
+		Forget:  Erased,
+		Expired: func(r Form, _ Lives) bool { return time.Since(r.Expires) > Day },
+	})
+	// SecretMessages holds, by CarrierKey, when a message gave a secret, since the chat may still show it.
+	SecretMessages = NewTable[string]("confided", Rules[time.Time]{Forget: Kept})
 	// Events is each conversation's queue for the agent.
-	Events = Log[chat.ConversationID, Event]{"events"}
+	Events = NewLog[chat.ConversationID]("events", Rules[Event]{Forget: Kept, Lost: "work"})
 )
 
 // Post queues an event for a conversation and wakes it.

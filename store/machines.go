@@ -26,10 +26,10 @@ type Machine struct {
 }
 
 // Machines holds a chat's remote sandboxes by label. At most one a service is not discarded.
-var Machines = Table[string, Machine]{"machines"}
+var Machines = NewTable[string]("machines", Rules[Machine]{Forget: Kept})
 
 // DiscardMachine has a remote sandbox deleted. Its record stays until the service has done so.
-func (tx *Tx) DiscardMachine(label string) {
+func DiscardMachine(tx *Tx, label string) {
 	if m, found := Machines.Get(tx, label); found && !m.Discarded {
 		m.Discarded, m.Used = true, time.Now()
 		Machines.Put(tx, label, m)
@@ -37,8 +37,17 @@ func (tx *Tx) DiscardMachine(label string) {
 	}
 }
 
-func (tx *Tx) discardMachines() {
+// DiscardAll has all of a chat's remote sandboxes deleted.
+func DiscardAll(tx *Tx) {
 	for _, row := range Machines.All(tx) {
-		tx.DiscardMachine(row.Key)
+		DiscardMachine(tx, row.Key)
 	}
+}
+
+func init() {
+	OnMend(func(tx *Tx) {
+		for _, row := range Machines.All(tx) {
+			tx.Wake(KindMachine, row.Key, time.Now())
+		}
+	})
 }

@@ -5,7 +5,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"remora/internal/chat"
 	"remora/locales"
@@ -84,20 +83,16 @@ func (tx *Tx) mend(gaps []Gap, behind bool, people Roster) Loss {
 	logs := tx.mendCounters()
 	loss.Messages = tx.mendConversations(gaps, logs[History.name])
 	reset := tx.mendSettings(gaps)
-	tx.mendNotes()
+	for _, mend := range menders {
+		mend(tx)
+	}
 	tx.wakeAll(logs)
 
-	kinds := map[string][]string{
-		"notes": {Notes.name}, "schedules": {Schedules.name}, "work": {Arrivals.name, Events.name, Outbox.name, Conversations.name},
-	}
 	// Its counter shows whether a history is whole.
-	if loss.Messages > 0 || slices.ContainsFunc(gaps, func(g Gap) bool { return g.Sure || g.holds(History.name+sep+"main") }) {
-		kinds["history"] = []string{History.name, ConsoleMessages.name}
-	}
-	if reset {
-		kinds["settings"] = []string{Settings.name}
-	}
-	loss.Kinds = kindsIn(gaps, kinds)
+	history := loss.Messages > 0 || slices.ContainsFunc(gaps, func(g Gap) bool { return g.Sure || g.holds(History.name+sep+"main") })
+	loss.Kinds = kindsIn(gaps, func(kind string) bool {
+		return !isGlobalLoss(kind) && (kind != "history" || history) && (kind != "settings" || reset)
+	})
 	if settings := Settings.Get(tx); len(loss.Kinds) > 0 && settings.Home.Platform != "" {
 		lang := settings.Language
 		text := locales.New("damage.lost").Markdown(lang) + "\n\n" + locales.New("damage.maybe").With("What", loss.What(lang)).Markdown(lang)
@@ -112,9 +107,9 @@ func (tx *Tx) mend(gaps []Gap, behind bool, people Roster) Loss {
 func (tx *Tx) mendGlobal(gaps []Gap, people Roster) Loss {
 	tx.mendCounters()
 	if format.Get(tx) == 0 {
-		format.Put(tx, len(migrations)+1)
+		format.Put(tx, Format())
 	}
-	loss := Loss{Kinds: kindsIn(gaps, map[string][]string{"people": {People.name}, "sessions": {Sessions.name, Aliases.name}})}
+	loss := Loss{Kinds: kindsIn(gaps, isGlobalLoss)}
 	if people == nil {
 		owned := slices.ContainsFunc(People.All(tx), func(row Row[chat.UserID, Person]) bool { return row.Value.Role == chat.Owner })
 		loss.Ownerless = !owned && slices.Contains(loss.Kinds, "people")
@@ -129,13 +124,15 @@ func (tx *Tx) mendGlobal(gaps []Gap, people Roster) Loss {
 	return loss
 }
 
-// kindsIn names the kinds whose tables the gaps touch. A sure loss in any other table is of "logs".
-func kindsIn(gaps []Gap, kinds map[string][]string) (found []string) {
+func isGlobalLoss(kind string) bool { return kind == "people" || kind == "sessions" }
+
+// kindsIn names the possible kinds of loss whose tables the gaps touch. A sure loss in any other table is of "logs".
+func kindsIn(gaps []Gap, possible func(kind string) bool) (found []string) {
 	for _, gap := range gaps {
 		before := len(found)
-		for kind, tables := range kinds {
-			if slices.ContainsFunc(tables, func(table string) bool { return gap.From < table+end && table+sep < gap.To }) {
-				found = append(found, kind)
+		for name, table := range declared {
+			if table.Lost != "" && possible(table.Lost) && gap.From < name+end && name+sep < gap.To {
+				found = append(found, table.Lost)
 			}
 		}
 		if gap.Sure && len(found) == before {
@@ -151,7 +148,7 @@ func (tx *Tx) mendCounters() map[string]map[string][]uint64 {
 	logs := map[string]map[string][]uint64{}
 	tx.do(func() error {
 		return tx.kv.Scan("\x01", "\xff", false, func(key string, _ []byte) bool {
-			if parts := strings.Split(key, sep); len(parts) == 3 && len(parts[2]) == 16 && parts[0] != noteWords.name {
+			if parts := strings.Split(key, sep); len(parts) == 3 && len(parts[2]) == 16 && declared[parts[0]].IsLog {
 				if seq, err := strconv.ParseUint(parts[2], 16, 64); err == nil {
 					if logs[parts[0]] == nil {
 						logs[parts[0]] = map[string][]uint64{}
@@ -164,13 +161,14 @@ func (tx *Tx) mendCounters() map[string]map[string][]uint64 {
 	})
 	for name, keys := range logs {
 		for key, seqs := range keys {
-			Log[string, struct{}]{name}.raise(tx, key, slices.Max(seqs))
+			Log[string, struct{}]{name}.Raise(tx, key, slices.Max(seqs))
 		}
 	}
 	return logs
 }
 
-func (l Log[K, V]) raise(tx *Tx, key K, least uint64) {
+// Raise keeps the log from giving out a number up to least.
+func (l Log[K, V]) Raise(tx *Tx, key K, least uint64) {
 	if l.Last(tx, key) < least {
 		l.counter().Put(tx, key, least)
 	}
@@ -189,7 +187,7 @@ func (tx *Tx) mendConversations(gaps []Gap, histories map[string][]uint64) (miss
 		}
 	}
 	for _, row := range Conversations.All(tx) {
-		History.raise(tx, row.Key, row.Value.Base)
+		History.Raise(tx, row.Key, row.Value.Base)
 		for seq := range min(History.Last(tx, row.Key), mostCounted) {
 			key := History.name + sep + entryKey(row.Key, seq+1)
 			if _, kept := slices.BinarySearch(histories[string(row.Key)], seq+1); !kept && slices.ContainsFunc(gaps, func(g Gap) bool { return g.holds(key) }) {
@@ -216,23 +214,6 @@ func (tx *Tx) mendSettings(gaps []Gap) (reset bool) {
 	}
 	Settings.Put(tx, settings)
 	return true
-}
-
-// mendNotes lists exactly the notes that are left. One whose searchable form was lost gets a plain one.
-func (tx *Tx) mendNotes() {
-	listed := map[uint64]bool{}
-	tx.ScanNotes(func(id uint64, _ []byte) { listed[id] = true })
-	for _, note := range Notes.After(tx, "", 0, 0) {
-		if !listed[note.Seq] {
-			words := strings.FieldsFunc(strings.ToLower(note.Value.Text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-			tx.setWords(note.Seq, " "+strings.Join(words, " ")+" ")
-		}
-		delete(listed, note.Seq)
-	}
-	for id := range listed {
-		Notes.raise(tx, "", id)
-		tx.setWords(id, "")
-	}
 }
 
 // stopStrandedRuns ends the runs that wait for something lost, and those that might repeat a call whose start was lost.
@@ -274,17 +255,6 @@ func (tx *Tx) wakeAll(logs map[string]map[string][]uint64) {
 		if row.Value.Run != nil {
 			tx.Wake(KindAdvance, string(row.Key), now)
 		}
-	}
-	for _, row := range Schedules.All(tx) {
-		tx.Plan(row.Key, row.Value)
-	}
-	for _, row := range Workflows.All(tx) {
-		if tx.SaveWorkflow(row.Value); row.Value.Ended.IsZero() {
-			tx.Wake(KindWorkflow, row.Key, now)
-		}
-	}
-	for _, row := range Machines.All(tx) {
-		tx.Wake(KindMachine, row.Key, now)
 	}
 	if !Erasing.Get(tx).Asked.IsZero() {
 		tx.Wake(KindForget, "", now)

@@ -11,6 +11,9 @@ import (
 // MenuLife is how long buttons work unless their menu says otherwise.
 const MenuLife = 24 * time.Hour
 
+// cardLife keeps an expired menu and its message a while, so that a press can be told "expired" rather than "unknown".
+const cardLife = 7 * Day
+
 // Choice is what a button does. It stays on the server.
 type Choice struct {
 	Action string `json:"action"`
@@ -57,7 +60,10 @@ type Menu struct {
 }
 
 // Menus holds menus by id.
-var Menus = Table[string, Menu]{"menus"}
+var Menus = NewTable[string]("menus", Rules[Menu]{
+	Forget:  Erased,
+	Expired: func(r Menu, _ Lives) bool { return time.Since(r.Expires) > cardLife },
+})
 
 // Offer saves a menu under an id from chat.NewToken, and returns its buttons.
 func (tx *Tx) Offer(id string, menu Menu, rows ...[]Option) [][]chat.Button {

@@ -16,7 +16,10 @@ var migrations []migration
 
 // format is kept globally, and in each chat that a migration has reached, so that
 // an interrupted upgrade goes on where it stopped.
-var format = Single[int]{"format"}
+var format = NewSingle("format", Rules[int]{Forget: Kept})
+
+// Format is the number of the format that this program writes.
+func Format() int { return len(migrations) + 1 }
 
 func (s *Store) migrate(ctx context.Context, steps []migration) error {
 	current, found := len(steps)+1, 0

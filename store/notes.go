@@ -2,10 +2,12 @@ package store
 
 import (
 	"bytes"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"remora/internal/chat"
 )
@@ -28,54 +30,71 @@ func (n Note) MayDelete(user chat.User, in Chat) bool {
 
 var (
 	// Notes is under the empty key. Add and remove them with AddNote and DeleteNote.
-	Notes = Log[string, Note]{"notes"}
+	Notes = NewLog[string]("notes", Rules[Note]{Forget: Erased, Lost: "notes", Counted: "memory notes"})
 	// noteWords holds the notes' searchable forms apart, so that a search decodes
 	// nothing. An entry has those of notesABlock ids in a row, joined by "|".
-	noteWords = Log[string, string]{"note_words"}
+	noteWords = NewTable[string]("note_words", Rules[string]{Forget: Erased})
 )
 
 // notesABlock is part of the stored format.
 const notesABlock = 32
 
+func blockKey(id uint64) string { return fmt.Sprintf("\x1f%016x", id/notesABlock) }
+
 // AddNote saves a note and returns its id. Its words hold no "|" and nothing that JSON escapes.
-func (tx *Tx) AddNote(note Note, words string) uint64 {
+func AddNote(tx *Tx, note Note, words string) uint64 {
 	id := Notes.Append(tx, "", note)
-	tx.setWords(id, words)
+	setWords(tx, id, words)
 	return id
 }
 
 // DeleteNote removes a note, if there is one.
-func (tx *Tx) DeleteNote(id uint64) {
+func DeleteNote(tx *Tx, id uint64) {
 	Notes.Delete(tx, "", id)
-	tx.setWords(id, "")
+	setWords(tx, id, "")
 }
 
-func (tx *Tx) setWords(id uint64, words string) {
-	block, _ := noteWords.Get(tx, "", id/notesABlock)
+func setWords(tx *Tx, id uint64, words string) {
+	block, _ := noteWords.Get(tx, blockKey(id))
 	slots := make([]string, notesABlock)
 	copy(slots, strings.Split(block, "|"))
 	slots[id%notesABlock] = words
 	if block = strings.TrimRight(strings.Join(slots, "|"), "|"); block == "" {
-		noteWords.Delete(tx, "", id/notesABlock)
+		noteWords.Delete(tx, blockKey(id))
 	} else {
-		noteWords.Put(tx, "", id/notesABlock, block)
+		noteWords.Put(tx, blockKey(id), block)
 	}
 }
 
 // ScanNotes visits every note's words, newest first. The visitor must not keep them or use the Tx.
-func (tx *Tx) ScanNotes(visit func(id uint64, words []byte)) {
-	from := noteWords.name + sep + sep
+func ScanNotes(tx *Tx, visit func(id uint64, words []byte)) {
 	var slots [][]byte
-	tx.do(func() error {
-		return tx.kv.Scan(from, noteWords.name+sep+end, true, func(key string, quoted []byte) bool {
-			block, _ := strconv.ParseUint(key[len(from):], 16, 64)
-			slots = slices.AppendSeq(slots[:0], bytes.SplitSeq(bytes.Trim(quoted, `"`), []byte("|")))
-			for i, words := range slices.Backward(slots) {
-				if len(words) > 0 {
-					visit(block*notesABlock+uint64(i), words)
-				}
+	noteWords.ScanRaw(tx, func(key string, quoted []byte) {
+		block, _ := strconv.ParseUint(strings.TrimPrefix(key, "\x1f"), 16, 64)
+		slots = slices.AppendSeq(slots[:0], bytes.SplitSeq(bytes.Trim(quoted, `"`), []byte("|")))
+		for i, words := range slices.Backward(slots) {
+			if len(words) > 0 {
+				visit(block*notesABlock+uint64(i), words)
 			}
-			return true
-		})
+		}
 	})
+}
+
+func init() { OnMend(mendNotes) }
+
+// mendNotes lists exactly the notes that are left. One whose searchable form was lost gets a plain one.
+func mendNotes(tx *Tx) {
+	listed := map[uint64]bool{}
+	ScanNotes(tx, func(id uint64, _ []byte) { listed[id] = true })
+	for _, note := range Notes.After(tx, "", 0, 0) {
+		if !listed[note.Seq] {
+			words := strings.FieldsFunc(strings.ToLower(note.Value.Text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+			setWords(tx, note.Seq, " "+strings.Join(words, " ")+" ")
+		}
+		delete(listed, note.Seq)
+	}
+	for id := range listed {
+		Notes.Raise(tx, "", id)
+		setWords(tx, id, "")
+	}
 }

@@ -8,8 +8,8 @@ import (
 	"remora/internal/chat"
 )
 
-// Letter is a message in the outbox.
-type Letter struct {
+// OutboxItem is a message in the outbox.
+type OutboxItem struct {
 	To      chat.Address  `json:"to"`
 	Message chat.Outgoing `json:"message"`
 	// Name, if set, makes a later letter of that name and address an edit of this one.
@@ -44,10 +44,10 @@ type Posted struct {
 
 // Refusal records a letter that the platform would not take, or never confirmed.
 type Refusal struct {
-	At     time.Time `json:"at"`
-	Letter Letter    `json:"letter"`
-	Reason string    `json:"reason"`
-	Gone   bool      `json:"gone,omitempty"`
+	At     time.Time  `json:"at"`
+	Item   OutboxItem `json:"letter"`
+	Reason string     `json:"reason"`
+	Gone   bool       `json:"gone,omitempty"`
 }
 
 // Panel is a best-effort message that is edited in place, such as a step card.
@@ -64,15 +64,26 @@ type Panel struct {
 	Stop string `json:"stop,omitempty"`
 }
 
+const refusalsKept = 100
+
 var (
 	// Outbox is a queue for each address.
-	Outbox = Log[string, Letter]{"outbox"}
+	Outbox = NewLog[string]("outbox", Rules[OutboxItem]{Forget: Erased, Lost: "work"})
 	// Posts is keyed by a letter's address and name.
-	Posts = Table[string, Posted]{"posts"}
+	Posts = NewTable[string]("posts", Rules[Posted]{
+		Forget:  Erased,
+		Expired: func(r Posted, _ Lives) bool { return time.Since(r.At) > cardLife },
+	})
 	// Refusals is under the empty key.
-	Refusals = Log[string, Refusal]{"refusals"}
+	Refusals = NewLog[string]("refusals", Rules[Refusal]{
+		Forget: Erased, Newest: refusalsKept,
+		Expired: func(r Refusal, lives Lives) bool { return time.Since(r.At) > lives.Logs },
+	})
 	// Panels is keyed by name.
-	Panels = Table[string, Panel]{"panels"}
+	Panels = NewTable[string]("panels", Rules[Panel]{
+		Forget:  Erased,
+		Expired: func(r Panel, _ Lives) bool { return time.Since(r.Changed) > cardLife },
+	})
 )
 
 // Send queues a message.
@@ -80,11 +91,11 @@ func (tx *Tx) Send(to chat.Address, msg chat.Outgoing) { tx.SendNamed(to, "", ms
 
 // SendNamed queues a message, or an edit of the one sent to that address under that name.
 func (tx *Tx) SendNamed(to chat.Address, name string, msg chat.Outgoing) {
-	tx.Queue(Letter{To: to, Message: msg, Name: name})
+	tx.Queue(OutboxItem{To: to, Message: msg, Name: name})
 }
 
 // Queue puts a letter at the end of its address's outbox.
-func (tx *Tx) Queue(letter Letter) {
+func (tx *Tx) Queue(letter OutboxItem) {
 	letter.Queued = time.Now()
 	Outbox.Append(tx, letter.To.String(), letter)
 	tx.Wake(KindDeliver, letter.To.String(), letter.Queued)

@@ -17,7 +17,7 @@ type JoinRequest struct {
 }
 
 // JoinRequests is global.
-var JoinRequests = Table[chat.UserID, JoinRequest]{"join_requests"}
+var JoinRequests = NewTable[chat.UserID]("join_requests", Rules[JoinRequest]{Forget: Kept})
 
 // PairingCode is global, and empty once it has been used.
-var PairingCode = Single[string]{"pairing_code"}
+var PairingCode = NewSingle("pairing_code", Rules[string]{Forget: Kept})

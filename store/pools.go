@@ -20,7 +20,12 @@ type PoolPost struct {
 
 var (
 	// PoolBoards is global, by pool.
-	PoolBoards = Log[string, PoolPost]{"pool_boards"}
+	PoolBoards = NewLog[string]("pool_boards", Rules[PoolPost]{Forget: Kept})
 	// PoolCursors holds the last post that a chat has read, by pool and profile.
-	PoolCursors = Table[string, uint64]{"pool_cursors"}
+	PoolCursors = NewTable[string]("pool_cursors", Rules[uint64]{Forget: Kept})
 )
+
+// ForgetPosts removes, in the global scope, what a chat has put on the boards.
+func ForgetPosts(tx *Tx, id chat.ID) {
+	PoolBoards.DeleteIf(tx, func(post PoolPost) bool { return post.Chat == id })
+}

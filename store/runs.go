@@ -74,6 +74,8 @@ type Terms struct {
 	MaxSteps int    `json:"max_steps,omitempty"`
 	// Scheduled marks the descendants of a scheduled run.
 	Scheduled bool `json:"scheduled,omitempty"`
+	// Recurring marks a scheduled run whose schedule will start another.
+	Recurring bool `json:"recurring,omitempty"`
 	// Scopes are lists of tool selectors; a tool must match every list.
 	Scopes [][]string `json:"scopes,omitempty"`
 	// Caller names the program that asks from outside the chat, for its cards.
@@ -105,9 +107,9 @@ type Run struct {
 	// Direct runs make given calls and ask no model.
 	Direct bool `json:"direct,omitempty"`
 	// Calls are those of the model's latest reply, until all have results.
-	Calls    []Call    `json:"calls,omitempty"`
-	Grants   []string  `json:"grants,omitempty"`
-	Products []Product `json:"products,omitempty"`
+	Calls    []Call       `json:"calls,omitempty"`
+	Grants   []string     `json:"grants,omitempty"`
+	Products []ResultFile `json:"products,omitempty"`
 	// Card holds the latest steps; Folded counts those before them.
 	Card     []chat.Step `json:"card,omitempty"`
 	Folded   int         `json:"folded,omitempty"`
@@ -159,6 +161,30 @@ func (r *Run) Root() string {
 		return r.Terms.Parent.Root
 	}
 	return r.ID
+}
+
+// Job ties a run, and its sub-agents, to the background work that started it.
+type Job struct {
+	Workflow string `json:"workflow"`
+	Account  string `json:"account"`
+	// Label tells a person who is asking.
+	Label string `json:"label"`
+}
+
+// Job returns nil unless the run is background work.
+func (r *Run) Job() *Job {
+	if r.Terms.Parent == nil {
+		return nil
+	}
+	return r.Terms.Parent.Job
+}
+
+// Account is the key under which the run's spending meets the cap on a run.
+func (r *Run) Account() string {
+	if job := r.Job(); job != nil {
+		return job.Account
+	}
+	return r.Root()
 }
 
 // CallState is how far a call has come.
@@ -227,8 +253,8 @@ type Card struct {
 	Scope string `json:"scope,omitempty"`
 }
 
-// Product is a file that a tool made for the person.
-type Product struct {
+// ResultFile is a file that a tool made for the person.
+type ResultFile struct {
 	// Source is its path in the workspace, and Stamp its size and time there.
 	Source  string        `json:"source"`
 	Stamp   string        `json:"stamp"`
@@ -256,8 +282,8 @@ type RunSummary struct {
 	Changed bool     `json:"changed,omitempty"` // there is something to undo
 }
 
-// Act is one call in the activity log.
-type Act struct {
+// ActivityEntry is one call in the activity log.
+type ActivityEntry struct {
 	At           time.Time           `json:"at"`
 	Conversation chat.ConversationID `json:"conversation"`
 	Run          string              `json:"run"`
@@ -277,13 +303,21 @@ type Act struct {
 	Cost *float64 `json:"cost,omitempty"`
 }
 
+const activityKept = 5000
+
 var (
 	// Conversations holds each conversation's state and its active run.
-	Conversations = Table[chat.ConversationID, Conversation]{"conversations"}
+	Conversations = NewTable[chat.ConversationID]("conversations", Rules[Conversation]{Forget: Kept, Lost: "work"})
 	// History holds each conversation's transcript.
-	History = Log[chat.ConversationID, transcript.Message]{"history"}
+	History = NewLog[chat.ConversationID]("history", Rules[transcript.Message]{Forget: Erased, Lost: "history", Counted: "history"})
 	// Runs holds ended runs by id, except plain answers to a message.
-	Runs = Table[string, RunSummary]{"runs"}
+	Runs = NewTable[string]("runs", Rules[RunSummary]{
+		Forget:  Erased,
+		Expired: func(r RunSummary, lives Lives) bool { return time.Since(r.Ended) > lives.Runs },
+	})
 	// Activity is the chat's log of calls, under the empty key.
-	Activity = Log[string, Act]{"activity"}
+	Activity = NewLog[string]("activity", Rules[ActivityEntry]{
+		Forget: Erased, Newest: activityKept,
+		Expired: func(r ActivityEntry, lives Lives) bool { return time.Since(r.At) > lives.Logs },
+	})
 )

@@ -37,41 +37,6 @@ type Schedule struct {
 	Quiet bool `json:"quiet,omitempty"`
 }
 
-// Digest says what a digest is made of.
-type Digest struct {
-	Sources []Source `json:"sources"`
-	// Region is a country's two-letter code.
-	Region string `json:"region,omitempty"`
-	// Count is the most stories a source.
-	Count   int  `json:"count,omitempty"`
-	Summary bool `json:"summary,omitempty"`
-	// Videos is how many of the top videos follow it.
-	Videos int `json:"videos,omitempty"`
-}
-
-// Source is a platform, narrowed by a feed's address, a creator or a search.
-type Source struct {
-	Platform string `json:"platform"`
-	Query    string `json:"query,omitempty"`
-}
-
-// DigestMemory is what a chat's digests have seen, by short hashes.
-type DigestMemory struct {
-	Stories map[string]Sighting `json:"stories,omitempty"`
-	// Read holds the day that each source was last read, and Named the day that its outage was last mentioned.
-	Read  map[string]int `json:"read,omitempty"`
-	Named map[string]int `json:"named,omitempty"`
-}
-
-// Sighting is a story's last appearance. A chat has up to some thousands, hence the short names.
-type Sighting struct {
-	Source string `json:"s"`
-	// Day counts from 1970.
-	Day  int  `json:"d"`
-	Rank int  `json:"r,omitempty"`
-	Sent bool `json:"t,omitempty"`
-}
-
 // Mailing is a reminder or digest as it was sent, so that a model can be asked about it.
 type Mailing struct {
 	At      time.Time `json:"at"`
@@ -80,12 +45,10 @@ type Mailing struct {
 }
 
 var (
-	// Schedules holds a chat's schedules by id. Write them with Tx.Plan and Tx.Unplan.
-	Schedules = Table[string, Schedule]{"schedules"}
-	// Digested is shared by a chat's digests.
-	Digested = Single[DigestMemory]{"digested"}
+	// Schedules holds a chat's schedules by id. Write them with Plan and Unplan.
+	Schedules = NewTable[string]("schedules", Rules[Schedule]{Forget: Kept, Lost: "schedules", Counted: "schedules"})
 	// Mailings holds each conversation's latest.
-	Mailings = Table[chat.ConversationID, Mailing]{"mailings"}
+	Mailings = NewTable[chat.ConversationID]("mailings", Rules[Mailing]{Forget: Erased})
 )
 
 // Due returns when the schedule next needs firing, or the zero time.
@@ -100,7 +63,7 @@ func (s Schedule) Due() time.Time {
 }
 
 // Plan saves a schedule and moves its place among the due work.
-func (tx *Tx) Plan(id string, s Schedule) {
+func Plan(tx *Tx, id string, s Schedule) {
 	Schedules.Put(tx, id, s)
 	tx.SetDue(KindSchedule, id, s.Due())
 	if !s.Due().IsZero() {
@@ -109,7 +72,15 @@ func (tx *Tx) Plan(id string, s Schedule) {
 }
 
 // Unplan removes a schedule.
-func (tx *Tx) Unplan(id string) {
+func Unplan(tx *Tx, id string) {
 	Schedules.Delete(tx, id)
 	tx.SetDue(KindSchedule, id, time.Time{})
+}
+
+func init() {
+	OnMend(func(tx *Tx) {
+		for _, row := range Schedules.All(tx) {
+			Plan(tx, row.Key, row.Value)
+		}
+	})
 }

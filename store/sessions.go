@@ -37,7 +37,7 @@ type OpenCall struct {
 
 var (
 	// Sessions is global, by id.
-	Sessions = Table[string, Session]{"sessions"}
+	Sessions = NewTable[string]("sessions", Rules[Session]{Forget: Kept, Lost: "sessions"})
 	// OpenCalls is a chat's, by session id.
-	OpenCalls = Table[string, SessionCalls]{"open_calls"}
+	OpenCalls = NewTable[string]("open_calls", Rules[SessionCalls]{Forget: Kept})
 )

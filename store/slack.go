@@ -21,7 +21,7 @@ type SlackPreview struct {
 
 var (
 	// SlackThreads is global, by "channel/thread".
-	SlackThreads = Table[string, SlackThread]{"slack-threads"}
+	SlackThreads = NewTable[string]("slack-threads", Rules[SlackThread]{Forget: Kept})
 	// SlackPreviews is global, by draft.
-	SlackPreviews = Table[string, SlackPreview]{"slack-previews"}
+	SlackPreviews = NewTable[string]("slack-previews", Rules[SlackPreview]{Forget: Kept})
 )

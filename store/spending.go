@@ -38,7 +38,10 @@ type Pause struct {
 
 var (
 	// Spending is keyed by day and person. A chat has its own; the global one is kept only for what a daily cap binds.
-	Spending = Table[string, Spent]{"spending"}
+	Spending = NewTable[string]("spending", Rules[Spent]{
+		Forget:  Kept,
+		Expired: func(r Spent, _ Lives) bool { return time.Since(r.Day) > 31*Day },
+	})
 	// TreeUsage holds what an active run and all its descendants have spent, by its id.
-	TreeUsage = Table[string, Tree]{"tree_usage"}
+	TreeUsage = NewTable[string]("tree_usage", Rules[Tree]{Forget: Erased})
 )

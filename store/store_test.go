@@ -75,12 +75,12 @@ func TestLogsKeepTheirKeysApartAndNeverReuseNumbers(t *testing.T) {
 	must(t, err)
 	must(t, s.Update(t.Context(), "a", func(tx *store.Tx) error {
 		for range 20 {
-			store.Activity.Append(tx, "thread-1", store.Act{Tool: "one"})
-			store.Activity.Append(tx, "thread-12", store.Act{Tool: "twelve"})
+			store.Activity.Append(tx, "thread-1", store.ActivityEntry{Tool: "one"})
+			store.Activity.Append(tx, "thread-12", store.ActivityEntry{Tool: "twelve"})
 		}
 		store.Activity.Trim(tx, "thread-1", 3)
 		store.Activity.Delete(tx, "thread-1", 20)
-		store.Activity.Append(tx, "thread-1", store.Act{Tool: "one"})
+		store.Activity.Append(tx, "thread-1", store.ActivityEntry{Tool: "one"})
 		all, newest := store.Activity.After(tx, "thread-1", 0, 0), store.Activity.Newest(tx, "thread-1", 2)
 		if len(all) != 3 || all[0].Seq != 18 || len(newest) != 2 || newest[0].Seq != 21 || newest[1].Seq != 19 {
 			t.Errorf("all %v, newest %v", all, newest)

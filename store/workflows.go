@@ -87,39 +87,18 @@ type Waiter struct {
 	After *uint64 `json:"after,omitempty"`
 }
 
-// Job ties a node's run, and that run's sub-agents, to their workflow.
-type Job struct {
-	Workflow string `json:"workflow"`
-	Account  string `json:"account"`
-	// Label tells a person who is asking.
-	Label string `json:"label"`
-}
-
-// Job returns nil unless the run is background work.
-func (r *Run) Job() *Job {
-	if r.Terms.Parent == nil {
-		return nil
-	}
-	return r.Terms.Parent.Job
-}
-
-// Account is the key under which the run's spending meets the cap on a run.
-func (r *Run) Account() string {
-	if job := r.Job(); job != nil {
-		return job.Account
-	}
-	return r.Root()
-}
-
 var (
 	// Workflows holds workflows by id.
-	Workflows = Table[string, Workflow]{"workflows"}
+	Workflows = NewTable[string]("workflows", Rules[Workflow]{
+		Forget:  Erased,
+		Expired: func(r Workflow, lives Lives) bool { return !r.Ended.IsZero() && time.Since(r.Ended) > lives.Runs },
+	})
 	// underway lists those that have not ended, so that a turn need not read the others.
-	underway = Single[[]string]{"workflows_underway"}
+	underway = NewSingle("workflows_underway", Rules[[]string]{Forget: Erased})
 )
 
 // SaveWorkflow writes a workflow.
-func (tx *Tx) SaveWorkflow(w Workflow) {
+func SaveWorkflow(tx *Tx, w Workflow) {
 	Workflows.Put(tx, w.ID, w)
 	ids := underway.Get(tx)
 	switch i := slices.Index(ids, w.ID); {
@@ -131,11 +110,22 @@ func (tx *Tx) SaveWorkflow(w Workflow) {
 }
 
 // Underway returns the workflows that have not ended, oldest first.
-func (tx *Tx) Underway() (list []Workflow) {
+func Underway(tx *Tx) (list []Workflow) {
 	for _, id := range underway.Get(tx) {
 		if w, ok := Workflows.Get(tx, id); ok {
 			list = append(list, w)
 		}
 	}
 	return list
+}
+
+func init() {
+	OnMend(func(tx *Tx) {
+		for _, row := range Workflows.All(tx) {
+			SaveWorkflow(tx, row.Value)
+			if row.Value.Ended.IsZero() {
+				tx.Wake(KindWorkflow, row.Key, time.Now())
+			}
+		}
+	})
 }

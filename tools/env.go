@@ -8,8 +8,10 @@ import (
 
 	"remora/approvals"
 	"remora/internal/chat"
+	"remora/internal/pricing"
 	"remora/internal/profile"
 	"remora/internal/sandbox"
+	"remora/internal/secrets"
 	"remora/internal/workspace"
 	"remora/locales"
 	"remora/store"
@@ -46,7 +48,11 @@ type Env struct {
 	Workspace *workspace.Workspace
 	Sandbox   *sandbox.Sandbox
 	Records   Records
-	Services  Services
+	// Secrets are looked up under Chat.
+	Secrets *secrets.Vault
+	// Tills opens the till of a call.
+	Tills    func(*Env) pricing.Till
+	Services Services
 
 	// Progress puts a line on the step card. It never blocks.
 	Progress func(locales.Text)

@@ -3,7 +3,6 @@ package tools
 import (
 	"context"
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -21,40 +20,65 @@ type Capability struct {
 	Brief func(ctx context.Context, env *Env) string
 }
 
-// Both are written only during init.
-var (
-	registry     []*Tool // by name
-	capabilities = map[string]Capability{}
-)
+// Catalog holds a bot's tools. It is filled before the bot starts.
+type Catalog struct {
+	tools        Set
+	capabilities []Capability
+}
 
-// RegisterCapability adds a capability. Call it from init.
-func RegisterCapability(c Capability) {
-	if _, taken := capabilities[c.Name]; taken {
-		panic("capability registered twice: " + c.Name)
+// registered is written only during init.
+var registered Catalog
+
+// RegisterCapability adds a capability whose Brief, if any, needs nothing but the Env. Call it from init.
+func RegisterCapability(c Capability) { registered.addCapability(c) }
+
+// NewCatalog starts with all that has registered itself.
+func NewCatalog() *Catalog {
+	c := &Catalog{}
+	c.Add(Bundle{Capabilities: registered.capabilities, Tools: registered.tools})
+	return c
+}
+
+// Add takes in a bundle's tools and capabilities. A name that is taken panics.
+func (c *Catalog) Add(b Bundle) {
+	for _, capability := range b.Capabilities {
+		c.addCapability(capability)
 	}
-	capabilities[c.Name] = c
+	for _, tool := range b.Tools {
+		own := *tool
+		c.add(&own)
+	}
+	for _, tool := range c.tools {
+		tool.optIn = slices.ContainsFunc(c.capabilities, func(its Capability) bool { return its.Name == tool.Capability && its.OptIn })
+	}
 }
 
-// Capabilities lists the capabilities by name.
-func Capabilities() []Capability {
-	return slices.SortedFunc(maps.Values(capabilities), func(a, b Capability) int { return strings.Compare(a.Name, b.Name) })
+func (c *Catalog) addCapability(added Capability) {
+	at, taken := slices.BinarySearchFunc(c.capabilities, added, func(a, b Capability) int { return strings.Compare(a.Name, b.Name) })
+	if taken {
+		panic("capability registered twice: " + added.Name)
+	}
+	c.capabilities = slices.Insert(c.capabilities, at, added)
 }
 
-func add(tool *Tool) {
+func (c *Catalog) add(tool *Tool) {
 	for _, name := range append([]string{tool.Name}, tool.Aliases...) {
-		if Set(registry).Find(name) != nil {
+		if c.tools.Find(name) != nil {
 			panic("tool registered twice: " + name)
 		}
 	}
-	at, _ := slices.BinarySearchFunc(registry, tool, func(a, b *Tool) int { return strings.Compare(a.Name, b.Name) })
-	registry = slices.Insert(registry, at, tool)
+	at, _ := slices.BinarySearchFunc(c.tools, tool, func(a, b *Tool) int { return strings.Compare(a.Name, b.Name) })
+	c.tools = slices.Insert(c.tools, at, tool)
 }
+
+// Capabilities lists the capabilities by name.
+func (c *Catalog) Capabilities() []Capability { return slices.Clone(c.capabilities) }
+
+// Tools returns every tool.
+func (c *Catalog) Tools() Set { return slices.Clone(c.tools) }
 
 // Set is a list of tools in order of name.
 type Set []*Tool
-
-// All returns every tool.
-func All() Set { return slices.Clone(registry) }
 
 // Find returns the tool with a name or alias, or nil.
 func (s Set) Find(name string) *Tool {
@@ -76,9 +100,9 @@ func (s Set) Select(selectors []string) Set {
 }
 
 // CheckSelectors names the first selector that matches no tool.
-func CheckSelectors(selectors []string) error {
+func (c *Catalog) CheckSelectors(selectors []string) error {
 	for _, selector := range selectors {
-		if len(Set(registry).Select([]string{selector})) == 0 {
+		if len(c.tools.Select([]string{selector})) == 0 {
 			return fmt.Errorf("the tool selector %q matches nothing; `remora tools` lists the tools", selector)
 		}
 	}
@@ -93,7 +117,7 @@ func (t *Tool) Names() []string {
 func (t *Tool) matches(selector string) bool {
 	switch selector {
 	case "@default":
-		return !capabilities[t.Capability].OptIn
+		return !t.optIn
 	case "@minimal":
 		return slices.Contains([]string{"core", "introspection", "fs", "pool"}, t.Capability)
 	}

@@ -8,11 +8,8 @@ import (
 	"remora/store"
 )
 
-// Tills is the service that opens a call's till.
-type Tills func(*Env) pricing.Till
-
 // Till is the one way to a paid service. What it returns goes into Result.Usage.
-func (e *Env) Till() pricing.Till { return Service[Tills](e.Services)(e) }
+func (e *Env) Till() pricing.Till { return e.Tills(e) }
 
 // ErrDeclined refuses a call whose like the person has just denied.
 var ErrDeclined = errors.New("the user denied an earlier call of this kind, so this one was dropped too. Do not try it another way")

@@ -10,10 +10,16 @@ import (
 	"remora/store"
 )
 
-// ChildTerms returns the terms of a run that this one starts or schedules, under another profile
+// Children sets the bounds of the runs that a call starts or schedules.
+type Children struct {
+	Profiles *profile.Set
+	Models   Models
+}
+
+// Terms returns the terms of a run that this one starts or schedules, under another profile
 // or, with no name, its own. That run gets no tool, no file and no looser mode than this one has.
 // The caller sets Origin, Parent and MaxSteps.
-func (e *Env) ChildTerms(profileName string) (store.Terms, error) {
+func (c Children) Terms(e *Env, profileName string) (store.Terms, error) {
 	own := e.Run.Terms
 	terms := store.Terms{
 		Profile: cmp.Or(profileName, own.Profile), Within: slices.Clone(own.Within), Model: own.Model, Mode: string(e.Mode),
@@ -35,10 +41,10 @@ func (e *Env) ChildTerms(profileName string) (store.Terms, error) {
 	if profileName == "" {
 		return terms, nil
 	}
-	p, err := Service[*profile.Set](e.Services).Find(profileName)
+	p, err := c.Profiles.Find(profileName)
 	if p.Model != "" {
 		terms.Model = ""
-	} else if Service[Models](e.Services).IsLocal(e.Settings.Model) {
+	} else if c.Models.IsLocal(e.Settings.Model) {
 		// The bot's default may be a hosted one.
 		terms.Model = e.Settings.Model
 	}
@@ -46,13 +52,13 @@ func (e *Env) ChildTerms(profileName string) (store.Terms, error) {
 }
 
 // AskBeforeLeaving makes a call ask an owner if it gives work from a local model to a run on a hosted one.
-func (e *Env) AskBeforeLeaving(a *Assessment, terms store.Terms) {
+func (c Children) AskBeforeLeaving(e *Env, a *Assessment, terms store.Terms) {
 	model := terms.Model
 	if model == "" && terms.Profile != e.Run.Terms.Profile {
-		p, _ := Service[*profile.Set](e.Services).Find(terms.Profile)
+		p, _ := c.Profiles.Find(terms.Profile)
 		model = p.Model
 	}
-	if models := Service[Models](e.Services); model != "" && models.IsLocal(e.Settings.Model) && !models.IsLocal(model) {
+	if model != "" && c.Models.IsLocal(e.Settings.Model) && !c.Models.IsLocal(model) {
 		a.Risk, a.AlwaysAsks, a.Reason = approvals.High, true, locales.New("task.leaves").Code("Model", model)
 	}
 }

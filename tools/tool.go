@@ -99,7 +99,8 @@ type Tool struct {
 	// Schema is the JSON Schema of the arguments.
 	Schema json.RawMessage
 
-	bind func(args string) (*Bound, error)
+	optIn bool
+	bind  func(args string) (*Bound, error)
 }
 
 // Bound is a tool with valid arguments.
@@ -113,8 +114,11 @@ type Bound struct {
 // Bind validates a call's JSON arguments. The error tells a model what was expected.
 func (t *Tool) Bind(args string) (*Bound, error) { return t.bind(args) }
 
-// Register adds a tool. Call it from init: a bad definition panics.
-func Register[In any](spec Spec[In]) {
+// Register adds a tool that needs nothing but its call's Env. Call it from init.
+func Register[In any](spec Spec[In]) { registered.add(New(spec)) }
+
+// New makes a tool for a Bundle. A bad definition panics.
+func New[In any](spec Spec[In]) *Tool {
 	schema, err := schemaOf[In]()
 	if err != nil || spec.Name == "" || spec.Capability == "" || spec.Description == "" || spec.Run == nil {
 		panic(fmt.Sprintf("tool %q needs a name, a capability, a description, Run and a valid input: %v", spec.Name, err))
@@ -136,7 +140,7 @@ func Register[In any](spec Spec[In]) {
 		}
 		return bind(tool, spec, in), nil
 	}
-	add(tool)
+	return tool
 }
 
 func bind[In any](tool *Tool, spec Spec[In], in In) *Bound {

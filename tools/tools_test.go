@@ -23,7 +23,7 @@ func init() {
 }
 
 func TestTheStructGivesSchemaDefaultsAndValidation(t *testing.T) {
-	tool := All().Find("aka_read")
+	tool := NewCatalog().Tools().Find("aka_read")
 	if strings.Contains(string(tool.Schema), "null") || !strings.Contains(string(tool.Schema), `"required":["path"]`) {
 		t.Errorf("schema: %s", tool.Schema)
 	}
@@ -51,14 +51,14 @@ func TestSelectors(t *testing.T) {
 		"@minimal @rare": "odd read", "aka_odd": "odd",
 	} {
 		var names []string
-		for _, tool := range All().Select(strings.Fields(selectors)) {
+		for _, tool := range NewCatalog().Tools().Select(strings.Fields(selectors)) {
 			names = append(names, tool.Name)
 		}
 		if got := strings.Join(names, " "); got != want {
 			t.Errorf("%q selects %q, want %q", selectors, got, want)
 		}
 	}
-	if err := CheckSelectors([]string{"read", "@nope"}); err == nil || !strings.Contains(err.Error(), "@nope") {
+	if err := NewCatalog().CheckSelectors([]string{"read", "@nope"}); err == nil || !strings.Contains(err.Error(), "@nope") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -33,7 +33,7 @@ func (p place) compare(other place) int {
 func (p place) String() string { return fmt.Sprintf("%d %d %s", p.at, p.seq, p.chat) }
 
 type actView struct {
-	store.Act
+	store.ActivityEntry
 	Chat     chat.ID `json:"chat"`
 	Summary  string  `json:"summary"`
 	Approver string  `json:"approver,omitempty"`
@@ -55,7 +55,7 @@ type activityPage struct {
 
 func readAct(tx *store.Tx, seq uint64) (actView, bool) {
 	act, found := store.Activity.Get(tx, "", seq)
-	return actView{Act: act, Chat: tx.Chat(), place: place{act.At.UnixNano(), seq, tx.Chat()}}, found
+	return actView{ActivityEntry: act, Chat: tx.Chat(), place: place{act.At.UnixNano(), seq, tx.Chat()}}, found
 }
 
 // listActivity merges the chats' logs, newest first. It takes "chat", "search" and "before".

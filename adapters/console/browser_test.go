@@ -38,7 +38,7 @@ export default {
 
 // The parts share one Chromium, and each goes on from the one before.
 func TestInABrowser(t *testing.T) {
-	b := newBot(t, func(_ *core.Core, c *Console) {
+	b := newBot(t, func(_ *core.Engine, c *Console) {
 		c.options.Setup = func(context.Context) (Setup, error) { return Setup{Install: []string{"sudo apt install ffmpeg"}}, nil }
 		c.AddPanel("sample", []byte(samplePanel))
 		c.Handle("GET /console/api/sample", api(c, func(*http.Request) (string, error) { return "from a route", nil }))
@@ -169,7 +169,7 @@ func auditing(b *bot, tab *consoletest.Browser) {
 	price := 0.0042
 	b.update("telegram-7", func(tx *store.Tx) {
 		store.Settings.Put(tx, store.Chat{Home: chat.Address{Platform: "telegram"}, Group: true, Title: "Family"})
-		act := store.Act{
+		act := store.ActivityEntry{
 			At: time.Now(), By: rig.Member, Tool: "run_shell", Args: `{"command":"rm -r old","id":12345678901234567890}`, Risk: "high", ApprovedBy: Owner,
 			State: chat.StepDone, Took: 1200 * time.Millisecond, Result: "exit 0", Usage: transcript.Usage{Input: 2100, Output: 45}, Cost: &price,
 		}

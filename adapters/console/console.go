@@ -51,7 +51,7 @@ type Options struct {
 	// PublicURL is where others reach Mux, if they do.
 	PublicURL string
 	// Board, if set, carries events between the bot's processes.
-	Board board.Board
+	Board board.State
 	// Setup, if set, says how far the bot has been set up.
 	Setup func(context.Context) (Setup, error)
 }

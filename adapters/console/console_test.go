@@ -34,9 +34,9 @@ type bot struct {
 	server  *httptest.Server
 }
 
-func newBot(t *testing.T, setUp ...func(*core.Core, *Console)) *bot {
+func newBot(t *testing.T, setUp ...func(*core.Engine, *Console)) *bot {
 	b := &bot{t: t}
-	b.Rig = rig.New(t, func(c *core.Core) {
+	b.Rig = rig.New(t, func(c *core.Engine) {
 		mux := http.NewServeMux()
 		b.console = New(Options{Mux: mux, Store: c.Store, Workspaces: c.Workspaces, Log: c.Log, Token: token, PublicURL: "https://bot.example/remora"})
 		c.Access.Owners = append(c.Access.Owners, Owner)

@@ -75,7 +75,7 @@ func TestActivityPagesThroughEveryChatOnce(t *testing.T) {
 			for i := range 90 {
 				// Many calls share a time, within a chat and across them.
 				at = at.Add(time.Duration(random.IntN(2)) * time.Second)
-				store.Activity.Append(tx, "", store.Act{At: at, Tool: fmt.Sprint(id, i), Result: []string{"Even", "odd"}[i%2]})
+				store.Activity.Append(tx, "", store.ActivityEntry{At: at, Tool: fmt.Sprint(id, i), Result: []string{"Even", "odd"}[i%2]})
 			}
 			store.Activity.Trim(tx, "", 80)
 		})

@@ -37,7 +37,7 @@ func newBot(t *testing.T, change ...func(*slack.Options)) *bot {
 	t.Parallel()
 	b := &bot{t: t, slack: slacktest.New(t)}
 	b.ana = b.slack.User("U1", "Ana")
-	b.Rig = rig.New(t, func(c *core.Core) {
+	b.Rig = rig.New(t, func(c *core.Engine) {
 		c.Access.Owners, c.Access.Members = []chat.UserID{"slack:U1"}, []chat.UserID{"slack:U7", "slack:*"}
 		o := options(t, b.slack)
 		b.mux = http.NewServeMux()

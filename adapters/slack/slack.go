@@ -41,7 +41,7 @@ type Options struct {
 	// Alone, if set, runs Socket Mode, so that one of several processes takes the events, in order.
 	Alone func(ctx context.Context, name string, task func(context.Context) error) error
 	// Board, if set, shares rates, previews and statuses with the bot's other processes.
-	Board board.Board
+	Board board.State
 	Mux   *http.ServeMux
 	Store *store.Store
 	Log   *slog.Logger

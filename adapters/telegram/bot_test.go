@@ -27,10 +27,10 @@ func newAdapter(t testing.TB, tg *telegramtest.Server, change ...func(*telegram.
 }
 
 // newBot runs a whole bot on the stand-in. Ana (1) owns it, and Ben (2) is a member.
-func newBot(t *testing.T, setUp ...func(*core.Core)) (*rig.Rig, *telegramtest.Server, *telegramtest.User) {
+func newBot(t *testing.T, setUp ...func(*core.Engine)) (*rig.Rig, *telegramtest.Server, *telegramtest.User) {
 	t.Helper()
 	tg := telegramtest.New(t)
-	r := rig.New(t, append([]func(*core.Core){func(c *core.Core) {
+	r := rig.New(t, append([]func(*core.Engine){func(c *core.Engine) {
 		c.Access.Owners, c.Access.Members = []chat.UserID{"telegram:1"}, []chat.UserID{"telegram:2"}
 		c.AddAdapter(newAdapter(t, tg))
 	}}, setUp...)...)

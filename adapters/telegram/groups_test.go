@@ -87,7 +87,7 @@ func TestOnlyTheAskerOrAnOwnerApproves(t *testing.T) {
 }
 
 func TestAMembersHighRiskCallAsksInTheOwnersDM(t *testing.T) {
-	r, tg, ana := newBot(t, func(c *core.Core) { c.Inbox.Mode = approvals.Yolo })
+	r, tg, ana := newBot(t, func(c *core.Engine) { c.Inbox.Mode = approvals.Yolo })
 	wiped.Store(0)
 	ben := tg.User(2, "Ben").In(-5, "Family")
 	r.Model.Script(rig.Calls(rig.Call("wipe", "{}")))

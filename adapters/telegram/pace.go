@@ -47,7 +47,7 @@ type botPace struct {
 	NextBulk time.Time
 }
 
-func newPacer(on bool, shared board.Board) *pacer {
+func newPacer(on bool, shared board.State) *pacer {
 	return &pacer{
 		on: on, turnstile: make(chan struct{}, 1),
 		chats:   board.NewTable[chatPace](shared, "telegram-chat", recently),

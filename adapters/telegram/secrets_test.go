@@ -31,7 +31,7 @@ func holders(r *rig.Rig) (names []string) {
 }
 
 func TestASecretReachesAnApprovedCommandAndNothingElse(t *testing.T) {
-	r, tg, ana := newBot(t, func(c *core.Core) { c.Inbox.Mode = approvals.Yolo })
+	r, tg, ana := newBot(t, func(c *core.Engine) { c.Inbox.Mode = approvals.Yolo })
 	ana.Say("/secret api-key")
 	ana.Await("next message")
 	r.Restart()

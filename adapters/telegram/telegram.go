@@ -51,7 +51,7 @@ type Options struct {
 	// Alone, if set, runs the poll loop, so that one of several processes polls at a time.
 	Alone func(ctx context.Context, name string, task func(context.Context) error) error
 	// Board, if set, shares rates, previews and albums with the bot's other processes.
-	Board board.Board
+	Board board.State
 	// OnReady, if set, is told the bot's username once Telegram has accepted the token.
 	OnReady func(username string)
 	Log     *slog.Logger

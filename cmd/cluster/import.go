@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"remora/internal/app"
@@ -32,17 +34,17 @@ func importFolder(ctx context.Context, args []string, _ app.Options) error {
 	if err != nil {
 		return err
 	}
-	fmt.Printf(`Imported and verified:
-  chats           %d
-  history         %d
-  memory notes    %d
-  schedules       %d
-  open approvals  %d
-  artifacts       %d
-  records in all  %d
-  due work        %d
-  files copied    %d
-Start the cluster now. Do not start the single bot again: both would answer.
-`, report.Chats, report.History, report.Notes, report.Schedules, report.Approvals, report.Artifacts, report.Records, report.Due, report.Files)
+	line := func(what string, n int) { fmt.Printf("  %-16s%d\n", what, n) }
+	fmt.Println("Imported and verified:")
+	line("chats", report.Chats)
+	for _, what := range slices.Sorted(maps.Keys(report.Rows)) {
+		line(what, report.Rows[what])
+	}
+	line("open approvals", report.Approvals)
+	line("artifacts", report.Artifacts)
+	line("records in all", report.Records)
+	line("due work", report.Due)
+	line("files copied", report.Files)
+	fmt.Println("Start the cluster now. Do not start the single bot again: both would answer.")
 	return nil
 }

@@ -68,7 +68,7 @@ func join(a *app.App) (*cluster.Node, error) {
 		return nil, err
 	}
 	node, err := cluster.New(settings, cluster.Parts{
-		Store: a.Store, Handlers: a.Handlers, Log: a.Log,
+		Store: a.Store, Handlers: a.Handlers, Log: a.Log, Catalog: a.Catalog,
 		Processes: tools.Service[*procs.Table](a.Services), Kernels: tools.Service[*kernel.Pool](a.Services),
 	})
 	if err != nil {

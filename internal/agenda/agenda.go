@@ -42,7 +42,7 @@ func SetZone(tx *store.Tx, zone *time.Location) {
 	for _, row := range store.Schedules.All(tx) {
 		if s := row.Value; s.Cron != "" && s.Next.After(now) {
 			s.Next = NextRun(s, settings, now)
-			tx.Plan(row.Key, s)
+			store.Plan(tx, row.Key, s)
 		}
 	}
 }

@@ -1,9 +1,10 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"net/http"
+	"log/slog"
 	"slices"
 	"sync/atomic"
 
@@ -12,47 +13,35 @@ import (
 	"remora/internal/board"
 	"remora/internal/chat"
 	"remora/internal/config"
+	"remora/internal/doctor"
 	"remora/internal/netguard"
 	"remora/internal/secrets"
+	"remora/internal/setting"
 	"remora/internal/skills"
-	"remora/runtime/forget"
 	"remora/store"
 	"remora/tools"
 )
 
 // App is a Core with the operator's settings and all features wired in.
 type App struct {
-	*core.Core
+	*core.Engine
 	Config *config.Config
 	// Guard checks every destination that a model or a user chooses.
 	Guard *netguard.Guard
-	// Eraser carries out /forget. Features add what they keep of a chat.
-	Eraser *forget.Eraser
 	// Skills holds the built-in skills and the operator's.
 	Skills *skills.Library
 	// Layout names the store and the workers, for topology_info.
 	Layout func(context.Context) (store string, workers []string, err error)
-	// Mux is served on REMORA_LISTEN.
-	Mux *http.ServeMux
 	// Board is common to the bot's processes, and nil if this is the only one.
-	Board board.Board
+	Board board.State
 	// URL is where this machine reaches Mux. It is set before platforms are wired, when serving.
 	URL string
 	// Alone runs a task, such as long polling, that only one of the bot's processes may run
 	// at a time. In a cluster the task may be ended and begun again any number of times.
 	Alone func(ctx context.Context, name string, task func(context.Context) error) error
 
-	door    *door
-	needs   []need
-	checks  []check
-	tasks   []func(context.Context) error
-	closers []func()
-}
-
-// check is one line of `remora doctor`. Its error says how to mend the fault.
-type check struct {
-	name string
-	run  func(context.Context) (found string, err error)
+	door  *door
+	needs []need
 }
 
 func build(ctx context.Context, cfg *config.Config, backend store.Backend) (*App, error) {
@@ -65,20 +54,19 @@ func build(ctx context.Context, cfg *config.Config, backend store.Backend) (*App
 	if err != nil {
 		return nil, err
 	}
-	a := &App{Config: cfg, Mux: http.NewServeMux(), door: newDoor()}
+	a := &App{Config: cfg, door: newDoor()}
 	a.Alone = func(ctx context.Context, _ string, task func(context.Context) error) error { return task(ctx) }
 	parts := core.Parts{Store: records, Data: cfg.Data, Log: log}
 	if err := a.confine(&parts); err != nil {
 		return nil, err
 	}
-	a.Core = core.New(parts)
+	a.Engine = core.New(parts)
 	vault.Store(a.Secrets)
-	a.Eraser = &forget.Eraser{Store: a.Store, Workspaces: a.Workspaces}
-	if a.Board, _ = backend.(board.Board); a.Board != nil {
+	if a.Board, _ = backend.(board.State); a.Board != nil {
 		a.Workspaces.Share()
 	}
-	if err := a.wire(slices.Concat([]func(*App) error{loadProfiles}, features, []func(*App) error{checkProfiles})); err != nil {
-		a.close()
+	if err := a.wire(slices.Concat([]func(*App) error{loadProfiles}, features, []func(*App) error{checkRules, checkProfiles})); err != nil {
+		a.Close()
 		return nil, err
 	}
 	return a, cfg.CheckUnknown()
@@ -86,8 +74,8 @@ func build(ctx context.Context, cfg *config.Config, backend store.Backend) (*App
 
 func (a *App) wire(steps []func(*App) error) error {
 	for _, step := range steps {
-		if err := step(a); err != nil {
-			return err
+		if err := step(a); err != nil || a.Config.Err() != nil {
+			return cmp.Or(a.Config.Err(), err)
 		}
 	}
 	return nil
@@ -95,22 +83,28 @@ func (a *App) wire(steps []func(*App) error) error {
 
 // addCheck adds a line to `remora doctor`.
 func (a *App) addCheck(name string, run func(context.Context) (string, error)) {
-	a.checks = append(a.checks, check{name, run})
+	a.Checks = append(a.Checks, doctor.Check{Name: name, Run: run})
 }
 
 // hide adds to what masks the operator's keys, in all that goes to a model, a chat or the log.
 func (a *App) hide(mask func(string) string) { a.Secrets.Hide(mask) }
 
 // whileServing runs a task beside the bot until its context ends. An error stops the bot.
-func (a *App) whileServing(task func(context.Context) error) { a.tasks = append(a.tasks, task) }
+func (a *App) whileServing(task func(context.Context) error) { a.Add(core.Feature{Serve: task}) }
 
 // onClose has fn called when any command ends, last added first.
-func (a *App) onClose(fn func()) { a.closers = append(a.closers, fn) }
+func (a *App) onClose(fn func()) { a.AddTools(tools.Bundle{Close: fn}) }
 
-func (a *App) close() {
-	for _, fn := range slices.Backward(a.closers) {
-		fn()
+// catalog builds the features on no store, only to list their tools.
+func catalog() *tools.Catalog {
+	a := &App{Config: &config.Config{Source: &setting.Source{}}}
+	parts := core.Parts{Log: slog.New(slog.DiscardHandler)}
+	_ = a.confine(&parts)
+	a.Engine = core.New(parts)
+	for _, step := range features {
+		_ = step(a)
 	}
+	return a.Catalog
 }
 
 func wireRuntime(a *App) error {
@@ -121,11 +115,12 @@ func wireRuntime(a *App) error {
 	// A key that is a plain word is left alone in people's sentences, but not in what a tool finds.
 	words := config.Masker()
 	a.Gate.Mask = func(id chat.ID, text string) string { return words.Replace(a.Secrets.Mask(id, text)) }
-	if err := cfg.Section("rules", &a.Gate.Rules); err != nil {
-		return err
-	}
+	return cfg.Section("rules", &a.Gate.Rules)
+}
+
+func checkRules(a *App) error {
 	for _, rule := range slices.Concat[[]approvals.Rule](a.Gate.Rules.Allow, a.Gate.Rules.Deny) {
-		if err := tools.CheckSelectors([]string{rule.Tool}); err != nil {
+		if err := a.Catalog.CheckSelectors([]string{rule.Tool}); err != nil {
 			return fmt.Errorf("rules: %w", err)
 		}
 	}

@@ -15,7 +15,6 @@ import (
 
 	"remora/internal/kit/needs"
 	"remora/internal/transcript"
-	"remora/tools"
 )
 
 // bound is a parameter's limit, with a value of the whole input that passes it.
@@ -75,7 +74,7 @@ func least(s *jsonschema.Schema) any {
 func TestEveryParameterInTheReferenceRefusesMore(t *testing.T) {
 	const path, head = "../../docs/limits.md", "| Tool | At most |\n|---|---|\n"
 	table := head
-	for _, tool := range tools.All() {
+	for _, tool := range catalog().Tools() {
 		var schema jsonschema.Schema
 		if err := json.Unmarshal(tool.Schema, &schema); err != nil {
 			t.Fatal(err)

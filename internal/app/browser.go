@@ -14,7 +14,7 @@ import (
 )
 
 func wireBrowser(a *App) error {
-	pool := &chromium.Pool{Sandbox: a.Sandbox, Budget: a.Budget}
+	pool := &chromium.Pool{Sandbox: a.Sandbox}
 	a.onClose(pool.Close)
 	tools.Provide(a.Services, pool)
 	return nil

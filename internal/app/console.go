@@ -39,8 +39,8 @@ func wireConsole(a *App) error {
 		Setup: a.describeSetup, Board: a.Board, Secrets: a.Secrets,
 	})
 	a.AddAdapter(page)
-	a.Tidy.Also = append(a.Tidy.Also, func(ctx context.Context, id chat.ID) (bool, error) {
-		return page.Expire(ctx, id, a.Tidy.HistoryLife)
+	a.Cleaner.Also = append(a.Cleaner.Also, func(ctx context.Context, id chat.ID) (bool, error) {
+		return page.Expire(ctx, id, a.Cleaner.HistoryLife)
 	})
 	if a.URL != "" {
 		a.announceConsole(token)

@@ -16,9 +16,9 @@ import (
 
 	"remora/internal/config"
 	"remora/internal/disk"
+	"remora/internal/doctor"
 	"remora/internal/programs"
 	"remora/store/boltdb"
-	"remora/tools"
 )
 
 const checkTimeout = 45 * time.Second
@@ -32,11 +32,6 @@ const (
 	fault   verdict = "FAULT"
 )
 
-// optional is a check's error for something that the bot can do without.
-type optional string
-
-func (o optional) Error() string { return string(o) }
-
 type finding struct {
 	verdict    verdict
 	name, text string
@@ -49,13 +44,13 @@ func (f finding) print() {
 
 func (f finding) failed() bool { return f.verdict == fault }
 
-func doctor(ctx context.Context, args []string, options Options) error {
+func runDoctor(ctx context.Context, args []string, options Options) error {
 	if _, err := parse(flag.NewFlagSet("doctor", flag.ContinueOnError), args); err != nil {
 		return err
 	}
-	var own []check
+	var own []doctor.Check
 	for _, name := range slices.Sorted(maps.Keys(options.Checks)) {
-		own = append(own, check{name, options.Checks[name]})
+		own = append(own, doctor.Check{Name: name, Run: options.Checks[name]})
 	}
 	findings := slices.Concat(examine(ctx, ""), runChecks(ctx, own), examinePrograms())
 	for _, f := range findings {
@@ -75,7 +70,7 @@ func examine(ctx context.Context, subject string) []finding {
 	if err != nil {
 		return []finding{{fault, "Settings", err.Error()}}
 	}
-	defer a.close()
+	defer a.Close()
 	a.addCheck("Data folder", func(ctx context.Context) (string, error) {
 		found, err := checkData(a.Config.Data)
 		if err != nil {
@@ -91,23 +86,23 @@ func examine(ctx context.Context, subject string) []finding {
 			findings = append(findings, finding{fault, "Settings", err.Error()})
 		}
 	}
-	checks := slices.DeleteFunc(a.checks, func(c check) bool { return !strings.Contains(strings.ToLower(c.name), subject) })
+	checks := slices.DeleteFunc(a.Checks, func(c doctor.Check) bool { return !strings.Contains(strings.ToLower(c.Name), subject) })
 	return append(findings, runChecks(ctx, checks)...)
 }
 
 // runChecks runs them side by side, since a blocked network makes each wait.
-func runChecks(ctx context.Context, checks []check) []finding {
+func runChecks(ctx context.Context, checks []doctor.Check) []finding {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	findings := make([]finding, len(checks))
 	var wg sync.WaitGroup
 	for i, c := range checks {
 		wg.Go(func() {
-			found, err := c.run(ctx)
-			if findings[i] = (finding{fine, c.name, found}); err != nil {
-				findings[i] = finding{fault, c.name, err.Error()}
+			found, err := c.Run(ctx)
+			if findings[i] = (finding{fine, c.Name, found}); err != nil {
+				findings[i] = finding{fault, c.Name, err.Error()}
 			}
-			if _, ok := errors.AsType[optional](err); ok {
+			if _, ok := errors.AsType[doctor.Note](err); ok {
 				findings[i].verdict = lacking
 			}
 		})
@@ -145,7 +140,7 @@ func checkData(folder string) (string, error) {
 
 func examinePrograms() []finding {
 	neededBy := map[string][]string{}
-	for _, tool := range tools.All() {
+	for _, tool := range catalog().Tools() {
 		for _, program := range tool.Programs {
 			neededBy[program] = append(neededBy[program], tool.Name)
 		}

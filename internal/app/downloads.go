@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"remora/internal/doctor"
 	"remora/internal/download"
 	"remora/internal/trending"
 	"remora/runtime/downloads"
@@ -13,7 +14,7 @@ import (
 )
 
 func wireDownloads(a *App) error {
-	d := &download.Downloader{Sandbox: a.Sandbox, Budget: a.Budget, Guard: a.Guard, Updates: filepath.Join(a.Config.Data, "downloaders")}
+	d := &download.Downloader{Sandbox: a.Sandbox, Guard: a.Guard, Updates: filepath.Join(a.Config.Data, "downloaders")}
 	updater := &downloads.Updater{Programs: d, Store: a.Store, Access: a.Access, Adapters: a.Adapters}
 	service := social.Downloads{Downloader: d, OfferUpdate: updater.Offer}
 	if err := a.Config.Section("browser_cookies", &service.Browsers); err != nil {
@@ -30,7 +31,7 @@ func wireDownloads(a *App) error {
 	a.addCheck("Downloads", func(context.Context) (string, error) {
 		switch version, old, err := d.Version(); {
 		case err != nil:
-			return "", optional(err.Error())
+			return "", doctor.Note(err.Error())
 		case old:
 			return "yt-dlp " + version + " is old; the next download offers an owner an Update button", nil
 		default:

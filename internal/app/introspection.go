@@ -12,7 +12,7 @@ import (
 func wireIntrospection(a *App) error {
 	a.Layout = func(context.Context) (string, []string, error) { return "bbolt", []string{"this process"}, nil }
 	tools.Provide(a.Services, &introspection.Runner{
-		Version: Version(), BudgetLeft: a.Money.Left,
+		Version: Version(), BudgetLeft: a.Billing.Left,
 		Topology: func(ctx context.Context) (t introspection.Topology, err error) {
 			t.Adapters = slices.AppendSeq([]string{}, maps.Keys(a.Adapters))
 			slices.Sort(t.Adapters)

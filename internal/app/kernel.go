@@ -6,7 +6,7 @@ import (
 )
 
 func wireKernel(a *App) error {
-	pool := &kernel.Pool{Sandbox: a.Sandbox, Budget: a.Budget}
+	pool := &kernel.Pool{Sandbox: a.Sandbox}
 	a.onClose(pool.Close)
 	tools.Provide(a.Services, pool)
 	a.Eraser.Release = append(a.Eraser.Release, pool.Stop)

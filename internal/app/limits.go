@@ -29,7 +29,7 @@ func wireLimits(a *App) error {
 		errs = append(errs, err)
 		return time.Duration(min(n, mostDays)) * day
 	}
-	files, tidy := &a.Workspaces.Limits, a.Tidy
+	files, tidy := &a.Workspaces.Limits, a.Cleaner
 	files.Quota = megabytes("REMORA_QUOTA_MB", 20_000, numberOrOff)
 	files.GuestQuota = megabytes("REMORA_GUEST_QUOTA_MB", 1000, numberOrOff)
 	if files.Quota > 0 && (files.GuestQuota == 0 || files.GuestQuota > files.Quota) {

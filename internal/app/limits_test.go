@@ -10,16 +10,16 @@ import (
 )
 
 func TestLimitsAreReadFromTheSettings(t *testing.T) {
-	for setting, holds := range map[string]func(workspace.Limits, *tidy.Tidy) bool{
-		"REMORA_QUOTA_MB=": func(l workspace.Limits, t *tidy.Tidy) bool {
+	for setting, holds := range map[string]func(workspace.Limits, *tidy.Cleaner) bool{
+		"REMORA_QUOTA_MB=": func(l workspace.Limits, t *tidy.Cleaner) bool {
 			return l == workspace.Limits{Quota: 20e9, GuestQuota: 1e9, CheckpointLife: 14 * day, CheckpointSize: 1e9} && t.LogLife == 30*day && t.HistoryLife == 365*day
 		},
-		"REMORA_QUOTA_MB=Off":                  func(l workspace.Limits, _ *tidy.Tidy) bool { return l.Quota == 0 && l.GuestQuota == 1e9 },
-		"REMORA_QUOTA_MB=50":                   func(l workspace.Limits, _ *tidy.Tidy) bool { return l.Quota == 50e6 && l.GuestQuota == 50e6 },
-		"REMORA_GUEST_QUOTA_MB=off":            func(l workspace.Limits, _ *tidy.Tidy) bool { return l.GuestQuota == 20e9 },
-		"REMORA_KEEP_ATTACHMENTS_DAYS=7":       func(l workspace.Limits, _ *tidy.Tidy) bool { return l.AttachmentLife == 7*day },
-		"REMORA_KEEP_HISTORY_DAYS=off":         func(_ workspace.Limits, t *tidy.Tidy) bool { return t.HistoryLife == 0 },
-		"REMORA_KEEP_LOGS_DAYS=99999999999999": func(_ workspace.Limits, t *tidy.Tidy) bool { return t.LogLife == mostDays*day },
+		"REMORA_QUOTA_MB=Off":                  func(l workspace.Limits, _ *tidy.Cleaner) bool { return l.Quota == 0 && l.GuestQuota == 1e9 },
+		"REMORA_QUOTA_MB=50":                   func(l workspace.Limits, _ *tidy.Cleaner) bool { return l.Quota == 50e6 && l.GuestQuota == 50e6 },
+		"REMORA_GUEST_QUOTA_MB=off":            func(l workspace.Limits, _ *tidy.Cleaner) bool { return l.GuestQuota == 20e9 },
+		"REMORA_KEEP_ATTACHMENTS_DAYS=7":       func(l workspace.Limits, _ *tidy.Cleaner) bool { return l.AttachmentLife == 7*day },
+		"REMORA_KEEP_HISTORY_DAYS=off":         func(_ workspace.Limits, t *tidy.Cleaner) bool { return t.HistoryLife == 0 },
+		"REMORA_KEEP_LOGS_DAYS=99999999999999": func(_ workspace.Limits, t *tidy.Cleaner) bool { return t.LogLife == mostDays*day },
 		"REMORA_QUOTA_MB=5GB":                  nil,
 		"REMORA_KEEP_ATTACHMENTS_DAYS=0":       nil,
 		"REMORA_KEEP_LOGS_DAYS=off":            nil,
@@ -27,12 +27,12 @@ func TestLimitsAreReadFromTheSettings(t *testing.T) {
 		t.Run(setting, func(t *testing.T) {
 			name, value, _ := strings.Cut(setting, "=")
 			t.Setenv(name, value)
-			a := &App{Core: &core.Core{Workspaces: workspace.NewSet(""), Tidy: tidy.New(nil, nil, nil)}}
+			a := &App{Engine: &core.Engine{Workspaces: workspace.NewSet(""), Cleaner: tidy.NewCleaner(nil, nil, nil)}}
 			switch err := wireLimits(a); {
 			case holds == nil && (err == nil || !strings.Contains(err.Error(), name)):
 				t.Errorf("the error is %v", err)
-			case holds != nil && (err != nil || !holds(a.Workspaces.Limits, a.Tidy)):
-				t.Errorf("%v, %+v, %+v", err, a.Workspaces.Limits, a.Tidy)
+			case holds != nil && (err != nil || !holds(a.Workspaces.Limits, a.Cleaner)):
+				t.Errorf("%v, %+v, %+v", err, a.Workspaces.Limits, a.Cleaner)
 			}
 		})
 	}

@@ -18,7 +18,7 @@ func wireLinks(a *App) error {
 		Store: a.Store, Workspaces: a.Workspaces, Inbox: a.Inbox, Log: a.Log,
 	}
 	l.Route(a.Mux)
-	a.Intake.TooBig, a.Post.Link = l.AskForUpload, l.Offer
+	a.Intake.TooBig, a.Packer.Link = l.AskForUpload, l.Offer
 	a.Eraser.Also = append(a.Eraser.Also, l.Erase)
 	a.whileServing(l.Sweep)
 	return nil

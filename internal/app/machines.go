@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"remora/internal/app/core"
 	"remora/internal/config"
 	"remora/internal/machines"
 	"remora/store"
@@ -18,6 +19,7 @@ import (
 func wireMachines(a *App) error {
 	keeper := &machines.Keeper{Store: a.Store, Log: a.Log, Chats: config.List("REMORA_REMOTE_CHATS")}
 	tools.Provide(a.Services, keeper)
+	a.Add(core.Feature{Forget: store.DiscardAll})
 	a.Handlers[store.KindMachine] = keeper.Handle
 
 	idle, err := strconv.ParseUint(cmp.Or(config.Get("REMORA_REMOTE_IDLE_SECONDS"), "60"), 10, 31)

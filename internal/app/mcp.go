@@ -16,7 +16,6 @@ import (
 	"remora/internal/config"
 	"remora/internal/runner"
 	"remora/store"
-	"remora/tools"
 )
 
 const sessionTokenSetting = "REMORA_SESSION_TOKEN"
@@ -59,11 +58,11 @@ func serveFolder(ctx context.Context, folder string, terms store.Terms, selector
 	if err != nil {
 		return err
 	}
-	defer a.close()
+	defer a.Close()
 	terms.Mode = cmp.Or(terms.Mode, string(a.Config.Mode))
 	_, badMode := approvals.ParseMode(terms.Mode)
 	p, badProfile := a.Profiles.Find(terms.Profile)
-	if err := errors.Join(badMode, badProfile, tools.CheckSelectors(selectors)); err != nil {
+	if err := errors.Join(badMode, badProfile, a.Catalog.CheckSelectors(selectors)); err != nil {
 		return err
 	}
 	if terms.Profile = p.Name; len(selectors) > 0 {

@@ -3,8 +3,6 @@ package app
 import (
 	"remora/internal/config"
 	chatcommands "remora/runtime/commands"
-	"remora/runtime/forget"
-	"remora/store"
 	"remora/tools"
 	"remora/tools/memory"
 )
@@ -15,7 +13,5 @@ func wireMemory(a *App) error {
 		tools.Provide(a.Services, memory.Extraction{})
 	}
 	chatcommands.AddMemory(a.Intake)
-	forget.AddCommand(a.Intake)
-	a.Handlers[store.KindForget] = a.Eraser.Handle
 	return err
 }

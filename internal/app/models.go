@@ -114,7 +114,7 @@ func (a *App) readPicture(ctx context.Context, id chat.ID, image transcript.Imag
 	if err != nil {
 		return "", err
 	}
-	text, err := a.Post.ReadOut(ctx, a.Workspaces.Open(id), image, language)
+	text, err := a.Packer.ReadOut(ctx, a.Workspaces.Open(id), image, language)
 	return a.Secrets.Mask(id, text), err
 }
 

@@ -5,13 +5,16 @@ import (
 	"maps"
 	"slices"
 
+	"remora/internal/app/core"
 	"remora/internal/pool"
+	"remora/store"
 	"remora/tools"
 )
 
 func wirePools(a *App) error {
 	pools := &pool.Set{Store: a.Store, Data: a.Config.Data, Quota: a.Workspaces.Limits.Quota}
 	tools.Provide(a.Services, pools)
+	a.Add(core.Feature{ForgetShared: store.ForgetPosts})
 	if err := a.Config.Section("pools", &pools.Pools); err != nil {
 		return err
 	}

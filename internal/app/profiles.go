@@ -11,7 +11,7 @@ import (
 
 // loadProfiles comes before the features, which may look profiles up.
 func loadProfiles(a *App) error {
-	a.Profiles.CheckTools, a.Profiles.CheckModel = checkProfileTools, checkProfileModel
+	a.Profiles.CheckTools, a.Profiles.CheckModel = a.checkProfileTools, checkProfileModel
 	return a.Config.Section("profiles", &a.Profiles.Defined)
 }
 
@@ -31,12 +31,12 @@ func checkProfileModel(name string) error {
 	return err
 }
 
-func checkProfileTools(p profile.Profile) error {
-	if err := tools.CheckSelectors(p.Tools); err != nil || p.FS.IsZero() {
+func (a *App) checkProfileTools(p profile.Profile) error {
+	if err := a.Catalog.CheckSelectors(p.Tools); err != nil || p.FS.IsZero() {
 		return err
 	}
 	var names []string
-	for _, tool := range slices.DeleteFunc(tools.All().Select(p.Tools), func(t *tools.Tool) bool { return !t.RunsCode }) {
+	for _, tool := range slices.DeleteFunc(a.Catalog.Tools().Select(p.Tools), func(t *tools.Tool) bool { return !t.RunsCode }) {
 		names = append(names, tool.Name)
 	}
 	if len(names) > 0 {

@@ -28,7 +28,7 @@ func configured(t *testing.T, toml string) (*App, error) {
 	}
 	a, err := offline(t.Context(), t.TempDir())
 	if err == nil {
-		t.Cleanup(a.close)
+		t.Cleanup(a.Close)
 	}
 	return a, err
 }

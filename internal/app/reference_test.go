@@ -19,9 +19,9 @@ func reference(t *testing.T) string {
 	var b strings.Builder
 	b.WriteString("# Tools\n\nGenerated from the registry by `go test ./internal/app -update`; `remora tools --json` has the full schemas. " +
 		"The risk is the usual one, which a call's arguments can [raise or lower](approvals.md). `*` marks a required parameter.\n")
-	for _, capability := range tools.Capabilities() {
+	for _, capability := range catalog().Capabilities() {
 		fmt.Fprintf(&b, "\n## @%s\n\n| Tool | Risk | Parameters | Does |\n|---|---|---|---|\n", capability.Name)
-		for _, tool := range tools.All().Select([]string{"@" + capability.Name}) {
+		for _, tool := range catalog().Tools().Select([]string{"@" + capability.Name}) {
 			var schema struct {
 				Properties map[string]json.RawMessage
 				Required   []string
@@ -58,8 +58,8 @@ func TestTheToolReferenceIsCurrent(t *testing.T) {
 }
 
 func TestEveryToolHasACapabilityAndValidDefaults(t *testing.T) {
-	for _, tool := range tools.All() {
-		if !slices.ContainsFunc(tools.Capabilities(), func(c tools.Capability) bool { return c.Name == tool.Capability }) {
+	for _, tool := range catalog().Tools() {
+		if !slices.ContainsFunc(catalog().Capabilities(), func(c tools.Capability) bool { return c.Name == tool.Capability }) {
 			t.Errorf("%s belongs to %q, which is not registered", tool.Name, tool.Capability)
 		}
 		if _, err := tool.Bind(`{"no such parameter": 1}`); err == nil || !strings.HasPrefix(err.Error(), "invalid arguments") {

@@ -39,7 +39,8 @@ func (a *App) confine(parts *core.Parts) (err error) {
 		}
 	}
 	options.Memory = int64(each) << 20
-	parts.Sandbox, parts.Memory = sandbox.New(options), int64(shared)<<20
+	options.SharedMemory = int64(shared) << 20
+	parts.Sandbox = sandbox.New(options)
 	return errors.Join(errs[:]...)
 }
 

@@ -1,11 +1,15 @@
 package app
 
 import (
+	"context"
 	"net/http"
 
+	"remora/internal/app/core"
+	"remora/internal/chat"
 	"remora/internal/config"
 	"remora/internal/trending"
 	"remora/runtime/schedules"
+	"remora/store"
 )
 
 func wireSchedules(a *App) error {
@@ -14,9 +18,17 @@ func wireSchedules(a *App) error {
 			return err
 		}
 	}
+	// A schedule adds records with nobody writing, so its chat is tidied for as long as it has one.
+	a.Add(core.Feature{Tidy: func(ctx context.Context, id chat.ID) (waiting bool, err error) {
+		err = a.Store.View(ctx, id, func(tx *store.Tx) error {
+			waiting = len(store.Schedules.All(tx)) > 0
+			return nil
+		})
+		return waiting, err
+	}})
 	schedules.Add(schedules.Parts{
-		Store: a.Store, Access: a.Access, Gate: a.Gate, Models: a.Models, Money: a.Money,
-		Intake: a.Intake, Delivery: a.Delivery, Handlers: a.Handlers, Log: a.Log,
+		Store: a.Store, Access: a.Access, Gate: a.Gate, Models: a.Models, Money: a.Billing,
+		Intake: a.Intake, Delivery: a.Outbox, Handlers: a.Handlers, Log: a.Log,
 		Sources: &trending.Sources{Setting: config.Get, Client: http.DefaultClient, Guarded: a.Guard.Client(), List: a.listVideos},
 	})
 	return nil

@@ -54,7 +54,7 @@ func serve(ctx context.Context, args []string, options Options) error {
 	if err != nil {
 		return err
 	}
-	defer a.close()
+	defer a.Close()
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", cfg.Listen)
 	if err != nil {
 		return fmt.Errorf("REMORA_LISTEN: %w", err)
@@ -157,9 +157,6 @@ func (a *App) run(stop context.Context, listener net.Listener) error {
 		return nil
 	})
 	group.Go(func() error { return a.Run(ctx) })
-	for _, task := range a.tasks {
-		group.Go(func() error { return task(ctx) })
-	}
 	fmt.Printf("Listening on %s\n", a.URL)
 	if err := group.Wait(); !errors.Is(err, context.Canceled) {
 		return err

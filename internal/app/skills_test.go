@@ -13,7 +13,7 @@ import (
 // A built-in skill must not outlive the tools and parameters that it speaks of.
 func TestBuiltInSkillsMatchTheTools(t *testing.T) {
 	library := skills.New(t.TempDir())
-	for _, capability := range tools.Capabilities() {
+	for _, capability := range catalog().Capabilities() {
 		if err := library.Check("using-" + capability.Name); err != nil {
 			t.Errorf("write a skill for @%s in internal/skills/builtin: %v", capability.Name, err)
 		}
@@ -21,7 +21,7 @@ func TestBuiltInSkillsMatchTheTools(t *testing.T) {
 	resultFields := []string{"next", "complete"}
 	for _, skill := range library.Known() {
 		capability, using := strings.CutPrefix(skill.Name, "using-")
-		own := tools.All().Select([]string{"@" + capability})
+		own := catalog().Tools().Select([]string{"@" + capability})
 		if !using || len(own) == 0 {
 			continue
 		}
@@ -33,7 +33,7 @@ func TestBuiltInSkillsMatchTheTools(t *testing.T) {
 			takes := func(tool *tools.Tool) bool {
 				return strings.Contains(string(tool.Schema), `"`+word+`"`) && (tool.Capability == capability || strings.Contains(skill.Body, tool.Name))
 			}
-			if tools.All().Find(word) == nil && !slices.ContainsFunc(tools.All(), takes) && !slices.Contains(resultFields, word) {
+			if catalog().Tools().Find(word) == nil && !slices.ContainsFunc(catalog().Tools(), takes) && !slices.Contains(resultFields, word) {
 				t.Errorf("%s speaks of %s, which is no tool or parameter", skill.Name, word)
 			}
 		}

@@ -14,7 +14,6 @@ import (
 	"remora/internal/transcript"
 	"remora/locales"
 	"remora/runtime/gate"
-	"remora/tools"
 )
 
 func listTools(_ context.Context, args []string, _ Options) error {
@@ -23,7 +22,7 @@ func listTools(_ context.Context, args []string, _ Options) error {
 	if _, err := parse(flags, args); err != nil {
 		return err
 	}
-	list := runner.ViewTools(tools.All())
+	list := runner.ViewTools(catalog().Tools())
 	if *asJSON {
 		return printJSON(list)
 	}
@@ -55,7 +54,7 @@ func runTool(ctx context.Context, args []string, _ Options) error {
 	if err != nil {
 		return err
 	}
-	defer a.close()
+	defer a.Close()
 	call := transcript.Call{Name: rest[0], Args: *arguments}
 	if *explain {
 		return explainCall(a.Gate.JudgeAsOperator(ctx, operatorChat, call))

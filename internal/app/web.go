@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"remora/internal/config"
+	"remora/internal/doctor"
 	"remora/tools"
 	"remora/tools/web"
 )
@@ -29,7 +30,7 @@ func wireWeb(a *App) error {
 	tools.Provide(a.Services, settings)
 	a.addCheck("Web search", func(context.Context) (string, error) {
 		if name == "" {
-			return "", optional("none; set TAVILY_API_KEY, BRAVE_API_KEY or SEARXNG_URL to have it")
+			return "", doctor.Note("none; set TAVILY_API_KEY, BRAVE_API_KEY or SEARXNG_URL to have it")
 		}
 		return name, nil
 	})

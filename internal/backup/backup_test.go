@@ -136,11 +136,11 @@ func TestRecordsFollowTheFolderAndDeletedOnesAreGone(t *testing.T) {
 	const erased, said = "a-thing-that-was-forgotten", `{"path":"/old/private/c/outbox/1"}`
 	data := folder(t, nil, func(tx *store.Tx) {
 		tx.Send(chat.Address{}, chat.Outgoing{Text: said, Files: []chat.File{{Path: "/old/private/c/outbox/1", Thumbnail: "/old/private/c/outbox/2"}}})
-		tx.AddNote(store.Note{Text: strings.Repeat(erased, 2000)}, "")
+		store.AddNote(tx, store.Note{Text: strings.Repeat(erased, 2000)}, "")
 	})
 	path := filepath.Join(data, datadir.Database)
 	db := must(boltdb.Open(path))
-	check(must(store.Open(t.Context(), db)).Update(t.Context(), "c", func(tx *store.Tx) error { tx.DeleteNote(1); return nil }))
+	check(must(store.Open(t.Context(), db)).Update(t.Context(), "c", func(tx *store.Tx) error { store.DeleteNote(tx, 1); return nil }))
 	check(db.Close())
 	archive, _ := pack(t, data)
 	if plain := must(io.ReadAll(must(gzip.NewReader(bytes.NewReader(archive))))); bytes.Contains(plain, []byte(erased)) || !bytes.Contains(must(os.ReadFile(path)), []byte(erased)) {

@@ -94,7 +94,7 @@ func planDigests(b *testing.B, data string, chats int, due time.Time) {
 		group.Go(func() error {
 			return records.Update(b.Context(), at.Mint(), func(tx *store.Tx) error {
 				store.Settings.Put(tx, store.Chat{Home: at, Mode: "auto", Zone: "Europe/Berlin"})
-				tx.Plan("daily", store.Schedule{
+				store.Plan(tx, "daily", store.Schedule{
 					At: at, Creator: chat.User{ID: chat.UserID("telegram:" + at.Chat)}, Created: time.Now(), Digest: digest, Cron: "@every 1d", Next: due,
 				})
 				return nil

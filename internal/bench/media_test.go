@@ -125,7 +125,7 @@ func (race editRace) run(b *testing.B) {
 				b.Fatal(out.Text)
 			}
 			ours = r.Path(out.Files[0].Path)
-			msg, err := r.Post.Pack(b.Context(), r.Workspace(), parcel.Order{Path: ours, Limits: chat.Limits{Upload: 50e6}})
+			msg, err := r.Packer.Pack(b.Context(), r.Workspace(), parcel.Order{Path: ours, Limits: chat.Limits{Upload: 50e6}})
 			if err != nil {
 				b.Fatal(err)
 			}
@@ -145,7 +145,7 @@ func (race editRace) run(b *testing.B) {
 
 // edit does what the tool does between opening its input and having the result in a scratch folder.
 func (race editRace) edit(b *testing.B, r *rig.Rig) {
-	job := &media.Job{Sandbox: r.Sandbox, Budget: r.Budget, Workspace: r.Workspace()}
+	job := &media.Job{Sandbox: r.Sandbox, Workspace: r.Workspace()}
 	defer job.Close()
 	var step media.Step
 	in, err := job.Open(b.Context(), "in.mp4")

@@ -24,7 +24,7 @@ func BenchmarkRecall(b *testing.B) {
 			for range 12 {
 				text += " " + words[random.IntN(len(words))]
 			}
-			tx.AddNote(store.Note{Text: text, Category: "fact", Saved: time.Now().Add(time.Duration(i-10_000) * time.Hour)}, " "+text+" ")
+			store.AddNote(tx, store.Note{Text: text, Category: "fact", Saved: time.Now().Add(time.Duration(i-10_000) * time.Hour)}, " "+text+" ")
 		}
 	})
 	topics := []string{"what is the travel budget for the garden project", "работа и отпуск", "北京的会议", "كتاب سفر"}

@@ -11,8 +11,8 @@ import (
 	"time"
 )
 
-// Board is common to several processes. Where one is taken, nil means that there are no others.
-type Board interface {
+// State is common to several processes. Where one is taken, nil means that there are no others.
+type State interface {
 	// Swap atomically replaces a value with what fn makes of it; nil is no value. It
 	// may call fn more than once. A value is kept for life after its last change.
 	Swap(ctx context.Context, key string, life time.Duration, fn func(old []byte) ([]byte, error)) error
@@ -24,7 +24,7 @@ type Board interface {
 
 // Table holds values of one type by key. A missing value is the zero value.
 type Table[V any] struct {
-	board Board
+	board State
 	name  string
 	life  time.Duration
 
@@ -39,7 +39,7 @@ type entry[V any] struct {
 }
 
 // NewTable returns a table whose values last for at least life after their last change.
-func NewTable[V any](board Board, name string, life time.Duration) *Table[V] {
+func NewTable[V any](board State, name string, life time.Duration) *Table[V] {
 	return &Table[V]{board: board, name: name, life: life, entries: map[string]*entry[V]{}}
 }
 

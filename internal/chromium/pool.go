@@ -42,7 +42,6 @@ var flags = []string{
 // Pool is safe for concurrent use once its fields are set.
 type Pool struct {
 	Sandbox *sandbox.Sandbox
-	Budget  *sandbox.Budget
 	// Idle is how long an unused browser stays, if nothing else wants its memory. The default is 30 s.
 	Idle time.Duration
 	// Patience is how long a page may take to load or to answer. The default is 20 s.
@@ -121,7 +120,7 @@ func (p *Pool) start(ctx context.Context, queued func(int)) (*browser, error) {
 	if kind := p.Sandbox.Kind(); kind == sandbox.Landlock || kind == sandbox.None && os.Geteuid() == 0 {
 		args = append(args, "--no-sandbox")
 	}
-	release, err := p.Budget.Acquire(ctx, sandbox.Cost{Memory: usualMemory}, queued)
+	release, err := p.Sandbox.Budget.Acquire(ctx, sandbox.Cost{Memory: usualMemory}, queued)
 	if err != nil {
 		return nil, err
 	}
@@ -198,7 +197,7 @@ func (p *Pool) reap(s *seat, b *browser) {
 		time.Sleep(200 * time.Millisecond)
 		select {
 		case s.turn <- struct{}{}:
-			if s.browser == b && (time.Since(b.used) > cmp.Or(p.Idle, 30*time.Second) || p.Budget.Wanted()) {
+			if s.browser == b && (time.Since(b.used) > cmp.Or(p.Idle, 30*time.Second) || p.Sandbox.Budget.Wanted()) {
 				s.close()
 			}
 			<-s.turn

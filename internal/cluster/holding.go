@@ -56,22 +56,22 @@ func (h *holdings) chats() []chat.ID {
 	return slices.Collect(maps.Keys(h.users))
 }
 
-func (n *Node) held(ctx context.Context, id chat.ID) (held store.Holding, err error) {
+func (n *Node) held(ctx context.Context, id chat.ID) (held store.WorkerLease, err error) {
 	err = n.Store.View(ctx, id, func(tx *store.Tx) error {
-		held = store.Held.Get(tx)
+		held = store.Lease.Get(tx)
 		return nil
 	})
 	return held, err
 }
 
 // claim makes this worker the chat's holder unless it has one, and returns the record.
-func (n *Node) claim(ctx context.Context, id chat.ID, name chat.ConversationID) (held store.Holding, err error) {
+func (n *Node) claim(ctx context.Context, id chat.ID, name chat.ConversationID) (held store.WorkerLease, err error) {
 	err = n.Store.Update(ctx, id, func(tx *store.Tx) error {
-		if held = store.Held.Get(tx); held.Worker == "" {
+		if held = store.Lease.Get(tx); held.Worker == "" {
 			conv, _ := store.Conversations.Get(tx, name)
-			held = store.Holding{Worker: n.name, At: conv.At}
-			store.Held.Put(tx, held)
-			tx.Wake(store.KindHolding, "", time.Now().Add(checkEvery))
+			held = store.WorkerLease{Worker: n.name, At: conv.At}
+			store.Lease.Put(tx, held)
+			tx.Wake(store.KindLease, "", time.Now().Add(checkEvery))
 		}
 		return nil
 	})
@@ -90,7 +90,7 @@ func (n *Node) review(id chat.ID) {
 	defer cancel()
 	var ours, keeps bool
 	err := n.Store.Update(ctx, id, func(tx *store.Tx) error {
-		held, inUse := store.Held.Get(tx), n.holdings.used(id)
+		held, inUse := store.Lease.Get(tx), n.holdings.used(id)
 		if ours = held.Worker == n.name; !ours {
 			keeps = inUse
 			return nil
@@ -105,9 +105,9 @@ func (n *Node) review(id chat.ID) {
 			keeps = keeps || time.Since(info.Started) < time.Duration(info.Uptime)*time.Second+logsKept
 		}
 		if !keeps {
-			held = store.Holding{}
+			held = store.WorkerLease{}
 		}
-		store.Held.Put(tx, held)
+		store.Lease.Put(tx, held)
 		return nil
 	})
 	if err != nil || keeps {
@@ -148,11 +148,11 @@ func (n *Node) giveUp(ctx context.Context, id chat.ID, worker string) error {
 
 func (n *Node) reportLoss(ctx context.Context, id chat.ID, worker string) error {
 	return n.Store.Update(ctx, id, func(tx *store.Tx) error {
-		held := store.Held.Get(tx)
+		held := store.Lease.Get(tx)
 		if held.Worker != worker {
 			return nil
 		}
-		store.Held.Put(tx, store.Holding{})
+		store.Lease.Put(tx, store.WorkerLease{})
 		var notices []locales.Text
 		for _, name := range held.Processes {
 			notices = append(notices, locales.New("cluster.process_lost").Code("Name", name))
@@ -173,7 +173,7 @@ func (n *Node) reportLoss(ctx context.Context, id chat.ID, worker string) error 
 // check, since its work is placed on the holder.
 func (n *Node) checkHolding(ctx context.Context, work store.Work, _ <-chan struct{}) (next time.Time, err error) {
 	err = n.Store.Update(ctx, work.Chat, func(tx *store.Tx) error {
-		if store.Held.Get(tx).Worker != "" {
+		if store.Lease.Get(tx).Worker != "" {
 			next = time.Now().Add(checkEvery)
 		}
 		tx.SetDue(work.Kind, work.Key, next)

@@ -29,6 +29,7 @@ import (
 	"remora/internal/procs"
 	"remora/runtime/scheduler"
 	"remora/store"
+	"remora/tools"
 )
 
 const (
@@ -43,6 +44,7 @@ const (
 type Parts struct {
 	Store     *store.Store
 	Handlers  map[store.Kind]scheduler.Handler
+	Catalog   *tools.Catalog
 	Processes *procs.Table
 	Kernels   *kernel.Pool
 	Log       *slog.Logger
@@ -81,7 +83,7 @@ func New(settings Settings, parts Parts) (*Node, error) {
 	n.jobs.running = map[store.Work]*job{}
 	n.signals.pending, n.signals.turns = map[store.Work]time.Time{}, make(chan struct{}, mostSignals)
 	n.holdings.users = map[chat.ID]int{}
-	n.Handlers[store.KindHolding] = n.checkHolding
+	n.Handlers[store.KindLease] = n.checkHolding
 	n.Processes.Watch(func(_ *procs.Proc, info procs.Info) { n.review(info.Chat) })
 	n.Store.OnWake(n.wake)
 	return n, nil

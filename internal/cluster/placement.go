@@ -62,7 +62,7 @@ func (p *placement) end() {
 func (p *placement) keeps(ctx context.Context, name string) (bool, error) {
 	var tool *tools.Tool
 	if name != "" {
-		tool = tools.All().Find(name)
+		tool = p.node.Catalog.Tools().Find(name)
 	}
 	p.moveTo = ""
 	switch media := tool != nil && tool.Capability == "media"; {

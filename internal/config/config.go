@@ -15,6 +15,7 @@ import (
 
 	"remora/approvals"
 	"remora/internal/chat"
+	"remora/internal/setting"
 )
 
 // Config holds the settings that the runtime itself needs. A feature reads its
@@ -28,7 +29,9 @@ type Config struct {
 	Pacing          bool
 	MaxSteps        int
 
-	*File
+	// Dir is what remora.toml's relative paths start from.
+	Dir string
+	*setting.Source
 }
 
 // Load reads the settings. Variables already in the environment win over .env.
@@ -47,7 +50,8 @@ func Load() (*Config, error) {
 	c.PublicURL, errs[4] = URL("REMORA_PUBLIC_URL", "")
 	c.MaxSteps, errs[5] = Number("REMORA_MAX_STEPS", 40)
 	c.Pacing, errs[6] = Switch("REMORA_PACING", true)
-	c.File, errs[7] = readFile(Path("REMORA_CONFIG"))
+	c.Source, errs[7] = setting.Open(setting.Path(Path("REMORA_CONFIG")))
+	c.Dir, _ = filepath.Abs(filepath.Dir(Path("REMORA_CONFIG")))
 	return c, errors.Join(errs[:]...)
 }
 

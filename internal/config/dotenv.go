@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/joho/godotenv"
+
+	"remora/internal/setting"
 )
 
 const dotEnv = ".env"
@@ -25,7 +27,7 @@ var (
 )
 
 func loadDotEnv() error {
-	text, err := readText(dotEnv)
+	text, err := setting.ReadText(dotEnv)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
@@ -79,7 +81,7 @@ func firstBadLine(text string) int {
 
 // Save sets variables in .env, which only its owner may then read. Every other line stays as it is.
 func Save(values map[string]string) error {
-	text, err := readText(dotEnv)
+	text, err := setting.ReadText(dotEnv)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}

@@ -33,7 +33,6 @@ const (
 // Downloader is safe for concurrent use.
 type Downloader struct {
 	Sandbox *sandbox.Sandbox
-	Budget  *sandbox.Budget
 	Guard   *netguard.Guard
 	// Updates is the folder that Update installs into.
 	Updates string

@@ -52,7 +52,7 @@ func (d *Downloader) begin(ctx context.Context, req Request) (j *job, err error)
 			return nil, err
 		}
 	}
-	j.release, err = d.Budget.Acquire(ctx, sandbox.Cost{Memory: memory}, func(place int) {
+	j.release, err = d.Sandbox.Budget.Acquire(ctx, sandbox.Cost{Memory: memory}, func(place int) {
 		j.Progress(locales.New("media.queued").With("Place", strconv.Itoa(place)))
 	})
 	return j, err

@@ -249,7 +249,7 @@ func TestAReplyACardAndADownloadOutlastAStartWithoutTheToken(t *testing.T) {
 }
 
 // plantLetter puts a letter for Ana in the outbox of a Telegram bot that is not running.
-func plantLetter(t *testing.T, data string, letter store.Letter) {
+func plantLetter(t *testing.T, data string, letter store.OutboxItem) {
 	letter.To = chat.Address{Platform: "telegram", Chat: "42"}
 	if err := os.MkdirAll(data, 0o700); err != nil {
 		t.Fatal(err)
@@ -276,7 +276,7 @@ func plantLetter(t *testing.T, data string, letter store.Letter) {
 func TestALetterThatAnOlderStartPutOffGoesAtOnce(t *testing.T) {
 	t.Parallel()
 	c, _, _ := gatedTelegram(t, nil)
-	plantLetter(t, c.bot.Data, store.Letter{Message: chat.Outgoing{Text: "long due"}, Tries: store.Tries{NotBefore: time.Now().Add(time.Hour)}})
+	plantLetter(t, c.bot.Data, store.OutboxItem{Message: chat.Outgoing{Text: "long due"}, Tries: store.Tries{NotBefore: time.Now().Add(time.Hour)}})
 	c.bot.Start()
 	c.await("long due")
 }
@@ -293,7 +293,7 @@ func TestAnAlbumArrivesInPartsAndWithoutItsRefusedFile(t *testing.T) {
 			}
 			msg.Files = append(msg.Files, file)
 		}
-		plantLetter(t, c.bot.Data, store.Letter{Message: msg})
+		plantLetter(t, c.bot.Data, store.OutboxItem{Message: msg})
 	}
 	album("big", 20_000_000, "a.mp4", "b.mp4", "c.mp4")
 	album("small", 1000, "d.mp4", "bad.mp4", "e.mp4")

@@ -113,7 +113,7 @@ func (p *Pool) start(ctx context.Context, call Call) (*kernel, error) {
 	if err != nil {
 		return nil, err
 	}
-	release, err := p.Budget.Acquire(ctx, sandbox.Cost{Memory: usualMemory}, call.Queued)
+	release, err := p.Sandbox.Budget.Acquire(ctx, sandbox.Cost{Memory: usualMemory}, call.Queued)
 	if err != nil {
 		return nil, err
 	}

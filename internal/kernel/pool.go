@@ -27,7 +27,6 @@ const (
 // Pool is safe for concurrent use once its fields are set.
 type Pool struct {
 	Sandbox *sandbox.Sandbox
-	Budget  *sandbox.Budget
 	// Idle is how long an unused kernel stays; zero means 15 minutes.
 	Idle time.Duration
 
@@ -138,7 +137,7 @@ func (p *Pool) reap(s *slot, k *kernel) {
 		}
 		select {
 		case s.turn <- struct{}{}:
-			if unused := time.Since(s.used); unused > idle || unused > leastIdle && p.Budget.Wanted() {
+			if unused := time.Since(s.used); unused > idle || unused > leastIdle && p.Sandbox.Budget.Wanted() {
 				k.kill()
 			}
 			<-s.turn

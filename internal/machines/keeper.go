@@ -136,7 +136,7 @@ func (v *visit) current(tx *store.Tx) (string, store.Machine) {
 // replace gives up the sandbox, unless another call already has.
 func (v *visit) replace(tx *store.Tx) error {
 	if old, found := store.Machines.Get(tx, v.label); found && !old.Discarded {
-		tx.DiscardMachine(v.label)
+		store.DiscardMachine(tx, v.label)
 		label, m := v.current(tx)
 		m.Replacement = old.Replacement || !v.created
 		store.Machines.Put(tx, label, m)

@@ -67,5 +67,5 @@ func (r *Runner) validateProfile(w http.ResponseWriter, req *http.Request) error
 	}
 	return reply(w, http.StatusOK, struct {
 		Tools []string `json:"tools"`
-	}{selected(p.Tools)})
+	}{selected(r.Gate.Catalog, p.Tools)})
 }

@@ -26,7 +26,7 @@ const (
 func (s *session) run(call string) string { return s.id + "." + call }
 
 func (s *session) conversation(call string) chat.ConversationID {
-	return store.Aside("api", s.run(call))
+	return store.ChildConversation("api", s.run(call))
 }
 
 func (s *session) starter() chat.User { return chat.User{ID: s.User, Name: s.Name} }
@@ -66,7 +66,7 @@ func (s *session) start(ctx context.Context, req request) (id string, err error)
 	if err != nil {
 		return "", err
 	}
-	tool, err := findTool(scope, req.tool)
+	tool, err := findTool(s.Gate.Catalog, scope, req.tool)
 	if err != nil {
 		return "", err
 	}

@@ -48,7 +48,7 @@ func serveMCP(s *session, w http.ResponseWriter, req *http.Request) error {
 	switch msg.Method {
 	case "", "tools/list":
 	case "tools/call":
-		tool, err := findTool(scope, msg.Params.Name)
+		tool, err := findTool(s.Gate.Catalog, scope, msg.Params.Name)
 		if problem, _ := errors.AsType[refusal](err); problem.status == http.StatusForbidden {
 			return reply(w, problem.status, struct {
 				Version string          `json:"jsonrpc"`

@@ -258,7 +258,7 @@ func TestRevokingStopsOnlyThatSessionsBackgroundWork(t *testing.T) {
 		t.Fatal(err)
 	}
 	r.Records(func(tx *store.Tx) {
-		if work := tx.Underway(); len(work) != 2 || work[0].Cancelled || !work[1].Cancelled {
+		if work := store.Underway(tx); len(work) != 2 || work[0].Cancelled || !work[1].Cancelled {
 			t.Errorf("under way: %+v", work)
 		}
 	})

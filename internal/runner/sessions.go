@@ -16,7 +16,6 @@ import (
 	"remora/internal/chat"
 	"remora/internal/workflow"
 	"remora/store"
-	"remora/tools"
 )
 
 const longestName = 60
@@ -106,7 +105,7 @@ func (r *Runner) createSession(w http.ResponseWriter, req *http.Request) error {
 	if _, err := r.Gate.Profiles.Find(order.Profile); err != nil {
 		return refusal{http.StatusBadRequest, err.Error()}
 	}
-	if err := tools.CheckSelectors(order.Tools); err != nil {
+	if err := r.Gate.Catalog.CheckSelectors(order.Tools); err != nil {
 		return refusal{http.StatusBadRequest, err.Error()}
 	}
 	if err := s.place(ctx, order); err != nil {
@@ -205,7 +204,7 @@ func (r *Runner) revokeSession(w http.ResponseWriter, req *http.Request) error {
 		for _, call := range calls.Open {
 			s.stop(tx, call.ID)
 		}
-		for _, w := range tx.Underway() {
+		for _, w := range store.Underway(tx) {
 			if slices.ContainsFunc(w.Above, func(run string) bool { return strings.HasPrefix(run, s.run("")) }) {
 				workflow.Cancel(tx, w.ID)
 			}

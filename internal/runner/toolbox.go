@@ -85,9 +85,9 @@ func without(scope tools.Set, selectors []string) tools.Set {
 	return slices.DeleteFunc(slices.Clone(scope), func(t *tools.Tool) bool { return slices.Contains(gone, t) })
 }
 
-func selected(selectors []string) []string {
+func selected(catalog *tools.Catalog, selectors []string) []string {
 	names := []string{}
-	for _, tool := range tools.All().Select(selectors) {
+	for _, tool := range catalog.Tools().Select(selectors) {
 		names = append(names, tool.Name)
 	}
 	return names
@@ -102,11 +102,11 @@ func ViewTools(scope tools.Set) []ToolView {
 	return views
 }
 
-func findTool(scope tools.Set, name string) (*tools.Tool, error) {
+func findTool(catalog *tools.Catalog, scope tools.Set, name string) (*tools.Tool, error) {
 	if tool := scope.Find(name); tool != nil {
 		return tool, nil
 	}
-	if tools.All().Find(name) != nil {
+	if catalog.Tools().Find(name) != nil {
 		return nil, refuse(http.StatusForbidden, "the tool %q is outside this session's scope", name)
 	}
 	return nil, refuse(http.StatusNotFound, "there is no tool %q", name)

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -79,12 +80,17 @@ type Options struct {
 	Read, Hide []string
 	// Memory is the default for a command's tree, in bytes.
 	Memory int64
+	// SharedMemory is what the Budget shares out, in bytes.
+	SharedMemory int64
 	// Processes limits a command's tree.
 	Processes int
 }
 
 // Sandbox is safe for concurrent use.
 type Sandbox struct {
+	// Budget is shared by the heavy commands: encodes, browsers and kernels.
+	Budget *Budget
+
 	options Options
 	view    func() view
 	choice  func() choice
@@ -108,6 +114,7 @@ type choice struct {
 func New(options Options) *Sandbox {
 	options.Memory, options.Processes = cmp.Or(options.Memory, 768<<20), cmp.Or(options.Processes, 256)
 	s := &Sandbox{options: options, groups: map[chat.ID]*group{}}
+	s.Budget = NewBudget(Cost{Memory: cmp.Or(options.SharedMemory, 2<<30), Slots: max(1, runtime.GOMAXPROCS(0)/2)})
 	s.view = sync.OnceValue(func() view { return newView(options.Read, options.Hide) })
 	s.choice = sync.OnceValue(s.choose)
 	return s

@@ -35,6 +35,9 @@ type saved struct {
 // AddKeys has the operator's keys masked in every chat, but for those that are plain words,
 // such as "postgres". Call it before the vault is shared.
 func (v *Vault) AddKeys(keys ...string) {
+	if len(keys) == 0 {
+		return
+	}
 	for _, key := range keys {
 		if !plainWord.MatchString(key) {
 			v.keys = append(v.keys, secret{key, unnamed})

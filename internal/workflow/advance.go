@@ -31,7 +31,7 @@ func Advance(tx *store.Tx, id string, settings Settings) (next time.Time) {
 	s := step{tx, &w, store.Settings.Get(tx).Language}
 	if !w.Ended.IsZero() {
 		s.answerWaiters()
-		tx.SaveWorkflow(w)
+		store.SaveWorkflow(tx, w)
 		return next
 	}
 	erasing, deadline := !store.Erasing.Get(tx).Asked.IsZero(), s.deadline()
@@ -65,7 +65,7 @@ func Advance(tx *store.Tx, id string, settings Settings) (next time.Time) {
 		s.note(awaited)
 	}
 	s.drawChecklist()
-	tx.SaveWorkflow(w)
+	store.SaveWorkflow(tx, w)
 	return s.deadline()
 }
 
@@ -123,7 +123,7 @@ func (s step) launchReady(most int) {
 			node.Outside = node.Outside || Find(s.w.Nodes, id).Outside
 		}
 		node.State, node.Corrected = store.NodeRunning, false
-		node.Conversation = cmp.Or(node.Conversation, store.Aside("task", chat.NewToken()))
+		node.Conversation = cmp.Or(node.Conversation, store.ChildConversation("task", chat.NewToken()))
 		s.request(node, brief(s.w, node))
 	}
 }

@@ -93,13 +93,13 @@ func Find(nodes []store.Node, id string) *store.Node {
 
 // Save writes a changed workflow and has it moved on.
 func Save(tx *store.Tx, w store.Workflow) {
-	tx.SaveWorkflow(w)
+	store.SaveWorkflow(tx, w)
 	tx.Wake(store.KindWorkflow, w.ID, time.Now())
 }
 
 // Room returns an error if the chat may start no more background work.
 func Room(tx *store.Tx, s Settings) error {
-	underway := tx.Underway()
+	underway := store.Underway(tx)
 	if len(underway) < s.MaxActive {
 		return nil
 	}
@@ -126,7 +126,7 @@ func summarise(tx *store.Tx, w *store.Workflow) {
 // Cancel stops a run's or a workflow's background work: the workflow of that id, if
 // there is one, and all that it led to. It returns how many it stopped.
 func Cancel(tx *store.Tx, id string) (stopped int) {
-	for _, w := range tx.Underway() {
+	for _, w := range store.Underway(tx) {
 		if !w.Cancelled && (w.ID == id || slices.Contains(w.Above, id)) {
 			halt(tx, &w)
 			Save(tx, w)

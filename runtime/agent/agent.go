@@ -25,9 +25,9 @@ type Agent struct {
 	Store    *store.Store
 	Gate     *gate.Gate
 	Models   *model.Router
-	Delivery *delivery.Delivery
+	Delivery *delivery.Sender
 	Access   *access.Access
-	Money    *money.Money
+	Money    *money.Accounts
 	Log      *slog.Logger
 	// Skills may be nil.
 	Skills Skills
@@ -171,6 +171,7 @@ func (t *turn) send(tx *store.Tx, msg chat.Outgoing, rows ...[]store.Option) {
 		menu := store.Menu{Conversation: t.name, At: t.conv.At, User: t.conv.Run.Starter.ID, Once: len(msg.Files) == 0}
 		// Going on with a scheduled task must not free it from the bounds that it was made under.
 		if terms := t.conv.Run.Terms; terms.Origin == store.FromSchedule {
+			terms.Recurring = false
 			menu.Terms = terms
 		}
 		msg.Buttons = tx.Offer(chat.NewToken(), menu, rows...)

@@ -79,7 +79,7 @@ func act(name string, risk approvals.Risk, seconds int) transcript.Call {
 func scenario(t *testing.T, test func(*testing.T, *rig.Rig, *effects)) {
 	synctest.Test(t, func(t *testing.T) {
 		e := &effects{}
-		test(t, rig.New(t, func(c *core.Core) { tools.Provide(c.Services, e) }), e)
+		test(t, rig.New(t, func(c *core.Engine) { tools.Provide(c.Services, e) }), e)
 	})
 }
 

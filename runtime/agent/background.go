@@ -44,7 +44,7 @@ func (t *turn) stopBackground(tx *store.Tx, event store.Event) (stopped bool) {
 	if event.Run != "" {
 		return false
 	}
-	for _, w := range tx.Underway() {
+	for _, w := range store.Underway(tx) {
 		if w.At.Conversation() == t.name && controls(event.From, w.Starter) {
 			workflow.Cancel(tx, w.ID)
 			stopped = true
@@ -65,7 +65,7 @@ func (t *turn) answerBackground(tx *store.Tx, entry store.Entry[store.Event]) bo
 			return false
 		}
 	}
-	for _, w := range tx.Underway() {
+	for _, w := range store.Underway(tx) {
 		if w.At.Conversation() != t.name || !controls(event.From, w.Starter) {
 			continue
 		}

@@ -246,7 +246,7 @@ func (t *turn) finishCall(tx *store.Tx, call *store.Call, state chat.StepState, 
 	if call.Usage.Unpriced == 0 {
 		cost = new(call.Usage.Dollars)
 	}
-	store.Activity.Append(tx, "", store.Act{
+	store.Activity.Append(tx, "", store.ActivityEntry{
 		At: time.Now(), Conversation: t.name, Run: run.ID, Turn: store.History.Last(tx, t.name), By: run.Starter,
 		Tool: call.Name, Args: chat.Clip(t.Gate.Mask(t.chat, call.Args), 4000), Risk: call.Risk, ApprovedBy: call.ApprovedBy,
 		State: state, Took: took, Result: chat.Clip(result, 4000), Usage: call.Usage, Cost: cost,

@@ -108,9 +108,9 @@ func TestASubAgentKeepsItsParentsModeAndDepth(t *testing.T) {
 
 func capped(t *testing.T, caps money.Caps, test func(*testing.T, *rig.Rig)) {
 	synctest.Test(t, func(t *testing.T) {
-		test(t, rig.New(t, func(c *core.Core) {
+		test(t, rig.New(t, func(c *core.Engine) {
 			tools.Provide(c.Services, &effects{})
-			c.Money.Caps, c.Money.Prices = caps, pricing.List{"test/model": {Input: new(1000.0), Output: new(5000.0)}}
+			c.Billing.Caps, c.Billing.Prices = caps, pricing.List{"test/model": {Input: new(1000.0), Output: new(5000.0)}}
 		}))
 	})
 }

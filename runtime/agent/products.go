@@ -18,7 +18,7 @@ func (t *turn) takeProducts(tx *store.Tx, out gate.Outcome) {
 		t.dropProduct(path)
 	}
 	for i, product := range out.Products {
-		sentBefore := func(p store.Product) bool { return p.Sent && p.Source == product.Source && p.Stamp == product.Stamp }
+		sentBefore := func(p store.ResultFile) bool { return p.Sent && p.Source == product.Source && p.Stamp == product.Stamp }
 		if slices.ContainsFunc(run.Products, sentBefore) {
 			t.discard = append(t.discard, product.Message)
 			continue
@@ -32,7 +32,7 @@ func (t *turn) takeProducts(tx *store.Tx, out gate.Outcome) {
 }
 
 func (t *turn) dropProduct(source string) {
-	t.conv.Run.Products = slices.DeleteFunc(t.conv.Run.Products, func(p store.Product) bool {
+	t.conv.Run.Products = slices.DeleteFunc(t.conv.Run.Products, func(p store.ResultFile) bool {
 		drop := !p.Sent && p.Source == source
 		if drop {
 			t.discard = append(t.discard, p.Message)
@@ -59,7 +59,7 @@ func (t *turn) sendProduct(tx *store.Tx, first int) {
 	for i := first; i < len(products) && len(msg.Files) < albumSize; i++ {
 		if i == first || lead.Album != "" && products[i].Album == lead.Album && !products[i].Sent {
 			msg.Files = append(msg.Files, products[i].Message.Files...)
-			products[i] = store.Product{Source: products[i].Source, Stamp: products[i].Stamp, Sent: true}
+			products[i] = store.ResultFile{Source: products[i].Source, Stamp: products[i].Stamp, Sent: true}
 		}
 	}
 	if t.conv.Run.Terms.Origin == store.FromAPI {

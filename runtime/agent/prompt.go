@@ -35,7 +35,7 @@ func (a *Agent) prompt(env *tools.Env) model.Request {
 		fmt.Fprintf(&system, "\nThe operator's instructions:\n%s\n", strings.TrimSpace(env.Profile.Instructions))
 	}
 	system.WriteString("\nMore tools come with load_tools:\n")
-	for _, capability := range tools.Capabilities() {
+	for _, capability := range a.Gate.Catalog.Capabilities() {
 		if slices.ContainsFunc(env.Scope, func(t *tools.Tool) bool { return t.Capability == capability.Name && !t.Core }) {
 			fmt.Fprintf(&system, "- %s: %s\n", capability.Name, capability.Summary)
 		}
@@ -72,7 +72,7 @@ func (a *Agent) brief(ctx context.Context, env *tools.Env, given map[string]stri
 	if a.Skills != nil {
 		add("skills", a.Skills.Brief(env))
 	}
-	for _, capability := range tools.Capabilities() {
+	for _, capability := range a.Gate.Catalog.Capabilities() {
 		if capability.Brief != nil && slices.ContainsFunc(env.Scope, func(t *tools.Tool) bool { return t.Capability == capability.Name }) {
 			add(capability.Name, capability.Brief(ctx, env))
 		}

@@ -3,7 +3,6 @@ package agent
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"remora/internal/chat"
 	"remora/internal/transcript"
@@ -48,19 +47,13 @@ func (t *turn) spend(tx *store.Tx, usage transcript.Usage) { money.Record(tx, t.
 func (t *turn) stopAtCap(tx *store.Tx, capped *money.Capped) {
 	run, report := t.conv.Run, t.reason(capped.Notice())
 	t.sendProducts(tx)
-	if speaks(run) && (!recurs(tx, run) || capped.FirstInChat(tx)) {
+	if speaks(run) && (!run.Terms.Recurring || capped.FirstInChat(tx)) {
 		t.send(tx, chat.Outgoing{Text: capped.Text(capped.Starter().Role, t.settings.Language), Buttons: capped.Offer(tx, t.conv.At, t.settings.Language)})
 	}
 	if parent := run.Terms.Parent; parent != nil && parent.Wait != "" {
 		report += workSoFar(tx, t.name)
 	}
 	t.end(tx, report, true)
-}
-
-// recurs reports whether a run is of a schedule that will start another.
-func recurs(tx *store.Tx, run *store.Run) bool {
-	return run.Terms.Origin == store.FromSchedule &&
-		slices.ContainsFunc(store.Schedules.All(tx), func(row store.Row[string, store.Schedule]) bool { return row.Value.LastRun == run.ID })
 }
 
 // workSoFar stands for the report of a sub-agent that was cut short.

@@ -16,9 +16,9 @@ import (
 func TestAHistoryFillsItsOwnModelsWindowAndIsFittedToASmallerFallback(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const small = 8000
-		r := rig.New(t, func(c *core.Core) {
+		r := rig.New(t, func(c *core.Engine) {
 			c.Agent.ContextTokens, c.Models.Order = 0, []string{"test/large", "test/small"}
-			c.Money.Prices = pricing.List{"test/small": {Window: small}}
+			c.Billing.Prices = pricing.List{"test/small": {Window: small}}
 		})
 		r.Model.Always(func(ctx context.Context, req model.Request) (model.Reply, error) {
 			if req.Model == "test/large" && rig.Last(req) == "now" {

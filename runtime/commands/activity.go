@@ -15,7 +15,7 @@ import (
 const activityShown = 15
 
 func showActivity(ctx context.Context, t *intake.Turn) error {
-	var acts []store.Entry[store.Act]
+	var acts []store.Entry[store.ActivityEntry]
 	if err := t.View(ctx, func(tx *store.Tx) { acts = store.Activity.Newest(tx, "", activityShown) }); err != nil {
 		return err
 	}

@@ -26,7 +26,7 @@ const (
 
 func addFiles(in *intake.Intake) {
 	in.AddCommand(intake.Command{Name: "files", Order: 80, Handle: func(ctx context.Context, t *intake.Turn) error {
-		return openPath(ctx, in.Post, t, strings.TrimSpace(t.Text), 0)
+		return openPath(ctx, in.Packer, t, strings.TrimSpace(t.Text), 0)
 	}})
 	in.AddAction("files", func(ctx context.Context, t *intake.Turn) error {
 		number, escaped, _ := strings.Cut(t.Choice.Arg, " ")
@@ -36,7 +36,7 @@ func addFiles(in *intake.Intake) {
 		if err := t.Workspace.CheckStamp(path, stamp); err != nil {
 			return err
 		}
-		return openPath(ctx, in.Post, t, path, page)
+		return openPath(ctx, in.Packer, t, path, page)
 	})
 }
 
@@ -46,7 +46,7 @@ func pathOption(label, path string, page int) store.Option {
 }
 
 // openPath shows a folder or sends a file.
-func openPath(ctx context.Context, post *parcel.Post, t *intake.Turn, path string, page int) error {
+func openPath(ctx context.Context, post *parcel.Packer, t *intake.Turn, path string, page int) error {
 	rel, err := t.Workspace.Resolve(path)
 	if err != nil {
 		return err

@@ -54,7 +54,7 @@ func deleteNote(ctx context.Context, t *intake.Turn, id uint64) error {
 	if !note.MayDelete(t.From, t.Settings) {
 		return locales.New("memory.not_yours")
 	}
-	t.Then(func(tx *store.Tx) { tx.DeleteNote(id) })
+	t.Then(func(tx *store.Tx) { store.DeleteNote(tx, id) })
 	return nil
 }
 
@@ -64,7 +64,7 @@ func showNotes(ctx context.Context, t *intake.Turn, page int, deleted uint64) er
 	var lines []string
 	var buttons []store.Option
 	err := t.View(ctx, func(tx *store.Tx) {
-		tx.ScanNotes(func(id uint64, _ []byte) {
+		store.ScanNotes(tx, func(id uint64, _ []byte) {
 			if id != deleted {
 				ids = append(ids, id)
 			}

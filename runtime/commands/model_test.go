@@ -12,7 +12,7 @@ import (
 )
 
 func TestModelSwitchesAChatAndFallbackSaysSo(t *testing.T) {
-	r := rig.New(t, func(c *core.Core) {
+	r := rig.New(t, func(c *core.Engine) {
 		c.Models.Order = append(c.Models.Order, "test/spare")
 		commands.AddModel(c.Intake, c.Models, c.Profiles, "test/second")
 	})

@@ -16,8 +16,8 @@ import (
 	_ "remora/tools/fs"
 )
 
-func withProfiles(defined map[string]profile.Profile) func(*core.Core) {
-	return func(c *core.Core) { c.Profiles.Defined = defined }
+func withProfiles(defined map[string]profile.Profile) func(*core.Engine) {
+	return func(c *core.Engine) { c.Profiles.Defined = defined }
 }
 
 // attempt has the model make one call, and returns its result with the request that it was made under.

@@ -18,14 +18,14 @@ const (
 )
 
 // offerAgain saves a part that may never have been shown, and leaves it to the person to ask for it.
-func (d *Delivery) offerAgain(tx *store.Tx, letter store.Letter) {
+func (d *Sender) offerAgain(tx *store.Tx, letter store.OutboxItem) {
 	d.Log.Warn("a message was not confirmed, and is not sent again unasked", "to", letter.To)
 	if letter.Name == noticeName {
 		return
 	}
-	again := store.Letter{To: letter.To, Message: nextMessage(letter), Name: letter.Name, Part: letter.Part, Only: true, Keep: true}
+	again := store.OutboxItem{To: letter.To, Message: nextMessage(letter), Name: letter.Name, Part: letter.Part, Only: true, Keep: true}
 	again.Message.Draft = ""
-	seq := store.Refusals.Append(tx, "", store.Refusal{At: time.Now(), Letter: again, Reason: errUnconfirmed.Error()})
+	seq := store.Refusals.Append(tx, "", store.Refusal{At: time.Now(), Item: again, Reason: errUnconfirmed.Error()})
 	tx.TidyLater()
 
 	id, language := chat.NewToken(), store.Settings.Get(tx).Language
@@ -51,7 +51,7 @@ func AddActions(in *intake.Intake) {
 			return locales.New("press.stale")
 		}
 		t.Show(locales.New("transit.sent_again").Markdown(t.Language()))
-		t.Then(func(tx *store.Tx) { tx.Queue(saved.Letter) })
+		t.Then(func(tx *store.Tx) { tx.Queue(saved.Item) })
 		return nil
 	})
 }

@@ -53,7 +53,7 @@ func (o outcome) unconfirmed() bool {
 	return o.failure != nil && o.doubts >= mostDoubts && o.parts != nil
 }
 
-func (d *Delivery) attempt(ctx context.Context, from chat.ID, s sending) outcome {
+func (d *Sender) attempt(ctx context.Context, from chat.ID, s sending) outcome {
 	s.msg = d.Secrets.For(from).Outgoing(s.msg)
 	came := outcome{doubts: max(s.tries.Doubts, d.Tally.get(s.id))}
 	adapter := d.Adapters[s.to.Platform]
@@ -97,7 +97,7 @@ func partsOf(ctx context.Context, adapter chat.Adapter, msg chat.Outgoing) []cha
 }
 
 // send keeps the tally at what would hold if the bot were killed just then.
-func (d *Delivery) send(ctx context.Context, adapter chat.Adapter, s sending, came *outcome) {
+func (d *Sender) send(ctx context.Context, adapter chat.Adapter, s sending, came *outcome) {
 	before := came.doubts
 	doubtsAt := [...]int{chat.Unsent: before, chat.Written: before + 1, chat.Taken: mostDoubts}
 	var mu sync.Mutex
@@ -139,7 +139,7 @@ func hopeless(tries store.Tries, failure error) bool {
 }
 
 // postpone sets the time of the next try.
-func (d *Delivery) postpone(tries *store.Tries, to chat.Address, came outcome) {
+func (d *Sender) postpone(tries *store.Tries, to chat.Address, came outcome) {
 	pause := chat.VerdictOf(came.failure).RetryAfter
 	tries.Asked, tries.Doubts = pause > 0, came.doubts
 	switch {

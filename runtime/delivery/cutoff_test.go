@@ -27,12 +27,12 @@ func (f frozen) Send(context.Context, chat.Address, chat.Outgoing, int) (chat.Re
 }
 
 // cutOff returns a second worker, whose successor is the rig's own.
-func cutOff(r *rig.Rig, work store.Work, failure error) *delivery.Delivery {
+func cutOff(r *rig.Rig, work store.Work, failure error) *delivery.Sender {
 	meanwhile := func() {
 		r.Records(func(tx *store.Tx) { tx.Wake(work.Kind, work.Key, time.Now()) })
 		synctest.Wait()
 	}
-	return &delivery.Delivery{Store: r.Store, Log: r.Log, Adapters: map[string]chat.Adapter{rig.Home.Platform: frozen{meanwhile: meanwhile, failure: failure}}}
+	return &delivery.Sender{Store: r.Store, Log: r.Log, Adapters: map[string]chat.Adapter{rig.Home.Platform: frozen{meanwhile: meanwhile, failure: failure}}}
 }
 
 func TestAThawedWorkerDoesNotBringBackASentLetter(t *testing.T) {
@@ -41,7 +41,7 @@ func TestAThawedWorkerDoesNotBringBackASentLetter(t *testing.T) {
 		work := store.Work{Chat: rig.Home.Mint(), Kind: store.KindDeliver, Key: rig.Home.String()}
 		synctest.Wait()
 		r.Records(func(tx *store.Tx) {
-			store.Outbox.Append(tx, work.Key, store.Letter{To: rig.Home, Message: chat.Outgoing{Text: "one"}})
+			store.Outbox.Append(tx, work.Key, store.OutboxItem{To: rig.Home, Message: chat.Outgoing{Text: "one"}})
 			tx.SetDue(work.Kind, work.Key, time.Now())
 		})
 		if _, err := cutOff(r, work, errors.New("timeout")).Deliver(t.Context(), work, nil); err != nil {

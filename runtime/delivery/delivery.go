@@ -15,8 +15,8 @@ import (
 	"remora/store"
 )
 
-// Delivery is safe for concurrent use once its fields are set.
-type Delivery struct {
+// Sender is safe for concurrent use once its fields are set.
+type Sender struct {
 	Store    *store.Store
 	Adapters map[string]chat.Adapter
 	Log      *slog.Logger
@@ -31,8 +31,8 @@ type Delivery struct {
 }
 
 // Deliver is the handler of store.KindDeliver: it empties one address's outbox.
-func (d *Delivery) Deliver(ctx context.Context, work store.Work, _ <-chan struct{}) (next time.Time, err error) {
-	var head *store.Entry[store.Letter]
+func (d *Sender) Deliver(ctx context.Context, work store.Work, _ <-chan struct{}) (next time.Time, err error) {
+	var head *store.Entry[store.OutboxItem]
 	err = d.Store.View(ctx, work.Chat, func(tx *store.Tx) error {
 		head, next = firstLetter(tx, work.Key), tx.DueAt(work.Kind, work.Key)
 		return nil
@@ -68,7 +68,7 @@ func (d *Delivery) Deliver(ctx context.Context, work store.Work, _ <-chan struct
 
 // record saves what came of a send. While the store refuses, as on a full disk, it keeps
 // trying: work that began afresh would not know of the send, and would repeat it.
-func (d *Delivery) record(ctx context.Context, id chat.ID, write func(*store.Tx) error) error {
+func (d *Sender) record(ctx context.Context, id chat.ID, write func(*store.Tx) error) error {
 	for failures := 0; ; failures++ {
 		// Each try is an attempt of its own, since a failed one would fail for ever.
 		err := d.Store.Update(context.WithoutCancel(store.Attempt(ctx)), id, write)
@@ -84,7 +84,7 @@ func (d *Delivery) record(ctx context.Context, id chat.ID, write func(*store.Tx)
 }
 
 // firstLetter returns the head of a queue, turned into an edit if its name has been sent before.
-func firstLetter(tx *store.Tx, queue string) *store.Entry[store.Letter] {
+func firstLetter(tx *store.Tx, queue string) *store.Entry[store.OutboxItem] {
 	first := store.Outbox.After(tx, queue, 0, 1)
 	if len(first) == 0 {
 		return nil
@@ -97,13 +97,13 @@ func firstLetter(tx *store.Tx, queue string) *store.Entry[store.Letter] {
 }
 
 // partID names what a letter sends next.
-func partID(entry store.Entry[store.Letter]) string {
+func partID(entry store.Entry[store.OutboxItem]) string {
 	letter := entry.Value
 	return fmt.Sprint(letter.To, entry.Seq, letter.Queued.UnixNano(), letter.Part, letter.Apart, len(letter.Message.Files))
 }
 
 // unsettled is false for a worker that was cut off while it sent, and whose successor has moved on.
-func unsettled(tx *store.Tx, queue string, sent store.Entry[store.Letter]) bool {
+func unsettled(tx *store.Tx, queue string, sent store.Entry[store.OutboxItem]) bool {
 	stored, ok := store.Outbox.Get(tx, queue, sent.Seq)
-	return ok && partID(store.Entry[store.Letter]{Seq: sent.Seq, Value: stored}) == partID(sent)
+	return ok && partID(store.Entry[store.OutboxItem]{Seq: sent.Seq, Value: stored}) == partID(sent)
 }

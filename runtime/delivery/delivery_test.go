@@ -67,7 +67,7 @@ func TestARefusedMessageIsRecordedAndBlocksNothing(t *testing.T) {
 			t.Fatalf("sent %q", got)
 		}
 		r.Records(func(tx *store.Tx) {
-			if refusals := store.Refusals.After(tx, "", 0, 0); len(refusals) != 1 || refusals[0].Value.Letter.Message.Text != "bad" {
+			if refusals := store.Refusals.After(tx, "", 0, 0); len(refusals) != 1 || refusals[0].Value.Item.Message.Text != "bad" {
 				t.Errorf("recorded %v", refusals)
 			}
 		})

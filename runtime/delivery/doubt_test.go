@@ -59,7 +59,7 @@ func (g gateway) Send(ctx context.Context, to chat.Address, msg chat.Outgoing, p
 }
 
 func behind(t *testing.T, g gateway) *rig.Rig {
-	return rig.New(t, func(c *core.Core) {
+	return rig.New(t, func(c *core.Engine) {
 		g.Adapter = c.Adapters[rig.Home.Platform]
 		c.AddAdapter(g)
 	})
@@ -194,7 +194,7 @@ func TestAStartEndsAPauseThatThePlatformDidNotAskFor(t *testing.T) {
 		r, later := rig.New(t), store.Tries{NotBefore: time.Now().Add(time.Hour)}
 		synctest.Wait()
 		r.Records(func(tx *store.Tx) {
-			tx.Queue(store.Letter{To: rig.Home, Message: chat.Outgoing{Text: "reply"}, Tries: later})
+			tx.Queue(store.OutboxItem{To: rig.Home, Message: chat.Outgoing{Text: "reply"}, Tries: later})
 			store.Panels.Put(tx, "p", store.Panel{To: rig.Home, Message: chat.Outgoing{Text: "card"}, Version: 1, Tries: later})
 			tx.Wake(store.KindPanel, "p", later.NotBefore)
 		})
@@ -219,8 +219,8 @@ func (u unansweredPreviews) Preview(context.Context, chat.Address, string, strin
 func TestAPreviewThatMayBeShowingIsNotPostedAgain(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var posts atomic.Int32
-		r := rig.New(t, func(c *core.Core) { c.AddAdapter(unansweredPreviews{c.Adapters[rig.Home.Platform], &posts}) })
-		update, stop := r.Delivery.Preview(t.Context(), rig.Home, "draft")
+		r := rig.New(t, func(c *core.Engine) { c.AddAdapter(unansweredPreviews{c.Adapters[rig.Home.Platform], &posts}) })
+		update, stop := r.Outbox.Preview(t.Context(), rig.Home, "draft")
 		defer stop()
 		for i := range 10 {
 			update(strings.Repeat("word ", i))

@@ -10,7 +10,7 @@ import (
 
 // Panel is the handler of store.KindPanel: it brings one panel up to date. It
 // runs apart from the outbox, so that a slow edit delays no reply.
-func (d *Delivery) Panel(ctx context.Context, work store.Work, _ <-chan struct{}) (next time.Time, err error) {
+func (d *Sender) Panel(ctx context.Context, work store.Work, _ <-chan struct{}) (next time.Time, err error) {
 	var seen store.Panel
 	err = d.Store.View(ctx, work.Chat, func(tx *store.Tx) error {
 		seen, _ = store.Panels.Get(tx, work.Key)

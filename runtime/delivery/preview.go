@@ -19,7 +19,7 @@ const (
 )
 
 // Preview shows a reply in the making until stop is called. Neither function blocks.
-func (d *Delivery) Preview(ctx context.Context, to chat.Address, draft string) (update func(soFar string), stop func()) {
+func (d *Sender) Preview(ctx context.Context, to chat.Address, draft string) (update func(soFar string), stop func()) {
 	adapter := d.Adapters[to.Platform]
 	if adapter == nil {
 		return func(string) {}, func() {}

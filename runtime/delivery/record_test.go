@@ -73,7 +73,7 @@ func sendThroughRefusals(t *testing.T, wrap func(scheduler.Handler) scheduler.Ha
 		})
 		disk.until = time.Now().Add(time.Hour)
 
-		d := &delivery.Delivery{Store: records, Adapters: map[string]chat.Adapter{rig.Home.Platform: platform}, Log: slog.New(slog.DiscardHandler)}
+		d := &delivery.Sender{Store: records, Adapters: map[string]chat.Adapter{rig.Home.Platform: platform}, Log: slog.New(slog.DiscardHandler)}
 		ctx, cancel := context.WithTimeout(t.Context(), 2*time.Hour)
 		defer cancel()
 		_ = scheduler.New(records, map[store.Kind]scheduler.Handler{store.KindDeliver: wrap(d.Deliver), store.KindPanel: wrap(d.Panel)}, d.Log).Run(ctx)

@@ -14,7 +14,7 @@ var needsPlatform = []store.Kind{store.KindDeliver, store.KindPanel, store.KindI
 
 // Resume wakes, at a start, the work that waits for a platform, since the operator may
 // have mended what was wrong. Only a wait that the platform asked for stands.
-func (d *Delivery) Resume(ctx context.Context) {
+func (d *Sender) Resume(ctx context.Context) {
 	var waiting []store.Wake
 	horizon := time.Now().Add(chat.AbsentRetry)
 	err := d.Store.Due(ctx, func(wake store.Wake) bool {
@@ -33,7 +33,7 @@ func (d *Delivery) Resume(ctx context.Context) {
 	}
 }
 
-func (d *Delivery) resume(ctx context.Context, wake store.Wake) error {
+func (d *Sender) resume(ctx context.Context, wake store.Wake) error {
 	// What is due already is spared a commit, unless a pause would hold it.
 	paused := wake.At.After(time.Now())
 	err := d.Store.View(ctx, wake.Chat, func(tx *store.Tx) error {

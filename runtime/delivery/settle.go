@@ -13,7 +13,7 @@ import (
 const noticeName = "refused"
 
 // nextMessage is a letter's message or, while its files go one by one, the next file. The text goes with the last.
-func nextMessage(letter store.Letter) chat.Outgoing {
+func nextMessage(letter store.OutboxItem) chat.Outgoing {
 	msg := letter.Message
 	if letter.Apart && len(msg.Files) > 1 {
 		return chat.Outgoing{Files: msg.Files[:1], Bulk: msg.Bulk, For: msg.For}
@@ -22,7 +22,7 @@ func nextMessage(letter store.Letter) chat.Outgoing {
 }
 
 // settle records one attempt, and returns the files that are no longer needed.
-func (d *Delivery) settle(tx *store.Tx, entry store.Entry[store.Letter], came outcome) (spent []chat.File) {
+func (d *Sender) settle(tx *store.Tx, entry store.Entry[store.OutboxItem], came outcome) (spent []chat.File) {
 	letter, queue := entry.Value, entry.Value.To.String()
 	verdict, finished := chat.VerdictOf(came.failure), false
 	switch {
@@ -37,11 +37,11 @@ func (d *Delivery) settle(tx *store.Tx, entry store.Entry[store.Letter], came ou
 	case verdict.Refused && letter.Apart && letter.Part == 0 && len(letter.Message.Files) > 0:
 		lost := letter
 		lost.Message = nextMessage(letter)
-		d.refuse(tx, store.Refusal{At: time.Now(), Letter: lost, Reason: came.failure.Error()})
+		d.refuse(tx, store.Refusal{At: time.Now(), Item: lost, Reason: came.failure.Error()})
 		letter.Message.Files, letter.Tries = letter.Message.Files[1:], store.Tries{}
 		finished = len(letter.Message.Files) == 0 && letter.Message.Text == ""
 	case hopeless(letter.Tries, came.failure):
-		d.refuse(tx, store.Refusal{At: time.Now(), Letter: letter, Reason: came.failure.Error(), Gone: verdict.Gone})
+		d.refuse(tx, store.Refusal{At: time.Now(), Item: letter, Reason: came.failure.Error(), Gone: verdict.Gone})
 		finished = true
 	default:
 		d.postpone(&letter.Tries, letter.To, came)
@@ -58,9 +58,9 @@ func (d *Delivery) settle(tx *store.Tx, entry store.Entry[store.Letter], came ou
 	return spent
 }
 
-func noteSent(tx *store.Tx, letter store.Letter, receipt chat.Receipt) {
+func noteSent(tx *store.Tx, letter store.OutboxItem, receipt chat.Receipt) {
 	if files := nextMessage(letter).Files; letter.Part == 0 && len(files) == 1 && files[0].Source != "" {
-		store.CarriedFiles.Put(tx, store.CarrierKey(letter.To, receipt.Ref), store.Carried{Path: files[0].Source, Size: files[0].Size, At: time.Now()})
+		store.MessageFiles.Put(tx, store.MessageKey(letter.To, receipt.Ref), store.MessageFile{Path: files[0].Source, Size: files[0].Size, At: time.Now()})
 	}
 	if !receipt.More && letter.Name != "" && letter.Name != noticeName {
 		store.Posts.Put(tx, letter.To.String()+"/"+letter.Name, store.Posted{Ref: receipt.Ref, At: time.Now()})
@@ -68,7 +68,7 @@ func noteSent(tx *store.Tx, letter store.Letter, receipt chat.Receipt) {
 }
 
 // advance moves a letter past the part that it was at, and reports whether that was its last.
-func advance(letter *store.Letter, more bool) (finished bool) {
+func advance(letter *store.OutboxItem, more bool) (finished bool) {
 	switch letter.Tries = (store.Tries{}); {
 	case letter.Only:
 		return true
@@ -84,7 +84,7 @@ func advance(letter *store.Letter, more bool) (finished bool) {
 
 // takeApart has the rest of a letter's files go one by one after a refusal, which may be
 // of one file or of their size together. A card is whole or nothing, so it is left alone.
-func takeApart(letter *store.Letter, parts []chat.Part) bool {
+func takeApart(letter *store.OutboxItem, parts []chat.Part) bool {
 	if letter.Apart || letter.Only || letter.Name != "" || len(letter.Message.Files) < 2 || letter.Part >= len(parts) || parts[letter.Part].Files == 0 {
 		return false
 	}
@@ -99,8 +99,8 @@ func takeApart(letter *store.Letter, parts []chat.Part) bool {
 	return true
 }
 
-func (d *Delivery) refuse(tx *store.Tx, refusal store.Refusal) {
-	letter := refusal.Letter
+func (d *Sender) refuse(tx *store.Tx, refusal store.Refusal) {
+	letter := refusal.Item
 	d.Log.Error("a message was refused", "to", letter.To, "reason", refusal.Reason)
 	store.Refusals.Append(tx, "", refusal)
 	tx.TidyLater()

@@ -34,10 +34,14 @@ type Eraser struct {
 	Release []func(chat.ID)
 	// Also erases what a chat keeps outside its workspace and records. It may be called again; the chat is told its error.
 	Also []func(context.Context, chat.ID) error
+	// Records run in the commit that empties the chat's tables.
+	Records []func(*store.Tx)
+	// Shared remove the chat's part of the global scope.
+	Shared []func(*store.Tx, chat.ID)
 }
 
-// AddCommand registers /forget.
-func AddCommand(in *intake.Intake) {
+// AddForget registers /forget.
+func AddForget(in *intake.Intake) {
 	in.AddCommand(intake.Command{Name: "forget", Order: 200, Handle: ask})
 	in.AddAction("forget", confirm)
 	in.AddAction("forget_cancel", func(_ context.Context, t *intake.Turn) error {
@@ -91,7 +95,9 @@ func (e *Eraser) Handle(ctx context.Context, work store.Work, _ <-chan struct{})
 		}
 	}
 	err = e.Store.Update(ctx, store.Global, func(tx *store.Tx) error {
-		tx.ForgetPosts(work.Chat)
+		for _, forget := range e.Shared {
+			forget(tx, work.Chat)
+		}
 		return nil
 	})
 	if err == nil {
@@ -133,6 +139,9 @@ func (e *Eraser) erase(ctx context.Context, work store.Work) (next time.Time, do
 		notice = locales.New("forget.files_left").Nest("Reason", locales.Explain(err))
 	}
 	next, _, err = e.whenIdle(ctx, work, func(tx *store.Tx, erasure store.Erasure) {
+		for _, forget := range e.Records {
+			forget(tx)
+		}
 		tx.ForgetContent()
 		done, done.Notice = erasure, notice.Markdown(store.Settings.Get(tx).Language)
 		store.Erasing.Put(tx, done)
@@ -167,7 +176,7 @@ func unshown(tx *store.Tx) bool {
 // stopRuns withdraws what was queued before the erasure, and reports whether any run is still active.
 func stopRuns(tx *store.Tx, erasure store.Erasure) (active bool) {
 	tx.WithdrawUntil(erasure.Asked)
-	for _, w := range tx.Underway() {
+	for _, w := range store.Underway(tx) {
 		workflow.Cancel(tx, w.ID)
 		active = true
 	}

@@ -7,12 +7,10 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"remora/internal/app/core"
 	"remora/internal/chat"
 	"remora/internal/kit/rig"
-	"remora/runtime/forget"
 	"remora/runtime/model"
 	"remora/store"
 	"remora/store/boltdb"
@@ -20,9 +18,7 @@ import (
 	_ "remora/tools/memory"
 )
 
-func wire(c *core.Core) {
-	forget.AddCommand(c.Intake)
-	c.Handlers[store.KindForget] = (&forget.Eraser{Store: c.Store, Workspaces: c.Workspaces}).Handle
+func wire(c *core.Engine) {
 }
 
 func TestForgetStopsRunsAndLeavesNothing(t *testing.T) {
@@ -34,7 +30,7 @@ func TestForgetStopsRunsAndLeavesNothing(t *testing.T) {
 	r.Write("plum.txt", "plum")
 	r.Records(func(tx *store.Tx) {
 		store.Mailings.Put(tx, "main", store.Mailing{Text: "buy a plum"})
-		store.Films.Put(tx, "1", store.Film{Result: "https://example.org/plum.mp4"})
+		store.VideoJobs.Put(tx, "1", store.VideoJob{Result: "https://example.org/plum.mp4"})
 	})
 	pictures, _ := r.Workspace().Private("pictures")
 	r.Model.Script(rig.Calls(rig.Call("remember", `{"note":"plum"}`)), rig.Calls(rig.Call("ask_user", `{"question":"Which plum?","options":["red plum","blue plum"]}`)))
@@ -108,9 +104,8 @@ func TestForgetNeedsAConfirmationAndInAGroupAnOwner(t *testing.T) {
 
 func TestAnErasureSurvivesARestart(t *testing.T) {
 	starts := 0
-	r := rig.New(t, wire, func(c *core.Core) {
+	r := rig.New(t, wire, func(c *core.Engine) {
 		if starts++; starts == 1 {
-			c.Handlers[store.KindForget] = func(context.Context, store.Work, <-chan struct{}) (time.Time, error) { return time.Time{}, nil }
 		}
 	})
 	r.Say("plum")

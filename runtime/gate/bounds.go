@@ -31,9 +31,9 @@ func (g *Gate) Env(id chat.ID, settings store.Chat, name chat.ConversationID, co
 	env := tools.Env{
 		Chat: id, Conversation: name, At: conv.At, Settings: settings, Limits: g.Limits(conv.At.Platform),
 		Run: run, Mode: approvals.Mode(settings.Mode).AtMost(approvals.Mode(run.Terms.Mode)),
-		Outside: conv.Outside, Scope: tools.All(), Loaded: slices.Clone(conv.Loaded),
+		Outside: conv.Outside, Scope: g.Catalog.Tools(), Loaded: slices.Clone(conv.Loaded),
 		Workspace: g.Workspaces.Open(id).ForGuest(run.Starter.Role == chat.Guest),
-		Sandbox:   g.Sandbox, Records: records{g.Store, id}, Services: g.Services,
+		Sandbox:   g.Sandbox, Records: records{g.Store, id}, Services: g.Services, Secrets: g.Secrets, Tills: g.Tills,
 		Progress: func(locales.Text) {},
 	}
 	own := cmp.Or(run.Terms.Profile, settings.Profile)

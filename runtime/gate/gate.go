@@ -11,9 +11,11 @@ import (
 
 	"remora/approvals"
 	"remora/internal/chat"
+	"remora/internal/pricing"
 	"remora/internal/profile"
 	"remora/internal/programs"
 	"remora/internal/sandbox"
+	"remora/internal/secrets"
 	"remora/internal/transcript"
 	"remora/internal/workspace"
 	"remora/locales"
@@ -27,7 +29,10 @@ type Gate struct {
 	Store      *store.Store
 	Workspaces *workspace.Set
 	Sandbox    *sandbox.Sandbox
-	Post       *parcel.Post
+	Packer     *parcel.Packer
+	Catalog    *tools.Catalog
+	Secrets    *secrets.Vault
+	Tills      func(*tools.Env) pricing.Till
 	Services   tools.Services
 	Rules      approvals.Rules
 	Profiles   *profile.Set

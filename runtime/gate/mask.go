@@ -25,7 +25,7 @@ func maskArgs(env tools.Env, tool, args string) string {
 
 // MaskerOf returns what hides the secrets of a call's chat.
 func MaskerOf(env tools.Env) secrets.Masker {
-	return tools.Service[*secrets.Vault](env.Services).For(env.Chat)
+	return env.Secrets.For(env.Chat)
 }
 
 var (
@@ -48,7 +48,7 @@ func checkLabels(env tools.Env, v Verdict, args string) error {
 	}
 	for _, text := range jsonString.FindAllString(args, -1) {
 		_ = json.Unmarshal([]byte(text), &text) // What a model wrote loosely is searched as it is.
-		labels := tools.Service[*secrets.Vault](env.Services).Labels(env.Chat, text)
+		labels := env.Secrets.Labels(env.Chat, text)
 		if len(labels) == 0 {
 			continue
 		}

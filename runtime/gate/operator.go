@@ -71,7 +71,7 @@ func (g *Gate) commitAsOperator(ctx context.Context, env tools.Env, call transcr
 			out.Commit(tx)
 		}
 		if out.Wait == nil {
-			store.Activity.Append(tx, "", store.Act{
+			store.Activity.Append(tx, "", store.ActivityEntry{
 				At: time.Now(), Conversation: env.Conversation, Run: env.Run.ID, By: operator, Tool: call.Name,
 				Args: chat.Clip(call.Args, 4000), State: out.State(), Took: time.Since(env.Run.Started), Result: chat.Clip(out.Text, 4000),
 			})

@@ -25,7 +25,7 @@ const mb = 1_000_000
 type args = map[string]any
 
 func limited(t *testing.T) *rig.Rig {
-	return rig.New(t, func(c *core.Core) {
+	return rig.New(t, func(c *core.Engine) {
 		c.Workspaces.Limits.Quota, c.Workspaces.Limits.GuestQuota = 10*mb, 2*mb
 		c.Access.Members = []chat.UserID{"test:*"}
 		c.Inbox.Mode = approvals.Yolo

@@ -23,7 +23,7 @@ type Outcome struct {
 	// Err is the failure that Text reports, if any.
 	Err error
 	// Products are Result.Files, ready to send; they pair up by index.
-	Products []store.Product
+	Products []store.ResultFile
 	// Changed means that the call left something to undo.
 	Changed bool
 	// Stale means that the call must be judged again: what was judged no longer holds, or it needs a card after all.
@@ -113,7 +113,7 @@ func (g *Gate) pack(ctx context.Context, env tools.Env, out *Outcome) {
 	for _, file := range files {
 		order := parcel.Order{Chat: env.Chat, Path: file.Path, AsDocument: file.AsDocument, Limits: env.Limits, Language: env.Settings.Language, Progress: env.Progress}
 		order.Unsent = env.Run.Terms.Origin == store.FromAPI
-		msg, err := g.Post.Pack(ctx, env.Workspace, order)
+		msg, err := g.Packer.Pack(ctx, env.Workspace, order)
 		switch {
 		case err != nil && file.Now && len(files) == 1:
 			out.Err = err
@@ -126,7 +126,7 @@ func (g *Gate) pack(ctx context.Context, env tools.Env, out *Outcome) {
 		// An album shows only its first item's text, and a note may hold a link.
 		file.Album = file.Album && msg.Text == ""
 		msg.Text = paragraphs(g.Mask(env.Chat, file.Caption), msg.Text)
-		product := store.Product{Source: file.Path, Stamp: stamp(env, file, msg), Message: msg, Choices: file.Choices}
+		product := store.ResultFile{Source: file.Path, Stamp: stamp(env, file, msg), Message: msg, Choices: file.Choices}
 		if file.Album {
 			product.Album = env.Call
 		}

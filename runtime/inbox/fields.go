@@ -96,7 +96,7 @@ func (in *Inbox) Edited(ctx context.Context, msg chat.Incoming) error {
 	var r ruling
 	var confided bool
 	err = in.Store.View(ctx, id, func(tx *store.Tx) error {
-		_, confided = store.Confided.Get(tx, store.CarrierKey(msg.At, msg.Ref))
+		_, confided = store.SecretMessages.Get(tx, store.MessageKey(msg.At, msg.Ref))
 		r = in.rule(tx, msg, nil)
 		return nil
 	})
@@ -111,7 +111,7 @@ func (in *Inbox) Edited(ctx context.Context, msg chat.Incoming) error {
 	// Which secret it was meant to be cannot be known, so it is only removed.
 	return in.Store.Update(ctx, id, func(tx *store.Tx) error {
 		if firstSight(tx, msg.Key) {
-			store.Confided.Put(tx, store.CarrierKey(msg.At, msg.Ref), time.Now())
+			store.SecretMessages.Put(tx, store.MessageKey(msg.At, msg.Ref), time.Now())
 			said := locales.New("secret.edited").Markdown(in.settings(tx, msg).Language)
 			left := chat.Incoming{At: msg.At, From: msg.From, Ref: msg.Ref, Command: "secret", Text: said}
 			arrive(tx, msg.At.Conversation(), store.Arrival{Message: left, Choice: &store.Choice{Action: store.ActionSecretTaken}})

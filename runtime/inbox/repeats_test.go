@@ -16,7 +16,7 @@ import (
 
 func TestWhichPressesAct(t *testing.T) {
 	var acted atomic.Int64
-	r := rig.New(t, func(c *core.Core) {
+	r := rig.New(t, func(c *core.Engine) {
 		c.Intake.AddAction("count", func(context.Context, *intake.Turn) error {
 			acted.Add(1)
 			return locales.New("press.used")

@@ -44,7 +44,7 @@ func (in *Inbox) settle(tx *store.Tx, msg chat.Incoming, r ruling, waiting []sto
 		store.Forms.Delete(tx, msg.At.Conversation())
 	}
 	if msg.Ref != "" && r.act != cancel {
-		store.Confided.Put(tx, store.CarrierKey(msg.At, msg.Ref), time.Now())
+		store.SecretMessages.Put(tx, store.MessageKey(msg.At, msg.Ref), time.Now())
 	}
 	switch r.act {
 	case ask:

@@ -51,7 +51,7 @@ func (f failingDownloads) Download(ctx context.Context, file chat.Attachment) (i
 func withOutage(t *testing.T, faults map[string]error, test func(*testing.T, *outageBot)) {
 	synctest.Test(t, func(t *testing.T) {
 		b := &outageBot{faults: faults, tries: map[string][]time.Time{}}
-		b.Rig = rig.New(t, func(c *core.Core) { c.AddAdapter(failingDownloads{c.Adapters[rig.Home.Platform], b}) })
+		b.Rig = rig.New(t, func(c *core.Engine) { c.AddAdapter(failingDownloads{c.Adapters[rig.Home.Platform], b}) })
 		test(t, b)
 	})
 }

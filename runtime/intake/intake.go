@@ -31,7 +31,7 @@ type Intake struct {
 	Store      *store.Store
 	Workspaces *workspace.Set
 	Adapters   map[string]chat.Adapter
-	Post       *parcel.Post
+	Packer     *parcel.Packer
 	Log        *slog.Logger
 	// Secrets are masked in all that passes.
 	Secrets *secrets.Vault
@@ -168,7 +168,7 @@ func (in *Intake) process(ctx context.Context, t *Turn, nudge <-chan struct{}) e
 		}
 	})
 	for i := 0; i < len(t.entries) && err == nil; i++ {
-		in.Shred(t.Chat, t.entries[i].Value)
+		in.DeleteSealed(t.Chat, t.entries[i].Value)
 	}
 	return err
 }

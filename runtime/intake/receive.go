@@ -59,8 +59,8 @@ func (f *receiver) recall(ctx context.Context, quote *chat.Quote) []chat.Attachm
 	if len(quote.Files) != 1 || quote.Ref == "" || quote.Files[0].Saved != "" {
 		return quote.Files
 	}
-	var carried store.Carried
-	_ = f.turn.View(ctx, func(tx *store.Tx) { carried, _ = store.CarriedFiles.Get(tx, store.CarrierKey(f.turn.At, quote.Ref)) })
+	var carried store.MessageFile
+	_ = f.turn.View(ctx, func(tx *store.Tx) { carried, _ = store.MessageFiles.Get(tx, store.MessageKey(f.turn.At, quote.Ref)) })
 	file := quote.Files[0]
 	if size, there := f.size(carried.Path); there && (size == carried.Size || f.turn.oversized(file)) {
 		file.Saved = carried.Path
@@ -95,15 +95,15 @@ func (f *receiver) all(ctx context.Context, ref string, files []chat.Attachment)
 		}
 		if got.Path == "" {
 			f.failed++
-			received = append(received, Received{Sight: parcel.Sight{Path: file.Name}, Sent: file.Kind, Problem: got.Problem})
+			received = append(received, Received{FileInfo: parcel.FileInfo{Path: file.Name}, Sent: file.Kind, Problem: got.Problem})
 			continue
 		}
 		if size, there := f.size(got.Path); there && len(files) == 1 && ref != "" {
 			f.turn.Then(func(tx *store.Tx) {
-				store.CarriedFiles.Put(tx, store.CarrierKey(f.turn.At, ref), store.Carried{Path: got.Path, Size: size, At: time.Now()})
+				store.MessageFiles.Put(tx, store.MessageKey(f.turn.At, ref), store.MessageFile{Path: got.Path, Size: size, At: time.Now()})
 			})
 		}
-		sight, err := f.Post.Look(ctx, f.turn.Workspace, got.Path)
+		sight, err := f.Packer.Inspect(ctx, f.turn.Workspace, got.Path)
 		if err != nil {
 			f.failed++
 			f.turn.Say(locales.Explain(err))
@@ -111,7 +111,7 @@ func (f *receiver) all(ctx context.Context, ref string, files []chat.Attachment)
 		} else {
 			f.fetched++
 		}
-		received = append(received, Received{Sight: sight, Sent: file.Kind})
+		received = append(received, Received{FileInfo: sight, Sent: file.Kind})
 	}
 	return received
 }

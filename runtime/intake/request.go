@@ -24,7 +24,7 @@ type Item struct {
 
 // Received is an attachment, now in the workspace.
 type Received struct {
-	parcel.Sight
+	parcel.FileInfo
 	// Sent is how the platform presented it: a voice note differs from an audio file.
 	Sent chat.Kind
 	// Problem, in English, is why it could not be fetched. Path is then only its name.

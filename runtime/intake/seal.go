@@ -21,13 +21,13 @@ func Withhold(tx *store.Tx, msg *chat.Incoming) {
 	if msg.Quote == nil {
 		return
 	}
-	if _, secret := store.Confided.Get(tx, store.CarrierKey(msg.At, msg.Quote.Ref)); secret {
+	if _, secret := store.SecretMessages.Get(tx, store.MessageKey(msg.At, msg.Quote.Ref)); secret {
 		msg.Quote = &chat.Quote{Author: msg.Quote.Author, Text: "[A secret, which is not shown.]"}
 	}
 }
 
-// Shred removes the text of an arrival that has left the queue, if it was sealed.
-func (in *Intake) Shred(id chat.ID, arrival store.Arrival) {
+// DeleteSealed removes the text of an arrival that has left the queue, if it was sealed.
+func (in *Intake) DeleteSealed(id chat.ID, arrival store.Arrival) {
 	if !arrival.Sealed {
 		return
 	}

@@ -19,9 +19,7 @@ import (
 	"remora/internal/chat"
 	"remora/internal/kit/rig"
 	"remora/locales"
-	"remora/runtime/forget"
 	"remora/runtime/links"
-	"remora/store"
 	_ "remora/tools/core"
 )
 
@@ -34,15 +32,13 @@ type site struct {
 // newSite runs a bot whose platform takes files of up to 1 KiB, and whose links up to 100 kB.
 func newSite(t *testing.T) *site {
 	s, dir := &site{}, t.TempDir()
-	s.Rig = rig.New(t, func(c *core.Core) {
+	s.Rig = rig.New(t, func(c *core.Engine) {
 		s.links = &links.Links{URL: "https://bot.example.org", Dir: dir, Largest: 100_000, Store: c.Store, Workspaces: c.Workspaces, Inbox: c.Inbox, Log: c.Log}
 		s.mux = http.NewServeMux()
 		s.links.Route(s.mux)
-		c.Intake.TooBig, c.Post.Link = s.links.AskForUpload, s.links.Offer
-		forget.AddCommand(c.Intake)
-		eraser := &forget.Eraser{Store: c.Store, Workspaces: c.Workspaces}
+		c.Intake.TooBig, c.Packer.Link = s.links.AskForUpload, s.links.Offer
+		eraser := c.Eraser
 		eraser.Also = append(eraser.Also, s.links.Erase)
-		c.Handlers[store.KindForget] = eraser.Handle
 	})
 	s.SetLimits(chat.Limits{Download: 1024, Upload: 1024})
 	return s

@@ -94,7 +94,7 @@ func ToldInChat(tx *store.Tx, person chat.UserID) bool {
 }
 
 // Alert tells the owners if err is a cap's refusal: once a day for each cap, and again after it is raised.
-func (m *Money) Alert(ctx context.Context, err error) {
+func (m *Accounts) Alert(ctx context.Context, err error) {
 	c, ok := errors.AsType[*Capped](err)
 	if !ok || c.tab.at.Platform == "" {
 		return
@@ -109,7 +109,7 @@ func (m *Money) Alert(ctx context.Context, err error) {
 }
 
 // alert notes the occasion last, so that a crash repeats the notice rather than loses it.
-func (m *Money) alert(ctx context.Context, c *Capped) error {
+func (m *Accounts) alert(ctx context.Context, c *Capped) error {
 	m.alerting.Lock()
 	defer m.alerting.Unlock()
 	var told bool
@@ -197,7 +197,7 @@ func (c *Capped) Offer(tx *store.Tx, place chat.Address, lang string) [][]chat.B
 }
 
 // raiseCap allows a daily cap once more, or as often as the refused call needs; a run's cap starts afresh with the new run.
-func (m *Money) raiseCap(ctx context.Context, t *intake.Turn) error {
+func (m *Accounts) raiseCap(ctx context.Context, t *intake.Turn) error {
 	var r raise
 	if err := json.Unmarshal([]byte(t.Choice.Arg), &r); err != nil {
 		return err

@@ -131,7 +131,7 @@ func (l limit) bars(price float64, free bool) bool {
 }
 
 // Left says, for a model, what each cap over a run still allows.
-func (m *Money) Left(ctx context.Context, id chat.ID, run *store.Run) (lines []string, err error) {
+func (m *Accounts) Left(ctx context.Context, id chat.ID, run *store.Run) (lines []string, err error) {
 	tab := m.Tab(id, chat.Address{}, run)
 	limits, err := tab.viewDaily(ctx, false)
 	if err != nil {

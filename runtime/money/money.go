@@ -15,8 +15,8 @@ import (
 	"remora/tools"
 )
 
-// Money is safe for concurrent use once its fields are set.
-type Money struct {
+// Accounts is safe for concurrent use once its fields are set.
+type Accounts struct {
 	Store  *store.Store
 	Prices pricing.List
 	Caps   Caps
@@ -33,17 +33,15 @@ type Money struct {
 	alerting sync.Mutex
 }
 
-// AddTill lets tools pay for what they order.
-func (m *Money) AddTill(services tools.Services) {
-	tools.Provide[tools.Tills](services, func(env *tools.Env) pricing.Till { return m.Tab(env.Chat, env.At, &env.Run) })
-}
+// Till lets a tool pay for what it orders.
+func (m *Accounts) Till(env *tools.Env) pricing.Till { return m.Tab(env.Chat, env.At, &env.Run) }
 
-func (m *Money) order(model string) pricing.Order {
+func (m *Accounts) order(model string) pricing.Order {
 	return pricing.Order{Model: model, Local: m.Local != nil && m.Local(model)}
 }
 
 // Window returns the tokens that a chat model is given to read.
-func (m *Money) Window(model string) int { return m.Prices.Window(model, m.order(model).Local) }
+func (m *Accounts) Window(model string) int { return m.Prices.Window(model, m.order(model).Local) }
 
 const day = 24 * time.Hour
 
@@ -85,7 +83,7 @@ func RecordPerson(tx *store.Tx, person chat.User, usage transcript.Usage) {
 
 // Close ends the account of a run's tree, if the run is its root and has left no background work.
 func Close(tx *store.Tx, run *store.Run) {
-	if run.Terms.Parent == nil && !slices.ContainsFunc(tx.Underway(), func(w store.Workflow) bool { return w.Account == run.ID }) {
+	if run.Terms.Parent == nil && !slices.ContainsFunc(store.Underway(tx), func(w store.Workflow) bool { return w.Account == run.ID }) {
 		if tree, _ := store.TreeUsage.Get(tx, run.ID); tree.Pause != nil {
 			closePause(tx, tree.Pause, "card.stopped")
 		}

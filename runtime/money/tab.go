@@ -18,7 +18,7 @@ import (
 type Tab struct {
 	Spent transcript.Usage
 
-	money *Money
+	money *Accounts
 	chat  chat.ID
 	at    chat.Address
 	run   *store.Run
@@ -27,12 +27,12 @@ type Tab struct {
 }
 
 // Tab opens a tab for a run's tool, or for work that only has a starter.
-func (m *Money) Tab(id chat.ID, at chat.Address, run *store.Run) *Tab {
+func (m *Accounts) Tab(id chat.ID, at chat.Address, run *store.Run) *Tab {
 	return &Tab{money: m, chat: id, at: at, run: run}
 }
 
 // StepTab opens a tab for a run's next reply.
-func (m *Money) StepTab(id chat.ID, at chat.Address, run *store.Run) *Tab {
+func (m *Accounts) StepTab(id chat.ID, at chat.Address, run *store.Run) *Tab {
 	tab := m.Tab(id, at, run)
 	tab.step = true
 	return tab
@@ -98,7 +98,7 @@ func (t *Tab) Settle(ctx context.Context, order pricing.Order, usage transcript.
 const likelyOutput = 2000
 
 // likelyCost returns zero for a free model. What its provider last stated outranks the table.
-func (m *Money) likelyCost(req model.Request) float64 {
+func (m *Accounts) likelyCost(req model.Request) float64 {
 	likely := m.Prices.Cost(m.order(req.Model), transcript.Usage{Input: int64(req.Tokens()), Output: likelyOutput}).Dollars
 	value, _ := m.reported.Load(req.Model)
 	if last, stated := value.(float64); stated && (last == 0 || last > likely) {
@@ -146,7 +146,7 @@ func (t *Tab) admit(ctx context.Context, req model.Request) (reservation, error)
 }
 
 // cost prices an attempt. One that was refused costs nothing; where one that was taken up has no counts, they are estimated.
-func (m *Money) cost(req model.Request, reply model.Reply, err error) transcript.Usage {
+func (m *Accounts) cost(req model.Request, reply model.Reply, err error) transcript.Usage {
 	usage, said := reply.Usage, len(reply.Message.Parts)+len(reply.Message.Calls) > 0
 	if _, refused := errors.AsType[*model.Error](err); refused && !said && usage.Empty() && reply.Cost == nil {
 		return usage

@@ -33,7 +33,7 @@ func (c *counted) Update(ctx context.Context, scope chat.ID, fn func(store.KV) e
 }
 
 // open returns accounts under the default caps, where a call to test/paid or a picture by it costs $0.10.
-func open(t *testing.T) (*Money, *counted) {
+func open(t *testing.T) (*Accounts, *counted) {
 	db, err := boltdb.Open(filepath.Join(t.TempDir(), "db"))
 	if err != nil {
 		t.Fatal(err)
@@ -46,13 +46,13 @@ func open(t *testing.T) (*Money, *counted) {
 	}
 	caps, _ := Settings{}.Caps()
 	backend.commits.Store(0)
-	return &Money{
+	return &Accounts{
 		Store: records, Caps: caps, Log: slog.New(slog.NewTextHandler(t.Output(), nil)), Local: func(name string) bool { return name == "test/local" },
 		Prices: pricing.List{"test/paid": {Output: new(1e5 / likelyOutput), Picture: new(0.1)}},
 	}, backend
 }
 
-func tabOf(m *Money, id int, role chat.Role) *Tab {
+func tabOf(m *Accounts, id int, role chat.Role) *Tab {
 	return m.StepTab(chat.ID(fmt.Sprint("c", id)), chat.Address{}, &store.Run{Starter: chat.User{ID: chat.UserID(fmt.Sprint("test:", id)), Role: role}})
 }
 

@@ -20,7 +20,7 @@ import (
 const daysShown = 30
 
 // AddCommands registers /usage, and the buttons that raise a cap and continue a request.
-func (m *Money) AddCommands(in *intake.Intake) {
+func (m *Accounts) AddCommands(in *intake.Intake) {
 	in.AddCommand(intake.Command{Name: "usage", Order: 140, Handle: m.showUsage})
 	in.AddAction(raiseAction, m.raiseCap)
 	in.AddAction(continueAction, continueRequest)
@@ -31,7 +31,7 @@ type totals struct {
 	people       map[string]transcript.Usage // over the month
 }
 
-func (m *Money) total(ctx context.Context, chats ...chat.ID) (totals, error) {
+func (m *Accounts) total(ctx context.Context, chats ...chat.ID) (totals, error) {
 	sum := totals{people: map[string]transcript.Usage{}}
 	for _, id := range chats {
 		err := m.Store.View(ctx, id, func(tx *store.Tx) error {
@@ -62,7 +62,7 @@ func (t *totals) add(spent store.Spent) {
 	t.people[name] = theirs
 }
 
-func (m *Money) showUsage(ctx context.Context, t *intake.Turn) error {
+func (m *Accounts) showUsage(ctx context.Context, t *intake.Turn) error {
 	here, err := m.total(ctx, t.Chat)
 	if err != nil {
 		return err

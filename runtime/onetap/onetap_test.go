@@ -21,7 +21,7 @@ import (
 const video = "-f lavfi -i testsrc=s=96x64:r=10:d=6 -f lavfi -i sine=d=6 -pix_fmt yuv420p"
 
 func start(t *testing.T) *rig.Rig {
-	return rig.New(t, func(c *core.Core) {
+	return rig.New(t, func(c *core.Engine) {
 		Add(c.Intake)
 		tools.Provide[mediatools.NextEdits](c.Services, Choices)
 	})
@@ -66,7 +66,7 @@ func TestATapThatFailsSaysWhyOnce(t *testing.T) {
 	r.Say("", attach(t, r, "a.mp4", chat.Video, video))
 	menu := r.AwaitButton("Mute")
 	// The file goes while its edit waits in line.
-	release, _ := r.Budget.Acquire(t.Context(), sandbox.Cost{Slots: 1000}, nil)
+	release, _ := r.Sandbox.Budget.Acquire(t.Context(), sandbox.Cost{Slots: 1000}, nil)
 	r.Tap(menu, "Compress")
 	r.AwaitMatch("its place", func(m rig.Message) bool { return strings.Contains(m.Text, "number 1 in line") })
 	r.Tap(menu, "Mute")
@@ -109,7 +109,7 @@ func TestWordsAndVoiceGoToTheModel(t *testing.T) {
 
 func TestQueuedEditShowsItsPlaceAndStops(t *testing.T) {
 	r := start(t)
-	release, _ := r.Budget.Acquire(t.Context(), sandbox.Cost{Slots: 1000}, nil)
+	release, _ := r.Sandbox.Budget.Acquire(t.Context(), sandbox.Cost{Slots: 1000}, nil)
 	defer release()
 	r.Say("", attach(t, r, "a.mp4", chat.Video, video))
 	r.Tap(r.AwaitButton("Compress"), "Compress")
@@ -134,7 +134,7 @@ func TestEveryButtonMakesAValidCall(t *testing.T) {
 					t.Errorf("%s %s: %v", name, a.label, err)
 				}
 			}
-			if _, err := tools.All().Find(c.tool).Bind(rig.Call(c.tool, c.args).Args); err != nil || strings.HasPrefix(e.label.Error(), "onetap") {
+			if _, err := tools.NewCatalog().Tools().Find(c.tool).Bind(rig.Call(c.tool, c.args).Args); err != nil || strings.HasPrefix(e.label.Error(), "onetap") {
 				t.Errorf("%s: %v", e.label, err)
 			}
 		}

@@ -15,7 +15,7 @@ import (
 // changes to the workspace cannot alter what is sent. Its Text, if any, is a note
 // for the person. Delivery removes the copy; Discard does if it is not sent.
 // Where there are links, a file over the limit gets one, and the message may have no Files.
-func (p *Post) Pack(ctx context.Context, ws *workspace.Workspace, order Order) (chat.Outgoing, error) {
+func (p *Packer) Pack(ctx context.Context, ws *workspace.Workspace, order Order) (chat.Outgoing, error) {
 	msg, failure := p.pack(ctx, ws, order)
 	for i := range msg.Files {
 		msg.Files[i].Source = order.Path

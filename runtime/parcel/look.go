@@ -19,8 +19,8 @@ import (
 // pictureSide is as large as models look: more pixels only cost tokens.
 const pictureSide = 1536
 
-// Sight is what a received file turned out to be, by its bytes.
-type Sight struct {
+// FileInfo is what a received file turned out to be, by its bytes.
+type FileInfo struct {
 	Path string
 	Kind chat.Kind
 	// Facts describe it to the model: "video, mp4, 4 s, 720x1280, …, 15 MB".
@@ -41,13 +41,13 @@ var readers = map[string][]string{
 	"xlsx": {"office", "data"}, "csv": {"office", "data"}, "tsv": {"office", "data"}, "sqlite": {"data"}, "ipynb": {"data"},
 }
 
-// Look examines a workspace file. With an error, the Sight still names the file,
+// Inspect examines a workspace file. With an error, the Sight still names the file,
 // and the error is worth telling the person.
-func (p *Post) Look(ctx context.Context, ws *workspace.Workspace, path string) (Sight, error) {
+func (p *Packer) Inspect(ctx context.Context, ws *workspace.Workspace, path string) (FileInfo, error) {
 	job := p.job(ws)
 	defer job.Close()
 	file, err := job.Open(ctx, path)
-	sight := Sight{Path: path, Kind: chat.Document, Facts: humanize.Bytes(uint64(file.Size))}
+	sight := FileInfo{Path: path, Kind: chat.Document, Facts: humanize.Bytes(uint64(file.Size))}
 	if err != nil {
 		return sight, err
 	}

@@ -18,18 +18,17 @@ import (
 	"remora/media"
 )
 
-// Post is safe for concurrent use.
-type Post struct {
+// Packer is safe for concurrent use.
+type Packer struct {
 	Sandbox *sandbox.Sandbox
-	Budget  *sandbox.Budget
 	// Secrets, if set, are masked in the copies of text files.
 	Secrets *secrets.Vault
 	// Link, if set, offers a file for download and returns its address.
 	Link func(id chat.ID, name string, content io.Reader) (string, error)
 }
 
-func (p *Post) job(ws *workspace.Workspace) *media.Job {
-	return &media.Job{Sandbox: p.Sandbox, Budget: p.Budget, Workspace: ws}
+func (p *Packer) job(ws *workspace.Workspace) *media.Job {
+	return &media.Job{Sandbox: p.Sandbox, Workspace: ws}
 }
 
 // Order asks for a workspace file to be made ready for sending.
@@ -46,7 +45,7 @@ type Order struct {
 }
 
 // pack is Pack without links.
-func (p *Post) pack(ctx context.Context, ws *workspace.Workspace, order Order) (chat.Outgoing, error) {
+func (p *Packer) pack(ctx context.Context, ws *workspace.Workspace, order Order) (chat.Outgoing, error) {
 	mask := &masking{Masker: p.Secrets.For(order.Chat)}
 	if rel, ok := folderAt(ws, order.Path); ok {
 		return packFolder(ctx, ws, rel, order, mask)

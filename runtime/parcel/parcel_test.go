@@ -22,8 +22,8 @@ import (
 
 var roomy = chat.Limits{Upload: 50_000_000}
 
-func setUp(t *testing.T) (*Post, *workspace.Workspace) {
-	post := &Post{Sandbox: sandbox.New(sandbox.Options{}), Budget: sandbox.NewBudget(sandbox.Cost{Memory: 1 << 30, Slots: 1})}
+func setUp(t *testing.T) (*Packer, *workspace.Workspace) {
+	post := &Packer{Sandbox: sandbox.New(sandbox.Options{})}
 	return post, workspace.New(t.TempDir(), t.TempDir())
 }
 
@@ -81,13 +81,13 @@ func TestKindFollowsTheBytes(t *testing.T) {
 
 // With no sandbox, starting a process would panic.
 func TestOtherFilesStartNoProcess(t *testing.T) {
-	post, ws := &Post{}, workspace.New(t.TempDir(), t.TempDir())
+	post, ws := &Packer{}, workspace.New(t.TempDir(), t.TempDir())
 	write(t, ws, "report", []byte("%PDF-1.7\n"))
 	write(t, ws, "plan.png", []byte("<!DOCTYPE html><html><body>Sign in</body></html>"))
-	if sight, err := post.Look(t.Context(), ws, "report"); err != nil || !slices.Equal(sight.Load, []string{"office"}) {
+	if sight, err := post.Inspect(t.Context(), ws, "report"); err != nil || !slices.Equal(sight.Load, []string{"office"}) {
 		t.Errorf("%+v, %v", sight, err)
 	}
-	if sight, err := post.Look(t.Context(), ws, "plan.png"); !errors.Is(err, locales.New("media.not_media")) || sight.Image != nil {
+	if sight, err := post.Inspect(t.Context(), ws, "plan.png"); !errors.Is(err, locales.New("media.not_media")) || sight.Image != nil {
 		t.Errorf("%+v, %v", sight, err)
 	}
 	if msg, err := post.Pack(t.Context(), ws, Order{Path: "plan.png", Limits: roomy}); err != nil || msg.Files[0].Kind != chat.Document {
@@ -95,9 +95,9 @@ func TestOtherFilesStartNoProcess(t *testing.T) {
 	}
 }
 
-func wantPicture(t *testing.T, post *Post, ws *workspace.Workspace, name string, width, height int) {
+func wantPicture(t *testing.T, post *Packer, ws *workspace.Workspace, name string, width, height int) {
 	t.Helper()
-	sight, err := post.Look(t.Context(), ws, name)
+	sight, err := post.Inspect(t.Context(), ws, name)
 	if err != nil || sight.Image == nil || sight.Kind != chat.Photo || !slices.Equal(sight.Load, []string{"media"}) {
 		t.Fatalf("%+v, %v", sight, err)
 	}
@@ -112,7 +112,7 @@ func TestModelSeesAModestJPEG(t *testing.T) {
 	content, _ := os.ReadFile(clips.Make(t, filepath.Join(ws.Dir(), "a.png"), "-f lavfi -i testsrc=s=3072x200 -frames:v 1"))
 	wantPicture(t, post, ws, "a.png", 1536, 100)
 	write(t, ws, "half.png", content[:len(content)/2])
-	if sight, err := post.Look(t.Context(), ws, "half.png"); !errors.Is(err, locales.New("media.damaged")) || sight.Image != nil {
+	if sight, err := post.Inspect(t.Context(), ws, "half.png"); !errors.Is(err, locales.New("media.damaged")) || sight.Image != nil {
 		t.Errorf("%+v, %v", sight, err)
 	}
 }

@@ -16,7 +16,7 @@ const longestReading = 6000
 
 // ReadOut returns the text in an Image from Look, for a model without vision.
 // The text is kept, since the picture comes again with every step.
-func (p *Post) ReadOut(ctx context.Context, ws *workspace.Workspace, image transcript.Image, language string) (string, error) {
+func (p *Packer) ReadOut(ctx context.Context, ws *workspace.Workspace, image transcript.Image, language string) (string, error) {
 	readings, err := ws.Private("readings")
 	if err != nil {
 		return "", err

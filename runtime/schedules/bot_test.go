@@ -27,7 +27,7 @@ type bot struct {
 	sites   *trendtest.Sites
 	sources *trending.Sources
 	read    int
-	changed func(*core.Core)
+	changed func(*core.Engine)
 }
 
 func utc(text string) time.Time {
@@ -39,15 +39,15 @@ func utc(text string) time.Time {
 }
 
 // from runs a test under fake time that begins at a moment in UTC.
-func from(t *testing.T, start string, test func(*bot), setUp ...func(*core.Core)) {
+func from(t *testing.T, start string, test func(*bot), setUp ...func(*core.Engine)) {
 	synctest.Test(t, func(t *testing.T) {
 		time.Sleep(time.Until(utc(start)))
-		b := &bot{t: t, sites: trendtest.New(), changed: func(*core.Core) {}}
+		b := &bot{t: t, sites: trendtest.New(), changed: func(*core.Engine) {}}
 		b.sources = b.sites.Sources()
-		b.Rig = rig.New(t, append(setUp, func(c *core.Core) {
+		b.Rig = rig.New(t, append(setUp, func(c *core.Engine) {
 			b.changed(c)
 			schedules.Add(schedules.Parts{
-				Store: c.Store, Access: c.Access, Gate: c.Gate, Models: c.Models, Money: c.Money, Intake: c.Intake, Delivery: c.Delivery,
+				Store: c.Store, Access: c.Access, Gate: c.Gate, Models: c.Models, Money: c.Billing, Intake: c.Intake, Delivery: c.Outbox,
 				Handlers: c.Handlers, Log: c.Log, Sources: b.sources,
 			})
 		})...)
@@ -56,7 +56,7 @@ func from(t *testing.T, start string, test func(*bot), setUp ...func(*core.Core)
 }
 
 // reconfigure restarts the bot with other settings.
-func (b *bot) reconfigure(change func(*core.Core)) {
+func (b *bot) reconfigure(change func(*core.Engine)) {
 	b.changed = change
 	b.Restart()
 }

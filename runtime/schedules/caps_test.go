@@ -32,7 +32,7 @@ func TestScheduledTasksStopAtACapWithOneNoticeAndResumeTheNextDay(t *testing.T) 
 			t.Fatalf("%d calls were made, with the notices %v", calls, notices)
 		}
 		b.until("2027-01-06 00:00", "re: look", "re: look", "re: look")
-	}, func(c *core.Core) {
-		c.Money.Caps.Member.Dollars, c.Money.Prices = 1, pricing.List{"test/model": {Input: new(1000.0)}}
+	}, func(c *core.Engine) {
+		c.Billing.Caps.Member.Dollars, c.Billing.Prices = 1, pricing.List{"test/model": {Input: new(1000.0)}}
 	})
 }

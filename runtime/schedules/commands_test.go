@@ -12,7 +12,7 @@ import (
 	"remora/internal/kit/rig"
 )
 
-func noModel(c *core.Core) { c.Models.Order = nil }
+func noModel(c *core.Engine) { c.Models.Order = nil }
 
 func TestDigestByButtonsAlone(t *testing.T) {
 	needs.Cities(t)

@@ -160,7 +160,7 @@ func (f *firing) commit(tx *store.Tx) time.Time {
 		job.Next = agenda.NextRun(*job, f.settings, time.Now())
 	}
 	if job.Next.IsZero() {
-		tx.Unplan(f.id)
+		store.Unplan(tx, f.id)
 		return time.Time{}
 	}
 	store.Schedules.Put(tx, f.id, *job)
@@ -192,6 +192,7 @@ func (f *firing) start(tx *store.Tx, request *store.Request, outside bool) {
 	f.job.LastRun = chat.NewToken()
 	request.RunID, request.Terms = f.job.LastRun, f.job.Terms
 	request.Terms.Origin, request.Terms.Scheduled = store.FromSchedule, true
+	request.Terms.Recurring = f.job.Cron != "" || f.job.Extra
 	tx.Post(f.job.At.Conversation(), store.Event{
 		Kind: store.EventRequest, At: place(f.job, f.settings), From: f.job.Creator, Request: request, Outside: outside,
 	})

@@ -152,7 +152,7 @@ func TestAJobHasItsCreatorsPresentRights(t *testing.T) {
 	from(t, "2027-01-05 09:00", func(b *bot) {
 		b.create(chat.Incoming{At: topic, From: rig.Member}, `{"prompt":"report","cron":"@every 1h"}`, "Scheduled")
 		b.until("2027-01-05 10:00", "re: report")
-		b.reconfigure(func(c *core.Core) { c.Access.Members = nil })
+		b.reconfigure(func(c *core.Engine) { c.Access.Members = nil })
 		b.until("2027-01-05 15:00", "I paused 🤖 report")
 	})
 }
@@ -217,7 +217,7 @@ func TestGuestsGetRemindersAndDigestsOnly(t *testing.T) {
 		b.create(guest, `{"prompt":"spend","cron":"* * * * *"}`, "but not prompts")
 		b.create(guest, `{"digest":{"sources":[{"platform":"github"}]},"in":"1m"}`, "Scheduled")
 		b.until("2027-01-05 09:01", "ana/tide")
-	}, func(c *core.Core) { c.Access.Members = []chat.UserID{"test:*"} })
+	}, func(c *core.Engine) { c.Access.Members = []chat.UserID{"test:*"} })
 }
 
 func TestBadSchedulesAreRefusedAndLimited(t *testing.T) {
@@ -293,7 +293,7 @@ func TestTheSummaryComesFromTheProfilesModel(t *testing.T) {
 				t.Errorf("request %d went to %s", i, req.Model)
 			}
 		}
-	}, func(c *core.Core) {
+	}, func(c *core.Engine) {
 		c.Profiles.Defined = map[string]profile.Profile{profile.Default: {Model: "test/small"}}
 	})
 }
@@ -305,7 +305,7 @@ func TestSummariesCountAgainstTheCaps(t *testing.T) {
 		if second := b.until("2027-01-05 11:01", "In short", "spending limit", "Story 3")[2]; strings.Contains(second.Text, "In short") {
 			t.Error("the model was asked past the cap")
 		}
-	}, func(c *core.Core) { c.Money.Caps.Overall.Tokens = 300 })
+	}, func(c *core.Engine) { c.Billing.Caps.Overall.Tokens = 300 })
 }
 
 func TestADeadSourceHoldsUpNoOne(t *testing.T) {
@@ -347,7 +347,7 @@ func TestTheModelKnowsTheLatestDigest(t *testing.T) {
 func TestTheOperatorsRulesHoldForDigests(t *testing.T) {
 	from(t, "2027-01-05 09:00", func(b *bot) {
 		b.create(home, `{"digest":{"sources":[{"platform":"github"}]},"in":"1h"}`, "Scheduled")
-		b.reconfigure(func(c *core.Core) { c.Gate.Rules.Deny = []approvals.Rule{{Tool: "social_trending", Match: "github"}} })
+		b.reconfigure(func(c *core.Engine) { c.Gate.Rules.Deny = []approvals.Rule{{Tool: "social_trending", Match: "github"}} })
 		if b.until("2027-01-05 11:00", "I paused"); b.sites.Hits("/search/repositories") > 0 {
 			t.Error("a forbidden source was read")
 		}

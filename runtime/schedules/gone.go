@@ -14,13 +14,13 @@ import (
 // gone pauses the schedules of a place that takes no more messages, and tells
 // each creator privately. The one whose mail it was gets its text; no one else does.
 func (s *service) gone(tx *store.Tx, refusal store.Refusal) {
-	settings, letter := store.Settings.Get(tx), refusal.Letter
+	settings, letter := store.Settings.Get(tx), refusal.Item
 	lang := settings.Language
 	news := map[chat.UserID][]string{}
 	for _, row := range store.Schedules.All(tx) {
 		if job := row.Value; !job.Paused && place(job, settings) == letter.To {
 			job.Paused, job.Extra = true, false
-			tx.Plan(row.Key, job)
+			store.Plan(tx, row.Key, job)
 			news[job.Creator.ID] = []string{locales.New("schedule.gone_paused").Markdown(lang)}
 		}
 	}

@@ -75,7 +75,7 @@ func (c change) apply(tx *store.Tx, by chat.User) (deleted *store.Schedule, err 
 	}
 	switch c.Do {
 	case "delete":
-		tx.Unplan(c.ID)
+		store.Unplan(tx, c.ID)
 		return &job, nil
 	case "run":
 		if job.Prompt != "" && running(tx, job) {
@@ -90,7 +90,7 @@ func (c change) apply(tx *store.Tx, by chat.User) (deleted *store.Schedule, err 
 			job.Next = agenda.NextRun(job, store.Settings.Get(tx), time.Now())
 		}
 	}
-	tx.Plan(c.ID, job)
+	store.Plan(tx, c.ID, job)
 	return nil, nil
 }
 

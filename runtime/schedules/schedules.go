@@ -33,9 +33,9 @@ type Parts struct {
 	Access   *access.Access
 	Gate     *gate.Gate
 	Models   *model.Router
-	Money    *money.Money
+	Money    *money.Accounts
 	Intake   *intake.Intake
-	Delivery *delivery.Delivery
+	Delivery *delivery.Sender
 	Handlers map[store.Kind]scheduler.Handler
 	Sources  *trending.Sources
 	Log      *slog.Logger

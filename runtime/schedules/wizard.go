@@ -189,7 +189,7 @@ func (s *service) saveDigest(ctx context.Context, t *intake.Turn, d draft) error
 		if earlier, saved := store.Schedules.Get(tx, d.ID); saved {
 			job.Extra = earlier.Extra || !recurs
 		}
-		tx.Plan(d.ID, job)
+		store.Plan(tx, d.ID, job)
 	})
 	return nil
 }

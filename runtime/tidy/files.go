@@ -14,7 +14,7 @@ import (
 
 // files drops a chat's old checkpoints, attachments and long results, the pictures that no
 // model sees any more, and the scratch folders and outbox copies that a crash left behind.
-func (t *Tidy) files(ctx context.Context, id chat.ID) (waiting bool, err error) {
+func (t *Cleaner) files(ctx context.Context, id chat.ID) (waiting bool, err error) {
 	inUse, pictures := map[string]bool{}, []string(nil)
 	err = t.Store.View(ctx, id, func(tx *store.Tx) error {
 		pictures = inSight(tx)

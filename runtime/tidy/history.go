@@ -12,7 +12,7 @@ import (
 const historyPage = 200
 
 // expireHistory removes the old messages that no model sees any more, and reports whether any such are left.
-func (t *Tidy) expireHistory(ctx context.Context, id chat.ID) (waiting bool, err error) {
+func (t *Cleaner) expireHistory(ctx context.Context, id chat.ID) (waiting bool, err error) {
 	if t.HistoryLife == 0 {
 		return false, nil
 	}

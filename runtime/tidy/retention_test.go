@@ -19,7 +19,7 @@ func TestOnlyOldHistoryThatNoModelSeesExpires(t *testing.T) {
 		0:         {"first,re: first,second,re: second,third,re: third", "first,re: first,second,re: second,third,re: third"},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			r := rig.New(t, func(c *core.Core) { c.Tidy.HistoryLife = life })
+			r := rig.New(t, func(c *core.Engine) { c.Cleaner.HistoryLife = life })
 			r.Say("first")
 			r.Await("re: first")
 			r.Records(func(tx *store.Tx) {
@@ -57,10 +57,10 @@ func TestOnlyOldHistoryThatNoModelSeesExpires(t *testing.T) {
 
 func TestLogsAreBoundedByNumberAndAge(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := rig.New(t, func(c *core.Core) { c.Tidy.LogLife = 40 * day })
+		r := rig.New(t, func(c *core.Engine) { c.Cleaner.LogLife = 40 * day })
 		r.Records(func(tx *store.Tx) {
 			for range 5001 {
-				store.Activity.Append(tx, "", store.Act{At: time.Now()})
+				store.Activity.Append(tx, "", store.ActivityEntry{At: time.Now()})
 			}
 			for range 101 {
 				store.Refusals.Append(tx, "", store.Refusal{At: time.Now()})

@@ -35,15 +35,15 @@ func TestSideConversationsAndJobsLeaveNoRecord(t *testing.T) {
 		r.Await("re: ")
 		r.Records(func(tx *store.Tx) {
 			request := &store.Request{Calls: []transcript.Call{rig.Call("think", `{"thought":"t"}`)}, Terms: store.Terms{Origin: store.FromButton}}
-			tx.Post(store.Aside("film", "1"), store.Event{Kind: store.EventRequest, At: rig.Home, From: rig.Owner, Request: request})
-			tx.Post(store.Aside("task", "stopped-early"), store.Event{Kind: store.EventStop, From: rig.Owner})
-			store.Films.Put(tx, "1", store.Film{Submitted: time.Now()})
+			tx.Post(store.ChildConversation("film", "1"), store.Event{Kind: store.EventRequest, At: rig.Home, From: rig.Owner, Request: request})
+			tx.Post(store.ChildConversation("task", "stopped-early"), store.Event{Kind: store.EventStop, From: rig.Owner})
+			store.VideoJobs.Put(tx, "1", store.VideoJob{Submitted: time.Now()})
 			store.TreeUsage.Put(tx, "ended", store.Tree{Usage: transcript.Usage{Input: 1}})
 			store.Forms.Put(tx, "thread-1", store.Form{Expires: time.Now()})
 		})
 		skip(r, 2*day)
 		r.Records(func(tx *store.Tx) {
-			if len(store.History.After(tx, store.Aside("film", "1"), 0, 0)) == 0 {
+			if len(store.History.After(tx, store.ChildConversation("film", "1"), 0, 0)) == 0 {
 				t.Error("a turn that the activity log links to is gone")
 			}
 		})

@@ -20,12 +20,12 @@ import (
 type Listener func(ctx context.Context, job *media.Job, till pricing.Till, path string) (string, error)
 
 type shortcut struct {
-	money  *money.Money
+	money  *money.Accounts
 	listen Listener
 }
 
 // Add has voice notes transcribed before the agent sees them.
-func Add(in *intake.Intake, accounts *money.Money, listen Listener) {
+func Add(in *intake.Intake, accounts *money.Accounts, listen Listener) {
 	in.AddShortcut(intake.Shortcut{Wants: spoken, Handle: shortcut{accounts, listen}.handle})
 }
 

@@ -113,7 +113,7 @@ func concurrentWrites(t *testing.T, db store.Backend) {
 	for i := range 90 {
 		writers.Go(func() {
 			err := records.Update(t.Context(), "a", func(tx *store.Tx) error {
-				store.Activity.Append(tx, "", store.Act{})
+				store.Activity.Append(tx, "", store.ActivityEntry{})
 				if i%3 == 0 {
 					return errors.New("no")
 				}

@@ -18,7 +18,7 @@ import (
 
 func start(t *testing.T, s3 artifacts.S3, rules workspace.Rules) *rig.Rig {
 	kept := artifacts.New(t.TempDir(), s3)
-	return rig.New(t, func(c *core.Core) {
+	return rig.New(t, func(c *core.Engine) {
 		c.Profiles.Defined = map[string]profile.Profile{profile.Default: {Tools: []string{"@artifacts"}, FS: rules}}
 		tools.Provide(c.Services, kept)
 	})

@@ -61,8 +61,8 @@ func start(t *testing.T, kind sandbox.Kind, internet ...*httptest.Server) bot {
 		t.Skip(err)
 	}
 	t.Cleanup(pool.Close)
-	return bot{rig.New(t, func(c *core.Core) {
-		c.Sandbox, c.Gate.Sandbox, pool.Budget = pool.Sandbox, pool.Sandbox, c.Budget
+	return bot{rig.New(t, func(c *core.Engine) {
+		c.Sandbox, c.Gate.Sandbox = pool.Sandbox, pool.Sandbox
 		tools.Provide(c.Services, guard)
 		tools.Provide(c.Services, pool)
 	}), t, pool}
@@ -131,7 +131,7 @@ func TestPages(t *testing.T) {
 		t.Error("a page reached a private address")
 	}
 	// The idle browser gives way to a job that needs all the memory.
-	release, err := b.Budget.Acquire(t.Context(), sandbox.Cost{Memory: 1 << 40}, nil)
+	release, err := b.Sandbox.Budget.Acquire(t.Context(), sandbox.Cost{Memory: 1 << 40}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

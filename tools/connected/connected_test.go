@@ -47,7 +47,7 @@ func bot(t *testing.T, servers map[string]settings, allow ...approvals.Rule) *ri
 		apps.Servers = append(apps.Servers, server)
 	}
 	t.Cleanup(apps.Close)
-	return rig.New(t, func(c *core.Core) {
+	return rig.New(t, func(c *core.Engine) {
 		c.Gate.Rules = apps.Rules
 		tools.Provide(c.Services, apps)
 	})

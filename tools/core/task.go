@@ -40,7 +40,7 @@ func init() {
 			if in.Model == "" {
 				return nil
 			}
-			env.AskBeforeLeaving(a, store.Terms{Model: in.Model})
+			tools.Service[tools.Children](env.Services).AskBeforeLeaving(env, a, store.Terms{Model: in.Model})
 			return tools.Service[tools.Models](env.Services).Check(in.Model)
 		},
 		Run: startTask,
@@ -55,7 +55,7 @@ func depth(env *tools.Env) int {
 }
 
 func startTask(_ context.Context, env *tools.Env, in taskInput) (tools.Result, error) {
-	terms, err := env.ChildTerms("")
+	terms, err := tools.Service[tools.Children](env.Services).Terms(env, "")
 	if err != nil {
 		return tools.Result{}, err
 	}
@@ -63,7 +63,7 @@ func startTask(_ context.Context, env *tools.Env, in taskInput) (tools.Result, e
 	terms.Model, terms.MaxSteps = cmp.Or(in.Model, terms.Model), cmp.Or(in.MaxSteps, taskSteps)
 	terms.Parent = &store.Parent{Conversation: env.Conversation, Run: env.Run.ID, Wait: env.Call, Root: env.Run.Root(), Depth: depth(env) + 1}
 	terms.Parent.Job = env.Run.Job()
-	child := store.Aside("task", env.Call)
+	child := store.ChildConversation("task", env.Call)
 	// The prompt is context, since what counts as the user's own words is trusted further.
 	parts := []transcript.Part{{Text: taskBrief + "\n" + in.Prompt, Context: true}}
 	event := store.Event{

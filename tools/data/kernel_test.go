@@ -20,15 +20,15 @@ import (
 	"remora/tools"
 )
 
-func withKernel(t *testing.T, setUp ...func(*core.Core)) *rig.Rig {
+func withKernel(t *testing.T, setUp ...func(*core.Engine)) *rig.Rig {
 	if _, err := kernel.Packages(); err != nil {
 		needs.Missing(t, "the analysis environment")
 	}
-	r := rig.New(t, func(c *core.Core) {
+	r := rig.New(t, func(c *core.Engine) {
 		for _, set := range setUp {
 			set(c)
 		}
-		kernels, browsers := &kernel.Pool{Sandbox: c.Sandbox, Budget: c.Budget}, &chromium.Pool{Sandbox: c.Sandbox, Budget: c.Budget}
+		kernels, browsers := &kernel.Pool{Sandbox: c.Sandbox}, &chromium.Pool{Sandbox: c.Sandbox}
 		t.Cleanup(kernels.Close)
 		t.Cleanup(browsers.Close)
 		tools.Provide(c.Services, kernels)
@@ -72,10 +72,10 @@ func TestAnalysis(t *testing.T) {
 func TestAChartRunsNoneOfTheWorkspacesCodeWhereCodeIsNotFree(t *testing.T) {
 	for name, c := range map[string]struct {
 		rules workspace.Rules
-		setUp []func(*core.Core)
+		setUp []func(*core.Engine)
 	}{
 		"file rules": {rules: workspace.Rules{Write: []string{"charts/**"}}},
-		"no sandbox": {setUp: []func(*core.Core){withoutSandbox}},
+		"no sandbox": {setUp: []func(*core.Engine){withoutSandbox}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := withKernel(t, c.setUp...)
@@ -94,13 +94,13 @@ func TestAChartRunsNoneOfTheWorkspacesCodeWhereCodeIsNotFree(t *testing.T) {
 	}
 }
 
-func withoutSandbox(c *core.Core) {
+func withoutSandbox(c *core.Engine) {
 	c.Sandbox = sandbox.New(sandbox.Options{Kind: sandbox.None})
 	c.Gate.Sandbox = c.Sandbox
 }
 
 func TestWithNoSandboxADataFrameIsHighRiskAndStillARead(t *testing.T) {
-	r := rig.New(t, func(c *core.Core) {
+	r := rig.New(t, func(c *core.Engine) {
 		withoutSandbox(c)
 		tools.Provide(c.Services, Connections{})
 	})

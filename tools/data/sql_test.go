@@ -26,7 +26,7 @@ func withShop(t *testing.T) *rig.Rig {
 	if err := os.WriteFile(filepath.Join(dir, "shop.db"), nil, 0o644); err != nil {
 		t.Fatal(err)
 	}
-	return rig.New(t, func(c *core.Core) {
+	return rig.New(t, func(c *core.Engine) {
 		source, home := database.SQLite{Sandbox: c.Sandbox, Path: filepath.Join(dir, "shop.db"), Folder: dir}, []string{"test:1"}
 		tools.Provide(c.Services, Connections{"shop": {source, home, true}, "books": {source, home, false}})
 	})

@@ -92,7 +92,7 @@ func online(t *testing.T, kind sandbox.Kind, server *httptest.Server, logins ...
 	if err != nil {
 		t.Fatal(err)
 	}
-	return confinedRig(t, sandboxed(sandbox.Options{Kind: kind, Proxy: guard.Proxy()}), func(c *core.Core) { tools.Provide(c.Services, logins) })
+	return confinedRig(t, sandboxed(sandbox.Options{Kind: kind, Proxy: guard.Proxy()}), func(c *core.Engine) { tools.Provide(c.Services, logins) })
 }
 
 func TestInstallsWorkAfterOneApproval(t *testing.T) {

@@ -66,7 +66,7 @@ func runShell(ctx context.Context, env *tools.Env, in shellInput) (tools.Result,
 	if err != nil {
 		return tools.Result{}, err
 	}
-	variables, err := vault(env).Variables(env.Chat, in.Secrets)
+	variables, err := env.Secrets.Variables(env.Chat, in.Secrets)
 	if err != nil {
 		return tools.Result{}, err
 	}

@@ -17,15 +17,15 @@ import (
 
 type args = map[string]any
 
-func sandboxed(options sandbox.Options) func(*core.Core) {
-	return func(c *core.Core) {
+func sandboxed(options sandbox.Options) func(*core.Engine) {
+	return func(c *core.Engine) {
 		c.Sandbox = sandbox.New(options)
 		c.Gate.Sandbox = c.Sandbox
 	}
 }
 
 // confinedRig skips the test where there is no sandbox.
-func confinedRig(t *testing.T, setUp ...func(*core.Core)) *rig.Rig {
+func confinedRig(t *testing.T, setUp ...func(*core.Engine)) *rig.Rig {
 	r := rig.New(t, setUp...)
 	if passed, err := r.Sandbox.Check(); err != nil || r.Sandbox.Kind() == sandbox.None {
 		t.Skip(passed, err)
@@ -33,7 +33,7 @@ func confinedRig(t *testing.T, setUp ...func(*core.Core)) *rig.Rig {
 	return r
 }
 
-func asking(c *core.Core) { c.Inbox.Mode = approvals.Ask }
+func asking(c *core.Engine) { c.Inbox.Mode = approvals.Ask }
 
 func sh(command string) rig.Step { return rig.Calls(rig.Call("run_shell", args{"command": command})) }
 

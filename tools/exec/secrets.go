@@ -4,15 +4,12 @@ import (
 	"context"
 	"strings"
 
-	"remora/internal/secrets"
 	"remora/locales"
 	"remora/tools"
 )
 
-func vault(env *tools.Env) *secrets.Vault { return tools.Service[*secrets.Vault](env.Services) }
-
 func briefSecrets(_ context.Context, env *tools.Env) string {
-	names := vault(env).Names(env.Chat)
+	names := env.Secrets.Names(env.Chat)
 	if len(names) == 0 {
 		return ""
 	}
@@ -24,7 +21,7 @@ func assessSecrets(env *tools.Env, a *tools.Assessment, names []string) error {
 	if len(names) == 0 {
 		return nil
 	}
-	pairs, err := vault(env).Variables(env.Chat, names)
+	pairs, err := env.Secrets.Variables(env.Chat, names)
 	var given []string
 	for _, pair := range pairs {
 		name, _, _ := strings.Cut(pair, "=")

@@ -40,7 +40,7 @@ func init() {
 func planEdit(env *tools.Env, in editInput) (rewrite, error) {
 	doc, err := loadDocument(env.Workspace, in.Path)
 	change := rewrite{before: doc.text}
-	vault, clean := tools.Service[*secrets.Vault](env.Services), plainEndings.Replace
+	vault, clean := env.Secrets, plainEndings.Replace
 	masks := vault.Labels(env.Chat, in.Old+in.Diff)
 	if len(masks) > 0 {
 		restore := vault.For(env.Chat).Restorer(doc.text)

@@ -44,10 +44,10 @@ func TestSumsAreExact(t *testing.T) {
 
 func TestARunLearnsItsSurroundings(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := rig.New(t, func(c *core.Core) {
+		r := rig.New(t, func(c *core.Engine) {
 			c.Profiles.Defined = map[string]profile.Profile{"other": {Description: "Another", Instructions: "private words"}}
-			c.Money.Caps.Run = money.Cap{Dollars: 2}
-			tools.Provide(c.Services, &introspection.Runner{Version: "v9", BudgetLeft: c.Money.Left, Topology: func(context.Context) (introspection.Topology, error) {
+			c.Billing.Caps.Run = money.Cap{Dollars: 2}
+			tools.Provide(c.Services, &introspection.Runner{Version: "v9", BudgetLeft: c.Billing.Left, Topology: func(context.Context) (introspection.Topology, error) {
 				return introspection.Topology{Store: "bbolt"}, nil
 			}})
 		})

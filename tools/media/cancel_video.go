@@ -18,10 +18,10 @@ const (
 // CancelFilms returns the handler of store.KindFilm.
 func CancelFilms(records *store.Store, services hosted.Services, log *slog.Logger) func(context.Context, store.Work, <-chan struct{}) (time.Time, error) {
 	return func(ctx context.Context, work store.Work, _ <-chan struct{}) (next time.Time, err error) {
-		var film store.Film
+		var film store.VideoJob
 		var found bool
 		err = records.View(ctx, work.Chat, func(tx *store.Tx) error {
-			film, found = store.Films.Get(tx, work.Key)
+			film, found = store.VideoJobs.Get(tx, work.Key)
 			return nil
 		})
 		if err != nil {
@@ -37,14 +37,14 @@ func CancelFilms(records *store.Store, services hosted.Services, log *slog.Logge
 		}
 		return next, records.Update(ctx, work.Chat, func(tx *store.Tx) error {
 			if tx.SetDue(work.Kind, work.Key, next); next.IsZero() {
-				store.Films.Delete(tx, work.Key)
+				store.VideoJobs.Delete(tx, work.Key)
 			}
 			return nil
 		})
 	}
 }
 
-func cancelFilm(ctx context.Context, services hosted.Services, film store.Film) error {
+func cancelFilm(ctx context.Context, services hosted.Services, film store.VideoJob) error {
 	ctx, cancel := context.WithTimeout(ctx, cancelTimeout)
 	defer cancel()
 	model, err := filmer(services, film)

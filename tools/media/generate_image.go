@@ -65,7 +65,7 @@ func assessPainting(ctx context.Context, env *tools.Env, in paintInput, a *tools
 }
 
 func generateImage(ctx context.Context, env *tools.Env, in paintInput, sofar *progress) (result tools.Result, err error) {
-	to, err := aim(env, in.Output)
+	to, err := CheckOutput(env, in.Output)
 	if err != nil {
 		return result, err
 	}
@@ -87,11 +87,11 @@ func generateImage(ctx context.Context, env *tools.Env, in paintInput, sofar *pr
 			return tools.Result{Wait: wait, Usage: result.Usage}, nil
 		}
 		if err == nil {
-			picture, err = in.finish(ctx, job, picture, to.format)
+			picture, err = in.finish(ctx, job, picture, to.Format)
 		}
 		var made tools.Result
 		if err == nil {
-			made, err = publish(ctx, env, picture, to.generated(in.Prompt, picture.Format))
+			made, err = publish(ctx, env, picture, generated(to, in.Prompt, picture.Format))
 		}
 		if err != nil && len(result.Files) == 0 {
 			return result, err
@@ -189,11 +189,11 @@ func (in paintInput) finish(ctx context.Context, job *media.Job, picture media.F
 }
 
 // generated returns a result's path: by default in generated/, named by the prompt's first words.
-func (t target) generated(prompt, format string) string {
+func generated(t Target, prompt, format string) string {
 	words := strings.FieldsFunc(strings.ToLower(chat.Clip(prompt, 40)), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	base := cmp.Or(strings.Join(words[:min(len(words), 5)], "-"), "result") + "." + format
-	if t.path == "" || strings.HasSuffix(t.path, "/") {
-		return cmp.Or(t.path, "generated/") + base
+	if t.Path == "" || strings.HasSuffix(t.Path, "/") {
+		return cmp.Or(t.Path, "generated/") + base
 	}
-	return t.name("", "", format)
+	return t.Name("", "", format)
 }

@@ -98,7 +98,7 @@ func (in filmInput) order(env *tools.Env) (pricing.Order, error) {
 }
 
 func generateVideo(ctx context.Context, env *tools.Env, in filmInput, sofar *progress) (tools.Result, error) {
-	to, err := aim(env, in.Output)
+	to, err := CheckOutput(env, in.Output)
 	if err != nil {
 		return tools.Result{}, err
 	}
@@ -129,17 +129,17 @@ func generateVideo(ctx context.Context, env *tools.Env, in filmInput, sofar *pro
 	} else if err != nil {
 		return tools.Result{Usage: paid}, err
 	}
-	record := store.Film{Model: models[0].String(), Job: ticket.ID, Status: ticket.Status, Result: ticket.Result, Cancel: ticket.Cancel, Submitted: time.Now()}
+	record := store.VideoJob{Model: models[0].String(), Job: ticket.ID, Status: ticket.Status, Result: ticket.Result, Cancel: ticket.Cancel, Submitted: time.Now()}
 	result, background := filming(env.Call, record), !in.Wait && env.At != (chat.Address{})
 	if background {
 		result = tools.Textf("Pending as %s with %s. The video will be sent when it is ready.", env.Call, record.Model)
 	}
 	result.Usage = paid
 	result.Commit = func(tx *store.Tx) {
-		store.Films.Put(tx, env.Call, record)
+		store.VideoJobs.Put(tx, env.Call, record)
 		if background {
 			in.Pending, in.Wait = env.Call, true
-			tx.Post(store.Aside("film", env.Call), in.followUp(env))
+			tx.Post(store.ChildConversation("film", env.Call), in.followUp(env))
 		}
 	}
 	return result, nil
@@ -147,8 +147,8 @@ func generateVideo(ctx context.Context, env *tools.Env, in filmInput, sofar *pro
 
 // followUp is the run that waits for a video apart from the conversation. Its one call is already approved.
 func (in filmInput) followUp(env *tools.Env) store.Event {
-	args, _ := json.Marshal(in)    // plain data
-	terms, _ := env.ChildTerms("") // the run's own profile exists
+	args, _ := json.Marshal(in)                                            // plain data
+	terms, _ := tools.Service[tools.Children](env.Services).Terms(env, "") // the run's own profile exists
 	terms.Origin, terms.Scopes = store.FromButton, [][]string{{filmTool}}
 	return store.Event{Kind: store.EventRequest, At: env.At, From: env.Run.Starter, Request: &store.Request{
 		Calls:  []transcript.Call{{Name: filmTool, Args: string(args)}},
@@ -158,16 +158,16 @@ func (in filmInput) followUp(env *tools.Env) store.Event {
 }
 
 // filming waits a little, and longer as the job ages.
-func filming(id string, film store.Film) tools.Result {
+func filming(id string, film store.VideoJob) tools.Result {
 	age := time.Since(film.Submitted)
 	status := locales.New("hosted.filming").With("Model", film.Model).With("Elapsed", media.Clock(age.Round(time.Second).Seconds()))
-	return tools.Result{Wait: &tools.Wait{Until: time.Now().Add(min(time.Second+age/4, 30*time.Second)), State: id, Status: status, Abandon: store.KindFilm}}
+	return tools.Result{Wait: &tools.Wait{Until: time.Now().Add(min(time.Second+age/4, 30*time.Second)), State: id, Status: status, Abandon: store.KindVideoJob}}
 }
 
 func collectVideo(ctx context.Context, env *tools.Env, in filmInput, woken tools.Woken) (tools.Result, error) {
-	var film store.Film
+	var film store.VideoJob
 	err := env.Records.View(ctx, func(tx *store.Tx) error {
-		if film, _ = store.Films.Get(tx, woken.State); film.Job == "" {
+		if film, _ = store.VideoJobs.Get(tx, woken.State); film.Job == "" {
 			return errors.New("no such video is pending; leave pending out")
 		}
 		return nil
@@ -192,13 +192,13 @@ func collectVideo(ctx context.Context, env *tools.Env, in filmInput, woken tools
 	if model, err := filmer(tools.Service[hosted.Services](env.Services), film); err == nil {
 		result.Usage = env.Till().Settle(ctx, model.Order(pricing.Seconds, float64(in.Duration)), usage)
 	}
-	result.Commit = func(tx *store.Tx) { store.Films.Delete(tx, woken.State) }
+	result.Commit = func(tx *store.Tx) { store.VideoJobs.Delete(tx, woken.State) }
 	return result, err
 }
 
 func deliverFilm(ctx context.Context, env *tools.Env, job *media.Job, in filmInput, video media.File) (tools.Result, error) {
-	to, _ := aim(env, in.Output)
-	step, format := media.Step{Operation: "convert"}, cmp.Or(to.format, "mp4")
+	to, _ := CheckOutput(env, in.Output)
+	step, format := media.Step{Operation: "convert"}, cmp.Or(to.Format, "mp4")
 	// Some providers make no squares.
 	if in.AspectRatio == "1:1" && video.Width != video.Height {
 		step.Crop = in.AspectRatio
@@ -210,15 +210,15 @@ func deliverFilm(ctx context.Context, env *tools.Env, job *media.Job, in filmInp
 		}
 		video = made[0]
 	}
-	return publish(ctx, env, video, to.generated(in.Prompt, video.Format))
+	return publish(ctx, env, video, generated(to, in.Prompt, video.Format))
 }
 
-func ticketOf(film store.Film) hosted.Ticket {
+func ticketOf(film store.VideoJob) hosted.Ticket {
 	return hosted.Ticket{ID: film.Job, Status: film.Status, Result: film.Result, Cancel: film.Cancel}
 }
 
 // fetchFilm returns a file with no Path while the job is not done.
-func fetchFilm(ctx context.Context, env *tools.Env, job *media.Job, film store.Film) (media.File, transcript.Usage, error) {
+func fetchFilm(ctx context.Context, env *tools.Env, job *media.Job, film store.VideoJob) (media.File, transcript.Usage, error) {
 	model, err := filmer(tools.Service[hosted.Services](env.Services), film)
 	if err != nil {
 		return media.File{}, transcript.Usage{}, err
@@ -236,7 +236,7 @@ func fetchFilm(ctx context.Context, env *tools.Env, job *media.Job, film store.F
 }
 
 // filmer returns the model that was given a job.
-func filmer(services hosted.Services, film store.Film) (hosted.Model, error) {
+func filmer(services hosted.Services, film store.VideoJob) (hosted.Model, error) {
 	models, err := services.Videos.Choose(film.Model)
 	if err != nil {
 		return hosted.Model{}, err

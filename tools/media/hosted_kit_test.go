@@ -231,15 +231,15 @@ func (p *providers) rig(film bool, names ...string) *rig.Rig {
 	if film {
 		services.Videos = services.Images
 	}
-	return rig.New(p.t, func(c *core.Core) {
+	return rig.New(p.t, func(c *core.Engine) {
 		tools.Provide(c.Services, services)
-		c.Handlers[store.KindFilm] = CancelFilms(c.Store, services, c.Log)
+		c.Handlers[store.KindVideoJob] = CancelFilms(c.Store, services, c.Log)
 		tools.Provide(c.Services, guard)
 		tools.Provide[Vision](c.Services, func(_ context.Context, _ *tools.Env, picture transcript.Image, question string) (tools.Result, error) {
 			return tools.Textf("%s of %d bytes, asked %s", picture.MIME, min(len(picture.Data), 100), question), nil
 		})
-		voice.Add(c.Intake, c.Money, func(ctx context.Context, job *media.Job, till pricing.Till, path string) (string, error) {
-			job.Sandbox, job.Budget = c.Sandbox, c.Budget
+		voice.Add(c.Intake, c.Billing, func(ctx context.Context, job *media.Job, till pricing.Till, path string) (string, error) {
+			job.Sandbox = c.Sandbox
 			speech, err := Listen(ctx, job, till, services, path, false)
 			return speech.Text, err
 		})

@@ -35,15 +35,15 @@ func imageEdit(ctx context.Context, env *tools.Env, in imageInput) (tools.Result
 	}
 	job := mediajob.New(env)
 	defer job.Close()
-	source, to, err := prepare(ctx, env, job, in.Input, in.Output)
+	source, to, err := Prepare(ctx, env, job, in.Input, in.Output)
 	if err != nil {
 		return tools.Result{}, err
 	}
-	made, err := job.EditImage(ctx, source, steps, to.format)
+	made, err := job.EditImage(ctx, source, steps, to.Format)
 	if err != nil {
 		return tools.Result{}, err
 	}
-	result, err := publish(ctx, env, made, to.name(source.Name, label(len(steps), steps[0].Operation), made.Format), source)
+	result, err := publish(ctx, env, made, to.Name(source.Name, label(len(steps), steps[0].Operation), made.Format), source)
 	if err != nil {
 		return result, err
 	}

@@ -22,7 +22,7 @@ func init() {
 }
 
 func mediaConcat(ctx context.Context, env *tools.Env, in concatInput) (tools.Result, error) {
-	to, err := aim(env, in.Output)
+	to, err := CheckOutput(env, in.Output)
 	if err != nil {
 		return tools.Result{}, err
 	}
@@ -32,9 +32,9 @@ func mediaConcat(ctx context.Context, env *tools.Env, in concatInput) (tools.Res
 	if err != nil {
 		return tools.Result{}, err
 	}
-	made, err := job.Join(ctx, clips, to.format)
+	made, err := job.Join(ctx, clips, to.Format)
 	if err != nil {
 		return tools.Result{}, err
 	}
-	return publish(ctx, env, made, to.name(clips[0].Name, "concat", made.Format), clips...)
+	return publish(ctx, env, made, to.Name(clips[0].Name, "concat", made.Format), clips...)
 }

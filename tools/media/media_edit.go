@@ -80,15 +80,15 @@ func mediaEdit(ctx context.Context, env *tools.Env, in editInput) (tools.Result,
 	}
 	job := mediajob.New(env)
 	defer job.Close()
-	source, to, err := prepare(ctx, env, job, in.Input, in.Output)
+	source, to, err := Prepare(ctx, env, job, in.Input, in.Output)
 	if err != nil {
 		return tools.Result{}, err
 	}
-	made, err := job.Edit(ctx, source, steps, to.format)
+	made, err := job.Edit(ctx, source, steps, to.Format)
 	if err != nil {
 		return tools.Result{}, err
 	}
-	path := to.name(source.Name, label(len(steps), steps[0].Operation), made[0].Format)
+	path := to.Name(source.Name, label(len(steps), steps[0].Operation), made[0].Format)
 	switch {
 	case len(made) > 1:
 		return publishFrames(ctx, env, made, path)
@@ -121,5 +121,5 @@ func publishFrames(ctx context.Context, env *tools.Env, frames []media.File, pat
 		return tools.Result{}, err
 	}
 	result.Text = fmt.Sprintf("Saved %d frames in %s/: %s to %s.\nThe first %d are sent to the user.", len(frames), folder, names[0], names[len(names)-1], len(result.Files))
-	return withLosses(env, result, frames[0]), nil
+	return WithLosses(env, result, frames[0]), nil
 }

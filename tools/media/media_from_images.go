@@ -52,7 +52,7 @@ func init() {
 }
 
 func mediaFromImages(ctx context.Context, env *tools.Env, in slidesInput) (tools.Result, error) {
-	to, err := aim(env, in.Output)
+	to, err := CheckOutput(env, in.Output)
 	if err == nil && len(in.Images) == 0 && in.Folder != "" {
 		in.Images, err = picturesIn(env, in.Folder)
 	}
@@ -76,11 +76,11 @@ func mediaFromImages(ctx context.Context, env *tools.Env, in slidesInput) (tools
 	if err != nil {
 		return tools.Result{}, err
 	}
-	made, err := job.Slides(ctx, show, to.format)
+	made, err := job.Slides(ctx, show, to.Format)
 	if err != nil {
 		return tools.Result{}, err
 	}
-	return publish(ctx, env, made, to.name(show.Pictures[0].Name, "slideshow", made.Format), append(show.Pictures, show.Sound)...)
+	return publish(ctx, env, made, to.Name(show.Pictures[0].Name, "slideshow", made.Format), append(show.Pictures, show.Sound)...)
 }
 
 var digits = regexp.MustCompile(`\d+`)

@@ -36,7 +36,7 @@ func init() {
 }
 
 func mediaSubtitles(ctx context.Context, env *tools.Env, in subtitlesInput, sofar *progress) (result tools.Result, err error) {
-	to, err := aim(env, in.Output)
+	to, err := CheckOutput(env, in.Output)
 	if err != nil {
 		return tools.Result{}, err
 	}
@@ -67,9 +67,9 @@ func mediaSubtitles(ctx context.Context, env *tools.Env, in subtitlesInput, sofa
 	if err != nil {
 		return tools.Result{}, err
 	}
-	made, err := job.Subtitle(ctx, source, subs, to.format)
+	made, err := job.Subtitle(ctx, source, subs, to.Format)
 	if err != nil {
 		return tools.Result{}, err
 	}
-	return publish(ctx, env, made, to.name(source.Name, "subtitles", made.Format), source, cues)
+	return publish(ctx, env, made, to.Name(source.Name, "subtitles", made.Format), source, cues)
 }

@@ -22,7 +22,7 @@ func near(a, b, tolerance float64) bool { return math.Abs(a-b) <= tolerance }
 func TestEditsThatCopyThePicture(t *testing.T) {
 	r := rig.New(t)
 	clips.Make(t, r.Path("a.mp4"), counter+" -x264-params b-adapt=0")
-	release, _ := r.Budget.Acquire(t.Context(), sandbox.Cost{Slots: 1000}, nil)
+	release, _ := r.Sandbox.Budget.Acquire(t.Context(), sandbox.Cost{Slots: 1000}, nil)
 	defer release()
 	for args, want := range map[string][]int{
 		`"start":2,"end":5`: count(20, 50), `"start":1,"end":1.3`: count(10, 13), `"end":0.7`: count(0, 7), `"operation":"remove_audio"`: count(0, 60),

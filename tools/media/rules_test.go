@@ -11,7 +11,7 @@ import (
 )
 
 func TestOwnOptionsAreRefusedWhereNothingHoldsThemToTheRules(t *testing.T) {
-	r := rig.New(t, func(c *core.Core) {
+	r := rig.New(t, func(c *core.Engine) {
 		c.Sandbox = sandbox.New(sandbox.Options{Kind: sandbox.None})
 		c.Gate.Sandbox = c.Sandbox
 	})

@@ -28,7 +28,7 @@ func stillsPainter(env *tools.Env) (hosted.Model, error) {
 }
 
 // filmFromStills stands in for a video model with generated key frames, and says so.
-func filmFromStills(ctx context.Context, env *tools.Env, job *media.Job, in filmInput, to target, sofar *progress) (tools.Result, error) {
+func filmFromStills(ctx context.Context, env *tools.Env, job *media.Job, in filmInput, to Target, sofar *progress) (tools.Result, error) {
 	shape := shapes[in.AspectRatio]
 	painting := hosted.Painting{Width: shape[0], Height: shape[1]}
 	model, err := stillsPainter(env)
@@ -57,11 +57,11 @@ func filmFromStills(ctx context.Context, env *tools.Env, job *media.Job, in film
 	}
 	var video media.File
 	if err == nil {
-		video, err = job.Drift(ctx, show, to.format)
+		video, err = job.Drift(ctx, show, to.Format)
 	}
 	var result tools.Result
 	if err == nil {
-		result, err = publish(ctx, env, video, to.generated(in.Prompt, video.Format))
+		result, err = publish(ctx, env, video, generated(to, in.Prompt, video.Format))
 	}
 	if result.Usage = spent; err != nil {
 		return result, err

@@ -64,7 +64,7 @@ func init() {
 }
 
 func transcribe(ctx context.Context, env *tools.Env, in transcribeInput, sofar *progress) (tools.Result, error) {
-	to, err := aim(env, in.SRT.path)
+	to, err := CheckOutput(env, in.SRT.path)
 	if err != nil {
 		return tools.Result{}, err
 	}
@@ -83,8 +83,8 @@ func transcribe(ctx context.Context, env *tools.Env, in transcribeInput, sofar *
 		return result, err
 	}
 	source, _ := env.Workspace.Resolve(in.Path)
-	to.path = strings.TrimSuffix(to.path, ".srt")
-	saved, err := publish(ctx, env, file, to.name(source, "transcript", "srt"))
+	to.Path = strings.TrimSuffix(to.Path, ".srt")
+	saved, err := publish(ctx, env, file, to.Name(source, "transcript", "srt"))
 	if err != nil {
 		return result, err
 	}

@@ -29,7 +29,7 @@ func init() {
 		},
 		Run: func(ctx context.Context, env *tools.Env, in deleteInput) (tools.Result, error) {
 			note, err := in.find(ctx, env)
-			return tools.Result{Text: "Deleted: " + note.Text, Commit: func(tx *store.Tx) { tx.DeleteNote(note.id) }}, err
+			return tools.Result{Text: "Deleted: " + note.Text, Commit: func(tx *store.Tx) { store.DeleteNote(tx, note.id) }}, err
 		},
 	})
 }

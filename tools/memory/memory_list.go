@@ -27,7 +27,7 @@ func list(ctx context.Context, env *tools.Env, offset, limit int) (tools.Result,
 	var ids []uint64
 	var lines []string
 	err := env.Records.View(ctx, func(tx *store.Tx) error {
-		tx.ScanNotes(func(id uint64, _ []byte) { ids = append(ids, id) })
+		store.ScanNotes(tx, func(id uint64, _ []byte) { ids = append(ids, id) })
 		ids = ids[min(offset, len(ids)):]
 		for _, id := range ids[:min(limit, len(ids))] {
 			note, _ := store.Notes.Get(tx, "", id)

@@ -18,7 +18,7 @@ import (
 )
 
 func newRig(t *testing.T) *rig.Rig {
-	return rig.New(t, func(c *core.Core) { commands.AddMemory(c.Intake) })
+	return rig.New(t, func(c *core.Engine) { commands.AddMemory(c.Intake) })
 }
 
 func note(text string) map[string]any { return map[string]any{"note": text} }
@@ -166,7 +166,7 @@ func TestANoteIsShownReachesLaterPromptsAndIsForgotten(t *testing.T) {
 }
 
 func TestTheBriefKeepsToItsBudget(t *testing.T) {
-	r := rig.New(t, func(c *core.Core) { tools.Provide(c.Services, Extraction{}) })
+	r := rig.New(t, func(c *core.Engine) { tools.Provide(c.Services, Extraction{}) })
 	r.Tool("remember", `{"note":"Answer in haiku","category":"behavior"}`)
 	r.Tool("remember", note("The boiler code is 4417"))
 	for i := range 30 {
@@ -228,7 +228,7 @@ func TestAFullMemoryTakesOnlyReplacements(t *testing.T) {
 	r := newRig(t)
 	r.Records(func(tx *store.Tx) {
 		for range mostNotes {
-			tx.AddNote(store.Note{Text: "x"}, "x")
+			store.AddNote(tx, store.Note{Text: "x"}, "x")
 		}
 	})
 	if out := r.Tool("remember", note("Likes tea")); !out.Failed || !strings.Contains(out.Text, "20000 notes, which is the limit") {

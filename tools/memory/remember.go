@@ -113,7 +113,7 @@ func save(tx *store.Tx, env *tools.Env, note store.Note, replaced []found) {
 	words, lang := fold(note.Text), env.Settings.Language
 	text := locales.New("memory.saved").With("Note", chat.RevealInWords(note.Text)).Markdown(lang)
 	for _, old := range replaced {
-		tx.DeleteNote(old.id)
+		store.DeleteNote(tx, old.id)
 		if repeats(words, fold(old.Text)) {
 			note.Uses += old.Uses + 1
 		} else {
@@ -123,7 +123,7 @@ func save(tx *store.Tx, env *tools.Env, note store.Note, replaced []found) {
 	if note.Category == "preference" || note.Category == "behavior" {
 		words = alwaysMark + words
 	}
-	id := tx.AddNote(note, words)
+	id := store.AddNote(tx, note, words)
 	at := cmp.Or(env.At, env.Settings.Home)
 	if at.Platform == "" {
 		return // the command line

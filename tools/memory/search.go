@@ -150,7 +150,7 @@ func search(tx *store.Tx, q query, also func(id uint64, words []byte)) []found {
 	}
 	var hits []hit
 	t := tally{query: q}
-	tx.ScanNotes(func(id uint64, words []byte) {
+	store.ScanNotes(tx, func(id uint64, words []byte) {
 		if set := t.see(words); set != 0 {
 			hits = append(hits, hit{id, set})
 		}

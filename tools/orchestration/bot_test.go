@@ -16,7 +16,6 @@ import (
 	"remora/internal/profile"
 	"remora/internal/transcript"
 	"remora/internal/workflow"
-	"remora/runtime/forget"
 	"remora/runtime/model"
 	"remora/runtime/workflows"
 	"remora/store"
@@ -58,11 +57,11 @@ type bot struct {
 	asked   map[string][]model.Request
 }
 
-func with(t *testing.T, test func(*bot), setUp ...func(*bot, *core.Core)) {
+func with(t *testing.T, test func(*bot), setUp ...func(*bot, *core.Engine)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		b := &bot{t: t, settings: workflow.Defaults, scripts: map[string][]rig.Step{}, asked: map[string][]model.Request{}}
-		b.Rig = rig.New(t, func(c *core.Core) {
+		b.Rig = rig.New(t, func(c *core.Engine) {
 			c.Gate.Profiles.Defined = map[string]profile.Profile{
 				"default": {Tools: []string{"@default", "@orchestration"}},
 				"reader":  {Tools: []string{"read_file"}, Instructions: "Only read."},
@@ -73,8 +72,6 @@ func with(t *testing.T, test func(*bot), setUp ...func(*bot, *core.Core)) {
 			tools.Provide(c.Services, b.settings)
 			c.Handlers[store.KindWorkflow] = workflows.Handler(c.Store, b.settings)
 			c.Intake.AddAction(workflow.Action, workflows.Press)
-			c.Handlers[store.KindForget] = (&forget.Eraser{Store: c.Store, Workspaces: c.Workspaces}).Handle
-			forget.AddCommand(c.Intake)
 		})
 		b.Model.Always(b.reply)
 		test(b)
@@ -223,7 +220,7 @@ func (b *bot) wantIdle() {
 				b.t.Errorf("%s still has a run", row.Key)
 			}
 		}
-		if underway := tx.Underway(); len(underway) > 0 {
+		if underway := store.Underway(tx); len(underway) > 0 {
 			b.t.Errorf("still under way: %+v", underway)
 		}
 	})

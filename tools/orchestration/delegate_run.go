@@ -26,7 +26,7 @@ func init() {
 				return err
 			}
 			a.Title, a.Preview = locales.New("workflow.delegate_title").With("Title", w.Title), preview(w.Nodes[0])
-			env.AskBeforeLeaving(a, w.Nodes[0].Terms)
+			tools.Service[tools.Children](env.Services).AskBeforeLeaving(env, a, w.Nodes[0].Terms)
 			return checkRoom(ctx, env, w)
 		},
 		Run: func(ctx context.Context, env *tools.Env, in delegateInput) (tools.Result, error) {

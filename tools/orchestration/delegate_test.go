@@ -235,7 +235,7 @@ func TestLimits(t *testing.T) {
 		b.wantIdle()
 		b.delegate("more")
 		b.wantRuns(map[string]int{"three": 0, "more": 1})
-	}, func(b *bot, _ *core.Core) { b.settings.MaxDepth, b.settings.MaxActive = 2, 2 })
+	}, func(b *bot, _ *core.Engine) { b.settings.MaxDepth, b.settings.MaxActive = 2, 2 })
 }
 
 func TestTheDepthLimitHoldsForSubAgents(t *testing.T) {
@@ -244,7 +244,7 @@ func TestTheDepthLimitHoldsForSubAgents(t *testing.T) {
 		b.delegate("one")
 		b.wantRuns(map[string]int{"two": 0})
 		b.want(b.told("one"), "at most 1 deep")
-	}, func(b *bot, _ *core.Core) { b.settings.MaxDepth = 1 })
+	}, func(b *bot, _ *core.Engine) { b.settings.MaxDepth = 1 })
 }
 
 func TestItSpendsFromItsStartersCapAfterThatRunHasEnded(t *testing.T) {
@@ -256,7 +256,7 @@ func TestItSpendsFromItsStartersCapAfterThatRunHasEnded(t *testing.T) {
 		b.Await("did not finish")
 		// Every reply costs 110 tokens, and the starter had two.
 		b.wantRuns(map[string]int{"spend": 1})
-	}, func(_ *bot, c *core.Core) { c.Money.Caps.Run.Tokens = 300 })
+	}, func(_ *bot, c *core.Engine) { c.Billing.Caps.Run.Tokens = 300 })
 }
 
 func TestSwitchingItOffEndsWhatIsUnderWay(t *testing.T) {

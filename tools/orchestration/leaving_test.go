@@ -30,7 +30,7 @@ func TestALocalChatsWorkReachesAHostedModelOnlyByACard(t *testing.T) {
 			if len(far.Requests()) > 0 {
 				t.Errorf("%s reached the hosted model", call)
 			}
-		}, func(_ *bot, c *core.Core) {
+		}, func(_ *bot, c *core.Engine) {
 			// The bot's default is hosted, and only the chat's profile is local.
 			c.Models.Providers["far"], c.Models.Order, c.Inbox.Mode = far, []string{"far/model"}, approvals.Yolo
 			c.Models.Local = func(name string) bool { return name == "test/model" }

@@ -37,7 +37,7 @@ func brief(ctx context.Context, env *tools.Env) string {
 	}
 	text := "Profiles to delegate to: " + strings.Join(names, ", ") + "."
 	_ = env.Records.View(ctx, func(tx *store.Tx) error {
-		for _, w := range tx.Underway() {
+		for _, w := range store.Underway(tx) {
 			if w.Conversation == env.Conversation {
 				text += " Under way: " + w.ID + "."
 			}
@@ -64,7 +64,7 @@ func find(tx *store.Tx, env *tools.Env, id string) (t target, err error) {
 	var ok bool
 	if t.Workflow, ok = store.Workflows.Get(tx, name); !ok || !reaches(t.Workflow) {
 		text := fmt.Sprintf("there is no run or workflow %q here", chat.Clip(name, 60))
-		for _, w := range slices.DeleteFunc(tx.Underway(), func(w store.Workflow) bool { return !reaches(w) }) {
+		for _, w := range slices.DeleteFunc(store.Underway(tx), func(w store.Workflow) bool { return !reaches(w) }) {
 			text += fmt.Sprintf("\n%s is %s", w.ID, workflow.StatusOf(&w))
 		}
 		return t, errors.New(text)

@@ -37,7 +37,7 @@ func init() {
 				w, repair, err := in.plan(tx, env)
 				if repair != nil {
 					a.Title, a.Preview = locales.New("workflow.repair_title").With("Title", w.Title), in.Action+"\n"+preview(repair.Node)
-					env.AskBeforeLeaving(a, repair.Node.Terms)
+					tools.Service[tools.Children](env.Services).AskBeforeLeaving(env, a, repair.Node.Terms)
 				}
 				return err
 			})

@@ -32,7 +32,7 @@ func (in nodeInput) build(env *tools.Env) (node store.Node, err error) {
 	if node.Schema, err = workflow.ReadSchema(in.OutputSchema); err != nil {
 		return node, fmt.Errorf("bad output_schema: %w", err)
 	}
-	node.Terms, err = env.ChildTerms(strings.TrimSpace(in.Profile))
+	node.Terms, err = tools.Service[tools.Children](env.Services).Terms(env, strings.TrimSpace(in.Profile))
 	return node, err
 }
 

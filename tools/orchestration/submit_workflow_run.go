@@ -30,7 +30,7 @@ func init() {
 			var previews []string
 			for _, node := range w.Nodes {
 				previews = append(previews, preview(node))
-				env.AskBeforeLeaving(a, node.Terms)
+				tools.Service[tools.Children](env.Services).AskBeforeLeaving(env, a, node.Terms)
 			}
 			a.Title, a.Preview = locales.New("workflow.submit_title").With("Title", w.Title), strings.Join(previews, "\n\n")
 			return checkRoom(ctx, env, w)

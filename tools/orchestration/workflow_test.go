@@ -280,7 +280,7 @@ func TestBadWorkflowsAreRefusedBeforeAnyoneIsAsked(t *testing.T) {
 		b.wantRuns(map[string]int{"a": 0})
 		b.Tap(card, "Approve")
 		b.Await("Finished")
-	}, func(_ *bot, c *core.Core) { c.Inbox.Mode = approvals.Ask })
+	}, func(_ *bot, c *core.Engine) { c.Inbox.Mode = approvals.Ask })
 }
 
 func strip(n int) (nodes []obj) {
@@ -359,6 +359,6 @@ func TestRandomGraphs(t *testing.T) {
 			if b.wantIdle(); len(done) != len(nodes) {
 				t.Errorf("seed %d: %d of %d nodes ran", seed, len(done), len(nodes))
 			}
-		}, func(b *bot, _ *core.Core) { b.settings.MaxParallel = most })
+		}, func(b *bot, _ *core.Engine) { b.settings.MaxParallel = most })
 	}
 }

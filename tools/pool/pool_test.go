@@ -20,7 +20,7 @@ import (
 func TestProfilesShareABoardAndAFolderByRole(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		data, all := t.TempDir(), []string{"@pool", "@vfs"}
-		r := rig.New(t, func(c *core.Core) {
+		r := rig.New(t, func(c *core.Engine) {
 			c.Profiles.Defined = map[string]profile.Profile{
 				"boss": {Tools: all}, "a": {Tools: all}, "b": {Tools: all}, "eye": {Tools: all, FS: workspace.Rules{Deny: []string{"*.key"}}},
 			}

@@ -13,7 +13,6 @@ import (
 	"remora/internal/kit/machinetest"
 	"remora/internal/kit/rig"
 	"remora/internal/machines"
-	"remora/runtime/forget"
 	"remora/store"
 	"remora/tools"
 	_ "remora/tools/sandbox"
@@ -32,7 +31,7 @@ type bench struct {
 	awake, asleep string
 }
 
-func newBench(t *testing.T, kind string, idle time.Duration, setUp ...func(*core.Core)) *bench {
+func newBench(t *testing.T, kind string, idle time.Duration, setUp ...func(*core.Engine)) *bench {
 	b := &bench{t: t, idle: idle}
 	switch kind {
 	case "E2B":
@@ -43,7 +42,7 @@ func newBench(t *testing.T, kind string, idle time.Duration, setUp ...func(*core
 	if b.server != nil {
 		b.account = machines.Account{Key: machinetest.Key, URL: b.server.URL}
 	}
-	b.Rig = rig.New(t, append([]func(*core.Core){func(c *core.Core) {
+	b.Rig = rig.New(t, append([]func(*core.Engine){func(c *core.Engine) {
 		keeper := &machines.Keeper{Store: c.Store, Log: c.Log, Idle: b.idle}
 		switch kind {
 		case "E2B":
@@ -51,10 +50,9 @@ func newBench(t *testing.T, kind string, idle time.Duration, setUp ...func(*core
 		case "Daytona":
 			keeper.Services, keeper.Chats = []machines.Service{machines.NewDaytona(b.account)}, []string{"test:1"}
 		}
+		c.Add(core.Feature{Forget: store.DiscardAll})
 		tools.Provide(c.Services, keeper)
-		forget.AddCommand(c.Intake)
 		c.Handlers[store.KindMachine] = keeper.Handle
-		c.Handlers[store.KindForget] = (&forget.Eraser{Store: c.Store, Workspaces: c.Workspaces}).Handle
 	}}, setUp...)...)
 	return b
 }

@@ -23,7 +23,7 @@ func (l local) shell(command string, timeout time.Duration) (*tools.Bound, error
 	if err != nil {
 		return nil, err
 	}
-	return tools.All().Find("run_shell").Bind(string(args))
+	return tools.NewCatalog().Tools().Find("run_shell").Bind(string(args))
 }
 
 func (l local) Run(ctx context.Context, command string, timeout time.Duration) (report machines.Report, err error) {

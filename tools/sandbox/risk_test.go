@@ -19,8 +19,8 @@ import (
 	"remora/tools"
 )
 
-func withProfile(rules workspace.Rules) func(*core.Core) {
-	return func(c *core.Core) {
+func withProfile(rules workspace.Rules) func(*core.Engine) {
+	return func(c *core.Engine) {
 		c.Gate.Profiles.Defined = map[string]profile.Profile{profile.Default: {Tools: []string{"@sandbox", "@core"}, FS: rules}}
 	}
 }
@@ -84,7 +84,7 @@ func TestOutsideContentMakesWhatLeavesAsk(t *testing.T) {
 }
 
 func TestAnUnlistedChatStaysLocal(t *testing.T) {
-	b := newBench(t, "E2B", time.Minute, withProfile(workspace.Rules{}), func(c *core.Core) {
+	b := newBench(t, "E2B", time.Minute, withProfile(workspace.Rules{}), func(c *core.Engine) {
 		tools.Service[*machines.Keeper](c.Services).Chats = []string{"test:2"}
 		c.Inbox.Mode = approvals.Yolo
 	})
@@ -98,7 +98,7 @@ func TestAnUnlistedChatStaysLocal(t *testing.T) {
 }
 
 func TestAListedChatNeverFallsBack(t *testing.T) {
-	b := newBench(t, "local", 0, func(c *core.Core) { tools.Service[*machines.Keeper](c.Services).Chats = []string{"test:1"} })
+	b := newBench(t, "local", 0, func(c *core.Engine) { tools.Service[*machines.Keeper](c.Services).Chats = []string{"test:1"} })
 	b.fails("touch f", "E2B_API_KEY", "DAYTONA_API_KEY")
 }
 
@@ -115,7 +115,7 @@ func TestFileRulesHold(t *testing.T) {
 }
 
 func TestDenyRulesSeeWhereATransfersLinksLead(t *testing.T) {
-	b := newBench(t, "E2B", 0, func(c *core.Core) { c.Gate.Rules.Deny = []approvals.Rule{{Tool: "@sandbox", Match: "private/*"}} })
+	b := newBench(t, "E2B", 0, func(c *core.Engine) { c.Gate.Rules.Deny = []approvals.Rule{{Tool: "@sandbox", Match: "private/*"}} })
 	b.Write("private/a.txt", "kept")
 	if err := os.Symlink("private", b.Path("alias")); err != nil {
 		t.Fatal(err)

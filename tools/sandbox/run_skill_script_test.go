@@ -21,7 +21,7 @@ import (
 )
 
 // withSkills has the skills menu, and notes, whose allowed tools permit no script.
-func withSkills(t *testing.T) func(*core.Core) {
+func withSkills(t *testing.T) func(*core.Engine) {
 	data := t.TempDir()
 	for name, content := range map[string]string{
 		"menu/SKILL.md":            "---\nname: menu\ndescription: Menus.\n---\n",
@@ -38,7 +38,7 @@ func withSkills(t *testing.T) func(*core.Core) {
 			t.Fatal("cannot write ", path)
 		}
 	}
-	return func(c *core.Core) {
+	return func(c *core.Engine) {
 		guide := skill.Guide{Library: skills.New(data), Log: c.Log}
 		c.Agent.Skills, c.Profiles.Defined = guide, map[string]profile.Profile{profile.Default: {Tools: []string{"@core", "@sandbox"}}}
 		tools.Provide(c.Services, guide)

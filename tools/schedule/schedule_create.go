@@ -105,7 +105,7 @@ func create(ctx context.Context, env *tools.Env, in createInput) (tools.Result, 
 		if adopt {
 			agenda.SetZone(tx, zone)
 		}
-		tx.Plan(id, job)
+		store.Plan(tx, id, job)
 	}
 	return result, nil
 }
@@ -126,7 +126,7 @@ func build(ctx context.Context, env *tools.Env, in createInput) (job store.Sched
 		At: cmp.Or(env.At, env.Settings.Home), Creator: run.Starter, Created: time.Now(), Outside: env.Outside,
 		Text: strings.TrimSpace(in.Text), Prompt: strings.TrimSpace(in.Prompt),
 	}
-	if job.Terms, err = env.ChildTerms(""); err != nil {
+	if job.Terms, err = tools.Service[tools.Children](env.Services).Terms(env, ""); err != nil {
 		return job, err
 	}
 	switch {

@@ -28,7 +28,7 @@ func init() {
 			if err != nil {
 				return tools.Result{}, err
 			}
-			return tools.Result{Text: "Deleted: " + agenda.What(job).Error(), Commit: func(tx *store.Tx) { tx.Unplan(in.ID) }}, nil
+			return tools.Result{Text: "Deleted: " + agenda.What(job).Error(), Commit: func(tx *store.Tx) { store.Unplan(tx, in.ID) }}, nil
 		},
 	})
 }

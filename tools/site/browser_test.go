@@ -18,8 +18,8 @@ func TestInABrowser(t *testing.T) {
 	needs.Programs(t, "chromium")
 	guard, _ := netguard.New(nil)
 	pool := &chromium.Pool{}
-	r := rig.New(t, func(c *core.Core) {
-		pool.Sandbox, pool.Budget = c.Sandbox, c.Budget
+	r := rig.New(t, func(c *core.Engine) {
+		pool.Sandbox = c.Sandbox
 		tools.Provide(c.Services, guard)
 		tools.Provide(c.Services, pool)
 	})

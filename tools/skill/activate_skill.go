@@ -130,7 +130,7 @@ func inScope(env *tools.Env, capability string) bool {
 // guided returns the capability that a skill comes with, if any.
 func guided(s skills.Skill) string {
 	name, ok := strings.CutPrefix(s.Name, usingPrefix)
-	if ok && (s.Platform || slices.ContainsFunc(tools.Capabilities(), func(c tools.Capability) bool { return c.Name == name })) {
+	if ok && (s.Platform || slices.ContainsFunc(tools.NewCatalog().Capabilities(), func(c tools.Capability) bool { return c.Name == name })) {
 		return name
 	}
 	return ""

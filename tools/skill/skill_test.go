@@ -38,7 +38,7 @@ func start(t *testing.T, p profile.Profile, names ...string) *bot {
 	for _, name := range names {
 		b.add(name, "About "+name+".")
 	}
-	b.Rig = rig.New(t, func(c *core.Core) {
+	b.Rig = rig.New(t, func(c *core.Engine) {
 		guide := skill.Guide{Library: b.library, Log: slog.New(slog.NewTextHandler(&b.log, nil))}
 		c.Agent.Skills, c.Profiles.Defined = guide, map[string]profile.Profile{profile.Default: p}
 		tools.Provide(c.Services, guide)

@@ -19,7 +19,6 @@ import (
 	"remora/approvals"
 	"remora/internal/chat"
 	"remora/internal/download"
-	"remora/internal/secrets"
 	"remora/internal/workspace"
 	"remora/locales"
 	"remora/store"
@@ -93,7 +92,7 @@ func (in downloadInput) request(env *tools.Env) (req download.Request, err error
 			return req, nil
 		}
 	}
-	if req.Cookies, err = tools.Service[*secrets.Vault](env.Services).Get(env.Chat, cmp.Or(in.Cookies, "COOKIES")); in.Cookies == "" {
+	if req.Cookies, err = env.Secrets.Get(env.Chat, cmp.Or(in.Cookies, "COOKIES")); in.Cookies == "" {
 		err = nil
 	}
 	return req, err
@@ -132,7 +131,7 @@ func runDownload(ctx context.Context, env *tools.Env, in downloadInput, sofar pr
 	} else {
 		// The site's own words are part of it.
 		result = tools.Result{Text: failure.Error(), Failed: true, Outside: errors.Is(failure, download.ErrBroken)}
-		result.Say = tools.Service[*secrets.Vault](env.Services).Mask(env.Chat, locales.Explain(failure).Markdown(env.Settings.Language))
+		result.Say = env.Secrets.Mask(env.Chat, locales.Explain(failure).Markdown(env.Settings.Language))
 		old = old || errors.Is(failure, download.ErrBroken) || errors.Is(failure, download.ErrMissing)
 	}
 	if old {

@@ -54,7 +54,7 @@ func (noNames) LookupNetIP(context.Context, string, string) ([]netip.Addr, error
 	return nil, errors.New("tests look up no names")
 }
 
-func newVideoSite(t *testing.T, setUp ...func(c *core.Core, url string)) *videoSite {
+func newVideoSite(t *testing.T, setUp ...func(c *core.Engine, url string)) *videoSite {
 	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"} {
 		t.Setenv(name, "")
 	}
@@ -76,8 +76,8 @@ func newVideoSite(t *testing.T, setUp ...func(c *core.Core, url string)) *videoS
 			guard.Proxy().ServeHTTP(w, r)
 		}
 	})
-	s.url, s.Rig = server.URL, rig.New(t, func(c *core.Core) {
-		s.downloader = &download.Downloader{Sandbox: sandbox.New(sandbox.Options{Proxy: proxy}), Budget: c.Budget, Guard: guard, Updates: t.TempDir()}
+	s.url, s.Rig = server.URL, rig.New(t, func(c *core.Engine) {
+		s.downloader = &download.Downloader{Sandbox: sandbox.New(sandbox.Options{Proxy: proxy}), Guard: guard, Updates: t.TempDir()}
 		updater := &downloads.Updater{Programs: pretendUpdate{}, Store: c.Store, Access: c.Access, Adapters: c.Adapters}
 		tools.Provide(c.Services, social.Downloads{Downloader: s.downloader, OfferUpdate: updater.Offer})
 		updater.Add(c.Intake, c.Handlers)

@@ -15,9 +15,9 @@ import (
 
 // withSearch adds a TikTok search with two videos to the site, of which only the more watched can be fetched.
 func withSearch(t *testing.T) *videoSite {
-	s := newVideoSite(t, func(c *core.Core, url string) {
+	s := newVideoSite(t, func(c *core.Engine, url string) {
 		schedules.Add(schedules.Parts{
-			Store: c.Store, Access: c.Access, Gate: c.Gate, Models: c.Models, Money: c.Money, Intake: c.Intake, Delivery: c.Delivery, Handlers: c.Handlers, Log: c.Log,
+			Store: c.Store, Access: c.Access, Gate: c.Gate, Models: c.Models, Money: c.Billing, Intake: c.Intake, Delivery: c.Outbox, Handlers: c.Handlers, Log: c.Log,
 			Sources: &trending.Sources{Setting: func(string) string { return url }, Client: http.DefaultClient},
 		})
 	})
@@ -39,7 +39,7 @@ func TestTopVideosAreAttached(t *testing.T) {
 	s.Await("Nothing is scheduled")
 	s.Records(func(tx *store.Tx) {
 		digest := &store.Digest{Sources: []store.Source{{Platform: "tiktok", Query: "pets"}}, Videos: 1}
-		tx.Plan("a", store.Schedule{At: rig.Home, Creator: rig.Owner, Digest: digest, Next: time.Now()})
+		store.Plan(tx, "a", store.Schedule{At: rig.Home, Creator: rig.Owner, Digest: digest, Next: time.Now()})
 	})
 	s.Await("[Dog]")
 	if video := s.AwaitFile(); !video.Bulk || len(video.Contents[0]) == 0 || len(s.Model.Requests()) > 0 {

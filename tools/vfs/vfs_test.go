@@ -17,7 +17,7 @@ import (
 
 func newRig(t *testing.T) *rig.Rig {
 	data := t.TempDir()
-	r := rig.New(t, func(c *core.Core) {
+	r := rig.New(t, func(c *core.Engine) {
 		tools.Provide(c.Services, &pool.Set{Store: c.Store, Data: data, Pools: map[string]pool.Pool{"team": {Leads: []string{"default"}}}})
 	})
 	r.Write("a.txt", "one two\nThree\nlast")

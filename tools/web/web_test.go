@@ -39,7 +39,7 @@ func newSite(t *testing.T, settings func(url string) Settings) site {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return site{rig.New(t, func(c *core.Core) {
+	return site{rig.New(t, func(c *core.Engine) {
 		tools.Provide(c.Services, guard)
 		if tools.Provide(c.Services, Settings{}); settings != nil {
 			tools.Provide(c.Services, settings(server.URL))

@@ -5,14 +5,15 @@ package core
 import (
 	"context"
 	"log/slog"
+	"net/http"
 	"path/filepath"
-	"runtime"
 
 	"golang.org/x/sync/errgroup"
 
 	"remora/approvals"
 	"remora/internal/chat"
 	"remora/internal/datadir"
+	"remora/internal/doctor"
 	"remora/internal/profile"
 	"remora/internal/sandbox"
 	"remora/internal/secrets"
@@ -22,6 +23,7 @@ import (
 	"remora/runtime/agent"
 	"remora/runtime/commands"
 	"remora/runtime/delivery"
+	"remora/runtime/forget"
 	"remora/runtime/gate"
 	"remora/runtime/inbox"
 	"remora/runtime/intake"
@@ -34,14 +36,13 @@ import (
 	"remora/tools"
 )
 
-// Core is a bot without platforms or models. Features add to its parts before Run.
-type Core struct {
+// Engine is a bot without platforms or models. Features add to its parts before Run.
+type Engine struct {
 	Store      *store.Store
 	Log        *slog.Logger
 	Workspaces *workspace.Set
 	Sandbox    *sandbox.Sandbox
-	Budget     *sandbox.Budget
-	Post       *parcel.Post
+	Packer     *parcel.Packer
 	Secrets    *secrets.Vault
 	Services   tools.Services
 	Adapters   map[string]chat.Adapter
@@ -52,15 +53,25 @@ type Core struct {
 	Inbox      *inbox.Inbox
 	Intake     *intake.Intake
 	Agent      *agent.Agent
-	Money      *money.Money
-	Delivery   *delivery.Delivery
-	Tidy       *tidy.Tidy
+	Billing    *money.Accounts
+	Outbox     *delivery.Sender
+	Cleaner    *tidy.Cleaner
+	Eraser     *forget.Eraser
+	Catalog    *tools.Catalog
+	Children   tools.Children
+	// Mux is served on the bot's listener.
+	Mux *http.ServeMux
+	// Checks are the lines of `remora doctor`.
+	Checks []doctor.Check
 	// Handlers do each kind of due work.
 	Handlers map[store.Kind]scheduler.Handler
 	// Dispatch, if set, has the Handlers called in place of the in-process scheduler.
 	Dispatch func(context.Context) error
 	// Receives is false in a process that only sends to the platforms, such as a cluster's worker.
 	Receives bool
+
+	tasks   []func(context.Context) error
+	closers []func()
 }
 
 // Parts are what a Core is built around.
@@ -68,62 +79,63 @@ type Parts struct {
 	Store   *store.Store
 	Data    string // the data folder, absolute
 	Sandbox *sandbox.Sandbox
-	// Memory is shared by encodes, browsers and kernels, in bytes.
-	Memory int64
-	Log    *slog.Logger
+	Log     *slog.Logger
 }
 
 // New returns a Core with default settings.
-func New(p Parts) *Core {
-	c := &Core{
+func New(p Parts) *Engine {
+	c := &Engine{
 		Store: p.Store, Log: p.Log, Workspaces: workspace.NewSet(p.Data), Sandbox: p.Sandbox,
-		Budget:   sandbox.NewBudget(sandbox.Cost{Memory: p.Memory, Slots: max(1, runtime.GOMAXPROCS(0)/2)}),
 		Services: tools.Services{}, Adapters: map[string]chat.Adapter{},
 		Models:   &model.Router{Providers: map[string]model.Provider{}},
 		Access:   &access.Access{Store: p.Store},
-		Receives: true,
+		Receives: true, Mux: http.NewServeMux(),
 	}
 	c.Profiles = &profile.Set{}
+	c.Catalog = tools.NewCatalog()
+	tools.Provide(c.Services, c.Catalog)
+	c.Children = tools.Children{Profiles: c.Profiles, Models: c.Models}
+	tools.Provide(c.Services, c.Children)
+	c.Eraser = &forget.Eraser{Store: c.Store, Workspaces: c.Workspaces}
 	tools.Provide(c.Services, c.Profiles)
 	tools.Provide(c.Services, workflow.Defaults)
-	tools.Provide(c.Services, c.Budget)
 	c.Secrets = secrets.NewVault(p.Data)
 	c.Models.Secrets = c.Secrets
-	tools.Provide(c.Services, c.Secrets)
-	c.Tidy = tidy.New(c.Store, c.Workspaces, c.Log)
+	c.Cleaner = tidy.NewCleaner(c.Store, c.Workspaces, c.Log)
 	tools.Provide[tools.Models](c.Services, c.Models)
 
-	c.Post = &parcel.Post{Sandbox: c.Sandbox, Budget: c.Budget, Secrets: c.Secrets}
+	c.Packer = &parcel.Packer{Sandbox: c.Sandbox, Secrets: c.Secrets}
 
 	c.Gate = &gate.Gate{
-		Store: c.Store, Workspaces: c.Workspaces, Sandbox: c.Sandbox, Post: c.Post, Services: c.Services, Log: c.Log,
-		Profiles:   c.Profiles,
+		Store: c.Store, Workspaces: c.Workspaces, Sandbox: c.Sandbox, Packer: c.Packer, Services: c.Services, Log: c.Log,
+		Profiles: c.Profiles, Secrets: c.Secrets, Catalog: c.Catalog,
 		GuestTools: []string{"@media", "@social", "ask_user", "send_file", "load_tools", "time_now"},
 		Limits:     c.limits,
 		Mask:       c.Secrets.Mask,
 	}
 
-	c.Intake = &intake.Intake{Store: c.Store, Workspaces: c.Workspaces, Adapters: c.Adapters, Post: c.Post, Secrets: c.Secrets, Log: c.Log}
+	c.Intake = &intake.Intake{Store: c.Store, Workspaces: c.Workspaces, Adapters: c.Adapters, Packer: c.Packer, Secrets: c.Secrets, Log: c.Log}
 	commands.Add(c.Intake, c.Profiles, c.Models)
 	commands.AddUsers(c.Intake, c.Access)
 	commands.AddSecret(c.Intake, c.Secrets)
 
 	c.Inbox = &inbox.Inbox{Store: c.Store, Access: c.Access, Intake: c.Intake, Secrets: c.Secrets, Mode: approvals.Auto}
 
-	c.Delivery = &delivery.Delivery{Store: c.Store, Adapters: c.Adapters, Secrets: c.Secrets, Log: c.Log}
-	c.Delivery.Tally.Path = filepath.Join(p.Data, datadir.Sends)
+	c.Outbox = &delivery.Sender{Store: c.Store, Adapters: c.Adapters, Secrets: c.Secrets, Log: c.Log}
+	c.Outbox.Tally.Path = filepath.Join(p.Data, datadir.Sends)
+	forget.AddForget(c.Intake)
 	delivery.AddActions(c.Intake)
 
-	c.Money = &money.Money{Store: c.Store, Log: c.Log}
-	c.Money.AddCommands(c.Intake)
+	c.Billing = &money.Accounts{Store: c.Store, Log: c.Log}
+	c.Billing.AddCommands(c.Intake)
 
 	c.Agent = &agent.Agent{
-		Store: c.Store, Gate: c.Gate, Models: c.Models, Delivery: c.Delivery, Access: c.Access, Money: c.Money, Log: c.Log,
+		Store: c.Store, Gate: c.Gate, Models: c.Models, Delivery: c.Outbox, Access: c.Access, Money: c.Billing, Log: c.Log,
 		MaxSteps: 40,
 	}
 
-	c.Money.Owners = c.Agent.OwnersChats
-	c.Money.AddTill(c.Services)
+	c.Billing.Owners = c.Agent.OwnersChats
+	c.Gate.Tills = c.Billing.Till
 
 	c.Inbox.Begin = func(tx *store.Tx, conv chat.ConversationID) {
 		// Another dispatcher may give the run to another process.
@@ -136,18 +148,19 @@ func New(p Parts) *Core {
 		store.KindIntake:  c.Intake.Handle,
 		store.KindFetch:   c.Intake.Fetch,
 		store.KindAdvance: c.Agent.Advance,
-		store.KindDeliver: c.Delivery.Deliver,
-		store.KindPanel:   c.Delivery.Panel,
-		store.KindTidy:    c.Tidy.Handle,
+		store.KindDeliver: c.Outbox.Deliver,
+		store.KindPanel:   c.Outbox.Panel,
+		store.KindTidy:    c.Cleaner.Handle,
+		store.KindForget:  c.Eraser.Handle,
 	}
 	return c
 }
 
 // AddAdapter connects a platform.
-func (c *Core) AddAdapter(adapter chat.Adapter) { c.Adapters[adapter.Platform()] = adapter }
+func (c *Engine) AddAdapter(adapter chat.Adapter) { c.Adapters[adapter.Platform()] = adapter }
 
 // limits falls back to no limit where there is no platform, as on the command line.
-func (c *Core) limits(platform string) chat.Limits {
+func (c *Engine) limits(platform string) chat.Limits {
 	if adapter := c.Adapters[platform]; adapter != nil {
 		return adapter.Limits()
 	}
@@ -155,7 +168,7 @@ func (c *Core) limits(platform string) chat.Limits {
 }
 
 // Run serves until ctx ends or an adapter fails.
-func (c *Core) Run(ctx context.Context) error {
+func (c *Engine) Run(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	dispatch := c.Dispatch
 	if dispatch == nil {
@@ -163,9 +176,12 @@ func (c *Core) Run(ctx context.Context) error {
 	}
 	group.Go(func() error { return dispatch(ctx) })
 	group.Go(func() error {
-		c.Delivery.Resume(ctx)
+		c.Outbox.Resume(ctx)
 		return nil
 	})
+	for _, task := range c.tasks {
+		group.Go(func() error { return task(ctx) })
+	}
 	for _, adapter := range c.Adapters {
 		if c.Receives {
 			group.Go(func() error { return adapter.Run(ctx, inbox.Contained{Inbox: c.Inbox}) })

@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
+	"slices"
 
 	"remora/internal/artifacts"
 	"remora/internal/datadir"
@@ -69,7 +71,7 @@ func Run(ctx context.Context, source string, to Target) (report Report, err erro
 		func() (err error) { report.Files, err = files.verify(ctx); return err },
 		func() (err error) { report.Records, report.Due, err = records.verify(ctx); return err },
 		func() (err error) {
-			if report.Contents, err = count(ctx, to.DB); err == nil && report.Contents != want {
+			if report.Contents, err = count(ctx, to.DB); err == nil && !reflect.DeepEqual(report.Contents, want) {
 				err = fmt.Errorf("the source has %+v, and the cluster %+v", want, report.Contents)
 			}
 			return err
@@ -156,19 +158,28 @@ func checkUnused(ctx context.Context, db store.Backend) error {
 }
 
 // Contents are what people would miss.
-type Contents struct{ Chats, History, Notes, Schedules, Approvals int }
+type Contents struct {
+	Chats, Approvals int
+	// Rows counts the records of each table that is declared as Counted.
+	Rows map[string]int
+}
 
 func count(ctx context.Context, db store.Backend) (c Contents, err error) {
 	records, err := store.Open(ctx, db)
 	if err != nil {
 		return c, err
 	}
+	c.Rows = map[string]int{}
+	counted := slices.DeleteFunc(store.Tables(), func(table store.Declared) bool { return table.Counted == "" })
+	for _, table := range counted {
+		c.Rows[table.Counted] = 0
+	}
 	chats, err := records.Chats(ctx)
 	for c.Chats = 0; err == nil && c.Chats < len(chats); c.Chats++ {
 		err = records.View(ctx, chats[c.Chats], func(tx *store.Tx) error {
-			c.History += len(store.History.All(tx))
-			c.Notes += len(store.Notes.All(tx))
-			c.Schedules += len(store.Schedules.All(tx))
+			for _, table := range counted {
+				c.Rows[table.Counted] += table.Count(tx)
+			}
 			for _, row := range store.Conversations.All(tx) {
 				c.Approvals += openApprovals(row.Value.Run)
 			}

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -64,7 +65,7 @@ func newSource(t *testing.T) string {
 		for range pageRecords + 1 {
 			store.History.Append(tx, "main", transcript.Message{Parts: []transcript.Part{{Text: `{"path":"/x/private/a/outbox/1"}`}}})
 		}
-		tx.AddNote(store.Note{}, "tea")
+		store.AddNote(tx, store.Note{}, "tea")
 		store.Schedules.Put(tx, "s", store.Schedule{})
 		tx.SetDue(store.KindSchedule, "s", time.Now().Add(time.Hour))
 		store.Conversations.Put(tx, "main", store.Conversation{Run: &store.Run{Calls: []store.Call{{State: store.CallAsking}, {}}}})
@@ -128,7 +129,7 @@ func allArrives(t *testing.T, source string, to Target) {
 	before := describe(t, source)
 	report, err := Run(t.Context(), source, to)
 	must(t, err)
-	if want := (Contents{Chats: 1, History: pageRecords + 1, Notes: 1, Schedules: 1, Approvals: 1}); report.Contents != want ||
+	if want := (Contents{Chats: 1, Rows: map[string]int{"history": pageRecords + 1, "memory notes": 1, "schedules": 1}, Approvals: 1}); !reflect.DeepEqual(report.Contents, want) ||
 		report.Due != 2 || report.Files != 5 || report.Artifacts != 1 {
 		t.Errorf("the report is %+v", report)
 	}
@@ -181,11 +182,11 @@ func interrupted(t *testing.T, source string, to Target) {
 	must(t, os.RemoveAll(filepath.Join(source, "workspaces/a/gone")))
 	write(t, source, "workspaces/a/docs/plan.txt", "next")
 	change(t, source, "b", func(tx *store.Tx) { tx.SetDue(store.KindTidy, "", time.Time{}) })
-	change(t, source, "a", func(tx *store.Tx) { tx.Unplan("s") })
+	change(t, source, "a", func(tx *store.Tx) { store.Unplan(tx, "s") })
 	report, err := Run(t.Context(), source, to)
 	must(t, err)
 	_, due, _ := dueWork(t.Context(), to.DB)
-	if want, got := describe(t, source, databaseName, "downloaders"), describe(t, to.Data, "none"); got != want || report.Schedules != 0 || due != 1 {
+	if want, got := describe(t, source, databaseName, "downloaders"), describe(t, to.Data, "none"); got != want || report.Rows["schedules"] != 0 || due != 1 {
 		t.Errorf("%+v and %d due; the source is\n%s\nand the copy\n%s", report, due, want, got)
 	}
 }
@@ -198,7 +199,7 @@ func inPlace(t *testing.T, source string, to Target) {
 	must(t, err)
 	var kept bytes.Buffer
 	_, err = artifacts.New(t.TempDir(), to.Bucket).Get(t.Context(), "a", "reports/100%.txt", &kept)
-	if err != nil || kept.String() != "kept" || report.Notes != 1 || describe(t, source) != before {
+	if err != nil || kept.String() != "kept" || report.Rows["memory notes"] != 1 || describe(t, source) != before {
 		t.Errorf("%+v; the bucket has %q, %v", report, &kept, err)
 	}
 }

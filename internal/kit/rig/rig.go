@@ -33,7 +33,7 @@ var (
 
 // Rig is a running bot.
 type Rig struct {
-	*core.Core
+	*core.Engine
 	*Platform
 	Model *Model
 	// DiskFull makes every commit fail while it is set.
@@ -41,7 +41,7 @@ type Rig struct {
 
 	t     testing.TB
 	data  string
-	setUp []func(*core.Core)
+	setUp []func(*core.Engine)
 	stop  func()
 }
 
@@ -61,7 +61,7 @@ func (f fillable) Update(ctx context.Context, scope chat.ID, fn func(store.KV) e
 }
 
 // New starts a bot that ends with the test. Each setUp adds to its wiring, again after a restart.
-func New(t testing.TB, setUp ...func(*core.Core)) *Rig {
+func New(t testing.TB, setUp ...func(*core.Engine)) *Rig {
 	t.Helper()
 	r := &Rig{t: t, data: t.TempDir(), setUp: setUp, Platform: newPlatform(t), Model: &Model{}}
 	r.Start()
@@ -77,12 +77,12 @@ func (r *Rig) Start() {
 	records, err := store.Open(context.Background(), fillable{db, &r.DiskFull})
 	r.check(err)
 	log := slog.New(slog.NewTextHandler(r.t.Output(), nil))
-	r.Core = core.New(core.Parts{Store: records, Data: r.data, Sandbox: sandbox.New(sandbox.Options{}), Memory: 2 << 30, Log: log})
+	r.Engine = core.New(core.Parts{Store: records, Data: r.data, Sandbox: sandbox.New(sandbox.Options{}), Log: log})
 	r.Access.Owners, r.Access.Members = []chat.UserID{Owner.ID}, []chat.UserID{Member.ID}
 	r.Models.Providers["test"], r.Models.Order = r.Model, []string{"test/model"}
 	r.AddAdapter(adapter{r.Platform})
 	for _, setUp := range r.setUp {
-		setUp(r.Core)
+		setUp(r.Engine)
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan error)

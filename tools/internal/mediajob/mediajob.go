@@ -2,7 +2,6 @@
 package mediajob
 
 import (
-	"remora/internal/sandbox"
 	"remora/media"
 	"remora/tools"
 )
@@ -10,7 +9,7 @@ import (
 // New returns a job that shows its progress on the step card. The caller closes it.
 func New(env *tools.Env) *media.Job {
 	return &media.Job{
-		Sandbox: env.Sandbox, Budget: tools.Service[*sandbox.Budget](env.Services), Workspace: env.Workspace,
+		Sandbox: env.Sandbox, Workspace: env.Workspace,
 		For: string(env.Run.Starter.ID), Progress: env.Progress,
 	}
 }

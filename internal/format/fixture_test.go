@@ -1,4 +1,5 @@
-package store_test
+// Package format holds the tests that stored data keeps opening.
+package format
 
 import (
 	"encoding/json"
@@ -8,17 +9,21 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	_ "remora/internal/app" // links every table
 	"remora/internal/backup"
+	_ "remora/internal/cluster"
 	"remora/internal/datadir"
 	"remora/store"
 	"remora/store/boltdb"
 )
+
+// sep divides the parts of a key.
+const sep = "\x1f"
 
 var played = flag.String("add-fixture", "", "a backup to make today's fixture of; see scripts/fixture")
 
@@ -48,15 +53,17 @@ func TestAddFixture(t *testing.T) {
 	}
 	data, db := restore(t, *played)
 	err := db.Update(t.Context(), "sample", func(kv store.KV) (err error) {
-		for _, table := range store.Tables {
-			if shape := table.Shape(); shape.Name != "format" {
-				record := reflect.New(shape.Record)
-				fill(record.Elem(), nil)
-				raw, bad := json.Marshal(record.Interface())
-				if err = errors.Join(err, bad, kv.Put(shape.Key, raw)); shape.Counter != "" {
-					err = errors.Join(err, kv.Put(shape.Counter, []byte("1")))
-				}
+		for _, table := range store.Tables() {
+			if table.Name == "format" {
+				continue
 			}
+			record, key := reflect.New(table.Record), table.Name+sep
+			fill(record.Elem(), nil)
+			if table.IsLog {
+				err, key = errors.Join(err, kv.Put(key, []byte("1"))), key+sep+"0000000000000001"
+			}
+			raw, bad := json.Marshal(record.Interface())
+			err = errors.Join(err, bad, kv.Put(key, raw))
 		}
 		return err
 	})
@@ -114,9 +121,9 @@ func TestEveryFormatHasAFixture(t *testing.T) {
 }
 
 func TestFixturesOpenWhole(t *testing.T) {
-	shapes, rows := map[string]store.Shape{}, map[string]int{}
-	for _, table := range store.Tables {
-		shapes[table.Shape().Name] = table.Shape()
+	shapes, rows := map[string]store.Declared{}, map[string]int{}
+	for _, table := range store.Tables() {
+		shapes[table.Name] = table
 	}
 	archives, _ := filepath.Glob("testdata/format-*.tar.gz")
 	for _, archive := range archives {
@@ -125,9 +132,9 @@ func TestFixturesOpenWhole(t *testing.T) {
 		for _, scope := range append(chats, store.Global) {
 			err = errors.Join(err, db.View(t.Context(), scope, func(kv store.KV) error {
 				return kv.Scan("\x01", "\xff", false, func(key string, raw []byte) bool {
-					name, rest, _ := strings.Cut(key, store.Sep)
+					name, rest, _ := strings.Cut(key, sep)
 					record := shapes[name].Record
-					if shapes[name].Counter != "" && !strings.Contains(rest, store.Sep) {
+					if shapes[name].IsLog && !strings.Contains(rest, sep) {
 						record = reflect.TypeFor[uint64]()
 					} else {
 						rows[name]++
@@ -143,27 +150,11 @@ func TestFixturesOpenWhole(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	for _, name := range declaredTables(t) {
+	for name := range shapes {
 		if rows[name] == 0 {
 			t.Errorf("no fixture has a row of %q: run `make fixture`", name)
 		}
 	}
-}
-
-func declaredTables(t *testing.T) (names []string) {
-	files, _ := filepath.Glob("*.go")
-	for _, file := range files {
-		source, _ := os.ReadFile(file)
-		for _, match := range regexp.MustCompile(`\b(?:Table|Log|Single)\[.*\]\{(?:name: )?"([^"]+)"`).FindAllSubmatch(source, -1) {
-			if !strings.HasSuffix(file, "_test.go") {
-				names = append(names, string(match[1]))
-			}
-		}
-	}
-	if len(names) < len(store.Tables) {
-		t.Fatalf("only these tables were found in the source: %q", names)
-	}
-	return names
 }
 
 // survives fails if reading a record as today's type and writing it again would lose anything.
@@ -206,7 +197,7 @@ func TestTheFixturesCheckNoticesALoss(t *testing.T) {
 	for raw, lost := range map[string]bool{
 		`{"panel":"p","items":[{"id":"1"}]}`: false, `{"items":[{"due":"today"}]}`: true, `{"panel":7}`: true, `{"old":{"name":1}}`: true,
 	} {
-		if err := survives([]byte(raw), store.Checklists.Shape().Record); (err != nil) != lost {
+		if err := survives([]byte(raw), reflect.TypeFor[store.Checklist]()); (err != nil) != lost {
 			t.Errorf("%s: %v", raw, err)
 		}
 	}

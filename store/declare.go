@@ -1,0 +1,119 @@
+package store
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Day is the unit of most records' lives.
+const Day = 24 * time.Hour
+
+// Fate is what /forget does to a table.
+type Fate int
+
+// A table must state one of these.
+const (
+	Erased Fate = iota + 1
+	Kept
+)
+
+// Lives are the operator's settings on how long records last.
+type Lives struct{ Logs, Runs time.Duration }
+
+// Rules are what a table's owner declares about it. Retention, /forget, mending and the cluster's import follow them.
+type Rules[V any] struct {
+	Forget Fate
+	// Expired reports whether a chat's record may be removed. Without it, only the owner removes any.
+	Expired func(V, Lives) bool
+	// Newest, for a Log, is how many records a key keeps however recent the rest are.
+	Newest uint64
+	// Lost completes the sentence "lost.<Lost>", which a chat is told if damage takes records.
+	Lost string
+	// Counted is the table's name in the report of an import.
+	Counted string
+}
+
+// Declared is a table without its types.
+type Declared struct {
+	Name          string
+	Record        reflect.Type
+	IsLog         bool
+	Forget        Fate
+	Lost, Counted string
+
+	// expire reports whether any record is left that will expire.
+	expire func(*Tx, Lives) bool
+}
+
+// Both are written only while packages are initialised, since a damaged file is mended before there is a Store.
+var (
+	declared = map[string]Declared{}
+	menders  []func(*Tx)
+)
+
+// Tables lists every table that is linked into the program, by name.
+func Tables() []Declared {
+	return slices.SortedFunc(maps.Values(declared), func(a, b Declared) int { return strings.Compare(a.Name, b.Name) })
+}
+
+// OnMend has fn put a chat's records in order after damage, and wake their work. Call it from init.
+func OnMend(fn func(*Tx)) { menders = append(menders, fn) }
+
+func declare[V any](name string, rules Rules[V], isLog bool, expire func(tx *Tx, stale func(V) bool) bool) {
+	if _, taken := declared[name]; taken || rules.Forget == 0 || !tableName.MatchString(name+sep) {
+		panic("the table " + name + " needs a plain name of its own, and must say what /forget does to it")
+	}
+	table := Declared{Name: name, Record: reflect.TypeFor[V](), IsLog: isLog, Forget: rules.Forget, Lost: rules.Lost, Counted: rules.Counted}
+	if rules.Expired != nil {
+		table.expire = func(tx *Tx, lives Lives) bool {
+			return expire(tx, func(record V) bool { return rules.Expired(record, lives) })
+		}
+	}
+	declared[name] = table
+}
+
+// NewTable declares a Table, as a package's variable.
+func NewTable[K ~string, V any](name string, rules Rules[V]) Table[K, V] {
+	t := Table[K, V]{name}
+	declare(name, rules, false, func(tx *Tx, stale func(V) bool) bool { return t.DeleteIf(tx, stale) > 0 })
+	return t
+}
+
+// NewSingle declares a Single, as a package's variable.
+func NewSingle[V any](name string, rules Rules[V]) Single[V] {
+	return Single[V](NewTable[string](name, rules))
+}
+
+// NewLog declares a Log, as a package's variable.
+func NewLog[K ~string, V any](name string, rules Rules[V]) Log[K, V] {
+	l := Log[K, V]{name}
+	declare(name, rules, true, func(tx *Tx, stale func(V) bool) (left bool) {
+		for _, key := range l.keys(tx) {
+			if rules.Newest > 0 {
+				l.Trim(tx, key, rules.Newest)
+			}
+			left = l.Expire(tx, key, stale) || left
+		}
+		return left
+	})
+	return l
+}
+
+// Expire removes a chat's expired records. It reports whether tables, and whether logs, hold more that will expire.
+func (tx *Tx) Expire(lives Lives) (inTables, inLogs bool) {
+	for _, table := range Tables() {
+		if table.expire != nil && table.expire(tx, lives) {
+			inTables, inLogs = inTables || !table.IsLog, inLogs || table.IsLog
+		}
+	}
+	return inTables, inLogs
+}
+
+// Count returns how many records a table has in this scope.
+func (d Declared) Count(tx *Tx) int { return len(tx.findKeys(d.Name, 0, d.isRecord)) }
+
+// isRecord is false for a log's counter.
+func (d Declared) isRecord(key string) bool { return !d.IsLog || isEntry(key) }
