@@ -34,12 +34,12 @@ test:
 # Starts PostgreSQL, Temporal and several copies of remora-cluster on loopback.
 test-cluster:
 	@scripts/install test
-	go test -count=1 -vet=off -timeout 15m -parallel 3 ./internal/cluster -servers
+	go test -count=1 -vet=off -timeout 15m -parallel 3 ./cmd/cluster/dispatch -servers
 
 # SEED= repeats a run's choices; without it, each run makes new ones.
 soak:
 	@scripts/install $(call level,test)
-	go test -count=1 -timeout 0 -v -run TestSoak ./internal/soak -kills $(or $(KILLS),200) -seed $(or $(SEED),$$(date +%s))
+	go test -count=1 -timeout 0 -v -run TestSoak ./test/soak -kills $(or $(KILLS),200) -seed $(or $(SEED),$$(date +%s))
 
 # Go fuzzes one target at a time. An input that fails is saved under the package's testdata/fuzz.
 fuzz:
@@ -51,12 +51,12 @@ fuzz:
 
 bench:
 	@scripts/install $(call level,test)
-	go test -run '^$$' -bench '$(subst ','\'',$(value BENCH))' -benchtime 1x -timeout 1h -v ./internal/bench
+	go test -run '^$$' -bench '$(subst ','\'',$(value BENCH))' -benchtime 1x -timeout 1h -v ./test/bench
 
 # Calls the model that .env or the environment names. EVAL= chooses requests; see docs/models.md.
 eval:
 	@scripts/install $(call level,full)
-	go test -count=1 -timeout 0 -v -run 'TestEval/$(EVAL)' ./internal/eval -eval $(EVAL_FLAGS)
+	go test -count=1 -timeout 0 -v -run 'TestEval/$(EVAL)' ./test/eval -eval $(EVAL_FLAGS)
 
 lint:
 	go vet ./...

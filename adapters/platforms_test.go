@@ -12,10 +12,10 @@ import (
 	"remora/adapters/slack"
 	"remora/adapters/telegram"
 	"remora/internal/chat"
-	"remora/internal/kit/consoletest"
-	"remora/internal/kit/rig"
-	"remora/internal/kit/slacktest"
-	"remora/internal/kit/telegramtest"
+	"remora/test/kit/consoletest"
+	"remora/test/kit/rig"
+	"remora/test/kit/slacktest"
+	"remora/test/kit/telegramtest"
 )
 
 // shown is one of the bot's messages as a person sees it.

@@ -19,13 +19,13 @@ import (
 	"remora/adapters/slack"
 	"remora/adapters/telegram"
 	"remora/internal/chat"
-	"remora/internal/kit/consoletest"
-	"remora/internal/kit/dbtest"
-	"remora/internal/kit/slacktest"
-	"remora/internal/kit/telegramtest"
 	"remora/internal/workspace"
 	"remora/store"
 	"remora/store/postgres"
+	"remora/test/kit/consoletest"
+	"remora/test/kit/dbtest"
+	"remora/test/kit/slacktest"
+	"remora/test/kit/telegramtest"
 )
 
 // process is what one of a cluster's processes gives its adapters: they have only the database in common.

@@ -10,7 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"remora/internal/kit/clips"
+	"remora/test/kit/clips"
 )
 
 func index(content []byte, format string) (info Info, ok bool) {

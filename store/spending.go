@@ -36,11 +36,13 @@ type Pause struct {
 	Until time.Time `json:"until"`
 }
 
+const spendingLife = 31 * Day
+
 var (
 	// Spending is keyed by day and person. A chat has its own; the global one is kept only for what a daily cap binds.
 	Spending = NewTable[string]("spending", Rules[Spent]{
 		Forget:  Kept,
-		Expired: func(r Spent, _ Lives) bool { return time.Since(r.Day) > 31*Day },
+		Expired: func(r Spent, _ Lives) bool { return time.Since(r.Day) > spendingLife },
 	})
 	// TreeUsage holds what an active run and all its descendants have spent, by its id.
 	TreeUsage = NewTable[string]("tree_usage", Rules[Tree]{Forget: Erased})

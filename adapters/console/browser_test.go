@@ -14,12 +14,12 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"remora/internal/app/core"
 	"remora/internal/chat"
-	"remora/internal/kit/consoletest"
-	"remora/internal/kit/rig"
 	"remora/internal/transcript"
+	"remora/runtime/engine"
 	"remora/store"
+	"remora/test/kit/consoletest"
+	"remora/test/kit/rig"
 )
 
 const markupName = `<img src=x onerror=alert(1)>.txt`
@@ -38,7 +38,7 @@ export default {
 
 // The parts share one Chromium, and each goes on from the one before.
 func TestInABrowser(t *testing.T) {
-	b := newBot(t, func(_ *core.Engine, c *Console) {
+	b := newBot(t, func(_ *engine.Engine, c *Console) {
 		c.options.Setup = func(context.Context) (Setup, error) { return Setup{Install: []string{"sudo apt install ffmpeg"}}, nil }
 		c.AddPanel("sample", []byte(samplePanel))
 		c.Handle("GET /console/api/sample", api(c, func(*http.Request) (string, error) { return "from a route", nil }))
@@ -218,7 +218,7 @@ func scrollingBack(b *bot, tab *consoletest.Browser) {
 	setHidden("true")
 	b.update(home.Mint(), func(tx *store.Tx) {
 		for range pageSize + 1 {
-			store.ConsoleMessages.Append(tx, "", store.ConsoleMessage{At: time.Now(), Text: "filler"})
+			ConsoleMessages.Append(tx, "", ConsoleMessage{At: time.Now(), Text: "filler"})
 		}
 	})
 	setHidden("false")

@@ -14,7 +14,7 @@ import (
 	"sync"
 	"time"
 
-	"remora/internal/board"
+	"remora/adapters/sharedstate"
 	"remora/internal/chat"
 	"remora/internal/secrets"
 	"remora/internal/workspace"
@@ -51,7 +51,7 @@ type Options struct {
 	// PublicURL is where others reach Mux, if they do.
 	PublicURL string
 	// Board, if set, carries events between the bot's processes.
-	Board board.State
+	Board sharedstate.State
 	// Setup, if set, says how far the bot has been set up.
 	Setup func(context.Context) (Setup, error)
 }
@@ -81,14 +81,14 @@ type Console struct {
 	// order makes pages hear of changes in the order that they were saved.
 	order sync.Mutex
 	// completed holds the latest drafts that have been sent, whose late previews are dropped.
-	completed *board.Table[[]string]
+	completed *sharedstate.Table[[]string]
 }
 
 // New returns a console, and adds its routes to options.Mux.
 func New(options Options) *Console {
 	ws := options.Workspaces.Open(home.Mint())
 	c := &Console{options: options, workspace: ws, files: shelf{ws}, ready: make(chan struct{})}
-	c.completed = board.NewTable[[]string](options.Board, "console-drafts", time.Hour)
+	c.completed = sharedstate.NewTable[[]string](options.Board, "console-drafts", time.Hour)
 	c.routePage()
 	c.Handle("GET /console/api/events", http.HandlerFunc(c.serveEvents))
 	c.Handle("GET /console/api/messages", api(c, c.listMessages))
@@ -140,7 +140,7 @@ func (c *Console) started(ctx context.Context) error {
 
 // Send implements chat.Adapter. A message is never split.
 func (c *Console) Send(ctx context.Context, _ chat.Address, out chat.Outgoing, _ int) (chat.Receipt, error) {
-	msg := store.ConsoleMessage{At: time.Now(), Text: out.Text, Buttons: out.Buttons, Steps: out.Steps}
+	msg := ConsoleMessage{At: time.Now(), Text: out.Text, Buttons: out.Buttons, Steps: out.Steps}
 	for _, file := range out.Files {
 		kept, err := c.files.copy(file)
 		if err != nil {
@@ -171,7 +171,7 @@ func (c *Console) Download(_ context.Context, file chat.Attachment) (io.ReadClos
 func (c *Console) Delete(ctx context.Context, _ chat.Address, ref string) error {
 	if ids, unsaved := strings.CutPrefix(ref, unsavedRef); unsaved {
 		for id := range strings.FieldsSeq(ids) {
-			c.files.remove(store.ConsoleFile{ID: id})
+			c.files.remove(ConsoleFile{ID: id})
 		}
 		return nil
 	}

@@ -15,11 +15,11 @@ import (
 	"testing"
 	"time"
 
-	"remora/internal/app/core"
 	"remora/internal/chat"
-	"remora/internal/kit/consoletest"
-	"remora/internal/kit/rig"
+	"remora/runtime/engine"
 	"remora/store"
+	"remora/test/kit/consoletest"
+	"remora/test/kit/rig"
 	_ "remora/tools/core"
 )
 
@@ -34,9 +34,9 @@ type bot struct {
 	server  *httptest.Server
 }
 
-func newBot(t *testing.T, setUp ...func(*core.Engine, *Console)) *bot {
+func newBot(t *testing.T, setUp ...func(*engine.Engine, *Console)) *bot {
 	b := &bot{t: t}
-	b.Rig = rig.New(t, func(c *core.Engine) {
+	b.Rig = rig.New(t, func(c *engine.Engine) {
 		mux := http.NewServeMux()
 		b.console = New(Options{Mux: mux, Store: c.Store, Workspaces: c.Workspaces, Log: c.Log, Token: token, PublicURL: "https://bot.example/remora"})
 		c.Access.Owners = append(c.Access.Owners, Owner)
@@ -165,7 +165,7 @@ func TestACrashIsMadeGoodAtStart(t *testing.T) {
 	dir, _ := b.console.files.dir()
 	must(t, os.Chtimes(filepath.Join(dir, stray.ID), time.Time{}, time.Now().Add(-2*time.Hour)))
 	b.update(home.Mint(), func(tx *store.Tx) {
-		store.ConsoleMessages.Append(tx, "", store.ConsoleMessage{From: &chat.User{ID: Owner}, Key: "k", Pending: true, Text: "hello"})
+		ConsoleMessages.Append(tx, "", ConsoleMessage{From: &chat.User{ID: Owner}, Key: "k", Pending: true, Text: "hello"})
 	})
 	b.Restart()
 	page := b.open()
@@ -201,7 +201,7 @@ func TestDeletedAndOldMessagesTakeTheirFiles(t *testing.T) {
 	}
 	b.update(home.Mint(), func(tx *store.Tx) {
 		for i := range messagesKept - 2 {
-			store.ConsoleMessages.Append(tx, "", store.ConsoleMessage{Text: fmt.Sprint(i)})
+			ConsoleMessages.Append(tx, "", ConsoleMessage{Text: fmt.Sprint(i)})
 		}
 	})
 	b.send(chat.Outgoing{Text: "new"})

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"remora/internal/kit/consoletest"
+	"remora/test/kit/consoletest"
 )
 
 func TestWhoIsLetIn(t *testing.T) {

@@ -17,23 +17,23 @@ const (
 	draftsKept   = 16
 )
 
-type entry = store.Entry[store.ConsoleMessage]
+type entry = store.Entry[ConsoleMessage]
 
 // post saves a message, in place of the one numbered edit if that is still there,
 // and shows it. A message of the person's that is already saved is left as it is.
-func (c *Console) post(ctx context.Context, msg store.ConsoleMessage, edit uint64, draft string) (seq uint64, err error) {
+func (c *Console) post(ctx context.Context, msg ConsoleMessage, edit uint64, draft string) (seq uint64, err error) {
 	c.order.Lock()
 	defer c.order.Unlock()
-	var unused []store.ConsoleFile
+	var unused []ConsoleFile
 	var language string
 	err = c.options.Store.Update(ctx, home.Mint(), func(tx *store.Tx) error {
 		language = chatLanguage(tx)
 		if first, repeated := sentBefore(tx, msg.Key); repeated {
 			unused, seq, msg = msg.Files, first.Seq, first.Value
-		} else if old, found := store.ConsoleMessages.Get(tx, "", edit); found && old.From == nil {
+		} else if old, found := ConsoleMessages.Get(tx, "", edit); found && old.From == nil {
 			seq, msg.At, msg.Files = edit, old.At, append(old.Files, msg.Files...)
-			store.ConsoleMessages.Put(tx, "", seq, msg)
-		} else if seq = store.ConsoleMessages.Append(tx, "", msg); seq > messagesKept {
+			ConsoleMessages.Put(tx, "", seq, msg)
+		} else if seq = ConsoleMessages.Append(tx, "", msg); seq > messagesKept {
 			unused = drop(tx, seq-messagesKept)
 		}
 		return nil
@@ -53,7 +53,7 @@ func (c *Console) post(ctx context.Context, msg store.ConsoleMessage, edit uint6
 // sentBefore finds the message that a page is sending again because it heard no answer.
 func sentBefore(tx *store.Tx, key string) (entry, bool) {
 	if key != "" {
-		for _, e := range store.ConsoleMessages.Newest(tx, "", pageSize) {
+		for _, e := range ConsoleMessages.Newest(tx, "", pageSize) {
 			if e.Value.Key == key {
 				return e, true
 			}
@@ -63,16 +63,16 @@ func sentBefore(tx *store.Tx, key string) (entry, bool) {
 }
 
 // drop deletes a message, and returns the files to remove once that is committed.
-func drop(tx *store.Tx, seq uint64) []store.ConsoleFile {
-	old, _ := store.ConsoleMessages.Get(tx, "", seq)
-	store.ConsoleMessages.Delete(tx, "", seq)
+func drop(tx *store.Tx, seq uint64) []ConsoleFile {
+	old, _ := ConsoleMessages.Get(tx, "", seq)
+	ConsoleMessages.Delete(tx, "", seq)
 	return old.Files
 }
 
 func (c *Console) erase(ctx context.Context, seq uint64) error {
 	c.order.Lock()
 	defer c.order.Unlock()
-	var unused []store.ConsoleFile
+	var unused []ConsoleFile
 	err := c.options.Store.Update(ctx, home.Mint(), func(tx *store.Tx) error {
 		unused = drop(tx, seq)
 		return nil
@@ -90,10 +90,10 @@ func (c *Console) Expire(ctx context.Context, id chat.ID, life time.Duration) (l
 	if id != home.Mint() || life == 0 {
 		return false, nil
 	}
-	var unused []store.ConsoleFile
+	var unused []ConsoleFile
 	err = c.options.Store.Update(ctx, id, func(tx *store.Tx) error {
 		unused = nil
-		left = store.ConsoleMessages.Expire(tx, "", func(msg store.ConsoleMessage) bool {
+		left = ConsoleMessages.Expire(tx, "", func(msg ConsoleMessage) bool {
 			stale := time.Since(msg.At) > life && !msg.Pending
 			if stale {
 				unused = append(unused, msg.Files...)
@@ -126,7 +126,7 @@ func (c *Console) Preview(ctx context.Context, _ chat.Address, draft, text strin
 func (c *Console) recover(ctx context.Context) error {
 	var all []entry
 	err := c.options.Store.View(ctx, home.Mint(), func(tx *store.Tx) error {
-		all = store.ConsoleMessages.After(tx, "", 0, 0)
+		all = ConsoleMessages.After(tx, "", 0, 0)
 		return nil
 	})
 	if err != nil || len(all) == 0 {
@@ -152,12 +152,12 @@ func (c *Console) page(ctx context.Context, before uint64) (messagePage, error) 
 	var entries []entry
 	page := messagePage{Messages: []messageView{}}
 	err := c.options.Store.View(ctx, home.Mint(), func(tx *store.Tx) error {
-		if end := store.ConsoleMessages.Last(tx, "") + 1; before == 0 || before > end {
+		if end := ConsoleMessages.Last(tx, "") + 1; before == 0 || before > end {
 			before = end
 		}
 		after := before - 1 - min(before-1, pageSize)
-		entries = store.ConsoleMessages.After(tx, "", after, pageSize)
-		oldest := store.ConsoleMessages.After(tx, "", 0, 1)
+		entries = ConsoleMessages.After(tx, "", after, pageSize)
+		oldest := ConsoleMessages.After(tx, "", 0, 1)
 		if len(oldest) > 0 && oldest[0].Seq <= after {
 			page.Earlier = after + 1
 		}

@@ -6,16 +6,15 @@ import (
 	"time"
 
 	"remora/internal/chat"
-	"remora/store"
 )
 
 func TestOldMessagesGoWithTheirFiles(t *testing.T) {
 	c := newBot(t).console
-	var files []store.ConsoleFile
+	var files []ConsoleFile
 	for _, age := range []time.Duration{3 * time.Hour, time.Hour} {
 		file, err := c.files.put("a.txt", strings.NewReader("a"))
 		if err == nil {
-			_, err = c.post(t.Context(), store.ConsoleMessage{At: time.Now().Add(-age), Files: []store.ConsoleFile{file}}, 0, "")
+			_, err = c.post(t.Context(), ConsoleMessage{At: time.Now().Add(-age), Files: []ConsoleFile{file}}, 0, "")
 		}
 		if files = append(files, file); err != nil {
 			t.Fatal(err)

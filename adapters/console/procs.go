@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strconv"
 
+	"remora/features/processes/procs"
 	"remora/internal/chat"
-	"remora/internal/procs"
 	"remora/locales"
 )
 

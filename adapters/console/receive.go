@@ -36,7 +36,7 @@ type accepted struct {
 // It answers only when all of it is on disk.
 func (c *Console) takeMessage(r *http.Request) (accepted, error) {
 	user := c.user(r)
-	msg := store.ConsoleMessage{From: &user, Pending: true}
+	msg := ConsoleMessage{From: &user, Pending: true}
 	var seq uint64
 	err := cmp.Or(c.started(r.Context()), c.readForm(r, &msg))
 	// A page that closes now has still sent its message.
@@ -58,7 +58,7 @@ func (c *Console) takeMessage(r *http.Request) (accepted, error) {
 	return accepted{seq}, c.handOver(ctx, seq)
 }
 
-func (c *Console) readForm(r *http.Request, msg *store.ConsoleMessage) error {
+func (c *Console) readForm(r *http.Request, msg *ConsoleMessage) error {
 	if r.ContentLength > largestFile+2*longestText {
 		return errTooBig
 	}
@@ -84,7 +84,7 @@ func (c *Console) readForm(r *http.Request, msg *store.ConsoleMessage) error {
 	return nil
 }
 
-func (c *Console) readPart(part *multipart.Part, msg *store.ConsoleMessage) error {
+func (c *Console) readPart(part *multipart.Part, msg *ConsoleMessage) error {
 	if part.FormName() == "file" {
 		if len(msg.Files) == mostFiles {
 			return refusal{http.StatusRequestEntityTooLarge, locales.New("console.error.too_many")}
@@ -119,9 +119,9 @@ func (c *Console) readPart(part *multipart.Part, msg *store.ConsoleMessage) erro
 
 // handOver gives a saved message to the inbox, which ignores a repeat.
 func (c *Console) handOver(ctx context.Context, seq uint64) error {
-	var msg store.ConsoleMessage
+	var msg ConsoleMessage
 	err := c.options.Store.View(ctx, home.Mint(), func(tx *store.Tx) error {
-		msg, _ = store.ConsoleMessages.Get(tx, "", seq)
+		msg, _ = ConsoleMessages.Get(tx, "", seq)
 		return nil
 	})
 	if err != nil || !msg.Pending {
@@ -132,9 +132,9 @@ func (c *Console) handOver(ctx context.Context, seq uint64) error {
 	}
 	return c.options.Store.Update(ctx, home.Mint(), func(tx *store.Tx) error {
 		// The bot may have deleted it by now.
-		if _, found := store.ConsoleMessages.Get(tx, "", seq); found {
+		if _, found := ConsoleMessages.Get(tx, "", seq); found {
 			msg.Pending = false
-			store.ConsoleMessages.Put(tx, "", seq, msg)
+			ConsoleMessages.Put(tx, "", seq, msg)
 		}
 		return nil
 	})
@@ -143,7 +143,7 @@ func (c *Console) handOver(ctx context.Context, seq uint64) error {
 // commandPattern leaves a path such as /etc/hosts as ordinary text.
 var commandPattern = regexp.MustCompile(`(?s)^/(\w{1,32})(?:\s+(.*))?$`)
 
-func incoming(seq uint64, msg store.ConsoleMessage) chat.Incoming {
+func incoming(seq uint64, msg ConsoleMessage) chat.Incoming {
 	in := chat.Incoming{Key: "message-" + msg.Key, At: home, From: *msg.From, Ref: formatRef(seq), Text: msg.Text}
 	if match := commandPattern.FindStringSubmatch(msg.Text); match != nil {
 		in.Written, in.Command, in.Text = msg.Text, strings.ToLower(match[1]), match[2]

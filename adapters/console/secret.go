@@ -10,7 +10,6 @@ import (
 	"remora/internal/chat"
 	"remora/internal/secrets"
 	"remora/locales"
-	"remora/store"
 )
 
 // unsavedRef starts the ref of a message that gave a secret, and so was never kept. Its files' ids follow.
@@ -39,7 +38,7 @@ func (c *Console) takeSecret(r *http.Request) (saved struct{}, err error) {
 }
 
 // screen masks the secrets in a message that is about to be kept. One that gives a secret is received instead.
-func (c *Console) screen(ctx context.Context, msg *store.ConsoleMessage) (received bool, err error) {
+func (c *Console) screen(ctx context.Context, msg *ConsoleMessage) (received bool, err error) {
 	inbox, ok := c.inbox.(chat.SecretInbox)
 	if !ok {
 		return false, nil

@@ -11,7 +11,6 @@ import (
 	"remora/internal/chat"
 	"remora/internal/disk"
 	"remora/internal/workspace"
-	"remora/store"
 )
 
 // shelf keeps the files of the console's messages under random names, where no tool reaches them.
@@ -20,11 +19,11 @@ type shelf struct{ workspace *workspace.Workspace }
 func (s shelf) dir() (string, error) { return s.workspace.Private("console") }
 
 // put returns once the content is on disk.
-func (s shelf) put(name string, content io.Reader) (store.ConsoleFile, error) {
+func (s shelf) put(name string, content io.Reader) (ConsoleFile, error) {
 	if name = filepath.Base(strings.ToValidUTF8(name, "\uFFFD")); strings.Trim(name, "./ ") == "" {
 		name = "file"
 	}
-	file := store.ConsoleFile{ID: chat.NewToken(), Name: name}
+	file := ConsoleFile{ID: chat.NewToken(), Name: name}
 	dir, err := s.dir()
 	if err != nil {
 		return file, err
@@ -43,10 +42,10 @@ func (s shelf) put(name string, content io.Reader) (store.ConsoleFile, error) {
 }
 
 // copy keeps a file that is being sent, since delivery removes the original.
-func (s shelf) copy(file chat.File) (store.ConsoleFile, error) {
+func (s shelf) copy(file chat.File) (ConsoleFile, error) {
 	in, err := os.Open(file.Path)
 	if err != nil {
-		return store.ConsoleFile{}, err
+		return ConsoleFile{}, err
 	}
 	defer in.Close()
 	kept, err := s.put(file.Name, in)
@@ -68,7 +67,7 @@ func (s shelf) open(id string) (*os.File, error) {
 	return os.OpenInRoot(dir, id)
 }
 
-func (s shelf) remove(files ...store.ConsoleFile) {
+func (s shelf) remove(files ...ConsoleFile) {
 	for _, file := range files {
 		for _, id := range []string{file.ID, file.Thumbnail} {
 			if dir, err := s.dir(); err == nil && id != "" {
@@ -87,7 +86,7 @@ func (s shelf) sweep(owned map[string]bool) {
 			continue
 		}
 		if info, err := file.Info(); err == nil && time.Since(info.ModTime()) > time.Hour {
-			s.remove(store.ConsoleFile{ID: file.Name()})
+			s.remove(ConsoleFile{ID: file.Name()})
 		}
 	}
 }

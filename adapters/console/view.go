@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"remora/internal/chat"
-	"remora/store"
 )
 
 // messageView is a message as the page gets it. HTML is safe to insert; all else is text.
@@ -67,7 +66,7 @@ func present(e entry) messageView {
 	return view
 }
 
-func presentFile(file store.ConsoleFile) fileView {
+func presentFile(file ConsoleFile) fileView {
 	view := fileView{
 		Name: chat.Reveal(file.Name), Kind: kindOf(file.Name), Size: file.Size, Width: file.Width, Height: file.Height,
 		URL: "console/files/" + file.ID + "/" + url.PathEscape(file.Name),

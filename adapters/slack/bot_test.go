@@ -9,11 +9,11 @@ import (
 	"testing"
 
 	"remora/adapters/slack"
-	"remora/internal/app/core"
 	"remora/internal/chat"
-	"remora/internal/kit/rig"
-	"remora/internal/kit/slacktest"
+	"remora/runtime/engine"
 	"remora/runtime/model"
+	"remora/test/kit/rig"
+	"remora/test/kit/slacktest"
 	_ "remora/tools/core"
 	_ "remora/tools/exec"
 )
@@ -37,7 +37,7 @@ func newBot(t *testing.T, change ...func(*slack.Options)) *bot {
 	t.Parallel()
 	b := &bot{t: t, slack: slacktest.New(t)}
 	b.ana = b.slack.User("U1", "Ana")
-	b.Rig = rig.New(t, func(c *core.Engine) {
+	b.Rig = rig.New(t, func(c *engine.Engine) {
 		c.Access.Owners, c.Access.Members = []chat.UserID{"slack:U1"}, []chat.UserID{"slack:U7", "slack:*"}
 		o := options(t, b.slack)
 		b.mux = http.NewServeMux()

@@ -25,10 +25,10 @@ const (
 // after minutes. It notes how far each conversation was read before it returns, so
 // that newer messages cannot hide the gap.
 func (a *Adapter) catchUp(ctx context.Context) {
-	var active []store.SlackThread
+	var active []SlackThread
 	err := a.options.Store.Update(ctx, store.Global, func(tx *store.Tx) error {
 		active = nil
-		store.SlackThreads.DeleteIf(tx, func(t store.SlackThread) bool {
+		SlackThreads.DeleteIf(tx, func(t SlackThread) bool {
 			if time.Since(t.At) < activeFor {
 				active = append(active, t)
 			}
@@ -40,7 +40,7 @@ func (a *Adapter) catchUp(ctx context.Context) {
 		a.options.Log.Warn("missed Slack messages were not looked for", "error", err)
 		return
 	}
-	slices.SortFunc(active, func(x, y store.SlackThread) int { return y.At.Compare(x.At) })
+	slices.SortFunc(active, func(x, y SlackThread) int { return y.At.Compare(x.At) })
 	a.jobs.start(func(ctx context.Context) {
 		select {
 		case <-a.ready:
@@ -58,7 +58,7 @@ func (a *Adapter) catchUp(ctx context.Context) {
 	})
 }
 
-func (a *Adapter) replay(ctx context.Context, t store.SlackThread) error {
+func (a *Adapter) replay(ctx context.Context, t SlackThread) error {
 	missed, err := a.since(ctx, t)
 	if err != nil {
 		return err
@@ -73,7 +73,7 @@ func (a *Adapter) replay(ctx context.Context, t store.SlackThread) error {
 	return err
 }
 
-func (a *Adapter) since(ctx context.Context, t store.SlackThread) (messages []message, err error) {
+func (a *Adapter) since(ctx context.Context, t SlackThread) (messages []message, err error) {
 	var posts []slack.Message
 	var cursor, next string
 	method, fetch := "conversations.replies", func(ctx context.Context) (err error) {

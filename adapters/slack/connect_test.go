@@ -19,9 +19,9 @@ import (
 
 	"remora/adapters/slack"
 	"remora/internal/chat"
-	"remora/internal/kit/rig"
-	"remora/internal/kit/samples"
-	"remora/internal/kit/slacktest"
+	"remora/test/kit/rig"
+	"remora/test/kit/samples"
+	"remora/test/kit/slacktest"
 )
 
 func byWebhook(o *slack.Options) { o.AppToken, o.SigningSecret = "", slacktest.SigningSecret }

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"remora/internal/board"
+	"remora/adapters/sharedstate"
 )
 
 // perMinute holds the rates of the methods that are paced, by Slack's tiers.
@@ -19,19 +19,19 @@ var perMinute = map[string]int{
 // holds half of each burst back for urgent calls.
 type pacer struct {
 	on      bool
-	buckets *board.Table[bucket]
+	buckets *sharedstate.Table[bucket]
 }
 
 type bucket struct{ Full, Blocked time.Time }
 
 // limit returns a call's bucket, and its rate, which is zero if there is none.
-func limit(method, channel string) (key string, rate board.Rate) {
+func limit(method, channel string) (key string, rate sharedstate.Rate) {
 	if method == "chat.postMessage" {
-		return method + channel, board.Rate{Every: time.Second, Burst: 4}
+		return method + channel, sharedstate.Rate{Every: time.Second, Burst: 4}
 	}
 	if n := perMinute[method]; n > 0 {
 		// The burst and a minute's refill add up to the limit.
-		rate = board.Rate{Every: time.Minute / time.Duration(n-n/5), Burst: n / 5}
+		rate = sharedstate.Rate{Every: time.Minute / time.Duration(n-n/5), Burst: n / 5}
 	}
 	return method, rate
 }

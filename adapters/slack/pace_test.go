@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"remora/internal/kit/samples"
+	"remora/test/kit/samples"
 )
 
 func TestPacingKeepsWithinSlacksTiers(t *testing.T) {

@@ -112,7 +112,7 @@ func (a *Adapter) openPreview(ctx context.Context, at place, name string, s *sho
 		return err
 	}
 	return a.options.Store.Update(ctx, store.Global, func(tx *store.Tx) error {
-		store.SlackPreviews.Put(tx, name, store.SlackPreview{Channel: at.channel, TS: s.TS})
+		SlackPreviews.Put(tx, name, SlackPreview{Channel: at.channel, TS: s.TS})
 		return nil
 	})
 }
@@ -186,16 +186,16 @@ func (a *Adapter) withdraw(ctx context.Context, at place, name string, s showing
 
 func (a *Adapter) forgetPreview(ctx context.Context, name string) error {
 	return a.options.Store.Update(ctx, store.Global, func(tx *store.Tx) error {
-		store.SlackPreviews.Delete(tx, name)
+		SlackPreviews.Delete(tx, name)
 		return nil
 	})
 }
 
 // cleanUp removes the half-written replies that a crash left showing.
 func (a *Adapter) cleanUp(ctx context.Context) error {
-	var left []store.Row[string, store.SlackPreview]
+	var left []store.Row[string, SlackPreview]
 	err := a.options.Store.View(ctx, store.Global, func(tx *store.Tx) error {
-		left = store.SlackPreviews.All(tx)
+		left = SlackPreviews.All(tx)
 		return nil
 	})
 	for _, row := range left {

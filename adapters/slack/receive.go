@@ -193,9 +193,9 @@ func (a *Adapter) parent(ctx context.Context, at place) (*chat.Quote, error) {
 	return quote, nil
 }
 
-func (a *Adapter) thread(ctx context.Context, at place) (record store.SlackThread, found bool, err error) {
+func (a *Adapter) thread(ctx context.Context, at place) (record SlackThread, found bool, err error) {
 	err = a.options.Store.View(ctx, store.Global, func(tx *store.Tx) error {
-		record, found = store.SlackThreads.Get(tx, at.key())
+		record, found = SlackThreads.Get(tx, at.key())
 		return nil
 	})
 	return record, found, err
@@ -204,8 +204,8 @@ func (a *Adapter) thread(ctx context.Context, at place) (record store.SlackThrea
 // advance records that a conversation has been read as far as m.
 func (a *Adapter) advance(ctx context.Context, at place, m message) error {
 	return a.options.Store.Update(ctx, store.Global, func(tx *store.Tx) error {
-		if old, _ := store.SlackThreads.Get(tx, at.key()); m.TS > old.Last {
-			store.SlackThreads.Put(tx, at.key(), store.SlackThread{
+		if old, _ := SlackThreads.Get(tx, at.key()); m.TS > old.Last {
+			SlackThreads.Put(tx, at.key(), SlackThread{
 				Channel: at.channel, Thread: at.thread, Last: m.TS, User: m.User, Team: m.Team, At: time.Now(),
 			})
 		}

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"remora/adapters/internal/markup"
-	"remora/internal/kit/fuzzkit"
-	"remora/internal/kit/slacktest"
+	"remora/test/kit/fuzzkit"
+	"remora/test/kit/slacktest"
 )
 
 func FuzzSlackTakesAnyMarkdown(f *testing.F) {

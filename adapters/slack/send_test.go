@@ -15,7 +15,7 @@ import (
 	"remora/adapters/internal/markup"
 	"remora/adapters/slack"
 	"remora/internal/chat"
-	"remora/internal/kit/slacktest"
+	"remora/test/kit/slacktest"
 )
 
 func verdict(err error) chat.SendError {

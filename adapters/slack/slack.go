@@ -18,7 +18,7 @@ import (
 	"github.com/slack-go/slack"
 
 	"remora/adapters/internal/transit"
-	"remora/internal/board"
+	"remora/adapters/sharedstate"
 	"remora/internal/chat"
 	"remora/store"
 )
@@ -41,7 +41,7 @@ type Options struct {
 	// Alone, if set, runs Socket Mode, so that one of several processes takes the events, in order.
 	Alone func(ctx context.Context, name string, task func(context.Context) error) error
 	// Board, if set, shares rates, previews and statuses with the bot's other processes.
-	Board board.State
+	Board sharedstate.State
 	Mux   *http.ServeMux
 	Store *store.Store
 	Log   *slog.Logger
@@ -72,10 +72,10 @@ type Adapter struct {
 	// stored spares a repeated message its commit.
 	stored memo[bool]
 
-	drafts   *board.Table[draft]
-	statuses *board.Table[status]
+	drafts   *sharedstate.Table[draft]
+	statuses *sharedstate.Table[status]
 	// arrived is each place's newest message, known before its turn can start and its thread's record is written.
-	arrived *board.Table[string]
+	arrived *sharedstate.Table[string]
 
 	mu       sync.Mutex
 	expiries map[string]*time.Timer // of drafts
@@ -104,10 +104,10 @@ func New(options Options) (*Adapter, error) {
 		options: options, apiURL: apiURL, client: &http.Client{Transport: transport},
 		botToken: transit.NewToken(options.Log), appToken: transit.NewToken(options.Log),
 		ready: make(chan struct{}), expiries: map[string]*time.Timer{}, cards: map[string]*streamedCard{},
-		pacer:    pacer{options.Pacing, board.NewTable[bucket](options.Board, "slack-rate", time.Hour)},
-		drafts:   board.NewTable[draft](options.Board, "slack-draft", 4*draftLife),
-		statuses: board.NewTable[status](options.Board, "slack-status", statusLife),
-		arrived:  board.NewTable[string](options.Board, "slack-arrived", time.Minute),
+		pacer:    pacer{options.Pacing, sharedstate.NewTable[bucket](options.Board, "slack-rate", time.Hour)},
+		drafts:   sharedstate.NewTable[draft](options.Board, "slack-draft", 4*draftLife),
+		statuses: sharedstate.NewTable[status](options.Board, "slack-status", statusLife),
+		arrived:  sharedstate.NewTable[string](options.Board, "slack-arrived", time.Minute),
 	}
 	a.jobs.ctx, a.jobs.cancel = context.WithCancel(context.Background())
 	a.api = slack.New(options.BotToken,

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"remora/internal/chat"
-	"remora/internal/kit/slacktest"
 	"remora/locales"
+	"remora/test/kit/slacktest"
 )
 
 func TestOnlyAFaultThatMayHaveShownAMessageIsDoubtful(t *testing.T) {

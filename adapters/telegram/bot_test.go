@@ -6,11 +6,11 @@ import (
 	"time"
 
 	"remora/adapters/telegram"
-	"remora/internal/app/core"
 	"remora/internal/chat"
-	"remora/internal/kit/needs"
-	"remora/internal/kit/rig"
-	"remora/internal/kit/telegramtest"
+	"remora/runtime/engine"
+	"remora/test/kit/needs"
+	"remora/test/kit/rig"
+	"remora/test/kit/telegramtest"
 )
 
 func newAdapter(t testing.TB, tg *telegramtest.Server, change ...func(*telegram.Options)) *telegram.Adapter {
@@ -27,10 +27,10 @@ func newAdapter(t testing.TB, tg *telegramtest.Server, change ...func(*telegram.
 }
 
 // newBot runs a whole bot on the stand-in. Ana (1) owns it, and Ben (2) is a member.
-func newBot(t *testing.T, setUp ...func(*core.Engine)) (*rig.Rig, *telegramtest.Server, *telegramtest.User) {
+func newBot(t *testing.T, setUp ...func(*engine.Engine)) (*rig.Rig, *telegramtest.Server, *telegramtest.User) {
 	t.Helper()
 	tg := telegramtest.New(t)
-	r := rig.New(t, append([]func(*core.Engine){func(c *core.Engine) {
+	r := rig.New(t, append([]func(*engine.Engine){func(c *engine.Engine) {
 		c.Access.Owners, c.Access.Members = []chat.UserID{"telegram:1"}, []chat.UserID{"telegram:2"}
 		c.AddAdapter(newAdapter(t, tg))
 	}}, setUp...)...)

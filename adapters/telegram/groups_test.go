@@ -11,12 +11,12 @@ import (
 	"testing"
 
 	"remora/approvals"
-	"remora/internal/app/core"
 	"remora/internal/chat"
-	"remora/internal/kit/needs"
-	"remora/internal/kit/rig"
-	"remora/internal/kit/telegramtest"
+	"remora/runtime/engine"
 	"remora/store"
+	"remora/test/kit/needs"
+	"remora/test/kit/rig"
+	"remora/test/kit/telegramtest"
 	"remora/tools"
 	_ "remora/tools/core"
 )
@@ -87,7 +87,7 @@ func TestOnlyTheAskerOrAnOwnerApproves(t *testing.T) {
 }
 
 func TestAMembersHighRiskCallAsksInTheOwnersDM(t *testing.T) {
-	r, tg, ana := newBot(t, func(c *core.Engine) { c.Inbox.Mode = approvals.Yolo })
+	r, tg, ana := newBot(t, func(c *engine.Engine) { c.Inbox.Mode = approvals.Yolo })
 	wiped.Store(0)
 	ben := tg.User(2, "Ben").In(-5, "Family")
 	r.Model.Script(rig.Calls(rig.Call("wipe", "{}")))

@@ -12,8 +12,8 @@ import (
 
 	"remora/adapters/telegram"
 	"remora/internal/chat"
-	"remora/internal/kit/rig"
-	"remora/internal/kit/telegramtest"
+	"remora/test/kit/rig"
+	"remora/test/kit/telegramtest"
 )
 
 // lastRequest returns all the text that the model was last given.

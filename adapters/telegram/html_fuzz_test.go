@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"remora/internal/kit/fuzzkit"
-	"remora/internal/kit/telegramtest"
+	"remora/test/kit/fuzzkit"
+	"remora/test/kit/telegramtest"
 )
 
 func FuzzTelegramTakesAnyMarkdown(f *testing.F) {

@@ -15,7 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"remora/internal/chat"
-	"remora/internal/kit/telegramtest"
+	"remora/test/kit/telegramtest"
 )
 
 // shower returns what sends Markdown to a chat of its own and gives back the messages there.

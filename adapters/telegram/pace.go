@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"remora/internal/board"
+	"remora/adapters/sharedstate"
 	"remora/internal/chat"
 )
 
@@ -22,14 +22,14 @@ const (
 var errPaced = errors.New("held back to stay within Telegram's rates")
 
 // hintRate limits drafts and typing, which are not messages.
-var hintRate = board.Rate{Every: 100 * time.Millisecond, Burst: 10}
+var hintRate = sharedstate.Rate{Every: 100 * time.Millisecond, Burst: 10}
 
 // pacer decides when a message may leave, from any of the bot's processes.
 type pacer struct {
 	on      bool
-	chats   *board.Table[chatPace]
-	overall *board.Table[botPace]
-	hints   *board.Table[time.Time]
+	chats   *sharedstate.Table[chatPace]
+	overall *sharedstate.Table[botPace]
+	hints   *sharedstate.Table[time.Time]
 	// turnstile lines bulk mail up, so that only the first in line looks for room.
 	turnstile chan struct{}
 }
@@ -47,23 +47,23 @@ type botPace struct {
 	NextBulk time.Time
 }
 
-func newPacer(on bool, shared board.State) *pacer {
+func newPacer(on bool, shared sharedstate.State) *pacer {
 	return &pacer{
 		on: on, turnstile: make(chan struct{}, 1),
-		chats:   board.NewTable[chatPace](shared, "telegram-chat", recently),
-		overall: board.NewTable[botPace](shared, "telegram-bot", recently),
-		hints:   board.NewTable[time.Time](shared, "telegram-hints", recently),
+		chats:   sharedstate.NewTable[chatPace](shared, "telegram-chat", recently),
+		overall: sharedstate.NewTable[botPace](shared, "telegram-bot", recently),
+		hints:   sharedstate.NewTable[time.Time](shared, "telegram-hints", recently),
 	}
 }
 
 func isGroup(chatID string) bool { return strings.HasPrefix(chatID, "-") }
 
-func rateOf(chatID string) board.Rate {
+func rateOf(chatID string) sharedstate.Rate {
 	if isGroup(chatID) {
 		// The burst and a minute's refill make twenty.
-		return board.Rate{Every: 4 * time.Second, Burst: 5}
+		return sharedstate.Rate{Every: 4 * time.Second, Burst: 5}
 	}
-	return board.Rate{Every: time.Second, Burst: 3}
+	return sharedstate.Rate{Every: time.Second, Burst: 3}
 }
 
 // admit waits for a message's turn. It does not wait out a 429, nor for a spare

@@ -10,7 +10,7 @@ import (
 	"github.com/go-telegram/bot/models"
 
 	"remora/adapters/internal/markup"
-	"remora/internal/board"
+	"remora/adapters/sharedstate"
 	"remora/internal/chat"
 )
 
@@ -22,7 +22,7 @@ type draft struct {
 	Shown uint32
 }
 
-func (a *Adapter) drafts(at place) *board.Table[draft] {
+func (a *Adapter) drafts(at place) *sharedstate.Table[draft] {
 	if isGroup(at.chat) {
 		return a.groupDrafts
 	}

@@ -16,8 +16,8 @@ import (
 
 	"remora/adapters/telegram"
 	"remora/internal/chat"
-	"remora/internal/kit/samples"
-	"remora/internal/kit/telegramtest"
+	"remora/test/kit/samples"
+	"remora/test/kit/telegramtest"
 )
 
 func TestEveryKindOfAttachmentCanBeDownloaded(t *testing.T) {

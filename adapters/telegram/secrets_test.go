@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"remora/approvals"
-	"remora/internal/app/core"
-	"remora/internal/kit/rig"
-	"remora/internal/kit/telegramtest"
+	"remora/runtime/engine"
+	"remora/test/kit/rig"
+	"remora/test/kit/telegramtest"
 	_ "remora/tools/exec"
 )
 
@@ -31,7 +31,7 @@ func holders(r *rig.Rig) (names []string) {
 }
 
 func TestASecretReachesAnApprovedCommandAndNothingElse(t *testing.T) {
-	r, tg, ana := newBot(t, func(c *core.Engine) { c.Inbox.Mode = approvals.Yolo })
+	r, tg, ana := newBot(t, func(c *engine.Engine) { c.Inbox.Mode = approvals.Yolo })
 	ana.Say("/secret api-key")
 	ana.Await("next message")
 	r.Restart()

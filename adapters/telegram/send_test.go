@@ -12,7 +12,7 @@ import (
 
 	"remora/adapters/telegram"
 	"remora/internal/chat"
-	"remora/internal/kit/telegramtest"
+	"remora/test/kit/telegramtest"
 )
 
 var buttons = [][]chat.Button{{{Label: "Approve", ID: "yes", Style: chat.Positive}, {Label: "Read", URL: "https://example.org"}}}

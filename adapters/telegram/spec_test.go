@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"remora/internal/chat"
-	"remora/internal/kit/samples"
-	"remora/internal/kit/telegramtest"
+	"remora/test/kit/samples"
+	"remora/test/kit/telegramtest"
 )
 
 // Uploads are written by hand, and Telegram ignores a field that it does not know.

@@ -17,7 +17,7 @@ import (
 	"github.com/go-telegram/bot/models"
 
 	"remora/adapters/internal/transit"
-	"remora/internal/board"
+	"remora/adapters/sharedstate"
 	"remora/internal/chat"
 	"remora/locales"
 )
@@ -51,7 +51,7 @@ type Options struct {
 	// Alone, if set, runs the poll loop, so that one of several processes polls at a time.
 	Alone func(ctx context.Context, name string, task func(context.Context) error) error
 	// Board, if set, shares rates, previews and albums with the bot's other processes.
-	Board board.State
+	Board sharedstate.State
 	// OnReady, if set, is told the bot's username once Telegram has accepted the token.
 	OnReady func(username string)
 	Log     *slog.Logger
@@ -75,9 +75,9 @@ type Adapter struct {
 
 	previews chan struct{} // those in flight
 	// A draft in a private chat leaves nothing behind, so no other process need know of it.
-	groupDrafts, privateDrafts *board.Table[draft]
-	albums                     *board.Table[album]
-	hinted                     *board.Table[bool]
+	groupDrafts, privateDrafts *sharedstate.Table[draft]
+	albums                     *sharedstate.Table[album]
+	hinted                     *sharedstate.Table[bool]
 	moved                      sync.Map // a group's old id → its new one
 }
 
@@ -93,10 +93,10 @@ func New(options Options) (*Adapter, error) {
 		options: options, client: newClient(options.URL, options.Token), pace: newPacer(options.Pacing, options.Board),
 		token:    transit.NewToken(options.Log),
 		attached: make(chan struct{}), ready: make(chan struct{}), previews: make(chan struct{}, 16),
-		groupDrafts:   board.NewTable[draft](options.Board, "telegram-draft", recently),
-		privateDrafts: board.NewTable[draft](nil, "", recently),
-		albums:        board.NewTable[album](options.Board, "telegram-album", recently),
-		hinted:        board.NewTable[bool](options.Board, "telegram-hinted", recently),
+		groupDrafts:   sharedstate.NewTable[draft](options.Board, "telegram-draft", recently),
+		privateDrafts: sharedstate.NewTable[draft](nil, "", recently),
+		albums:        sharedstate.NewTable[album](options.Board, "telegram-album", recently),
+		hinted:        sharedstate.NewTable[bool](options.Board, "telegram-hinted", recently),
 	}
 	a.download.Store(cloudDownload)
 	a.upload.Store(cloudUpload)

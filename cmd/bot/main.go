@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"remora/internal/app"
+	"remora/app"
 )
 
 func main() { os.Exit(app.Main(os.Args[1:], app.Options{})) }

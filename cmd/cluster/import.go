@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"remora/internal/app"
-	"remora/internal/cluster/importer"
-	"remora/internal/config"
+	"remora/app"
+	"remora/app/config"
+	"remora/cmd/cluster/importer"
 )
 
 var importCommand = app.Command{

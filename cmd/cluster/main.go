@@ -7,22 +7,22 @@ import (
 	"errors"
 	"os"
 
-	"remora/internal/app"
-	"remora/internal/cluster"
-	"remora/internal/cluster/importer"
-	"remora/internal/config"
-	"remora/internal/kernel"
-	"remora/internal/procs"
+	"remora/app"
+	"remora/app/config"
+	"remora/cmd/cluster/dispatch"
+	"remora/cmd/cluster/importer"
+	"remora/features/processes/procs"
 	"remora/store"
 	"remora/store/postgres"
 	"remora/tools"
+	"remora/tools/data/kernel"
 )
 
 func main() {
-	var node *cluster.Node
+	var node *dispatch.Node
 	status := app.Main(os.Args[1:], app.Options{
 		Name: "remora-cluster", OpenBackend: openPostgres, Commands: []app.Command{importCommand},
-		Checks: map[string]func(context.Context) (string, error){"PostgreSQL": checkPostgres, "Temporal": cluster.Diagnose},
+		Checks: map[string]func(context.Context) (string, error){"PostgreSQL": checkPostgres, "Temporal": dispatch.Diagnose},
 		Prepare: func(a *app.App) (err error) {
 			node, err = join(a)
 			return err
@@ -62,19 +62,19 @@ func connect(ctx context.Context) (*postgres.DB, error) {
 }
 
 // join hands the bot's work to Temporal.
-func join(a *app.App) (*cluster.Node, error) {
-	settings, err := cluster.LoadSettings()
+func join(a *app.App) (*dispatch.Node, error) {
+	settings, err := dispatch.LoadSettings()
 	if err != nil {
 		return nil, err
 	}
-	node, err := cluster.New(settings, cluster.Parts{
+	node, err := dispatch.New(settings, dispatch.Parts{
 		Store: a.Store, Handlers: a.Handlers, Log: a.Log, Catalog: a.Catalog,
 		Processes: tools.Service[*procs.Table](a.Services), Kernels: tools.Service[*kernel.Pool](a.Services),
 	})
 	if err != nil {
 		return nil, err
 	}
-	a.Dispatch, a.Alone, a.Receives = node.Run, node.Alone, settings.Has(cluster.Front)
+	a.Dispatch, a.Alone, a.Receives = node.Run, node.Alone, settings.Has(dispatch.Front)
 	a.Layout = func(ctx context.Context) (string, []string, error) {
 		workers, err := node.Workers(ctx)
 		return "PostgreSQL", []string{workers}, err

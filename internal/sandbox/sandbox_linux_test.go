@@ -20,7 +20,7 @@ import (
 	"time"
 
 	"remora/internal/chat"
-	"remora/internal/kit/needs"
+	"remora/test/kit/needs"
 )
 
 var confined, every = []Kind{Bubblewrap, Landlock}, []Kind{Bubblewrap, Landlock, None}

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"remora/internal/kit/rig"
+	"remora/test/kit/rig"
 )
 
 func TestEchoedNotesAreNotShown(t *testing.T) {

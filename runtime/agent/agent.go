@@ -13,10 +13,10 @@ import (
 	"remora/internal/chat"
 	"remora/locales"
 	"remora/runtime/access"
-	"remora/runtime/delivery"
+	"remora/runtime/billing"
 	"remora/runtime/gate"
 	"remora/runtime/model"
-	"remora/runtime/money"
+	"remora/runtime/outbox"
 	"remora/store"
 )
 
@@ -25,9 +25,9 @@ type Agent struct {
 	Store    *store.Store
 	Gate     *gate.Gate
 	Models   *model.Router
-	Delivery *delivery.Sender
+	Delivery *outbox.Sender
 	Access   *access.Access
-	Money    *money.Accounts
+	Money    *billing.Accounts
 	Log      *slog.Logger
 	// Skills may be nil.
 	Skills Skills

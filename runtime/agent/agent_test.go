@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"remora/approvals"
-	"remora/internal/app/core"
 	"remora/internal/chat"
-	"remora/internal/kit/rig"
 	"remora/internal/transcript"
+	"remora/runtime/engine"
+	"remora/test/kit/rig"
 	"remora/tools"
 	_ "remora/tools/core"
 )
@@ -79,7 +79,7 @@ func act(name string, risk approvals.Risk, seconds int) transcript.Call {
 func scenario(t *testing.T, test func(*testing.T, *rig.Rig, *effects)) {
 	synctest.Test(t, func(t *testing.T) {
 		e := &effects{}
-		test(t, rig.New(t, func(c *core.Engine) { tools.Provide(c.Services, e) }), e)
+		test(t, rig.New(t, func(c *engine.Engine) { tools.Provide(c.Services, e) }), e)
 	})
 }
 

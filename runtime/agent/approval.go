@@ -11,8 +11,8 @@ import (
 	"remora/approvals"
 	"remora/internal/chat"
 	"remora/locales"
+	"remora/runtime/attachments"
 	"remora/runtime/gate"
-	"remora/runtime/parcel"
 	"remora/store"
 	"remora/tools"
 )
@@ -53,7 +53,7 @@ func (t *turn) ask(ctx context.Context, env tools.Env, call *store.Call, v gate.
 	// Delivery removes each file that it has sent, so every place gets its own.
 	attached := make([][]chat.File, len(places))
 	for i := 0; i < len(places) && whole != ""; i++ {
-		file, err := parcel.Spool(env.Workspace, v.Tool.Name+".txt", strings.NewReader(whole))
+		file, err := attachments.Spool(env.Workspace, v.Tool.Name+".txt", strings.NewReader(whole))
 		if err != nil {
 			return err
 		}

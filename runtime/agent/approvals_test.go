@@ -9,8 +9,8 @@ import (
 
 	"remora/approvals"
 	"remora/internal/chat"
-	"remora/internal/kit/rig"
 	"remora/store"
+	"remora/test/kit/rig"
 )
 
 func TestDenyingRunsNothing(t *testing.T) {

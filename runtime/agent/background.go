@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"remora/features/workflows/workflow"
 	"remora/internal/transcript"
-	"remora/internal/workflow"
 	"remora/locales"
 	"remora/store"
 )
@@ -19,7 +19,7 @@ func (t *turn) wakeWorkflow(tx *store.Tx, ended bool) {
 	}
 	if state := fmt.Sprint(store.History.Last(tx, t.name), run.Folded+len(run.Card), workflow.Asking(run)); ended || state != t.reported {
 		t.reported = state
-		tx.Wake(store.KindWorkflow, run.Job().Workflow, time.Now())
+		tx.Wake(workflow.KindWorkflow, run.Job().Workflow, time.Now())
 	}
 }
 
@@ -44,7 +44,7 @@ func (t *turn) stopBackground(tx *store.Tx, event store.Event) (stopped bool) {
 	if event.Run != "" {
 		return false
 	}
-	for _, w := range store.Underway(tx) {
+	for _, w := range workflow.Underway(tx) {
 		if w.At.Conversation() == t.name && controls(event.From, w.Starter) {
 			workflow.Cancel(tx, w.ID)
 			stopped = true
@@ -65,7 +65,7 @@ func (t *turn) answerBackground(tx *store.Tx, entry store.Entry[store.Event]) bo
 			return false
 		}
 	}
-	for _, w := range store.Underway(tx) {
+	for _, w := range workflow.Underway(tx) {
 		if w.At.Conversation() != t.name || !controls(event.From, w.Starter) {
 			continue
 		}
@@ -86,7 +86,7 @@ func (t *turn) answerBackground(tx *store.Tx, entry store.Entry[store.Event]) bo
 }
 
 // awaitsAnswer reports whether a node has had a question open since before a time, with no answer on its way.
-func awaitsAnswer(tx *store.Tx, node *store.Node, at time.Time) bool {
+func awaitsAnswer(tx *store.Tx, node *workflow.Node, at time.Time) bool {
 	run := workflow.Active(tx, node)
 	if run == nil {
 		return false

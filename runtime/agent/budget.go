@@ -6,7 +6,7 @@ import (
 
 	"remora/internal/chat"
 	"remora/locales"
-	"remora/runtime/money"
+	"remora/runtime/billing"
 	"remora/store"
 )
 
@@ -22,7 +22,7 @@ func (t *turn) heedBudget(tx *store.Tx) bool {
 	case len(run.Calls) > 0:
 		return false
 	}
-	switch pause := money.TakeCall(tx, run, t.conv.At, t.signed); {
+	switch pause := billing.TakeCall(tx, run, t.conv.At, t.signed); {
 	case pause == nil:
 		run.Counted, run.Held = run.Steps+1, time.Time{}
 	case pause.Until.After(time.Now()):
@@ -54,10 +54,10 @@ func (t *turn) answerPause(tx *store.Tx) bool {
 			continue
 		case t.saysContinue(requestText(event.Request)):
 			store.Events.Delete(tx, t.name, entry.Seq)
-			money.Renew(tx, run.Account(), money.AllRuns)
+			billing.Renew(tx, run.Account(), billing.AllRuns)
 		default:
 			t.recallChildren(tx)
-			money.Renew(tx, run.Account(), func(other *store.Run) bool { return other.Job() != nil })
+			billing.Renew(tx, run.Account(), func(other *store.Run) bool { return other.Job() != nil })
 		}
 		return true
 	}

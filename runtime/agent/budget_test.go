@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"remora/approvals"
-	"remora/internal/kit/rig"
 	"remora/internal/transcript"
 	"remora/runtime/model"
 	"remora/store"
+	"remora/test/kit/rig"
 )
 
 // paused runs a test on a request whose 12 sub-agents, of 19 calls each, have used up its model calls.

@@ -9,13 +9,13 @@ import (
 	"time"
 
 	"remora/approvals"
-	"remora/internal/app/core"
 	"remora/internal/chat"
-	"remora/internal/kit/rig"
 	"remora/internal/pricing"
 	"remora/internal/transcript"
+	"remora/runtime/billing"
+	"remora/runtime/engine"
 	"remora/runtime/model"
-	"remora/runtime/money"
+	"remora/test/kit/rig"
 	"remora/tools"
 )
 
@@ -106,9 +106,9 @@ func TestASubAgentKeepsItsParentsModeAndDepth(t *testing.T) {
 	})
 }
 
-func capped(t *testing.T, caps money.Caps, test func(*testing.T, *rig.Rig)) {
+func capped(t *testing.T, caps billing.Caps, test func(*testing.T, *rig.Rig)) {
 	synctest.Test(t, func(t *testing.T) {
-		test(t, rig.New(t, func(c *core.Engine) {
+		test(t, rig.New(t, func(c *engine.Engine) {
 			tools.Provide(c.Services, &effects{})
 			c.Billing.Caps, c.Billing.Prices = caps, pricing.List{"test/model": {Input: new(1000.0), Output: new(5000.0)}}
 		}))
@@ -116,7 +116,7 @@ func capped(t *testing.T, caps money.Caps, test func(*testing.T, *rig.Rig)) {
 }
 
 func TestALoopingSubAgentSpendsItsParentsBudgetAndThereIsOneNotice(t *testing.T) {
-	capped(t, money.Caps{Run: money.Cap{Tokens: 300}}, func(t *testing.T, r *rig.Rig) {
+	capped(t, billing.Caps{Run: billing.Cap{Tokens: 300}}, func(t *testing.T, r *rig.Rig) {
 		list := func(ctx context.Context, req model.Request) (model.Reply, error) {
 			return rig.Calls(act("ls", approvals.None, 0))(ctx, req)
 		}
@@ -134,7 +134,7 @@ func TestALoopingSubAgentSpendsItsParentsBudgetAndThereIsOneNotice(t *testing.T)
 }
 
 func TestADailyCapHoldsUntilAnOwnerRaisesItOrTheDayEnds(t *testing.T) {
-	capped(t, money.Caps{Person: money.Cap{Dollars: 0.1}}, func(t *testing.T, r *rig.Rig) {
+	capped(t, billing.Caps{Person: billing.Cap{Dollars: 0.1}}, func(t *testing.T, r *rig.Rig) {
 		theirs := chat.Address{Platform: "test", Chat: "2"}
 		say := func(text string) { r.Receive(chat.Incoming{At: theirs, From: rig.Member, Text: text}) }
 		say("one")
@@ -158,7 +158,7 @@ func TestADailyCapHoldsUntilAnOwnerRaisesItOrTheDayEnds(t *testing.T) {
 }
 
 func TestAnOwnerHearsOfACapInTheirOwnLanguage(t *testing.T) {
-	capped(t, money.Caps{Person: money.Cap{Dollars: 0.1}}, func(t *testing.T, r *rig.Rig) {
+	capped(t, billing.Caps{Person: billing.Cap{Dollars: 0.1}}, func(t *testing.T, r *rig.Rig) {
 		r.Say("mine")
 		r.Await("re: mine")
 		member := chat.User{ID: rig.Member.ID, Name: "Ben", Language: "fa"}

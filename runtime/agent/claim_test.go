@@ -7,17 +7,17 @@ import (
 	"testing/synctest"
 
 	"remora/internal/chat"
-	"remora/internal/kit/rig"
-	"remora/runtime/intake"
+	"remora/runtime/inbox"
 	"remora/runtime/model"
 	"remora/store"
+	"remora/test/kit/rig"
 )
 
 // begin posts a request and begins its run, in a transaction that then ends as finish says.
 func begin(t *testing.T, r *rig.Rig, text string, finish func(*store.Tx) error) error {
 	return r.Store.Update(t.Context(), rig.Home.Mint(), func(tx *store.Tx) error {
 		store.Settings.Put(tx, store.Chat{Home: rig.Home, Mode: "auto"})
-		tx.Post(rig.Home.Conversation(), intake.Plain(chat.Incoming{At: rig.Home, From: rig.Owner, Text: text}))
+		tx.Post(rig.Home.Conversation(), inbox.Plain(chat.Incoming{At: rig.Home, From: rig.Owner, Text: text}))
 		r.Agent.Begin(tx, rig.Home.Conversation())
 		return finish(tx)
 	})

@@ -7,16 +7,16 @@ import (
 	"time"
 
 	"remora/approvals"
-	"remora/internal/app/core"
-	"remora/internal/kit/rig"
+	"remora/runtime/engine"
 	"remora/runtime/scheduler"
 	"remora/store"
+	"remora/test/kit/rig"
 	"remora/tools"
 )
 
 // hosted gives each advance the Host that host returns.
-func hosted(host func() scheduler.Host) func(*core.Engine) {
-	return func(c *core.Engine) {
+func hosted(host func() scheduler.Host) func(*engine.Engine) {
+	return func(c *engine.Engine) {
 		c.Handlers[store.KindAdvance] = func(ctx context.Context, work store.Work, nudge <-chan struct{}) (time.Time, error) {
 			return c.Agent.Advance(scheduler.WithHost(ctx, host()), work, nudge)
 		}
@@ -26,7 +26,7 @@ func hosted(host func() scheduler.Host) func(*core.Engine) {
 func TestARunHandedOverAtEveryStepLosesAndRepeatsNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		e, advances := &effects{}, 0
-		r := rig.New(t, func(c *core.Engine) { tools.Provide(c.Services, e) }, hosted(func() scheduler.Host {
+		r := rig.New(t, func(c *engine.Engine) { tools.Provide(c.Services, e) }, hosted(func() scheduler.Host {
 			advances++
 			steps := 0
 			return scheduler.Host{Keeps: func(context.Context, string) (bool, error) {

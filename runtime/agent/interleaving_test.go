@@ -13,10 +13,10 @@ import (
 
 	"remora/approvals"
 	"remora/internal/chat"
-	"remora/internal/kit/rig"
 	"remora/internal/transcript"
 	"remora/runtime/model"
 	"remora/store"
+	"remora/test/kit/rig"
 )
 
 // whims is a model that makes random calls, each effect under a name of its own.

@@ -10,10 +10,10 @@ import (
 
 	"remora/approvals"
 	"remora/internal/chat"
-	"remora/internal/kit/rig"
 	"remora/internal/transcript"
 	"remora/runtime/model"
 	"remora/store"
+	"remora/test/kit/rig"
 )
 
 func whole(req model.Request) string { return fmt.Sprint(req.Messages) }

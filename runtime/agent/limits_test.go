@@ -7,9 +7,9 @@ import (
 
 	"remora/approvals"
 	"remora/internal/chat"
-	"remora/internal/kit/rig"
 	"remora/internal/transcript"
 	"remora/store"
+	"remora/test/kit/rig"
 )
 
 func TestAReplyWithTooManyCallsRunsNone(t *testing.T) {

@@ -10,9 +10,9 @@ import (
 
 	"remora/approvals"
 	"remora/internal/chat"
-	"remora/internal/kit/rig"
-	"remora/runtime/money"
+	"remora/runtime/billing"
 	"remora/store"
+	"remora/test/kit/rig"
 )
 
 var membersChat = chat.Address{Platform: "test", Chat: "2"}
@@ -50,7 +50,7 @@ func TestAMemberIsToldAtOnceWhenNoOwnerGetsTheCard(t *testing.T) {
 }
 
 func TestOwnersHearOfADailyCapOnceADay(t *testing.T) {
-	capped(t, money.Caps{Person: money.Cap{Dollars: 0.1}}, func(t *testing.T, r *rig.Rig) {
+	capped(t, billing.Caps{Person: billing.Cap{Dollars: 0.1}}, func(t *testing.T, r *rig.Rig) {
 		for day := 1; day <= 2; day++ {
 			for range 4 {
 				r.Receive(chat.Incoming{At: membersChat, From: rig.Member, Text: "hi"})

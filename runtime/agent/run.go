@@ -7,12 +7,12 @@ import (
 	"strings"
 	"time"
 
+	"remora/features/workflows/workflow"
 	"remora/internal/chat"
 	"remora/internal/metrics"
 	"remora/internal/transcript"
-	"remora/internal/workflow"
 	"remora/locales"
-	"remora/runtime/money"
+	"remora/runtime/billing"
 	"remora/store"
 )
 
@@ -165,7 +165,7 @@ func (t *turn) end(tx *store.Tx, report string, failed bool) {
 		})
 	}
 	t.wakeWorkflow(tx, true)
-	money.Close(tx, run)
+	billing.Close(tx, run)
 	metrics.Turn(failed)
 	t.conv.Run, t.draft, t.reported = nil, "", ""
 	t.leaveSuspects()

@@ -10,10 +10,10 @@ import (
 
 	"remora/approvals"
 	"remora/internal/chat"
-	"remora/internal/kit/rig"
 	"remora/internal/transcript"
 	"remora/runtime/model"
 	"remora/store"
+	"remora/test/kit/rig"
 )
 
 func hangs(ctx context.Context, _ model.Request) (model.Reply, error) {

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"remora/runtime/parcel"
+	"remora/runtime/attachments"
 	"remora/store"
 )
 
@@ -97,7 +97,7 @@ func (t *turn) commit(ctx context.Context, change func(*store.Tx) error) error {
 	}
 	t.commitPause = 0
 	for _, msg := range t.discard {
-		parcel.Discard(msg)
+		attachments.Discard(msg)
 	}
 	t.discard = nil
 	if run := t.conv.Run; run != nil && run.Stopping {

@@ -6,8 +6,8 @@ import (
 
 	"remora/internal/chat"
 	"remora/internal/transcript"
+	"remora/runtime/billing"
 	"remora/runtime/model"
-	"remora/runtime/money"
 	"remora/store"
 )
 
@@ -28,7 +28,7 @@ func (th *thinker) metered(ctx context.Context, req model.Request, preview func(
 }
 
 func isCapped(err error) bool {
-	_, capped := errors.AsType[*money.Capped](err)
+	_, capped := errors.AsType[*billing.Capped](err)
 	return capped
 }
 
@@ -41,10 +41,10 @@ func (a *Agent) OwnersChats(ctx context.Context, platform string) (places []chat
 	return places, err
 }
 
-func (t *turn) spend(tx *store.Tx, usage transcript.Usage) { money.Record(tx, t.conv.Run, usage) }
+func (t *turn) spend(tx *store.Tx, usage transcript.Usage) { billing.Record(tx, t.conv.Run, usage) }
 
 // stopAtCap ends the run with a button for an owner. A sub-agent just reports how far it came: its parent meets the same cap next.
-func (t *turn) stopAtCap(tx *store.Tx, capped *money.Capped) {
+func (t *turn) stopAtCap(tx *store.Tx, capped *billing.Capped) {
 	run, report := t.conv.Run, t.reason(capped.Notice())
 	t.sendProducts(tx)
 	if speaks(run) && (!run.Terms.Recurring || capped.FirstInChat(tx)) {

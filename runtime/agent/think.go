@@ -13,8 +13,8 @@ import (
 	"remora/internal/outage"
 	"remora/internal/transcript"
 	"remora/locales"
+	"remora/runtime/billing"
 	"remora/runtime/model"
-	"remora/runtime/money"
 	"remora/store"
 	"remora/tools"
 )
@@ -69,7 +69,7 @@ func (th *thinker) think(ctx context.Context) func(*store.Tx) {
 		t.conv.Base, t.conv.Summary, t.conv.Briefed = th.window.base, th.window.summary, th.briefed
 		t.conv.Run.Unbilled = th.spent
 		t.spend(tx, th.spent)
-		capped, isCap := errors.AsType[*money.Capped](err)
+		capped, isCap := errors.AsType[*billing.Capped](err)
 		switch {
 		case t.conv.Run.Stopping:
 			t.draft = th.draft

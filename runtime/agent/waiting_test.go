@@ -9,9 +9,9 @@ import (
 
 	"remora/approvals"
 	"remora/internal/chat"
-	"remora/internal/kit/rig"
 	"remora/internal/transcript"
 	"remora/store"
+	"remora/test/kit/rig"
 )
 
 func question(text string) transcript.Call { return rig.Call("ask_user", `{"question":"`+text+`"}`) }

@@ -8,7 +8,7 @@ import (
 	"remora/internal/chat"
 	"remora/internal/transcript"
 	"remora/internal/workspace"
-	"remora/runtime/parcel"
+	"remora/runtime/attachments"
 	"remora/store"
 	"remora/tools"
 )
@@ -92,7 +92,7 @@ func (w *window) messages(ws *workspace.Workspace) []transcript.Message {
 			if pictures++; pictures > windowPictures {
 				continue
 			}
-			if data, err := parcel.Picture(ws, *part.Image); err == nil {
+			if data, err := attachments.Picture(ws, *part.Image); err == nil {
 				image := *part.Image
 				image.Data = data
 				msg.Parts[j] = transcript.Part{Image: &image}

@@ -8,13 +8,13 @@ import (
 
 	"remora/internal/chat"
 	"remora/locales"
-	"remora/runtime/intake"
+	"remora/runtime/inbox"
 	"remora/store"
 )
 
 const activityShown = 15
 
-func showActivity(ctx context.Context, t *intake.Turn) error {
+func showActivity(ctx context.Context, t *inbox.Turn) error {
 	var acts []store.Entry[store.ActivityEntry]
 	if err := t.View(ctx, func(tx *store.Tx) { acts = store.Activity.Newest(tx, "", activityShown) }); err != nil {
 		return err

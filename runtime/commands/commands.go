@@ -8,14 +8,14 @@ import (
 	"remora/internal/chat"
 	"remora/internal/profile"
 	"remora/locales"
-	"remora/runtime/intake"
+	"remora/runtime/inbox"
 	"remora/runtime/model"
 	"remora/store"
 )
 
 // Add registers the commands.
-func Add(in *intake.Intake, profiles *profile.Set, router *model.Router) {
-	in.AddCommand(intake.Command{Name: "start", Order: 0, Handle: func(_ context.Context, t *intake.Turn) error {
+func Add(in *inbox.Intake, profiles *profile.Set, router *model.Router) {
+	in.AddCommand(inbox.Command{Name: "start", Order: 0, Handle: func(_ context.Context, t *inbox.Turn) error {
 		welcome := locales.New("start.welcome")
 		if len(router.Order) == 0 {
 			welcome = locales.New("start.no_model")
@@ -23,7 +23,7 @@ func Add(in *intake.Intake, profiles *profile.Set, router *model.Router) {
 		t.Say(welcome)
 		return nil
 	}})
-	in.AddCommand(intake.Command{Name: "help", Order: 10, Handle: func(_ context.Context, t *intake.Turn) error {
+	in.AddCommand(inbox.Command{Name: "help", Order: 10, Handle: func(_ context.Context, t *inbox.Turn) error {
 		lines := []string{locales.New("help.heading").Markdown(t.Language()) + "\n"}
 		for _, command := range in.CommandsFor(t.From.Role, t.Language()) {
 			lines = append(lines, "- /"+command.Name+" — "+chat.Escape(command.Description))
@@ -31,15 +31,15 @@ func Add(in *intake.Intake, profiles *profile.Set, router *model.Router) {
 		t.Show(strings.Join(lines, "\n"))
 		return nil
 	}})
-	in.AddCommand(intake.Command{Name: "new", Order: 20, Handle: post(store.EventReset)})
+	in.AddCommand(inbox.Command{Name: "new", Order: 20, Handle: post(store.EventReset)})
 	// The inbox lets /stop overtake the queue; it is listed here for the menu.
-	in.AddCommand(intake.Command{Name: "stop", Order: 30, Handle: post(store.EventStop)})
+	in.AddCommand(inbox.Command{Name: "stop", Order: 30, Handle: post(store.EventStop)})
 	addUndo(in)
 	addMode(in, profiles)
 	addProfile(in, profiles)
 	addLanguage(in)
 	addFiles(in)
-	in.AddCommand(intake.Command{Name: "activity", Order: 120, Handle: showActivity})
+	in.AddCommand(inbox.Command{Name: "activity", Order: 120, Handle: showActivity})
 }
 
 // choice is one of several buttons that set the same thing. Not every app shows styles, so the present one is ticked too.
@@ -51,8 +51,8 @@ func choice(label, action, arg string, present bool) store.Option {
 	return option
 }
 
-func post(kind store.EventKind) intake.Handler {
-	return func(_ context.Context, t *intake.Turn) error {
+func post(kind store.EventKind) inbox.Handler {
+	return func(_ context.Context, t *inbox.Turn) error {
 		t.Post(store.Event{Kind: kind})
 		return nil
 	}

@@ -14,8 +14,8 @@ import (
 
 	"remora/internal/workspace"
 	"remora/locales"
-	"remora/runtime/intake"
-	"remora/runtime/parcel"
+	"remora/runtime/attachments"
+	"remora/runtime/inbox"
 	"remora/store"
 )
 
@@ -24,11 +24,11 @@ const (
 	labelWidth = 36
 )
 
-func addFiles(in *intake.Intake) {
-	in.AddCommand(intake.Command{Name: "files", Order: 80, Handle: func(ctx context.Context, t *intake.Turn) error {
+func addFiles(in *inbox.Intake) {
+	in.AddCommand(inbox.Command{Name: "files", Order: 80, Handle: func(ctx context.Context, t *inbox.Turn) error {
 		return openPath(ctx, in.Packer, t, strings.TrimSpace(t.Text), 0)
 	}})
-	in.AddAction("files", func(ctx context.Context, t *intake.Turn) error {
+	in.AddAction("files", func(ctx context.Context, t *inbox.Turn) error {
 		number, escaped, _ := strings.Cut(t.Choice.Arg, " ")
 		page, _ := strconv.Atoi(number)
 		escaped, stamp, _ := strings.Cut(escaped, " ")
@@ -46,7 +46,7 @@ func pathOption(label, path string, page int) store.Option {
 }
 
 // openPath shows a folder or sends a file.
-func openPath(ctx context.Context, post *parcel.Packer, t *intake.Turn, path string, page int) error {
+func openPath(ctx context.Context, post *attachments.Packer, t *inbox.Turn, path string, page int) error {
 	rel, err := t.Workspace.Resolve(path)
 	if err != nil {
 		return err
@@ -62,7 +62,7 @@ func openPath(ctx context.Context, post *parcel.Packer, t *intake.Turn, path str
 	}
 	if !info.IsDir() {
 		// As a document, so that the person gets the very bytes.
-		msg, err := post.Pack(ctx, t.Workspace, parcel.Order{Chat: t.Chat, Path: rel, AsDocument: true, Limits: t.Adapter.Limits(), Language: t.Language()})
+		msg, err := post.Pack(ctx, t.Workspace, attachments.Order{Chat: t.Chat, Path: rel, AsDocument: true, Limits: t.Adapter.Limits(), Language: t.Language()})
 		if err == nil {
 			t.Send(msg)
 		}
@@ -84,7 +84,7 @@ func openPath(ctx context.Context, post *parcel.Packer, t *intake.Turn, path str
 }
 
 // showFolder lists folders by name, then files newest first.
-func showFolder(t *intake.Turn, dir string, infos []fs.FileInfo, page int) {
+func showFolder(t *inbox.Turn, dir string, infos []fs.FileInfo, page int) {
 	slices.SortStableFunc(infos, func(a, b fs.FileInfo) int {
 		if a.IsDir() || b.IsDir() {
 			return cmp.Compare(b.Mode()&fs.ModeDir, a.Mode()&fs.ModeDir)

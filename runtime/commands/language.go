@@ -7,24 +7,24 @@ import (
 
 	"remora/internal/chat"
 	"remora/locales"
-	"remora/runtime/intake"
+	"remora/runtime/inbox"
 	"remora/store"
 )
 
-func addLanguage(in *intake.Intake) {
-	in.AddCommand(intake.Command{Name: "language", Order: 150, Handle: func(_ context.Context, t *intake.Turn) error {
+func addLanguage(in *inbox.Intake) {
+	in.AddCommand(inbox.Command{Name: "language", Order: 150, Handle: func(_ context.Context, t *inbox.Turn) error {
 		if written := strings.TrimSpace(t.Text); written != "" {
 			return setLanguage(t, written)
 		}
 		showLanguages(t, locales.New("language.choose"))
 		return nil
 	}})
-	in.AddAction("language", func(_ context.Context, t *intake.Turn) error { return setLanguage(t, t.Choice.Arg) })
+	in.AddAction("language", func(_ context.Context, t *inbox.Turn) error { return setLanguage(t, t.Choice.Arg) })
 }
 
 func languageName(code string) string { return locales.New("language.own_name").Plain(code) }
 
-func showLanguages(t *intake.Turn, heading locales.Text) {
+func showLanguages(t *inbox.Turn, heading locales.Text) {
 	var options []store.Option
 	for _, code := range locales.Languages() {
 		options = append(options, choice(languageName(code), "language", code, code == locales.Match(t.Language())))
@@ -33,7 +33,7 @@ func showLanguages(t *intake.Turn, heading locales.Text) {
 }
 
 // setLanguage takes a code such as "es-MX", or a language's name in itself.
-func setLanguage(t *intake.Turn, written string) error {
+func setLanguage(t *inbox.Turn, written string) error {
 	if err := mayConfigure(t); err != nil {
 		return err
 	}

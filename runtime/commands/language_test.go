@@ -4,9 +4,9 @@ import (
 	"testing"
 
 	"remora/internal/chat"
-	"remora/internal/kit/rig"
 	"remora/locales"
 	"remora/store"
+	"remora/test/kit/rig"
 )
 
 func TestLanguage(t *testing.T) {

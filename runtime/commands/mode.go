@@ -9,26 +9,26 @@ import (
 	"remora/internal/chat"
 	"remora/internal/profile"
 	"remora/locales"
-	"remora/runtime/intake"
+	"remora/runtime/inbox"
 	"remora/store"
 )
 
-func addMode(in *intake.Intake, profiles *profile.Set) {
-	in.AddCommand(intake.Command{Name: "mode", Order: 60, Handle: func(_ context.Context, t *intake.Turn) error {
+func addMode(in *inbox.Intake, profiles *profile.Set) {
+	in.AddCommand(inbox.Command{Name: "mode", Order: 60, Handle: func(_ context.Context, t *inbox.Turn) error {
 		if name := strings.ToLower(strings.TrimSpace(t.Text)); name != "" {
 			return setMode(t, profiles, name)
 		}
 		showModes(t, profiles)
 		return nil
 	}})
-	in.AddAction("mode", func(_ context.Context, t *intake.Turn) error { return setMode(t, profiles, t.Choice.Arg) })
+	in.AddAction("mode", func(_ context.Context, t *inbox.Turn) error { return setMode(t, profiles, t.Choice.Arg) })
 }
 
 func describeMode(key string, mode approvals.Mode) locales.Text {
 	return locales.New(key).With("Mode", string(mode)).Nest("Meaning", locales.New("mode."+string(mode)))
 }
 
-func showModes(t *intake.Turn, profiles *profile.Set) {
+func showModes(t *inbox.Turn, profiles *profile.Set) {
 	p, _ := profiles.Find(t.Settings.Profile)
 	current := cmp.Or(approvals.Mode(t.Settings.Mode), approvals.Auto).AtMost(approvals.Mode(p.Mode))
 	lines := []string{locales.New("mode.current").With("Mode", string(current)).Markdown(t.Language()) + "\n"}
@@ -44,7 +44,7 @@ func showModes(t *intake.Turn, profiles *profile.Set) {
 	t.Show(strings.Join(lines, "\n"), rows...)
 }
 
-func setMode(t *intake.Turn, profiles *profile.Set, name string) error {
+func setMode(t *inbox.Turn, profiles *profile.Set, name string) error {
 	if t.From.Role != chat.Owner {
 		return locales.New("intake.owners_only")
 	}

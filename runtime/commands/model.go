@@ -12,7 +12,7 @@ import (
 	"remora/internal/chat"
 	"remora/internal/profile"
 	"remora/locales"
-	"remora/runtime/intake"
+	"remora/runtime/inbox"
 	"remora/runtime/model"
 	"remora/store"
 )
@@ -24,18 +24,18 @@ type modelMenu struct {
 }
 
 // AddModel registers /model, which offers the router's models and then others.
-func AddModel(in *intake.Intake, router *model.Router, profiles *profile.Set, others ...string) {
+func AddModel(in *inbox.Intake, router *model.Router, profiles *profile.Set, others ...string) {
 	m := modelMenu{router, profiles, others}
-	in.AddCommand(intake.Command{Name: "model", Order: 70, Handle: func(_ context.Context, t *intake.Turn) error {
+	in.AddCommand(inbox.Command{Name: "model", Order: 70, Handle: func(_ context.Context, t *inbox.Turn) error {
 		if name := strings.TrimSpace(t.Text); name != "" {
 			return m.set(t, name)
 		}
 		return m.show(t)
 	}})
-	in.AddAction("model", func(_ context.Context, t *intake.Turn) error { return m.set(t, t.Choice.Arg) })
+	in.AddAction("model", func(_ context.Context, t *inbox.Turn) error { return m.set(t, t.Choice.Arg) })
 }
 
-func (m modelMenu) show(t *intake.Turn) error {
+func (m modelMenu) show(t *inbox.Turn) error {
 	if len(m.router.Order) == 0 {
 		return locales.New("model.not_set")
 	}
@@ -53,14 +53,14 @@ func (m modelMenu) show(t *intake.Turn) error {
 }
 
 // usual is the model of a chat that has chosen none.
-func (m modelMenu) usual(t *intake.Turn) string {
+func (m modelMenu) usual(t *inbox.Turn) string {
 	p, _ := m.profiles.Find(t.Settings.Profile)
 	return cmp.Or(p.Model, m.router.Order[0])
 }
 
 var modelName = regexp.MustCompile(`^(\w+)/\w[\w.:/@+-]{0,150}$`)
 
-func (m modelMenu) set(t *intake.Turn, name string) error {
+func (m modelMenu) set(t *inbox.Turn, name string) error {
 	match := modelName.FindStringSubmatch(name)
 	switch {
 	case t.From.Role != chat.Owner:

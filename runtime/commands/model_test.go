@@ -4,15 +4,15 @@ import (
 	"context"
 	"testing"
 
-	"remora/internal/app/core"
 	"remora/internal/chat"
-	"remora/internal/kit/rig"
 	"remora/runtime/commands"
+	"remora/runtime/engine"
 	"remora/runtime/model"
+	"remora/test/kit/rig"
 )
 
 func TestModelSwitchesAChatAndFallbackSaysSo(t *testing.T) {
-	r := rig.New(t, func(c *core.Engine) {
+	r := rig.New(t, func(c *engine.Engine) {
 		c.Models.Order = append(c.Models.Order, "test/spare")
 		commands.AddModel(c.Intake, c.Models, c.Profiles, "test/second")
 	})

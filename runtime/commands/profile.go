@@ -9,22 +9,22 @@ import (
 	"remora/internal/chat"
 	"remora/internal/profile"
 	"remora/locales"
-	"remora/runtime/intake"
+	"remora/runtime/inbox"
 	"remora/store"
 )
 
-func addProfile(in *intake.Intake, profiles *profile.Set) {
-	in.AddCommand(intake.Command{Name: "profile", Order: 75, Handle: func(_ context.Context, t *intake.Turn) error {
+func addProfile(in *inbox.Intake, profiles *profile.Set) {
+	in.AddCommand(inbox.Command{Name: "profile", Order: 75, Handle: func(_ context.Context, t *inbox.Turn) error {
 		if name := strings.ToLower(strings.TrimSpace(t.Text)); name != "" {
 			return setProfile(t, profiles, name)
 		}
 		showProfiles(t, profiles)
 		return nil
 	}})
-	in.AddAction("profile", func(_ context.Context, t *intake.Turn) error { return setProfile(t, profiles, t.Choice.Arg) })
+	in.AddAction("profile", func(_ context.Context, t *inbox.Turn) error { return setProfile(t, profiles, t.Choice.Arg) })
 }
 
-func showProfiles(t *intake.Turn, profiles *profile.Set) {
+func showProfiles(t *inbox.Turn, profiles *profile.Set) {
 	current, err := profiles.Find(t.Settings.Profile)
 	heading := locales.New("profile.current")
 	if err != nil {
@@ -49,7 +49,7 @@ func showProfiles(t *intake.Turn, profiles *profile.Set) {
 	t.Show(strings.TrimSpace(strings.Join(lines, "\n")), rows...)
 }
 
-func setProfile(t *intake.Turn, profiles *profile.Set, name string) error {
+func setProfile(t *inbox.Turn, profiles *profile.Set, name string) error {
 	if t.From.Role != chat.Owner {
 		return locales.New("intake.owners_only")
 	}

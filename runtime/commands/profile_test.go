@@ -6,18 +6,18 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"remora/internal/app/core"
 	"remora/internal/chat"
-	"remora/internal/kit/rig"
 	"remora/internal/profile"
 	"remora/internal/workspace"
+	"remora/runtime/engine"
 	"remora/runtime/model"
+	"remora/test/kit/rig"
 	_ "remora/tools/core"
 	_ "remora/tools/fs"
 )
 
-func withProfiles(defined map[string]profile.Profile) func(*core.Engine) {
-	return func(c *core.Engine) { c.Profiles.Defined = defined }
+func withProfiles(defined map[string]profile.Profile) func(*engine.Engine) {
+	return func(c *engine.Engine) { c.Profiles.Defined = defined }
 }
 
 // attempt has the model make one call, and returns its result with the request that it was made under.

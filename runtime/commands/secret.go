@@ -10,26 +10,26 @@ import (
 	"remora/internal/chat"
 	"remora/internal/secrets"
 	"remora/locales"
-	"remora/runtime/intake"
+	"remora/runtime/inbox"
 	"remora/store"
 )
 
 // AddSecret registers /secret. The inbox takes names and values; here are the list, and the work that needs the network.
-func AddSecret(in *intake.Intake, vault *secrets.Vault) {
+func AddSecret(in *inbox.Intake, vault *secrets.Vault) {
 	s := secretCommand{vault}
-	in.AddCommand(intake.Command{Name: "secret", Order: 170, Handle: s.list})
+	in.AddCommand(inbox.Command{Name: "secret", Order: 170, Handle: s.list})
 	in.AddAction("secret.remove", s.remove)
 	in.AddAction(store.ActionSecretFile, s.takeFile)
-	in.AddAction(store.ActionSecretTaken, func(ctx context.Context, t *intake.Turn) error {
+	in.AddAction(store.ActionSecretTaken, func(ctx context.Context, t *inbox.Turn) error {
 		if t.Choice.Arg == "" {
 			return deleteSecret(ctx, t)
 		}
 		return deleteSecret(ctx, t, cancelButton(t, t.Choice.Arg))
 	})
-	in.AddAction(store.ActionSecretWithheld, func(ctx context.Context, t *intake.Turn) error {
+	in.AddAction(store.ActionSecretWithheld, func(ctx context.Context, t *inbox.Turn) error {
 		return deleteSecret(ctx, t, []store.Option{t.Option(locales.New("secret.allow"), store.ActionSecretAllow, t.Choice.Arg)})
 	})
-	in.AddAction("secret.sealed", func(ctx context.Context, t *intake.Turn) error {
+	in.AddAction("secret.sealed", func(ctx context.Context, t *inbox.Turn) error {
 		t.Say(locales.New("secret.withheld").Nest("Reason", locales.New("secret.too_late")))
 		return deleteSecret(ctx, t)
 	})
@@ -37,12 +37,12 @@ func AddSecret(in *intake.Intake, vault *secrets.Vault) {
 	in.AddAction(store.ActionSecretAllow, endWait(locales.New("secret.allowed")))
 }
 
-func cancelButton(t *intake.Turn, wait string) []store.Option {
+func cancelButton(t *inbox.Turn, wait string) []store.Option {
 	return []store.Option{t.Option(locales.New("secret.cancel"), store.ActionSecretCancel, wait)}
 }
 
-func endWait(text locales.Text) intake.Handler {
-	return func(ctx context.Context, t *intake.Turn) error {
+func endWait(text locales.Text) inbox.Handler {
+	return func(ctx context.Context, t *inbox.Turn) error {
 		pressed := func(wait store.SecretWait) bool { return wait.ID == t.Choice.Arg }
 		var open bool
 		err := t.View(ctx, func(tx *store.Tx) {
@@ -65,7 +65,7 @@ func endWait(text locales.Text) intake.Handler {
 }
 
 // mayConfigure lets anyone set up their own private chat, and only owners a group.
-func mayConfigure(t *intake.Turn) error {
+func mayConfigure(t *inbox.Turn) error {
 	if t.Group && t.From.Role != chat.Owner {
 		return locales.New("intake.owners_only")
 	}
@@ -73,7 +73,7 @@ func mayConfigure(t *intake.Turn) error {
 }
 
 // deleteSecret deletes the turn's messages, and says what the inbox made of them.
-func deleteSecret(ctx context.Context, t *intake.Turn, rows ...[]store.Option) error {
+func deleteSecret(ctx context.Context, t *inbox.Turn, rows ...[]store.Option) error {
 	var said string
 	kept := false
 	for _, msg := range t.Messages() {
@@ -94,7 +94,7 @@ func deleteSecret(ctx context.Context, t *intake.Turn, rows ...[]store.Option) e
 type secretCommand struct{ vault *secrets.Vault }
 
 // takeFile saves a file, and deletes its message whether or not that worked.
-func (s secretCommand) takeFile(ctx context.Context, t *intake.Turn) error {
+func (s secretCommand) takeFile(ctx context.Context, t *inbox.Turn) error {
 	name := t.Choice.Arg
 	err := s.saveFile(ctx, t, name)
 	if err == nil {
@@ -114,7 +114,7 @@ func (s secretCommand) takeFile(ctx context.Context, t *intake.Turn) error {
 	return deleteSecret(ctx, t)
 }
 
-func (s secretCommand) saveFile(ctx context.Context, t *intake.Turn, name string) error {
+func (s secretCommand) saveFile(ctx context.Context, t *inbox.Turn, name string) error {
 	if len(t.Files) != 1 || len(t.Messages()) > 1 || t.Files[0].Size > secrets.Largest {
 		return locales.New("secret.bad_size")
 	}
@@ -130,7 +130,7 @@ func (s secretCommand) saveFile(ctx context.Context, t *intake.Turn, name string
 	return s.vault.PutAs(t.From.Role, t.Chat, name, value)
 }
 
-func (s secretCommand) remove(ctx context.Context, t *intake.Turn) error {
+func (s secretCommand) remove(ctx context.Context, t *inbox.Turn) error {
 	if err := mayConfigure(t); err != nil {
 		return err
 	}
@@ -144,7 +144,7 @@ func (s secretCommand) remove(ctx context.Context, t *intake.Turn) error {
 	return s.list(ctx, t)
 }
 
-func (s secretCommand) list(_ context.Context, t *intake.Turn) error {
+func (s secretCommand) list(_ context.Context, t *inbox.Turn) error {
 	if err := mayConfigure(t); err != nil {
 		return err
 	}

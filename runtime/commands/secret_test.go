@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"remora/internal/chat"
-	"remora/internal/kit/rig"
 	"remora/store"
+	"remora/test/kit/rig"
 )
 
 func TestASecretThatStaysInTheChatReachesNoModel(t *testing.T) {

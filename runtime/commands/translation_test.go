@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"remora/internal/chat"
-	"remora/internal/kit/rig"
+	"remora/test/kit/rig"
 )
 
 func TestCardsFollowThePlatformsLanguageUntilItIsChanged(t *testing.T) {

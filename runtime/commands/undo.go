@@ -9,22 +9,22 @@ import (
 	"remora/internal/transcript"
 	"remora/internal/workspace"
 	"remora/locales"
-	"remora/runtime/intake"
+	"remora/runtime/inbox"
 	"remora/store"
 )
 
 // pathsNamed is how many paths of each sort a report lists.
 const pathsNamed = 12
 
-func addUndo(in *intake.Intake) {
+func addUndo(in *inbox.Intake) {
 	for i, name := range []string{"undo", "redo"} {
-		handle := func(ctx context.Context, t *intake.Turn) error { return reverse(ctx, t, name == "redo") }
-		in.AddCommand(intake.Command{Name: name, Order: 40 + 10*i, Handle: handle})
+		handle := func(ctx context.Context, t *inbox.Turn) error { return reverse(ctx, t, name == "redo") }
+		in.AddCommand(inbox.Command{Name: name, Order: 40 + 10*i, Handle: handle})
 		in.AddAction(name, handle)
 	}
 }
 
-func reverse(ctx context.Context, t *intake.Turn, redo bool) error {
+func reverse(ctx context.Context, t *inbox.Turn, redo bool) error {
 	nothing, heading, back := locales.New("undo.nothing"), locales.New("undo.undone"), "redo"
 	label := locales.New("undo.redo")
 	if redo {
@@ -90,7 +90,7 @@ func undoable(kept map[string]workspace.Request, redo bool) (runs []string) {
 }
 
 // decline says why nothing was undone, and offers an earlier request by the files that it changed.
-func decline(t *intake.Turn, reason locales.Text, earlier *request) {
+func decline(t *inbox.Turn, reason locales.Text, earlier *request) {
 	text := reason.Markdown(t.Language())
 	if earlier == nil || len(earlier.kept.Paths) == 0 {
 		t.Send(chat.Outgoing{Text: text})

@@ -7,7 +7,7 @@ import (
 	"remora/internal/chat"
 	"remora/internal/workspace"
 	"remora/locales"
-	"remora/runtime/intake"
+	"remora/runtime/inbox"
 	"remora/store"
 )
 
@@ -39,7 +39,7 @@ type undoChoice struct {
 var errStillWorking, errAwaitsAnswer = locales.New("undo.active"), locales.New("undo.asking")
 
 // chooseRequest returns the button's request, or else the latest. It goes past none that the person may have meant.
-func chooseRequest(tx *store.Tx, t *intake.Turn, kept map[string]workspace.Request, line []string, redo bool) undoChoice {
+func chooseRequest(tx *store.Tx, t *inbox.Turn, kept map[string]workspace.Request, line []string, redo bool) undoChoice {
 	all := knownRequests(tx, kept, line)
 	mine := func(r request) bool { return t.From.Role == chat.Owner || t.From.ID == r.Starter.ID }
 	judge := func(r request) undoChoice {
@@ -86,7 +86,7 @@ func chooseRequest(tx *store.Tx, t *intake.Turn, kept map[string]workspace.Reque
 }
 
 // queued reports whether a request of the person's has yet to begin.
-func queued(tx *store.Tx, t *intake.Turn) bool {
+func queued(tx *store.Tx, t *inbox.Turn) bool {
 	return slices.ContainsFunc(store.Events.After(tx, t.Conversation, 0, 0), func(e store.Entry[store.Event]) bool {
 		return e.Value.Kind == store.EventRequest && e.Value.From.ID == t.From.ID && request{RunSummary: store.RunSummary{Terms: e.Value.Request.Terms}}.byHand()
 	})
@@ -132,7 +132,7 @@ func knownRequests(tx *store.Tx, kept map[string]workspace.Request, line []strin
 }
 
 // inOrder lists the requests that a command may mean, the likeliest first. In a thread, those are the thread's.
-func inOrder(all map[string]request, t *intake.Turn, line []string, redo bool) (order []request) {
+func inOrder(all map[string]request, t *inbox.Turn, line []string, redo bool) (order []request) {
 	for _, id := range line {
 		order = append(order, all[id])
 	}

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"remora/internal/chat"
-	"remora/internal/kit/rig"
-	"remora/runtime/parcel"
+	"remora/runtime/attachments"
+	"remora/test/kit/rig"
 	_ "remora/tools/fs"
 )
 
@@ -114,7 +114,7 @@ func TestLeftoversAreTidiedButNotUnsentFiles(t *testing.T) {
 		r := rig.New(t)
 		r.Write("a.txt", "waiting")
 		scratch, _ := r.Workspace().Scratch()
-		orphan, _ := parcel.Spool(r.Workspace(), "x", strings.NewReader("x"))
+		orphan, _ := attachments.Spool(r.Workspace(), "x", strings.NewReader("x"))
 		r.Refuse(func(chat.Address, chat.Outgoing) error {
 			return &chat.SendError{Err: os.ErrDeadlineExceeded, RetryAfter: 30 * time.Hour}
 		})

@@ -9,7 +9,7 @@ import (
 	"remora/internal/chat"
 	"remora/locales"
 	"remora/runtime/access"
-	"remora/runtime/intake"
+	"remora/runtime/inbox"
 	"remora/store"
 )
 
@@ -17,9 +17,9 @@ import (
 const mostRemoveButtons = 20
 
 // AddUsers registers /users and the buttons of a request to join.
-func AddUsers(in *intake.Intake, people *access.Access) {
+func AddUsers(in *inbox.Intake, people *access.Access) {
 	u := usersCommand{people}
-	in.AddCommand(intake.Command{Name: "users", Order: 165, OwnersOnly: true, Handle: func(ctx context.Context, t *intake.Turn) error {
+	in.AddCommand(inbox.Command{Name: "users", Order: 165, OwnersOnly: true, Handle: func(ctx context.Context, t *inbox.Turn) error {
 		switch words := strings.Fields(t.Text); {
 		case len(words) == 0:
 			return u.list(ctx, t, locales.New("users.heading"))
@@ -28,12 +28,12 @@ func AddUsers(in *intake.Intake, people *access.Access) {
 		}
 		return locales.New("users.usage")
 	}})
-	for action, handle := range map[string]func(context.Context, *intake.Turn, chat.UserID) error{
+	for action, handle := range map[string]func(context.Context, *inbox.Turn, chat.UserID) error{
 		"users.remove":      u.remove,
-		access.ActionAdmit:  func(ctx context.Context, t *intake.Turn, id chat.UserID) error { return u.answer(ctx, t, id, true) },
-		access.ActionRefuse: func(ctx context.Context, t *intake.Turn, id chat.UserID) error { return u.answer(ctx, t, id, false) },
+		access.ActionAdmit:  func(ctx context.Context, t *inbox.Turn, id chat.UserID) error { return u.answer(ctx, t, id, true) },
+		access.ActionRefuse: func(ctx context.Context, t *inbox.Turn, id chat.UserID) error { return u.answer(ctx, t, id, false) },
 	} {
-		in.AddAction(action, func(ctx context.Context, t *intake.Turn) error {
+		in.AddAction(action, func(ctx context.Context, t *inbox.Turn) error {
 			if t.From.Role != chat.Owner {
 				return locales.New("intake.owners_only")
 			}
@@ -48,7 +48,7 @@ var roleNames = map[chat.Role]locales.Text{
 	chat.Owner: locales.New("users.owner"), chat.Member: locales.New("users.member"), chat.Guest: locales.New("users.guest"),
 }
 
-func (u usersCommand) list(ctx context.Context, t *intake.Turn, heading locales.Text) error {
+func (u usersCommand) list(ctx context.Context, t *inbox.Turn, heading locales.Text) error {
 	everyone, err := u.people.Everyone(ctx)
 	lines := []string{heading.Markdown(t.Language()) + "\n"}
 	var rows [][]store.Option
@@ -69,7 +69,7 @@ func (u usersCommand) list(ctx context.Context, t *intake.Turn, heading locales.
 	return err
 }
 
-func (u usersCommand) remove(ctx context.Context, t *intake.Turn, id chat.UserID) error {
+func (u usersCommand) remove(ctx context.Context, t *inbox.Turn, id chat.UserID) error {
 	everyone, err := u.people.Everyone(ctx)
 	i := slices.IndexFunc(everyone, func(p access.Listed) bool { return p.ID == id })
 	switch {
@@ -88,7 +88,7 @@ func (u usersCommand) remove(ctx context.Context, t *intake.Turn, id chat.UserID
 	return u.list(ctx, t, locales.New("users.removed").With("Name", cmp.Or(everyone[i].Name, string(id))))
 }
 
-func (u usersCommand) answer(ctx context.Context, t *intake.Turn, id chat.UserID, admit bool) error {
+func (u usersCommand) answer(ctx context.Context, t *inbox.Turn, id chat.UserID, admit bool) error {
 	request, settled, err := u.people.Answer(ctx, id, admit, t.ID)
 	outcome := locales.New("users.refused")
 	switch {

@@ -19,7 +19,7 @@ import (
 	"remora/internal/transcript"
 	"remora/internal/workspace"
 	"remora/locales"
-	"remora/runtime/parcel"
+	"remora/runtime/attachments"
 	"remora/store"
 	"remora/tools"
 )
@@ -29,7 +29,7 @@ type Gate struct {
 	Store      *store.Store
 	Workspaces *workspace.Set
 	Sandbox    *sandbox.Sandbox
-	Packer     *parcel.Packer
+	Packer     *attachments.Packer
 	Catalog    *tools.Catalog
 	Secrets    *secrets.Vault
 	Tills      func(*tools.Env) pricing.Till

@@ -8,7 +8,7 @@ import (
 	"remora/approvals"
 	"remora/internal/chat"
 	"remora/internal/transcript"
-	"remora/runtime/parcel"
+	"remora/runtime/attachments"
 	"remora/store"
 	"remora/tools"
 )
@@ -45,7 +45,7 @@ func (g *Gate) RunToEnd(ctx context.Context, env tools.Env, call transcript.Call
 	for woken := (*tools.Woken)(nil); ; {
 		out := g.Run(ctx, env, v, woken)
 		for _, product := range out.Products {
-			parcel.Discard(product.Message)
+			attachments.Discard(product.Message)
 		}
 		if out.Wait != nil && (out.Wait.Until.IsZero() || out.Wait.Question != nil || len(out.Wait.Children) > 0) {
 			return failure(errors.New(call.Name + " waits for a person or another run, so it needs a chat with a running bot"))

@@ -6,13 +6,13 @@ import (
 	"testing"
 
 	"remora/approvals"
-	"remora/internal/app/core"
+	"remora/features/pools"
+	"remora/features/processes/procs"
 	"remora/internal/chat"
-	"remora/internal/kit/needs"
-	"remora/internal/kit/rig"
-	"remora/internal/pool"
-	"remora/internal/procs"
 	"remora/internal/profile"
+	"remora/runtime/engine"
+	"remora/test/kit/needs"
+	"remora/test/kit/rig"
 	"remora/tools"
 	_ "remora/tools/core"
 	_ "remora/tools/exec"
@@ -25,14 +25,14 @@ const mb = 1_000_000
 type args = map[string]any
 
 func limited(t *testing.T) *rig.Rig {
-	return rig.New(t, func(c *core.Engine) {
+	return rig.New(t, func(c *engine.Engine) {
 		c.Workspaces.Limits.Quota, c.Workspaces.Limits.GuestQuota = 10*mb, 2*mb
 		c.Access.Members = []chat.UserID{"test:*"}
 		c.Inbox.Mode = approvals.Yolo
 		table := procs.NewTable(c.Sandbox)
 		t.Cleanup(table.Close)
 		tools.Provide(c.Services, table)
-		tools.Provide(c.Services, &pool.Set{Store: c.Store, Data: t.TempDir(), Quota: mb, Pools: map[string]pool.Pool{"team": {Leads: []string{profile.Default}}}})
+		tools.Provide(c.Services, &pools.Set{Store: c.Store, Data: t.TempDir(), Quota: mb, Pools: map[string]pools.Pool{"team": {Leads: []string{profile.Default}}}})
 	})
 }
 

@@ -12,7 +12,7 @@ import (
 	"remora/internal/metrics"
 	"remora/internal/workspace"
 	"remora/locales"
-	"remora/runtime/parcel"
+	"remora/runtime/attachments"
 	"remora/store"
 	"remora/tools"
 )
@@ -111,7 +111,7 @@ func (g *Gate) pack(ctx context.Context, env tools.Env, out *Outcome) {
 	files := out.Files
 	out.Files = nil
 	for _, file := range files {
-		order := parcel.Order{Chat: env.Chat, Path: file.Path, AsDocument: file.AsDocument, Limits: env.Limits, Language: env.Settings.Language, Progress: env.Progress}
+		order := attachments.Order{Chat: env.Chat, Path: file.Path, AsDocument: file.AsDocument, Limits: env.Limits, Language: env.Settings.Language, Progress: env.Progress}
 		order.Unsent = env.Run.Terms.Origin == store.FromAPI
 		msg, err := g.Packer.Pack(ctx, env.Workspace, order)
 		switch {

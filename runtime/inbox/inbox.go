@@ -12,7 +12,6 @@ import (
 	"remora/internal/secrets"
 	"remora/locales"
 	"remora/runtime/access"
-	"remora/runtime/intake"
 	"remora/store"
 )
 
@@ -23,7 +22,7 @@ const mostQueued = 200
 type Inbox struct {
 	Store  *store.Store
 	Access *access.Access
-	Intake *intake.Intake
+	Intake *Intake
 	// Secrets takes the values that people send.
 	Secrets *secrets.Vault
 	// Mode is a new chat's.
@@ -131,7 +130,7 @@ func (in *Inbox) settings(tx *store.Tx, msg chat.Incoming) store.Chat {
 }
 
 func (in *Inbox) queue(tx *store.Tx, arrival store.Arrival, waiting []store.Entry[store.Arrival]) {
-	intake.Withhold(tx, &arrival.Message)
+	Withhold(tx, &arrival.Message)
 	msg := arrival.Message
 	conv, settings := msg.At.Conversation(), in.settings(tx, msg)
 	_, asked := store.Forms.Get(tx, conv)
@@ -140,7 +139,7 @@ func (in *Inbox) queue(tx *store.Tx, arrival store.Arrival, waiting []store.Entr
 		tx.Send(msg.At, chat.Outgoing{Text: locales.New("inbox.full").Count(mostQueued).Markdown(settings.Language)})
 	case len(waiting) == 0 && !asked && in.Intake.IsPlain(msg):
 		// Nothing is ahead of it and it needs no preparing, so it saves a commit by skipping intake.
-		if tx.Post(conv, intake.Plain(msg)); in.Begin != nil {
+		if tx.Post(conv, Plain(msg)); in.Begin != nil {
 			in.Begin(tx, conv)
 		}
 	default:

@@ -6,18 +6,18 @@ import (
 	"testing"
 	"time"
 
-	"remora/internal/app/core"
 	"remora/internal/chat"
-	"remora/internal/kit/rig"
 	"remora/locales"
-	"remora/runtime/intake"
+	"remora/runtime/engine"
+	"remora/runtime/inbox"
 	"remora/store"
+	"remora/test/kit/rig"
 )
 
 func TestWhichPressesAct(t *testing.T) {
 	var acted atomic.Int64
-	r := rig.New(t, func(c *core.Engine) {
-		c.Intake.AddAction("count", func(context.Context, *intake.Turn) error {
+	r := rig.New(t, func(c *engine.Engine) {
+		c.Intake.AddAction("count", func(context.Context, *inbox.Turn) error {
 			acted.Add(1)
 			return locales.New("press.used")
 		})

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"remora/internal/chat"
-	"remora/internal/kit/rig"
+	"remora/test/kit/rig"
 )
 
 func TestHintsToStrangersAreRationed(t *testing.T) {

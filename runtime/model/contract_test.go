@@ -9,12 +9,12 @@ import (
 	"testing"
 	"time"
 
-	"remora/internal/kit/modeltest"
 	"remora/internal/transcript"
 	"remora/runtime/model"
 	"remora/runtime/model/compatible"
 	"remora/runtime/model/gemini"
 	"remora/runtime/model/openai"
+	"remora/test/kit/modeltest"
 )
 
 var connect = map[modeltest.API]func(model.Endpoint) model.Provider{

@@ -10,10 +10,10 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"remora/internal/kit/modeltest"
-	"remora/internal/kit/samples"
 	"remora/internal/transcript"
 	"remora/runtime/model"
+	"remora/test/kit/modeltest"
+	"remora/test/kit/samples"
 )
 
 // canned is one reply, and what must be made of it.

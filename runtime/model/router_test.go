@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"remora/internal/chat"
-	"remora/internal/kit/modeltest"
 	"remora/internal/transcript"
 	"remora/runtime/model"
+	"remora/test/kit/modeltest"
 )
 
 func newRouter(server *modeltest.Server, order ...modeltest.API) *model.Router {

@@ -6,11 +6,11 @@ import (
 	"strings"
 	"testing"
 
-	"remora/internal/app/core"
-	"remora/internal/kit/modeltest"
-	"remora/internal/kit/rig"
+	"remora/runtime/engine"
 	"remora/runtime/model"
 	"remora/store"
+	"remora/test/kit/modeltest"
+	"remora/test/kit/rig"
 	_ "remora/tools/core"
 )
 
@@ -33,7 +33,7 @@ func TestAnyCutStopOrSwitchLeavesATranscriptThatEveryProviderAccepts(t *testing.
 	}
 	for seed := range uint64(4) {
 		random, server := rand.New(rand.NewPCG(seed, 6)), modeltest.New(t, script)
-		r := rig.New(t, func(c *core.Engine) {
+		r := rig.New(t, func(c *engine.Engine) {
 			c.Agent.ContextTokens, c.Models.Order = 1500+400*int(seed), nil
 			for _, api := range modeltest.APIs {
 				c.Models.Providers[string(api)] = connect[api](server.Endpoint(api))

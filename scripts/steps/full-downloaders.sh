@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Makes the venv with yt-dlp, gallery-dl and Deno, the JavaScript runtime that YouTube needs.
-# internal/download installs the same packages to update.
+# features/downloads/download installs the same packages to update.
 set -uo pipefail
 . scripts/lib.sh
 

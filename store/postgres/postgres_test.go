@@ -12,9 +12,9 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"remora/internal/chat"
-	"remora/internal/kit/dbtest"
 	"remora/store"
 	"remora/store/storetest"
+	"remora/test/kit/dbtest"
 )
 
 func must(t *testing.T, err error) {

@@ -2,8 +2,8 @@
 package artifacts
 
 import (
-	"remora/internal/artifacts"
 	"remora/tools"
+	"remora/tools/artifacts/storage"
 )
 
 const capability = "artifacts"
@@ -12,4 +12,4 @@ func init() {
 	tools.RegisterCapability(tools.Capability{Name: capability, OptIn: true, Summary: "keep finished files outside the workspace, and fetch them again"})
 }
 
-func kept(env *tools.Env) *artifacts.Store { return tools.Service[*artifacts.Store](env.Services) }
+func kept(env *tools.Env) *storage.Store { return tools.Service[*storage.Store](env.Services) }

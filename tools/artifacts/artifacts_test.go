@@ -6,26 +6,26 @@ import (
 	"testing"
 
 	"remora/approvals"
-	"remora/internal/app/core"
-	"remora/internal/artifacts"
 	"remora/internal/chat"
-	"remora/internal/kit/rig"
 	"remora/internal/profile"
 	"remora/internal/workspace"
+	"remora/runtime/engine"
+	"remora/test/kit/rig"
 	"remora/tools"
 	_ "remora/tools/artifacts"
+	"remora/tools/artifacts/storage"
 )
 
-func start(t *testing.T, s3 artifacts.S3, rules workspace.Rules) *rig.Rig {
-	kept := artifacts.New(t.TempDir(), s3)
-	return rig.New(t, func(c *core.Engine) {
+func start(t *testing.T, s3 storage.S3, rules workspace.Rules) *rig.Rig {
+	kept := storage.New(t.TempDir(), s3)
+	return rig.New(t, func(c *engine.Engine) {
 		c.Profiles.Defined = map[string]profile.Profile{profile.Default: {Tools: []string{"@artifacts"}, FS: rules}}
 		tools.Provide(c.Services, kept)
 	})
 }
 
 func TestTools(t *testing.T) {
-	r := start(t, artifacts.S3{}, workspace.Rules{})
+	r := start(t, storage.S3{}, workspace.Rules{})
 	r.Write("out/menu.txt", "soup")
 	for _, step := range [][3]string{
 		{"list_artifacts", `{}`, "Artifacts: 0"},
@@ -68,7 +68,7 @@ func TestTools(t *testing.T) {
 }
 
 func TestLongListsComeInPages(t *testing.T) {
-	r := start(t, artifacts.S3{}, workspace.Rules{})
+	r := start(t, storage.S3{}, workspace.Rules{})
 	for i := range 101 {
 		r.Tool("save_artifact", fmt.Sprintf(`{"name":"n%d","content":"x"}`, i))
 	}
@@ -79,7 +79,7 @@ func TestLongListsComeInPages(t *testing.T) {
 }
 
 func TestFileRulesHold(t *testing.T) {
-	r := start(t, artifacts.S3{}, workspace.Rules{Deny: []string{"*.key"}})
+	r := start(t, storage.S3{}, workspace.Rules{Deny: []string{"*.key"}})
 	r.Write("door.key", "1234")
 	r.Tool("save_artifact", `{"name":"note","content":"x"}`)
 	r.Model.Script(rig.Calls(rig.Call("save_artifact", `{"path":"door.key"}`), rig.Call("get_artifact", `{"name":"note","path":"new.key"}`)))
@@ -90,7 +90,7 @@ func TestFileRulesHold(t *testing.T) {
 }
 
 func TestAMissingKeyIsAToolError(t *testing.T) {
-	r := start(t, artifacts.S3{Bucket: "b"}, workspace.Rules{})
+	r := start(t, storage.S3{Bucket: "b"}, workspace.Rules{})
 	for name, args := range map[string]string{"save_artifact": `{"name":"a","content":"x"}`, "get_artifact": `{"name":"a"}`, "list_artifacts": `{}`} {
 		if out := r.Tool(name, args); !out.Failed || !strings.Contains(out.Text, "REMORA_S3_SECRET_KEY") {
 			t.Errorf("%s: %s", name, out.Text)

@@ -16,8 +16,8 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"remora/approvals"
-	"remora/internal/artifacts"
 	"remora/tools"
+	"remora/tools/artifacts/storage"
 )
 
 type getInput struct {
@@ -39,7 +39,7 @@ func init() {
 		Description: "Copy one of this chat's artifacts into the workspace. It replaces no file.",
 		Assess: func(_ context.Context, env *tools.Env, in getInput, a *tools.Assessment) (err error) {
 			a.Subjects, err = env.Workspace.Names(in.path())
-			return cmp.Or(artifacts.CheckName(in.Name), env.Workspace.CheckWrite(in.path()), err)
+			return cmp.Or(storage.CheckName(in.Name), env.Workspace.CheckWrite(in.path()), err)
 		},
 		Run: get,
 	})

@@ -8,8 +8,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"remora/internal/artifacts"
 	"remora/tools"
+	"remora/tools/artifacts/storage"
 )
 
 const mostListed = 100
@@ -30,11 +30,11 @@ func init() {
 func list(ctx context.Context, env *tools.Env, in listInput) (tools.Result, error) {
 	all, err := kept(env).List(ctx, env.Chat, in.Prefix)
 	total := len(all)
-	all = slices.DeleteFunc(all, func(a artifacts.Artifact) bool {
+	all = slices.DeleteFunc(all, func(a storage.Artifact) bool {
 		from, ok := visible(env.Workspace, a.Name)
 		return !ok || env.Workspace.Hides() && from.Size != a.Size
 	})
-	slices.SortStableFunc(all, func(a, b artifacts.Artifact) int { return b.Saved.Compare(a.Saved) })
+	slices.SortStableFunc(all, func(a, b storage.Artifact) int { return b.Saved.Compare(a.Saved) })
 	zone, _ := env.Zone()
 	lines := []string{fmt.Sprintf("Artifacts: %d", len(all))}
 	for i, artifact := range all[min(in.Offset, len(all)):] {

@@ -14,9 +14,9 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"remora/approvals"
-	"remora/internal/artifacts"
 	"remora/locales"
 	"remora/tools"
+	"remora/tools/artifacts/storage"
 )
 
 type saveInput struct {
@@ -50,7 +50,7 @@ func assessSave(ctx context.Context, env *tools.Env, in saveInput, a *tools.Asse
 			return err
 		}
 	}
-	if err := artifacts.CheckName(in.name()); err != nil || !in.Overwrite {
+	if err := storage.CheckName(in.name()); err != nil || !in.Overwrite {
 		return err
 	}
 	old, err := taken(ctx, env, in.name())
@@ -67,7 +67,7 @@ func assessSave(ctx context.Context, env *tools.Env, in saveInput, a *tools.Asse
 }
 
 // taken returns the artifact that has a name, if any.
-func taken(ctx context.Context, env *tools.Env, name string) (*artifacts.Artifact, error) {
+func taken(ctx context.Context, env *tools.Env, name string) (*storage.Artifact, error) {
 	similar, err := kept(env).List(ctx, env.Chat, name)
 	if err != nil || len(similar) == 0 || similar[0].Name != name {
 		return nil, err

@@ -11,12 +11,12 @@ import (
 	"syscall"
 
 	"remora/approvals"
-	"remora/internal/chromium"
 	"remora/internal/netguard"
 	"remora/internal/sandbox"
 	"remora/locales"
 	"remora/tools"
-	"remora/tools/internal/outside"
+	"remora/tools/browser/chromium"
+	"remora/tools/outside"
 )
 
 const capability = "browser"

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"remora/approvals"
-	"remora/internal/chromium"
 	"remora/tools"
+	"remora/tools/browser/chromium"
 )
 
 // checkPicture is replaced by each check, and is no part of undo, nor subject to rules on writing.

@@ -17,16 +17,16 @@ import (
 	"time"
 
 	"remora/approvals"
-	"remora/internal/app/core"
-	"remora/internal/chromium"
-	"remora/internal/kit/needs"
-	"remora/internal/kit/rig"
 	"remora/internal/netguard"
 	"remora/internal/sandbox"
 	"remora/internal/workspace"
+	"remora/runtime/engine"
 	"remora/store"
+	"remora/test/kit/needs"
+	"remora/test/kit/rig"
 	"remora/tools"
 	_ "remora/tools/browser"
+	"remora/tools/browser/chromium"
 )
 
 type args = map[string]any
@@ -61,7 +61,7 @@ func start(t *testing.T, kind sandbox.Kind, internet ...*httptest.Server) bot {
 		t.Skip(err)
 	}
 	t.Cleanup(pool.Close)
-	return bot{rig.New(t, func(c *core.Engine) {
+	return bot{rig.New(t, func(c *engine.Engine) {
 		c.Sandbox, c.Gate.Sandbox = pool.Sandbox, pool.Sandbox
 		tools.Provide(c.Services, guard)
 		tools.Provide(c.Services, pool)

@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"remora/approvals"
-	"remora/internal/chromium"
 	"remora/media"
 	"remora/tools"
-	"remora/tools/internal/mediajob"
+	"remora/tools/browser/chromium"
+	"remora/tools/mediajob"
 )
 
 type screenshotInput struct {

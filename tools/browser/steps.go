@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"remora/internal/chromium"
+	"remora/tools/browser/chromium"
 )
 
 // step does, in this order, whichever of its parts are set.

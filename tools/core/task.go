@@ -6,9 +6,9 @@ import (
 	"fmt"
 
 	"remora/approvals"
+	"remora/features/workflows/workflow"
 	"remora/internal/chat"
 	"remora/internal/transcript"
-	"remora/internal/workflow"
 	"remora/locales"
 	"remora/store"
 	"remora/tools"

@@ -10,8 +10,8 @@ import (
 	"fmt"
 	"strings"
 
-	"remora/internal/kernel"
 	"remora/tools"
+	"remora/tools/data/kernel"
 )
 
 // chartScript goes into a notebook's cell whole, so that the notebook runs in any Jupyter.

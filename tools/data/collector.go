@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"remora/internal/database"
+	"remora/tools/data/database"
 )
 
 // collector keeps a result's first rows to show, and streams all of it to an export once they are too many.

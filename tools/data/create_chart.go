@@ -8,9 +8,9 @@ import (
 	"fmt"
 
 	"remora/approvals"
-	"remora/internal/notebook"
 	"remora/locales"
 	"remora/tools"
+	"remora/tools/data/notebook"
 )
 
 // scratchFrame holds a table on its way to a chart.

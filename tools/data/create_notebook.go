@@ -8,9 +8,9 @@ import (
 
 	"remora/approvals"
 	"remora/internal/chat"
-	"remora/internal/kernel"
-	"remora/internal/notebook"
 	"remora/tools"
+	"remora/tools/data/kernel"
+	"remora/tools/data/notebook"
 	"remora/tools/exec"
 )
 

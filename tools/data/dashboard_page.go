@@ -17,10 +17,10 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"remora/internal/chromium"
-	"remora/internal/database"
 	"remora/locales"
 	"remora/tools"
+	"remora/tools/browser/chromium"
+	"remora/tools/data/database"
 )
 
 const (

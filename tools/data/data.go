@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"remora/internal/database"
 	"remora/tools"
+	"remora/tools/data/database"
 )
 
 const capability = "data"

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"remora/approvals"
-	"remora/internal/kernel"
 	"remora/tools"
+	"remora/tools/data/kernel"
 	"remora/tools/exec"
 )
 

@@ -12,8 +12,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"remora/internal/database"
-	"remora/internal/sheets"
+	"remora/tools/data/database"
+	"remora/tools/office/sheets"
 )
 
 // export is a database.Receiver that spools rows on disk, and at close writes them as a file at path.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"remora/internal/kernel"
 	"remora/tools"
+	"remora/tools/data/kernel"
 )
 
 type variableInput struct {

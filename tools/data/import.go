@@ -14,9 +14,9 @@ import (
 	"strings"
 	"unicode"
 
-	"remora/internal/database"
-	"remora/internal/sheets"
 	"remora/tools"
+	"remora/tools/data/database"
+	"remora/tools/office/sheets"
 )
 
 // importsKept is how many of a chat's sheets stay loaded, so that a second query is quick.

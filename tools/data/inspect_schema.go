@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"strings"
 
-	"remora/internal/database"
 	"remora/tools"
+	"remora/tools/data/database"
 )
 
 func init() {

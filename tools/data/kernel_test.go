@@ -10,21 +10,21 @@ import (
 	"testing"
 
 	"remora/approvals"
-	"remora/internal/app/core"
-	"remora/internal/chromium"
-	"remora/internal/kernel"
-	"remora/internal/kit/needs"
-	"remora/internal/kit/rig"
 	"remora/internal/sandbox"
 	"remora/internal/workspace"
+	"remora/runtime/engine"
+	"remora/test/kit/needs"
+	"remora/test/kit/rig"
 	"remora/tools"
+	"remora/tools/browser/chromium"
+	"remora/tools/data/kernel"
 )
 
-func withKernel(t *testing.T, setUp ...func(*core.Engine)) *rig.Rig {
+func withKernel(t *testing.T, setUp ...func(*engine.Engine)) *rig.Rig {
 	if _, err := kernel.Packages(); err != nil {
 		needs.Missing(t, "the analysis environment")
 	}
-	r := rig.New(t, func(c *core.Engine) {
+	r := rig.New(t, func(c *engine.Engine) {
 		for _, set := range setUp {
 			set(c)
 		}
@@ -72,10 +72,10 @@ func TestAnalysis(t *testing.T) {
 func TestAChartRunsNoneOfTheWorkspacesCodeWhereCodeIsNotFree(t *testing.T) {
 	for name, c := range map[string]struct {
 		rules workspace.Rules
-		setUp []func(*core.Engine)
+		setUp []func(*engine.Engine)
 	}{
 		"file rules": {rules: workspace.Rules{Write: []string{"charts/**"}}},
-		"no sandbox": {setUp: []func(*core.Engine){withoutSandbox}},
+		"no sandbox": {setUp: []func(*engine.Engine){withoutSandbox}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := withKernel(t, c.setUp...)
@@ -94,13 +94,13 @@ func TestAChartRunsNoneOfTheWorkspacesCodeWhereCodeIsNotFree(t *testing.T) {
 	}
 }
 
-func withoutSandbox(c *core.Engine) {
+func withoutSandbox(c *engine.Engine) {
 	c.Sandbox = sandbox.New(sandbox.Options{Kind: sandbox.None})
 	c.Gate.Sandbox = c.Sandbox
 }
 
 func TestWithNoSandboxADataFrameIsHighRiskAndStillARead(t *testing.T) {
-	r := rig.New(t, func(c *core.Engine) {
+	r := rig.New(t, func(c *engine.Engine) {
 		withoutSandbox(c)
 		tools.Provide(c.Services, Connections{})
 	})

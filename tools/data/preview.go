@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"remora/internal/database"
 	"remora/tools"
+	"remora/tools/data/database"
 )
 
 type previewInput struct {

@@ -13,11 +13,11 @@ import (
 	"strings"
 	"time"
 
-	"remora/internal/kernel"
-	"remora/internal/notebook"
 	"remora/internal/sandbox"
 	"remora/locales"
 	"remora/tools"
+	"remora/tools/data/kernel"
+	"remora/tools/data/notebook"
 )
 
 const (

@@ -10,9 +10,9 @@ import (
 
 	"remora/approvals"
 	"remora/approvals/sqltext"
-	"remora/internal/database"
 	"remora/locales"
 	"remora/tools"
+	"remora/tools/data/database"
 )
 
 const (

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"remora/internal/chat"
-	"remora/internal/kernel"
-	"remora/internal/notebook"
 	"remora/tools"
+	"remora/tools/data/kernel"
+	"remora/tools/data/notebook"
 )
 
 type pathInput struct {

@@ -10,11 +10,11 @@ import (
 	"strings"
 
 	"remora/approvals/sqltext"
-	"remora/internal/database"
 	"remora/internal/programs"
-	"remora/internal/sheets"
 	"remora/locales"
 	"remora/tools"
+	"remora/tools/data/database"
+	"remora/tools/office/sheets"
 )
 
 // target is the first parameter of every SQL tool.

@@ -8,14 +8,14 @@ import (
 	"testing"
 
 	"remora/approvals"
-	"remora/internal/app/core"
 	"remora/internal/chat"
-	"remora/internal/database"
-	"remora/internal/kit/needs"
-	"remora/internal/kit/rig"
-	"remora/internal/kit/samples"
 	"remora/internal/workspace"
+	"remora/runtime/engine"
+	"remora/test/kit/needs"
+	"remora/test/kit/rig"
+	"remora/test/kit/samples"
 	"remora/tools"
+	"remora/tools/data/database"
 )
 
 type args = map[string]any
@@ -26,7 +26,7 @@ func withShop(t *testing.T) *rig.Rig {
 	if err := os.WriteFile(filepath.Join(dir, "shop.db"), nil, 0o644); err != nil {
 		t.Fatal(err)
 	}
-	return rig.New(t, func(c *core.Engine) {
+	return rig.New(t, func(c *engine.Engine) {
 		source, home := database.SQLite{Sandbox: c.Sandbox, Path: filepath.Join(dir, "shop.db"), Folder: dir}, []string{"test:1"}
 		tools.Provide(c.Services, Connections{"shop": {source, home, true}, "books": {source, home, false}})
 	})

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"remora/internal/chat"
-	"remora/internal/database"
+	"remora/tools/data/database"
 )
 
 const longestCell = 300 // characters

@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"remora/approvals"
-	"remora/internal/kit/needs"
-	"remora/internal/kit/rig"
 	"remora/internal/sandbox"
+	"remora/test/kit/needs"
+	"remora/test/kit/rig"
 )
 
 func TestCode(t *testing.T) {

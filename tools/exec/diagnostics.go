@@ -7,9 +7,9 @@ import (
 	"path"
 	"strings"
 
-	"remora/internal/syntax"
 	"remora/internal/workspace"
 	"remora/tools"
+	"remora/tools/fs/syntax"
 )
 
 const mostChecked = 2000

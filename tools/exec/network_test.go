@@ -15,12 +15,12 @@ import (
 	"testing"
 
 	"remora/approvals"
-	"remora/internal/app/core"
-	"remora/internal/kit/needs"
-	"remora/internal/kit/rig"
 	"remora/internal/netguard"
 	"remora/internal/sandbox"
+	"remora/runtime/engine"
 	"remora/store"
+	"remora/test/kit/needs"
+	"remora/test/kit/rig"
 	"remora/tools"
 	"remora/tools/exec"
 )
@@ -92,7 +92,7 @@ func online(t *testing.T, kind sandbox.Kind, server *httptest.Server, logins ...
 	if err != nil {
 		t.Fatal(err)
 	}
-	return confinedRig(t, sandboxed(sandbox.Options{Kind: kind, Proxy: guard.Proxy()}), func(c *core.Engine) { tools.Provide(c.Services, logins) })
+	return confinedRig(t, sandboxed(sandbox.Options{Kind: kind, Proxy: guard.Proxy()}), func(c *engine.Engine) { tools.Provide(c.Services, logins) })
 }
 
 func TestInstallsWorkAfterOneApproval(t *testing.T) {

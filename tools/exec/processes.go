@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"remora/features/processes/procs"
 	"remora/internal/chat"
-	"remora/internal/procs"
 	"remora/internal/workspace"
 	"remora/tools"
 )

@@ -7,18 +7,18 @@ import (
 	"testing"
 
 	"remora/approvals"
-	"remora/internal/app/core"
+	"remora/features/processes"
+	"remora/features/processes/procs"
 	"remora/internal/chat"
-	"remora/internal/kit/needs"
-	"remora/internal/kit/rig"
-	"remora/internal/procs"
 	"remora/internal/sandbox"
-	"remora/runtime/processes"
+	"remora/runtime/engine"
+	"remora/test/kit/needs"
+	"remora/test/kit/rig"
 	"remora/tools"
 )
 
-func withProcesses(t *testing.T) func(*core.Engine) {
-	return func(c *core.Engine) {
+func withProcesses(t *testing.T) func(*engine.Engine) {
+	return func(c *engine.Engine) {
 		table := procs.NewTable(c.Sandbox)
 		t.Cleanup(table.Close)
 		tools.Provide(c.Services, table)
@@ -64,7 +64,7 @@ func TestAServerLivesAcrossCalls(t *testing.T) {
 }
 
 func TestACrashIsToldWhereItWasStarted(t *testing.T) {
-	r := confinedRig(t, withProcesses(t), func(c *core.Engine) { c.Inbox.Mode = approvals.Yolo })
+	r := confinedRig(t, withProcesses(t), func(c *engine.Engine) { c.Inbox.Mode = approvals.Yolo })
 	topic := chat.Address{Platform: "test", Chat: "1", Thread: "12"}
 	r.Model.Script(rig.Calls(rig.Call("start_process", args{"command": "timeout 60 sh -c 'until [ -e go ]; do sleep .05; done'; echo '*oops*'; exit 3", "name": "job"})), rig.Says("started"))
 	r.Receive(chat.Incoming{At: topic, Text: "start it"})

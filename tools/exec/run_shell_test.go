@@ -6,26 +6,26 @@ import (
 	"testing"
 
 	"remora/approvals"
-	"remora/internal/app/core"
 	"remora/internal/chat"
-	"remora/internal/kit/needs"
-	"remora/internal/kit/rig"
 	"remora/internal/sandbox"
+	"remora/runtime/engine"
+	"remora/test/kit/needs"
+	"remora/test/kit/rig"
 	_ "remora/tools/exec"
 	_ "remora/tools/fs"
 )
 
 type args = map[string]any
 
-func sandboxed(options sandbox.Options) func(*core.Engine) {
-	return func(c *core.Engine) {
+func sandboxed(options sandbox.Options) func(*engine.Engine) {
+	return func(c *engine.Engine) {
 		c.Sandbox = sandbox.New(options)
 		c.Gate.Sandbox = c.Sandbox
 	}
 }
 
 // confinedRig skips the test where there is no sandbox.
-func confinedRig(t *testing.T, setUp ...func(*core.Engine)) *rig.Rig {
+func confinedRig(t *testing.T, setUp ...func(*engine.Engine)) *rig.Rig {
 	r := rig.New(t, setUp...)
 	if passed, err := r.Sandbox.Check(); err != nil || r.Sandbox.Kind() == sandbox.None {
 		t.Skip(passed, err)
@@ -33,7 +33,7 @@ func confinedRig(t *testing.T, setUp ...func(*core.Engine)) *rig.Rig {
 	return r
 }
 
-func asking(c *core.Engine) { c.Inbox.Mode = approvals.Ask }
+func asking(c *engine.Engine) { c.Inbox.Mode = approvals.Ask }
 
 func sh(command string) rig.Step { return rig.Calls(rig.Call("run_shell", args{"command": command})) }
 

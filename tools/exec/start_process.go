@@ -14,8 +14,8 @@ import (
 
 	"remora/approvals"
 	"remora/approvals/shell"
+	"remora/features/processes/procs"
 	"remora/internal/chat"
-	"remora/internal/procs"
 	"remora/internal/sandbox"
 	"remora/locales"
 	"remora/tools"

@@ -7,9 +7,9 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"remora/internal/syntax"
 	"remora/locales"
 	"remora/tools"
+	"remora/tools/fs/syntax"
 )
 
 // editGrant lets one "Allow for this task" cover all the tools that write.

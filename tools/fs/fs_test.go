@@ -14,7 +14,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"remora/internal/kit/rig"
+	"remora/test/kit/rig"
 )
 
 type args = map[string]any

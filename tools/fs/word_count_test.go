@@ -3,7 +3,7 @@ package fs
 import (
 	"testing"
 
-	"remora/internal/kit/rig"
+	"remora/test/kit/rig"
 )
 
 func TestWordCount(t *testing.T) {

@@ -4,12 +4,12 @@ package introspection
 import (
 	"context"
 
+	"remora/features/mcp"
 	"remora/tools"
-	"remora/tools/connected"
 )
 
 func init() {
-	tools.RegisterCapability(tools.Capability{Name: "introspection", Summary: "time, exact sums, facts about this bot and chat, connected apps", Brief: connected.Brief})
+	tools.RegisterCapability(tools.Capability{Name: "introspection", Summary: "time, exact sums, facts about this bot and chat, connected apps", Brief: mcp.Brief})
 }
 
 // fact registers a tool that takes no arguments, changes nothing and answers in JSON.

@@ -9,11 +9,11 @@ import (
 
 	"pgregory.net/rapid"
 
-	"remora/internal/app/core"
 	"remora/internal/chat"
-	"remora/internal/kit/rig"
 	"remora/internal/profile"
-	"remora/runtime/money"
+	"remora/runtime/billing"
+	"remora/runtime/engine"
+	"remora/test/kit/rig"
 	"remora/tools"
 	"remora/tools/introspection"
 )
@@ -44,9 +44,9 @@ func TestSumsAreExact(t *testing.T) {
 
 func TestARunLearnsItsSurroundings(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := rig.New(t, func(c *core.Engine) {
+		r := rig.New(t, func(c *engine.Engine) {
 			c.Profiles.Defined = map[string]profile.Profile{"other": {Description: "Another", Instructions: "private words"}}
-			c.Billing.Caps.Run = money.Cap{Dollars: 2}
+			c.Billing.Caps.Run = billing.Cap{Dollars: 2}
 			tools.Provide(c.Services, &introspection.Runner{Version: "v9", BudgetLeft: c.Billing.Left, Topology: func(context.Context) (introspection.Topology, error) {
 				return introspection.Topology{Store: "bbolt"}, nil
 			}})

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"testing"
 
-	"remora/internal/kit/needs"
-	"remora/internal/kit/rig"
 	"remora/runtime/gate"
+	"remora/test/kit/needs"
+	"remora/test/kit/rig"
 )
 
 type args = map[string]any

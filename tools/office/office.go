@@ -12,10 +12,10 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"remora/internal/ooxml"
 	"remora/internal/workspace"
 	"remora/tools"
 	"remora/tools/office/internal/rich"
+	"remora/tools/office/ooxml"
 )
 
 const capability = "office"

@@ -16,12 +16,12 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"remora/internal/ooxml"
 	"remora/internal/sandbox"
 	"remora/locales"
 	"remora/media"
 	"remora/tools"
-	"remora/tools/internal/mediajob"
+	"remora/tools/mediajob"
+	"remora/tools/office/ooxml"
 )
 
 type pdfInput struct {

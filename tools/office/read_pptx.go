@@ -3,9 +3,9 @@ package office
 import (
 	"context"
 
-	"remora/internal/ooxml"
 	"remora/tools"
 	"remora/tools/office/internal/pptx"
+	"remora/tools/office/ooxml"
 )
 
 func init() {

@@ -5,10 +5,10 @@ import (
 	"strings"
 	"testing"
 
-	"remora/internal/kit/needs"
-	"remora/internal/kit/rig"
-	"remora/internal/kit/samples"
-	"remora/internal/ooxml"
+	"remora/test/kit/needs"
+	"remora/test/kit/rig"
+	"remora/test/kit/samples"
+	"remora/tools/office/ooxml"
 )
 
 func TestPublicSamples(t *testing.T) {

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"remora/internal/sheets"
 	"remora/tools"
 	"remora/tools/office/internal/rich"
+	"remora/tools/office/sheets"
 )
 
 type readXlsxInput struct {

@@ -9,12 +9,12 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"remora/internal/kit/fuzzkit"
-	"remora/internal/ooxml"
+	"remora/test/kit/fuzzkit"
 	"remora/tools/office/internal/docx"
 	"remora/tools/office/internal/pptx"
 	"remora/tools/office/internal/report"
 	"remora/tools/office/internal/rich"
+	"remora/tools/office/ooxml"
 )
 
 func writeWords(format string, blocks []rich.Block) ([]byte, error) {

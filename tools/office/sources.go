@@ -14,7 +14,7 @@ import (
 	"sync"
 
 	"remora/tools"
-	"remora/tools/internal/mediajob"
+	"remora/tools/mediajob"
 	"remora/tools/office/internal/report"
 	"remora/tools/office/internal/rich"
 )

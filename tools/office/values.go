@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 	"strings"
 
-	"remora/internal/sheets"
 	"remora/tools/office/internal/rich"
+	"remora/tools/office/sheets"
 )
 
 // grid is rows of JSON strings, numbers, truth values and nulls.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"remora/internal/kit/rig"
-	"remora/internal/kit/samples"
+	"remora/test/kit/rig"
+	"remora/test/kit/samples"
 )
 
 // crowded is a deck with too much on each slide.

@@ -11,10 +11,10 @@ import (
 	"strings"
 
 	"remora/approvals"
-	"remora/internal/sheets"
 	"remora/tools"
 	"remora/tools/office/internal/formula"
 	"remora/tools/office/internal/rich"
+	"remora/tools/office/sheets"
 )
 
 type xlsxInput struct {

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"remora/internal/sheets"
 	"remora/tools/office/internal/formula"
 	"remora/tools/office/internal/rich"
+	"remora/tools/office/sheets"
 )
 
 // draft is a sheet whose formulas are yet to be computed. Its rows include the header and the totals.

@@ -5,20 +5,20 @@ import (
 	"strings"
 	"testing"
 
-	"remora/internal/app/core"
-	"remora/internal/chromium"
-	"remora/internal/kit/needs"
-	"remora/internal/kit/rig"
 	"remora/internal/netguard"
+	"remora/runtime/engine"
+	"remora/test/kit/needs"
+	"remora/test/kit/rig"
 	"remora/tools"
 	_ "remora/tools/browser"
+	"remora/tools/browser/chromium"
 )
 
 func TestInABrowser(t *testing.T) {
 	needs.Programs(t, "chromium")
 	guard, _ := netguard.New(nil)
 	pool := &chromium.Pool{}
-	r := rig.New(t, func(c *core.Engine) {
+	r := rig.New(t, func(c *engine.Engine) {
 		pool.Sandbox = c.Sandbox
 		tools.Provide(c.Services, guard)
 		tools.Provide(c.Services, pool)

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"remora/internal/kit/rig"
+	"remora/test/kit/rig"
 	_ "remora/tools/site"
 )
 

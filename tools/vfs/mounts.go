@@ -11,7 +11,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"remora/internal/pool"
+	"remora/features/pools"
 	"remora/internal/workspace"
 	"remora/tools"
 )
@@ -89,7 +89,7 @@ func (m *mounts) close() {
 // names lists where the folders appear.
 func (m *mounts) names() []string {
 	names := []string{home}
-	for _, seat := range pool.Seats(m.env) {
+	for _, seat := range pools.Seats(m.env) {
 		names = append(names, path.Join(poolsDir, seat.Name))
 	}
 	return names
@@ -99,7 +99,7 @@ func (m *mounts) locate(name string) (p place, err error) {
 	name, p.ws = path.Clean(name), m.env.Workspace
 	if rest, ok := strings.CutPrefix(name, poolsDir+"/"); ok {
 		first, rest, _ := strings.Cut(rest, "/")
-		seat, err := pool.Find(m.env, first)
+		seat, err := pools.Find(m.env, first)
 		if err != nil {
 			return p, err
 		}

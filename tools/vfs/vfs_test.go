@@ -7,18 +7,18 @@ import (
 	"testing"
 
 	"remora/approvals"
-	"remora/internal/app/core"
-	"remora/internal/kit/rig"
-	"remora/internal/pool"
+	"remora/features/pools"
+	"remora/runtime/engine"
 	"remora/store"
+	"remora/test/kit/rig"
 	"remora/tools"
 	_ "remora/tools/vfs"
 )
 
 func newRig(t *testing.T) *rig.Rig {
 	data := t.TempDir()
-	r := rig.New(t, func(c *core.Engine) {
-		tools.Provide(c.Services, &pool.Set{Store: c.Store, Data: data, Pools: map[string]pool.Pool{"team": {Leads: []string{"default"}}}})
+	r := rig.New(t, func(c *engine.Engine) {
+		tools.Provide(c.Services, &pools.Set{Store: c.Store, Data: data, Pools: map[string]pools.Pool{"team": {Leads: []string{"default"}}}})
 	})
 	r.Write("a.txt", "one two\nThree\nlast")
 	r.Write("d/b c.txt", "two\n")

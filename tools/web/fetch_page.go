@@ -16,7 +16,7 @@ import (
 	"remora/internal/sandbox"
 	"remora/locales"
 	"remora/tools"
-	"remora/tools/internal/outside"
+	"remora/tools/outside"
 )
 
 // partSize keeps a part under the gate's budget in any script.

@@ -18,7 +18,7 @@ import (
 	"remora/internal/chat"
 	"remora/locales"
 	"remora/tools"
-	"remora/tools/internal/outside"
+	"remora/tools/outside"
 )
 
 const mostRedirects = 10

@@ -13,11 +13,11 @@ import (
 
 	"golang.org/x/text/encoding/htmlindex"
 
-	"remora/internal/app/core"
-	"remora/internal/kit/needs"
-	"remora/internal/kit/rig"
-	"remora/internal/kit/samples"
 	"remora/internal/netguard"
+	"remora/runtime/engine"
+	"remora/test/kit/needs"
+	"remora/test/kit/rig"
+	"remora/test/kit/samples"
 	"remora/tools"
 )
 
@@ -39,7 +39,7 @@ func newSite(t *testing.T, settings func(url string) Settings) site {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return site{rig.New(t, func(c *core.Engine) {
+	return site{rig.New(t, func(c *engine.Engine) {
 		tools.Provide(c.Services, guard)
 		if tools.Provide(c.Services, Settings{}); settings != nil {
 			tools.Provide(c.Services, settings(server.URL))

@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 
 	"remora/internal/chat"
-	"remora/internal/kit/fuzzkit"
+	"remora/test/kit/fuzzkit"
 )
 
 func FuzzSplitKeepsAllTextWithinTheLimits(f *testing.F) {

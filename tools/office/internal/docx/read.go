@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"remora/internal/ooxml"
 	"remora/tools/office/internal/rich"
+	"remora/tools/office/ooxml"
 )
 
 type reader struct {

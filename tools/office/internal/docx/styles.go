@@ -3,8 +3,8 @@ package docx
 import (
 	"fmt"
 
-	"remora/internal/ooxml"
 	"remora/tools/office/internal/rich"
+	"remora/tools/office/ooxml"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"remora/internal/ooxml"
 	"remora/tools/office/internal/rich"
+	"remora/tools/office/ooxml"
 )
 
 const (

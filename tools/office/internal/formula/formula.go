@@ -8,7 +8,7 @@ import (
 	"math"
 	"strings"
 
-	"remora/internal/sheets"
+	"remora/tools/office/sheets"
 )
 
 // Sheet is a grid of cells, from A1.

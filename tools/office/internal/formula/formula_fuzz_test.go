@@ -5,7 +5,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"remora/internal/sheets"
+	"remora/tools/office/sheets"
 )
 
 func FuzzFormulas(f *testing.F) {

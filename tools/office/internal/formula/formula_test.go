@@ -6,7 +6,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"remora/internal/sheets"
+	"remora/tools/office/sheets"
 )
 
 func compute(t *testing.T, formula string) (sheets.Cell, []string, error) {

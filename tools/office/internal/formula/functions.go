@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"remora/internal/sheets"
+	"remora/tools/office/sheets"
 )
 
 var cannot = value{fault: unknown}

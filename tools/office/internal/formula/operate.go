@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strings"
 
-	"remora/internal/sheets"
+	"remora/tools/office/sheets"
 )
 
 func (v value) isNumeric() bool { return v.Kind == sheets.Number || v.Kind == sheets.Date }

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"remora/internal/sheets"
+	"remora/tools/office/sheets"
 )
 
 var (

@@ -7,8 +7,8 @@ import (
 	"math"
 	"slices"
 
-	"remora/internal/ooxml"
-	"remora/internal/sheets"
+	"remora/tools/office/ooxml"
+	"remora/tools/office/sheets"
 )
 
 // Chart is drawn by PowerPoint itself, from a sheet that people can edit.

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"remora/internal/ooxml"
 	"remora/tools/office/internal/rich"
+	"remora/tools/office/ooxml"
 )
 
 // mostRead bounds the bytes of text taken from a deck, and mostParts the parts parsed for it.

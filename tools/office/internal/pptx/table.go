@@ -4,8 +4,8 @@ import (
 	"errors"
 	"slices"
 
-	"remora/internal/ooxml"
 	"remora/tools/office/internal/rich"
+	"remora/tools/office/ooxml"
 )
 
 const cellPadding = 7

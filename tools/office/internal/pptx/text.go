@@ -8,8 +8,8 @@ import (
 
 	"github.com/rivo/uniseg"
 
-	"remora/internal/ooxml"
 	"remora/tools/office/internal/rich"
+	"remora/tools/office/ooxml"
 )
 
 const (

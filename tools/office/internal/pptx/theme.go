@@ -3,7 +3,7 @@ package pptx
 import (
 	"fmt"
 
-	"remora/internal/ooxml"
+	"remora/tools/office/ooxml"
 )
 
 // palette is a theme's colours. Slides name them only by role, so PowerPoint's own themes restyle a deck.

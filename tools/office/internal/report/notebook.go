@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/net/html"
 
-	"remora/internal/notebook"
+	"remora/tools/data/notebook"
 	"remora/tools/office/internal/rich"
 )
 

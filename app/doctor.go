@@ -1,0 +1,182 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"remora/app/config"
+	"remora/internal/disk"
+	"remora/internal/doctor"
+	"remora/internal/programs"
+	"remora/store/boltdb"
+)
+
+const checkTimeout = 45 * time.Second
+
+// verdict is the first word of a finding. Only a fault fails the command.
+type verdict string
+
+const (
+	fine    verdict = "ok"
+	lacking verdict = "note"
+	fault   verdict = "FAULT"
+)
+
+type finding struct {
+	verdict    verdict
+	name, text string
+}
+
+func (f finding) print() {
+	text := strings.ReplaceAll(config.Masker().Replace(f.text), "\n", "\n       ")
+	fmt.Printf("%-6s %s: %s\n", f.verdict, f.name, text)
+}
+
+func (f finding) failed() bool { return f.verdict == fault }
+
+func runDoctor(ctx context.Context, args []string, options Options) error {
+	if _, err := parse(flag.NewFlagSet("doctor", flag.ContinueOnError), args); err != nil {
+		return err
+	}
+	var own []doctor.Check
+	for _, name := range slices.Sorted(maps.Keys(options.Checks)) {
+		own = append(own, doctor.Check{Name: name, Run: options.Checks[name]})
+	}
+	findings := slices.Concat(examine(ctx, ""), runChecks(ctx, own), examinePrograms())
+	for _, f := range findings {
+		f.print()
+	}
+	if slices.ContainsFunc(findings, finding.failed) {
+		fmt.Println("\nMend each FAULT and run `remora doctor` again. `remora setup` replaces tokens and keys.")
+		return errReported
+	}
+	fmt.Println("\nNo faults.")
+	return nil
+}
+
+// examine builds the bot as serve would, and runs the checks whose name holds subject.
+func examine(ctx context.Context, subject string) []finding {
+	a, err := offline(ctx, ".")
+	if err != nil {
+		return []finding{{fault, "Settings", err.Error()}}
+	}
+	defer a.Close()
+	a.addCheck("Data folder", func(ctx context.Context) (string, error) {
+		found, err := checkData(a.Config.Data)
+		if err != nil {
+			return "", err
+		}
+		// A large database may take longer than a service is given.
+		return found, checkRecords(context.WithoutCancel(ctx), a.Config)
+	})
+	a.addCheck("Disk", func(context.Context) (string, error) { return checkDisk(a.Config.Data) })
+	var findings []finding
+	for _, wire := range platforms {
+		if err := wire(a); err != nil {
+			findings = append(findings, finding{fault, "Settings", err.Error()})
+		}
+	}
+	checks := slices.DeleteFunc(a.Checks, func(c doctor.Check) bool { return !strings.Contains(strings.ToLower(c.Name), subject) })
+	return append(findings, runChecks(ctx, checks)...)
+}
+
+// runChecks runs them side by side, since a blocked network makes each wait.
+func runChecks(ctx context.Context, checks []doctor.Check) []finding {
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	defer cancel()
+	findings := make([]finding, len(checks))
+	var wg sync.WaitGroup
+	for i, c := range checks {
+		wg.Go(func() {
+			found, err := c.Run(ctx)
+			if findings[i] = (finding{fine, c.Name, found}); err != nil {
+				findings[i] = finding{fault, c.Name, err.Error()}
+			}
+			if _, ok := errors.AsType[doctor.Note](err); ok {
+				findings[i].verdict = lacking
+			}
+		})
+	}
+	wg.Wait()
+	return findings
+}
+
+func checkData(folder string) (string, error) {
+	existing := folder
+	for _, err := os.Stat(existing); errors.Is(err, fs.ErrNotExist); _, err = os.Stat(existing) {
+		existing = filepath.Dir(existing)
+	}
+	probe, err := os.MkdirTemp(existing, ".doctor")
+	if disk.IsFull(err) {
+		return "", fmt.Errorf("cannot write in %s, since its disk is full", existing)
+	} else if err != nil {
+		return "", fmt.Errorf("cannot write in %s (%w); set REMORA_DATA to a folder that this user owns", existing, errors.Unwrap(err))
+	}
+	if err := os.Remove(probe); err != nil {
+		return "", err
+	}
+	path := filepath.Join(folder, databaseName)
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		return folder + ", not used yet", nil
+	}
+	db, err := boltdb.Open(path)
+	if errors.Is(err, boltdb.ErrInUse) {
+		return folder + ", in use by a running bot", nil
+	} else if err != nil {
+		return "", err
+	}
+	return folder, db.Close()
+}
+
+func examinePrograms() []finding {
+	neededBy := map[string][]string{}
+	for _, tool := range catalog().Tools() {
+		for _, program := range tool.Programs {
+			neededBy[program] = append(neededBy[program], tool.Name)
+		}
+	}
+	var present []string
+	var findings []finding
+	add := func(need programs.Need, found bool) {
+		if found {
+			present = append(present, need.Name)
+		} else {
+			findings = append(findings, missingProgram(need, neededBy[need.Name]))
+		}
+		delete(neededBy, need.Name)
+	}
+	for _, need := range programs.Needs() {
+		add(need, need.Present())
+	}
+	for _, name := range slices.Sorted(maps.Keys(neededBy)) {
+		_, err := programs.Find(name)
+		add(programs.Need{Name: name, Command: programs.InstallCommand(name)}, err == nil)
+	}
+	if len(present) > 0 {
+		findings = slices.Insert(findings, 0, finding{fine, "Programs", strings.Join(slices.Compact(present), ", ")})
+	}
+	return findings
+}
+
+// missingProgram is a fault only if a minimal installation would have the tools that it disables.
+func missingProgram(need programs.Need, disabled []string) finding {
+	f := finding{lacking, need.Name, "not installed"}
+	if len(disabled) > 0 {
+		f.text += ", which disables " + strings.Join(disabled, ", ")
+		if need.Minimal {
+			f.verdict = fault
+		}
+	}
+	f.text += "\nTo add it: " + need.Command
+	return f
+}

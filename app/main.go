@@ -1,0 +1,110 @@
+// Package app is Remora's command line, and the only place that knows the
+// concrete platforms, providers and tools.
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+
+	"remora/app/config"
+	"remora/store"
+)
+
+// Options let another binary change what the bot stands on.
+type Options struct {
+	// WrapBackend, if set, stands between the store and its database.
+	WrapBackend func(store.Backend) store.Backend
+	// Name is the binary's; empty means "remora".
+	Name string
+	// OpenBackend, if set, opens the database in place of the file in the data folder.
+	OpenBackend func(context.Context, *config.Config) (store.Backend, error)
+	// Prepare, if set, is called by serve between the features and the platforms. It may
+	// replace Core.Dispatch and App.Alone, and clear Core.Receives.
+	Prepare func(*App) error
+	// Commands are added to the usual ones, replacing any of the same name.
+	Commands []Command
+	// Checks are further lines of doctor, by name. An error says how to mend the fault.
+	Checks map[string]func(context.Context) (found string, err error)
+}
+
+// Command is a subcommand.
+type Command struct {
+	Name, Usage, Does string
+	Run               func(ctx context.Context, args []string, options Options) error
+}
+
+func (o Options) commands() []Command {
+	all := slices.Clone(commands)
+	for _, c := range o.Commands {
+		all = slices.DeleteFunc(all, func(usual Command) bool { return usual.Name == c.Name })
+		all = append(all, c)
+	}
+	return all
+}
+
+// errReported is a failure that has already been printed.
+var errReported = errors.New("reported")
+
+// Main runs a command line and returns its exit status.
+func Main(args []string, options Options) int {
+	name, commands := cmp.Or(options.Name, "remora"), options.commands()
+	if len(args) == 0 || slices.Contains([]string{"help", "-h", "--help"}, args[0]) {
+		usage(os.Stdout, name, commands)
+		return 0
+	}
+	i := slices.IndexFunc(commands, func(c Command) bool { return c.Name == args[0] })
+	if i < 0 {
+		fmt.Fprintf(os.Stderr, "%s: unknown command %q\n\n", name, args[0])
+		usage(os.Stderr, name, commands)
+		return 2
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// A second signal ends the process at once.
+	context.AfterFunc(ctx, stop)
+	switch err := commands[i].Run(ctx, args[1:], options); {
+	case err == nil, errors.Is(err, flag.ErrHelp):
+		return 0
+	case !errors.Is(err, errReported):
+		fmt.Fprintln(os.Stderr, name+":", config.Masker().Replace(err.Error()))
+	}
+	return 1
+}
+
+func usage(w io.Writer, name string, commands []Command) {
+	fmt.Fprint(w, "Remora is an agent that you message on Telegram, on Slack or in a browser.\n\nUsage:\n")
+	for _, c := range commands {
+		fmt.Fprintf(w, "  %s %s %s\n      %s\n", name, c.Name, c.Usage, c.Does)
+	}
+}
+
+// parse reads flags wherever they stand, and returns exactly want other arguments.
+func parse(flags *flag.FlagSet, args []string, want ...string) ([]string, error) {
+	var rest []string
+	for {
+		if err := flags.Parse(args); errors.Is(err, flag.ErrHelp) {
+			return nil, err
+		} else if err != nil {
+			return nil, errReported
+		}
+		if flags.NArg() == 0 {
+			break
+		}
+		rest, args = append(rest, flags.Arg(0)), flags.Args()[1:]
+	}
+	switch {
+	case len(rest) < len(want):
+		return nil, fmt.Errorf("%s needs %s", flags.Name(), want[len(rest)])
+	case len(rest) > len(want):
+		return nil, fmt.Errorf("%s does not take %q", flags.Name(), rest[len(want)])
+	}
+	return rest, nil
+}

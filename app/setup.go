@@ -1,0 +1,198 @@
+package app
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"golang.org/x/term"
+
+	"remora/app/config"
+)
+
+// topic is settings that are asked for and checked together. Skipping the first skips them all.
+type topic struct {
+	// subject picks its checks by name. Of the topics that share one, one is enough.
+	subject, hint string
+	questions     []question
+}
+
+type question struct {
+	variable, prompt string
+	secret           bool
+}
+
+var topics = []topic{
+	{"telegram", "Telegram: send /newbot to https://t.me/BotFather", []question{{"TELEGRAM_BOT_TOKEN", "Bot token", true}}},
+	{"slack", "Slack: make an app with Socket Mode at https://api.slack.com/apps (see docs/slack.md)", []question{
+		{"SLACK_BOT_TOKEN", "Bot token, xoxb-…", true}, {"SLACK_APP_TOKEN", "App token, xapp-…", true},
+	}},
+	{"model", "Model: Gemini, https://aistudio.google.com/apikey", []question{{"GEMINI_API_KEY", "API key", true}}},
+	{"model", "Model: OpenAI, https://platform.openai.com/api-keys", []question{{"OPENAI_API_KEY", "API key", true}}},
+	{"model", "Model: a compatible server, such as Ollama, OpenRouter or DeepSeek", []question{
+		{"COMPATIBLE_BASE_URL", "Address, ending in /v1", false}, {"COMPATIBLE_API_KEY", "API key, if it needs one", true},
+		{"REMORA_MODEL", "Model's name", false},
+	}},
+}
+
+var errRefused = errors.New("the check failed")
+
+func setup(ctx context.Context, args []string, _ Options) error {
+	if _, err := parse(flag.NewFlagSet("setup", flag.ContinueOnError), args); err != nil {
+		return err
+	}
+	in := interview{lines: bufio.NewReader(os.Stdin), terminal: term.IsTerminal(int(os.Stdin.Fd())), exported: os.Environ()}
+	if _, err := config.Load(); err != nil {
+		return err
+	}
+	fmt.Println("Each answer is checked, then saved in .env. Enter skips a question; tokens and keys are not shown.")
+	settled, refused := map[string]bool{}, false
+	for _, t := range topics {
+		if settled[t.subject] {
+			continue
+		}
+		saved, err := in.settle(ctx, t)
+		if errors.Is(err, errRefused) {
+			refused = true
+		} else if err != nil {
+			return err
+		}
+		settled[t.subject] = saved
+	}
+	if refused {
+		return errors.New("what failed its check was not saved")
+	}
+	fmt.Println("\nStart the bot with `make run` or `remora serve`.")
+	return nil
+}
+
+type interview struct {
+	lines    *bufio.Reader
+	terminal bool
+	// exported is the environment before .env was read.
+	exported []string
+}
+
+// settle asks until the answers pass or are skipped. A pipe gets no second
+// try, since its later lines answer later questions.
+func (in interview) settle(ctx context.Context, t topic) (saved bool, err error) {
+	fmt.Printf("\n%s\n", t.hint)
+	for {
+		answers, err := in.answers(ctx, t)
+		if err != nil || len(answers) == 0 {
+			return false, err
+		}
+		if passes(ctx, t, answers) {
+			return true, in.save(answers)
+		} else if !in.terminal {
+			return false, errRefused
+		}
+		anyway, err := in.read(ctx, "Save it anyway? [y/N]", false)
+		if err != nil {
+			return false, err
+		} else if strings.HasPrefix(strings.ToLower(anyway), "y") {
+			return true, in.save(answers)
+		}
+	}
+}
+
+func (in interview) answers(ctx context.Context, t topic) (map[string]string, error) {
+	answers := map[string]string{}
+	for i, q := range t.questions {
+		prompt, set := q.prompt, config.Get(q.variable) != ""
+		if set {
+			prompt += " (Enter keeps the present one)"
+		}
+		answer, err := in.read(ctx, prompt+":", q.secret)
+		if err != nil || i == 0 && answer == "" && !set {
+			return nil, err
+		}
+		// People paste whole lines from other .env files.
+		if answer = strings.Trim(strings.TrimPrefix(answer, q.variable+"="), `"'`); answer == "" {
+			continue
+		}
+		if q.variable == "REMORA_MODEL" {
+			answer = "compatible/" + strings.TrimPrefix(answer, "compatible/")
+		}
+		answers[q.variable] = answer
+	}
+	return answers, nil
+}
+
+// passes checks answers with the other topics switched off, so that a fault can only be theirs.
+func passes(ctx context.Context, t topic, answers map[string]string) bool {
+	trial := maps.Clone(answers)
+	for _, other := range topics {
+		for _, q := range other.questions {
+			if !slices.Contains(t.questions, q) {
+				// A space reads as unset, yet keeps .env from filling it in.
+				trial[q.variable] = " "
+			}
+		}
+	}
+	for name, value := range trial {
+		defer os.Setenv(name, os.Getenv(name))
+		if err := os.Setenv(name, value); err != nil {
+			finding{fault, name, "holds a character that no setting can"}.print()
+			return false
+		}
+	}
+	findings := examine(ctx, t.subject)
+	for _, f := range findings {
+		f.print()
+	}
+	return !slices.ContainsFunc(findings, finding.failed)
+}
+
+func (in interview) save(answers map[string]string) error {
+	if err := config.Save(answers); err != nil {
+		return err
+	}
+	fmt.Println("Saved in .env.")
+	for _, pair := range in.exported {
+		if name, value, _ := strings.Cut(pair, "="); answers[name] != "" && value != "" && value != answers[name] {
+			fmt.Printf("%s is also set in your shell, which wins over .env: unset it there.\n", name)
+		}
+	}
+	return nil
+}
+
+// read returns a line. The end of input answers every question with nothing.
+func (in interview) read(ctx context.Context, prompt string, secret bool) (string, error) {
+	fd := int(os.Stdin.Fd())
+	if state, err := term.GetState(fd); err == nil {
+		// Ctrl-C must not leave the terminal without echo.
+		defer func() { _ = term.Restore(fd, state) }()
+	}
+	fmt.Printf("  %s ", prompt)
+	if secret || !in.terminal {
+		defer fmt.Println()
+	}
+	var line []byte
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		if secret && in.terminal {
+			line, err = term.ReadPassword(fd)
+		} else {
+			line, err = in.lines.ReadBytes('\n')
+		}
+		done <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return "", errReported
+	case err := <-done:
+		if errors.Is(err, io.EOF) {
+			err = nil
+		}
+		return strings.TrimSpace(string(line)), err
+	}
+}

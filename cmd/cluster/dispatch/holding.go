@@ -1,0 +1,183 @@
+package dispatch
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"remora/features/processes/procs"
+	"remora/internal/chat"
+	"remora/locales"
+	"remora/store"
+)
+
+const (
+	// checkEvery is how often a holder must answer for an idle chat.
+	checkEvery  = 8 * time.Second
+	reviewEvery = 10 * time.Second
+	// logsKept is how long a process that has ended still ties its chat to the worker with its output.
+	logsKept = 15 * time.Minute
+	// After an outage of Temporal the workers come back one by one, so silence proves nothing for this long.
+	outageShadow = 15 * time.Second
+)
+
+// holdings are the chats whose kernels and processes this worker may hold.
+type holdings struct {
+	mu sync.Mutex
+	// users counts the running calls that may start something.
+	users map[chat.ID]int
+}
+
+func (h *holdings) use(id chat.ID, change int) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.users[id] += change
+}
+
+func (h *holdings) used(id chat.ID) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.users[id] > 0
+}
+
+func (h *holdings) drop(id chat.ID) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.users[id] == 0 {
+		delete(h.users, id)
+	}
+}
+
+func (h *holdings) chats() []chat.ID {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return slices.Collect(maps.Keys(h.users))
+}
+
+func (n *Node) held(ctx context.Context, id chat.ID) (held WorkerLease, err error) {
+	err = n.Store.View(ctx, id, func(tx *store.Tx) error {
+		held = Lease.Get(tx)
+		return nil
+	})
+	return held, err
+}
+
+// claim makes this worker the chat's holder unless it has one, and returns the record.
+func (n *Node) claim(ctx context.Context, id chat.ID, name chat.ConversationID) (held WorkerLease, err error) {
+	err = n.Store.Update(ctx, id, func(tx *store.Tx) error {
+		if held = Lease.Get(tx); held.Worker == "" {
+			conv, _ := store.Conversations.Get(tx, name)
+			held = WorkerLease{Worker: n.name, At: conv.At}
+			Lease.Put(tx, held)
+			tx.Wake(KindLease, "", time.Now().Add(checkEvery))
+		}
+		return nil
+	})
+	return held, err
+}
+
+func (n *Node) letGo(id chat.ID) {
+	n.holdings.use(id, -1)
+	n.review(id)
+}
+
+// review brings a chat's record in line with what runs here. If the record is no longer
+// this worker's, the chat has been told of a loss, so what still runs is ended.
+func (n *Node) review(id chat.ID) {
+	ctx, cancel := context.WithTimeout(n.working, takeover)
+	defer cancel()
+	var ours, keeps bool
+	err := n.Store.Update(ctx, id, func(tx *store.Tx) error {
+		held, inUse := Lease.Get(tx), n.holdings.used(id)
+		if ours = held.Worker == n.name; !ours {
+			keeps = inUse
+			return nil
+		}
+		held.Kernel, held.Processes = n.Kernels.Running(id), nil
+		keeps = inUse || held.Kernel
+		for _, p := range n.Processes.List(id) {
+			info := p.Info()
+			if info.Status == procs.Running {
+				held.Processes = append(held.Processes, info.Name)
+			}
+			keeps = keeps || time.Since(info.Started) < time.Duration(info.Uptime)*time.Second+logsKept
+		}
+		if !keeps {
+			held = WorkerLease{}
+		}
+		Lease.Put(tx, held)
+		return nil
+	})
+	if err != nil || keeps {
+		return
+	}
+	n.holdings.drop(id)
+	if !ours {
+		// A process's own goroutine may be the caller.
+		go func() {
+			n.Processes.Forget(id)
+			n.Kernels.Stop(id)
+		}()
+	}
+}
+
+// tendHoldings notices kernels that end by themselves. At shutdown it reports what is about to be lost.
+func (n *Node) tendHoldings(ctx context.Context) error {
+	for pause(ctx, reviewEvery) {
+		for _, id := range n.holdings.chats() {
+			n.review(id)
+		}
+	}
+	for _, id := range n.holdings.chats() {
+		if err := n.reportLoss(n.working, id, n.name); err != nil {
+			n.Log.Warn("a chat was not told that its processes end", "chat", id, "error", err)
+		}
+	}
+	return nil
+}
+
+// giveUp deals with a holder that did not answer.
+func (n *Node) giveUp(ctx context.Context, id chat.ID, worker string) error {
+	if worker == n.name || time.Since(time.Unix(0, n.lastOutage.Load())) < outageShadow {
+		return nil
+	}
+	return n.reportLoss(ctx, id, worker)
+}
+
+func (n *Node) reportLoss(ctx context.Context, id chat.ID, worker string) error {
+	return n.Store.Update(ctx, id, func(tx *store.Tx) error {
+		held := Lease.Get(tx)
+		if held.Worker != worker {
+			return nil
+		}
+		Lease.Put(tx, WorkerLease{})
+		var notices []locales.Text
+		for _, name := range held.Processes {
+			notices = append(notices, locales.New("cluster.process_lost").Code("Name", name))
+		}
+		if held.Kernel {
+			notices = append(notices, locales.New("cluster.kernel_lost"))
+		}
+		for _, notice := range notices {
+			if held.At.Platform != "" {
+				tx.Send(held.At, chat.Outgoing{Text: notice.Markdown(store.Settings.Get(tx).Language)})
+			}
+		}
+		return nil
+	})
+}
+
+// checkHolding is the handler of store.KindHolding. That it is called at all is the
+// check, since its work is placed on the holder.
+func (n *Node) checkHolding(ctx context.Context, work store.Work, _ <-chan struct{}) (next time.Time, err error) {
+	err = n.Store.Update(ctx, work.Chat, func(tx *store.Tx) error {
+		if Lease.Get(tx).Worker != "" {
+			next = time.Now().Add(checkEvery)
+		}
+		tx.SetDue(work.Kind, work.Key, next)
+		return nil
+	})
+	return next, err
+}

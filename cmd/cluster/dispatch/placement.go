@@ -1,0 +1,96 @@
+package dispatch
+
+import (
+	"context"
+
+	"remora/features/schedules"
+	"remora/internal/chat"
+	"remora/store"
+	"remora/tools"
+)
+
+// placement decides, step by step, whether one call of a handler belongs on this worker.
+type placement struct {
+	node  *Node
+	work  store.Work
+	queue string
+	// moveTo is the queue where the work goes on, if not here.
+	moveTo           string
+	hasSlot, holding bool
+}
+
+// begin reports whether the handler is to be called here.
+func (p *placement) begin(ctx context.Context, lost string) (bool, error) {
+	if lost != "" {
+		if err := p.node.giveUp(ctx, p.work.Chat, lost); err != nil {
+			return false, err
+		}
+	}
+	switch p.work.Kind {
+	case store.KindDeliver, store.KindPanel, store.KindTidy, schedules.KindSchedule:
+		return true, nil
+	case store.KindAdvance:
+		return true, p.takeSlot(ctx)
+	}
+	// Commands such as /processes and /forget act on what the chat has running.
+	return p.withHolder(ctx, false)
+}
+
+// takeSlot makes the runs that come by the worker's own queue count as well.
+func (p *placement) takeSlot(ctx context.Context) error {
+	if p.queue == mediaQueue {
+		return nil
+	}
+	select {
+	case p.node.slots <- struct{}{}:
+		p.hasSlot = true
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (p *placement) end() {
+	if p.hasSlot {
+		<-p.node.slots
+	}
+	if p.holding {
+		p.node.letGo(p.work.Chat)
+	}
+}
+
+// keeps is scheduler.Host's.
+func (p *placement) keeps(ctx context.Context, name string) (bool, error) {
+	var tool *tools.Tool
+	if name != "" {
+		tool = p.node.Catalog.Tools().Find(name)
+	}
+	p.moveTo = ""
+	switch media := tool != nil && tool.Capability == "media"; {
+	case p.node.draining.Load(), p.queue == mediaQueue && !media:
+		p.moveTo = homeQueue(p.work.Kind)
+	case media && p.queue != mediaQueue:
+		p.moveTo = mediaQueue
+	case tool != nil && !media:
+		// Any tool may want the chat's servers; these may leave something running.
+		return p.withHolder(ctx, tool.Capability == "data" || tool.Name == "start_process")
+	}
+	return p.moveTo == "", nil
+}
+
+// withHolder sends the work to the worker that holds the chat, if another does. With claim, this one otherwise becomes it.
+func (p *placement) withHolder(ctx context.Context, claim bool) (bool, error) {
+	n := p.node
+	held, err := n.held(ctx, p.work.Chat)
+	if claim && err == nil && (held.Worker == "" || held.Worker == n.name) {
+		if !p.holding {
+			n.holdings.use(p.work.Chat, 1)
+		}
+		p.holding = true
+		held, err = n.claim(ctx, p.work.Chat, chat.ConversationID(p.work.Key))
+	}
+	if held.Worker != "" && held.Worker != n.name {
+		p.moveTo = ownQueue(held.Worker)
+	}
+	return p.moveTo == "", err
+}

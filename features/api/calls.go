@@ -1,0 +1,248 @@
+package api
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"time"
+
+	"remora/internal/chat"
+	"remora/internal/transcript"
+	"remora/store"
+	"remora/tools"
+)
+
+const (
+	mostOpenCalls = 32
+	// Another process may run a call, so its record is polled: often at first, and then at this pace.
+	slowestPoll = 250 * time.Millisecond
+	// farewell bounds the cancelling of a call whose caller has gone.
+	farewell = 10 * time.Second
+)
+
+// Each call is a run in a conversation of its own, so that it waits for no other and holds none up.
+func (s *session) run(call string) string { return s.id + "." + call }
+
+func (s *session) conversation(call string) chat.ConversationID {
+	return store.ChildConversation("api", s.run(call))
+}
+
+func (s *session) starter() chat.User { return chat.User{ID: s.User, Name: s.Name} }
+
+func (s *session) terms() store.Terms {
+	terms := store.Terms{Origin: store.FromAPI, Profile: s.Profile, Caller: s.Name}
+	if len(s.Tools) > 0 {
+		terms.Scopes = [][]string{s.Tools}
+	}
+	return terms
+}
+
+// env is what the gate would give a call now.
+func (s *session) env(ctx context.Context) (env tools.Env, err error) {
+	run := &store.Run{Starter: s.starter(), Terms: s.terms(), Direct: true}
+	if run.Starter.Role, err = s.Access.Role(ctx, run.Starter); err != nil {
+		return env, err
+	} else if run.Starter.Role == chat.Stranger {
+		return env, refuse(http.StatusForbidden, "%s, whom this session acts for, no longer has access to the bot", s.User)
+	}
+	var settings store.Chat
+	err = s.Store.View(ctx, s.Chat, func(tx *store.Tx) error {
+		settings = store.Settings.Get(tx)
+		return nil
+	})
+	return s.Gate.Env(s.Chat, settings, "", store.Conversation{At: settings.Home, Run: run}), err
+}
+
+func (s *session) scope(ctx context.Context) (tools.Set, error) {
+	env, err := s.env(ctx)
+	return without(env.Scope, conversational), err
+}
+
+// start saves a call. What it refuses early, the gate would refuse too.
+func (s *session) start(ctx context.Context, req request) (id string, err error) {
+	scope, err := s.scope(ctx)
+	if err != nil {
+		return "", err
+	}
+	tool, err := findTool(s.Gate.Catalog, scope, req.tool)
+	if err != nil {
+		return "", err
+	}
+	if _, err := tool.Bind(req.args); err != nil {
+		return "", refusal{http.StatusBadRequest, err.Error()}
+	}
+	if id = chat.NewToken(); req.key != "" {
+		id = fmt.Sprintf("%.10x", hash(fmt.Sprintf("%q %q %q", req.key, tool.Name, req.args)))
+	}
+	// A commit that was cancelled halfway might leave a call that nobody knows of.
+	return id, s.Store.Update(context.WithoutCancel(ctx), s.Chat, func(tx *store.Tx) error {
+		if _, _, repeat := s.look(tx, id); repeat {
+			return nil
+		}
+		calls, _ := OpenCalls.Get(tx, s.id)
+		calls.Open = slices.DeleteFunc(calls.Open, func(open OpenCall) bool {
+			call, _, found := s.look(tx, open.ID)
+			return !found || call.ended()
+		})
+		switch {
+		case calls.Revoked:
+			return refuse(http.StatusUnauthorized, "the session has been revoked")
+		case len(calls.Open) >= mostOpenCalls:
+			return refuse(http.StatusTooManyRequests, "the session has %d calls open; wait for one, or cancel it", mostOpenCalls)
+		}
+		calls.Open = append(calls.Open, OpenCall{ID: id, Request: req.cancelAs})
+		OpenCalls.Put(tx, s.id, calls)
+		tx.Post(s.conversation(id), store.Event{
+			Kind: store.EventRequest, At: store.Settings.Get(tx).Home, From: s.starter(),
+			Request: &store.Request{Calls: []transcript.Call{{Name: tool.Name, Args: req.args}}, RunID: s.run(id), Terms: s.terms()},
+		})
+		tx.TidyLater()
+		return nil
+	})
+}
+
+// look returns a call without its files, and their paths.
+func (s *session) look(tx *store.Tx, id string) (call callView, files []string, found bool) {
+	call = callView{ID: id, Status: running}
+	// In the order that a call moves through them, so that it cannot slip between two reads.
+	queued := len(store.Events.After(tx, s.conversation(id), 0, 1)) > 0
+	conv, _ := store.Conversations.Get(tx, s.conversation(id))
+	if summary, ok := store.Runs.Get(tx, s.run(id)); ok {
+		switch call.Status, call.Text = done, summary.Report; {
+		case !summary.Failed:
+		case summary.Stopped:
+			call.Status = cancelled
+		case summary.Denied:
+			call.Status = denied
+		default:
+			call.Status = failed
+		}
+		return call, summary.Files, true
+	}
+	if run := conv.Run; run != nil && len(run.Card) > 0 {
+		if call.Text = run.Card[0].Result; run.Card[0].State == chat.StepWaiting {
+			call.Status, call.Text = waiting, "Waiting for an answer in the chat."
+		}
+	}
+	return call, nil, queued || conv.Run != nil
+}
+
+func (s *session) read(ctx context.Context, id string) (call callView, files []string, err error) {
+	err = s.Store.View(ctx, s.Chat, func(tx *store.Tx) error {
+		var found bool
+		if call, files, found = s.look(tx, id); !found {
+			return refuse(http.StatusNotFound, "this session has no call %q", id)
+		}
+		return nil
+	})
+	return call, files, err
+}
+
+// await returns a call when it has ended, or as it stands after patience.
+func (s *session) await(ctx context.Context, id string, patience time.Duration) (callView, error) {
+	for began := time.Now(); ; {
+		call, files, err := s.read(ctx, id)
+		if err != nil {
+			return call, err
+		}
+		if len(files) > 0 {
+			env, err := s.env(ctx)
+			if err != nil {
+				return call, err
+			}
+			call.attach(env.Workspace, files, func(i int) string { return fmt.Sprintf("%s/toolkit/calls/%s/files/%d", s.url, id, i) })
+			call.noteMasked(env)
+		}
+		waited := time.Since(began)
+		if call.ended() || waited >= patience {
+			return call, nil
+		}
+		pause := min(max(waited/4, time.Millisecond), slowestPoll)
+		if call.Status == waiting {
+			pause = slowestPoll
+		}
+		select {
+		case <-ctx.Done():
+			return call, ctx.Err()
+		case <-time.After(min(pause, patience-waited)):
+		}
+	}
+}
+
+func (s *session) call(ctx context.Context, req request, meanwhile func(callView)) (callView, error) {
+	id, err := s.start(ctx, req)
+	if err != nil {
+		return callView{}, err
+	}
+	for patience := firstProgress; ; patience = progressEvery {
+		call, err := s.await(ctx, id, patience)
+		if err != nil {
+			s.abandon(ctx, id)
+		}
+		if err != nil || call.ended() {
+			return call, err
+		}
+		meanwhile(call)
+	}
+}
+
+// abandon cancels a call whose result can no longer reach anyone.
+func (s *session) abandon(ctx context.Context, id string) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), farewell)
+	defer cancel()
+	if err := s.cancel(ctx, func(open OpenCall) bool { return open.ID == id }); err != nil {
+		s.Log.Warn("an abandoned call was not cancelled", "chat", s.Chat, "error", err)
+	}
+}
+
+func (s *session) cancel(ctx context.Context, match func(OpenCall) bool) error {
+	return s.Store.Update(ctx, s.Chat, func(tx *store.Tx) error {
+		calls, _ := OpenCalls.Get(tx, s.id)
+		for _, open := range calls.Open {
+			if match(open) {
+				s.stop(tx, open.ID)
+			}
+		}
+		return nil
+	})
+}
+
+func (s *session) stop(tx *store.Tx, id string) {
+	name := s.conversation(id)
+	if call, _, found := s.look(tx, id); !found || call.ended() {
+		return
+	}
+	if conv, _ := store.Conversations.Get(tx, name); conv.Run != nil {
+		tx.Post(name, store.Event{Kind: store.EventStop, Run: s.run(id), From: s.starter()})
+		return
+	}
+	// It has not begun, so no run will write its summary.
+	for _, entry := range store.Events.After(tx, name, 0, 0) {
+		store.Events.Delete(tx, name, entry.Seq)
+	}
+	store.Runs.Put(tx, s.run(id), store.RunSummary{
+		Conversation: name, Starter: s.starter(), Started: time.Now(), Ended: time.Now(), Terms: s.terms(),
+		Report: "Cancelled before it began.", Failed: true, Stopped: true,
+	})
+}
+
+func (s *session) open(ctx context.Context, id string, index int) (io.ReadCloser, error) {
+	return s.file(ctx, id, index)
+}
+
+// file reaches only what a call gave out, so that reading the workspace stays behind the gate.
+func (s *session) file(ctx context.Context, id string, index int) (*download, error) {
+	_, files, err := s.read(ctx, id)
+	if err != nil {
+		return nil, err
+	} else if index < 0 || index >= len(files) {
+		return nil, refuse(http.StatusNotFound, "the call made no such file")
+	}
+	env, err := s.env(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return openDownload(env, files[index])
+}

@@ -1,0 +1,175 @@
+// Package digests turns sources' charts into one message for a chat: what it has
+// not been sent yet, each story once, with what is new or rising marked.
+package digests
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"remora/features/digests/trending"
+)
+
+const (
+	// MostSources and mostLines keep a digest within one message.
+	MostSources = 10
+	mostLines   = 24
+	usualCount  = 5
+
+	// A story is remembered this many days after it was last listed, which outlasts a monthly digest.
+	memoryDays  = 35
+	memorySize  = 3000
+	silenceDays = 7
+)
+
+// Issue is one digest.
+type Issue struct {
+	Sections []Section
+	// Outages are the failed sources that are due a mention.
+	Outages []trending.Chart
+	// Read is false if every source failed.
+	Read bool
+}
+
+// Section is what one source contributes.
+type Section struct {
+	trending.Query
+	Lines []Line
+}
+
+// Line is a story as the chat is told it.
+type Line struct {
+	trending.Story
+	New, Rising bool
+	// Also names the other sources that list it.
+	Also []string
+}
+
+// Pick chooses up to count stories a chart, and notes in memory what it saw and chose.
+func Pick(memory *DigestMemory, charts []trending.Chart, count int, now time.Time) Issue {
+	p := picker{before: *memory, today: int(now.Unix() / 86400), seen: map[string]Sighting{}}
+	count = min(cmp.Or(count, usualCount), mostLines/max(len(charts), 1))
+	read, named := map[string]int{}, map[string]int{}
+	maps.Copy(read, memory.Read)
+	maps.Copy(named, memory.Named)
+	for _, chart := range charts {
+		source := trending.Hash(chart.Platform + "\n" + chart.Query.Query + "\n" + chart.Region)
+		if chart.Problem.IsZero() {
+			p.issue.Read, read[source] = true, p.today
+			p.take(chart, source, count)
+		} else if p.today-named[source] >= silenceDays {
+			// A source that fails now and then is also named weekly at most.
+			p.issue.Outages, named[source] = append(p.issue.Outages, chart), p.today
+		}
+	}
+	old := func(_ string, day int) bool { return p.today-day > memoryDays }
+	maps.DeleteFunc(read, old)
+	maps.DeleteFunc(named, old)
+	*memory = DigestMemory{Stories: p.remembered(), Read: read, Named: named}
+	return p.issue
+}
+
+type picker struct {
+	before DigestMemory
+	seen   map[string]Sighting
+	today  int
+	issue  Issue
+}
+
+func (p *picker) take(chart trending.Chart, source string, count int) {
+	section := Section{Query: chart.Query}
+	// On a source's first day everything would be new, which tells nothing.
+	_, familiar := p.before.Read[source]
+	for i, story := range chart.Stories {
+		key := trending.Hash(source + story.ID)
+		last, known := p.before.Stories[key]
+		now := Sighting{Source: source, Day: p.today, Rank: i + 1, Sent: true}
+		switch twin := p.twin(story); {
+		case last.Sent || p.sentElsewhere(story, source):
+		case twin != nil:
+			if name := trending.Name(chart.Source); !slices.Contains(twin.Also, name) {
+				twin.Also = append(twin.Also, name)
+			}
+		case len(section.Lines) < count:
+			line := Line{Story: story, New: familiar && !known}
+			// A feed is in order of time, so nothing rises in it.
+			line.Rising = !line.New && (story.Hot || known && now.Rank < last.Rank && chart.Platform != "rss")
+			section.Lines = append(section.Lines, line)
+		default:
+			now.Sent = false
+		}
+		p.seen[key] = now
+		for _, alias := range story.Aliases {
+			if _, taken := p.seen[alias]; now.Sent && !taken {
+				p.seen[alias] = Sighting{Source: cmp.Or(p.before.Stories[alias].Source, source), Day: p.today, Sent: true}
+			}
+		}
+	}
+	if len(section.Lines) > 0 {
+		p.issue.Sections = append(p.issue.Sections, section)
+	}
+}
+
+// twin returns the line of an earlier section that tells the same story.
+func (p *picker) twin(story trending.Story) *Line {
+	for _, section := range p.issue.Sections {
+		for i := range section.Lines {
+			if section.Lines[i].Same(story) {
+				return &section.Lines[i]
+			}
+		}
+	}
+	return nil
+}
+
+// sentElsewhere ignores the story's own source, since a feed may give all its entries one title or link.
+func (p *picker) sentElsewhere(story trending.Story, source string) bool {
+	return slices.ContainsFunc(story.Aliases, func(alias string) bool {
+		sighting := p.before.Stories[alias]
+		return sighting.Sent && sighting.Source != source
+	})
+}
+
+// remembered adds the earlier sightings that there is room for: those sent first, then the latest.
+func (p *picker) remembered() map[string]Sighting {
+	worth := func(key string) int {
+		if s := p.before.Stories[key]; !s.Sent {
+			return s.Day - memoryDays
+		}
+		return p.before.Stories[key].Day
+	}
+	for _, key := range slices.SortedFunc(maps.Keys(p.before.Stories), func(a, b string) int { return worth(b) - worth(a) }) {
+		sighting := p.before.Stories[key]
+		if _, again := p.seen[key]; !again && len(p.seen) < memorySize && p.today-sighting.Day <= memoryDays {
+			p.seen[key] = sighting
+		}
+	}
+	return p.seen
+}
+
+// Videos returns the addresses of the issue's top videos, taken from its sections in turn.
+func (i Issue) Videos(most int) (urls []string) {
+	for rank := range trending.Depth {
+		for _, section := range i.Sections {
+			if rank < len(section.Lines) && section.Lines[rank].Video && section.Lines[rank].URL != "" && len(urls) < most {
+				urls = append(urls, section.Lines[rank].URL)
+			}
+		}
+	}
+	return urls
+}
+
+// Snapshot is the top of each chart for someone who asks now, with nothing left out and every failure named.
+func Snapshot(charts []trending.Chart, count int) Issue {
+	p := picker{seen: map[string]Sighting{}}
+	for _, chart := range charts {
+		if chart.Problem.IsZero() {
+			p.issue.Read = true
+			p.take(chart, "", count)
+		} else {
+			p.issue.Outages = append(p.issue.Outages, chart)
+		}
+	}
+	return p.issue
+}

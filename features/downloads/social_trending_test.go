@@ -1,0 +1,52 @@
+package downloads_test
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"remora/features/digests"
+	"remora/features/digests/trending"
+	"remora/features/schedules"
+	"remora/runtime/engine"
+	"remora/store"
+	"remora/test/kit/rig"
+)
+
+// withSearch adds a TikTok search with two videos to the site, of which only the more watched can be fetched.
+func withSearch(t *testing.T) *videoSite {
+	s := newVideoSite(t, func(c *engine.Engine, url string) {
+		schedules.Add(schedules.Parts{
+			Store: c.Store, Access: c.Access, Gate: c.Gate, Models: c.Models, Money: c.Billing, Intake: c.Intake, Delivery: c.Outbox, Handlers: c.Handlers, Log: c.Log,
+			Sources: &trending.Sources{Setting: func(string) string { return url }, Client: http.DefaultClient},
+		})
+	})
+	s.serve("/@ana/video/7", "video/mp4", clip(t))
+	s.serve("/api/search/item/full/", "application/json", []byte(`{"item_list":[
+		{"id":"6","desc":"Dog","author":{"uniqueId":"ben"},"stats":{"playCount":5}},
+		{"id":"7","desc":"Cat","author":{"uniqueId":"ana"},"stats":{"playCount":400}}]}`))
+	return s
+}
+
+func TestTopVideosAreAttached(t *testing.T) {
+	s := withSearch(t)
+	out := s.Tool("social_trending", `{"platform":"tiktok","query":"pets","download":true,"max_download":1}`)
+	if out.Failed || len(out.Files) != 1 || !strings.Contains(out.Text, "1. Cat (400 views)") || !strings.Contains(out.Text, "2. Dog") {
+		t.Errorf("%d files with:\n%s", len(out.Files), out.Text)
+	}
+
+	s.Say("/schedules")
+	s.Await("Nothing is scheduled")
+	s.Records(func(tx *store.Tx) {
+		digest := &digests.Digest{Sources: []trending.Source{{Platform: "tiktok", Query: "pets"}}, Videos: 1}
+		schedules.Plan(tx, "a", schedules.Schedule{At: rig.Home, Creator: rig.Owner, Digest: digest, Next: time.Now()})
+	})
+	s.Await("[Dog]")
+	if video := s.AwaitFile(); !video.Bulk || len(video.Contents[0]) == 0 || len(s.Model.Requests()) > 0 {
+		t.Errorf("got %+v", video.Outgoing)
+	}
+	if _, asked := s.asked.Load("/@ben/video/6"); asked {
+		t.Error("more than the top video was fetched")
+	}
+}

@@ -1,0 +1,92 @@
+package mcp
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"remora/approvals"
+	"remora/internal/chat"
+	"remora/locales"
+	"remora/tools"
+)
+
+const callName = "call_connected_app_tool"
+
+type callInput struct {
+	Server    string          `json:"server" min:"1"`
+	Tool      string          `json:"tool" min:"1" max:"200"`
+	Arguments json.RawMessage `json:"arguments,omitempty" jsonschema:"an object, as the search described it"`
+}
+
+func init() {
+	tools.Register(tools.Spec[callInput]{
+		Name: callName, Capability: "introspection", Risk: approvals.High, Unlocked: true,
+		Description: "Call a tool of a connected app (MCP server), found with search_connected_app_tools. Pictures and files in its result are saved to the workspace.",
+		Assess:      assessCall,
+		Run:         call,
+	})
+}
+
+// arguments also takes an object written as a string, as some models give it.
+func (in callInput) arguments() (json.RawMessage, error) {
+	raw := in.Arguments
+	var text string
+	if len(raw) == 0 || json.Unmarshal(raw, &text) == nil {
+		if raw = json.RawMessage(text); text == "" {
+			return json.RawMessage("{}"), nil
+		}
+	}
+	var indented bytes.Buffer
+	if json.Indent(&indented, raw, "", " ") != nil || !bytes.HasPrefix(indented.Bytes(), []byte("{")) {
+		return nil, errors.New("arguments must be a JSON object")
+	}
+	return indented.Bytes(), nil
+}
+
+func assessCall(_ context.Context, env *tools.Env, in callInput, a *tools.Assessment) error {
+	if _, err := find(env, in.Server); err != nil {
+		return err
+	}
+	arguments, err := in.arguments()
+	if err != nil {
+		return err
+	}
+	subject := in.Server + "/" + in.Tool
+	a.Subjects, a.Preview, a.PreviewLanguage = []string{subject}, string(arguments), "json"
+	a.Title = locales.New("mcp.title").Code("Tool", in.Tool).Code("Server", in.Server)
+	a.Reason = locales.New("mcp.reason")
+	a.Warnings = []locales.Text{locales.New("mcp.no_undo")}
+	a.Grant = tools.Grant{Needs: []string{"mcp:" + subject}, Scope: locales.New("mcp.scope").Code("Tool", subject)}
+
+	// In the strictest mode that runs anything, only a rule lets a high call through.
+	byRule := approvals.Policy{Mode: approvals.Ask, Role: chat.Owner, Rules: tools.Service[*Apps](env.Services).Rules}
+	if outcome, _ := byRule.Decide(approvals.Call{Names: []string{callName}, Risk: approvals.High, Subjects: a.Subjects}); outcome == approvals.Run {
+		a.Risk, a.Reason = approvals.Medium, locales.New("mcp.allowed")
+	}
+	return nil
+}
+
+func call(ctx context.Context, env *tools.Env, in callInput) (tools.Result, error) {
+	server, err := find(env, in.Server)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	arguments, err := in.arguments()
+	if err != nil {
+		return tools.Result{}, err
+	}
+	var reply *mcp.CallToolResult
+	err = server.use(ctx, func(ctx context.Context, session *mcp.ClientSession) (err error) {
+		reply, err = session.CallTool(ctx, &mcp.CallToolParams{Name: in.Tool, Arguments: arguments})
+		return err
+	})
+	if err != nil {
+		// As a result rather than an error, since it may quote the server.
+		return tools.Result{Text: err.Error(), Failed: true, Outside: true}, nil
+	}
+	return take(ctx, env, server, in.Tool, reply), nil
+}

@@ -1,0 +1,156 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"remora/internal/chat"
+	"remora/tools"
+)
+
+const (
+	searchName = "search_connected_app_tools"
+	// mostNames bounds the list of names that stands in for a search with no match.
+	mostNames = 100
+	mostWords = 32
+)
+
+type searchInput struct {
+	Query  string `json:"query,omitempty" jsonschema:"a few English keywords, or a tool's name; leave out to list names"`
+	Server string `json:"server,omitempty" jsonschema:"search only this one"`
+	Limit  int    `json:"limit,omitempty" default:"5" min:"1" max:"20"`
+}
+
+func init() {
+	tools.Register(tools.Spec[searchInput]{
+		Name: searchName, Capability: "introspection", Repeatable: true,
+		Description: "Search the tools of this chat's connected apps (MCP servers). Returns each match's arguments, for call_connected_app_tool.",
+		Run:         search,
+	})
+}
+
+type offer struct {
+	server *Server
+	*mcp.Tool
+	score float64
+}
+
+func search(ctx context.Context, env *tools.Env, in searchInput) (tools.Result, error) {
+	servers := usable(env)
+	if in.Server != "" {
+		server, err := find(env, in.Server)
+		if err != nil {
+			return tools.Result{}, err
+		}
+		servers = []*Server{server}
+	} else if len(servers) == 0 {
+		return tools.Result{}, errors.New(noServers)
+	}
+	all := catalogues(ctx, servers)
+	var offers []offer
+	var faults, blocks []string
+	for _, c := range all {
+		if c.err != nil {
+			faults = append(faults, "Not searched: "+c.err.Error())
+		}
+		for _, tool := range c.tools {
+			offers = append(offers, offer{server: c.server, Tool: tool})
+		}
+	}
+	matches := rank(offers, in.Query)
+	switch {
+	case len(matches) > 0:
+		shown := matches[:min(len(matches), in.Limit)]
+		blocks = append(blocks, fmt.Sprintf("The best %d of %d matches. Run one with %s(server, tool, arguments).", len(shown), len(matches), callName))
+		for _, match := range shown {
+			blocks = append(blocks, describe(match))
+		}
+	case len(faults) < len(servers):
+		blocks = append(blocks, "Search for one of these names to see its arguments.")
+		if in.Query != "" {
+			blocks[0] = "Nothing matches. " + blocks[0]
+		}
+		blocks = append(blocks, listNames(all)...)
+	}
+	return tools.Result{Text: strings.Join(append(blocks, faults...), "\n\n"), Failed: len(faults) == len(servers), Outside: true, Load: []string{"introspection"}}, nil
+}
+
+func describe(o offer) string {
+	schema, _ := json.Marshal(o.InputSchema)
+	return fmt.Sprintf("server: %s, tool: %s\n%s\narguments: %s",
+		o.server.name, o.server.Mask(o.Name), chat.Clip(o.server.Mask(o.Description), 1000), o.server.Mask(string(schema)))
+}
+
+func listNames(all []catalogue) (lines []string) {
+	for _, c := range all {
+		var list []string
+		for _, tool := range c.tools[:min(len(c.tools), mostNames)] {
+			list = append(list, tool.Name)
+		}
+		if more := len(c.tools) - len(list); more > 0 {
+			list = append(list, fmt.Sprintf("and %d more", more))
+		}
+		if c.err == nil {
+			lines = append(lines, c.server.name+": "+c.server.Mask(cmp.Or(strings.Join(list, ", "), "no tools")))
+		}
+	}
+	return lines
+}
+
+// rank returns the offers that match, best first. A rare word counts for more, and so does one in a name.
+func rank(offers []offer, query string) []offer {
+	named, described := make([][]string, len(offers)), make([][]string, len(offers))
+	for i, o := range offers {
+		named[i], described[i] = words(o.Name+" "+o.Title), words(o.server.name+" "+o.Description)
+		if strings.EqualFold(o.Name, strings.TrimSpace(query)) {
+			offers[i].score = math.Inf(1)
+		}
+	}
+	wanted := words(query)
+	for _, word := range wanted[:min(len(wanted), mostWords)] {
+		weights := map[int]float64{}
+		for i := range offers {
+			if holds(named[i], word) {
+				weights[i] = 2 + 1/float64(len(named[i]))
+			} else if holds(described[i], word) {
+				weights[i] = 1
+			}
+		}
+		for i, weight := range weights {
+			offers[i].score += weight * math.Log(1+float64(len(offers))/float64(len(weights)))
+		}
+	}
+	offers = slices.DeleteFunc(offers, func(o offer) bool { return o.score == 0 })
+	slices.SortStableFunc(offers, func(a, b offer) int { return cmp.Compare(b.score, a.score) })
+	return offers
+}
+
+// holds lets "issue" find "issues", and "listing" find "list".
+func holds(list []string, word string) bool {
+	return slices.ContainsFunc(list, func(other string) bool {
+		return other == word || min(len(other), len(word)) >= 4 && (strings.HasPrefix(other, word) || strings.HasPrefix(word, other))
+	})
+}
+
+// words splits at punctuation, inside camelCase, and between Chinese characters.
+func words(text string) []string {
+	var spaced strings.Builder
+	var last rune
+	for _, r := range text {
+		if unicode.IsUpper(r) && unicode.IsLower(last) || unicode.Is(unicode.Han, r) || unicode.Is(unicode.Han, last) {
+			spaced.WriteByte(' ')
+		}
+		spaced.WriteRune(unicode.ToLower(r))
+		last = r
+	}
+	return strings.FieldsFunc(spaced.String(), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}

@@ -1,0 +1,67 @@
+package memory
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"remora/store"
+	"remora/tools"
+)
+
+const recalled = 8
+
+type recallInput struct {
+	Query string `json:"query,omitempty" jsonschema:"keywords, in the language they were said in; none gives the newest notes" max:"2000"`
+}
+
+func init() {
+	tools.Register(tools.Spec[recallInput]{
+		Name: "recall", Aliases: []string{"memory_recall"}, Capability: "memory", Repeatable: true,
+		Description: "Search this chat's saved notes, and what was said in it before this conversation.",
+		Run:         recall,
+	})
+}
+
+func recall(ctx context.Context, env *tools.Env, in recallInput) (tools.Result, error) {
+	q := newQuery(in.Query)
+	if len(q) == 0 {
+		return list(ctx, env, 0, recalled)
+	}
+	var notes []found
+	err := env.Records.View(ctx, func(tx *store.Tx) error {
+		notes = search(tx, q, nil)
+		return nil
+	})
+	if err != nil {
+		return tools.Result{}, err
+	}
+	said, err := searchHistory(ctx, env, q)
+	// Notes come first, but leave some room for what was said.
+	notes = notes[:min(len(notes), recalled-min(len(said), 3))]
+	said = said[:min(len(said), recalled-len(notes))]
+
+	var result tools.Result
+	var lines []string
+	for _, note := range notes {
+		lines = append(lines, line(env, note))
+	}
+	for _, s := range said {
+		lines = append(lines, s.line)
+		result.Outside = result.Outside || s.outside
+	}
+	if result.Text = strings.Join(lines, "\n"); result.Text == "" {
+		result.Text = "Nothing matches. The search is by words, so try others, or another language."
+	}
+	if len(notes) > 0 {
+		result.Commit = func(tx *store.Tx) {
+			for _, f := range notes {
+				if note, ok := Notes.Get(tx, "", f.id); ok {
+					note.Uses, note.Used = note.Uses+1, time.Now()
+					Notes.Put(tx, "", f.id, note)
+				}
+			}
+		}
+	}
+	return result, err
+}

@@ -1,0 +1,101 @@
+package memory
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"remora/internal/chat"
+	"remora/store"
+)
+
+// Note is something that a chat asked to have remembered. Its id is its number in Notes.
+type Note struct {
+	Text     string    `json:"text"`
+	Category string    `json:"category"`
+	By       chat.User `json:"by"`
+	Saved    time.Time `json:"saved"`
+	// Uses counts the times that it was recalled or said again, the last of them at Used.
+	Uses int       `json:"uses,omitempty"`
+	Used time.Time `json:"used,omitzero"`
+}
+
+// MayDelete reports whether a person may remove the note: in a group, only its author or an owner.
+func (n Note) MayDelete(user chat.User, in store.Chat) bool {
+	return !in.Group || user.Role == chat.Owner || user.ID == n.By.ID
+}
+
+var (
+	// Notes is under the empty key. Add and remove them with AddNote and DeleteNote.
+	Notes = store.NewLog[string]("notes", store.Rules[Note]{Forget: store.Erased, Lost: "notes", Counted: "memory notes"})
+	// noteWords holds the notes' searchable forms apart, so that a search decodes
+	// nothing. An entry has those of notesABlock ids in a row, joined by "|".
+	noteWords = store.NewTable[string]("note_words", store.Rules[string]{Forget: store.Erased})
+)
+
+// notesABlock is part of the stored format.
+const notesABlock = 32
+
+func blockKey(id uint64) string { return fmt.Sprintf("\x1f%016x", id/notesABlock) }
+
+// AddNote saves a note and returns its id. Its words hold no "|" and nothing that JSON escapes.
+func AddNote(tx *store.Tx, note Note, words string) uint64 {
+	id := Notes.Append(tx, "", note)
+	setWords(tx, id, words)
+	return id
+}
+
+// DeleteNote removes a note, if there is one.
+func DeleteNote(tx *store.Tx, id uint64) {
+	Notes.Delete(tx, "", id)
+	setWords(tx, id, "")
+}
+
+func setWords(tx *store.Tx, id uint64, words string) {
+	block, _ := noteWords.Get(tx, blockKey(id))
+	slots := make([]string, notesABlock)
+	copy(slots, strings.Split(block, "|"))
+	slots[id%notesABlock] = words
+	if block = strings.TrimRight(strings.Join(slots, "|"), "|"); block == "" {
+		noteWords.Delete(tx, blockKey(id))
+	} else {
+		noteWords.Put(tx, blockKey(id), block)
+	}
+}
+
+// ScanNotes visits every note's words, newest first. The visitor must not keep them or use the Tx.
+func ScanNotes(tx *store.Tx, visit func(id uint64, words []byte)) {
+	var slots [][]byte
+	noteWords.ScanRaw(tx, func(key string, quoted []byte) {
+		block, _ := strconv.ParseUint(strings.TrimPrefix(key, "\x1f"), 16, 64)
+		slots = slices.AppendSeq(slots[:0], bytes.SplitSeq(bytes.Trim(quoted, `"`), []byte("|")))
+		for i, words := range slices.Backward(slots) {
+			if len(words) > 0 {
+				visit(block*notesABlock+uint64(i), words)
+			}
+		}
+	})
+}
+
+func init() { store.OnMend(mendNotes) }
+
+// mendNotes lists exactly the notes that are left. One whose searchable form was lost gets a plain one.
+func mendNotes(tx *store.Tx) {
+	listed := map[uint64]bool{}
+	ScanNotes(tx, func(id uint64, _ []byte) { listed[id] = true })
+	for _, note := range Notes.After(tx, "", 0, 0) {
+		if !listed[note.Seq] {
+			words := strings.FieldsFunc(strings.ToLower(note.Value.Text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+			setWords(tx, note.Seq, " "+strings.Join(words, " ")+" ")
+		}
+		delete(listed, note.Seq)
+	}
+	for id := range listed {
+		Notes.Raise(tx, "", id)
+		setWords(tx, id, "")
+	}
+}

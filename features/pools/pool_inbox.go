@@ -1,0 +1,64 @@
+package pools
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"remora/store"
+	"remora/tools"
+)
+
+// inboxBytes keeps a page within a result's budget, so that no post is marked read unseen.
+const inboxBytes = 6000
+
+type inboxInput struct {
+	Pool  string  `json:"pool,omitempty" jsonschema:"needed if you are in several"`
+	After *uint64 `json:"after,omitempty" jsonschema:"a message's number, or 0 for all; by default the last that you read"`
+}
+
+func init() {
+	tools.Register(tools.Spec[inboxInput]{
+		Name: "pool_inbox", Capability: "pool", Repeatable: true,
+		Description: "Read the new messages on a pool's board, oldest first.",
+		Run:         readInbox,
+	})
+}
+
+func readInbox(ctx context.Context, env *tools.Env, in inboxInput) (tools.Result, error) {
+	seat, err := Find(env, in.Pool)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	key, read := seat.Name+"/"+seat.Profile, uint64(0)
+	if in.After != nil {
+		read = *in.After
+	} else if err := env.Records.View(ctx, func(tx *store.Tx) error {
+		read, _ = PoolCursors.Get(tx, key)
+		return nil
+	}); err != nil {
+		return tools.Result{}, err
+	}
+	posts, err := seat.Read(ctx, read)
+	if err != nil || len(posts) == 0 {
+		return tools.Textf("No new messages in %s.", seat.Name), err
+	}
+	var result tools.Result
+	var text strings.Builder
+	for i, entry := range posts {
+		if text.Len() > inboxBytes {
+			fmt.Fprintf(&text, "%d more: call again.\n", len(posts)-i)
+			break
+		}
+		post := entry.Value
+		// Quoting keeps a post from passing for another's.
+		fmt.Fprintf(&text, "#%d %s, %s to %s: %q\n", entry.Seq, post.At.UTC().Format("2006-01-02 15:04 UTC"), post.From, cmp.Or(post.To, "all"), post.Text)
+		read, result.Outside = entry.Seq, result.Outside || post.Outside || post.Chat != env.Chat
+	}
+	result.Text, result.Commit = text.String(), func(tx *store.Tx) {
+		before, _ := PoolCursors.Get(tx, key)
+		PoolCursors.Put(tx, key, max(before, read))
+	}
+	return result, nil
+}

@@ -1,0 +1,78 @@
+package remote
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"remora/approvals"
+	"remora/features/remote/machines"
+	"remora/locales"
+	"remora/tools"
+)
+
+type uploadInput struct {
+	Path       string `json:"path" jsonschema:"a workspace file"`
+	RemotePath string `json:"remote_path,omitempty" jsonschema:"by default its name, where commands start"`
+}
+
+func init() {
+	tools.Register(tools.Spec[uploadInput]{
+		Name: "sandbox_upload", Capability: "sandbox", Risk: approvals.Medium, Unlocked: true, Repeatable: true,
+		Description: "Copy a workspace file of up to 256 MiB into this chat's sandbox, replacing what is there. Pack a folder with tar first.",
+		Assess:      assessUpload, Run: upload,
+	})
+}
+
+// open returns the file, which the caller closes, and where it goes.
+func (in uploadInput) open(env *tools.Env) (file *os.File, info fs.FileInfo, target string, err error) {
+	if target, err = sandboxPath(destination(in.RemotePath, filepath.Base(in.Path))); err != nil {
+		return nil, nil, "", err
+	}
+	if file, err = env.Workspace.Open(in.Path); err != nil {
+		return nil, nil, "", err
+	}
+	if info, err = file.Stat(); err == nil && info.Size() > maxTransfer {
+		err = tooBig(in.Path)
+	}
+	if err != nil {
+		file.Close()
+	}
+	return file, info, target, err
+}
+
+func assessUpload(_ context.Context, env *tools.Env, in uploadInput, a *tools.Assessment) error {
+	file, info, target, err := in.open(env)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if a.Subjects, err = env.Workspace.Names(in.Path); err != nil {
+		return err
+	}
+	name, err := service(env)
+	if name == "" {
+		return err
+	}
+	a.Title = locales.New("remote.upload").Code("Path", a.Subjects[0]).Code("Target", target).With("Service", name)
+	a.Reason, a.Basis = locales.New("remote.leaves"), fmt.Sprint(name, " ", info.Size(), info.ModTime().UnixNano())
+	if swayed(env) {
+		a.Risk, a.Reason, a.Warnings = approvals.High, locales.New("remote.outside"), []locales.Text{a.Reason}
+	}
+	return nil
+}
+
+func upload(ctx context.Context, env *tools.Env, in uploadInput) (tools.Result, error) {
+	file, info, target, err := in.open(env)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	defer file.Close()
+	return inSandbox(ctx, local{env: env}, transferTime, func(m machines.Machine) (tools.Result, error) {
+		ctx, cancel := context.WithTimeoutCause(ctx, transferTime, errSlow)
+		defer cancel()
+		return tools.Textf("Copied %s to %s in the sandbox (%d bytes).", in.Path, target, info.Size()), m.Put(ctx, target, file, info.Size())
+	})
+}

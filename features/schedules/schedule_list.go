@@ -1,0 +1,27 @@
+package schedules
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"remora/store"
+	"remora/tools"
+)
+
+func init() {
+	tools.Register(tools.Spec[struct{}]{
+		Name: "schedule_list", Capability: "schedule", Repeatable: true,
+		Description: "List this chat's reminders, digests and tasks, with their ids and next runs.",
+		Run: func(ctx context.Context, env *tools.Env, _ struct{}) (tools.Result, error) {
+			var lines []string
+			err := env.Records.View(ctx, func(tx *store.Tx) error {
+				for _, row := range List(tx) {
+					lines = append(lines, describeForModel(row.Key, row.Value, store.Settings.Get(tx)))
+				}
+				return nil
+			})
+			return tools.Result{Text: cmp.Or(strings.Join(lines, "\n"), "Nothing is scheduled.")}, err
+		},
+	})
+}

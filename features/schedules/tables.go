@@ -1,0 +1,88 @@
+package schedules
+
+import (
+	"time"
+
+	"remora/features/digests"
+	"remora/internal/chat"
+	"remora/store"
+)
+
+// KindSchedule fires a schedule; the key is its id.
+const KindSchedule store.Kind = "schedule"
+
+// Schedule is a reminder, a prompt or a digest, once or recurring. One of Text, Prompt and Digest is set.
+type Schedule struct {
+	// At is the conversation that made it, and the only one that it is sent to.
+	At      chat.Address    `json:"at"`
+	Creator chat.User       `json:"creator"`
+	Created time.Time       `json:"created"`
+	Text    string          `json:"text,omitempty"`
+	Prompt  string          `json:"prompt,omitempty"`
+	Digest  *digests.Digest `json:"digest,omitempty"`
+	// Terms bound its runs by those of the run that made it.
+	Terms store.Terms `json:"terms,omitzero"`
+	// Outside means that it was made in a conversation that held outside content.
+	Outside bool `json:"outside,omitempty"`
+
+	// Cron is empty if it runs once.
+	Cron string `json:"cron,omitempty"`
+	// Zone is empty if it follows the chat's.
+	Zone string    `json:"zone,omitempty"`
+	Next time.Time `json:"next"`
+	// Extra asks for one run now, besides those planned.
+	Extra  bool `json:"extra,omitempty"`
+	Paused bool `json:"paused,omitempty"`
+	// LastRun is the agent's run that it last started.
+	LastRun string `json:"last_run,omitempty"`
+	// Quiet means that its last digest had nothing new, and the chat has been told so.
+	Quiet bool `json:"quiet,omitempty"`
+}
+
+// Mailing is a reminder or digest as it was sent, so that a model can be asked about it.
+type Mailing struct {
+	At      time.Time `json:"at"`
+	Text    string    `json:"text"`
+	Outside bool      `json:"outside,omitempty"`
+}
+
+var (
+	// Schedules holds a chat's schedules by id. Write them with Plan and Unplan.
+	Schedules = store.NewTable[string]("schedules", store.Rules[Schedule]{Forget: store.Kept, Lost: "schedules", Counted: "schedules"})
+	// Mailings holds each conversation's latest.
+	Mailings = store.NewTable[chat.ConversationID]("mailings", store.Rules[Mailing]{Forget: store.Erased})
+)
+
+// Due returns when the schedule next needs firing, or the zero time.
+func (s Schedule) Due() time.Time {
+	switch {
+	case s.Extra:
+		return s.Created
+	case s.Paused:
+		return time.Time{}
+	}
+	return s.Next
+}
+
+// Plan saves a schedule and moves its place among the due work.
+func Plan(tx *store.Tx, id string, s Schedule) {
+	Schedules.Put(tx, id, s)
+	tx.SetDue(KindSchedule, id, s.Due())
+	if !s.Due().IsZero() {
+		tx.Wake(KindSchedule, id, s.Due())
+	}
+}
+
+// Unplan removes a schedule.
+func Unplan(tx *store.Tx, id string) {
+	Schedules.Delete(tx, id)
+	tx.SetDue(KindSchedule, id, time.Time{})
+}
+
+func init() {
+	store.OnMend(func(tx *store.Tx) {
+		for _, row := range Schedules.All(tx) {
+			Plan(tx, row.Key, row.Value)
+		}
+	})
+}

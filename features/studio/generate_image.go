@@ -1,0 +1,199 @@
+package studio
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode"
+
+	"remora/approvals"
+	"remora/internal/chat"
+	"remora/internal/hosted"
+	"remora/internal/pricing"
+	"remora/internal/transcript"
+	"remora/locales"
+	"remora/media"
+	"remora/tools"
+	"remora/tools/mediajob"
+)
+
+const (
+	paintTool = "generate_image"
+	// sourceSide is as large as providers take a picture to start from.
+	sourceSide = 1536
+)
+
+type paintInput struct {
+	Prompt string `json:"prompt" min:"1" max:"4000"`
+	Output string `json:"output,omitempty"`
+	Width  int    `json:"width,omitempty" min:"16" max:"4096"`
+	Height int    `json:"height,omitempty" min:"16" max:"4096"`
+	Count  int    `json:"count,omitempty" default:"1" min:"1" max:"4"`
+	Model  string `json:"model,omitempty" default:"auto"`
+	Image  string `json:"image,omitempty" jsonschema:"a picture to edit"`
+	Mask   string `json:"mask,omitempty" jsonschema:"transparent where image may change"`
+}
+
+func init() {
+	tools.Register(tools.Spec[paintInput]{
+		Name: paintTool, Capability: capability, Risk: approvals.Low, Unlocked: true, Stores: true, Programs: ffmpeg,
+		Description: "Make a picture from a description, or change a picture's content, with an image model.",
+		Assess:      assessPainting,
+		Run:         try[paintInput](generateImage).run,
+		Resume:      try[paintInput](generateImage).resumeOnce,
+	})
+}
+
+func assessPainting(ctx context.Context, env *tools.Env, in paintInput, a *tools.Assessment) error {
+	// Which model is chosen turns only on whether there are pictures to start from.
+	var kind hosted.Painting
+	if in.Image != "" {
+		kind.Source = &hosted.Media{}
+	}
+	if in.Mask != "" {
+		kind.Mask = &hosted.Media{}
+	}
+	model, err := painter(env, in.Model, kind)
+	if a.Refusal = err; err == nil {
+		a.Refusal = mayGenerate(ctx, env, paintTool, model.Order(pricing.Pictures, float64(in.Count)))
+	}
+	return nil
+}
+
+func generateImage(ctx context.Context, env *tools.Env, in paintInput, sofar *progress) (result tools.Result, err error) {
+	to, err := mediajob.CheckOutput(env, in.Output)
+	if err != nil {
+		return result, err
+	}
+	job := mediajob.New(env)
+	defer job.Close()
+	painting, err := in.painting(ctx, job)
+	if err != nil {
+		return result, err
+	}
+	model, err := painter(env, in.Model, painting)
+	if err != nil {
+		return result, err
+	}
+	result.Files, result.Text = sofar.Files, sofar.Text
+	for len(result.Files) < in.Count {
+		sofar.Files, sofar.Text = result.Files, result.Text
+		picture, err := paint(ctx, env, job, model, painting, &result.Usage)
+		if wait := sofar.postpone(env, err); wait != nil {
+			return tools.Result{Wait: wait, Usage: result.Usage}, nil
+		}
+		if err == nil {
+			picture, err = in.finish(ctx, job, picture, to.Format)
+		}
+		var made tools.Result
+		if err == nil {
+			made, err = publish(ctx, env, picture, generated(to, in.Prompt, picture.Format))
+		}
+		if err != nil && len(result.Files) == 0 {
+			return result, err
+		} else if err != nil {
+			// Those already paid for are kept.
+			result.Text += fmt.Sprintf("The next picture failed: %v\n", err)
+			break
+		}
+		made.Files[0].Album = in.Count > 1
+		result.Files = append(result.Files, made.Files[0])
+		result.Text += fmt.Sprintf("Made %s (%s) with %s.\n", made.Files[0].Path, picture.Info, model)
+	}
+	result.Text += "It is sent to the user unless a later step builds on it."
+	return result, nil
+}
+
+func (in paintInput) painting(ctx context.Context, job *media.Job) (p hosted.Painting, err error) {
+	p = hosted.Painting{Prompt: in.Prompt, Width: cmp.Or(in.Width, in.Height), Height: cmp.Or(in.Height, in.Width)}
+	if in.Image == "" && in.Mask != "" {
+		return p, errors.New("a mask needs an image")
+	}
+	var size media.Geometry
+	if p.Source, err = sourcePicture(ctx, job, in.Image, &size); err == nil {
+		p.Mask, err = sourcePicture(ctx, job, in.Mask, &size)
+	}
+	return p, err
+}
+
+// sourcePicture readies a picture for a provider: upright, without its location, as a PNG of
+// the given size. If that is empty it is filled in, so that a mask can match.
+func sourcePicture(ctx context.Context, job *media.Job, path string, size *media.Geometry) (*hosted.Media, error) {
+	if path == "" {
+		return nil, nil
+	}
+	file, err := job.Open(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	if size.Width == 0 {
+		size.Width = file.Width * min(sourceSide, max(file.Width, file.Height)) / max(file.Width, file.Height, 1)
+	}
+	if file, err = job.EditImage(ctx, file, []media.ImageStep{{Geometry: *size}}, "png"); err != nil {
+		return nil, err
+	}
+	size.Width, size.Height = file.Width, file.Height
+	return load(job, file)
+}
+
+// painter returns the chosen model or, for auto, the first that can do the painting.
+func painter(env *tools.Env, choice string, p hosted.Painting) (hosted.Model, error) {
+	all := tools.Service[hosted.Services](env.Services).Images
+	if len(all) == 0 {
+		return hosted.Model{}, locales.New("hosted.no_image_model")
+	}
+	models, err := all.Choose(choice)
+	if err != nil {
+		return hosted.Model{}, err
+	}
+	i := slices.IndexFunc(models, func(m hosted.Model) bool { return m.CanPaint(p) })
+	if i < 0 {
+		return hosted.Model{}, fmt.Errorf("%v cannot do this kind of edit: Gemini takes no mask, and the keyless service no picture", models)
+	}
+	return models[i], nil
+}
+
+func paint(ctx context.Context, env *tools.Env, job *media.Job, model hosted.Model, p hosted.Painting, spent *transcript.Usage) (media.File, error) {
+	var content io.ReadCloser
+	order := model.Order(pricing.Pictures, 1)
+	usage, err := env.Till().Buy(ctx, order, func(*pricing.Order) (usage transcript.Usage, err error) {
+		content, usage, err = model.Paint(ctx, p)
+		return usage, err
+	})
+	if spent.Add(usage); err != nil {
+		return media.File{}, hosted.Retryable(err, env.Till().Quote(order).Free)
+	}
+	defer content.Close()
+	picture, err := job.Import(ctx, model.String(), content)
+	if err == nil && picture.Kind != media.Image {
+		err = locales.New("hosted.not_media").With("Model", model.String())
+	}
+	return picture, err
+}
+
+// finish brings a picture to the exact size and format asked for, since providers offer only a few.
+func (in paintInput) finish(ctx context.Context, job *media.Job, picture media.File, format string) (media.File, error) {
+	var steps []media.ImageStep
+	if in.Width > 0 && in.Height > 0 {
+		steps = append(steps, media.ImageStep{Geometry: media.Geometry{Crop: fmt.Sprintf("%.6f:1", float64(in.Width)/float64(in.Height))}})
+	}
+	fits := cmp.Or(in.Width, picture.Width) == picture.Width && cmp.Or(in.Height, picture.Height) == picture.Height
+	if fits && cmp.Or(format, picture.Format) == picture.Format {
+		return picture, nil
+	}
+	return job.EditImage(ctx, picture, append(steps, media.ImageStep{Geometry: media.Geometry{Width: in.Width, Height: in.Height}}), format)
+}
+
+// generated returns a result's path: by default in generated/, named by the prompt's first words.
+func generated(t mediajob.Target, prompt, format string) string {
+	words := strings.FieldsFunc(strings.ToLower(chat.Clip(prompt, 40)), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	base := cmp.Or(strings.Join(words[:min(len(words), 5)], "-"), "result") + "." + format
+	if t.Path == "" || strings.HasSuffix(t.Path, "/") {
+		return cmp.Or(t.Path, "generated/") + base
+	}
+	return t.Name("", "", format)
+}

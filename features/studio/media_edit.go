@@ -1,0 +1,125 @@
+package studio
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"remora/approvals"
+	"remora/internal/sandbox"
+	"remora/locales"
+	"remora/media"
+	"remora/tools"
+	"remora/tools/mediajob"
+)
+
+type editInput struct {
+	Input string `json:"input" jsonschema:"the file's path"`
+	media.Step
+	Steps  []media.Step `json:"steps,omitempty" max:"20" jsonschema:"several operations in order, in one encode"`
+	Output string       `json:"output,omitempty"`
+}
+
+func init() {
+	tools.Register(tools.Spec[editInput]{
+		Name: "media_edit", Capability: capability, Risk: approvals.Low, Unlocked: true, Stores: true, Repeatable: true, Programs: ffmpeg,
+		Description: "Cut, convert, speed up, mute or otherwise edit a video, GIF or sound, or take a video's sound out as a file. The result is a new file. " +
+			"Every parameter given applies, so one call can trim, resize and fade. " +
+			"trim: start, end, duration. convert: format (mp4, webm, mov, mkv, avi, gif, mp3, m4a, ogg, wav, flac). " +
+			"resize: width, height or scale; one side keeps the aspect. compress: quality or max_mb. speed: 0.25 to 4. " +
+			"volume: 0 to 3. thumbnail: the frame at start. frames: ten, or fps a second. " +
+			"text: any language; start and end are when it shows. fade: fade_in and fade_out in seconds. " +
+			"custom: extra_args are ffmpeg output options.",
+		Assess: assessEdit, Run: mediaEdit,
+	})
+}
+
+func assessEdit(_ context.Context, env *tools.Env, in editInput, a *tools.Assessment) error {
+	if slices.ContainsFunc(ordered(in.Step, in.Operation, in.Steps), func(s media.Step) bool { return len(s.ExtraArgs) > 0 }) {
+		a.Risk, a.Reason = approvals.Medium, locales.New("media.own_options")
+		// A filter can read any file that ffmpeg can.
+		if env.Sandbox.Kind() == sandbox.None {
+			if env.Workspace.Ruled() {
+				return errors.New("extra_args cannot be used here: with no sandbox they would not keep to the file rules")
+			}
+			a.Risk, a.Warnings = approvals.High, []locales.Text{locales.New("exec.not_sandboxed")}
+		}
+	}
+	return nil
+}
+
+// ordered puts a call's own parameters among its steps: first if they name an
+// operation, else last, where they are settings for the whole.
+func ordered[S any](own S, operation string, steps []S) []S {
+	switch {
+	case operation != "":
+		return append([]S{own}, steps...)
+	case reflect.ValueOf(own).IsZero():
+		return steps
+	}
+	return append(steps, own)
+}
+
+// label is the operation that a result is named after.
+func label(steps int, first string) string {
+	if steps > 1 {
+		return "edit"
+	}
+	return cmp.Or(first, "edit")
+}
+
+func mediaEdit(ctx context.Context, env *tools.Env, in editInput) (tools.Result, error) {
+	steps := ordered(in.Step, in.Operation, in.Steps)
+	if len(steps) == 0 {
+		return tools.Result{}, errNoSteps
+	}
+	job := mediajob.New(env)
+	defer job.Close()
+	source, to, err := mediajob.Prepare(ctx, env, job, in.Input, in.Output)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	made, err := job.Edit(ctx, source, steps, to.Format)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	path := to.Name(source.Name, label(len(steps), steps[0].Operation), made[0].Format)
+	switch {
+	case len(made) > 1:
+		return publishFrames(ctx, env, made, path)
+	case made[0].Kind == media.Image:
+		// A picture of a clip does not stand in for the clip.
+		return publish(ctx, env, made[0], path)
+	}
+	return publish(ctx, env, made[0], path, source)
+}
+
+// publishFrames numbers the frames in a folder named after path, and sends one album of them.
+func publishFrames(ctx context.Context, env *tools.Env, frames []media.File, path string) (tools.Result, error) {
+	const album = 10
+	folder := strings.TrimSuffix(path, filepath.Ext(path))
+	var result tools.Result
+	var names []string
+	err := env.Publish(ctx, func() error {
+		for i, frame := range frames {
+			name, err := env.Workspace.Adopt(frame.Path, filepath.Join(folder, fmt.Sprintf("%03d.%s", i+1, frame.Format)))
+			if err != nil {
+				return err
+			}
+			if names = append(names, filepath.Base(name)); i < album {
+				result.Files = append(result.Files, tools.File{Path: name, Album: true})
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return tools.Result{}, err
+	}
+	result.Text = fmt.Sprintf("Saved %d frames in %s/: %s to %s.\nThe first %d are sent to the user.", len(frames), folder, names[0], names[len(names)-1], len(result.Files))
+	return mediajob.WithLosses(env, result, frames[0]), nil
+}

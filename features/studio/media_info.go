@@ -1,0 +1,30 @@
+package studio
+
+import (
+	"context"
+
+	"remora/tools"
+	"remora/tools/mediajob"
+)
+
+type infoInput struct {
+	Path string `json:"path"`
+}
+
+func init() {
+	tools.Register(tools.Spec[infoInput]{
+		Name: "media_info", Capability: capability, Repeatable: true, Programs: ffmpeg,
+		Description: "Describe a picture, video or sound: duration, displayed size, fps, codecs, bitrate.",
+		Run:         mediaInfo,
+	})
+}
+
+func mediaInfo(ctx context.Context, env *tools.Env, in infoInput) (tools.Result, error) {
+	job := mediajob.New(env)
+	defer job.Close()
+	file, err := job.Open(ctx, in.Path)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	return tools.Textf("%s: %s", file.Name, file.Info), file.Check()
+}

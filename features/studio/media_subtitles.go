@@ -1,0 +1,75 @@
+package studio
+
+import (
+	"context"
+	"strings"
+
+	"remora/approvals"
+	"remora/internal/hosted"
+	"remora/media"
+	"remora/tools"
+	"remora/tools/mediajob"
+)
+
+const transcribed = "auto"
+
+type subtitlesInput struct {
+	Input    string `json:"input"`
+	SRT      string `json:"srt" jsonschema:"path of an SRT or WebVTT file, its text, or auto to transcribe the speech"`
+	Output   string `json:"output,omitempty"`
+	Burn     bool   `json:"burn,omitempty" default:"true" jsonschema:"false adds a track, which chat apps do not show"`
+	FontSize int    `json:"font_size,omitempty"`
+}
+
+func init() {
+	tools.Register(tools.Spec[subtitlesInput]{
+		Name: "media_subtitles", Capability: capability, Risk: approvals.Low, Unlocked: true, Stores: true, Repeatable: true, Programs: ffmpeg,
+		Description: "Add subtitles in any language to a video.",
+		// Transcribing is paid for.
+		Assess: func(_ context.Context, _ *tools.Env, in subtitlesInput, a *tools.Assessment) error {
+			a.Repeatable = in.SRT != transcribed
+			return nil
+		},
+		Run:    try[subtitlesInput](mediaSubtitles).run,
+		Resume: try[subtitlesInput](mediaSubtitles).resumeOnce,
+	})
+}
+
+func mediaSubtitles(ctx context.Context, env *tools.Env, in subtitlesInput, sofar *progress) (result tools.Result, err error) {
+	to, err := mediajob.CheckOutput(env, in.Output)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	job := mediajob.New(env)
+	defer job.Close()
+	if in.SRT == transcribed {
+		speech, err := Listen(ctx, job, env.Till(), tools.Service[hosted.Services](env.Services), in.Input, true)
+		defer func() { result.Usage = speech.Usage }()
+		if wait := sofar.postpone(env, err); wait != nil {
+			return tools.Result{Wait: wait}, nil
+		}
+		if in.SRT = speech.SRT(); err != nil {
+			return tools.Result{}, err
+		}
+	}
+	subs := media.Subtitles{Name: "srt", Source: strings.NewReader(in.SRT), Burn: in.Burn, FontSize: in.FontSize}
+	var cues media.File
+	if !strings.Contains(in.SRT, "-->") {
+		file, err := env.Workspace.Open(in.SRT)
+		if err != nil {
+			return tools.Result{}, err
+		}
+		defer file.Close()
+		cues.Name, _ = env.Workspace.Resolve(in.SRT)
+		subs.Name, subs.Source = cues.Name, file
+	}
+	source, err := job.Open(ctx, in.Input)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	made, err := job.Subtitle(ctx, source, subs, to.Format)
+	if err != nil {
+		return tools.Result{}, err
+	}
+	return publish(ctx, env, made, to.Name(source.Name, "subtitles", made.Format), source, cues)
+}

@@ -1,0 +1,169 @@
+package studio
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"remora/internal/chat"
+	"remora/internal/sandbox"
+	"remora/media"
+	"remora/runtime/engine"
+	"remora/test/kit/clips"
+	"remora/test/kit/rig"
+	"remora/tools"
+	"remora/tools/mediajob"
+)
+
+const video = "-f lavfi -i testsrc=s=96x64:r=10:d=6 -f lavfi -i sine=d=6 -pix_fmt yuv420p"
+
+func start(t *testing.T) *rig.Rig {
+	return rig.New(t, func(c *engine.Engine) {
+		Add(c.Intake)
+		tools.Provide[mediajob.NextEdits](c.Services, Choices)
+	})
+}
+
+func attach(t *testing.T, r *rig.Rig, name string, kind chat.Kind, args string) chat.Attachment {
+	content, _ := os.ReadFile(clips.Make(t, filepath.Join(t.TempDir(), name), args))
+	return r.Attach(name, kind, content)
+}
+
+func TestTapsChainAndEnterTheHistory(t *testing.T) {
+	r := start(t)
+	r.Say("", attach(t, r, "a.mp4", chat.Video, video))
+	r.Tap(r.AwaitButton("Trim"), "Trim")
+	r.Await("It is 0:06 long")
+	r.Say("9-12")
+	r.Await("0:09 is past the end")
+	r.Restart()
+	r.Say("۱ تا ۵")
+	trimmed := r.AwaitFile()
+	r.Tap(trimmed, "Speed")
+	r.Tap(r.AwaitButton("2×"), "2×")
+	if file := r.AwaitFile().Files[0]; trimmed.Files[0].Duration != 4*time.Second || file.Name != "a.trim.speed.mp4" || file.Duration.Round(time.Second/5) != 2*time.Second {
+		t.Errorf("%+v, then %+v", trimmed.Files[0], file)
+	}
+	if len(r.Model.Requests()) > 0 {
+		t.Error("a model was asked")
+	}
+
+	r.Model.Script(rig.Says("Shorter it is."))
+	r.Tap(trimmed, "Trim")
+	r.Await("It is 0:04 long")
+	r.Say("just make the last one shorter")
+	r.Await("Shorter it is")
+	if history := fmt.Sprint(r.Model.Requests()[0]); !strings.Contains(history, "attachments/a.trim.speed.mp4") {
+		t.Errorf("the model was not told of the edits: %s", history)
+	}
+}
+
+func TestATapThatFailsSaysWhyOnce(t *testing.T) {
+	r := start(t)
+	r.Say("", attach(t, r, "a.mp4", chat.Video, video))
+	menu := r.AwaitButton("Mute")
+	// The file goes while its edit waits in line.
+	release, _ := r.Sandbox.Budget.Acquire(t.Context(), sandbox.Cost{Slots: 1000}, nil)
+	r.Tap(menu, "Compress")
+	r.AwaitMatch("its place", func(m rig.Message) bool { return strings.Contains(m.Text, "number 1 in line") })
+	r.Tap(menu, "Mute")
+	if answer := r.Tap(menu, "Compress"); !strings.Contains(answer, "already working") {
+		t.Errorf("a second press of a button at work was answered %q", answer)
+	}
+	r.Say("/help")
+	r.Await("/stop")
+	if err := os.Remove(r.Path("attachments/a.mp4")); err != nil {
+		t.Fatal(err)
+	}
+	release()
+	r.Await("There is no file")
+	card := r.AwaitMatch("the failed step", func(m rig.Message) bool {
+		return len(m.Steps) > 0 && m.Steps[0].State == chat.StepFailed && strings.Contains(m.Steps[0].Args, "remove_audio")
+	})
+	if strings.Contains(card.Plain(), "There is no file") {
+		t.Errorf("the card repeats the message: %s", card.Plain())
+	}
+}
+
+func TestAlbumOfPhotos(t *testing.T) {
+	r := start(t)
+	const photo = "-f lavfi -i testsrc=s=96x64 -frames:v 1"
+	r.Say("", attach(t, r, "a.jpg", chat.Photo, photo), attach(t, r, "b.png", chat.Photo, photo))
+	r.Tap(r.AwaitButton("Slideshow"), "Collage")
+	if collage := r.AwaitFile(); collage.Files[0].Kind != chat.Photo || collage.Buttons[1][1].Label != "Sticker" {
+		t.Errorf("%+v", collage.Outgoing)
+	}
+}
+
+func TestWordsAndVoiceGoToTheModel(t *testing.T) {
+	r := start(t)
+	r.Model.Script(rig.Says("First."), rig.Says("Second."))
+	r.Say("what is this?", attach(t, r, "a.mp3", chat.Audio, "-f lavfi -i sine=d=0.2"))
+	r.Await("First")
+	r.Say("", attach(t, r, "a.ogg", chat.Voice, "-f lavfi -i sine=d=0.2"))
+	r.Await("Second")
+}
+
+func TestQueuedEditShowsItsPlaceAndStops(t *testing.T) {
+	r := start(t)
+	release, _ := r.Sandbox.Budget.Acquire(t.Context(), sandbox.Cost{Slots: 1000}, nil)
+	defer release()
+	r.Say("", attach(t, r, "a.mp4", chat.Video, video))
+	r.Tap(r.AwaitButton("Compress"), "Compress")
+	r.Tap(r.AwaitMatch("its place", func(m rig.Message) bool { return strings.Contains(m.Text, "number 1 in line") }), "Stop")
+	r.Await("Stopped")
+	if files, _ := os.ReadDir(r.Path("attachments")); len(files) != 1 {
+		t.Errorf("left %v", files)
+	}
+}
+
+func TestEveryButtonMakesAValidCall(t *testing.T) {
+	for name, e := range edits {
+		kind := media.Video
+		if name == "resize" || name == "convert" || name == "sticker" {
+			kind = media.Image
+		}
+		about := subject{Paths: []string{"a", "b"}, Kind: kind, Seconds: 30}
+		for _, a := range append(e.answers, answer{}) {
+			c := e.call(about)
+			if a.value != "" {
+				if err := e.read(about, a.value, &c.args); err != nil {
+					t.Errorf("%s %s: %v", name, a.label, err)
+				}
+			}
+			if _, err := tools.NewCatalog().Tools().Find(c.tool).Bind(rig.Call(c.tool, c.args).Args); err != nil || strings.HasPrefix(e.label.Error(), "onetap") {
+				t.Errorf("%s: %v", e.label, err)
+			}
+		}
+	}
+}
+
+func TestTypedValues(t *testing.T) {
+	for _, c := range []struct {
+		edit  string
+		typed []string
+		want  arguments
+	}{
+		{"trim", []string{"0:05-0:12", "5 to 12", "۰:۰۵ – ۰:۱۲", "From 5s to 12s.", "5 12", "5, 12", "٥-١٢", "0：05到0：12", "с 5 до 12"}, arguments{Start: 5, End: 12}},
+		{"trim", []string{"1:01.5-", "61,5 to end", "61.5-9:00"}, arguments{Start: 61.5, End: 90}},
+		{"speed", []string{"1.5", "1,5x", "×۱٫۵"}, arguments{Speed: 1.5}},
+		{"resize", []string{"800x600", "800 × 600 px"}, arguments{Geometry: media.Geometry{Width: 800, Height: 600}}},
+		{"resize", []string{"50%", "۵۰٪"}, arguments{Geometry: media.Geometry{Scale: 0.5}}},
+		{"convert", []string{"JPEG", ".jpg"}, arguments{Format: "jpg"}},
+	} {
+		for _, typed := range c.typed {
+			var got arguments
+			if err := edits[c.edit].read(subject{Seconds: 90}, normal(typed), &got); err != nil || fmt.Sprint(got) != fmt.Sprint(c.want) {
+				t.Errorf("%q: %+v, %v", typed, got, err)
+			}
+		}
+	}
+	for _, typed := range []string{"5", "5,12", "12-5", "soon"} {
+		if readRange(subject{Seconds: 90}, typed, &arguments{}) == nil {
+			t.Errorf("%q was taken as a range", typed)
+		}
+	}
+}

@@ -1,0 +1,74 @@
+package studio
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"remora/internal/hosted"
+	"remora/internal/outage"
+	"remora/internal/transcript"
+	"remora/locales"
+	"remora/media"
+	"remora/tools"
+	"remora/tools/mediajob"
+)
+
+var (
+	shots  = []string{"A wide opening shot", "A closer shot, a moment later", "A close-up that ends the scene"}
+	shapes = map[string][2]int{"16:9": {1280, 720}, "9:16": {720, 1280}, "1:1": {960, 960}}
+)
+
+func stillsPainter(env *tools.Env) (hosted.Model, error) {
+	model, err := painter(env, "auto", hosted.Painting{})
+	if errors.Is(err, locales.New("hosted.no_image_model")) {
+		err = locales.New("hosted.no_video_model")
+	}
+	return model, err
+}
+
+// filmFromStills stands in for a video model with generated key frames, and says so.
+func filmFromStills(ctx context.Context, env *tools.Env, job *media.Job, in filmInput, to mediajob.Target, sofar *progress) (tools.Result, error) {
+	shape := shapes[in.AspectRatio]
+	painting := hosted.Painting{Width: shape[0], Height: shape[1]}
+	model, err := stillsPainter(env)
+	show := media.Slideshow{Width: shape[0], Height: shape[1], Seconds: float64(cmp.Or(in.Duration, 6)) / float64(len(shots))}
+	show.Fade = show.Seconds / 4
+	if err == nil && in.Image != "" {
+		show.Pictures, err = job.OpenAll(ctx, []string{in.Image})
+	}
+	var spent transcript.Usage
+	for first := true; err == nil && len(show.Pictures) < len(shots); first = false {
+		var still media.File
+		painting.Prompt = fmt.Sprintf("%s, as a film still with no text: %s", shots[len(show.Pictures)], in.Prompt)
+		shoot := func() (err error) {
+			still, err = paint(ctx, env, job, model, painting, &spent)
+			return err
+		}
+		// A saved wait would lose the stills that are paid for.
+		if !first {
+			err = outage.Outlast(ctx, shoot)
+		} else if err = shoot(); err != nil {
+			if wait := sofar.postpone(env, err); wait != nil {
+				return tools.Result{Wait: wait, Usage: spent}, nil
+			}
+		}
+		show.Pictures = append(show.Pictures, still)
+	}
+	var video media.File
+	if err == nil {
+		video, err = job.Drift(ctx, show, to.Format)
+	}
+	var result tools.Result
+	if err == nil {
+		result, err = publish(ctx, env, video, generated(to, in.Prompt, video.Format))
+	}
+	if result.Usage = spent; err != nil {
+		return result, err
+	}
+	note := locales.New("hosted.stills").With("Model", model.String())
+	result.Text += "\n" + note.Error()
+	result.Files[0].Caption = note.Markdown(env.Settings.Language)
+	return result, nil
+}

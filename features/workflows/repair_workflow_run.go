@@ -1,0 +1,125 @@
+package workflows
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"remora/approvals"
+	"remora/features/workflows/workflow"
+	"remora/locales"
+	"remora/store"
+	"remora/tools"
+)
+
+type repairInput struct {
+	WorkflowID   string          `json:"workflow_id" min:"1"`
+	Action       string          `json:"action" enum:"retry_node,replace_node,add_dependency,abort"`
+	Node         string          `json:"node,omitempty" jsonschema:"its id; by default the one that failed"`
+	Profile      string          `json:"profile,omitempty" jsonschema:"for replace_node"`
+	Prompt       string          `json:"prompt,omitempty" jsonschema:"for replace_node" max:"20000"`
+	DependsOn    []string        `json:"depends_on,omitempty" jsonschema:"the ids to add or, for replace_node, all of them"`
+	OutputSchema json.RawMessage `json:"output_schema,omitempty" jsonschema:"for replace_node; {} removes it"`
+}
+
+func init() {
+	tools.Register(tools.Spec[repairInput]{
+		Name: "repair_workflow_run", Capability: capability, Risk: approvals.Medium, Repeatable: true, Unlocked: true,
+		Description: "Mend a workflow's node that has failed or not yet begun. retry_node lets it go on from where it failed. replace_node starts it afresh with the fields given changed. add_dependency makes it wait for more nodes, and a failed node then still needs retry_node. abort ends the workflow.",
+		Assess: func(ctx context.Context, env *tools.Env, in repairInput, a *tools.Assessment) error {
+			if in.Action == "abort" {
+				return assessCancel(ctx, env, in.WorkflowID, a)
+			}
+			return env.Records.View(ctx, func(tx *store.Tx) error {
+				w, repair, err := in.plan(tx, env)
+				if repair != nil {
+					a.Title, a.Preview = locales.New("workflow.repair_title").With("Title", w.Title), in.Action+"\n"+preview(repair.Node)
+					tools.Service[tools.Children](env.Services).AskBeforeLeaving(env, a, repair.Node.Terms)
+				}
+				return err
+			})
+		},
+		Run: repairWorkflow,
+	})
+}
+
+func repairWorkflow(ctx context.Context, env *tools.Env, in repairInput) (result tools.Result, err error) {
+	if in.Action == "abort" {
+		return cancel(ctx, env, in.WorkflowID)
+	}
+	err = env.Records.Update(ctx, func(tx *store.Tx) error {
+		w, repair, err := in.plan(tx, env)
+		if repair != nil {
+			w.Repairs, w.Account = append(w.Repairs, env.Call), env.Run.Account()
+			repair.Apply(tx, w)
+			w, _ = workflow.Workflows.Get(tx, w.ID)
+		}
+		result = tools.Textf("Done. The workflow is %s.", workflow.StatusOf(&w))
+		return err
+	})
+	return result, err
+}
+
+// plan returns a checked repair, or nil if this call made it before a restart.
+func (in repairInput) plan(tx *store.Tx, env *tools.Env) (workflow.Workflow, *workflow.Repair, error) {
+	t, err := control(tx, env, in.WorkflowID)
+	if err != nil || slices.Contains(t.Repairs, env.Call) {
+		return t.Workflow, nil, err
+	}
+	node, err := in.choose(t)
+	if err != nil {
+		return t.Workflow, nil, err
+	}
+	repair := &workflow.Repair{Node: *node, Retry: in.Action != "add_dependency", Fresh: in.Action == "replace_node"}
+	rewritten := in.Profile != "" || in.Prompt != "" || in.OutputSchema != nil
+	switch {
+	case repair.Fresh:
+		err = in.replace(env, &repair.Node)
+	case rewritten:
+		err = errors.New("only replace_node takes a profile, a prompt or an output_schema")
+	case !repair.Retry && len(in.DependsOn) == 0:
+		err = errors.New("add_dependency needs depends_on")
+	default:
+		repair.Node.DependsOn = addIDs(node.DependsOn, in.DependsOn)
+	}
+	if err = cmp.Or(err, repair.Check(&t.Workflow)); err != nil {
+		return t.Workflow, nil, err
+	}
+	return t.Workflow, repair, nil
+}
+
+func (in repairInput) choose(t target) (*workflow.Node, error) {
+	failed := slices.DeleteFunc(slices.Clone(t.Nodes), func(n workflow.Node) bool { return n.State != workflow.NodeFailed })
+	switch {
+	case t.Delegated:
+		return nil, errors.New("that is a delegated run, not a workflow; delegate it again")
+	case in.Node != "":
+		return findNode(t.Nodes, in.Node)
+	case t.node != nil:
+		return t.node, nil
+	case len(failed) != 1:
+		return nil, fmt.Errorf("say which node, since %d have failed; the workflow is %s", len(failed), workflow.StatusOf(&t.Workflow))
+	}
+	return &failed[0], nil
+}
+
+// replace gives the node this run's terms, since this run has now had a hand in it.
+func (in repairInput) replace(env *tools.Env, node *workflow.Node) error {
+	given := nodeInput{
+		ID: node.ID, Profile: cmp.Or(in.Profile, node.Terms.Profile), Prompt: cmp.Or(in.Prompt, node.Prompt),
+		DependsOn: node.DependsOn, OutputSchema: node.Schema,
+	}
+	if in.DependsOn != nil {
+		given.DependsOn = in.DependsOn
+	}
+	if in.OutputSchema != nil {
+		given.OutputSchema = in.OutputSchema
+	}
+	fresh, err := given.build(env)
+	node.Prompt, node.DependsOn, node.Schema, node.Terms = fresh.Prompt, fresh.DependsOn, fresh.Schema, fresh.Terms
+	node.Outside = node.Outside || fresh.Outside
+	return err
+}

@@ -1,0 +1,77 @@
+package attachments
+
+import (
+	"context"
+	"os"
+	"time"
+
+	"remora/internal/chat"
+	"remora/media"
+)
+
+// What chat apps show inline. Telegram's limits are the tightest, so they serve for all.
+const (
+	thumbnailSide    = 320
+	stickerSide      = 512
+	mostStickerBytes = 512 << 10
+	mostPhotoBytes   = 10_000_000
+	mostPhotoSides   = 10_000 // width plus height
+	mostPhotoRatio   = 20
+)
+
+// present adds what a platform needs to show a file inline.
+func present(file *chat.File, info media.Info, asDocument bool) {
+	if !asDocument {
+		file.Kind = inlineKind(info)
+	}
+	file.Width, file.Height = info.Width, info.Height
+	file.Duration = time.Duration(info.Duration * float64(time.Second)).Round(time.Millisecond)
+}
+
+func addThumbnail(ctx context.Context, job *media.Job, source media.File, file *chat.File) {
+	if source.Width == 0 || file.Kind == chat.Photo || file.Kind == chat.Sticker {
+		return
+	}
+	// A file without its thumbnail is better than none.
+	if preview, err := job.Preview(ctx, source, thumbnailSide); err == nil {
+		if thumbnail, err := spoolMade(job, preview); err == nil {
+			file.Thumbnail = thumbnail.Path
+		}
+	}
+}
+
+func spoolMade(job *media.Job, made media.File) (chat.File, error) {
+	content, err := os.Open(made.Path)
+	if err != nil {
+		return chat.File{}, err
+	}
+	defer content.Close()
+	return Spool(job.Workspace, made.Name, content)
+}
+
+func inlineKind(info media.Info) chat.Kind {
+	long, short := max(info.Width, info.Height), min(info.Width, info.Height)
+	switch info.Kind {
+	case media.Animation:
+		return chat.Animation
+	case media.Video:
+		if (info.Format == "mp4" || info.Format == "mov") && (info.VideoCodec == "h264" || info.VideoCodec == "hevc") {
+			return chat.Video
+		}
+	case media.Audio:
+		if info.Format == "mp3" || info.Format == "m4a" {
+			return chat.Audio
+		}
+		if info.Format == "ogg" && info.AudioCodec == "opus" {
+			return chat.Voice
+		}
+	case media.Image:
+		if info.Format == "webp" && long == stickerSide && info.Size <= mostStickerBytes {
+			return chat.Sticker
+		}
+		if (info.Format == "jpg" || info.Format == "png") && info.Size <= mostPhotoBytes && long+short <= mostPhotoSides && long <= short*mostPhotoRatio {
+			return chat.Photo
+		}
+	}
+	return chat.Document
+}

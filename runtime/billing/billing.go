@@ -1,0 +1,93 @@
+// Package billing keeps account of every paid call, and holds spending to the caps.
+package billing
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"remora/features/workflows/workflow"
+	"remora/internal/chat"
+	"remora/internal/pricing"
+	"remora/internal/transcript"
+	"remora/store"
+	"remora/tools"
+)
+
+// Accounts is safe for concurrent use once its fields are set.
+type Accounts struct {
+	Store  *store.Store
+	Prices pricing.List
+	Caps   Caps
+	Log    *slog.Logger
+	// Local, if set, reports whether a chat model runs on the operator's own server.
+	Local func(model string) bool
+	// Shared means that other processes spend from the same accounts.
+	Shared bool
+	// Owners returns the private chats of the owners who answer for a platform.
+	Owners func(ctx context.Context, platform string) ([]chat.Address, error)
+
+	holds    holds
+	reported sync.Map // model → the cost that its provider last stated
+	alerting sync.Mutex
+}
+
+// Till lets a tool pay for what it orders.
+func (m *Accounts) Till(env *tools.Env) pricing.Till { return m.Tab(env.Chat, env.At, &env.Run) }
+
+func (m *Accounts) order(model string) pricing.Order {
+	return pricing.Order{Model: model, Local: m.Local != nil && m.Local(model)}
+}
+
+// Window returns the tokens that a chat model is given to read.
+func (m *Accounts) Window(model string) int { return m.Prices.Window(model, m.order(model).Local) }
+
+const day = 24 * time.Hour
+
+func today() time.Time { return time.Now().UTC().Truncate(day) }
+
+// key names an account for a day: a person's, allGuests or everyone.
+func key(on time.Time, who chat.UserID) string { return on.Format(time.DateOnly) + "/" + string(who) }
+
+// change edits an account.
+func change(tx *store.Tx, on time.Time, who chat.UserID, edit func(*store.Spent)) {
+	spent, _ := store.Spending.Get(tx, key(on, who))
+	spent.Day, spent.Person = on, who
+	edit(&spent)
+	store.Spending.Put(tx, key(on, who), spent)
+}
+
+// Record adds what a Tab has paid to the accounts of a run, its tree, its starter and its chat.
+func Record(tx *store.Tx, run *store.Run, usage transcript.Usage) {
+	if usage.Empty() {
+		return
+	}
+	run.Usage.Add(usage)
+	RecordPerson(tx, run.Starter, usage)
+	tree, _ := store.TreeUsage.Get(tx, run.Account())
+	tree.Add(usage)
+	tree.Taken += usage.Calls
+	store.TreeUsage.Put(tx, run.Account(), tree)
+}
+
+// RecordPerson adds what was paid outside any run to the chat's accounts.
+func RecordPerson(tx *store.Tx, person chat.User, usage transcript.Usage) {
+	if !usage.Empty() {
+		change(tx, today(), person.ID, func(spent *store.Spent) {
+			spent.Name = person.Name
+			spent.Usage.Add(usage)
+		})
+	}
+}
+
+// Close ends the account of a run's tree, if the run is its root and has left no background work.
+func Close(tx *store.Tx, run *store.Run) {
+	if run.Terms.Parent == nil && !slices.ContainsFunc(workflow.Underway(tx), func(w workflow.Workflow) bool { return w.Account == run.ID }) {
+		if tree, _ := store.TreeUsage.Get(tx, run.ID); tree.Pause != nil {
+			closePause(tx, tree.Pause, "card.stopped")
+		}
+		store.TreeUsage.Delete(tx, run.ID)
+	}
+}

@@ -1,0 +1,229 @@
+package billing
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"remora/internal/chat"
+	"remora/internal/transcript"
+	"remora/store"
+)
+
+// holds are the likely costs of the model calls in flight. Keeping them in memory spares each call a commit.
+type holds struct {
+	mu      sync.Mutex
+	dollars map[chat.UserID]float64
+	// released, if anyone waits, is closed when a call ends.
+	released chan struct{}
+}
+
+// add is called with mu held.
+func (h *holds) add(accounts []chat.UserID, dollars float64) {
+	if h.dollars == nil {
+		h.dollars = map[chat.UserID]float64{}
+	}
+	for _, account := range accounts {
+		if h.dollars[account] += dollars; h.dollars[account] < rounding {
+			delete(h.dollars, account)
+		}
+	}
+}
+
+func (h *holds) release(accounts []chat.UserID, dollars float64) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.add(accounts, -dollars); h.released != nil {
+		close(h.released)
+		h.released = nil
+	}
+}
+
+// reservation is money set aside for a call: held in memory, or saved in the day's accounts.
+type reservation struct {
+	day         time.Time
+	held, saved float64
+}
+
+// accounts lists those that the tab's spending is added to.
+func (t *Tab) accounts() (accounts []chat.UserID) {
+	for _, l := range t.money.Caps.daily(t.run.Starter) {
+		accounts = append(accounts, l.account)
+	}
+	return slices.Compact(accounts)
+}
+
+func (t *Tab) binding(free bool) []limit {
+	return slices.DeleteFunc(t.money.Caps.daily(t.run.Starter), func(l limit) bool { return !l.binds(free) })
+}
+
+func readSpent(tx *store.Tx, limits []limit) {
+	for i := range limits {
+		limits[i].spent, _ = store.Spending.Get(tx, key(today(), limits[i].account))
+	}
+}
+
+// viewDaily returns the day's limits that bind a call, and reads nothing when there are none.
+func (t *Tab) viewDaily(ctx context.Context, free bool) ([]limit, error) {
+	limits := t.binding(free)
+	if len(limits) == 0 {
+		return nil, nil
+	}
+	return limits, t.money.Store.View(ctx, store.Global, func(tx *store.Tx) error {
+		readSpent(tx, limits)
+		return nil
+	})
+}
+
+// viewRun is viewDaily for the cap on a run.
+func (t *Tab) viewRun(ctx context.Context, free bool) ([]limit, error) {
+	l := limit{Cap: t.money.Caps.Run, scope: runScope, account: t.run.Starter.ID}
+	if !l.binds(free) {
+		return nil, nil
+	}
+	tree, err := t.viewTree(ctx)
+	l.spent.Usage = tree.Usage
+	l.spent.Usage.Add(t.Spent)
+	return []limit{l}, err
+}
+
+func (t *Tab) viewTree(ctx context.Context) (tree store.Tree, err error) {
+	err = t.money.Store.View(ctx, t.chat, func(tx *store.Tx) error {
+		tree, _ = store.TreeUsage.Get(tx, t.run.Account())
+		return nil
+	})
+	return tree, err
+}
+
+// refusal returns a *Capped for the first limit that bars a price.
+func (t *Tab) refusal(limits []limit, price float64, free bool) error {
+	if i := slices.IndexFunc(limits, func(l limit) bool { return l.bars(price, free) }); i >= 0 {
+		return &Capped{limit: limits[i], price: price, tab: t}
+	}
+	return nil
+}
+
+func (t *Tab) checkRun(ctx context.Context, price float64, free bool) error {
+	limits, err := t.viewRun(ctx, free)
+	if err != nil {
+		return err
+	}
+	return t.refusal(limits, price, free)
+}
+
+// check sets nothing aside. A price of zero is one that is not known yet.
+func (t *Tab) check(ctx context.Context, price float64, free bool) error {
+	limits, err := t.viewDaily(ctx, free)
+	if err == nil {
+		err = t.refusal(limits, price, free)
+	}
+	if err == nil {
+		err = t.checkRun(ctx, price, free)
+	}
+	return err
+}
+
+// save adds dollars to the day's accounts if a price fits them, in one transaction.
+func (t *Tab) save(ctx context.Context, dollars, price float64) (reservation, error) {
+	r, limits := reservation{day: today()}, t.binding(false)
+	// A refusal is found without a commit.
+	if err := t.check(ctx, price, false); err != nil || len(limits) == 0 {
+		return r, err
+	}
+	inFlight := make([]float64, len(limits))
+	t.money.holds.mu.Lock()
+	for i, l := range limits {
+		inFlight[i] = t.money.holds.dollars[l.account]
+	}
+	t.money.holds.mu.Unlock()
+	var refused error
+	err := t.money.Store.Update(ctx, store.Global, func(tx *store.Tx) error {
+		readSpent(tx, limits)
+		for i := range limits {
+			limits[i].spent.Usage.Dollars += inFlight[i]
+		}
+		if refused = t.refusal(limits, price, false); refused == nil {
+			r.saved = dollars
+			t.enter(tx, r.day, transcript.Usage{Dollars: dollars})
+		}
+		return nil
+	})
+	if err != nil {
+		return r, err
+	}
+	return r, refused
+}
+
+// hold sets a model call's likely cost aside. While the calls in flight may use up
+// a cap it waits for them, so that only one call can pass a cap, and none is refused early.
+func (t *Tab) hold(ctx context.Context, dollars float64) (reservation, error) {
+	if t.money.Shared {
+		return t.save(ctx, dollars, 0)
+	}
+	if err := t.checkRun(ctx, 0, false); err != nil {
+		return reservation{}, err
+	}
+	for {
+		released, err := t.tryHold(ctx, dollars)
+		if released == nil {
+			return reservation{day: today(), held: dollars}, err
+		}
+		select {
+		case <-released:
+		case <-ctx.Done():
+			return reservation{}, ctx.Err()
+		}
+	}
+}
+
+// tryHold returns a channel if it is to be tried again once that closes.
+func (t *Tab) tryHold(ctx context.Context, dollars float64) (<-chan struct{}, error) {
+	h := &t.money.holds
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	limits, err := t.viewDaily(ctx, false)
+	if err == nil {
+		err = t.refusal(limits, 0, false)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(limits, func(l limit) bool { return l.Dollars > 0 && l.dollarsLeft()-h.dollars[l.account] < rounding }) {
+		if h.released == nil {
+			h.released = make(chan struct{})
+		}
+		return h.released, nil
+	}
+	h.add(t.accounts(), dollars)
+	return nil, nil
+}
+
+// settle puts what a call came to in the place of its reservation.
+func (t *Tab) settle(ctx context.Context, r reservation, usage transcript.Usage) {
+	t.Spent.Add(usage)
+	if r.held > 0 {
+		defer t.money.holds.release(t.accounts(), r.held)
+	}
+	usage.Dollars -= r.saved
+	// Nothing reads the day's accounts where no cap binds, and a turn saves this commit.
+	if usage.Empty() || len(t.binding(usage.Dollars == 0)) == 0 {
+		return
+	}
+	err := t.money.Store.Update(context.WithoutCancel(ctx), store.Global, func(tx *store.Tx) error {
+		t.enter(tx, r.day, usage)
+		return nil
+	})
+	if err != nil {
+		t.money.Log.Error("spending was not counted against the caps", "error", err)
+	}
+}
+
+func (t *Tab) enter(tx *store.Tx, on time.Time, usage transcript.Usage) {
+	if _, begun := store.Spending.Get(tx, key(on, everyone)); !begun {
+		store.Spending.DeleteIf(tx, func(spent store.Spent) bool { return spent.Day.Before(on) })
+	}
+	for _, account := range t.accounts() {
+		change(tx, on, account, func(spent *store.Spent) { spent.Usage.Add(usage) })
+	}
+}

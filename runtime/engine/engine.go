@@ -1,0 +1,191 @@
+// Package engine wires the runtime's parts to each other. It knows no platform,
+// provider or tool, so that tests can build a whole bot from it cheaply.
+package engine
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"path/filepath"
+
+	"golang.org/x/sync/errgroup"
+
+	"remora/approvals"
+	"remora/features/workflows/workflow"
+	"remora/internal/chat"
+	"remora/internal/datadir"
+	"remora/internal/doctor"
+	"remora/internal/profile"
+	"remora/internal/sandbox"
+	"remora/internal/secrets"
+	"remora/internal/workspace"
+	"remora/runtime/access"
+	"remora/runtime/agent"
+	"remora/runtime/attachments"
+	"remora/runtime/billing"
+	"remora/runtime/commands"
+	"remora/runtime/gate"
+	"remora/runtime/inbox"
+	"remora/runtime/model"
+	"remora/runtime/outbox"
+	"remora/runtime/retention"
+	"remora/runtime/scheduler"
+	"remora/store"
+	"remora/tools"
+)
+
+// Engine is a bot without platforms or models. Features add to its parts before Run.
+type Engine struct {
+	Store      *store.Store
+	Log        *slog.Logger
+	Workspaces *workspace.Set
+	Sandbox    *sandbox.Sandbox
+	Packer     *attachments.Packer
+	Secrets    *secrets.Vault
+	Services   tools.Services
+	Adapters   map[string]chat.Adapter
+	Models     *model.Router
+	Access     *access.Access
+	Profiles   *profile.Set
+	Gate       *gate.Gate
+	Inbox      *inbox.Inbox
+	Intake     *inbox.Intake
+	Agent      *agent.Agent
+	Billing    *billing.Accounts
+	Outbox     *outbox.Sender
+	Cleaner    *retention.Cleaner
+	Eraser     *retention.Eraser
+	Catalog    *tools.Catalog
+	Children   tools.Children
+	// Mux is served on the bot's listener.
+	Mux *http.ServeMux
+	// Checks are the lines of `remora doctor`.
+	Checks []doctor.Check
+	// Handlers do each kind of due work.
+	Handlers map[store.Kind]scheduler.Handler
+	// Dispatch, if set, has the Handlers called in place of the in-process scheduler.
+	Dispatch func(context.Context) error
+	// Receives is false in a process that only sends to the platforms, such as a cluster's worker.
+	Receives bool
+
+	tasks   []func(context.Context) error
+	closers []func()
+}
+
+// Parts are what a Core is built around.
+type Parts struct {
+	Store   *store.Store
+	Data    string // the data folder, absolute
+	Sandbox *sandbox.Sandbox
+	Log     *slog.Logger
+}
+
+// New returns a Core with default settings.
+func New(p Parts) *Engine {
+	c := &Engine{
+		Store: p.Store, Log: p.Log, Workspaces: workspace.NewSet(p.Data), Sandbox: p.Sandbox,
+		Services: tools.Services{}, Adapters: map[string]chat.Adapter{},
+		Models:   &model.Router{Providers: map[string]model.Provider{}},
+		Access:   &access.Access{Store: p.Store},
+		Receives: true, Mux: http.NewServeMux(),
+	}
+	c.Profiles = &profile.Set{}
+	c.Catalog = tools.NewCatalog()
+	tools.Provide(c.Services, c.Catalog)
+	c.Children = tools.Children{Profiles: c.Profiles, Models: c.Models}
+	tools.Provide(c.Services, c.Children)
+	c.Eraser = &retention.Eraser{Store: c.Store, Workspaces: c.Workspaces}
+	tools.Provide(c.Services, c.Profiles)
+	tools.Provide(c.Services, workflow.Defaults)
+	c.Secrets = secrets.NewVault(p.Data)
+	c.Models.Secrets = c.Secrets
+	c.Cleaner = retention.NewCleaner(c.Store, c.Workspaces, c.Log)
+	tools.Provide[tools.Models](c.Services, c.Models)
+
+	c.Packer = &attachments.Packer{Sandbox: c.Sandbox, Secrets: c.Secrets}
+
+	c.Gate = &gate.Gate{
+		Store: c.Store, Workspaces: c.Workspaces, Sandbox: c.Sandbox, Packer: c.Packer, Services: c.Services, Log: c.Log,
+		Profiles: c.Profiles, Secrets: c.Secrets, Catalog: c.Catalog,
+		GuestTools: []string{"@media", "@social", "ask_user", "send_file", "load_tools", "time_now"},
+		Limits:     c.limits,
+		Mask:       c.Secrets.Mask,
+	}
+
+	c.Intake = &inbox.Intake{Store: c.Store, Workspaces: c.Workspaces, Adapters: c.Adapters, Packer: c.Packer, Secrets: c.Secrets, Log: c.Log}
+	commands.Add(c.Intake, c.Profiles, c.Models)
+	commands.AddUsers(c.Intake, c.Access)
+	commands.AddSecret(c.Intake, c.Secrets)
+
+	c.Inbox = &inbox.Inbox{Store: c.Store, Access: c.Access, Intake: c.Intake, Secrets: c.Secrets, Mode: approvals.Auto}
+
+	c.Outbox = &outbox.Sender{Store: c.Store, Adapters: c.Adapters, Secrets: c.Secrets, Log: c.Log}
+	c.Outbox.Tally.Path = filepath.Join(p.Data, datadir.Sends)
+	retention.AddForget(c.Intake)
+	outbox.AddActions(c.Intake)
+
+	c.Billing = &billing.Accounts{Store: c.Store, Log: c.Log}
+	c.Billing.AddCommands(c.Intake)
+
+	c.Agent = &agent.Agent{
+		Store: c.Store, Gate: c.Gate, Models: c.Models, Delivery: c.Outbox, Access: c.Access, Money: c.Billing, Log: c.Log,
+		MaxSteps: 40,
+	}
+
+	c.Billing.Owners = c.Agent.OwnersChats
+	c.Gate.Tills = c.Billing.Till
+
+	c.Inbox.Begin = func(tx *store.Tx, conv chat.ConversationID) {
+		// Another dispatcher may give the run to another process.
+		if c.Dispatch == nil {
+			c.Agent.Begin(tx, conv)
+		}
+	}
+
+	c.Handlers = map[store.Kind]scheduler.Handler{
+		store.KindIntake:  c.Intake.Handle,
+		store.KindFetch:   c.Intake.Fetch,
+		store.KindAdvance: c.Agent.Advance,
+		store.KindDeliver: c.Outbox.Deliver,
+		store.KindPanel:   c.Outbox.Panel,
+		store.KindTidy:    c.Cleaner.Handle,
+		store.KindForget:  c.Eraser.Handle,
+	}
+	return c
+}
+
+// AddAdapter connects a platform.
+func (c *Engine) AddAdapter(adapter chat.Adapter) { c.Adapters[adapter.Platform()] = adapter }
+
+// limits falls back to no limit where there is no platform, as on the command line.
+func (c *Engine) limits(platform string) chat.Limits {
+	if adapter := c.Adapters[platform]; adapter != nil {
+		return adapter.Limits()
+	}
+	return chat.Limits{Download: 1 << 50, Upload: 1 << 50}
+}
+
+// Run serves until ctx ends or an adapter fails.
+func (c *Engine) Run(ctx context.Context) error {
+	group, ctx := errgroup.WithContext(ctx)
+	dispatch := c.Dispatch
+	if dispatch == nil {
+		dispatch = scheduler.New(c.Store, c.Handlers, c.Log).Run
+	}
+	group.Go(func() error { return dispatch(ctx) })
+	group.Go(func() error {
+		c.Outbox.Resume(ctx)
+		return nil
+	})
+	for _, task := range c.tasks {
+		group.Go(func() error { return task(ctx) })
+	}
+	for _, adapter := range c.Adapters {
+		if c.Receives {
+			group.Go(func() error { return adapter.Run(ctx, inbox.Contained{Inbox: c.Inbox}) })
+		} else if sender, ok := adapter.(chat.Sender); ok {
+			group.Go(func() error { return sender.RunSending(ctx, inbox.Contained{Inbox: c.Inbox}) })
+		}
+	}
+	return group.Wait()
+}

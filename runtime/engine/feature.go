@@ -1,0 +1,93 @@
+package engine
+
+import (
+	"context"
+	"maps"
+	"net/http"
+	"reflect"
+	"slices"
+
+	"remora/internal/chat"
+	"remora/runtime/inbox"
+	"remora/runtime/retention"
+	"remora/runtime/scheduler"
+	"remora/store"
+	"remora/tools"
+)
+
+// Feature is all that a feature adds to the bot, as its constructor returns it. Every field is optional.
+// Its tables declare themselves; see store.Rules.
+type Feature struct {
+	tools.Bundle
+	// GuestTools selects the tools that people let in by a wildcard may call.
+	GuestTools []string
+	Commands   []inbox.Command
+	// Actions handle the buttons and forms whose Choice names them.
+	Actions   map[string]inbox.Handler
+	Shortcuts []inbox.Shortcut
+	// Work handles the feature's kinds of due work.
+	Work map[store.Kind]scheduler.Handler
+	// Routes adds to what the listener serves.
+	Routes func(*http.ServeMux)
+	// Serve runs beside the bot until its context ends. An error stops the bot.
+	Serve func(context.Context) error
+	// Tidy removes what has expired of a chat outside its tables.
+	Tidy retention.Chore
+	// Forget runs in the commit in which /forget empties a chat's tables, and ForgetShared in the global scope after it.
+	Forget       func(*store.Tx)
+	ForgetShared func(*store.Tx, chat.ID)
+}
+
+// Add connects features, before Run.
+func (c *Engine) Add(features ...Feature) {
+	for _, f := range features {
+		c.AddTools(f.Bundle)
+		c.Gate.GuestTools = append(c.Gate.GuestTools, f.GuestTools...)
+		for _, command := range f.Commands {
+			c.Intake.AddCommand(command)
+		}
+		for name, handle := range f.Actions {
+			c.Intake.AddAction(name, handle)
+		}
+		for _, shortcut := range f.Shortcuts {
+			c.Intake.AddShortcut(shortcut)
+		}
+		maps.Copy(c.Handlers, f.Work)
+		if f.Routes != nil {
+			f.Routes(c.Mux)
+		}
+		addHook(&c.tasks, f.Serve)
+		addHook(&c.Cleaner.Also, f.Tidy)
+		addHook(&c.Eraser.Records, f.Forget)
+		addHook(&c.Eraser.Shared, f.ForgetShared)
+	}
+}
+
+// AddTools connects capabilities that are only tools, before Run.
+func (c *Engine) AddTools(bundles ...tools.Bundle) {
+	for _, b := range bundles {
+		c.Catalog.Add(b)
+		c.Checks = append(c.Checks, b.Checks...)
+		c.Secrets.AddKeys(b.Keys...)
+		for _, mask := range b.Masks {
+			c.Secrets.Hide(mask)
+		}
+		addHook(&c.Eraser.Release, b.Release)
+		addHook(&c.Eraser.Also, b.Erase)
+		addHook(&c.closers, b.Close)
+	}
+}
+
+// addHook leaves out a function that is nil.
+func addHook[F any](hooks *[]F, hook F) {
+	if !reflect.ValueOf(hook).IsNil() {
+		*hooks = append(*hooks, hook)
+	}
+}
+
+// Close ends what the features hold, last added first.
+func (c *Engine) Close() {
+	for _, fn := range slices.Backward(c.closers) {
+		fn()
+	}
+}

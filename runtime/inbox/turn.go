@@ -1,0 +1,165 @@
+package inbox
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"remora/internal/chat"
+	"remora/internal/secrets"
+	"remora/internal/transcript"
+	"remora/internal/workspace"
+	"remora/locales"
+	"remora/store"
+)
+
+const formLife = 10 * time.Minute
+
+// Turn is one arrival, or one album, being handled.
+type Turn struct {
+	// Incoming is the message, or an album's first. For a press it has only At, From and Ref.
+	chat.Incoming
+	// ID is the same when the turn is handled again after a crash.
+	ID           string
+	Chat         chat.ID
+	Conversation chat.ConversationID
+	Settings     store.Chat
+	Workspace    *workspace.Workspace
+	Adapter      chat.Adapter
+	// Choice is the pressed button's or, with Typed, that of the form which this message answers.
+	Choice *store.Choice
+	Typed  bool
+	// Items are the message's parts with their files fetched. They are set for shortcuts.
+	Items []Item
+	// Oversized are the attachments past the platform's limit. They are set for Intake.TooBig.
+	Oversized []chat.Attachment
+
+	store   *store.Store
+	secrets *secrets.Vault
+	entries []store.Entry[store.Arrival]
+	then    []func(*store.Tx)
+	// postponed, if set, is saved in place of then, and the arrival stays.
+	postponed func(*store.Tx)
+}
+
+func (in *Intake) newTurn(tx *store.Tx, conv chat.ConversationID, entries []store.Entry[store.Arrival]) *Turn {
+	first := entries[0].Value
+	t := &Turn{
+		Incoming: first.Message, ID: first.ID, Chat: tx.Chat(), Conversation: conv, Settings: store.Settings.Get(tx),
+		Workspace: in.Workspaces.Open(tx.Chat()).ForGuest(first.Message.From.Role == chat.Guest),
+		Adapter:   in.Adapters[first.Message.At.Platform], Choice: first.Choice, store: in.Store, secrets: in.Secrets, entries: entries,
+	}
+	form, asked := store.Forms.Get(tx, conv)
+	switch {
+	case !asked, first.Held:
+	case first.Received.After(form.Expires), form.User == t.From.ID && (t.Command != "" || t.Choice != nil):
+		store.Forms.Delete(tx, conv)
+	case form.User == t.From.ID && t.Choice == nil && !form.Confidential && (len(t.Files) == 0 || form.Files):
+		t.Choice, t.Typed = &form.Choice, true
+	}
+	return t
+}
+
+func (t *Turn) withdrawn(tx *store.Tx) bool {
+	_, there := store.Arrivals.Get(tx, t.Conversation, t.entries[0].Seq)
+	return !there
+}
+
+// Messages returns the turn's message, or all those of its album.
+func (t *Turn) Messages() []chat.Incoming {
+	var messages []chat.Incoming
+	for _, entry := range t.entries {
+		messages = append(messages, entry.Value.Message)
+	}
+	return messages
+}
+
+// Language is the chat's.
+func (t *Turn) Language() string { return t.Settings.Language }
+
+// View reads the chat's records.
+func (t *Turn) View(ctx context.Context, fn func(*store.Tx)) error {
+	return t.store.View(ctx, t.Chat, func(tx *store.Tx) error {
+		fn(tx)
+		return nil
+	})
+}
+
+// Then queues a write for the transaction that ends the turn, unless the handler fails.
+func (t *Turn) Then(write func(*store.Tx)) { t.then = append(t.then, write) }
+
+// Change queues a change to the chat's settings.
+func (t *Turn) Change(change func(*store.Chat)) {
+	t.Then(func(tx *store.Tx) {
+		settings := store.Settings.Get(tx)
+		change(&settings)
+		store.Settings.Put(tx, settings)
+	})
+}
+
+// Option makes a button for Say, Send or Show.
+func (t *Turn) Option(label locales.Text, action, arg string) store.Option {
+	return store.Option{Label: label.Plain(t.Language()), Choice: store.Choice{Action: action, Arg: arg}}
+}
+
+// Say queues a sentence, with buttons that this person and the owners may press.
+func (t *Turn) Say(text locales.Text, rows ...[]store.Option) {
+	t.Send(chat.Outgoing{Text: text.Markdown(t.Language())}, rows...)
+}
+
+// Send is Say for any message.
+func (t *Turn) Send(msg chat.Outgoing, rows ...[]store.Option) {
+	t.Then(func(tx *store.Tx) {
+		if len(rows) > 0 {
+			msg.Buttons = tx.Offer(chat.NewToken(), store.Menu{Conversation: t.Conversation, At: t.At, User: t.From.ID}, rows...)
+		}
+		tx.Send(t.At, msg)
+	})
+}
+
+// Show is Send for Markdown, except that after a press it replaces the pressed message.
+func (t *Turn) Show(markdown string, rows ...[]store.Option) {
+	msg := chat.Outgoing{Text: markdown}
+	if t.Choice != nil && !t.Typed {
+		msg.Edit = t.Ref
+	}
+	t.Send(msg, rows...)
+}
+
+// Expect makes this person's next text message go to an action. With files, a file does too.
+func (t *Turn) Expect(choice store.Choice, files bool) {
+	form := store.Form{Choice: choice, User: t.From.ID, Files: files, Expires: time.Now().Add(formLife)}
+	t.Then(func(tx *store.Tx) { store.Forms.Put(tx, t.Conversation, form) })
+}
+
+// Mask hides the chat's secrets in a text.
+func (t *Turn) Mask(text string) string { return t.secrets.Mask(t.Chat, text) }
+
+// Post queues an event from this person for the agent.
+func (t *Turn) Post(event store.Event) {
+	// The run is named after the press, so that the inbox can tell while a button is still at work.
+	if event.Kind == store.EventRequest && event.Request.RunID == "" && t.Choice != nil && !t.Typed {
+		event.Request.RunID = t.ID
+	}
+	// A voice note's words are known only now.
+	for i := 0; event.Request != nil && i < len(event.Request.Parts); i++ {
+		event.Request.Parts[i].Text = t.Mask(event.Request.Parts[i].Text)
+	}
+	event.At, event.From, event.Received = t.At, t.From, t.entries[0].Value.Received
+	t.Then(func(tx *store.Tx) { tx.Post(t.Conversation, event) })
+}
+
+// Call queues a tool call that goes through the gate but asks no model. In the
+// history it follows said, which tells a later model what the person wanted.
+func (t *Turn) Call(said, tool string, args any) error {
+	raw, err := json.Marshal(args)
+	if err != nil {
+		return err
+	}
+	t.Post(store.Event{Kind: store.EventRequest, Request: &store.Request{
+		Parts: []transcript.Part{{Text: said}},
+		Calls: []transcript.Call{{Name: tool, Args: string(raw)}},
+		Terms: store.Terms{Origin: store.FromButton},
+	}})
+	return nil
+}

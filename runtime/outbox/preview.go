@@ -1,0 +1,67 @@
+package outbox
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"remora/internal/chat"
+)
+
+const (
+	// A reply that comes sooner than this needs no preview.
+	previewDelay = 400 * time.Millisecond
+	// Platforms forget a typing indicator after about five seconds.
+	previewRefresh = 4 * time.Second
+	previewTimeout = 10 * time.Second
+	// mostPreviews in flight keeps a crowd's previews from opening a connection each.
+	mostPreviews = 64
+)
+
+// Preview shows a reply in the making until stop is called. Neither function blocks.
+func (d *Sender) Preview(ctx context.Context, to chat.Address, draft string) (update func(soFar string), stop func()) {
+	adapter := d.Adapters[to.Platform]
+	if adapter == nil {
+		return func(string) {}, func() {}
+	}
+	var text atomic.Value
+	text.Store("")
+	stopped := make(chan struct{})
+	timer := time.AfterFunc(previewDelay, func() {
+		id, err := d.Store.Resolve(ctx, to)
+		if err != nil {
+			return
+		}
+		tick := time.NewTicker(max(adapter.Limits().PreviewEvery, 50*time.Millisecond))
+		defer tick.Stop()
+		var shown string
+		var shownAt time.Time
+		for {
+			if now, _ := text.Load().(string); (now != shown || time.Since(shownAt) > previewRefresh) && d.previews.Load() < mostPreviews {
+				d.previews.Add(1)
+				shown, shownAt = now, time.Now()
+				// A preview in flight is left to finish, so that the adapter learns what it posted.
+				call, cancel := context.WithTimeout(context.WithoutCancel(ctx), previewTimeout)
+				err := adapter.Preview(call, to, draft, d.Secrets.For(id).Growing(now))
+				cancel()
+				d.previews.Add(-1)
+				if err != nil {
+					d.Log.Debug("a preview was not shown", "to", to, "error", err)
+				}
+				// Its message may be showing, and each further preview would be one more.
+				if chat.VerdictOf(err).Reached != chat.Unsent {
+					return
+				}
+			}
+			select {
+			case <-stopped:
+				return
+			case <-tick.C:
+			}
+		}
+	})
+	return func(soFar string) { text.Store(soFar) }, func() {
+		timer.Stop()
+		close(stopped)
+	}
+}

@@ -1,0 +1,87 @@
+package retention
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+
+	"remora/internal/chat"
+	"remora/internal/transcript"
+	"remora/internal/workspace"
+	"remora/runtime/gate"
+	"remora/store"
+)
+
+// files drops a chat's old checkpoints, attachments and long results, the pictures that no
+// model sees any more, and the scratch folders and outbox copies that a crash left behind.
+func (t *Cleaner) files(ctx context.Context, id chat.ID) (waiting bool, err error) {
+	inUse, pictures := map[string]bool{}, []string(nil)
+	err = t.Store.View(ctx, id, func(tx *store.Tx) error {
+		pictures = inSight(tx)
+		for _, msg := range unsent(tx) {
+			for _, file := range msg.Files {
+				inUse[file.Path], inUse[file.Thumbnail] = true, true
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return false, err
+	}
+	ws := t.Workspaces.Open(id)
+	waiting, err = ws.Tidy(ctx)
+	// A file that will not go must not keep the records from being tidied.
+	if err := errors.Join(err, ws.Sweep("outbox", inUse), sweepPictures(ws, pictures), gate.SweepResults(ctx, ws, t.LogLife)); err != nil {
+		t.Log.Warn("a chat's files were not tidied", "chat", id, "error", err)
+	}
+	return waiting, ctx.Err()
+}
+
+// inSight names the pictures that a model may still be shown.
+func inSight(tx *store.Tx) (names []string) {
+	add := func(parts []transcript.Part) {
+		for _, part := range parts {
+			if part.Image != nil {
+				names = append(names, part.Image.Name)
+			}
+		}
+	}
+	for _, row := range store.Conversations.All(tx) {
+		for _, entry := range store.History.After(tx, row.Key, row.Value.Base, 0) {
+			add(entry.Value.Parts)
+		}
+	}
+	for _, event := range store.Events.All(tx) {
+		if event.Request != nil {
+			add(event.Request.Parts)
+		}
+	}
+	return names
+}
+
+func sweepPictures(ws *workspace.Workspace, kept []string) error {
+	dir, err := ws.Private("pictures")
+	if err != nil {
+		return err
+	}
+	inUse := map[string]bool{}
+	for _, name := range kept {
+		inUse[filepath.Join(dir, name)] = true
+	}
+	// A picture's text is read again when it is next needed.
+	return errors.Join(ws.Sweep("pictures", inUse), ws.Sweep("readings", nil))
+}
+
+func unsent(tx *store.Tx) (messages []chat.Outgoing) {
+	for _, letter := range store.Outbox.All(tx) {
+		messages = append(messages, letter.Message)
+	}
+	for _, row := range store.Conversations.All(tx) {
+		if run := row.Value.Run; run != nil {
+			for _, product := range run.Products {
+				messages = append(messages, product.Message)
+			}
+		}
+	}
+	return messages
+}

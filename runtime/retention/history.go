@@ -1,0 +1,44 @@
+package retention
+
+import (
+	"context"
+	"time"
+
+	"remora/internal/chat"
+	"remora/store"
+)
+
+// historyPage keeps each transaction short.
+const historyPage = 200
+
+// expireHistory removes the old messages that no model sees any more, and reports whether any such are left.
+func (t *Cleaner) expireHistory(ctx context.Context, id chat.ID) (waiting bool, err error) {
+	if t.HistoryLife == 0 {
+		return false, nil
+	}
+	var conversations []store.Row[chat.ConversationID, store.Conversation]
+	err = t.Store.View(ctx, id, func(tx *store.Tx) error {
+		conversations = store.Conversations.All(tx)
+		return nil
+	})
+	// A message's day is in its chat's zone, so it gets one more.
+	oldest := time.Now().UTC().Add(-t.HistoryLife - day).Format(time.DateOnly)
+	for _, row := range conversations {
+		for more := row.Value.Base > 0; more && err == nil; {
+			err = t.Store.Update(ctx, id, func(tx *store.Tx) error {
+				page := store.History.After(tx, row.Key, 0, historyPage)
+				more = len(page) == historyPage
+				// Only a request has a day. What follows it goes with it.
+				for _, entry := range page {
+					if hidden := entry.Seq <= row.Value.Base; !hidden || entry.Value.Day() >= oldest {
+						more, waiting = false, waiting || hidden
+						break
+					}
+					store.History.Delete(tx, row.Key, entry.Seq)
+				}
+				return nil
+			})
+		}
+	}
+	return waiting, err
+}

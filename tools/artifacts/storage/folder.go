@@ -1,0 +1,71 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"remora/internal/chat"
+	"remora/internal/ctxio"
+	"remora/internal/workspace"
+)
+
+// unfinished begins the name of a file that is being written. No key begins so.
+const unfinished = "%-"
+
+// folder is the local backend.
+type folder string
+
+func newFolder(data string) folder { return folder(filepath.Join(data, workspace.ArtifactsDir)) }
+
+func (f folder) path(id chat.ID, key string) string { return filepath.Join(string(f), string(id), key) }
+
+func (f folder) put(ctx context.Context, id chat.ID, key string, content *io.SectionReader) error {
+	if err := os.MkdirAll(f.path(id, ""), 0o700); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(f.path(id, ""), unfinished)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	_, err = io.CopyN(file, ctxio.Reader(ctx, content), content.Size())
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), f.path(id, key))
+}
+
+func (f folder) get(_ context.Context, id chat.ID, key string) (io.ReadCloser, error) {
+	file, err := os.Open(f.path(id, key))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, ErrNotFound
+	}
+	return file, err
+}
+
+func (f folder) list(_ context.Context, id chat.ID, prefix string) (list []Artifact, _ error) {
+	entries, err := os.ReadDir(f.path(id, ""))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for _, entry := range entries {
+		switch info, gone := entry.Info(); {
+		case gone != nil:
+		case strings.HasPrefix(entry.Name(), unfinished):
+			if time.Since(info.ModTime()) > 24*time.Hour {
+				_ = os.Remove(f.path(id, entry.Name())) // a crash left it; the next listing tries again
+			}
+		case strings.HasPrefix(entry.Name(), prefix):
+			list = append(list, Artifact{entry.Name(), info.Size(), info.ModTime()})
+		}
+	}
+	return list, err
+}
+
+func (f folder) erase(_ context.Context, id chat.ID) error { return os.RemoveAll(f.path(id, "")) }
