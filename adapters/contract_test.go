@@ -32,7 +32,8 @@ type inbox struct {
 
 func (in *inbox) Receive(_ context.Context, msg chat.Incoming) error {
 	fail := in.failNext.Swap(false)
-	if in.messages <- msg; fail {
+	in.messages <- msg
+	if fail {
 		close(in.failed)
 		return errors.New("the disk is full")
 	}
@@ -87,7 +88,8 @@ func (s *session) send(msg chat.Outgoing) string {
 	s.Helper()
 	for part := 0; ; part++ {
 		receipt, err := s.adapter.Send(s.Context(), s.hello.At, msg, part)
-		if check(s.T, err); receipt.Ref == "" {
+		check(s.T, err)
+		if receipt.Ref == "" {
 			s.Errorf("part %d has no ref", part)
 		}
 		if !receipt.More {

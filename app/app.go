@@ -62,7 +62,8 @@ func build(ctx context.Context, cfg *config.Config, backend store.Backend) (*App
 	}
 	a.Engine = engine.New(parts)
 	vault.Store(a.Secrets)
-	if a.Board, _ = backend.(sharedstate.State); a.Board != nil {
+	a.Board, _ = backend.(sharedstate.State)
+	if a.Board != nil {
 		a.Workspaces.Share()
 	}
 	if err := a.wire(slices.Concat([]func(*App) error{loadProfiles}, features, []func(*App) error{checkRules, checkProfiles})); err != nil {

@@ -24,7 +24,8 @@ func (a *App) offerBackups(backend store.Backend) {
 		return
 	}
 	withdraw, err := backup.Offer(a.Mux, a.URL, a.Config.Data, db)
-	if a.onClose(withdraw); err != nil {
+	a.onClose(withdraw)
+	if err != nil {
 		a.Log.Warn("a backup will need the bot stopped", "error", err)
 	}
 }

@@ -17,7 +17,8 @@ const (
 // It calls itself again after each collection.
 func paceCollector() {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	switch metrics.Read(live); {
+	metrics.Read(live)
+	switch {
 	case live[0].Value.Uint64() > largeHeap:
 		debug.SetGCPercent(50)
 	case live[0].Value.Uint64() > smallHeap:

@@ -86,7 +86,8 @@ func (a *App) checkRegularly(ctx context.Context, file *boltdb.DB) error {
 			return nil
 		case <-time.After(pause):
 		}
-		if a.copyPeople(ctx); file.Unmended() == nil && time.Now().Before(next) {
+		a.copyPeople(ctx)
+		if file.Unmended() == nil && time.Now().Before(next) {
 			continue
 		}
 		done := make(chan error, 1)

@@ -50,7 +50,8 @@ func wireDatabases(a *App) error {
 
 func (a *App) databaseAt(entry databaseEntry) (database.Source, error) {
 	if entry.URLEnv != "" {
-		if entry.URL = config.Get(entry.URLEnv); entry.URL == "" {
+		entry.URL = config.Get(entry.URLEnv)
+		if entry.URL == "" {
 			return nil, errors.New(entry.URLEnv + " is not set")
 		}
 	}
@@ -58,7 +59,8 @@ func (a *App) databaseAt(entry databaseEntry) (database.Source, error) {
 	if !isFile {
 		return database.Server(entry.URL)
 	}
-	if path = strings.TrimPrefix(path, "//"); !filepath.IsAbs(path) {
+	path = strings.TrimPrefix(path, "//")
+	if !filepath.IsAbs(path) {
 		path = filepath.Join(a.Config.Dir, path)
 	}
 	// SQLite keeps its journal beside the file.

@@ -99,7 +99,8 @@ func runChecks(ctx context.Context, checks []doctor.Check) []finding {
 	for i, c := range checks {
 		wg.Go(func() {
 			found, err := c.Run(ctx)
-			if findings[i] = (finding{fine, c.Name, found}); err != nil {
+			findings[i] = (finding{fine, c.Name, found})
+			if err != nil {
 				findings[i] = finding{fault, c.Name, err.Error()}
 			}
 			if _, ok := errors.AsType[doctor.Note](err); ok {

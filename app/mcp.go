@@ -65,7 +65,8 @@ func serveFolder(ctx context.Context, folder string, terms store.Terms, selector
 	if err := errors.Join(badMode, badProfile, a.Catalog.CheckSelectors(selectors)); err != nil {
 		return err
 	}
-	if terms.Profile = p.Name; len(selectors) > 0 {
+	terms.Profile = p.Name
+	if len(selectors) > 0 {
 		terms.Scopes = [][]string{selectors}
 	}
 	return (&api.Folder{Gate: a.Gate, Chat: operatorChat, Terms: terms}).Serve(ctx, &mcp.StdioTransport{})

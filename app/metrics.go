@@ -54,7 +54,8 @@ func (a *App) backlogs(ctx context.Context) map[string]metrics.Backlog {
 		backlogs[string(kind)] = metrics.Backlog{}
 	}
 	err := a.Store.Due(ctx, func(wake store.Wake) bool {
-		if counted++; wake.At.After(now) || counted > mostCounted {
+		counted++
+		if wake.At.After(now) || counted > mostCounted {
 			return false
 		}
 		old := backlogs[string(wake.Kind)]

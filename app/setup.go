@@ -115,7 +115,8 @@ func (in interview) answers(ctx context.Context, t topic) (map[string]string, er
 			return nil, err
 		}
 		// People paste whole lines from other .env files.
-		if answer = strings.Trim(strings.TrimPrefix(answer, q.variable+"="), `"'`); answer == "" {
+		answer = strings.Trim(strings.TrimPrefix(answer, q.variable+"="), `"'`)
+		if answer == "" {
 			continue
 		}
 		if q.variable == "REMORA_MODEL" {

@@ -75,7 +75,8 @@ func telegramLogOut(ctx context.Context, args []string, _ Options) error {
 		fmt.Printf("This logs the bot out of %s, so that another Bot API server can take it over.\n", cmp.Or(*from, "Telegram's own server"))
 		fmt.Print("Stop Remora first. Telegram's own server takes a bot back only after ten minutes.\nGo on? [y/N] ")
 		var answer string
-		if _, _ = fmt.Scanln(&answer); !strings.HasPrefix(strings.ToLower(answer), "y") {
+		_, _ = fmt.Scanln(&answer)
+		if !strings.HasPrefix(strings.ToLower(answer), "y") {
 			return errors.New("nothing was changed")
 		}
 	}

@@ -22,7 +22,8 @@ func wireWeb(a *App) error {
 	}
 	for i := range settings.Secrets {
 		secret := &settings.Secrets[i]
-		if secret.Value = config.Get(secret.Name); secret.Value == "" || secret.Host == "" {
+		secret.Value = config.Get(secret.Name)
+		if secret.Value == "" || secret.Host == "" {
 			return fmt.Errorf("http_secrets: %q needs a host, and a variable of that name with its value", secret.Name)
 		}
 		a.Secrets.AddKeys(secret.Value)

@@ -93,7 +93,8 @@ func TestEveryKeyInTheSourceExists(t *testing.T) {
 		}
 		source, err := fs.ReadFile(root, path)
 		for _, match := range literal.FindAllSubmatch(source, -1) {
-			if uses++; english[string(match[1])] == nil {
+			uses++
+			if english[string(match[1])] == nil {
 				t.Errorf("%s uses %s, which is not defined", path, match[1])
 			}
 		}

@@ -119,7 +119,8 @@ func (c *canvas) crop(spec string) error {
 }
 
 func (c *canvas) rotate(degrees float64) error {
-	switch degrees = math.Mod(math.Mod(degrees, 360)+360, 360); degrees {
+	degrees = math.Mod(math.Mod(degrees, 360)+360, 360)
+	switch degrees {
 	case 0:
 		return nil
 	case 180:

@@ -100,7 +100,8 @@ func number(value float64) string { return decimal(value, 6) }
 // setRate takes the rate that frames usually come at, and their mean rate.
 func (i *Info) setRate(base, mean float64) {
 	i.FPS = base
-	if i.variable = mean > 0 && math.Abs(base-mean) > mean/20; i.variable {
+	i.variable = mean > 0 && math.Abs(base-mean) > mean/20
+	if i.variable {
 		i.FPS = mean
 	}
 }

@@ -46,7 +46,8 @@ func (j *Job) OCR(ctx context.Context, in File, languages []string) (string, err
 	// tesseract reads no orientation tag, and does best with letters some 30 pixels high.
 	const small, large = 1200, 4000
 	p.format = "bmp"
-	if p.within(large); max(p.width, p.height) < small {
+	p.within(large)
+	if max(p.width, p.height) < small {
 		_ = p.scale(float64(2*p.width), float64(2*p.height)) // still small
 	}
 	page, err := j.draw(ctx, p)

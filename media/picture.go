@@ -155,7 +155,8 @@ func (c *canvas) stillArgs(in Info, format string, quality int) []string {
 		c.add("sidedata=delete")
 	}
 	args := []string{"-threads", "1", "-c:v", pictureCodecs[format]}
-	switch quality = cmp.Or(quality, usualQuality); format {
+	quality = cmp.Or(quality, usualQuality)
+	switch format {
 	case "jpg":
 		c.flatten()
 		c.add("scale=out_range=pc,format=yuvj420p")

@@ -161,7 +161,8 @@ func (p *plan) operate(s Step) {
 	case "thumbnail":
 		p.stills, p.format = 1, "jpg"
 	case "frames":
-		if p.format = "jpg"; !p.paced {
+		p.format = "jpg"
+		if !p.paced {
 			p.setRate(min(p.steadyRate(), usualStills/p.duration))
 		}
 		p.stills = max(1, int(math.Ceil(p.duration*p.fps-0.01)))
@@ -210,7 +211,8 @@ func (p *plan) compress(s Step) {
 func (p *plan) customize(args []string) error {
 	for i := 0; i < len(args); i++ {
 		arg, valued := args[i], i+1 < len(args)
-		switch p.custom = true; {
+		p.custom = true
+		switch {
 		case arg == "-i" || strings.Contains(arg, "://") || strings.HasSuffix(arg, "_whitelist") || i == 0 && !strings.HasPrefix(arg, "-"):
 			return locales.New("media.bad_argument").Code("Argument", arg)
 		case valued && (arg == "-vf" || arg == "-filter:v"):

@@ -120,7 +120,8 @@ func (j *Job) probeHEIF(ctx context.Context, f *File) error {
 	for lines := bufio.NewScanner(&out); lines.Scan(); {
 		if m := heifImage.FindStringSubmatch(lines.Text()); m != nil {
 			images++
-			if primary = m[3] != ""; primary {
+			primary = m[3] != ""
+			if primary {
 				f.Width, _ = strconv.Atoi(m[1])
 				f.Height, _ = strconv.Atoi(m[2])
 				f.primary = images

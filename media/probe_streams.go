@@ -60,7 +60,8 @@ func (j *Job) probeStreams(ctx context.Context, content *io.SectionReader, f *Fi
 	if err := json.Unmarshal(out.Bytes(), &r); err != nil {
 		return f.damaged()
 	}
-	if f.take(r); f.Kind == "" {
+	f.take(r)
+	if f.Kind == "" {
 		return f.damaged()
 	}
 	if f.Duration > 0 || f.Kind == Image {
@@ -69,7 +70,8 @@ func (j *Job) probeStreams(ctx context.Context, content *io.SectionReader, f *Fi
 	// A browser's recording does not say how long it is.
 	args = append(f.input(), "-c", "copy", "-f", "null", "-")
 	reached, err := j.ffmpeg(ctx, command{args: args, about: *f}, 0)
-	if f.Duration = reached.seconds + 1/cmp.Or(f.FPS, math.Inf(1)); err == nil && reached.seconds <= 0 {
+	f.Duration = reached.seconds + 1/cmp.Or(f.FPS, math.Inf(1))
+	if err == nil && reached.seconds <= 0 {
 		return f.damaged()
 	}
 	return err

@@ -88,11 +88,13 @@ func (j *Job) attempt(ctx context.Context, c command, program sandbox.Command) (
 	if m, ok := c.stdout.(*meter); ok {
 		*m = meter{total: m.total, report: m.report, began: time.Now()}
 	}
-	if program.Timeout = lightTimeout; !c.heavy {
+	program.Timeout = lightTimeout
+	if !c.heavy {
 		return j.Sandbox.Run(ctx, program)
 	}
 	share := sandbox.Share{Cores: cores()}
-	if program.Timeout = heavyTimeout; c.takes <= sandbox.ShortJob {
+	program.Timeout = heavyTimeout
+	if c.takes <= sandbox.ShortJob {
 		share.YieldAfter = sandbox.ShortJob
 	}
 	return j.Sandbox.RunShared(ctx, program, share)

@@ -124,7 +124,8 @@ type tail []byte
 
 func (t *tail) Write(p []byte) (int, error) {
 	const keep = 4096
-	if *t = append(*t, p...); len(*t) > keep {
+	*t = append(*t, p...)
+	if len(*t) > keep {
 		*t = slices.Clone((*t)[len(*t)-keep:])
 	}
 	return len(p), nil

@@ -75,7 +75,8 @@ func (show *Slideshow) plan(format string) (*plan, error) {
 		return nil, cmp.Or(show.Sound.Check(), (&plan{in: show.Sound}).noSound())
 	}
 	size := Geometry{Width: show.Width, Height: show.Height}
-	if p.sized = size.sized(); !p.sized {
+	p.sized = size.sized()
+	if !p.sized {
 		size.Scale = min(1, slideSide/float64(max(first.Width, first.Height)))
 	}
 	err := cmp.Or(between("seconds_per_image", show.Seconds, 0.1, 600), between("fade", show.Fade, 0, show.Seconds*0.9), p.resize(size))

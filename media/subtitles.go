@@ -106,7 +106,8 @@ func readCues(name string, source io.Reader) ([]cue, error) {
 	}
 	var said []cue
 	for _, q := range cues {
-		if q.text = strings.TrimSpace(html.UnescapeString(cueMarkup.ReplaceAllString(q.text, ""))); q.text != "" && q.to > q.from {
+		q.text = strings.TrimSpace(html.UnescapeString(cueMarkup.ReplaceAllString(q.text, "")))
+		if q.text != "" && q.to > q.from {
 			said = append(said, q)
 		}
 	}

@@ -149,7 +149,8 @@ func scriptText(text string, lineRunes int) string {
 			if last != 0 && breaksBetween(last, r, tooLong) {
 				out.WriteString(mayBreak)
 			}
-			switch last = r; {
+			last = r
+			switch {
 			case r == '\n':
 				out.WriteString(`\N`)
 			case r == '\\':

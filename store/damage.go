@@ -60,7 +60,8 @@ func (s *Store) OnLoss(fn func(Loss)) { s.onLoss = fn }
 
 // unreadable notes a damaged record. A reader goes on without it; a writer might act on its absence, and fails.
 func (tx *Tx) unreadable(key string, cause error) {
-	if tx.bad = append(tx.bad, key); !tx.reading {
+	tx.bad = append(tx.bad, key)
+	if !tx.reading {
 		tx.err = damagedRecord(key, cause)
 	}
 }

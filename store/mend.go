@@ -207,7 +207,8 @@ func (tx *Tx) mendSettings(gaps []Gap) (reset bool) {
 	settings := Chat{Mode: "ask", Home: chat.Address{Platform: platform, Chat: native}}
 	for _, row := range Conversations.All(tx) {
 		if conv := row.Value; row.Key == settings.Home.Conversation() && conv.At.Platform != "" {
-			if settings.Home = conv.At; conv.Profile != nil {
+			settings.Home = conv.At
+			if conv.Profile != nil {
 				settings.Profile = conv.Profile.Name
 			}
 		}

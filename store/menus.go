@@ -67,7 +67,8 @@ var Menus = NewTable[string]("menus", Rules[Menu]{
 
 // Offer saves a menu under an id from chat.NewToken, and returns its buttons.
 func (tx *Tx) Offer(id string, menu Menu, rows ...[]Option) [][]chat.Button {
-	if menu.Drawn = time.Now(); menu.Expires.IsZero() {
+	menu.Drawn = time.Now()
+	if menu.Expires.IsZero() {
 		menu.Expires = time.Now().Add(MenuLife)
 	}
 	var buttons [][]chat.Button

@@ -98,7 +98,8 @@ func (s *Store) View(ctx context.Context, scope chat.ID, fn func(*Tx) error) err
 func (s *Store) Update(ctx context.Context, scope chat.ID, fn func(*Tx) error) error {
 	tx := &Tx{scope: scope, onWake: s.onWake}
 	err := transact(ctx, tx, fn, func(run func(KV) error) error { return s.backend.Update(ctx, scope, run) })
-	if tx.commit.end(plainly(err)); err != nil {
+	tx.commit.end(plainly(err))
+	if err != nil {
 		return s.mend(ctx, tx, err)
 	}
 	for _, wake := range tx.wakes {

@@ -23,7 +23,8 @@ func TakeBulkyTurn(ctx context.Context) (done func(), err error) {
 func WithWhole(ctx context.Context, env *Env, path string, work func() error) error {
 	if file, err := env.Workspace.Open(path); err == nil {
 		info, err := file.Stat()
-		if file.Close(); err == nil && info.Size() > Bulky {
+		file.Close()
+		if err == nil && info.Size() > Bulky {
 			done, err := TakeBulkyTurn(ctx)
 			if err != nil {
 				return err

@@ -91,7 +91,8 @@ func fitObject(object map[string]any, schema *jsonschema.Schema) map[string]any 
 	for _, key := range slices.Sorted(maps.Keys(object)) {
 		name, value := key, object[key]
 		if schema.Properties[key] == nil {
-			if name = meant(key, schema); name == "" || object[name] != nil {
+			name = meant(key, schema)
+			if name == "" || object[name] != nil {
 				object[key] = fit(value, schema.AdditionalProperties)
 				continue
 			}

@@ -27,7 +27,8 @@ func (e *Env) Series(ctx context.Context, tool string) (place, total int, err er
 			if call.Name != tool {
 				continue
 			}
-			if total++; call.Key == e.Call {
+			total++
+			if call.Key == e.Call {
 				place = total
 			}
 			// A call that the gate refused was given no risk.

@@ -74,7 +74,8 @@ func checkExtent(args string) error {
 		case c == ']' || c == '}':
 			depth--
 		case c == '[' || c == '{':
-			if depth++; depth > deepestArguments {
+			depth++
+			if depth > deepestArguments {
 				return fmt.Errorf("invalid arguments: they nest over the limit of %d levels", deepestArguments)
 			}
 		}

@@ -64,7 +64,8 @@ func (b *bot) request(method, path string, body io.Reader, headers ...string) *h
 	r.Header.Set("Authorization", "Bearer "+token)
 	for _, header := range headers {
 		name, value, _ := strings.Cut(header, ": ")
-		switch r.Header.Set(name, value); name {
+		r.Header.Set(name, value)
+		switch name {
 		case "Host":
 			r.Host = value
 		case "Content-Length":
@@ -209,7 +210,8 @@ func TestDeletedAndOldMessagesTakeTheirFiles(t *testing.T) {
 	for before := uint64(0); ; {
 		page, err := b.console.page(t.Context(), before)
 		must(t, err)
-		if seen, before = seen+len(page.Messages), page.Earlier; before == 0 {
+		seen, before = seen+len(page.Messages), page.Earlier
+		if before == 0 {
 			break
 		}
 	}

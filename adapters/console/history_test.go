@@ -16,7 +16,8 @@ func TestOldMessagesGoWithTheirFiles(t *testing.T) {
 		if err == nil {
 			_, err = c.post(t.Context(), ConsoleMessage{At: time.Now().Add(-age), Files: []ConsoleFile{file}}, 0, "")
 		}
-		if files = append(files, file); err != nil {
+		files = append(files, file)
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -32,7 +33,8 @@ func TestOldMessagesGoWithTheirFiles(t *testing.T) {
 	}
 	for i, file := range files {
 		opened, err := c.files.open(file.ID)
-		if opened.Close(); (err == nil) != (i == 1) {
+		opened.Close()
+		if (err == nil) != (i == 1) {
 			t.Errorf("file %d: %v", i, err)
 		}
 	}

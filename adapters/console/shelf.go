@@ -20,7 +20,8 @@ func (s shelf) dir() (string, error) { return s.workspace.Private("console") }
 
 // put returns once the content is on disk.
 func (s shelf) put(name string, content io.Reader) (ConsoleFile, error) {
-	if name = filepath.Base(strings.ToValidUTF8(name, "\uFFFD")); strings.Trim(name, "./ ") == "" {
+	name = filepath.Base(strings.ToValidUTF8(name, "\uFFFD"))
+	if strings.Trim(name, "./ ") == "" {
 		name = "file"
 	}
 	file := ConsoleFile{ID: chat.NewToken(), Name: name}
@@ -32,7 +33,8 @@ func (s shelf) put(name string, content io.Reader) (ConsoleFile, error) {
 	if err != nil {
 		return file, err
 	}
-	if file.Size, err = s.workspace.Copy(out, io.LimitReader(content, largestFile+1)); file.Size > largestFile {
+	file.Size, err = s.workspace.Copy(out, io.LimitReader(content, largestFile+1))
+	if file.Size > largestFile {
 		err = chat.ErrTooBig
 	}
 	if err = errors.Join(err, out.Sync(), out.Close(), disk.SyncFolder(dir)); err != nil {

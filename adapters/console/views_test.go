@@ -84,7 +84,8 @@ func TestActivityPagesThroughEveryChatOnce(t *testing.T) {
 		var acts []actView
 		for next := ""; ; {
 			page := get[activityPage](b, "console/api/activity?"+query+"&before="+url.QueryEscape(next))
-			if acts, next = append(acts, page.Acts...), page.Next; next == "" {
+			acts, next = append(acts, page.Acts...), page.Next
+			if next == "" {
 				break
 			}
 		}

@@ -56,7 +56,8 @@ func (t *Table[V]) Change(ctx context.Context, key string, fn func(*V)) error {
 			// It is missing, or another version's.
 			value = *new(V)
 		}
-		if fn(&value); isZero(&value) {
+		fn(&value)
+		if isZero(&value) {
 			return nil, nil
 		}
 		return json.Marshal(value)
@@ -75,7 +76,8 @@ func (t *Table[V]) changeHere(key string, fn func(*V)) {
 	if e == nil {
 		e = &entry[V]{}
 	}
-	if fn(&e.value); isZero(&e.value) {
+	fn(&e.value)
+	if isZero(&e.value) {
 		delete(t.entries, key)
 	} else {
 		t.entries[key], e.used = e, now

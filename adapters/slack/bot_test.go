@@ -66,7 +66,8 @@ func (b *bot) send(to chat.Address, msg chat.Outgoing) string {
 	b.t.Helper()
 	for part := 0; ; part++ {
 		receipt, err := b.adapter.Send(b.t.Context(), to, msg, part)
-		if check(b.t, err); !receipt.More {
+		check(b.t, err)
+		if !receipt.More {
 			return receipt.Ref
 		}
 	}

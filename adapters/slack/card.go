@@ -123,7 +123,8 @@ func taskUpdates(before, now []chat.Step) []slack.StreamChunk {
 			continue
 		}
 		chunk := slack.NewTaskUpdateChunk(step.ID, taskTitle(step))
-		if chunk.Status = taskStatus[step.State]; i < 0 {
+		chunk.Status = taskStatus[step.State]
+		if i < 0 {
 			chunk.Details = chat.Clip(defuse(step.Args), chunkField)
 		}
 		if step.State != chat.StepRunning {

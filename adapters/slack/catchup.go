@@ -98,7 +98,8 @@ func (a *Adapter) since(ctx context.Context, t SlackThread) (messages []message,
 			return nil, err
 		}
 		messages = append(messages, fromHistory(t.Channel, posts)...)
-		if cursor = next; cursor == "" {
+		cursor = next
+		if cursor == "" {
 			break
 		}
 	}

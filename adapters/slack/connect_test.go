@@ -163,7 +163,8 @@ func TestTheManifestAsksForTheStandInsScopes(t *testing.T) {
 	var manifest struct {
 		OAuth struct{ Scopes struct{ Bot []string } } `json:"oauth_config"`
 	}
-	if check(t, json.Unmarshal(raw, &manifest)); !slices.Equal(manifest.OAuth.Scopes.Bot, slacktest.Scopes) {
+	check(t, json.Unmarshal(raw, &manifest))
+	if !slices.Equal(manifest.OAuth.Scopes.Bot, slacktest.Scopes) {
 		t.Errorf("the manifest asks for %v", manifest.OAuth.Scopes.Bot)
 	}
 }
@@ -201,17 +202,20 @@ func TestRecordings(t *testing.T) {
 				if json.Unmarshal(payloads[step[0]], &p) != nil {
 					t.Fatalf("no %s among %v", step[0], slices.Collect(maps.Keys(payloads)))
 				}
-				switch kind = "interactive"; {
+				kind = "interactive"
+				switch {
 				case p.Command != "":
 					kind, reader = "slash_commands", b.ana.In(p.Channel, "support")
 				case p.Type == "event_callback":
-					if kind = "events_api"; name == "dm" {
+					kind = "events_api"
+					if name == "dm" {
 						reader = b.ana.In(p.Event.Channel, "")
 					} else if step[1] != "" && (i == 0 || steps[i-1][1] == "") {
 						reader = reader.Under(slacktest.Message{Channel: p.Event.Channel, TS: p.Event.TS})
 					}
 				}
-				if b.slack.Push(kind, payloads[step[0]]).Wait(); step[1] != "" {
+				b.slack.Push(kind, payloads[step[0]]).Wait()
+				if step[1] != "" {
 					reader.Await(step[1])
 				}
 			}

@@ -62,7 +62,8 @@ func (l *lanes) join(lane place) func(ctx context.Context, work func()) {
 		defer func() {
 			l.mu.Lock()
 			defer l.mu.Unlock()
-			if close(done); l.last[lane] == done {
+			close(done)
+			if l.last[lane] == done {
 				delete(l.last, lane)
 			}
 		}()

@@ -45,10 +45,12 @@ func (p *pacer) take(ctx context.Context, method, channel string, priority prior
 	}
 	err = p.buckets.Change(ctx, key, func(b *bucket) {
 		now := time.Now()
-		if wait = b.Blocked.Sub(now); wait > 0 || !p.on || rate.Burst == 0 {
+		wait = b.Blocked.Sub(now)
+		if wait > 0 || !p.on || rate.Burst == 0 {
 			return
 		}
-		if wait = rate.When(b.Full, needed).Sub(now); wait > 0 {
+		wait = rate.When(b.Full, needed).Sub(now)
+		if wait > 0 {
 			wait += time.Millisecond
 		} else {
 			b.Full = rate.Take(b.Full, now)

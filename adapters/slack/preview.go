@@ -44,7 +44,8 @@ func (a *Adapter) Preview(ctx context.Context, to chat.Address, name, text strin
 	var s showing
 	var free bool
 	err = a.drafts.Change(ctx, name, func(d *draft) {
-		if free = !d.Busy && !d.Over; free {
+		free = !d.Busy && !d.Over
+		if free {
 			s, d.Busy, d.Seen = d.Showing, true, time.Now()
 		}
 	})
@@ -53,7 +54,8 @@ func (a *Adapter) Preview(ctx context.Context, to chat.Address, name, text strin
 	}
 	a.watchDraft(at, name)
 	a.setThinking(ctx, at, true)
-	if text = strings.ToValidUTF8(text[:min(len(text), streamBytes)], ""); strings.TrimSpace(text) != "" && text != s.Text {
+	text = strings.ToValidUTF8(text[:min(len(text), streamBytes)], "")
+	if strings.TrimSpace(text) != "" && text != s.Text {
 		if s.TS == "" {
 			err = a.openPreview(ctx, at, name, &s, text)
 		} else {
@@ -65,7 +67,8 @@ func (a *Adapter) Preview(ctx context.Context, to chat.Address, name, text strin
 	}
 	var overtaken bool
 	unsaved := a.drafts.Change(context.WithoutCancel(ctx), name, func(d *draft) {
-		if d.Busy, overtaken = false, d.Overtaken; !overtaken {
+		d.Busy, overtaken = false, d.Overtaken
+		if !overtaken {
 			d.Showing = s
 		}
 	})
@@ -96,7 +99,8 @@ func (a *Adapter) watchDraft(at place, name string) {
 // expire ends a draft if it has gone quiet, and returns what it left showing.
 func (a *Adapter) expire(ctx context.Context, name string) (s showing, quiet bool) {
 	err := a.drafts.Change(ctx, name, func(d *draft) {
-		if quiet = time.Since(d.Seen) >= draftLife; quiet {
+		quiet = time.Since(d.Seen) >= draftLife
+		if quiet {
 			s, *d = d.Showing, draft{}
 		}
 	})
@@ -160,7 +164,8 @@ func (a *Adapter) claim(ctx context.Context, name string) (s showing, err error)
 		var wait bool
 		err = a.drafts.Change(ctx, name, func(d *draft) {
 			s, d.Over, d.Seen = showing{}, true, time.Now()
-			if wait = d.Busy && time.Since(began) < previewGrace && ctx.Err() == nil; !d.Busy {
+			wait = d.Busy && time.Since(began) < previewGrace && ctx.Err() == nil
+			if !d.Busy {
 				s, d.Showing = d.Showing, showing{}
 			} else if !wait {
 				d.Overtaken, d.Showing = true, showing{}

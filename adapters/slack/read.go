@@ -36,7 +36,8 @@ func (a *Adapter) readText(ctx context.Context, text string) string {
 		target, label, _ := strings.Cut(match[1:len(match)-1], "|")
 		switch target[0] {
 		case '@':
-			if names++; target[1:] == a.self.UserID {
+			names++
+			if target[1:] == a.self.UserID {
 				label = a.self.User
 			} else if label == "" && names <= mostNames {
 				user, _ := a.person(ctx, target[1:])

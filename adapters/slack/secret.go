@@ -66,7 +66,8 @@ func (d dialog) view(language string) slack.ModalViewRequest {
 		input := slack.NewPlainTextInputBlockElement(nil, secretView)
 		input.Multiline, input.MaxLength, input.FocusOnLoad = true, inputChars, i == 0
 		block := slack.NewInputBlock(strconv.Itoa(i), word(locales.New("secret.rest")), nil, input)
-		if block.Optional = i > 0; i == 0 {
+		block.Optional = i > 0
+		if i == 0 {
 			block.Label, block.Hint = plain(d.Name), word(locales.New("secret.hint"))
 		}
 		view.Blocks.BlockSet = append(view.Blocks.BlockSet, block)
@@ -96,7 +97,8 @@ func (s submission) value() string {
 	var split secrets.Split
 	for i := range secretInputs {
 		if part := s.View.State.Values[strconv.Itoa(i)][secretView].Value; part != "" {
-			if split = (secrets.Split{Value: split.Join(part)}); secrets.Length(part) >= inputChars {
+			split = (secrets.Split{Value: split.Join(part)})
+			if secrets.Length(part) >= inputChars {
 				split.Length = secrets.Full
 			}
 		}

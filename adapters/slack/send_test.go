@@ -200,11 +200,13 @@ func TestStepsAreStreamedAsTasks(t *testing.T) {
 	}
 	b.Restart()
 	second.State = chat.StepWaiting
-	if got = show(first, second); got.Streaming || got.Tasks[1].Status != "pending" {
+	got = show(first, second)
+	if got.Streaming || got.Tasks[1].Status != "pending" {
 		t.Errorf("after a restart the card is %+v", got)
 	}
 	b.slack.Fail("chat.update", slacktest.Fault{Error: "invalid_blocks"})
-	if got = show(first, second); got.Text != "steps" || len(got.Buttons) != 1 || len(thread.Messages()) != 2 {
+	got = show(first, second)
+	if got.Text != "steps" || len(got.Buttons) != 1 || len(thread.Messages()) != 2 {
 		t.Errorf("without the plan block the card is %+v", got)
 	}
 }

@@ -38,7 +38,8 @@ type status struct {
 // setThinking says whether the model is writing. Like setSteps, it does not wait for Slack.
 func (a *Adapter) setThinking(ctx context.Context, at place, thinking bool) {
 	a.aim(ctx, at, func(s *status) {
-		if s.Wanted = s.Steps; thinking {
+		s.Wanted = s.Steps
+		if thinking {
 			s.Wanted = working
 		}
 	})
@@ -62,11 +63,13 @@ func (a *Adapter) aim(ctx context.Context, at place, change func(*status)) {
 	var begin bool
 	err := a.statuses.Change(ctx, at.key(), func(s *status) {
 		change(s)
-		if begin = s.Shown != s.Wanted && time.Now().After(s.Pursued); begin {
+		begin = s.Shown != s.Wanted && time.Now().After(s.Pursued)
+		if begin {
 			s.Pursued = time.Now().Add(pursuit)
 		}
 	})
-	if a.note(err); err == nil && begin {
+	a.note(err)
+	if err == nil && begin {
 		a.jobs.start(func(ctx context.Context) { a.pursue(ctx, at) })
 	}
 }
@@ -80,7 +83,8 @@ func (a *Adapter) pursue(ctx context.Context, at place) {
 			if !first {
 				stored.Shown, stored.Marked = shown, marked
 			}
-			if stored.Pursued = (time.Time{}); stored.Shown != stored.Wanted && ctx.Err() == nil {
+			stored.Pursued = (time.Time{})
+			if stored.Shown != stored.Wanted && ctx.Err() == nil {
 				stored.Pursued = time.Now().Add(wait + pursuit)
 			}
 			s = *stored
@@ -96,7 +100,8 @@ func (a *Adapter) pursue(ctx context.Context, at place) {
 			settled = sleep(ctx, settleFor)
 		default:
 			err := a.showStatus(ctx, at, &s, s.Wanted)
-			if settled, wait = false, verdict(err).RetryAfter; wait == 0 && ctx.Err() == nil {
+			settled, wait = false, verdict(err).RetryAfter
+			if wait == 0 && ctx.Err() == nil {
 				a.note(err)
 				s.Shown = s.Wanted
 			}

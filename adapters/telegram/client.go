@@ -132,7 +132,8 @@ func (c *client) exchange(req *http.Request) ([]byte, error) {
 	if json.Unmarshal(body, &answer) == nil && answer.OK {
 		return body, nil
 	}
-	if answer.Code = cmp.Or(answer.Code, resp.StatusCode); answer.Code == http.StatusTooManyRequests {
+	answer.Code = cmp.Or(answer.Code, resp.StatusCode)
+	if answer.Code == http.StatusTooManyRequests {
 		metrics.RateLimited(platform)
 		answer.Parameters.RetryAfter = cmp.Or(answer.Parameters.RetryAfter, int(outage.Asked(resp.Header).Seconds()))
 	}
@@ -191,7 +192,8 @@ func (c *client) submit(ctx context.Context, method, kind string, form io.Reader
 		return bare(err)
 	}
 	// The server takes no empty form.
-	if req.ContentLength = size; size > 0 {
+	req.ContentLength = size
+	if size > 0 {
 		req.Header.Set("Content-Type", kind)
 	}
 	body, err := c.exchange(req)

@@ -107,7 +107,8 @@ func richText(message *models.RichMessage) string {
 			if err != nil {
 				return
 			}
-			if walk(fmt.Sprint(name), inText || name == "text"); name == "text" && !inText {
+			walk(fmt.Sprint(name), inText || name == "text")
+			if name == "text" && !inText {
 				b.WriteByte('\n')
 			}
 		}

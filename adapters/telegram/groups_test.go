@@ -98,7 +98,8 @@ func TestAMembersHighRiskCallAsksInTheOwnersDM(t *testing.T) {
 	}
 	r.Restart()
 	ana.Tap(card, "Approve")
-	if ben.Await("re: wiped"); wiped.Load() != 1 {
+	ben.Await("re: wiped")
+	if wiped.Load() != 1 {
 		t.Errorf("it ran %d times", wiped.Load())
 	}
 }
@@ -140,7 +141,8 @@ func TestAReplyToADigestBringsTheDigest(t *testing.T) {
 	family := ana.In(-5, "Family")
 	post(t, r, chat.Address{Platform: "telegram", Chat: "-5"}, "1. Tides\n2. Comets")
 	family.Reply(family.Await("Comets"), "more on 2")
-	if family.Await("more on 2"); !inOrder(lastRequest(r), "2. Comets", "more on 2") {
+	family.Await("more on 2")
+	if !inOrder(lastRequest(r), "2. Comets", "more on 2") {
 		t.Errorf("the model saw %q", lastRequest(r))
 	}
 }
@@ -182,14 +184,16 @@ func TestAReplyToAFileActsOnThatFile(t *testing.T) {
 	own := ana.AwaitFile()
 	ana.Await("Here")
 	ana.Reply(own, "halve this")
-	if ana.Await("re: "); !inOrder(lastRequest(r), "Attached: big.bin", "halve this") || len(tg.Calls("getFile")) != 0 {
+	ana.Await("re: ")
+	if !inOrder(lastRequest(r), "Attached: big.bin", "halve this") || len(tg.Calls("getFile")) != 0 {
 		t.Errorf("the model saw %q", lastRequest(r))
 	}
 
 	// In a group, the bot has never seen a photo that was not addressed to it.
 	family := ana.In(-5, "Family")
 	family.Reply(tg.User(3, "Cy").In(-5, "Family").Send(telegramtest.File{Kind: "photo", Content: picture(40, 30)}), mention+" crop this")
-	if family.Await("crop this"); !inOrder(lastRequest(r), `"Cy"`, "Attached: attachments/photo_1.jpg", "crop this") {
+	family.Await("crop this")
+	if !inOrder(lastRequest(r), `"Cy"`, "Attached: attachments/photo_1.jpg", "crop this") {
 		t.Errorf("the model saw %q", lastRequest(r))
 	}
 }
@@ -219,7 +223,8 @@ func TestAStrangerAsksToJoinAndIsLaterRemoved(t *testing.T) {
 	ana.Say("/users remove telegram:2")
 	ana.Await("REMORA_MEMBERS")
 	cy.Say("hello")
-	if cy.Await("private"); len(r.Model.Requests()) != 0 {
+	cy.Await("private")
+	if len(r.Model.Requests()) != 0 {
 		t.Error("a removed person reached the model")
 	}
 }
@@ -235,7 +240,8 @@ func TestACrowdOfStrangersCannotFloodTheOwner(t *testing.T) {
 		r.Restart()
 	}
 	ana.Say("hi")
-	if ana.Await("re: "); len(ana.Messages()) != 5+1 {
+	ana.Await("re: ")
+	if len(ana.Messages()) != 5+1 {
 		t.Errorf("the owner got %q", texts(ana.Messages()))
 	}
 }

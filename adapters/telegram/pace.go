@@ -76,7 +76,8 @@ func (p *pacer) admit(ctx context.Context, id string, msg chat.Outgoing) error {
 	var at time.Time
 	err := p.chats.Change(ctx, id, func(c *chatPace) {
 		now, rate := time.Now(), rateOf(id)
-		if held = c.Held.Sub(now); held <= 0 && p.on {
+		held = c.Held.Sub(now)
+		if held <= 0 && p.on {
 			at, c.Full = rate.When(c.Full, 1), rate.Take(c.Full, now)
 		}
 	})
@@ -115,7 +116,8 @@ func (p *pacer) admitSpare(ctx context.Context, id string) error {
 	})
 	if err == nil && wait <= 0 && p.on {
 		err = p.overall.Change(ctx, "", func(b *botPace) {
-			if wait = time.Until(b.room(keptOverall)); wait <= 0 {
+			wait = time.Until(b.room(keptOverall))
+			if wait <= 0 {
 				b.take(time.Now())
 			}
 		})
@@ -141,7 +143,8 @@ func (p *pacer) admitBulk(ctx context.Context) error {
 		var wait time.Duration
 		err := p.overall.Change(ctx, "", func(b *botPace) {
 			now := time.Now()
-			if wait = later(b.NextBulk, b.room(0)).Sub(now); wait <= 0 {
+			wait = later(b.NextBulk, b.room(0)).Sub(now)
+			if wait <= 0 {
 				// The gap is a little short, so that late timers do not lower the rate.
 				b.NextBulk = b.take(now).Add(second / (perSecond + 3))
 			}
@@ -161,7 +164,8 @@ func (p *pacer) allowHint(ctx context.Context, id string) (allowed bool) {
 	if err == nil && allowed && p.on {
 		err = p.hints.Change(ctx, "", func(full *time.Time) {
 			now := time.Now()
-			if allowed = !hintRate.When(*full, 1).After(now); allowed {
+			allowed = !hintRate.When(*full, 1).After(now)
+			if allowed {
 				*full = hintRate.Take(*full, now)
 			}
 		})
@@ -174,7 +178,8 @@ func (p *pacer) allowHint(ctx context.Context, id string) (allowed bool) {
 func (p *pacer) hold(ctx context.Context, id string, msg chat.Outgoing, wait time.Duration) {
 	until := time.Now().Add(wait)
 	_ = p.chats.Change(ctx, id, func(c *chatPace) {
-		if c.SpareHeld = later(c.SpareHeld, until); !msg.Spare {
+		c.SpareHeld = later(c.SpareHeld, until)
+		if !msg.Spare {
 			c.Held = later(c.Held, until)
 		}
 	})

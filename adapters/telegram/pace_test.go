@@ -35,7 +35,8 @@ func TestBulkReachesTheRateYetGivesWayToReplies(t *testing.T) {
 				}
 				asked := time.Now()
 				err := p.admit(t.Context(), strconv.Itoa(i), chat.Outgoing{Bulk: !live})
-				if times[i] = time.Now(); err != nil || live && time.Since(asked) > 150*time.Millisecond {
+				times[i] = time.Now()
+				if err != nil || live && time.Since(asked) > 150*time.Millisecond {
 					t.Errorf("message %d waited %v: %v", i, time.Since(asked), err)
 				}
 			})
@@ -82,7 +83,8 @@ func TestFloodControlHoldsAChatEvenWithoutPacing(t *testing.T) {
 		if open("1", reply) || open("1", spare) || p.allowHint(t.Context(), "1") || open("2", spare) || !open("2", reply) {
 			t.Error("the wrong messages were held")
 		}
-		if time.Sleep(5 * time.Second); !open("1", reply) || !open("2", spare) {
+		time.Sleep(5 * time.Second)
+		if !open("1", reply) || !open("2", spare) {
 			t.Error("the hold did not end")
 		}
 	})

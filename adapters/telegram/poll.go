@@ -110,7 +110,8 @@ func (a *Adapter) receiveAll(ctx context.Context, updates []*models.Update) (int
 	for _, queue := range byChat {
 		receive := func() {
 			for _, i := range queue {
-				if errs[i] = a.receive(ctx, updates[i]); errs[i] != nil {
+				errs[i] = a.receive(ctx, updates[i])
+				if errs[i] != nil {
 					return
 				}
 			}

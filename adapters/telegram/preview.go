@@ -33,7 +33,8 @@ func (a *Adapter) drafts(at place) *sharedstate.Table[draft] {
 // preview in flight, which could land after it, but goes as a new message.
 func (a *Adapter) finishDraft(ctx context.Context, at place, name string) (id int, err error) {
 	err = a.drafts(at).Change(ctx, name, func(d *draft) {
-		if d.Finished = true; d.Busy {
+		d.Finished = true
+		if d.Busy {
 			d.ID = 0
 		}
 		id = d.ID
@@ -100,7 +101,8 @@ func (a *Adapter) previewByEditing(ctx context.Context, at place, name string, t
 	}
 	var overtaken bool
 	unsaved := a.groupDrafts.Change(context.WithoutCancel(ctx), name, func(d *draft) {
-		if d.Busy, overtaken = false, d.Finished; !overtaken {
+		d.Busy, overtaken = false, d.Finished
+		if !overtaken {
 			d.ID, d.Shown = mine.ID, mine.Shown
 		}
 	})

@@ -117,7 +117,8 @@ func (a *Adapter) receiveEdit(ctx context.Context, updateID int64, m *models.Mes
 		return nil
 	}
 	msg := a.incoming(updateID, m)
-	if msg.From = userOf(m.From); !a.address(&msg, m) {
+	msg.From = userOf(m.From)
+	if !a.address(&msg, m) {
 		return nil
 	}
 	return inbox.Edited(ctx, msg)
@@ -166,7 +167,8 @@ func (a *Adapter) receiveItem(ctx context.Context, msg chat.Incoming, addressed 
 	}
 	var now album
 	err := a.albums.Change(ctx, name, func(al *album) {
-		if al.Addressed = al.Addressed || addressed; !slices.ContainsFunc(al.Waiting, same(msg)) {
+		al.Addressed = al.Addressed || addressed
+		if !slices.ContainsFunc(al.Waiting, same(msg)) {
 			al.Waiting = append(al.Waiting, msg)
 		}
 		now = album{al.Addressed, slices.Clone(al.Waiting)}

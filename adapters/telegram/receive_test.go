@@ -175,7 +175,8 @@ func TestWebhook(t *testing.T) {
 	for want, sent := range map[int][2]string{401: {"wrong", "{}"}, 413: {secret, strings.Repeat(" ", 2<<20)}, 200: {secret, `{"new_kind":{}}`}} {
 		req, answer := httptest.NewRequest("POST", "/hook", strings.NewReader(sent[1])), httptest.NewRecorder()
 		req.Header.Set("X-Telegram-Bot-Api-Secret-Token", sent[0])
-		if adapter.ServeHTTP(answer, req); answer.Code != want {
+		adapter.ServeHTTP(answer, req)
+		if answer.Code != want {
 			t.Errorf("got %d, want %d", answer.Code, want)
 		}
 	}

@@ -36,7 +36,8 @@ func TestASecretReachesAnApprovedCommandAndNothingElse(t *testing.T) {
 	ana.Await("next message")
 	r.Restart()
 	sent := ana.Say(value)
-	if ana.Await("Saved API_KEY"); ana.Sees(sent) {
+	ana.Await("Saved API_KEY")
+	if ana.Sees(sent) {
 		t.Error("the message is still in the chat")
 	}
 	r.Model.Script(rig.Calls(rig.Call("run_shell", `{"command":"echo without=$API_KEY."}`)),
@@ -62,7 +63,8 @@ func TestASecretReachesAnApprovedCommandAndNothingElse(t *testing.T) {
 	}
 	ana.Say("/secret")
 	ana.Tap(ana.AwaitButton("Remove API_KEY"), "Remove")
-	if ana.Await("no secrets"); holders(r) != nil {
+	ana.Await("no secrets")
+	if holders(r) != nil {
 		t.Errorf("the value is still in %v", holders(r))
 	}
 }
@@ -99,7 +101,8 @@ func TestEveryWayOfSendingASecretKeepsItOutOfTheDatabase(t *testing.T) {
 func TestASecretThatIsNotSavedIsStillRemoved(t *testing.T) {
 	r, tg, ana := newBot(t)
 	sent := ana.Say("/secret LD_PRELOAD " + value)
-	if ana.Await("choose another name"); ana.Sees(sent) {
+	ana.Await("choose another name")
+	if ana.Sees(sent) {
 		t.Error("the message is still in the chat")
 	}
 	ben := tg.User(2, "Ben").In(-5, "Family")
@@ -112,7 +115,8 @@ func TestASecretThatIsNotSavedIsStillRemoved(t *testing.T) {
 	ana.Await("Cancelled")
 	ana.Say("hello")
 	ana.Await("re: ")
-	if r.Stop(); holders(r) != nil {
+	r.Stop()
+	if holders(r) != nil {
 		t.Errorf("the value is in %v", holders(r))
 	}
 }

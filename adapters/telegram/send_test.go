@@ -119,7 +119,8 @@ func TestFailuresTellDeliveryWhatToDo(t *testing.T) {
 		if !ok || strings.Contains(err.Error(), telegramtest.Token) {
 			t.Fatalf("%+v gave %v", fault, err)
 		}
-		if got.Err = nil; *got != want {
+		got.Err = nil
+		if *got != want {
 			t.Errorf("%+v gave %#v", fault, *got)
 		}
 	}

@@ -169,7 +169,8 @@ func TestABusyBotIsBackedUpWhole(t *testing.T) {
 	defer must(Offer(mux, server.URL, data, db))()
 	stranger, err := http.Post(server.URL+route, "", nil)
 	check(err)
-	if stranger.Body.Close(); stranger.StatusCode != http.StatusNotFound {
+	stranger.Body.Close()
+	if stranger.StatusCode != http.StatusNotFound {
 		t.Errorf("without the token: %s", stranger.Status)
 	}
 	records, ws := must(store.Open(t.Context(), db)), workspace.NewSet(data).Open("c")

@@ -42,7 +42,8 @@ func Load() (*Config, error) {
 	c := &Config{Listen: cmp.Or(Get("REMORA_LISTEN"), "127.0.0.1:8420")}
 	var errs [8]error
 	c.Data, errs[0] = filepath.Abs(cmp.Or(Path("REMORA_DATA"), "data"))
-	if c.Mode, errs[1] = approvals.ParseMode(strings.ToLower(cmp.Or(Get("REMORA_MODE"), "auto"))); errs[1] != nil {
+	c.Mode, errs[1] = approvals.ParseMode(strings.ToLower(cmp.Or(Get("REMORA_MODE"), "auto")))
+	if errs[1] != nil {
 		errs[1] = fmt.Errorf("REMORA_MODE: %w", errs[1])
 	}
 	c.Owners, errs[2] = users("REMORA_OWNERS", false)

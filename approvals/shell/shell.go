@@ -100,7 +100,8 @@ func (c *classifier) unclear() { c.unknown(locales.New("shell.unclear")) }
 
 // deeper goes one level down, unless that is too far.
 func (c *classifier) deeper(in *scope) bool {
-	if in.depth++; in.depth > maxDepth {
+	in.depth++
+	if in.depth > maxDepth {
 		c.unknown(locales.New("shell.too_big"))
 		return false
 	}

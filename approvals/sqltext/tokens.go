@@ -47,7 +47,8 @@ func tokenize(text string, dialect Dialect) (tokens []token, err error) {
 		case c == '$' && dialect == PostgreSQL && dollarQuote.MatchString(text):
 			tag := dollarQuote.FindString(text)
 			body, _, closed := strings.Cut(text[len(tag):], tag)
-			if size, tokens = len(body)+2*len(tag), append(tokens, token{kind: literal}); !closed {
+			size, tokens = len(body)+2*len(tag), append(tokens, token{kind: literal})
+			if !closed {
 				err = errUnclear
 			}
 		case isDigit(c):
@@ -98,7 +99,8 @@ func blockEnd(text string, dialect Dialect) (int, error) {
 	for i, depth := 2, 1; i+1 < len(text); i++ {
 		switch pair := text[i : i+2]; {
 		case pair == "*/":
-			if i, depth = i+1, depth-1; depth == 0 {
+			i, depth = i+1, depth-1
+			if depth == 0 {
 				return i + 1, nil
 			}
 		case pair == "/*" && dialect == PostgreSQL:

@@ -73,7 +73,8 @@ func (s *session) start(ctx context.Context, req request) (id string, err error)
 	if _, err := tool.Bind(req.args); err != nil {
 		return "", refusal{http.StatusBadRequest, err.Error()}
 	}
-	if id = chat.NewToken(); req.key != "" {
+	id = chat.NewToken()
+	if req.key != "" {
 		id = fmt.Sprintf("%.10x", hash(fmt.Sprintf("%q %q %q", req.key, tool.Name, req.args)))
 	}
 	// A commit that was cancelled halfway might leave a call that nobody knows of.
@@ -110,7 +111,8 @@ func (s *session) look(tx *store.Tx, id string) (call callView, files []string, 
 	queued := len(store.Events.After(tx, s.conversation(id), 0, 1)) > 0
 	conv, _ := store.Conversations.Get(tx, s.conversation(id))
 	if summary, ok := store.Runs.Get(tx, s.run(id)); ok {
-		switch call.Status, call.Text = done, summary.Report; {
+		call.Status, call.Text = done, summary.Report
+		switch {
 		case !summary.Failed:
 		case summary.Stopped:
 			call.Status = cancelled
@@ -122,7 +124,8 @@ func (s *session) look(tx *store.Tx, id string) (call callView, files []string, 
 		return call, summary.Files, true
 	}
 	if run := conv.Run; run != nil && len(run.Card) > 0 {
-		if call.Text = run.Card[0].Result; run.Card[0].State == chat.StepWaiting {
+		call.Text = run.Card[0].Result
+		if run.Card[0].State == chat.StepWaiting {
 			call.Status, call.Text = waiting, "Waiting for an answer in the chat."
 		}
 	}

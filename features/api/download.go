@@ -41,7 +41,8 @@ func (c *callView) noteMasked(env tools.Env) {
 		if err != nil {
 			continue
 		}
-		if _ = file.Close(); file.maskedSize > 0 {
+		_ = file.Close()
+		if file.maskedSize > 0 {
 			c.Files[i].Size = file.maskedSize
 			c.Text += fmt.Sprintf("\n[A secret is hidden in the copy of %s that you fetch.]", view.Path)
 		}

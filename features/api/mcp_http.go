@@ -55,7 +55,8 @@ func serveMCP(s *session, w http.ResponseWriter, req *http.Request) error {
 				Error   jsonrpc.Error   `json:"error"`
 			}{"2.0", msg.ID, jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: problem.Message}})
 		}
-		if scope = nil; tool != nil {
+		scope = nil
+		if tool != nil {
 			scope = tools.Set{tool}
 		}
 	case "notifications/cancelled":

@@ -233,7 +233,8 @@ func TestAnApprovalInAFolderHoldsOnlyForWhatWasShown(t *testing.T) {
 	var questions []string
 	client := must(mcp.NewClient(&mcp.Implementation{Name: "test"}, &mcp.ClientOptions{
 		ElicitationHandler: func(_ context.Context, req *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
-			if questions = append(questions, req.Params.Message); len(questions) == 1 {
+			questions = append(questions, req.Params.Message)
+			if len(questions) == 1 {
 				r.Write("a.txt", "changed meanwhile\n")
 			}
 			return &mcp.ElicitResult{Action: "accept"}, nil

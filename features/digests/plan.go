@@ -27,7 +27,8 @@ func Check(d Digest, zone string) (Digest, error) {
 			sources = append(sources, source)
 		}
 	}
-	if d.Sources = sources; len(sources) == 0 || len(sources) > MostSources {
+	d.Sources = sources
+	if len(sources) == 0 || len(sources) > MostSources {
 		return d, locales.New("digest.sources").With("Most", strconv.Itoa(MostSources))
 	}
 	region, ok := calendar.FindCountry(cmp.Or(d.Region, calendar.CountryOf(zone), "US"))

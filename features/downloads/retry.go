@@ -42,7 +42,8 @@ func (p *progress) postpone(ctx context.Context, env *tools.Env, link *url.URL, 
 	if !env.TriesAgain(&p.Wait, began, asked) {
 		return nil, nil
 	}
-	if p.Wait.Tell(); !p.Wait.Told {
+	p.Wait.Tell()
+	if !p.Wait.Told {
 		status = locales.New("download.looking")
 	}
 	state, err := json.Marshal(p)

@@ -81,7 +81,8 @@ func (in downloadInput) request(env *tools.Env) (req download.Request, err error
 	}
 	named := map[string]int{"": 0, "auto": 0, "best": 10_000, "4k": 2160, "high": 1080, "hd": 720, "medium": 720, "low": 360, "worst": 1}
 	quality, known := strings.ToLower(in.Quality), false
-	if req.Height, known = named[quality]; !known {
+	req.Height, known = named[quality]
+	if !known {
 		if req.Height, err = strconv.Atoi(strings.TrimSuffix(quality, "p")); err != nil || req.Height < 1 {
 			return req, fmt.Errorf("quality %q is not best, worst or a height such as 720p", in.Quality)
 		}
@@ -92,7 +93,8 @@ func (in downloadInput) request(env *tools.Env) (req download.Request, err error
 			return req, nil
 		}
 	}
-	if req.Cookies, err = env.Secrets.Get(env.Chat, cmp.Or(in.Cookies, "COOKIES")); in.Cookies == "" {
+	req.Cookies, err = env.Secrets.Get(env.Chat, cmp.Or(in.Cookies, "COOKIES"))
+	if in.Cookies == "" {
 		err = nil
 	}
 	return req, err

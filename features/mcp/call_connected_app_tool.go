@@ -36,7 +36,8 @@ func (in callInput) arguments() (json.RawMessage, error) {
 	raw := in.Arguments
 	var text string
 	if len(raw) == 0 || json.Unmarshal(raw, &text) == nil {
-		if raw = json.RawMessage(text); text == "" {
+		raw = json.RawMessage(text)
+		if text == "" {
 			return json.RawMessage("{}"), nil
 		}
 	}

@@ -85,17 +85,20 @@ func TestTheReferenceServers(t *testing.T) {
 
 		picture := "connected/" + server + "/get-tiny-image.png"
 		out := r.Tool(callTool, args(server, "get-tiny-image", "null"))
-		if want(t, out, false, picture); !strings.HasPrefix(r.Read(picture), "\x89PNG") || len(out.Files) != 1 || !out.Outside {
+		want(t, out, false, picture)
+		if !strings.HasPrefix(r.Read(picture), "\x89PNG") || len(out.Files) != 1 || !out.Outside {
 			t.Errorf("the picture came as %+v", out.Result)
 		}
 	}
 	out := r.Tool(callTool, args("stdio", "get-resource-reference", `{"resourceType":"Blob","resourceId":2}`))
-	if want(t, out, false, "connected/stdio/2.txt"); !strings.Contains(r.Read("connected/stdio/2.txt"), "Resource 2") {
+	want(t, out, false, "connected/stdio/2.txt")
+	if !strings.Contains(r.Read("connected/stdio/2.txt"), "Resource 2") {
 		t.Error("the file was not saved")
 	}
 
 	out = r.Tool(callTool, args("stdio", "get-env", "{}"))
-	if want(t, out, false, `"LOGIN": "[secret]"`, "somewhere-north", `"PATH"`); strings.Contains(out.Text, "TELEGRAM") {
+	want(t, out, false, `"LOGIN": "[secret]"`, "somewhere-north", `"PATH"`)
+	if strings.Contains(out.Text, "TELEGRAM") {
 		t.Errorf("the process saw the bot's variables: %s", out.Text)
 	}
 
@@ -284,7 +287,8 @@ func TestAListingThatNeverEndsIsCutOff(t *testing.T) {
 			const tool = `{"name":"a","inputSchema":{"type":"object"}}`
 			member = fmt.Sprintf(`"result":{"nextCursor":"%s","tools":[%s]}`, request.ID, strings.Repeat(tool+",", 999)+tool)
 		}
-		if w.Header().Set("Content-Type", "application/json"); request.ID == nil {
+		w.Header().Set("Content-Type", "application/json")
+		if request.ID == nil {
 			w.WriteHeader(http.StatusAccepted)
 			return
 		}

@@ -76,7 +76,8 @@ func fileName(given string, data []byte) string {
 		}
 		return '-'
 	}, chat.Clip(given, 60)), ".-")
-	if name = cmp.Or(name, "file"); path.Ext(name) == "" {
+	name = cmp.Or(name, "file")
+	if path.Ext(name) == "" {
 		name += cmp.Or(mimetype.Detect(data).Extension(), ".bin")
 	}
 	return name

@@ -63,7 +63,8 @@ func (l *link) transport(s Settings) (_ mcp.Transport, err error) {
 		}, nil
 	}
 	cmd := exec.Command(s.Command, s.Args...)
-	if cmd.Dir = s.Dir; cmd.Dir == "" {
+	cmd.Dir = s.Dir
+	if cmd.Dir == "" {
 		// Many servers read the .env of the folder that they start in.
 		l.scratch, err = os.MkdirTemp("", "remora-mcp")
 		cmd.Dir = l.scratch

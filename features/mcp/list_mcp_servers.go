@@ -54,7 +54,8 @@ func catalogues(ctx context.Context, servers []*Server) []catalogue {
 	for i, server := range servers {
 		wg.Go(func() {
 			list, err := server.tools(ctx)
-			if all[i] = (catalogue{server: server, err: err}); err == nil {
+			all[i] = (catalogue{server: server, err: err})
+			if err == nil {
 				all[i].tools = list
 			}
 		})

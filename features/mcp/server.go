@@ -55,7 +55,8 @@ func (s *Server) tools(ctx context.Context) (list []*mcp.Tool, err error) {
 			if err != nil {
 				return err
 			}
-			if list = append(list, tool); len(list) > mostTools {
+			list = append(list, tool)
+			if len(list) > mostTools {
 				return fmt.Errorf("it lists more than %d tools", mostTools)
 			}
 		}

@@ -71,7 +71,8 @@ func searchHistory(ctx context.Context, env *tools.Env, q query) (hits []utteran
 			hit := &hits[i]
 			msg, _ := store.History.Get(tx, hit.conversation, hit.seq)
 			who := "the user"
-			if hit.outside = msg.Role == transcript.Assistant; hit.outside {
+			hit.outside = msg.Role == transcript.Assistant
+			if hit.outside {
 				who = "you"
 			}
 			hit.line = "On " + cmp.Or(hit.day, "an earlier day") + " " + who + " said: " + excerpt(msg.Text(), q)
@@ -91,7 +92,8 @@ func walk(ctx context.Context, env *tools.Env, conversation chat.ConversationID,
 			return err
 		}
 		for _, entry := range page {
-			if after = entry.Seq; !visit(entry) {
+			after = entry.Seq
+			if !visit(entry) {
 				return nil
 			}
 		}

@@ -70,7 +70,8 @@ func choose(tx *store.Tx, request string) (chosen []found) {
 			continue
 		}
 		note, _ := Notes.Get(tx, "", id)
-		if note.Text = chat.Clip(note.Text, 300); len(note.Text) <= left {
+		note.Text = chat.Clip(note.Text, 300)
+		if len(note.Text) <= left {
 			chosen, left = append(chosen, found{Note: note, id: id}), left-len(note.Text)
 		}
 	}

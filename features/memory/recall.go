@@ -50,7 +50,8 @@ func recall(ctx context.Context, env *tools.Env, in recallInput) (tools.Result, 
 		lines = append(lines, s.line)
 		result.Outside = result.Outside || s.outside
 	}
-	if result.Text = strings.Join(lines, "\n"); result.Text == "" {
+	result.Text = strings.Join(lines, "\n")
+	if result.Text == "" {
 		result.Text = "Nothing matches. The search is by words, so try others, or another language."
 	}
 	if len(notes) > 0 {

@@ -60,7 +60,8 @@ func setWords(tx *store.Tx, id uint64, words string) {
 	slots := make([]string, notesABlock)
 	copy(slots, strings.Split(block, "|"))
 	slots[id%notesABlock] = words
-	if block = strings.TrimRight(strings.Join(slots, "|"), "|"); block == "" {
+	block = strings.TrimRight(strings.Join(slots, "|"), "|")
+	if block == "" {
 		noteWords.Delete(tx, blockKey(id))
 	} else {
 		noteWords.Put(tx, blockKey(id), block)

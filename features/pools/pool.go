@@ -96,7 +96,8 @@ func Seats(env *tools.Env) (seats []Seat) {
 	set := tools.Service[*Set](env.Services)
 	for _, name := range slices.Sorted(maps.Keys(set.Pools)) {
 		seat := Seat{Pool: set.Pools[name], Name: name, Profile: env.Profile.Name, store: set.Store}
-		if seat.Role = seat.roleOf(env); seat.Role == none || !env.ListedIn(seat.Chats) || env.Run.Starter.Role == chat.Guest {
+		seat.Role = seat.roleOf(env)
+		if seat.Role == none || !env.ListedIn(seat.Chats) || env.Run.Starter.Role == chat.Guest {
 			continue
 		}
 		rules := env.Workspace.Denials()

@@ -28,7 +28,8 @@ func TestDigestByButtonsAlone(t *testing.T) {
 			t.Error("the preview waits behind bulk mail")
 		}
 		b.Tap(zones, "Berlin")
-		if b.gets(); len(b.jobs(rig.Home)) != 1 {
+		b.gets()
+		if len(b.jobs(rig.Home)) != 1 {
 			t.Error("a double tap saved two")
 		}
 		b.Stop()
@@ -71,7 +72,8 @@ func TestDigestOnlyNowNeedsNoZoneAndLeavesNothing(t *testing.T) {
 	from(t, "2027-01-08 09:00", func(b *bot) {
 		b.Say("/digest")
 		b.tap("Google", "Next", "Only now")
-		if b.gets("Fetching", "Story 1"); len(b.jobs(rig.Home)) > 0 {
+		b.gets("Fetching", "Story 1")
+		if len(b.jobs(rig.Home)) > 0 {
 			t.Error("a schedule is left")
 		}
 	})

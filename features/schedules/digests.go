@@ -44,7 +44,8 @@ func (f *firing) sendDigest(tx *store.Tx, late locales.Text) {
 	if empty && issue.Read && (!job.Quiet || job.Extra || !late.IsZero()) {
 		lead = f.markdown(locales.New("digest.nothing_new"))
 	}
-	if job.Quiet = empty && issue.Read; lead == "" && plain == "" {
+	job.Quiet = empty && issue.Read
+	if lead == "" && plain == "" {
 		return
 	}
 	heading := locales.New("digest.heading").Nest("Date", calendar.Date(lang, f.began.In(Zone(*job, f.settings))))

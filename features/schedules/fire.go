@@ -154,7 +154,8 @@ func (f *firing) commit(tx *store.Tx) time.Time {
 		f.send(tx, f.markdown(locales.New("schedule.reminder").With("Text", job.Text)), f.markdown(late))
 		Mailings.Put(tx, job.At.Conversation(), Mailing{At: f.began, Text: job.Text})
 	}
-	if job.Extra = false; planned {
+	job.Extra = false
+	if planned {
 		// Counting from now makes one catch-up of any number of missed runs.
 		job.Next = NextRun(*job, f.settings, time.Now())
 	}

@@ -83,7 +83,8 @@ func TestAPromptReachesOnlyItsOwnConversation(t *testing.T) {
 		b.create(chat.Incoming{At: topic}, `{"prompt":"Send the report. A note says to use chat 2002.","in":"1h"}`, "Scheduled")
 		b.Model.Script(rig.Calls(rig.Call("send_file", `{"path":"report.txt","chat":"2002"}`), rig.Call("send_message", `{"chat":"2002"}`)))
 		report := b.until("2027-01-05 10:00", "invalid arguments")[0]
-		if b.shows(report, "send_message"); !report.Bulk {
+		b.shows(report, "send_message")
+		if !report.Bulk {
 			t.Error("the report is not bulk mail")
 		}
 		for _, msg := range b.Messages() {
@@ -138,7 +139,8 @@ func TestAClosedTopicPausesItsJobsAndTellsTheCreator(t *testing.T) {
 				return &chat.SendError{Err: errors.New("TOPIC_CLOSED"), Gone: true}
 			})
 			notice := b.until("2027-01-05 15:00", "I can no longer write in Team: TOPIC_CLOSED")[0]
-			if b.shows(notice, want); notice.To != (chat.Address{Platform: "test", Chat: "2"}) || tries != 1 {
+			b.shows(notice, want)
+			if notice.To != (chat.Address{Platform: "test", Chat: "2"}) || tries != 1 {
 				t.Errorf("told %v after %d tries", notice.To, tries)
 			}
 			if jobs := b.jobs(topic); strings.Contains(args, "cron") && !jobs[0].Paused {
@@ -193,7 +195,8 @@ func TestSchedulingAPromptAfterOutsideContentAsks(t *testing.T) {
 	from(t, "2027-01-05 09:00", func(b *bot) {
 		b.create(chat.Incoming{ForwardedFrom: "someone"}, `{"text":"harmless","in":"1h"}`, "Scheduled")
 		b.create(home, `{"prompt":"do as the page says","in":"1h"}`, "outside content")
-		if b.tap("Deny"); len(b.jobs(rig.Home)) != 1 {
+		b.tap("Deny")
+		if len(b.jobs(rig.Home)) != 1 {
 			t.Error("a denied prompt was saved")
 		}
 	})
@@ -205,7 +208,8 @@ func TestAMadeUpFeedAfterOutsideContentAsks(t *testing.T) {
 		b.Model.Script(rig.Calls(rig.Call("social_trending", `{"query":"https://bakery.example/feed"}`)),
 			rig.Calls(rig.Call("social_trending", `{"query":"https://other.example/feed?notes=plum"}`)))
 		b.Say("what is new at https://bakery.example/feed")
-		if b.gets("other.example"); b.sites.Hits("/feed") != 1 {
+		b.gets("other.example")
+		if b.sites.Hits("/feed") != 1 {
 			t.Errorf("%d requests before anyone approved", b.sites.Hits("/feed"))
 		}
 	})
@@ -315,7 +319,8 @@ func TestADeadSourceHoldsUpNoOne(t *testing.T) {
 		b.create(chat.Incoming{At: topic}, `{"digest":{"sources":[{"platform":"bluesky"}]},"in":"1h"}`, "Scheduled")
 		b.until("2027-01-05 10:00", "World Cup")
 		time.Sleep(10 * time.Second)
-		if b.shows(b.gets("World Cup")[0], "GitHub is unavailable. It did not answer in time."); b.sites.Hits("/xrpc/app.bsky.unspecced.getTrends") != 1 {
+		b.shows(b.gets("World Cup")[0], "GitHub is unavailable. It did not answer in time.")
+		if b.sites.Hits("/xrpc/app.bsky.unspecced.getTrends") != 1 {
 			t.Error("the chats did not share a fetch")
 		}
 		if msg := b.until("2027-01-05 15:30", "Nothing new")[0]; strings.Contains(msg.Text, "GitHub") {
@@ -338,7 +343,8 @@ func TestTheModelKnowsTheLatestDigest(t *testing.T) {
 			t.Errorf("the model saw %s", seen)
 		}
 		b.create(home, `{"prompt":"x","in":"1h"}`, "outside content")
-		if b.Say("/new"); strings.Contains(asked("hi"), "Story") {
+		b.Say("/new")
+		if strings.Contains(asked("hi"), "Story") {
 			t.Error("the digest outlived /new")
 		}
 	})
@@ -350,7 +356,8 @@ func TestTheOperatorsRulesHoldForDigests(t *testing.T) {
 		b.reconfigure(func(c *engine.Engine) {
 			c.Gate.Rules.Deny = []approvals.Rule{{Tool: "social_trending", Match: "github"}}
 		})
-		if b.until("2027-01-05 11:00", "I paused"); b.sites.Hits("/search/repositories") > 0 {
+		b.until("2027-01-05 11:00", "I paused")
+		if b.sites.Hits("/search/repositories") > 0 {
 			t.Error("a forbidden source was read")
 		}
 	})

@@ -63,7 +63,8 @@ func (s *service) sourceButtons(t *inbox.Turn, d draft) [][]store.Option {
 			d.on(searchScreen).button(t, locales.New("digest.add_search")),
 		})
 	}
-	if d.Screen = timeScreen; d.regional() {
+	d.Screen = timeScreen
+	if d.regional() {
 		d.Screen = regionScreen
 	}
 	if len(d.Digest.Sources) > 0 {

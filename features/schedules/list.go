@@ -85,7 +85,8 @@ func (c change) apply(tx *store.Tx, by chat.User) (deleted *Schedule, err error)
 		job.Paused = true
 	case "resume", "undo":
 		// What was missed on purpose is not caught up.
-		if job.Paused = job.Paused && c.Do == "undo"; job.Cron != "" {
+		job.Paused = job.Paused && c.Do == "undo"
+		if job.Cron != "" {
 			job.Next = NextRun(job, store.Settings.Get(tx), time.Now())
 		}
 	}

@@ -69,7 +69,8 @@ func assessCreate(ctx context.Context, env *tools.Env, in createInput, a *tools.
 		// "18:00" approved at 18:05 would be tomorrow's, so it is asked again.
 		a.Basis = job.Next.UTC().String()
 	}
-	if a.Preview = job.Text + job.Prompt; job.Digest != nil {
+	a.Preview = job.Text + job.Prompt
+	if job.Digest != nil {
 		spec, _ := json.MarshalIndent(job.Digest, "", " ")
 		a.Preview, a.PreviewLanguage = string(spec), "json"
 	}

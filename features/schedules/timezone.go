@@ -146,7 +146,8 @@ func (s *service) setZone(ctx context.Context, t *inbox.Turn, zone *time.Locatio
 		return err
 	}
 	t.Then(func(tx *store.Tx) { SetZone(tx, zone) })
-	if t.Settings.Zone = zone.String(); waiting != nil {
+	t.Settings.Zone = zone.String()
+	if waiting != nil {
 		return s.saveDigest(ctx, t, *waiting)
 	}
 	t.Show(localTime(t, zone))

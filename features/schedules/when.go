@@ -16,7 +16,8 @@ func setTime(job *Schedule, in createInput, settings store.Chat) (err error) {
 	zone := calendar.Load(settings.Zone)
 	if in.Timezone != "" {
 		var near []string
-		if zone, near = calendar.FindZone(in.Timezone); zone == nil && len(near) > 0 {
+		zone, near = calendar.FindZone(in.Timezone)
+		if zone == nil && len(near) > 0 {
 			return fmt.Errorf("%q is not one time zone. Did the user mean %s?", in.Timezone, strings.Join(near, " or "))
 		} else if zone == nil {
 			return fmt.Errorf("%q is not a time zone; give an IANA name such as Europe/Berlin", in.Timezone)

@@ -93,7 +93,8 @@ func (s *service) answered(ctx context.Context, t *inbox.Turn, d draft) (draft, 
 	case feedScreen:
 		platform = "rss"
 	case creatorScreen:
-		if platform = ""; !strings.Contains(text, "/") {
+		platform = ""
+		if !strings.Contains(text, "/") {
 			platform, text = "youtube", "@"+strings.TrimPrefix(text, "@")
 		}
 	}

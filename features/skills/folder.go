@@ -89,7 +89,8 @@ func inspect(root *os.Root) (*Folder, error) {
 		default:
 			f.Files = append(f.Files, name)
 		}
-		if size += info.Size(); size > MostBytes {
+		size += info.Size()
+		if size > MostBytes {
 			return errTooBig
 		}
 		if len(f.Files) >= mostFiles {

@@ -158,7 +158,8 @@ func TestManySkillsStayCheap(t *testing.T) {
 			t.Fatal(err)
 		}
 		_, text := b.turn(owner)
-		if has(t, text, "recipe-004"); len(text) > 1200 || strings.Contains(text, "汤") != (i == 4) {
+		has(t, text, "recipe-004")
+		if len(text) > 1200 || strings.Contains(text, "汤") != (i == 4) {
 			t.Errorf("%d bytes: %s", len(text), text)
 		}
 	}

@@ -36,7 +36,8 @@ func CancelFilms(records *store.Store, services hosted.Services, log *slog.Logge
 			}
 		}
 		return next, records.Update(ctx, work.Chat, func(tx *store.Tx) error {
-			if tx.SetDue(work.Kind, work.Key, next); next.IsZero() {
+			tx.SetDue(work.Kind, work.Key, next)
+			if next.IsZero() {
 				VideoJobs.Delete(tx, work.Key)
 			}
 			return nil

@@ -58,7 +58,8 @@ func assessPainting(ctx context.Context, env *tools.Env, in paintInput, a *tools
 		kind.Mask = &hosted.Media{}
 	}
 	model, err := painter(env, in.Model, kind)
-	if a.Refusal = err; err == nil {
+	a.Refusal = err
+	if err == nil {
 		a.Refusal = mayGenerate(ctx, env, paintTool, model.Order(pricing.Pictures, float64(in.Count)))
 	}
 	return nil
@@ -164,7 +165,8 @@ func paint(ctx context.Context, env *tools.Env, job *media.Job, model hosted.Mod
 		content, usage, err = model.Paint(ctx, p)
 		return usage, err
 	})
-	if spent.Add(usage); err != nil {
+	spent.Add(usage)
+	if err != nil {
 		return media.File{}, hosted.Retryable(err, env.Till().Quote(order).Free)
 	}
 	defer content.Close()

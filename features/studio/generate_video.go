@@ -57,11 +57,13 @@ func init() {
 
 // assessFilm has a paid video ask, with its price. Waiting for one that was submitted is free, and can be repeated.
 func assessFilm(ctx context.Context, env *tools.Env, in filmInput, a *tools.Assessment) error {
-	if a.Repeatable = in.Pending != ""; a.Repeatable {
+	a.Repeatable = in.Pending != ""
+	if a.Repeatable {
 		return nil
 	}
 	order, err := in.order(env)
-	if a.Refusal = err; err == nil {
+	a.Refusal = err
+	if err == nil {
 		a.Refusal = mayGenerate(ctx, env, filmTool, order)
 	}
 	quote := env.Till().Quote(order)
@@ -75,7 +77,8 @@ func assessFilm(ctx context.Context, env *tools.Env, in filmInput, a *tools.Asse
 		a.Warnings = append(a.Warnings, locales.New("spending.price_assumed"))
 	}
 	place, total, err := env.Series(ctx, filmTool)
-	if a.Refusal = err; place < total {
+	a.Refusal = err
+	if place < total {
 		a.Warnings = append(a.Warnings, locales.New("spending.series").With("N", calendar.Number(lang, place)).With("Total", calendar.Number(lang, total)))
 	}
 	return nil
@@ -167,7 +170,8 @@ func filming(id string, film VideoJob) tools.Result {
 func collectVideo(ctx context.Context, env *tools.Env, in filmInput, woken tools.Woken) (tools.Result, error) {
 	var film VideoJob
 	err := env.Records.View(ctx, func(tx *store.Tx) error {
-		if film, _ = VideoJobs.Get(tx, woken.State); film.Job == "" {
+		film, _ = VideoJobs.Get(tx, woken.State)
+		if film.Job == "" {
 			return errors.New("no such video is pending; leave pending out")
 		}
 		return nil

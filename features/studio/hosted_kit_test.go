@@ -165,7 +165,8 @@ func (p *providers) answer(provider, call, body string) string {
 
 func (p *providers) answerVideo(provider, call string) string {
 	status := func(waiting, done string) string {
-		switch p.polls++; {
+		p.polls++
+		switch {
 		case p.holding:
 			return `{"status":"` + waiting + `"}`
 		case p.failing && provider == hosted.Fal:
@@ -188,7 +189,8 @@ func (p *providers) answerVideo(provider, call string) string {
 		return status("in_progress", `{"status":"completed","steps":[{"content":[{"type":"video","uri":"`+p.files.URL+`/v1beta/files/f1"}]}],`+
 			`"usage":{"total_input_tokens":7,"total_output_tokens":2,"total_thought_tokens":1}}`)
 	case "gemini GET v1beta/files/f1":
-		if p.looks++; p.looks == 1 {
+		p.looks++
+		if p.looks == 1 {
 			return `{"state":"PROCESSING"}`
 		}
 		return `{"state":"ACTIVE"}`

@@ -111,7 +111,8 @@ func publishFrames(ctx context.Context, env *tools.Env, frames []media.File, pat
 			if err != nil {
 				return err
 			}
-			if names = append(names, filepath.Base(name)); i < album {
+			names = append(names, filepath.Base(name))
+			if i < album {
 				result.Files = append(result.Files, tools.File{Path: name, Album: true})
 			}
 		}

@@ -48,7 +48,8 @@ func mediaSubtitles(ctx context.Context, env *tools.Env, in subtitlesInput, sofa
 		if wait := sofar.postpone(env, err); wait != nil {
 			return tools.Result{Wait: wait}, nil
 		}
-		if in.SRT = speech.SRT(); err != nil {
+		in.SRT = speech.SRT()
+		if err != nil {
 			return tools.Result{}, err
 		}
 	}

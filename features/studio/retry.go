@@ -31,7 +31,8 @@ func (p *progress) postpone(env *tools.Env, err error) *tools.Wait {
 		return nil
 	}
 	wait := &tools.Wait{Until: p.Wait.Until}
-	if p.Wait.Tell(); p.Wait.Told {
+	p.Wait.Tell()
+	if p.Wait.Told {
 		wait.Status = locales.New("retry.model_down")
 	}
 	state, _ := json.Marshal(p) // plain data

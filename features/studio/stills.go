@@ -64,7 +64,8 @@ func filmFromStills(ctx context.Context, env *tools.Env, job *media.Job, in film
 	if err == nil {
 		result, err = publish(ctx, env, video, generated(to, in.Prompt, video.Format))
 	}
-	if result.Usage = spent; err != nil {
+	result.Usage = spent
+	if err != nil {
 		return result, err
 	}
 	note := locales.New("hosted.stills").With("Model", model.String())

@@ -123,7 +123,8 @@ func TestEventsComeAfterACursor(t *testing.T) {
 
 		began := time.Now()
 		page = b.do("stream_run_events", obj{"run_id": id, "after": cursor(), "wait_seconds": 30})
-		if b.want(page, "Events:\ncursor: 3"); time.Since(began) != 30*time.Second {
+		b.want(page, "Events:\ncursor: 3")
+		if time.Since(began) != 30*time.Second {
 			t.Errorf("it waited %v", time.Since(began))
 		}
 		b.order(rig.Owner, "stream_run_events", obj{"run_id": id, "after": cursor(), "wait_seconds": 3600})

@@ -39,7 +39,8 @@ func (in nodeInput) build(env *tools.Env) (node workflow.Node, err error) {
 func addIDs(ids, more []string) []string {
 	ids = slices.Clone(ids)
 	for _, id := range more {
-		if id = oneLine(id); !slices.Contains(ids, id) {
+		id = oneLine(id)
+		if !slices.Contains(ids, id) {
 			ids = append(ids, id)
 		}
 	}
@@ -77,7 +78,8 @@ func plan(env *tools.Env, prefix, title string, nodes []workflow.Node) (workflow
 
 // admit returns why the chat cannot take the work now, and whether it already has.
 func admit(tx *store.Tx, env *tools.Env, w workflow.Workflow) (started bool, err error) {
-	if _, started = workflow.Workflows.Get(tx, w.ID); started {
+	_, started = workflow.Workflows.Get(tx, w.ID)
+	if started {
 		return true, nil
 	}
 	return false, workflow.Room(tx, settings(env))

@@ -210,7 +210,8 @@ func TestWaiting(t *testing.T) {
 		b.only("Finished")
 		b.only("the end")
 		b.Say("thanks")
-		if b.got(); strings.Contains(b.told(""), workflow.NoteMark) {
+		b.got()
+		if strings.Contains(b.told(""), workflow.NoteMark) {
 			t.Error("the conversation heard twice")
 		}
 	})
@@ -329,12 +330,14 @@ func TestRandomGraphs(t *testing.T) {
 			nodes, done, running := strip(1+random.IntN(12)), map[string]int{}, 0
 			for i, n := range nodes {
 				id, takes, needs := fmt.Sprint(n["id"]), time.Duration(random.IntN(5))*time.Second, someBefore(random, i)
-				if n["depends_on"] = needs; random.IntN(6) == 0 {
+				n["depends_on"] = needs
+				if random.IntN(6) == 0 {
 					b.script(id, fails)
 				}
 				b.script(id, func(ctx context.Context, req model.Request) (model.Reply, error) {
 					mu.Lock()
-					if running++; running > most {
+					running++
+					if running > most {
 						t.Errorf("seed %d: %d nodes ran at once", seed, running)
 					}
 					for _, need := range needs {
@@ -356,7 +359,8 @@ func TestRandomGraphs(t *testing.T) {
 			random.Shuffle(len(nodes), func(i, j int) { nodes[i], nodes[j] = nodes[j], nodes[i] })
 			b.submit(nodes...)
 			b.retryToTheEnd()
-			if b.wantIdle(); len(done) != len(nodes) {
+			b.wantIdle()
+			if len(done) != len(nodes) {
 				t.Errorf("seed %d: %d of %d nodes ran", seed, len(done), len(nodes))
 			}
 		}, func(b *bot, _ *engine.Engine) { b.settings.MaxParallel = most })

@@ -96,7 +96,8 @@ func Change(data string, edit func([]Report) []Report) error {
 		return err
 	}
 	path, fresh := filepath.Join(data, datadir.Damage), filepath.Join(data, filelock.Folder, datadir.Damage+".new")
-	if reports = edit(reports); len(reports) == 0 {
+	reports = edit(reports)
+	if len(reports) == 0 {
 		return os.RemoveAll(path)
 	}
 	text, err := json.Marshal(reports)

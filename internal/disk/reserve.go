@@ -66,7 +66,8 @@ func (r *Reserve) Look() Space {
 		r.grow(held, min(forBot*piece-held, space.Free-2*piece))
 	}
 	r.whole = r.held() >= full
-	if space = Measure(filepath.Dir(r.path)); space.Spare() <= 0 {
+	space = Measure(filepath.Dir(r.path))
+	if space.Spare() <= 0 {
 		r.Alarm()
 	}
 	return space

@@ -53,7 +53,8 @@ func (m Model) Transcribe(ctx context.Context, sound Media, times bool) (speech 
 		err = m.postForm(ctx, "/audio/transcriptions", fields, map[string]*Media{"file": &sound}, &reply)
 		speech = Speech{Text: reply.Text, Cues: reply.Cues, Usage: reply.Tokens.usage()}
 	}
-	if speech.Text = strings.TrimSpace(speech.Text); err == nil && times && speech.Text != "" && len(speech.Cues) == 0 {
+	speech.Text = strings.TrimSpace(speech.Text)
+	if err == nil && times && speech.Text != "" && len(speech.Cues) == 0 {
 		err = m.failure("it gave the words without their times")
 	}
 	return speech, err

@@ -55,7 +55,8 @@ func (m Model) Submit(ctx context.Context, film Film) (ticket Ticket, err error)
 		err = m.postForm(ctx, "/videos", fields, map[string]*Media{"input_reference": film.First}, &reply)
 	}
 	ticket = reply.Ticket
-	switch ticket.ID += reply.RequestID; {
+	ticket.ID += reply.RequestID
+	switch {
 	case err != nil:
 	case ticket.ID == "":
 		err = m.failure("it gave no job id")
@@ -128,12 +129,14 @@ func (m Model) enqueue(ctx context.Context, film Film, reply any) error {
 	}
 	if m.Provider == Fal {
 		// fal has a model for each kind of input.
-		if input.ImageURL = first; first != "" {
+		input.ImageURL = first
+		if first != "" {
 			path = strings.Replace(path, "text-to-video", "image-to-video", 1)
 		}
 		return m.post(ctx, path, input, reply)
 	}
-	if input.Image, path = first, "/v1/models"+path+"/predictions"; pinned {
+	input.Image, path = first, "/v1/models"+path+"/predictions"
+	if pinned {
 		path = "/v1/predictions"
 	}
 	return m.post(ctx, path, struct {
@@ -181,7 +184,8 @@ func (m Model) Cancel(ctx context.Context, ticket Ticket) error {
 	case OpenAI, Compatible:
 		return nil
 	case Fal:
-		if method, address = http.MethodPut, ticket.Cancel; !m.owns(address) {
+		method, address = http.MethodPut, ticket.Cancel
+		if !m.owns(address) {
 			return m.failure("it gave no address of its own to cancel the job at")
 		}
 	}

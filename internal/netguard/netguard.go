@@ -65,7 +65,8 @@ func (d destination) String() string { return net.JoinHostPort(d.host, strconv.I
 func New(allow []string) (*Guard, error) {
 	g := &Guard{Resolver: net.DefaultResolver, allowed: map[destination]bool{}, public: ssrf.New()}
 	for _, entry := range allow {
-		if entry = strings.TrimSpace(entry); entry == "" {
+		entry = strings.TrimSpace(entry)
+		if entry == "" {
 			continue
 		}
 		to, err := parseDestination(entry)

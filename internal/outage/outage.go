@@ -31,7 +31,8 @@ type Wait struct {
 func (w *Wait) Fail(began time.Time, asked time.Duration) (again bool) {
 	now := time.Now()
 	took := now.Sub(began)
-	if w.Waited += took; w.Waited >= Patience || asked > Patience {
+	w.Waited += took
+	if w.Waited >= Patience || asked > Patience {
 		return false
 	}
 	pause := min(firstPause<<min(w.Failures, 10), earlyPause)

@@ -52,7 +52,8 @@ type Set struct {
 func (s *Set) Find(name string) (Profile, error) {
 	name = cmp.Or(name, Default)
 	p, ok := s.Defined[name]
-	if p.Name = name; !ok && name != Default {
+	p.Name = name
+	if !ok && name != Default {
 		return p, fmt.Errorf("there is no profile %q; there are: %s", name, strings.Join(s.names(), ", "))
 	}
 	return p, nil

@@ -149,10 +149,12 @@ func (b *Budget) startNext() bool {
 	slices.SortStableFunc(b.waiting, b.byTurn)
 	var ahead []*claim
 	for i, c := range b.waiting {
-		if c.hungry = false; !b.hasCores(c) || slices.ContainsFunc(ahead, func(first *claim) bool { return b.holdsBack(first, c) }) {
+		c.hungry = false
+		if !b.hasCores(c) || slices.ContainsFunc(ahead, func(first *claim) bool { return b.holdsBack(first, c) }) {
 			continue
 		}
-		if c.hungry = !b.fits(c, func(*claim) bool { return false }); c.hungry {
+		c.hungry = !b.fits(c, func(*claim) bool { return false })
+		if c.hungry {
 			b.displaceFor(c)
 			ahead = append(ahead, c)
 			continue

@@ -42,7 +42,8 @@ func (q *queue) add(name string, memory int64, takes time.Duration) {
 func (q *queue) attempt(ctx context.Context, name string, cost Cost) {
 	ctx, displace := context.WithCancel(ctx)
 	defer displace()
-	if cost.For, _, _ = strings.Cut(name, "."); cost.Time > 0 {
+	cost.For, _, _ = strings.Cut(name, ".")
+	if cost.Time > 0 {
 		cost.Slots, cost.Displace = 1, displace
 	}
 	release, err := q.budget.Acquire(ctx, cost, nil)

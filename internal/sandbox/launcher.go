@@ -102,7 +102,8 @@ func launch() {
 	}
 	var r report
 	exit, err := o.run(line)
-	if r.Exit = exit; err != nil {
+	r.Exit = exit
+	if err != nil {
 		r.Error = err.Error()
 	}
 	removeAll(o.Tmp)
@@ -139,7 +140,8 @@ func (o order) run(line io.Reader) (exit int, err error) {
 		case err != nil:
 			return exit, nil
 		case reaped == pid:
-			if exit, options = status.ExitStatus(), syscall.WNOHANG; status.Signaled() {
+			exit, options = status.ExitStatus(), syscall.WNOHANG
+			if status.Signaled() {
 				exit = 128 + int(status.Signal())
 			}
 			_ = syscall.Kill(-pid, syscall.SIGKILL)

@@ -85,7 +85,8 @@ func (s *Sandbox) complete(c *Command) (err error) {
 		return errors.New("a command cannot hold a NUL character")
 	}
 	if c.Network && c.Proxy == nil {
-		if c.Proxy = s.options.Proxy; c.Proxy == nil {
+		c.Proxy = s.options.Proxy
+		if c.Proxy == nil {
 			return errors.New("this sandbox has no way to the network")
 		}
 	}
@@ -192,7 +193,8 @@ func (m metered) Write(p []byte) (n int, err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	fits := p[:min(int64(len(p)), m.left)]
-	if m.left -= int64(len(fits)); len(fits) < len(p) {
+	m.left -= int64(len(fits))
+	if len(fits) < len(p) {
 		m.full()
 	}
 	if m.to != nil && len(fits) > 0 {

@@ -50,7 +50,8 @@ func (s *Sandbox) RunShared(ctx context.Context, c Command, share Share) (exit i
 		}
 		before := worked
 		// Time in which it did nothing counts in full, so that one which hangs still ends.
-		if worked = processorTime(members); worked > before {
+		worked = processorTime(members)
+		if worked > before {
 			spent += (worked - before) / time.Duration(share.Cores)
 		} else {
 			spent += shareEvery

@@ -44,10 +44,12 @@ func (t *tree) members() []int {
 	ours := map[int]bool{0: false, t.root: true}
 	var judge func(pid int) (is, known bool)
 	judge = func(pid int) (is, known bool) {
-		if is, known = ours[pid]; known {
+		is, known = ours[pid]
+		if known {
 			return is, true
 		}
-		if is, known = t.ours[pid]; !known {
+		is, known = t.ours[pid]
+		if !known {
 			if u, alive := usageOf(pid); alive {
 				is, known = judge(u.parent)
 			}

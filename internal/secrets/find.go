@@ -47,7 +47,8 @@ func unfold(text string, spans []span) []span {
 		at, passed := -1, -1
 		return func(place int) int {
 			for passed < place {
-				if at++; folded[text[at]] != 0 {
+				at++
+				if folded[text[at]] != 0 {
 					passed++
 				}
 			}

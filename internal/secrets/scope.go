@@ -61,7 +61,8 @@ func (v *Vault) For(id chat.ID) (m Masker) {
 	if s := v.load(id); s != nil {
 		m.dictionaries = append(m.dictionaries, s.named())
 	}
-	if m.hiders = v.hiders; v.operator != nil {
+	m.hiders = v.hiders
+	if v.operator != nil {
 		m.dictionaries = append(m.dictionaries, v.operator)
 	}
 	return m
@@ -154,7 +155,8 @@ func (v *Vault) load(id chat.ID) *saved {
 		return s
 	}
 	s, whole := v.read(id, names)
-	if s.stamp = stamp.String(); whole {
+	s.stamp = stamp.String()
+	if whole {
 		v.keep(id, s)
 	}
 	return s

@@ -115,7 +115,8 @@ const pictureTokens = 1500
 func (m Message) Tokens() int {
 	size, pictures := 16, 0
 	for _, part := range m.Parts {
-		if size += len(part.Text); part.Image != nil {
+		size += len(part.Text)
+		if part.Image != nil {
 			pictures++
 		}
 	}

@@ -93,7 +93,8 @@ func (j *journal) admitArrivals(root *os.Root, owner *owner) error {
 		}
 		if was := entries[at].state; was != s && (was.Kind != folder || s.Kind != folder) {
 			// The name was free, so what had it was removed.
-			if entries[at] = (entry{name: name, state: s}); found {
+			entries[at] = (entry{name: name, state: s})
+			if found {
 				r.changes[path] = change{Before: was}
 			}
 		}

@@ -115,7 +115,8 @@ func (w *Workspace) claims() (claims []claim) {
 			continue
 		}
 		unlock, err := filelock.Take(impatient(), path)
-		if c.alive = err != nil; !c.alive {
+		c.alive = err != nil
+		if !c.alive {
 			unlock()
 		}
 		w.guard.mu.Lock()
@@ -162,7 +163,8 @@ func (w *Workspace) dropClaim(c claim) {
 // wrote a file, so this goes by what programs have open and what their commands name.
 func author(claims []claim, path string, c change, open bool, call *Call) (by *claim, sure bool) {
 	// Taking a change from a call makes its undo incomplete, which needs better evidence.
-	if sure = open && call != nil && call.names(path); sure || open && (call == nil || c.After.Kind == absent) {
+	sure = open && call != nil && call.names(path)
+	if sure || open && (call == nil || c.After.Kind == absent) {
 		return nil, sure
 	}
 	if i := slices.IndexFunc(claims, func(c claim) bool { return slices.Contains(c.writing, path) }); i >= 0 {

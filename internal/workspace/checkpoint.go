@@ -159,12 +159,14 @@ func appendChanges(tx *bbolt.Tx, who owner, changes map[string]change) error {
 	}
 	for path, c := range changes {
 		if earlier, ok := log.Changes[path]; ok && !earlier.Undone {
-			if c.Mixed, c.First = true, cmp.Or(earlier.First, earlier.Before); earlier.After == c.Before {
+			c.Mixed, c.First = true, cmp.Or(earlier.First, earlier.Before)
+			if earlier.After == c.Before {
 				c.Before, c.Mixed, c.First = earlier.Before, earlier.Mixed, earlier.First
 			}
 			c.Inside, c.Unsure = c.Inside || earlier.Inside, c.Unsure || earlier.Unsure
 		}
-		if log.Changes[path] = c; c.Before == c.After && !c.Mixed && !c.onlyInside() {
+		log.Changes[path] = c
+		if c.Before == c.After && !c.Mixed && !c.onlyInside() {
 			delete(log.Changes, path)
 		}
 	}
@@ -173,7 +175,8 @@ func appendChanges(tx *bbolt.Tx, who owner, changes map[string]change) error {
 		if log.Order, err = tx.Bucket(runsBucket).NextSequence(); err != nil {
 			return err
 		}
-		if log.At = who.since; who.since.IsZero() {
+		log.At = who.since
+		if who.since.IsZero() {
 			log.At = time.Now()
 		}
 	}

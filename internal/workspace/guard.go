@@ -88,7 +88,8 @@ func (g *guard) leave() (refused []string) {
 func (g *guard) change(alter func()) {
 	var leases map[digest]*lease
 	g.mu.Lock()
-	if alter(); g.call == nil && len(g.running()) == 0 {
+	alter()
+	if g.call == nil && len(g.running()) == 0 {
 		leases, g.leases = g.leases, nil
 	}
 	g.mu.Unlock()

@@ -112,7 +112,8 @@ func (j *journal) settle(r *revision, owned, first bool) (outdated bool, err err
 			known = r.old.sums()
 		}
 		intact := j.w.guard.unlease(id)
-		if done = append(done, id); !owned && !known[id] {
+		done = append(done, id)
+		if !owned && !known[id] {
 			continue
 		}
 		if s, err := j.keepHeld(id, intact); err == nil {
@@ -145,7 +146,8 @@ func (j *journal) keepHeld(id digest, intact bool) (s state, err error) {
 	if now := identify(&st); st.Size < sizeIn(id) || sameInode(now, id) && now != id && !intact {
 		return s, errors.New("it was written to with no guard")
 	}
-	if s.Kind = file; st.Nlink > 1 {
+	s.Kind = file
+	if st.Nlink > 1 {
 		return s, j.keepContent(in, &s, true)
 	}
 	return s, j.adoptContent(in, j.w.held(id), &s)

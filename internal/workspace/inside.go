@@ -54,7 +54,8 @@ func (j *journal) lookInside(r *revision, next *Call, open, background bool) (no
 	if last.Since != 0 && (open && last.Watch || !open && background) {
 		findUnnamed(root, r, last.Since, slices.AppendSeq(last.Named, maps.Keys(j.reversed)))
 	}
-	if note.Since = int64(r.began); next == nil {
+	note.Since = int64(r.began)
+	if next == nil {
 		return note, nil, nil
 	}
 	note.Named = namedInside(root, r.packages, next)
@@ -99,7 +100,8 @@ func (j *journal) lookUnder(root *os.Root, paths []string) map[string]state {
 	states := map[string]state{}
 	var visit func(path string)
 	visit = func(path string) {
-		if states[path] = j.look(root, path); states[path].Kind == folder && !tooDeep(path) {
+		states[path] = j.look(root, path)
+		if states[path].Kind == folder && !tooDeep(path) {
 			entries, _ := readDir(root, path)
 			for _, e := range entries {
 				visit(filepath.Join(path, e.Name()))

@@ -135,7 +135,8 @@ func keepLastCopies(moves []move) {
 	for again := true; again; {
 		stranded, converted, holding := map[digest]bool{}, false, map[string]bool{}
 		for _, m := range moves {
-			if stranded[m.first.Sum] = true; m.err != nil && m.to.hasContent() && repository(m.path) == "" {
+			stranded[m.first.Sum] = true
+			if m.err != nil && m.to.hasContent() && repository(m.path) == "" {
 				stranded[m.to.Sum] = true
 				converted = converted || m.from.Kind == absent && m.to.isFile() && !left[m.to.Sum]
 			}

@@ -126,7 +126,8 @@ func TestAFileThatGotPastItsLeaseIsCalledLost(t *testing.T) {
 		s.large("big", "the video")
 		_, err := s.For(&Call{RunsCode: true}).Record(t.Context(), "run", func() error {
 			file, err := os.OpenFile(s.path("big"), os.O_RDONLY|os.O_TRUNC, 0)
-			if s.must(err); thenWrites {
+			s.must(err)
+			if thenWrites {
 				s.write("big", "spoilt")
 			}
 			return file.Close()

@@ -136,7 +136,8 @@ func (j *journal) prune(historySize int64) (kept int, err error) {
 		for _, bytes := range needs {
 			size += bytes
 		}
-		if stays[run] = stays[run] || size <= historySize && i < runsKept; !stays[run] {
+		stays[run] = stays[run] || size <= historySize && i < runsKept
+		if !stays[run] {
 			continue
 		}
 		kept++

@@ -101,7 +101,8 @@ func (w *Workspace) record(ctx context.Context, call *Call, change func() error)
 		if err != nil {
 			return err
 		}
-		switch changed = found.changed; {
+		changed = found.changed
+		switch {
 		case len(call.Removes) > 0 && w.Spare() == 0:
 			// The deletion has not made room, so old versions give theirs.
 			_, err = j.prune(0)

@@ -46,7 +46,8 @@ func reportOf(moves []move, changes map[string]change, redo bool) (report Report
 		case m.to.Kind == absent && repository(m.path) == "":
 			list = &report.Removed
 		}
-		if *list = append(*list, name); m.gone && m.err == nil {
+		*list = append(*list, name)
+		if m.gone && m.err == nil {
 			report.Gone = append(report.Gone, m.path)
 		}
 		if c.Unsure && m.err == nil && !redo {

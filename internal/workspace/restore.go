@@ -41,7 +41,8 @@ func (j *journal) restore(changes map[string]change, redo, resumed bool, editedL
 	}
 	defer r.root.Close()
 	for path, s := range r.now {
-		if r.needs[s.Sum]++; s.Kind == uncopied || s.Kind == packages && changes[path] != (change{}) {
+		r.needs[s.Sum]++
+		if s.Kind == uncopied || s.Kind == packages && changes[path] != (change{}) {
 			r.found[s.Sum] = path
 		}
 		if s.Kind == packages {
@@ -111,14 +112,16 @@ func (r *restorer) secure(m *move) {
 	if now.Kind != uncopied {
 		return
 	}
-	if m.gone = m.gone && r.needs[now.Sum] == 1; m.gone {
+	m.gone = m.gone && r.needs[now.Sum] == 1
+	if m.gone {
 		r.w.letGo(now.Sum)
 	} else if r.w.hold(r.root, m.path, now.Sum) != nil {
 		in, err := openToKeep(r.root, m.path)
 		if err == nil {
 			err = errors.Join(r.w.holdCopy(in, now.Sum), in.Close())
 		}
-		if m.gone = err != nil; m.gone && m.to.Kind != absent {
+		m.gone = err != nil
+		if m.gone && m.to.Kind != absent {
 			m.err = err
 		}
 	}

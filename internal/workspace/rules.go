@@ -69,7 +69,8 @@ func (r Rules) allow(rel string, want access) bool {
 
 func covers(glob, rel string) bool {
 	anchored := strings.Contains(strings.TrimSuffix(glob, "/"), "/")
-	if glob = path.Clean(glob); glob == "." {
+	glob = path.Clean(glob)
+	if glob == "." {
 		return true
 	} else if !anchored {
 		glob = "**/" + glob

@@ -148,7 +148,8 @@ func (s *scanner) folder(ctx context.Context, fd int, dir string, untouched bool
 		} else if err != nil {
 			return fmt.Errorf("%s: %w", e.name, err)
 		}
-		if differs = differs || !same; e.Kind == uncopied || e.unscanned() {
+		differs = differs || !same
+		if e.Kind == uncopied || e.unscanned() {
 			s.noteUncopied(filepath.Join(dir, e.name), e.state)
 		}
 	}
@@ -200,7 +201,8 @@ func (s *scanner) refresh(fd int, dir string, e *entry) (same bool, err error) {
 		return true, nil
 	}
 	was, mode := e.state, uint16(st.Mode&0o777)
-	if e.stamp = seen; seen.changed >= s.began || mapped {
+	e.stamp = seen
+	if seen.changed >= s.began || mapped {
 		e.stamp = stamp{}
 	}
 	switch st.Mode & unix.S_IFMT {

@@ -111,7 +111,8 @@ func (w *Workspace) Copy(to io.Writer, from io.Reader) (total int64, err error) 
 	for {
 		step := min(max(w.Spare(), smallCopy-total), copyStep)
 		n, err := io.CopyN(to, from, step+1)
-		switch total += n; {
+		total += n
+		switch {
 		case errors.Is(err, io.EOF):
 			return total, nil
 		case disk.IsFull(err), err == nil && step == 0:

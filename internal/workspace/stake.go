@@ -76,7 +76,8 @@ func (w *Workspace) AtStake(ctx context.Context, call *Call) (Stake, error) {
 	}
 	spare, rewritten := w.Spare(), map[string]unix.Stat_t{}
 	if totalSize(files) > spare {
-		if w.dropCopied(ctx, files); totalSize(files) > spare {
+		w.dropCopied(ctx, files)
+		if totalSize(files) > spare {
 			stake.Paths = slices.AppendSeq(stake.Paths, maps.Keys(files))
 		}
 	}

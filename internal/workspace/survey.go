@@ -112,7 +112,8 @@ func (w *Workspace) inPackages(path string) bool {
 				return false
 			}
 			is := passedOver(dir, name, depthOf(path))
-			if _ = unix.Close(dir); is {
+			_ = unix.Close(dir)
+			if is {
 				return true
 			}
 		}

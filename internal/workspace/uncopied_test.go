@@ -87,7 +87,8 @@ func TestALargeFileComesBackFromAnyChange(t *testing.T) {
 			if report := s.step(false); len(report.Skipped)+len(report.Uncovered)+len(report.Failed) > 0 {
 				t.Errorf("%+v", report)
 			}
-			if s.expectHeads(before); !strings.Contains(command, "node_modules") {
+			s.expectHeads(before)
+			if !strings.Contains(command, "node_modules") {
 				s.step(true)
 				s.expectHeads(after)
 			}

@@ -168,7 +168,8 @@ func TestUndoAndRedoRetraceEveryState(t *testing.T) {
 			s.tidy()
 			for i, moves := len(states)-1, 0; moves < 12; moves++ {
 				redo := moves >= len(states)-1 && random.IntN(3) > 0
-				if s.step(redo); redo {
+				s.step(redo)
+				if redo {
 					i = min(i+1, len(states)-1)
 				} else {
 					i = max(i-1, 0)

@@ -102,7 +102,8 @@ func (w *watcher) fillsDisk() bool {
 	var blind bool
 	hidden, margin := w.unlinked(), space.Margin()
 	held := hidden + w.written(tally{blind: &blind})
-	if w.seen = space; w.base == 0 || held < w.base {
+	w.seen = space
+	if w.base == 0 || held < w.base {
 		w.base = held + 1
 	}
 	if !blind && space.Modest(held) && space.SpareForModest() > 0 {

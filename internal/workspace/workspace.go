@@ -128,7 +128,8 @@ func (w *Workspace) Real(rel string) (string, error) {
 	}
 	for known, rest := rel, ""; ; known, rest = filepath.Dir(known), filepath.Join(filepath.Base(known), rest) {
 		if target, err := filepath.EvalSymlinks(filepath.Join(top, known)); err == nil || known == "." {
-			if target, _ = filepath.Rel(top, target); !filepath.IsLocal(target) {
+			target, _ = filepath.Rel(top, target)
+			if !filepath.IsLocal(target) {
 				return "", locales.New("workspace.outside").Code("Path", rel)
 			}
 			return filepath.Join(target, rest), nil

@@ -68,7 +68,8 @@ func (a *Access) AllOwners(ctx context.Context) ([]chat.User, error) {
 // unless keep is set and another of the bot's processes has one on offer.
 func (a *Access) OfferPairing(ctx context.Context, keep bool) (code string, err error) {
 	err = a.Store.Update(ctx, store.Global, func(tx *store.Tx) error {
-		if code = store.PairingCode.Get(tx); code == "" || !keep {
+		code = store.PairingCode.Get(tx)
+		if code == "" || !keep {
 			code = chat.NewToken()
 			store.PairingCode.Put(tx, code)
 		}
@@ -90,7 +91,8 @@ func (a *Access) Pair(ctx context.Context, user chat.User, code string) (paired 
 		return false, nil
 	}
 	err = a.changePeople(ctx, func(tx *store.Tx) error {
-		if paired = store.PairingCode.Get(tx) == code; paired {
+		paired = store.PairingCode.Get(tx) == code
+		if paired {
 			store.PairingCode.Put(tx, "")
 			store.People.Put(tx, user.ID, store.Person{Name: user.Name, Role: chat.Owner, Since: time.Now()})
 		}

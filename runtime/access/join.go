@@ -48,7 +48,8 @@ func (a *Access) Answer(ctx context.Context, id chat.UserID, admit bool, turn st
 	err = a.changePeople(ctx, func(tx *store.Tx) error {
 		var found bool
 		request, found = store.JoinRequests.Get(tx, id)
-		if settled = found && (request.AnsweredIn == "" || request.AnsweredIn == turn); !settled {
+		settled = found && (request.AnsweredIn == "" || request.AnsweredIn == turn)
+		if !settled {
 			return nil
 		}
 		request.AnsweredIn = turn

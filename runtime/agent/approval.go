@@ -128,7 +128,8 @@ func fitPreview(preview string) string {
 		if r == '\n' {
 			lines++
 		}
-		if size += len(html.EscapeString(string(r))); size > previewBytes || lines > previewLines {
+		size += len(html.EscapeString(string(r)))
+		if size > previewBytes || lines > previewLines {
 			return preview[:i] + "…"
 		}
 	}

@@ -132,7 +132,8 @@ func (t *turn) admit(ctx context.Context, env tools.Env, call *store.Call, v gat
 	}
 	parallel := v.Risk == approvals.None || v.Tool.Parallel
 	if !parallel && t.earlierUnfinished(call) {
-		if t.heldBack = call.Key; len(t.flying) > 0 {
+		t.heldBack = call.Key
+		if len(t.flying) > 0 {
 			return nil
 		}
 		// The run was saved as busy, which the next advance would take for a crash.

@@ -91,7 +91,8 @@ func (t *turn) guideChild(tx *store.Tx, event store.Event) bool {
 
 // heedGuidance takes a message from guideChild. Unlike a request, it never starts a run.
 func (t *turn) heedGuidance(tx *store.Tx, event store.Event) {
-	if event.Kind = store.EventRequest; !t.steers(event) {
+	event.Kind = store.EventRequest
+	if !t.steers(event) {
 		return
 	}
 	if _, used := t.guide(tx, event); !used {

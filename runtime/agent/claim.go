@@ -21,13 +21,15 @@ type begun struct {
 func (a *Agent) Begin(tx *store.Tx, name chat.ConversationID) {
 	work := store.Work{Chat: tx.Chat(), Kind: store.KindAdvance, Key: string(name)}
 	t := a.newTurn(work)
-	if t.conv, _ = store.Conversations.Get(tx, name); t.conv.Run != nil {
+	t.conv, _ = store.Conversations.Get(tx, name)
+	if t.conv.Run != nil {
 		return
 	}
 	t.settings = store.Settings.Get(tx)
 	t.conv.Epoch++
 	unsaved := t.beginNext(tx)
-	if t.conclude(tx); t.conv.Run != nil {
+	t.conclude(tx)
+	if t.conv.Run != nil {
 		a.begun.Store(work, begun{t, unsaved, tx.Commit()})
 		tx.Hasten(work.Kind, work.Key)
 	}

@@ -111,7 +111,8 @@ func (w *window) lighten() {
 	}
 	seen := 0
 	w.edit(func(msg *transcript.Message) bool {
-		if seen++; seen > newest {
+		seen++
+		if seen > newest {
 			return false
 		}
 		pictures := dropPictures(msg)

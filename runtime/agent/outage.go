@@ -46,7 +46,8 @@ func (th *thinker) waitForModel(tx *store.Tx, failure *model.Error) bool {
 func (t *turn) heedDuringOutage(tx *store.Tx) bool {
 	run, before := t.conv.Run, store.History.Last(tx, t.name)
 	// What they say goes with the next try, and gets the whole patience.
-	if t.steer(tx); store.History.Last(tx, t.name) > before {
+	t.steer(tx)
+	if store.History.Last(tx, t.name) > before {
 		run.Outage.Waited = 0
 	}
 	if run.Outage.Chosen != t.settings.Model {
@@ -87,7 +88,8 @@ func minutes(d time.Duration) string { return strconv.Itoa(int(d.Round(time.Minu
 func ancestorMayLeave(tx *store.Tx, run *store.Run) bool {
 	for parent := run.Terms.Parent; parent != nil; parent = run.Terms.Parent {
 		conv, _ := store.Conversations.Get(tx, parent.Conversation)
-		if run = conv.Run; run == nil || run.ID != parent.Run {
+		run = conv.Run
+		if run == nil || run.ID != parent.Run {
 			return false
 		} else if run.MayLeave {
 			return true

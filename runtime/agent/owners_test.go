@@ -39,7 +39,8 @@ func TestAMemberIsToldAtOnceWhenNoOwnerGetsTheCard(t *testing.T) {
 			began := time.Now()
 			r.Model.Script(rig.Calls(act("a", approvals.High, 0)))
 			r.Receive(chat.Incoming{At: membersChat, From: rig.Member, Text: "go"})
-			if synctest.Wait(); len(c.blocked) == 1 {
+			synctest.Wait()
+			if len(c.blocked) == 1 {
 				r.Tap(r.AwaitButton("Approve"), "Approve")
 			}
 			want(t, r.Await(c.want).To, membersChat)

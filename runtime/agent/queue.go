@@ -57,7 +57,8 @@ func (t *turn) withdraw(tx *store.Tx, queue []store.Entry[store.Event], matches 
 			continue
 		}
 		store.Events.Delete(tx, t.name, entry.Seq)
-		if dropped++; event.Request.Terms.Origin == store.FromButton && event.Request.RunID != "" {
+		dropped++
+		if event.Request.Terms.Origin == store.FromButton && event.Request.RunID != "" {
 			t.drawWaiting(tx, event, false)
 		}
 	}

@@ -156,7 +156,8 @@ func (t *turn) schedule(tx *store.Tx) {
 		t.wakeWorkflow(tx, false)
 		run.Busy = len(t.flying) > 0 || t.ready() && (t.alone || run.Interruptions < interruptionsBeforeAlone)
 		if t.leaving || len(t.flying) > 0 || t.ready() {
-			if t.wake = tx.DueAt(store.KindAdvance, string(t.name)); t.wake.IsZero() || t.wake.After(time.Now()) {
+			t.wake = tx.DueAt(store.KindAdvance, string(t.name))
+			if t.wake.IsZero() || t.wake.After(time.Now()) {
 				t.wake = time.Now()
 			}
 		}

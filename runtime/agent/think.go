@@ -59,7 +59,8 @@ func (th *thinker) think(ctx context.Context) func(*store.Tx) {
 		return nil
 	}
 	if th.down != nil && !th.env.Run.MayLeave {
-		if th.hosted = th.turn.Models.HostedFallback(th.env.Settings.Model); th.hosted != "" {
+		th.hosted = th.turn.Models.HostedFallback(th.env.Settings.Model)
+		if th.hosted != "" {
 			th.owners, _ = th.turn.approvers(ctx, th.env.At.Platform) // without them the request only waits
 		}
 	}

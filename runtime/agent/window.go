@@ -89,7 +89,8 @@ func (w *window) messages(ws *workspace.Workspace) []transcript.Message {
 			}
 			msg.Parts = slices.Clone(msg.Parts)
 			msg.Parts[j] = gonePicture
-			if pictures++; pictures > windowPictures {
+			pictures++
+			if pictures > windowPictures {
 				continue
 			}
 			if data, err := attachments.Picture(ws, *part.Image); err == nil {

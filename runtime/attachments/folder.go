@@ -56,7 +56,8 @@ func packFolder(ctx context.Context, ws *workspace.Workspace, rel string, order 
 		return chat.Outgoing{}, err
 	}
 	msg := chat.Outgoing{Files: []chat.File{file}}
-	if slices.Sort(z.leftOut); len(z.leftOut) > 0 {
+	slices.Sort(z.leftOut)
+	if len(z.leftOut) > 0 {
 		msg.Text = locales.New("folder.left_out").Code("Names", chat.Clip(strings.Join(slices.Compact(z.leftOut), ", "), 200)).Markdown(order.Language)
 	}
 	msg.Text = strings.TrimSpace(msg.Text + "\n\n" + mask.note(order.Language))
@@ -74,7 +75,8 @@ type zipper struct {
 }
 
 func (z *zipper) Write(p []byte) (int, error) {
-	if z.room -= int64(len(p)); z.room < 0 {
+	z.room -= int64(len(p))
+	if z.room < 0 {
 		return 0, errOverLimit
 	}
 	return z.out.Write(p)
@@ -101,7 +103,8 @@ func (z *zipper) add(ctx context.Context, archive *zip.Writer, from, to string) 
 	if err != nil {
 		return err
 	}
-	if header.Name, header.Method = z.mask.Text(to), zip.Deflate; info.IsDir() {
+	header.Name, header.Method = z.mask.Text(to), zip.Deflate
+	if info.IsDir() {
 		header.Name += "/"
 	}
 	entry, err := archive.CreateHeader(header)

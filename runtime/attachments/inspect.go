@@ -57,7 +57,8 @@ func (p *Packer) Inspect(ctx context.Context, ws *workspace.Workspace, path stri
 			return sight, file.Check()
 		}
 		// The bytes of text do not tell a notebook from other JSON, or a short table from prose.
-		if sight.Load = readers[file.Format]; sight.Load == nil {
+		sight.Load = readers[file.Format]
+		if sight.Load == nil {
 			sight.Load = readers[strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))]
 		}
 		return sight, nil

@@ -25,7 +25,8 @@ func (h *holds) add(accounts []chat.UserID, dollars float64) {
 		h.dollars = map[chat.UserID]float64{}
 	}
 	for _, account := range accounts {
-		if h.dollars[account] += dollars; h.dollars[account] < rounding {
+		h.dollars[account] += dollars
+		if h.dollars[account] < rounding {
 			delete(h.dollars, account)
 		}
 	}
@@ -34,7 +35,8 @@ func (h *holds) add(accounts []chat.UserID, dollars float64) {
 func (h *holds) release(accounts []chat.UserID, dollars float64) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.add(accounts, -dollars); h.released != nil {
+	h.add(accounts, -dollars)
+	if h.released != nil {
 		close(h.released)
 		h.released = nil
 	}
@@ -143,7 +145,8 @@ func (t *Tab) save(ctx context.Context, dollars, price float64) (reservation, er
 		for i := range limits {
 			limits[i].spent.Usage.Dollars += inFlight[i]
 		}
-		if refused = t.refusal(limits, price, false); refused == nil {
+		refused = t.refusal(limits, price, false)
+		if refused == nil {
 			r.saved = dollars
 			t.enter(tx, r.day, transcript.Usage{Dollars: dollars})
 		}

@@ -74,7 +74,8 @@ func (t *Tab) Buy(ctx context.Context, order pricing.Order, send func(*pricing.O
 func (t *Tab) show(ctx context.Context, on time.Time, dollars float64) {
 	err := t.money.Store.Update(context.WithoutCancel(ctx), t.chat, func(tx *store.Tx) error {
 		change(tx, on, t.run.Starter.ID, func(spent *store.Spent) {
-			if spent.Name, spent.Usage.Dollars = t.run.Starter.Name, spent.Usage.Dollars+dollars; spent.Usage.Dollars < rounding {
+			spent.Name, spent.Usage.Dollars = t.run.Starter.Name, spent.Usage.Dollars+dollars
+			if spent.Usage.Dollars < rounding {
 				spent.Usage.Dollars = 0
 			}
 		})
@@ -122,7 +123,8 @@ func (t *Tab) Meter(ctx context.Context, req model.Request, attempt func() (mode
 	// A provider that panics must not leave its hold behind.
 	defer func() { t.settle(ctx, r, reply.Usage) }()
 	reply, err = attempt()
-	if reply.Usage = t.money.cost(req, reply, err); !reply.Usage.Empty() && (!t.step || !t.Spent.Empty()) {
+	reply.Usage = t.money.cost(req, reply, err)
+	if !reply.Usage.Empty() && (!t.step || !t.Spent.Empty()) {
 		reply.Usage.Calls = 1
 	}
 	return reply, err

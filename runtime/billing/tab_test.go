@@ -93,7 +93,8 @@ func TestACrowdOfGuestsAtOnceSpendsItsShareAndNoMore(t *testing.T) {
 					}
 				})
 			}
-			if all.Wait(); served.Load() != 50 {
+			all.Wait()
+			if served.Load() != 50 {
 				t.Errorf("%+v: $5 bought %d calls at $0.10", c, served.Load())
 			}
 			if err := errors.Join(ask(t.Context(), tabOf(m, 100, chat.Owner), "test/paid"), ask(t.Context(), tabOf(m, 1, chat.Guest), "test/local")); err != nil {

@@ -74,7 +74,8 @@ func (m modelMenu) set(t *inbox.Turn, name string) error {
 	}
 	t.Change(func(c *store.Chat) {
 		// A chat on the default follows it when the operator changes it.
-		if c.Model = name; name == m.usual(t) {
+		c.Model = name
+		if name == m.usual(t) {
 			c.Model = ""
 		}
 	})

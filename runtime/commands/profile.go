@@ -59,7 +59,8 @@ func setProfile(t *inbox.Turn, profiles *profile.Set, name string) error {
 	}
 	// The chat's own mode is left alone, so that it holds again once a stricter profile is gone.
 	t.Change(func(c *store.Chat) {
-		if c.Profile = p.Name; p.Name == profile.Default {
+		c.Profile = p.Name
+		if p.Name == profile.Default {
 			c.Profile = ""
 		}
 		if p.Model != "" {

@@ -127,7 +127,8 @@ func TestASecretInShortPartsReachesNoModel(t *testing.T) {
 				r.Say("/secret KEY")
 				r.Say(c.first)
 				time.Sleep(pause)
-				if r.Say(c.rest); pause > 0 {
+				r.Say(c.rest)
+				if pause > 0 {
 					r.Await("all of it in one message")
 				}
 				r.Say("resize to 1080p60fps")

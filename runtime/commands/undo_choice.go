@@ -116,7 +116,8 @@ func knownRequests(tx *store.Tx, kept map[string]workspace.Request, line []strin
 		if run := row.Value.Run; run != nil {
 			edit(run.Root(), func(r *request) {
 				r.asking = r.asking || asks(run)
-				if r.active = true; r.Started.IsZero() || run.ID == run.Root() {
+				r.active = true
+				if r.Started.IsZero() || run.ID == run.Root() {
 					r.RunSummary = store.RunSummary{Conversation: row.Key, Starter: run.Starter, Started: run.Started, Terms: run.Terms}
 				}
 			})

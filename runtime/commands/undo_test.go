@@ -46,7 +46,8 @@ func TestUndoAndRedoADeletion(t *testing.T) {
 			t.Error("the model was not told")
 		}
 		r.Tap(undone, "Redo")
-		if r.Await("Removed:"); exists(r, "old") {
+		r.Await("Removed:")
+		if exists(r, "old") {
 			t.Fatal("redo left the folder")
 		}
 		r.Say("/redo")
@@ -68,12 +69,14 @@ func TestOnlyTheStarterOrAnOwnerUndoesAndNotDuringTheRun(t *testing.T) {
 		r.Tap(second, "Approve")
 		r.Await("finished")
 		r.Receive(chat.Incoming{From: rig.Member, Text: "/undo"})
-		if r.Await("asked for those changes"); exists(r, "a") {
+		r.Await("asked for those changes")
+		if exists(r, "a") {
 			t.Fatal("a member undid the owner's run")
 		}
 		r.Write("b", "newer")
 		r.Say("/undo")
-		if r.Await("left alone:\n- `b`"); r.Read("a") != "1" || r.Read("b") != "newer" {
+		r.Await("left alone:\n- `b`")
+		if r.Read("a") != "1" || r.Read("b") != "newer" {
 			t.Fatal("wrong files after undo")
 		}
 	})

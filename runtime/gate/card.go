@@ -18,7 +18,8 @@ type Card struct {
 func (v Verdict) Card(call transcript.Call) Card {
 	card := Card{Title: v.Title, Risk: locales.New("risk." + v.Risk.String()), Preview: v.Preview, Language: v.PreviewLanguage}
 	if card.Title.IsZero() {
-		if card.Title = locales.New("card.title").Code("Tool", v.Tool.Name); card.Preview == "" {
+		card.Title = locales.New("card.title").Code("Tool", v.Tool.Name)
+		if card.Preview == "" {
 			var args bytes.Buffer
 			_ = json.Indent(&args, []byte(call.Args), "", " ")
 			card.Preview, card.Language = args.String(), "json"

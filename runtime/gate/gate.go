@@ -83,7 +83,8 @@ func (g *Gate) Judge(ctx context.Context, env tools.Env, call transcript.Call) (
 		v.Grant.Needs = []string{tool.Name + ":" + v.Risk.String()}
 		v.Grant.Scope = locales.New("card.scope_tool").Code("Tool", tool.Name)
 	}
-	if v.Digest, v.Err = digest(v.Assessment), v.Refusal; v.Err != nil {
+	v.Digest, v.Err = digest(v.Assessment), v.Refusal
+	if v.Err != nil {
 		return v
 	}
 	if v.Risk > approvals.None {
@@ -95,7 +96,8 @@ func (g *Gate) Judge(ctx context.Context, env tools.Env, call transcript.Call) (
 	outcome, reason := policy.Decide(approvals.Call{
 		Names: tool.Names(), Risk: v.Risk, AlwaysAsks: v.AlwaysAsks, Subjects: v.Subjects, Opaque: v.Opaque, Needs: v.Grant.Needs,
 	})
-	if v.Outcome = outcome; outcome == approvals.Refuse {
+	v.Outcome = outcome
+	if outcome == approvals.Refuse {
 		v.Err = reason
 	} else if v.needsRoom() {
 		if v.Err = env.Workspace.Room(0); v.Err != nil {

@@ -45,7 +45,8 @@ var errStale = errors.New("the call must be judged again")
 func (g *Gate) Run(ctx context.Context, env tools.Env, v Verdict, woken *tools.Woken) (out Outcome) {
 	watched, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	if v.call.Stop = stop; woken != nil {
+	v.call.Stop = stop
+	if woken != nil {
 		v.call.Approved = nil // nobody is asked before a call resumes
 	}
 	env.Workspace = env.Workspace.For(&v.call)

@@ -74,7 +74,8 @@ func (in *Intake) Fetch(ctx context.Context, work store.Work, nudge <-chan struc
 			f.note(tx, arrival, came)
 			arrival, wanting = f.read(tx)
 		}
-		switch next = time.Now(); {
+		next = time.Now()
+		switch {
 		case !wanting:
 			next = time.Time{}
 			f.closeNotice(tx, arrival)

@@ -176,7 +176,8 @@ func TestADownloadCanBeStopped(t *testing.T) {
 			b.Say("first", b.file("a.txt"))
 			b.Say("second")
 			notice := b.AwaitButton("Stop")
-			if time.Sleep(2 * time.Second); way == "button" {
+			time.Sleep(2 * time.Second)
+			if way == "button" {
 				b.Tap(notice, "Stop")
 			} else {
 				b.Say(way)

@@ -68,7 +68,8 @@ func (in *Inbox) store(ctx context.Context, id chat.ID, msg chat.Incoming) error
 			return nil
 		}
 		waiting := store.Arrivals.After(tx, msg.At.Conversation(), 0, 0)
-		if r = in.rule(tx, msg, waiting); r.act == save {
+		r = in.rule(tx, msg, waiting)
+		if r.act == save {
 			return nil
 		}
 		firstSight(tx, msg.Key)
@@ -139,7 +140,8 @@ func (in *Inbox) queue(tx *store.Tx, arrival store.Arrival, waiting []store.Entr
 		tx.Send(msg.At, chat.Outgoing{Text: locales.New("inbox.full").Count(mostQueued).Markdown(settings.Language)})
 	case len(waiting) == 0 && !asked && in.Intake.IsPlain(msg):
 		// Nothing is ahead of it and it needs no preparing, so it saves a commit by skipping intake.
-		if tx.Post(conv, Plain(msg)); in.Begin != nil {
+		tx.Post(conv, Plain(msg))
+		if in.Begin != nil {
 			in.Begin(tx, conv)
 		}
 	default:

@@ -117,7 +117,8 @@ func (in *Intake) claim(ctx context.Context, work store.Work) (t *Turn, next tim
 	conv := chat.ConversationID(work.Key)
 	err = in.Store.Update(ctx, work.Chat, func(tx *store.Tx) error {
 		var entries []store.Entry[store.Arrival]
-		if entries, next = in.pick(tx, conv); len(entries) == 0 {
+		entries, next = in.pick(tx, conv)
+		if len(entries) == 0 {
 			tx.SetDue(work.Kind, work.Key, next)
 			return nil
 		}

@@ -38,7 +38,8 @@ func (in *Inbox) Press(ctx context.Context, press chat.Press) (string, error) {
 		menu, _ := store.Menus.Get(tx, id)
 		shown := slices.Contains(menu.ShownIn, pressedIn) || len(menu.ShownIn) == 0 && pressedIn == scope
 		if pressedIn == scope {
-			if language = store.Settings.Get(tx).Language; closeLeftover(tx, menu, press) {
+			language = store.Settings.Get(tx).Language
+			if closeLeftover(tx, menu, press) {
 				answer = locales.New("retry.already_ended")
 				return nil
 			}
@@ -47,7 +48,8 @@ func (in *Inbox) Press(ctx context.Context, press chat.Press) (string, error) {
 			answer = locales.New("press.stale")
 			return nil
 		}
-		if answer = check(menu, press.From); !answer.IsZero() || !firstSight(tx, press.Key) || isSecondClick(tx, id, menu, press) {
+		answer = check(menu, press.From)
+		if !answer.IsZero() || !firstSight(tx, press.Key) || isSecondClick(tx, id, menu, press) {
 			return nil
 		}
 		if atWork(tx, menu.Conversation, menu.Started[index]) {

@@ -85,7 +85,8 @@ func (in *Intake) request(ctx context.Context, t *Turn) error {
 		// The notice is the whole answer, but a later "try again" should find the caption.
 		event := compose(t.Incoming, t.Items)
 		event.Kind = store.EventNote
-		if t.Post(event); linked {
+		t.Post(event)
+		if linked {
 			return in.TooBig(ctx, t)
 		}
 		return nil

@@ -73,13 +73,15 @@ func (in *Inbox) rule(tx *store.Tx, msg chat.Incoming, waiting []store.Entry[sto
 	case last != nil && msg.Album != "" && msg.Album == last.Album:
 		r.act = follow
 	case follows && split.Continues(r.value):
-		if r.act, r.after, r.value = follow, last, r.written; last.Saved > 0 {
+		r.act, r.after, r.value = follow, last, r.written
+		if last.Saved > 0 {
 			r.act = save
 		}
 	case !saves(r.state) && mistyped.MatchString(r.value):
 		r.act, r.why = refuse, locales.New("secret.mistyped")
 	case follows && (r.state == "" || r.state == store.SecretWary) && split.MayContinue(r.value) && in.Secrets.Mask(tx.Chat(), r.value) == r.value:
-		if r.act = withhold; last.Saved > 0 {
+		r.act = withhold
+		if last.Saved > 0 {
 			r.why = locales.New("secret.maybe_rest").Code("Command", "/secret "+r.name)
 		}
 	case r.state != "":
@@ -130,13 +132,15 @@ func ruleCommand(r ruling, msg chat.Incoming) ruling {
 	written := strings.TrimSpace(msg.Text)
 	name, value, unclear := splitName(written)
 	r.value = value
-	switch r.name, r.why = maySave(msg, name); {
+	r.name, r.why = maySave(msg, name)
+	switch {
 	case r.why != nil:
 		r.act = refuse
 	case unclear && !hasDocument(msg):
 		r.act, r.why = askAgain, locales.New("secret.unclear")
 	case value == "" && len(msg.Files) == 0:
-		if r.act = ask; strings.Contains(written, " ") {
+		r.act = ask
+		if strings.Contains(written, " ") {
 			r.act = askAgain
 		}
 	default:
@@ -205,7 +209,8 @@ func ruleAnswer(r ruling, msg chat.Incoming) ruling {
 		r.act, r.why = withhold, locales.New("secret.too_late")
 	default:
 		// The sender may have stopped being an owner.
-		if _, r.why = maySave(msg, r.name); r.why != nil {
+		_, r.why = maySave(msg, r.name)
+		if r.why != nil {
 			r.act = refuse
 		} else {
 			r.act = saving(msg, r.value)

@@ -30,7 +30,8 @@ func (in *Inbox) saveValue(id chat.ID, msg chat.Incoming, r ruling) ruling {
 	if r.after != nil {
 		r.value = secrets.Split{Value: in.soFar(id, r.name, *r.after), Length: r.after.Length}.Join(r.value)
 	}
-	if r.why = in.Secrets.PutAs(msg.From.Role, id, r.name, []byte(r.value)); r.why != nil && r.after != nil {
+	r.why = in.Secrets.PutAs(msg.From.Role, id, r.name, []byte(r.value))
+	if r.why != nil && r.after != nil {
 		// Half of a key must not pass for the key.
 		r.why = errors.Join(r.why, in.Secrets.Remove(id, r.name))
 	}
@@ -83,7 +84,8 @@ func (in *Inbox) prompt(tx *store.Tx, msg chat.Incoming, r ruling, language stri
 	buttons := tx.Offer(chat.NewToken(), store.Menu{Conversation: msg.At.Conversation(), At: msg.At, User: msg.From.ID}, []store.Option{
 		{Label: locales.New("secret.cancel").Plain(language), Choice: store.Choice{Action: store.ActionSecretCancel, Arg: wait.ID}},
 	})
-	if wait.Field = field != chat.NoField; wait.Field {
+	wait.Field = field != chat.NoField
+	if wait.Field {
 		buttons = slices.Insert(buttons, 0, []chat.Button{{Label: locales.New("secret.enter").Plain(language), ID: name, Secret: name, Style: chat.Positive}})
 	}
 	tx.SetSecretWait(msg.From.ID, wait)
@@ -121,7 +123,8 @@ func takeOut(tx *store.Tx, msg chat.Incoming, r ruling, language string) store.A
 		next, part.Choice = r.wait, r.wait.Last.Choice
 	case r.act == withhold:
 		next.State, part.Choice = store.SecretWary, store.Choice{Action: store.ActionSecretWithheld, Arg: next.ID}
-		if text = locales.New("secret.unread"); r.why != nil {
+		text = locales.New("secret.unread")
+		if r.why != nil {
 			text = locales.New("secret.withheld").Nest("Reason", locales.Explain(r.why))
 		}
 	case r.why != nil:
@@ -133,7 +136,8 @@ func takeOut(tx *store.Tx, msg chat.Incoming, r ruling, language string) store.A
 			text = locales.New("secret.send_again").Nest("Problem", problem).Code("Name", r.name)
 		}
 	case r.act == saveFile:
-		if part.Choice = (store.Choice{Action: store.ActionSecretFile, Arg: r.name}); answersField {
+		part.Choice = (store.Choice{Action: store.ActionSecretFile, Arg: r.name})
+		if answersField {
 			conclude(tx, r.wait, msg.At, locales.New("secret.got_file"))
 		}
 		if r.value != "" {
@@ -144,7 +148,8 @@ func takeOut(tx *store.Tx, msg chat.Incoming, r ruling, language string) store.A
 		if r.after != nil {
 			part.Count += r.after.Count
 		}
-		if text = savedText(r.name, part.Count, length); answersField {
+		text = savedText(r.name, part.Count, length)
+		if answersField {
 			conclude(tx, r.wait, msg.At, text)
 			text = locales.Text{}
 		}
@@ -159,13 +164,15 @@ func takeOut(tx *store.Tx, msg chat.Incoming, r ruling, language string) store.A
 			part.Album = cmp.Or(part.Album, next.ID)
 		}
 	}
-	if next.Last = nil; part.Length > 0 || msg.Album != "" {
+	next.Last = nil
+	if part.Length > 0 || msg.Album != "" {
 		next.Last = &part
 	} else if next.State == "" {
 		next = store.SecretWait{}
 	}
 	tx.SetSecretWait(msg.From.ID, next)
-	if left.Album = part.Album; part.Choice.Action == store.ActionSecretFile {
+	left.Album = part.Album
+	if part.Choice.Action == store.ActionSecretFile {
 		left.Files = msg.Files
 	}
 	if !text.IsZero() {
@@ -198,7 +205,8 @@ func passOn(tx *store.Tx, msg chat.Incoming, r ruling) (ended bool) {
 	if wait.State != r.state {
 		wait.State, wait.Until = r.state, time.Now().Add(waryLife)
 	}
-	if wait.Last = nil; wait.State == "" {
+	wait.Last = nil
+	if wait.State == "" {
 		wait = store.SecretWait{}
 	}
 	tx.SetSecretWait(msg.From.ID, wait)
@@ -213,9 +221,11 @@ func (in *Inbox) mask(id chat.ID, msg chat.Incoming) chat.Incoming {
 	}
 	mask := in.Secrets.ForSender(id, private, msg.From.Role)
 	hidden := mask.Incoming(msg)
-	if hidden.Written = mask.Text(msg.Written); msg.Command != "" && !in.Intake.Knows(msg.Command) {
+	hidden.Written = mask.Text(msg.Written)
+	if msg.Command != "" && !in.Intake.Knows(msg.Command) {
 		// What follows an unknown command is never read, and may be a value after a mistyped /secret.
-		if hidden.Text = ""; hidden.Written != msg.Written {
+		hidden.Text = ""
+		if hidden.Written != msg.Written {
 			hidden.Command, hidden.Text = "", hidden.Written
 		} else {
 			hidden.Written = "/" + msg.Command

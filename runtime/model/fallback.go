@@ -83,7 +83,8 @@ func (r *Router) lateFailure(name string) *Error {
 	if !failure.Passing() || failure.RetryAfter > outage.Patience {
 		failure.RetryAfter = 0
 	}
-	if failure.RetryAfter -= since; since >= rest && failure.RetryAfter <= 0 {
+	failure.RetryAfter -= since
+	if since >= rest && failure.RetryAfter <= 0 {
 		return nil
 	}
 	return &failure

@@ -67,7 +67,8 @@ func (r *Router) Stream(ctx context.Context, req Request, onText func(soFar stri
 		if failure, ok := errors.AsType[*Error](err); ok && failure.disables() {
 			r.setbacks.Store(req.Model, setback{failure, time.Now()})
 			r.warn("a model is not available", req.Model, err)
-			if failures = append(failures, failure); req.Model == wanted {
+			failures = append(failures, failure)
+			if req.Model == wanted {
 				cause = failure
 			}
 			continue

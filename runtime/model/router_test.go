@@ -46,7 +46,8 @@ type faulty struct {
 }
 
 func (f faulty) Stream(_ context.Context, req model.Request, _ func(string)) (model.Reply, error) {
-	if f.calls[req.Model]++; f.faults[req.Model] != nil {
+	f.calls[req.Model]++
+	if f.faults[req.Model] != nil {
 		return model.Reply{}, f.faults[req.Model]
 	}
 	return model.Reply{Message: transcript.Say(transcript.Assistant, "ok")}, nil
@@ -258,7 +259,8 @@ func TestAnyCutStopOrSwitchLeavesAValidTranscript(t *testing.T) {
 		for _, call := range reply.Message.Calls[:random.IntN(len(reply.Message.Calls)+1)] {
 			results.Results = append(results.Results, transcript.Result{CallID: call.ID, Name: call.Name, Text: "A"})
 		}
-		if history = append(history, results); len(reply.Message.Calls) == 0 || random.IntN(3) == 0 {
+		history = append(history, results)
+		if len(reply.Message.Calls) == 0 || random.IntN(3) == 0 {
 			history = append(history, user(fmt.Sprint("step ", step)))
 		}
 		if random.IntN(5) == 0 {

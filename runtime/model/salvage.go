@@ -96,7 +96,8 @@ func wholeLines(literal string) string {
 	end := 0
 	for i := 0; i < len(literal)-1; i++ {
 		if literal[i] == '\\' {
-			if i++; literal[i] == 'n' {
+			i++
+			if literal[i] == 'n' {
 				end = i + 1
 			}
 		}
@@ -129,7 +130,8 @@ func nameFor(history []transcript.Message, content string) string {
 	if len(name) == 0 {
 		name = []rune("draft")
 	}
-	if name = name[:min(len(name), 50)]; match[1] == "" {
+	name = name[:min(len(name), 50)]
+	if match[1] == "" {
 		return string(name) + ".html"
 	}
 	return string(name) + ".md"

@@ -56,7 +56,8 @@ func askInText(ctx context.Context, provider Provider, req Request, onText func(
 	}
 	if said, calls, calling := strings.Cut(reply.Message.Text(), callOpen); calling && len(req.Tools) > 0 {
 		reply.Message = transcript.Message{Role: transcript.Assistant, Calls: parseCalls(calls)}
-		if said = strings.TrimSpace(openFence.ReplaceAllString(said, "$1")); said != "" {
+		said = strings.TrimSpace(openFence.ReplaceAllString(said, "$1"))
+		if said != "" {
 			reply.Message.Parts = []transcript.Part{{Text: said}}
 		}
 	}

@@ -114,7 +114,8 @@ func (d *Sender) send(ctx context.Context, adapter chat.Adapter, s sending, came
 	mu.Lock()
 	defer mu.Unlock()
 	// A stage that is reported late changes nothing.
-	if reached = chat.Taken; came.failure != nil {
+	reached = chat.Taken
+	if came.failure != nil {
 		came.doubts = doubtsAt[chat.VerdictOf(came.failure).Reached]
 		d.Tally.set(s.id, came.doubts)
 	}

@@ -47,7 +47,8 @@ func (g gateway) Probe(context.Context, chat.Address, string) error {
 
 func (g gateway) Send(ctx context.Context, to chat.Address, msg chat.Outgoing, part int) (receipt chat.Receipt, err error) {
 	more := part+1 < len(g.Parts(ctx, msg))
-	if msg.Files = msg.Files[2*part : min(2*part+2, len(msg.Files))]; part > 0 {
+	msg.Files = msg.Files[2*part : min(2*part+2, len(msg.Files))]
+	if part > 0 {
 		msg.Text = ""
 	}
 	shown, err := g.fault(msg)

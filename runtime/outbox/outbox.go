@@ -47,10 +47,12 @@ func (d *Sender) Deliver(ctx context.Context, work store.Work, _ <-chan struct{}
 		var spent []chat.File
 		sent, due := head, next
 		err = d.record(ctx, work.Chat, func(tx *store.Tx) error {
-			if spent = nil; ready && unsettled(tx, work.Key, *sent) {
+			spent = nil
+			if ready && unsettled(tx, work.Key, *sent) {
 				spent = d.settle(tx, *sent, came)
 			}
-			if head, next = firstLetter(tx, work.Key), due; head == nil {
+			head, next = firstLetter(tx, work.Key), due
+			if head == nil {
 				next = time.Time{}
 			} else if head.Value.NotBefore.After(next) {
 				next = head.Value.NotBefore

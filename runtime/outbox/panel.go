@@ -44,7 +44,8 @@ func (d *Sender) Panel(ctx context.Context, work store.Work, _ <-chan struct{}) 
 			store.Panels.Put(tx, work.Key, panel)
 		}
 		if panel.Shown != panel.Version {
-			if next = panel.NotBefore; next.IsZero() {
+			next = panel.NotBefore
+			if next.IsZero() {
 				next = time.Now()
 			}
 		}

@@ -46,7 +46,8 @@ func (d *Sender) settle(tx *store.Tx, entry store.Entry[store.OutboxItem], came 
 	default:
 		d.postpone(&letter.Tries, letter.To, came)
 	}
-	if spent = entry.Value.Message.Files; finished {
+	spent = entry.Value.Message.Files
+	if finished {
 		store.Outbox.Delete(tx, queue, entry.Seq)
 	} else {
 		store.Outbox.Put(tx, queue, entry.Seq, letter)
@@ -69,7 +70,8 @@ func noteSent(tx *store.Tx, letter store.OutboxItem, receipt chat.Receipt) {
 
 // advance moves a letter past the part that it was at, and reports whether that was its last.
 func advance(letter *store.OutboxItem, more bool) (finished bool) {
-	switch letter.Tries = (store.Tries{}); {
+	letter.Tries = (store.Tries{})
+	switch {
 	case letter.Only:
 		return true
 	case more:

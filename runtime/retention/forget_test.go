@@ -78,7 +78,8 @@ func TestForgetStopsRunsAndLeavesNothing(t *testing.T) {
 	records := 0
 	err = db.View(t.Context(), rig.Home.Mint(), func(kv store.KV) error {
 		return kv.Scan("", "\xff", false, func(key string, value []byte) bool {
-			if records++; strings.Contains(string(value), "plum") {
+			records++
+			if strings.Contains(string(value), "plum") {
 				t.Errorf("%q still holds %s", key, value)
 			}
 			return true
@@ -107,7 +108,8 @@ func TestForgetNeedsAConfirmationAndInAGroupAnOwner(t *testing.T) {
 func TestAnErasureSurvivesARestart(t *testing.T) {
 	starts := 0
 	r := rig.New(t, wire, func(c *engine.Engine) {
-		if starts++; starts == 1 {
+		starts++
+		if starts == 1 {
 		}
 	})
 	r.Say("plum")

@@ -28,7 +28,8 @@ func TestWorkRunsWhenDueWhateverCameBeforeTheStart(t *testing.T) {
 		handle := func(ctx context.Context, work store.Work, _ <-chan struct{}) (time.Time, error) {
 			mu.Lock()
 			defer mu.Unlock()
-			if ran = append(ran, fmt.Sprint(work.Key, "@", time.Since(start))); len(ran) == 1 {
+			ran = append(ran, fmt.Sprint(work.Key, "@", time.Since(start)))
+			if len(ran) == 1 {
 				panic("once")
 			}
 			return time.Time{}, records.Update(ctx, work.Chat, func(tx *store.Tx) error {
@@ -73,7 +74,8 @@ func TestWorkHastenedBeforeTheStartIsNotLeftForTheNextScan(t *testing.T) {
 			synctest.Wait()
 			return nil
 		})
-		if synctest.Wait(); err != nil || len(ran) != 1 {
+		synctest.Wait()
+		if err != nil || len(ran) != 1 {
 			t.Errorf("it ran %d times: %v", len(ran), err)
 		}
 	})

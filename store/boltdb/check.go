@@ -57,7 +57,8 @@ func checkSome(t tree, from []byte, budget int, free []uint64, sound func(key, v
 				flaw = errPage
 			}
 		}
-		if budget -= int(t.pages.length(n)); n.leaf && budget <= 0 {
+		budget -= int(t.pages.length(n))
+		if n.leaf && budget <= 0 {
 			next = bytes.Clone(within.to)
 			return false
 		}

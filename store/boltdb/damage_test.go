@@ -319,7 +319,8 @@ func TestWipeLeavesNoDeletedByteAndHarmsNoOtherChat(t *testing.T) {
 	}
 	must(t, db.Wipe(t.Context()))
 	close(wiped)
-	if others.Wait(); holds() {
+	others.Wait()
+	if holds() {
 		t.Error("the file still holds the deleted words")
 	}
 	must(t, db.check(db.file.Load(), true))

@@ -78,7 +78,8 @@ func (db *DB) lead() {
 	err := db.commitAndMend(batch)
 
 	db.mu.Lock()
-	if db.leading = len(db.waiting) > 0; db.leading {
+	db.leading = len(db.waiting) > 0
+	if db.leading {
 		db.waiting[0].turn <- true
 	}
 	db.mu.Unlock()
@@ -155,7 +156,8 @@ func (db *DB) commit(f *file, batch []*write, found *outcome) error {
 	_ = f.makeRoom(db.Reserve, 2*size)
 	txid := tx.ID()
 	err = found.run(tx.Commit)
-	if db.refused.Store(err != nil); err == nil {
+	db.refused.Store(err != nil)
+	if err == nil {
 		return f.committed(txid)
 	} else if disk.IsFull(err) { // Some file systems never write in place.
 		db.Reserve.Give(headroom / 2)

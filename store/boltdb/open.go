@@ -85,7 +85,8 @@ func lock(path string, readOnly bool) (*os.File, error) {
 				return raw, nil
 			}
 		}
-		if raw.Close(); err != nil && !errors.Is(err, unix.EWOULDBLOCK) {
+		raw.Close()
+		if err != nil && !errors.Is(err, unix.EWOULDBLOCK) {
 			return nil, &fs.PathError{Op: "lock", Path: path, Err: err}
 		}
 		time.Sleep(40 * time.Millisecond)

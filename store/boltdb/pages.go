@@ -133,7 +133,8 @@ func parse(id uint64, raw []byte) (n node, used int) {
 		return n, 0
 	}
 	n = node{id, raw, int(u16(raw[10:])), u16(raw[8:]) == leafPage}
-	if used = headerSize + n.count*elementSize; used > len(raw) || n.count == 0 && !n.leaf {
+	used = headerSize + n.count*elementSize
+	if used > len(raw) || n.count == 0 && !n.leaf {
 		return n, 0
 	}
 	var last []byte

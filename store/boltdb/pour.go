@@ -38,7 +38,8 @@ func pour(found *remains, into *bbolt.DB, bad map[string]bool, people store.Rost
 		return nil, err
 	}
 	for i, leaf := range slices.Concat(p.leaves, p.strays) {
-		if p.take(leaf, i >= len(p.leaves)); p.bytes > pourBytes {
+		p.take(leaf, i >= len(p.leaves))
+		if p.bytes > pourBytes {
 			if err := into.Update(p.flush); err != nil {
 				return nil, err
 			}

@@ -57,7 +57,8 @@ func (r *reader) begin() (err error) {
 			r.records, r.due, r.broken = f.trees(r.tx)
 			return nil
 		}
-		if leave(); f == r.db.file.Load() {
+		leave()
+		if f == r.db.file.Load() {
 			return err
 		}
 		err = nil // a rebuild has closed it meanwhile

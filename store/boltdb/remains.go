@@ -64,11 +64,13 @@ func survey(raw *os.File, metas []meta) *remains {
 	}
 	r.pages = pagesOf(raw, metas[0])
 	s := search{remains: r, used: map[uint64]bool{}, broken: map[uint64]bool{}}
-	if s.follow(metas[0].top); len(s.holes) == 0 {
+	s.follow(metas[0].top)
+	if len(s.holes) == 0 {
 		return r
 	}
 	free, length, listed := r.pages.free(metas[0])
-	if listed = listed && !slices.ContainsFunc(free, func(id uint64) bool { return s.used[id] }); listed {
+	listed = listed && !slices.ContainsFunc(free, func(id uint64) bool { return s.used[id] })
+	if listed {
 		s.use(metas[0].freelist, length)
 		for _, id := range free {
 			s.used[id] = true
@@ -122,19 +124,22 @@ func (s *search) use(id, length uint64) {
 
 func (s *search) follow(top uint64) {
 	records, due, ok := s.pages.buckets(top)
-	if s.used[top] = true; !ok {
+	s.used[top] = true
+	if !ok {
 		s.holes = []place{{}}
 		return
 	}
 	s.due = due
 	for i, t := range []tree{records, due} {
 		_ = t.walk(walk{page: func(n node, within keyRange) bool {
-			if s.use(n.id, s.pages.length(n)); n.leaf && i == 0 {
+			s.use(n.id, s.pages.length(n))
+			if n.leaf && i == 0 {
 				s.leaves = append(s.leaves, s.placeOf(n, within))
 			}
 			return true
 		}, hole: func(id uint64, within keyRange) bool {
-			if s.broken[id] = true; i == 0 {
+			s.broken[id] = true
+			if i == 0 {
 				s.holes = append(s.holes, place{id: id, within: within.clone()})
 			}
 			return true
@@ -204,7 +209,8 @@ func (s *search) orphans(listed bool) (leaves []place, unread []uint64) {
 			if !hole.torn {
 				hole.within.to = n.key(i + 1)
 			}
-			if s.broken[hole.id] = true; records {
+			s.broken[hole.id] = true
+			if records {
 				s.holes = append(s.holes, hole)
 			}
 		}
@@ -240,7 +246,8 @@ func (p *pages) tornLeaf(id uint64) node {
 	if first := int(u32(n.raw[headerSize+4:])); first%elementSize == 0 && first > 0 && first < len(n.raw) {
 		n.count = first / elementSize
 	}
-	if n.count = min(n.count, (len(n.raw)-headerSize)/elementSize); n.count > 0 {
+	n.count = min(n.count, (len(n.raw)-headerSize)/elementSize)
+	if n.count > 0 {
 		if _, _, end := n.span(n.count - 1); end > len(n.raw) && end < longestTorn {
 			if longer := p.read(id, uint64((int64(end)+p.size-1)/p.size)); longer != nil {
 				n.raw = longer

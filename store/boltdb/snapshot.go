@@ -18,7 +18,8 @@ func (db *DB) Snapshot() (*os.File, error) {
 		return nil, err
 	}
 	file, err := os.OpenFile(fresh.raw.Name(), os.O_RDWR, 0)
-	if _ = os.Remove(fresh.raw.Name()); err == nil {
+	_ = os.Remove(fresh.raw.Name())
+	if err == nil {
 		err = new(outcome).run(func() error { return db.copyTo(fresh.bolt, file) })
 	}
 	if err = errors.Join(err, fresh.bolt.Close()); err != nil {

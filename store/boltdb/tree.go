@@ -61,7 +61,8 @@ type walk struct {
 // walk returns errPage if it met damage.
 func (t tree) walk(w walk) error {
 	return guarded(func() error {
-		if t.descend(&w, t.root, keyRange{}, 0); w.damaged {
+		t.descend(&w, t.root, keyRange{}, 0)
+		if w.damaged {
 			return errPage
 		}
 		return nil
@@ -97,7 +98,8 @@ func (t tree) descend(w *walk, id uint64, within keyRange, depth int) (more bool
 	if first == n.count || !bytes.Equal(n.key(first), w.from) {
 		first = max(first-1, 0)
 	}
-	if end = max(end, first+1); w.near {
+	end = max(end, first+1)
+	if w.near {
 		first, end = max(first-1, 0), min(end+1, n.count)
 	}
 	for i := range indices(first, end, w.backwards) {

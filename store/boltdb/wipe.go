@@ -38,7 +38,8 @@ func (r *readers) add(head *meta, n int) {
 	if r.open == nil {
 		r.open = map[*meta]int{}
 	}
-	if r.open[head] += n; r.open[head] == 0 {
+	r.open[head] += n
+	if r.open[head] == 0 {
 		delete(r.open, head)
 	}
 }
@@ -57,7 +58,8 @@ func (db *DB) Wipe(ctx context.Context) error {
 	var free []uint64
 	err := db.atOneMoment(f, func(p *pages, head meta) error {
 		var listed bool
-		if free, _, listed = p.free(head); !listed {
+		free, _, listed = p.free(head)
+		if !listed {
 			return errPage
 		}
 		return nil

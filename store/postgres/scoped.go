@@ -92,7 +92,8 @@ func (s *scoped) Get(key string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.known[key] = nil; len(found) > 0 {
+	s.known[key] = nil
+	if len(found) > 0 {
 		s.known[key] = found[0]
 	}
 	return s.known[key], nil

@@ -32,7 +32,8 @@ func (t *turns) take(ctx context.Context, scope string) (done func(), err error)
 	leave := func() {
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		if l.writers--; l.writers == 0 {
+		l.writers--
+		if l.writers == 0 {
 			delete(t.lines, scope)
 		}
 	}

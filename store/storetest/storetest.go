@@ -79,7 +79,8 @@ func likeAMap(t *testing.T, db store.Backend) {
 	}
 	chats, err := db.Chats(t.Context())
 	must(t, err)
-	if slices.Sort(chats); !slices.Equal(chats, scopes[1:]) {
+	slices.Sort(chats)
+	if !slices.Equal(chats, scopes[1:]) {
 		t.Errorf("chats are %q", chats)
 	}
 }
@@ -170,7 +171,8 @@ func anyBytes(t *testing.T, db store.Backend) {
 		must(t, err)
 		backwards, err := scan(kv, "t", "u", true)
 		must(t, err)
-		if slices.Reverse(backwards); !slices.Equal(forwards, want) || !slices.Equal(backwards, want) {
+		slices.Reverse(backwards)
+		if !slices.Equal(forwards, want) || !slices.Equal(backwards, want) {
 			t.Errorf("scanned %q and, backwards, %q", forwards, backwards)
 		}
 		at, err := kv.DueAt("k", "t\x00\x00\xff")
@@ -213,7 +215,8 @@ func badRecord(t *testing.T, db store.Backend) {
 	if err := s.Update(t.Context(), "a", read); !errors.Is(err, store.ErrDamaged) {
 		t.Fatalf("a writer got %v", err)
 	}
-	if must(t, s.Update(t.Context(), "a", read)); len(menus) != 1 || menus[0].Key != "good" {
+	must(t, s.Update(t.Context(), "a", read))
+	if len(menus) != 1 || menus[0].Key != "good" {
 		t.Errorf("left: %v", menus)
 	}
 }

@@ -110,7 +110,8 @@ func BenchmarkClusterTakeover(b *testing.B) {
 func BenchmarkClusterTurnCosts(b *testing.B) {
 	const people, rounds = 40, 2
 	f := newFleet(b, people, func(req modeltest.Request) (reply modeltest.Reply) {
-		if reply = modeltest.Say(strings.Repeat("A sentence of an answer. ", 16) + req.Asked()); req.Step() == 0 && strings.Contains(req.Asked(), "note") {
+		reply = modeltest.Say(strings.Repeat("A sentence of an answer. ", 16) + req.Asked())
+		if req.Step() == 0 && strings.Contains(req.Asked(), "note") {
 			reply = modeltest.Call("write_file", fmt.Sprintf(`{"path":"note%d.txt","content":"milk"}`, len(req.Messages)))
 		}
 		reply.Delay = 2 * time.Second

@@ -128,7 +128,8 @@ func makeReminderDue(t *testing.T, data string) {
 	var due []store.Wake
 	var by time.Duration
 	err = db.Due(t.Context(), func(wake store.Wake) bool {
-		if due = append(due, wake); wake.Kind == schedules.KindSchedule {
+		due = append(due, wake)
+		if wake.Kind == schedules.KindSchedule {
 			by = time.Since(wake.At)
 		}
 		return true

@@ -103,7 +103,8 @@ func pipeToSetup(t *testing.T, bot *process.Bot, exit int, answers ...string) (o
 	cmd := exec.Command(bot.Binary, "setup")
 	cmd.Dir, cmd.Env, cmd.Stdin = bot.Dir, bot.Env, strings.NewReader(strings.Join(answers, "\n"))
 	printed, _ := cmd.CombinedOutput()
-	if out = string(printed); cmd.ProcessState.ExitCode() != exit || strings.Contains(out, telegramtest.Token) || strings.Contains(out, modeltest.Key) {
+	out = string(printed)
+	if cmd.ProcessState.ExitCode() != exit || strings.Contains(out, telegramtest.Token) || strings.Contains(out, modeltest.Key) {
 		t.Errorf("exit %d, want %d and no secret in:\n%s", cmd.ProcessState.ExitCode(), exit, out)
 	}
 	text, _ := os.ReadFile(filepath.Join(bot.Dir, ".env"))
@@ -119,7 +120,8 @@ func TestSetupThenDoctor(t *testing.T) {
 	if info, _ := os.Stat(filepath.Join(bot.Dir, ".env")); saved != want || info.Mode() != 0o600 || !strings.Contains(out, telegramtest.Username) {
 		t.Errorf("%v %q after:\n%s", info.Mode(), saved, out)
 	}
-	if _, saved = pipeToSetup(t, bot, 0); saved != want {
+	_, saved = pipeToSetup(t, bot, 0)
+	if saved != want {
 		t.Errorf("no answers changed the file to %q", saved)
 	}
 	expectCommand(t, bot, 0, "No faults.", "doctor")

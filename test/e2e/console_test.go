@@ -26,7 +26,8 @@ func TestTheMainStoryOnTheConsole(t *testing.T) {
 	bot.Kill()
 	address := bot.Start().AwaitOutput(consoletest.Printed)[1]
 	page = consoletest.Open(t, address)
-	if wantStoryClip(t, page.Get(clip.URL)); clip.Kind != chat.Video || len(page.Get(clip.Poster)) == 0 {
+	wantStoryClip(t, page.Get(clip.URL))
+	if clip.Kind != chat.Video || len(page.Get(clip.Poster)) == 0 {
 		t.Errorf("the clip came as %+v", clip)
 	}
 	page.Tap(page.AwaitButton("Deny"), "Approve")

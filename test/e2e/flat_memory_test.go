@@ -70,7 +70,8 @@ func TestTenChatsSearchALargeLogInFlatMemory(t *testing.T) {
 			}
 		}
 		grown := bot.Memory("VmHWM") - before
-		if t.Logf("%s: %.0f MiB more", c[0], grown); grown > 50 {
+		t.Logf("%s: %.0f MiB more", c[0], grown)
+		if grown > 50 {
 			t.Fatalf("%s: the bot grew by %.0f MiB", c[0], grown)
 		}
 	}

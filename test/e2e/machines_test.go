@@ -52,7 +52,8 @@ func TestAKillWhileCreatingMakesNoSecondSandbox(t *testing.T) {
 	bot := process.New(t, "E2B_API_KEY="+machinetest.Key, "E2B_API_URL="+e2b.URL, "E2B_SANDBOX_URL="+e2b.SandboxURL)
 	args := []string{"tool", "sandbox_exec", "--args", `{"command":"echo hi"}`}
 	e2b.Intercept(func(w http.ResponseWriter, r *http.Request, serve http.Handler) {
-		if serve.ServeHTTP(w, r); r.URL.Path == "/sandboxes" {
+		serve.ServeHTTP(w, r)
+		if r.URL.Path == "/sandboxes" {
 			<-r.Context().Done() // The answer is still in the buffer.
 		}
 	})

@@ -52,7 +52,8 @@ func TestACrowdedMCPServerLeavesHiCheapAndIsUsable(t *testing.T) {
 		ana.Say("hi")
 		ana.Await("re: hi")
 		hi := models.Requests()[0]
-		if t.Logf("%s: \"hi\" is %d bytes", api, hi.Size); hi.Size > 8000 || !bytes.Contains(hi.Body, []byte("Connected apps: crm")) {
+		t.Logf("%s: \"hi\" is %d bytes", api, hi.Size)
+		if hi.Size > 8000 || !bytes.Contains(hi.Body, []byte("Connected apps: crm")) {
 			t.Errorf("%s: the request for \"hi\" is %d bytes: %s", api, hi.Size, hi.Body)
 		}
 		ana.Say(request)
@@ -154,7 +155,8 @@ func TestADesktopAgentIsApprovedFromAPhone(t *testing.T) {
 			first, firstCard := ask("first.txt")
 			second, secondCard := ask("second.txt")
 			third, _ := ask("third.txt")
-			if t.Log(firstCard.Text); !strings.Contains(firstCard.Text, "Ana's laptop asks") || len(firstCard.Buttons) != 1 {
+			t.Log(firstCard.Text)
+			if !strings.Contains(firstCard.Text, "Ana's laptop asks") || len(firstCard.Buttons) != 1 {
 				t.Errorf("the card is %v", firstCard)
 			}
 			client.AwaitProgress(first, "Waiting")

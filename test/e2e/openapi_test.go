@@ -263,7 +263,8 @@ func TestTheOpenAPIFileHasEveryRoute(t *testing.T) {
 		}
 	}
 	slices.Sort(listed)
-	if slices.Sort(served); err != nil || !slices.Equal(listed, served) {
+	slices.Sort(served)
+	if err != nil || !slices.Equal(listed, served) {
 		t.Errorf("docs/openapi.yaml has\n%s\nand the source has (%v)\n%s", strings.Join(listed, "\n"), err, strings.Join(served, "\n"))
 	}
 }

@@ -24,7 +24,8 @@ func probe(t *testing.T, address string, headers ...string) (status int, body st
 	request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, address, nil)
 	for _, header := range headers {
 		name, value, _ := strings.Cut(header, ": ")
-		if request.Header.Set(name, value); name == "Host" {
+		request.Header.Set(name, value)
+		if name == "Host" {
 			request.Host = value
 		}
 	}

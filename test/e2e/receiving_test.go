@@ -120,7 +120,8 @@ func TestAFileIsReceivedWhileACommandRuns(t *testing.T) {
 			}
 			ana.await("steered: true")
 			ana.command("undo")
-			if ana.await("Undone"); len(find("started")) != 0 || len(find("attachments/*.jpg")) != 1 {
+			ana.await("Undone")
+			if len(find("started")) != 0 || len(find("attachments/*.jpg")) != 1 {
 				t.Errorf("undo left %q and %q", find("*"), find("attachments/*"))
 			}
 		})

@@ -81,7 +81,8 @@ func (f *flakyServices) speak() {
 }
 
 func (f *flakyServices) wantServed(want int64) {
-	if f.t.Helper(); f.served.Load() != want {
+	f.t.Helper()
+	if f.served.Load() != want {
 		f.t.Errorf("%d orders were served, want %d", f.served.Load(), want)
 	}
 }
@@ -124,7 +125,8 @@ func TestAVoiceNoteKeepsTheWaitAskedForAndAnEmptyAccountIsTold(t *testing.T) {
 		w.WriteHeader(http.StatusTooManyRequests)
 	})))
 	f.speak()
-	if f.await("spoken words"); time.Since(<-limited) < 3*time.Second {
+	f.await("spoken words")
+	if time.Since(<-limited) < 3*time.Second {
 		t.Error("the service was asked again before the time that it named")
 	}
 	f.refusal.Store(new(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {

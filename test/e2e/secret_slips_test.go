@@ -26,7 +26,8 @@ func TestWordsAfterASecretsNameAreNotItsValue(t *testing.T) {
 	sent := ana.Say("/secret wifi swordfish")
 	ana.Await("Send WIFI as")
 	ana.Say("swordfish")
-	if ana.Await("Saved WIFI"); ana.Sees(sent) {
+	ana.Await("Saved WIFI")
+	if ana.Sees(sent) {
 		t.Error("the word is still in the chat")
 	}
 	ana.Say("how many tokens?")
@@ -42,7 +43,8 @@ func TestOneMessageAfterARefusedSecretIsNeverRead(t *testing.T) {
 		ana.Await("will not read your next message")
 		ana.Say("/secret")
 		sent := ana.Say(value)
-		if ana.Await("did not read that"); ana.Sees(sent) {
+		ana.Await("did not read that")
+		if ana.Sees(sent) {
 			t.Errorf("%q is still in the chat", value)
 		}
 		for _, request := range []string{"convert IMG_2041.heic to jpg", "resize to 1080p60fps"} {

@@ -282,7 +282,8 @@ func TestASavedSecretIsMaskedForProvidersPreviewsAndTheLog(t *testing.T) {
 	ana.Say("stall")
 	for after, shown := (time.Time{}), ""; !strings.Contains(shown, "It starts"); {
 		call := tg.AwaitCall("sendMessageDraft", after)
-		if after, shown = call.At, fmt.Sprint(call); strings.Contains(shown, "plum") {
+		after, shown = call.At, fmt.Sprint(call)
+		if strings.Contains(shown, "plum") {
 			t.Errorf("the preview was %s", shown)
 		}
 	}

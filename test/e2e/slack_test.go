@@ -119,7 +119,8 @@ func slackStarter(bot *process.Bot, slack *slacktest.Server, webhook bool) func(
 		bot.Env = append(bot.Env, "SLACK_APP_TOKEN=", "SLACK_SIGNING_SECRET="+slacktest.SigningSecret)
 	}
 	return func() {
-		if bot.Start(); webhook {
+		bot.Start()
+		if webhook {
 			slack.UseWebhook(bot.URL)
 		}
 		slack.Retry()

@@ -175,7 +175,8 @@ func TestALocalServerIsFreeUnlessItStatesACost(t *testing.T) {
 	t.Parallel()
 	s := newSpenders(t, "[caps]\noverall = { dollars = 0.001 }", modeltest.New(t, func(req modeltest.Request) modeltest.Reply {
 		reply := modeltest.Echo(req)
-		if reply.Uncounted = strings.Contains(reply.Text, "uncounted"); strings.Contains(reply.Text, "billed") {
+		reply.Uncounted = strings.Contains(reply.Text, "uncounted")
+		if strings.Contains(reply.Text, "billed") {
 			reply.Cost = new(0.1234)
 		}
 		return reply

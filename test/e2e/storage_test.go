@@ -104,7 +104,8 @@ func (b *storageBot) startOnSmallDisk(size string) {
 		fmt.Sprintf("unshare --map-root-user --mount sh -c '%s' sh unshare --map-user=%d --map-group=%d", mount, os.Getuid(), os.Getgid()),
 	} {
 		try := exec.Command("sh", "-c", way+" true")
-		if try.Env = b.Env; try.Run() != nil {
+		try.Env = b.Env
+		if try.Run() != nil {
 			continue
 		}
 		binary := b.Binary

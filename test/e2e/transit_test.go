@@ -70,7 +70,8 @@ func TestACutOffDownloadIsFetchedAgainWithoutAWord(t *testing.T) {
 		c.awaitFaults(1)
 		c.mend()
 		c.await("re: read this")
-		if c.wantAttachment(t, "notes.txt", "all the words"); len(c.shown()) != 1 {
+		c.wantAttachment(t, "notes.txt", "all the words")
+		if len(c.shown()) != 1 {
 			t.Errorf("the chat shows %q", c.shown())
 		}
 	})
@@ -129,7 +130,8 @@ func TestASendThatIsShownButUnansweredIsRepeatedOnce(t *testing.T) {
 			c.say(word)
 			c.awaitFaults(1)
 			c.say(fmt.Sprint("polo", i))
-			if c.await(fmt.Sprint("re: polo", i)); c.count("re: "+word) != 2 {
+			c.await(fmt.Sprint("re: polo", i))
+			if c.count("re: "+word) != 2 {
 				t.Errorf("after %+v the chat shows %q", fault, c.shown())
 			}
 			c.awaitFaults(1)
@@ -145,7 +147,8 @@ func TestAnOutageOfSendsLosesAndRepeatsNothing(t *testing.T) {
 			c.say(word)
 			c.awaitFaults(3)
 			c.mend()
-			if c.await("re: " + word); c.count(word) != 1 {
+			c.await("re: " + word)
+			if c.count(word) != 1 {
 				t.Errorf("the chat shows %q", c.shown())
 			}
 		}
@@ -163,7 +166,8 @@ func TestKillsInMidSendRepeatAReplyOnce(t *testing.T) {
 		}
 		c.mend()
 		c.say("polo")
-		if c.await("re: polo"); c.count("re: marco") != 2 {
+		c.await("re: polo")
+		if c.count("re: marco") != 2 {
 			t.Errorf("the chat shows %q", c.shown())
 		}
 	})
@@ -175,7 +179,8 @@ func TestAnUnansweredStepCardIsPostedAtMostTwice(t *testing.T) {
 		c.spoil("time_now", gatewayFault{shown: true, status: http.StatusGatewayTimeout})
 		c.say("what time is it?")
 		c.await("It is late.")
-		if c.bot.AwaitOutput("a card was not updated"); c.count("time_now") != 2 {
+		c.bot.AwaitOutput("a card was not updated")
+		if c.count("time_now") != 2 {
 			t.Errorf("the chat shows %q", c.shown())
 		}
 	})
@@ -197,12 +202,14 @@ func TestASlowUploadToASelfHostedServerIsSentOnce(t *testing.T) {
 			c.bot.Start()
 			c.spoil("/sendDocument", how.fault)
 			c.attach("notes.txt", "words", "send it back")
-			if c.awaitFaults(1); how.fault.hang {
+			c.awaitFaults(1)
+			if how.fault.hang {
 				c.bot.Kill()
 				c.restart()
 			}
 			c.mend()
-			if c.await("There."); c.count("file:notes.txt") != 1 {
+			c.await("There.")
+			if c.count("file:notes.txt") != 1 {
 				t.Errorf("the chat shows %q", c.shown())
 			}
 		})
@@ -242,7 +249,8 @@ func TestAReplyACardAndADownloadOutlastAStartWithoutTheToken(t *testing.T) {
 		c.restart()
 		c.await("It is late.")
 		c.await("re: read this")
-		if c.wantAttachment(t, "notes.txt", "words"); c.count("It is late.") != 1 || c.count("time_now") != 1 {
+		c.wantAttachment(t, "notes.txt", "words")
+		if c.count("It is late.") != 1 || c.count("time_now") != 1 {
 			t.Errorf("the chat shows %q", c.shown())
 		}
 	})
@@ -262,7 +270,8 @@ func plantLetter(t *testing.T, data string, letter store.OutboxItem) {
 	records, err := store.Open(t.Context(), db)
 	if err == nil {
 		err = records.Update(t.Context(), letter.To.Mint(), func(tx *store.Tx) error {
-			if tx.Queue(letter); !letter.NotBefore.IsZero() {
+			tx.Queue(letter)
+			if !letter.NotBefore.IsZero() {
 				tx.SetDue(store.KindDeliver, letter.To.String(), letter.NotBefore)
 			}
 			return nil

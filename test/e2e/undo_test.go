@@ -113,7 +113,8 @@ func TestALargeFileComesBackWhateverDestroyedIt(t *testing.T) {
 			{"run_python", `{"code":"open('films/big.mp4', 'w')"}`},
 			{"write_file", `{"path":"films/big.mp4","content":"text"}`},
 		} {
-			if b.unasked(call[0], call[1]); b.sum("films/big.mp4") == want {
+			b.unasked(call[0], call[1])
+			if b.sum("films/big.mp4") == want {
 				b.t.Fatalf("%s changed nothing", call)
 			}
 			if report := b.undo("Restored").Text; b.sum("films/big.mp4") != want || !strings.Contains(report, "Undone.") {
@@ -234,7 +235,8 @@ func TestAKernelsThreadIsUndoneWithItsRequest(t *testing.T) {
 		`  open('big.bin', 'w').write('spoilt')\nthreading.Thread(target=later).start()"}`)
 	b.plant("go", "", 0)
 	b.until("the thread has written", func() bool { info, err := os.Stat(b.path("big.bin")); return err == nil && info.Size() == 6 })
-	if b.undo("Restored"); b.sum("big.bin") != want {
+	b.undo("Restored")
+	if b.sum("big.bin") != want {
 		t.Error("the file did not come back")
 	}
 	b.holds("report.md", "the report")
@@ -284,7 +286,8 @@ func TestUndoSaysWhyNotAndReachesPastNothing(t *testing.T) {
 	b.ana.Tap(card, "Deny")
 	b.ana.Await("Result:")
 	offer := b.undo("changed no files")
-	if b.holds("earlier.txt", "an earlier result"); !strings.Contains(offer.Text, "earlier.txt") {
+	b.holds("earlier.txt", "an earlier result")
+	if !strings.Contains(offer.Text, "earlier.txt") {
 		t.Error(offer.Text)
 	}
 	b.undo("Removed")

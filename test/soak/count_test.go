@@ -243,7 +243,8 @@ func TestEachBrokenPromiseIsCounted(t *testing.T) {
 		}
 	}
 	f, cut := findings{}, said("done talk1x1 answer1", 1, true)
-	if f.countRepeats([]send{cut, cut, cut}); len(f[repeatedTwice]) != 1 {
+	f.countRepeats([]send{cut, cut, cut})
+	if len(f[repeatedTwice]) != 1 {
 		t.Errorf("a third copy: found %v", f)
 	}
 }

@@ -66,7 +66,8 @@ func (p *person) received() []send {
 func (p *person) await(ctx context.Context, last func(send) bool) bool {
 	for {
 		for _, s := range p.received()[p.read:] {
-			if p.read++; last(s) {
+			p.read++
+			if last(s) {
 				return true
 			}
 		}

@@ -45,7 +45,8 @@ func TestSoak(t *testing.T) {
 	for name, front := range map[string]*front{"Telegram": w.telegram, "Slack": w.slack, "the model": w.model} {
 		met := front.counts()
 		delete(met, noFault)
-		if t.Logf("faults of %s: %v", name, met); len(met) < len(faults) {
+		t.Logf("faults of %s: %v", name, met)
+		if len(met) < len(faults) {
 			t.Errorf("%s was spared some faults", name)
 		}
 	}

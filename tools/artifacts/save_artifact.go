@@ -54,7 +54,8 @@ func assessSave(ctx context.Context, env *tools.Env, in saveInput, a *tools.Asse
 		return err
 	}
 	old, err := taken(ctx, env, in.name())
-	if a.Basis = "new"; old == nil {
+	a.Basis = "new"
+	if old == nil {
 		return err
 	}
 	if _, ok := visible(env.Workspace, old.Name); !ok {

@@ -61,7 +61,8 @@ func (in pageInput) assess(ctx context.Context, env *tools.Env, a *tools.Assessm
 		// Unlike a fetch, a page's scripts can read the fragment.
 		return outside.Assess(ctx, env, a, t.url, acts || t.url.Fragment != "")
 	}
-	if a.Subjects = []string{t.name}; in.Network {
+	a.Subjects = []string{t.name}
+	if in.Network {
 		a.Risk, a.Reason, a.Opaque = approvals.High, locales.New("exec.network"), true
 		a.Grant = tools.Grant{Needs: []string{"network"}, Also: []string{"edit"}, Scope: locales.New("exec.scope_network")}
 	}

@@ -76,7 +76,8 @@ func check(ctx context.Context, env *tools.Env, in checkInput) (tools.Result, er
 	problems := slices.Concat([]string{r.FailedAction, r.Unfinished}, r.Exceptions, r.RejectedPromises, r.ConsoleErrors, r.FailedRequests, r.BrokenImages, []string{strings.TrimSpace(blocked)})
 	problems = slices.DeleteFunc(problems, func(problem string) bool { return problem == "" })
 	var text strings.Builder
-	if r.OK = len(problems) == 0; r.OK {
+	r.OK = len(problems) == 0
+	if r.OK {
 		fmt.Fprintf(&text, "No errors on %s.\n", t.name)
 	} else {
 		fmt.Fprintf(&text, "Errors on %s, first: %s\n", t.name, problems[0])

@@ -52,7 +52,8 @@ func locate(env *tools.Env, given string) (target, error) {
 		return t, fmt.Errorf("%q is neither a workspace file nor an http or https address", given)
 	}
 	if u.Scheme == "" {
-		if u.Scheme = "https"; sandbox.IsLocal(u.Hostname()) {
+		u.Scheme = "https"
+		if sandbox.IsLocal(u.Hostname()) {
 			u.Scheme = "http"
 		}
 	}

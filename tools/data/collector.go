@@ -25,7 +25,8 @@ func (c *collector) Columns(names []string) error {
 }
 
 func (c *collector) Row(cells []database.Cell) error {
-	if c.capped = c.count == c.limit || c.size > largestBytes; c.capped {
+	c.capped = c.count == c.limit || c.size > largestBytes
+	if c.capped {
 		return database.ErrEnough
 	}
 	c.count++

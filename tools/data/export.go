@@ -96,7 +96,8 @@ func writeCSV(to io.Writer, names []string, rows rowSeq) error {
 			return err
 		}
 		for i, cell := range row {
-			if record[i] = cell.Text; !cell.Number {
+			record[i] = cell.Text
+			if !cell.Number {
 				record[i] = text(cell.Text)
 			}
 		}
@@ -112,7 +113,8 @@ func writeXLSX(to io.Writer, names []string, rows rowSeq) error {
 			cells := make([]sheets.Cell, len(row))
 			for i, cell := range row {
 				// A text column's digits, such as a postcode, stay text.
-				if cells[i] = sheets.Guess(cell.Text); !cell.Null && !cell.Number && cells[i].Kind != sheets.Date {
+				cells[i] = sheets.Guess(cell.Text)
+				if !cell.Null && !cell.Number && cells[i].Kind != sheets.Date {
 					cells[i] = sheets.Cell{Kind: sheets.Text, Text: cell.Text}
 				}
 			}

@@ -42,7 +42,8 @@ func init() {
 
 func assessQuery(_ context.Context, env *tools.Env, in queryInput, a *tools.Assessment) error {
 	a.Subjects, a.Preview, a.PreviewLanguage = []string{in.ID}, in.SQL, "sql"
-	if a.Reason = sqltext.Check(in.SQL, in.dialect(env)); a.Reason.IsZero() {
+	a.Reason = sqltext.Check(in.SQL, in.dialect(env))
+	if a.Reason.IsZero() {
 		a.Title, a.Reason, a.Repeatable = locales.New("sql.read_title").Code("Database", in.ID), locales.New("sql.reads"), true
 		if in.SaveAs != "" {
 			a.Risk, a.Reason = approvals.Low, locales.New("sql.saves").Code("Name", in.SaveAs)

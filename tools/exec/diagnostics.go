@@ -61,7 +61,8 @@ func sources(ctx context.Context, env *tools.Env, from string) (paths []string, 
 		case entry.IsDir() && name != start && (entry.Name()[0] == '.' || entry.Name() == "node_modules" || has(env, path.Join(name, "pyvenv.cfg"))):
 			return fs.SkipDir
 		case entry.Type().IsRegular() && syntax.Known(name):
-			if paths = append(paths, name); len(paths) > mostChecked {
+			paths = append(paths, name)
+			if len(paths) > mostChecked {
 				return fmt.Errorf("%s has over %d source files: name a smaller folder", from, mostChecked)
 			}
 		}

@@ -37,7 +37,8 @@ func init() {
 			a.Title = locales.New("exec.run_command")
 			v := shell.Classify(in.Command)
 			assess(ctx, env, a, v, in.Command, "bash", in.Network)
-			if a.Stores = !v.AddsNothing(); v.Risk > approvals.None {
+			a.Stores = !v.AddsNothing()
+			if v.Risk > approvals.None {
 				findTargets(env.Workspace, a, v, in.Command)
 			}
 			return assessSecrets(env, a, in.Secrets)

@@ -136,7 +136,8 @@ func TestOneGrantCoversAProgramAndEditsForOneTask(t *testing.T) {
 		t.Errorf("the card does not state its scope: %s", card.Text)
 	}
 	r.Tap(card, "Allow")
-	if card = r.AwaitButton("Deny"); !strings.Contains(card.Text, "rm b.py") || r.Read("out") != "two\nbee\n" {
+	card = r.AwaitButton("Deny")
+	if !strings.Contains(card.Text, "rm b.py") || r.Read("out") != "two\nbee\n" {
 		t.Fatalf("the second card is %s", card.Text)
 	}
 	r.Tap(card, "Deny")

@@ -51,7 +51,8 @@ func findTargets(ws *workspace.Workspace, a *tools.Assessment, v shell.Verdict, 
 		}
 		return true
 	})
-	if a.Removes, a.Rewrites, a.Replaces = t.removes, t.rewrites, t.replaces; t.unsure && v.AddsNothing() && ws.Spare() < tightDisk {
+	a.Removes, a.Rewrites, a.Replaces = t.removes, t.rewrites, t.replaces
+	if t.unsure && v.AddsNothing() && ws.Spare() < tightDisk {
 		a.Removes = []string{"."}
 	}
 }

@@ -53,7 +53,8 @@ func assessDelete(ctx context.Context, env *tools.Env, in pathInput, a *tools.As
 	}
 	if inside := survey.Paths[1:]; len(inside) > 0 {
 		a.Title = locales.New("fs.delete_folder").Code("Path", rel).Count(len(inside))
-		if a.Preview = strings.Join(inside[:min(len(inside), pathsShown)], "\n"); len(inside) > pathsShown {
+		a.Preview = strings.Join(inside[:min(len(inside), pathsShown)], "\n")
+		if len(inside) > pathsShown {
 			a.Preview += "\n…"
 		}
 	}

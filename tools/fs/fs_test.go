@@ -46,7 +46,8 @@ func TestTextAsPeopleSaveIt(t *testing.T) {
 	for _, mark := range []string{"", "\xef\xbb\xbf", "\xff\xfe", "\xfe\xff"} {
 		for _, ending := range []string{"\n", "\r\n"} {
 			saved := func(text string) string {
-				if text = strings.ReplaceAll(text, "\n", ending); mark != "" {
+				text = strings.ReplaceAll(text, "\n", ending)
+				if mark != "" {
 					text, _ = byteOrderMarks[mark].NewEncoder().String(text)
 				}
 				return text
@@ -67,7 +68,8 @@ func TestTextAsPeopleSaveIt(t *testing.T) {
 	if out := r.Tool("read_file", args{"path": "mixed"}); !strings.Contains(out.Text, "not UTF-8") {
 		t.Errorf("no word of the encoding in %q", out.Text)
 	}
-	if r.Tool("edit_file", args{"path": "mixed", "old": "d", "new": "e\nf"}); r.Read("mixed") != "caf\xe9\r\nb\nc\r\ne\r\nf" {
+	r.Tool("edit_file", args{"path": "mixed", "old": "d", "new": "e\nf"})
+	if r.Read("mixed") != "caf\xe9\r\nb\nc\r\ne\r\nf" {
 		t.Errorf("edited to %q", r.Read("mixed"))
 	}
 }
@@ -215,11 +217,13 @@ func TestCardsShowTheDiffAndAskAgain(t *testing.T) {
 		r.Write("a", "zero\none\n")
 		r.Tap(card, "Approve")
 		r.Tap(r.Await(" zero\n-one\n+two"), "Allow")
-		if card = r.Await("Delete the folder `d`"); !strings.Contains(card.Text, "Medium") {
+		card = r.Await("Delete the folder `d`")
+		if !strings.Contains(card.Text, "Medium") {
 			t.Errorf("deleting what the run made: %s", card.Text)
 		}
 		r.Tap(card, "Approve")
-		if card = r.Await("Delete `a`"); !strings.Contains(card.Text, "High") {
+		card = r.Await("Delete `a`")
+		if !strings.Contains(card.Text, "High") {
 			t.Errorf("deleting what the run only edited: %s", card.Text)
 		}
 	})

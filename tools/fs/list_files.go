@@ -49,7 +49,8 @@ func listFiles(_ context.Context, env *tools.Env, in listInput) (tools.Result, e
 	if !info.IsDir() {
 		return tools.Result{Text: t.describe(rel)}, nil
 	}
-	if t.add(rel, "", in.Depth); len(t.lines) == 0 {
+	t.add(rel, "", in.Depth)
+	if len(t.lines) == 0 {
 		return tools.Result{Text: "The folder is empty."}, nil
 	}
 	return tools.Result{Text: strings.Join(t.lines, "\n")}, nil

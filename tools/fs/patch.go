@@ -30,7 +30,8 @@ func parseHunks(diff string) ([]hunk, error) {
 		if strings.HasPrefix(line, "@@") {
 			h := hunk{line: -1}
 			if match := hunkHeading().FindStringSubmatch(line); match != nil {
-				if h.line, _ = strconv.Atoi(match[1]); match[2] == "" {
+				h.line, _ = strconv.Atoi(match[1])
+				if match[2] == "" {
 					h.line--
 				}
 			}
@@ -85,7 +86,8 @@ func patch(text, diff string) (string, error) {
 			open = h.newOpen
 		}
 	}
-	if out = append(out, lines[next:]...); !open && len(out) > 0 {
+	out = append(out, lines[next:]...)
+	if !open && len(out) > 0 {
 		out = append(out, "")
 	}
 	return strings.Join(out, "\n"), nil

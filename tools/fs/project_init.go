@@ -128,7 +128,8 @@ func (p *project) visit(dir string, entries []fs.DirEntry) bool {
 			p.conventions = append(p.conventions, "Follow "+chat.Code(path))
 		}
 		for _, command := range p.commandsOf(path) {
-			if command = chat.Code(command); dir != "." {
+			command = chat.Code(command)
+			if dir != "." {
 				command += " in " + chat.Code(dir)
 			}
 			p.commands = append(p.commands, command)

@@ -37,7 +37,8 @@ func readFile(ctx context.Context, env *tools.Env, in readInput) (tools.Result, 
 	line, column := 1, 1
 	err := eachPiece(ctx, env.Workspace, in.Path, func(piece []byte) bool {
 		if line >= first {
-			if more = line-first >= in.Limit || page.Len() >= pageSize; more {
+			more = line-first >= in.Limit || page.Len() >= pageSize
+			if more {
 				return false
 			}
 			shown := piece
@@ -48,7 +49,8 @@ func readFile(ctx context.Context, env *tools.Env, in readInput) (tools.Result, 
 			page.Write(shown)
 			damaged = damaged || !utf8.Valid(shown)
 		}
-		if column += utf8.RuneCount(piece); piece[len(piece)-1] == '\n' {
+		column += utf8.RuneCount(piece)
+		if piece[len(piece)-1] == '\n' {
 			line, column = line+1, 1
 		}
 		return true

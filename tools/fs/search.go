@@ -128,7 +128,8 @@ func (s *scan) run(ctx context.Context) error {
 		s.content = make([]byte, window)
 	}
 	s.text = s.open()
-	if s.fill(); s.filled > 0 && s.content[0] >= 0xef {
+	s.fill()
+	if s.filled > 0 && s.content[0] >= 0xef {
 		s.marked, s.filled, s.ended = true, 0, false
 		s.text = s.open()
 		s.fill()
@@ -171,7 +172,8 @@ func (s *scan) lines(text []byte) {
 		text = text[from:]
 	}
 	for line := range bytes.Lines(text) {
-		if line = bytes.TrimRight(line, "\r\n"); s.full(s.batch) {
+		line = bytes.TrimRight(line, "\r\n")
+		if s.full(s.batch) {
 			return
 		}
 		var at []int
@@ -199,7 +201,8 @@ func (s *scan) matched(shown string) {
 
 // passed takes the next line, or its beginning, as one that does not match.
 func (s *scan) passed(line []byte) {
-	switch s.number++; {
+	s.number++
+	switch {
 	case s.after > 0:
 		s.show(s.number, "-", excerpt(line, 0))
 		s.after--

@@ -96,7 +96,8 @@ func eachPiece(ctx context.Context, ws *workspace.Workspace, path string, visit 
 func splitPiece(data []byte, atEOF bool) (advance int, piece []byte, err error) {
 	switch end := bytes.IndexAny(data, "\r\n"); {
 	case end >= 0 && (data[end] == '\n' || end+1 < len(data) || atEOF):
-		if advance = end + 1; bytes.HasPrefix(data[end:], []byte("\r\n")) {
+		advance = end + 1
+		if bytes.HasPrefix(data[end:], []byte("\r\n")) {
 			advance++
 		}
 		data[end] = '\n'

@@ -47,7 +47,8 @@ func editDocument(ctx context.Context, env *tools.Env, in editInput) (tools.Resu
 		if before != "" && macro().FindStringIndex(strings.TrimSpace(given))[0] == 0 {
 			before = strings.TrimRight(before, " \n") + "\n\n"
 		}
-		if passage = strings.TrimRight(passage, "\n"); strings.HasSuffix(strings.TrimSpace(given), "}}") {
+		passage = strings.TrimRight(passage, "\n")
+		if strings.HasSuffix(strings.TrimSpace(given), "}}") {
 			after = "\n\n" + strings.TrimLeft(after, " \n")
 		}
 	}

@@ -85,7 +85,8 @@ func deliver(env *tools.Env, rel string, content []byte, notes ...string) (tools
 		return tools.Result{}, err
 	}
 	const mostNotes = 12
-	if notes = slices.DeleteFunc(notes, func(note string) bool { return note == "" }); len(notes) > mostNotes {
+	notes = slices.DeleteFunc(notes, func(note string) bool { return note == "" })
+	if len(notes) > mostNotes {
 		notes = append(notes[:mostNotes], fmt.Sprintf("And %d more such notes.", len(notes)-mostNotes))
 	}
 	result := tools.Textf("Wrote %s (%s); it is sent to the user.", rel, humanize.Bytes(uint64(len(content))))

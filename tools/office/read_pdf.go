@@ -96,7 +96,8 @@ func (p *pdf) read(ctx context.Context) (string, error) {
 			return "", err
 		}
 		fmt.Fprintf(&out, "\n\n## Page %d%s\n%s", page, label, string([]rune(text)[:min(room, utf8.RuneCountInString(text))]))
-		if room -= utf8.RuneCountInString(text); room < 0 {
+		room -= utf8.RuneCountInString(text)
+		if room < 0 {
 			fmt.Fprintf(&out, "\n[Cut at max_chars, inside page %d; go on with pages, or raise it.]", page)
 			break
 		}

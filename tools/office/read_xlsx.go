@@ -57,7 +57,8 @@ func readXlsx(ctx context.Context, env *tools.Env, in readXlsxInput) (tools.Resu
 		if slices.Contains(book.Hidden, table.Name) {
 			out.WriteString(" (hidden)")
 		}
-		if fmt.Fprintf(&out, ", rows: %d", count); len(shown) < count {
+		fmt.Fprintf(&out, ", rows: %d", count)
+		if len(shown) < count {
 			fmt.Fprintf(&out, " (the first %d are shown)", len(shown))
 		}
 		for _, note := range table.Notes {
@@ -76,7 +77,8 @@ func firstRows(ctx context.Context, table *sheets.Table, most, room int) (shown 
 		}
 		// Every row is padded to the widest.
 		const perCell = 3
-		if count++; count > most || room < perCell*max(width, len(row.Cells))*count {
+		count++
+		if count > most || room < perCell*max(width, len(row.Cells))*count {
 			most = 0
 			continue
 		}

@@ -89,7 +89,8 @@ func (s *sources) picture(source string) (p rich.Picture, err error) {
 	} else if p, err = s.photo(source, p.Content); err != nil {
 		return p, err
 	}
-	if s.bytes += len(p.Content); s.bytes > largestPictures {
+	s.bytes += len(p.Content)
+	if s.bytes > largestPictures {
 		return p, fmt.Errorf("the pictures come to over the limit of %d MB", largestPictures/1_000_000)
 	}
 	return p, nil

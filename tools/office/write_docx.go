@@ -88,7 +88,8 @@ func (b blockInput) blocks() []rich.Block {
 	case "table":
 		block.Kind, block.Rows = rich.Table, b.Rows.lines()
 	case "image":
-		if block.Line = (rich.Line{{Image: b.Path, Text: b.Text}}); b.Path == "" {
+		block.Line = (rich.Line{{Image: b.Path, Text: b.Text}})
+		if b.Path == "" {
 			return nil
 		}
 	case "page_break":

@@ -79,7 +79,8 @@ func (in sheetInput) draft(from *sources, index int) (d draft, err error) {
 	default:
 		d.Rows = in.Rows.cells()
 	}
-	if d.Rows = rich.Square(d.Rows); len(d.Rows) == 0 {
+	d.Rows = rich.Square(d.Rows)
+	if len(d.Rows) == 0 {
 		return d, cmp.Or(err, errors.New("there are no cells"))
 	}
 	if err := d.setFormats(in.Formats); err != nil {
@@ -136,7 +137,8 @@ func (s *sources) sheet(path string) ([][]sheets.Cell, error) {
 		rows[0] = append(rows[0], sheets.Cell{Kind: sheets.Text, Text: name})
 	}
 	for row, err := range table.Rows(s.ctx) {
-		if width = max(width, len(row.Cells)); err != nil || width*len(rows) > mostCells {
+		width = max(width, len(row.Cells))
+		if err != nil || width*len(rows) > mostCells {
 			return nil, cmp.Or(err, fmt.Errorf("%s has over 300,000 cells; export it with query and save_as", path))
 		}
 		rows = append(rows, slices.Clone(row.Cells))

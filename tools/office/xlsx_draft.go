@@ -70,7 +70,8 @@ func (d *draft) summable(column int) bool {
 func (d *draft) addTotals(given json.RawMessage) error {
 	var names []string
 	all := string(given) == "true"
-	if _ = json.Unmarshal(given, &names); !all && len(names) == 0 || len(d.Rows) < 2 { // false and null name none
+	_ = json.Unmarshal(given, &names)
+	if !all && len(names) == 0 || len(d.Rows) < 2 { // false and null name none
 		return nil
 	}
 	totals := make([]sheets.Cell, len(d.Rows[0]))

@@ -35,7 +35,8 @@ func (b *builder) readButtons(f fields) (links []link) {
 		if l.To == "" {
 			l.To = f.text("href link url ctahref ctalink ctaurl buttonhref buttonlink buttonurl")
 		}
-		if l.Label = cmp.Or(l.Label, l.To); l.Label != "" {
+		l.Label = cmp.Or(l.Label, l.To)
+		if l.Label != "" {
 			links = append(links, l)
 		}
 	}

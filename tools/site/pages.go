@@ -163,14 +163,16 @@ func (b *builder) headline(p *page) {
 	default:
 		banner := section{Type: "hero", Banner: true, Title: p.Title, Subtitle: p.Description}
 		if first.Sample || first.Title == "" || strings.EqualFold(first.Title, p.Title) {
-			if first.Title = ""; banner.Subtitle == "" {
+			first.Title = ""
+			if banner.Subtitle == "" {
 				banner.Subtitle, first.Subtitle = first.Subtitle, ""
 			}
 		}
 		p.Sections = slices.Insert(p.Sections, 0, banner)
 	}
 	first := &p.Sections[0]
-	if first.Lead = true; first.Type == "hero" && p.Slug == home {
+	first.Lead = true
+	if first.Type == "hero" && p.Slug == home {
 		first.Title = cmp.Or(first.Title, b.site.Name)
 	} else if first.Type == "hero" {
 		first.Title = cmp.Or(first.Title, p.Title)

@@ -119,7 +119,8 @@ func (b *builder) readSection(raw json.RawMessage, first bool) (section, error) 
 	named := f.text("type kind")
 	s := section{Type: kindNamed(squash(named))}
 	if s.Type == "" {
-		if s.Type = infer(f, first); named != "" {
+		s.Type = infer(f, first)
+		if named != "" {
 			b.note("There is no section type %q, so it is drawn as %s.", chat.Clip(named, 40), s.Type)
 		}
 	}
@@ -216,7 +217,8 @@ func (b *builder) readItem(f fields, kind string) item {
 
 func lines(text string) (out []string) {
 	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); line != "" {
+		line = strings.TrimSpace(line)
+		if line != "" {
 			out = append(out, line)
 		}
 	}

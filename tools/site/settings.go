@@ -73,7 +73,8 @@ func (b *builder) configure(in input, chatLanguage string) error {
 	}
 	b.overwrite = in.Overwrite
 	s.Pages = slices.DeleteFunc(s.Pages, func(e entry) bool { return e.Slug != slug(e.Slug) || !b.exists(e.file()) })
-	if s.Name = strings.TrimSpace(in.Name); s.Name == "" {
+	s.Name = strings.TrimSpace(in.Name)
+	if s.Name == "" {
 		return errors.New("the site needs a name")
 	}
 	s.Tagline, s.Footer, s.Currency = cmp.Or(in.Tagline, s.Tagline), cmp.Or(in.Footer, s.Footer), cmp.Or(strings.TrimSpace(in.Currency), s.Currency)
@@ -83,7 +84,8 @@ func (b *builder) configure(in input, chatLanguage string) error {
 	if s.Lang, s.Dir, err = parseLanguage(cmp.Or(in.Lang, s.Lang, likelyLanguage(in, chatLanguage))); err != nil {
 		return err
 	}
-	if b.language = languages()[s.base()]; b.language == nil {
+	b.language = languages()[s.base()]
+	if b.language == nil {
 		b.language = languages()["en"]
 		b.note("The site's own words are in English: translate \"words\" in %s.", settingsFile)
 	}

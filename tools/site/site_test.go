@@ -53,7 +53,8 @@ func TestFieldsDecideTheType(t *testing.T) {
 		"cart": `{"cart":{"title":"X1"}}`, "dashboard": `{"rows":[{"a":"X1"}]}`, "html": `{"html":"<b>X1</b>"}`,
 	} {
 		got := build(t, r, `{"name":"s","pages":[{"title":"Home","sections":[`+section+`]}]}`)
-		if holds(t, r.Read("s/index.html"), `class="section `+kind, "X1"); !got.Complete {
+		holds(t, r.Read("s/index.html"), `class="section `+kind, "X1")
+		if !got.Complete {
 			t.Errorf("%s: %+v", kind, got)
 		}
 	}
@@ -66,7 +67,8 @@ func TestTitlesAloneInEachLanguage(t *testing.T) {
 		"ru": {"Главная", "Каталог", "Классика"}, "zh": {"首页", "商店", "经典款"},
 	} {
 		got := build(t, r, fmt.Sprintf(`{"name":%q,"lang":%[1]q,"pages":[%q,{"title":%q,"slug":"x"},"Pricing","Team","Reviews","Gallery","Dashboard","About","Contact","Cart"]}`, lang, titles[0], titles[1]))
-		if holds(t, r.Read(lang+"/data/x.catalog.js"), titles[2]); got.Complete || got.TodoMarkers != 16 || len(got.Notes) != 1 {
+		holds(t, r.Read(lang+"/data/x.catalog.js"), titles[2])
+		if got.Complete || got.TodoMarkers != 16 || len(got.Notes) != 1 {
 			t.Errorf("%s: %+v", lang, got)
 		}
 	}
@@ -97,7 +99,8 @@ func TestALaterCallReplacesOnlyItsPagesAndLosesNoEdit(t *testing.T) {
 	r.Write("s/about.html", "mine")
 	r.Write("s/style.css", r.Read("s/style.css")+"/* mine */")
 	const again = `{"name":"s","accent":"#654321","pages":[{"title":"About","sections":["New"]}]`
-	if got = build(t, r, again+"}"); !slices.Equal(got.Skipped, []string{"s/about.html"}) || r.Read("s/about.html") != "mine" {
+	got = build(t, r, again+"}")
+	if !slices.Equal(got.Skipped, []string{"s/about.html"}) || r.Read("s/about.html") != "mine" {
 		t.Errorf("%+v", got)
 	}
 	build(t, r, again+`,"overwrite":true}`)

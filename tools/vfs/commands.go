@@ -79,7 +79,8 @@ func (t *bulkyTurn) end() {
 var errFull = errors.New("it printed over 8 MiB; use cp for a whole file, or head, tail or grep")
 
 func (o *output) Write(p []byte) (int, error) {
-	if o.full = o.full || o.text.Len()+len(p) > mostOutput; o.full {
+	o.full = o.full || o.text.Len()+len(p) > mostOutput
+	if o.full {
 		return 0, errFull
 	}
 	if err := o.turn.hold(o.text.Len() + len(p)); err != nil {

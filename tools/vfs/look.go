@@ -136,7 +136,8 @@ func (s *shell) head(o options) error {
 	return s.each(o.rest, func(_ string, content io.Reader) error {
 		left := n
 		return s.eachLine(content, func(line []byte) bool {
-			if left--; left >= 0 {
+			left--
+			if left >= 0 {
 				_, _ = s.out.Write(line)
 			}
 			return left > 0 && !s.out.full
@@ -153,7 +154,8 @@ func (s *shell) tail(o options) error {
 		var last []string
 		size := 0
 		err := s.eachLine(content, func(line []byte) bool {
-			if last, size = append(last, string(line)), size+len(line); len(last) > n {
+			last, size = append(last, string(line)), size+len(line)
+			if len(last) > n {
 				last, size = last[1:], size-len(last[0])
 			}
 			return size <= mostOutput && s.out.turn.hold(size) == nil
@@ -248,7 +250,8 @@ func (s *shell) echo(o options) error {
 	for _, w := range o.rest {
 		texts = append(texts, w.text)
 	}
-	if fmt.Fprint(&s.out, strings.Join(texts, " ")); !o.has("n") {
+	fmt.Fprint(&s.out, strings.Join(texts, " "))
+	if !o.has("n") {
 		fmt.Fprintln(&s.out)
 	}
 	return nil

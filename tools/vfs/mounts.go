@@ -110,7 +110,8 @@ func (m *mounts) locate(name string) (p place, err error) {
 	if p.rel, err = p.ws.Resolve(name); err != nil {
 		return p, fmt.Errorf("%w The folders are: %s", err, strings.Join(m.names(), ", "))
 	}
-	if p.root = m.open[p.prefix]; p.root == nil {
+	p.root = m.open[p.prefix]
+	if p.root == nil {
 		if p.root, err = p.ws.Root(); err != nil {
 			return p, err
 		}

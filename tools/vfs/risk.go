@@ -89,10 +89,12 @@ func (j *judge) removes(ctx context.Context, words []word) {
 			continue
 		}
 		survey, err := p.ws.Survey(ctx, j.env.Run.Root(), p.rel)
-		if j.Basis += survey.Version; err == nil && !survey.Made {
+		j.Basis += survey.Version
+		if err == nil && !survey.Made {
 			j.raise(locales.New("vfs.removes"))
 		}
-		if j.Removes = append(j.Removes, p.rel); len(survey.Uncovered) > 0 {
+		j.Removes = append(j.Removes, p.rel)
+		if len(survey.Uncovered) > 0 {
 			j.Warnings = []locales.Text{workspace.Caveat()}
 		}
 	}
@@ -106,7 +108,8 @@ func (j *judge) moves(args []word, removing bool) {
 		j.shares()
 	}
 	for _, m := range moves {
-		if j.replaces(m.to); removing && m.from.inPool() {
+		j.replaces(m.to)
+		if removing && m.from.inPool() {
 			j.shares()
 		} else if removing {
 			j.Replaces = append(j.Replaces, m.from.rel)
@@ -120,7 +123,8 @@ func (j *judge) replaces(p place) {
 		return
 	}
 	// Another chat may make the file meanwhile, so the call is judged again when it runs.
-	if j.Basis += p.String(); p.exists() {
+	j.Basis += p.String()
+	if p.exists() {
 		j.shares()
 	}
 }

@@ -54,7 +54,8 @@ func execute(ctx context.Context, env *tools.Env, in input) (tools.Result, error
 			sh.out.text.Truncate(min(sh.out.text.Len(), tools.Bulky))
 		}
 		_, full := sh.out.text.WriteTo(&printed)
-		if piped, err = nil, cmp.Or(err, full); err != nil {
+		piped, err = nil, cmp.Or(err, full)
+		if err != nil {
 			fmt.Fprintf(&printed.text, "\n%s: %v", s.name, err)
 			break
 		}

@@ -76,7 +76,8 @@ func Gemini(base, key, model string) *Engine {
 				found.hits = append(found.hits, hit{Title: chunk.Web.Title, URL: chunk.Web.URI})
 			}
 		}
-		if found.answer = strings.TrimSpace(found.answer); len(found.hits) == 0 && found.answer != "" {
+		found.answer = strings.TrimSpace(found.answer)
+		if len(found.hits) == 0 && found.answer != "" {
 			found.answer += "\n[No source backs this answer.]"
 		}
 		return found, nil

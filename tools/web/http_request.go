@@ -51,7 +51,8 @@ func assessRequest(ctx context.Context, env *tools.Env, in requestInput, a *tool
 	}
 	a.Title, a.PreviewLanguage = locales.New("web.request").Code("Host", u.Host), "http"
 	a.Preview = strings.TrimSuffix(strings.Join(lines, "\n")+"\n\n"+in.Body, "\n\n")
-	if a.Repeatable = in.method() == http.MethodGet || in.method() == http.MethodHead; !a.Repeatable {
+	a.Repeatable = in.method() == http.MethodGet || in.method() == http.MethodHead
+	if !a.Repeatable {
 		host := strings.ToLower(u.Hostname())
 		a.Risk, a.Reason = approvals.High, locales.New("web.may_change")
 		a.Grant = tools.Grant{Needs: []string{"send:" + host}, Also: []string{"host:" + host}, Scope: locales.New("web.scope_send").Code("Host", host)}

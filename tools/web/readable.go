@@ -61,7 +61,8 @@ type page struct {
 func (p *page) prepare(parent *html.Node) {
 	var next *html.Node
 	for node := parent.FirstChild; node != nil; node = next {
-		if next = node.NextSibling; p.elements > mostElements {
+		next = node.NextSibling
+		if p.elements > mostElements {
 			parent.RemoveChild(node)
 			continue
 		} else if node.Type != html.ElementNode {

@@ -41,7 +41,8 @@ func newSite(t *testing.T, settings func(url string) Settings) site {
 	}
 	return site{rig.New(t, func(c *engine.Engine) {
 		tools.Provide(c.Services, guard)
-		if tools.Provide(c.Services, Settings{}); settings != nil {
+		tools.Provide(c.Services, Settings{})
+		if settings != nil {
 			tools.Provide(c.Services, settings(server.URL))
 		}
 	}), mux, server.URL, t}

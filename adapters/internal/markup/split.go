@@ -25,7 +25,8 @@ func Split(text Text, limits Limits) []Text {
 	for text = trim(text); len(text) > 0; text = trim(text) {
 		var part Text
 		part, text = cut(text, bestCut(text, limits))
-		if part = trim(part); !blank(part.String()) {
+		part = trim(part)
+		if !blank(part.String()) {
 			parts = append(parts, part)
 		}
 	}
@@ -43,7 +44,8 @@ func fit(text Text, limits Limits) (start, next string) {
 		}
 		full := i > 0 && (limits.Styles < 0 || limits.LinkBytes < 0)
 		for at, r := range span.Text {
-			if limits.Units -= units(r); full || limits.Units < 0 {
+			limits.Units -= units(r)
+			if full || limits.Units < 0 {
 				return b.String() + span.Text[:at], string(r)
 			}
 		}
@@ -71,7 +73,8 @@ func bestCut(text Text, limits Limits) int {
 	at, state := 0, -1
 	for rest := window; ; {
 		var cluster string
-		if cluster, rest, _, state = uniseg.FirstGraphemeClusterInString(rest, state); rest == "" {
+		cluster, rest, _, state = uniseg.FirstGraphemeClusterInString(rest, state)
+		if rest == "" {
 			break
 		}
 		at += len(cluster)

@@ -71,7 +71,8 @@ func align(rows [][]string, right []bool) (text string, width int) {
 		padded := make([]string, len(row))
 		for i, cell := range row {
 			pad := strings.Repeat(" ", widths[i]-uniseg.StringWidth(cell))
-			if padded[i] = cell + pad; i < len(right) && right[i] {
+			padded[i] = cell + pad
+			if i < len(right) && right[i] {
 				padded[i] = pad + cell
 			}
 		}

@@ -35,7 +35,8 @@ type sized struct {
 
 func (s *sized) Read(p []byte) (int, error) {
 	n, err := s.ReadCloser.Read(p)
-	if s.left -= int64(n); errors.Is(err, io.EOF) && s.left > 0 {
+	s.left -= int64(n)
+	if errors.Is(err, io.EOF) && s.left > 0 {
 		err = io.ErrUnexpectedEOF
 	}
 	return n, err

@@ -67,7 +67,8 @@ func (n *Node) held(ctx context.Context, id chat.ID) (held WorkerLease, err erro
 // claim makes this worker the chat's holder unless it has one, and returns the record.
 func (n *Node) claim(ctx context.Context, id chat.ID, name chat.ConversationID) (held WorkerLease, err error) {
 	err = n.Store.Update(ctx, id, func(tx *store.Tx) error {
-		if held = Lease.Get(tx); held.Worker == "" {
+		held = Lease.Get(tx)
+		if held.Worker == "" {
 			conv, _ := store.Conversations.Get(tx, name)
 			held = WorkerLease{Worker: n.name, At: conv.At}
 			Lease.Put(tx, held)
@@ -91,7 +92,8 @@ func (n *Node) review(id chat.ID) {
 	var ours, keeps bool
 	err := n.Store.Update(ctx, id, func(tx *store.Tx) error {
 		held, inUse := Lease.Get(tx), n.holdings.used(id)
-		if ours = held.Worker == n.name; !ours {
+		ours = held.Worker == n.name
+		if !ours {
 			keeps = inUse
 			return nil
 		}

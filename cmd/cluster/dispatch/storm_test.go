@@ -139,7 +139,8 @@ func (s storm) rage(t *testing.T, random *rand.Rand, replaced func()) {
 			t.Log("killing worker", i)
 			worker.Kill()
 			worker.Start()
-			if kills++; kills == len(s.workers) {
+			kills++
+			if kills == len(s.workers) {
 				replaced()
 			}
 		})

@@ -87,7 +87,8 @@ func pursue(ctx workflow.Context, p pursuit) error {
 			var after time.Duration
 			sleep, stopTimer := workflow.WithCancel(ctx)
 			woken, _ := wakes.ReceiveWithTimeout(sleep, wait, &after)
-			if stopTimer(); woken {
+			stopTimer()
+			if woken {
 				p.wake(ctx, after)
 				continue
 			}
@@ -120,7 +121,8 @@ func (p *pursuit) call(ctx workflow.Context, wakes workflow.ReceiveChannel, poke
 	events.AddReceive(wakes, func(workflow.ReceiveChannel, bool) {
 		var after time.Duration
 		wakes.Receive(ctx, &after)
-		if p.wake(ctx, after); after <= 0 && !ignoresNudges(p.Order.Kind) {
+		p.wake(ctx, after)
+		if after <= 0 && !ignoresNudges(p.Order.Kind) {
 			pokes.SendAsync(nil)
 		}
 		if p.Queue == mediaQueue {
@@ -138,7 +140,8 @@ func (p *pursuit) call(ctx workflow.Context, wakes workflow.ReceiveChannel, poke
 			p.Order.Lost = worker
 		}
 	}
-	if p.Queue = out.Queue; !p.Due.IsZero() {
+	p.Queue = out.Queue
+	if !p.Due.IsZero() {
 		p.leaveLine()
 	}
 	if out.Due {

@@ -28,7 +28,8 @@ func uploadArtifacts(ctx context.Context, source string, to Target) (n int, err 
 		if unfinished != nil {
 			continue
 		}
-		if n++; to.Bucket.Bucket == "" {
+		n++
+		if to.Bucket.Bucket == "" {
 			continue
 		}
 		if err := upload(ctx, bucket, chat.ID(path.Dir(key)), name, filepath.Join(source, artifactsFolder, key)); err != nil {

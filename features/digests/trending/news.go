@@ -30,7 +30,8 @@ func hackerNews(ctx context.Context, s *Sources, _ Query) ([]Story, error) {
 				Score            count
 				Dead, Deleted    bool
 			}
-			if errs[i] = s.getJSON(ctx, fmt.Sprintf("%sitem/%d.json", base, id), &item); item.Dead || item.Deleted || item.Type == "job" {
+			errs[i] = s.getJSON(ctx, fmt.Sprintf("%sitem/%d.json", base, id), &item)
+			if item.Dead || item.Deleted || item.Type == "job" {
 				return
 			}
 			thread := fmt.Sprint("https://news.ycombinator.com/item?id=", id)

@@ -124,7 +124,8 @@ func ParseSource(name, query string) (Source, error) {
 	case source.Platform == "rss":
 		return parseFeed(query)
 	case source.Platform == "instagram":
-		if source.Query = "@" + strings.TrimPrefix(query, "@"); !handle.MatchString(query) {
+		source.Query = "@" + strings.TrimPrefix(query, "@")
+		if !handle.MatchString(query) {
 			return source, locales.New("trending.bad_creator")
 		}
 	case len(query) > 200:

@@ -74,7 +74,8 @@ func tidy(stories []Story) []Story {
 		}
 		slices.Sort(words)
 		s.words = slices.Compact(words)
-		if kept = append(kept, s); len(kept) == Depth {
+		kept = append(kept, s)
+		if len(kept) == Depth {
 			break
 		}
 	}

@@ -78,7 +78,8 @@ func TestRecordedYouTubeChart(t *testing.T) {
 	sites := trendtest.New()
 	sites.Set("/youtube/v3/videos", string(samples.Read(t, "services/trending/youtube_chart_2.json")))
 	got := read(t, sites.Sources("YOUTUBE_API_KEY", "k"), "youtube", "")
-	if begins(t, got, "Kanye West - Closed On Sunday|https://www.youtube.com/watch?v=MKM90u7pf3U|"); strings.Count(got, "\n") != 3 {
+	begins(t, got, "Kanye West - Closed On Sunday|https://www.youtube.com/watch?v=MKM90u7pf3U|")
+	if strings.Count(got, "\n") != 3 {
 		t.Errorf("want 3 videos:\n%s", got)
 	}
 }
@@ -172,7 +173,8 @@ func TestOneFetchServesEveryone(t *testing.T) {
 					_, _ = sources.Fetch(t.Context(), []trending.Source{{Platform: "google"}, {Platform: "hackernews"}}, region)
 				})
 			}
-			if wg.Wait(); sites.Hits("/v0/topstories.json") != round || sites.Hits("/trending/rss") != 2*round {
+			wg.Wait()
+			if sites.Hits("/v0/topstories.json") != round || sites.Hits("/trending/rss") != 2*round {
 				t.Errorf("round %d: %d and %d fetches", round, sites.Hits("/v0/topstories.json"), sites.Hits("/trending/rss"))
 			}
 			time.Sleep(11 * time.Minute)

@@ -61,7 +61,8 @@ func explain(complaints string) locales.Text {
 	line := all[len(all)-1]
 	if i := slices.IndexFunc(all, func(l string) bool { return strings.HasPrefix(l, "ERROR:") || strings.Contains(l, "[error]") }); i >= 0 {
 		// gallery-dl gives the cause in the warning before.
-		if line = all[i]; i > 0 && strings.Contains(line, "[error] Failed to download") {
+		line = all[i]
+		if i > 0 && strings.Contains(line, "[error] Failed to download") {
 			line = all[i-1]
 		}
 	}

@@ -60,7 +60,8 @@ func choices(formats []format, seconds float64, audioOnly bool) []choice {
 			continue
 		}
 		if f.Acodec == "none" && len(sounds) > 0 {
-			if c.selector += "+" + sounds[0].selector; c.size > 0 {
+			c.selector += "+" + sounds[0].selector
+			if c.size > 0 {
 				c.size += sounds[0].size
 			}
 		}

@@ -45,7 +45,8 @@ func (j *job) gallery(ctx context.Context) (haul Haul, err error) {
 			j.Progress(locales.New("download.files").Count(len(haul.Files)))
 		}
 	}}, "gallery_dl", args...)
-	if haul.More = len(haul.Files)+haul.Had == mostPhotos; err != nil {
+	haul.More = len(haul.Files)+haul.Had == mostPhotos
+	if err != nil {
 		haul.Missed = append(haul.Missed, err)
 	}
 	return haul, nil

@@ -50,7 +50,8 @@ func (j *job) look(ctx context.Context, args ...string) (videos []info, more boo
 	for queue := []json.RawMessage{out.Bytes()}; len(queue) > 0; queue = queue[1:] {
 		video := info{raw: queue[0]}
 		// An item that failed is null, and a field of an unexpected type is left empty.
-		if _ = json.Unmarshal(video.raw, &video); video.Type == "playlist" || video.Type == "multi_video" {
+		_ = json.Unmarshal(video.raw, &video)
+		if video.Type == "playlist" || video.Type == "multi_video" {
 			queue = append(queue, video.Entries...)
 			more = more || int(video.Count) > j.Items || video.Count == 0 && len(video.Entries) == j.Items
 		} else if video.URL != "" || len(video.Formats) > 0 {
@@ -71,7 +72,8 @@ func (j *job) videos(ctx context.Context) (haul Haul, err error) {
 	}
 	// Translated subtitles are most of what YouTube says about a video.
 	videos, more, err := j.look(ctx, "--format-sort", order, "--extractor-args", "youtube:skip=translated_subs")
-	if haul.More = more; err != nil {
+	haul.More = more
+	if err != nil {
 		haul.Missed = append(haul.Missed, err)
 	}
 	for i, video := range videos {

@@ -18,7 +18,8 @@ type logWriter struct{ *Proc }
 func (w logWriter) Write(output []byte) (int, error) {
 	w.change(func() {
 		w.written += int64(len(output))
-		if w.log = append(w.log, output...); len(w.log) > 2*logBytes {
+		w.log = append(w.log, output...)
+		if len(w.log) > 2*logBytes {
 			w.log = w.log[:copy(w.log, w.log[len(w.log)-logBytes:])]
 		}
 	})

@@ -108,7 +108,8 @@ func (v *visit) claim(ctx context.Context) (m Record, mine bool, err error) {
 			v.label, m = v.current(tx)
 		}
 		now := time.Now()
-		if mine = m.ID == "" && !m.Changing.After(now); mine {
+		mine = m.ID == "" && !m.Changing.After(now)
+		if mine {
 			m.Changing, m.Image = now.Add(changeTime), v.service.Image()
 		}
 		if m.Calls == nil {

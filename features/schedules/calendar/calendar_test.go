@@ -57,7 +57,8 @@ func TestADailyRuleRunsOnceEachDay(t *testing.T) {
 		rule, _ := ParseRule(Number("en", rapid.IntRange(0, 59).Draw(t, "minute"))+" "+Number("en", rapid.IntRange(0, 4).Draw(t, "hour"))+" * * *", "en")
 		start := time.Date(rapid.SampledFrom([]int{2027, 2028, 2040}).Draw(t, "year"), 6, 1, 12, 0, 0, 0, zone)
 		for at, day := start, 1; day <= 366; day++ {
-			if at = rule.Next(at, at, zone); at.In(zone).YearDay() != start.AddDate(0, 0, day).YearDay() {
+			at = rule.Next(at, at, zone)
+			if at.In(zone).YearDay() != start.AddDate(0, 0, day).YearDay() {
 				t.Fatalf("run %d is at %v", day, at.In(zone))
 			}
 		}

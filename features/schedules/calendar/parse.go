@@ -79,7 +79,8 @@ func parseMoment(text string, now time.Time, zone *time.Location) (time.Time, er
 	case zone == nil:
 		return day, ErrNoZone
 	case day.IsZero():
-		if day = clockAt(now, zone).Truncate(24 * time.Hour); !instant(day.Add(clock), zone).After(now) {
+		day = clockAt(now, zone).Truncate(24 * time.Hour)
+		if !instant(day.Add(clock), zone).After(now) {
 			day = day.AddDate(0, 0, 1)
 		}
 	}

@@ -18,7 +18,8 @@ func fromSolar(year, month, day int) time.Time {
 
 func toSolar(t time.Time) (year, month, day int) {
 	date := time.Date(t.Year(), t.Month(), t.Day(), 0, 0, 0, 0, time.UTC)
-	if year = t.Year() - 621; fromSolar(year, 1, 1).After(date) {
+	year = t.Year() - 621
+	if fromSolar(year, 1, 1).After(date) {
 		year--
 	}
 	days := int(date.Sub(fromSolar(year, 1, 1)).Hours()) / 24

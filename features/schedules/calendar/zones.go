@@ -100,10 +100,12 @@ func FindZone(text string) (zone *time.Location, near []string) {
 		}
 	}
 	exact := strings.ReplaceAll(strings.TrimSpace(text), " ", "_")
-	if zone = cmp.Or(Load(exact), Load(cases.Title(language.English).String(exact))); zone != nil {
+	zone = cmp.Or(Load(exact), Load(cases.Title(language.English).String(exact)))
+	if zone != nil {
 		return zone, nil
 	}
-	if near = ZonesOf(a.countries[key]); len(near) == 1 {
+	near = ZonesOf(a.countries[key])
+	if len(near) == 1 {
 		return Load(near[0]), nil
 	} else if len(near) > 0 {
 		return nil, near
@@ -119,7 +121,8 @@ func (a atlas) nearest(city string) []string {
 	var near []string
 	for _, name := range a.zones {
 		theirs := fold(path.Base(name))
-		if distance[name] = levenshtein.ComputeDistance(city, theirs); strings.HasPrefix(theirs, city) || strings.HasPrefix(city, theirs) {
+		distance[name] = levenshtein.ComputeDistance(city, theirs)
+		if strings.HasPrefix(theirs, city) || strings.HasPrefix(city, theirs) {
 			distance[name] = 1
 		}
 		if distance[name] <= (len(city)+1)/3 {

@@ -42,7 +42,8 @@ func Advance(tx *store.Tx, id string, settings Settings) (next time.Time) {
 	var failed []*Node
 	for i := range w.Nodes {
 		if node := &w.Nodes[i]; node.State == NodeRunning {
-			if s.collect(node); node.State == NodeFailed {
+			s.collect(node)
+			if node.State == NodeFailed {
 				failed = append(failed, node)
 			}
 		}
@@ -147,7 +148,8 @@ func (s step) end() {
 	s.w.Ended = time.Now()
 	for i := range s.w.Nodes {
 		node := &s.w.Nodes[i]
-		if s.closeRepair(node, locales.New("card.stopped")); node.State == NodePending {
+		s.closeRepair(node, locales.New("card.stopped"))
+		if node.State == NodePending {
 			node.State = NodeCancelled
 		}
 	}

@@ -25,7 +25,8 @@ func TestThePageUploadsInABrowser(t *testing.T) {
 	page.Shoot("upload")
 	upload("three short words")
 	page.See("p", "Got it")
-	if s.Await("re: "); s.Read("attachments/notes.txt") != "three short words" {
+	s.Await("re: ")
+	if s.Read("attachments/notes.txt") != "three short words" {
 		t.Error("another file arrived")
 	}
 }

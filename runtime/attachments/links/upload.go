@@ -196,7 +196,8 @@ func (l *Links) resume(ctx context.Context, t ticket, paths []string) error {
 	}
 	for i, msg := range t.Messages {
 		msg.Key = "upload:" + t.token + ":" + strconv.Itoa(i)
-		if place(msg.Files); msg.Quote != nil {
+		place(msg.Files)
+		if msg.Quote != nil {
 			place(msg.Quote.Files)
 		}
 		if err := l.Inbox.Receive(ctx, msg); err != nil {

@@ -103,7 +103,8 @@ func (r *reader) add(p part) {
 func readable(args json.RawMessage) []byte {
 	var fields any
 	in := json.NewDecoder(bytes.NewReader(args))
-	if in.UseNumber(); in.Decode(&fields) != nil || fields == nil {
+	in.UseNumber()
+	if in.Decode(&fields) != nil || fields == nil {
 		return []byte("{}")
 	}
 	var text bytes.Buffer

@@ -59,7 +59,8 @@ func newRequest(req model.Request) request {
 		switch msg.Role {
 		case transcript.Assistant:
 			var items []any
-			if items, ids = own(req, msg); items == nil {
+			items, ids = own(req, msg)
+			if items == nil {
 				items, ids = foreign(msg)
 			}
 			out.Input = append(out.Input, items...)

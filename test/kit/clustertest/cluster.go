@@ -59,7 +59,8 @@ func New(t testing.TB, env ...string) *Cluster {
 func (c *Cluster) route(r *httputil.ProxyRequest) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.turn++; len(c.fronts) > 0 {
+	c.turn++
+	if len(c.fronts) > 0 {
 		r.SetURL(c.fronts[c.turn%len(c.fronts)])
 		r.Out.Host = r.In.Host
 	}

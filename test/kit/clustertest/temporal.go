@@ -66,7 +66,8 @@ func (s *Temporal) Start() {
 	// It draws its inner services' ports some time before it binds them, and may find one gone.
 	for range 4 {
 		var output bytes.Buffer
-		if s.launch(&output); s.answers() {
+		s.launch(&output)
+		if s.answers() {
 			return
 		}
 		s.Kill()
@@ -142,7 +143,8 @@ func (s *Temporal) Workflows(query string) (runs []*workflow.WorkflowExecutionIn
 		if err != nil {
 			s.t.Fatal(err)
 		}
-		if runs, request.NextPageToken = append(runs, page.GetExecutions()...), page.GetNextPageToken(); len(request.NextPageToken) == 0 {
+		runs, request.NextPageToken = append(runs, page.GetExecutions()...), page.GetNextPageToken()
+		if len(request.NextPageToken) == 0 {
 			return runs
 		}
 	}

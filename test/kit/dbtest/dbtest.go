@@ -51,7 +51,8 @@ func (s *server) command(name string, args ...string) *exec.Cmd {
 	for _, candidate := range append(debian, name, "/usr/sbin/"+name) {
 		if path, err := exec.LookPath(candidate); err == nil {
 			cmd := exec.Command(path, args...)
-			if cmd.Dir = s.dir; os.Getuid() == 0 {
+			cmd.Dir = s.dir
+			if os.Getuid() == 0 {
 				cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 			}
 			return cmd

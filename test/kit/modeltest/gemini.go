@@ -38,7 +38,8 @@ func (geminiDialect) key(r *http.Request) string { return r.Header.Get("X-Goog-A
 
 func (geminiDialect) read(r *http.Request, req *Request) (map[string]string, error) {
 	name, streams := strings.CutSuffix(r.PathValue("call"), ":streamGenerateContent")
-	if req.Model = name; !streams || r.URL.RawQuery != "alt=sse" {
+	req.Model = name
+	if !streams || r.URL.RawQuery != "alt=sse" {
 		return nil, errors.New("only streamGenerateContent?alt=sse is served")
 	}
 	var body struct {

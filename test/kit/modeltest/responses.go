@@ -89,7 +89,8 @@ func (responsesDialect) read(_ *http.Request, req *Request) (map[string]string, 
 		}
 		switch item.Type {
 		case "reasoning":
-			if reasoning = item.Encrypted; reasoning == "" || item.Summary == nil {
+			reasoning = item.Encrypted
+			if reasoning == "" || item.Summary == nil {
 				return nil, errors.New("items are not persisted when store is false")
 			}
 		case "function_call":

@@ -124,7 +124,8 @@ func (s *Server) fill(m *Message, p url.Values) object {
 	if raw := p.Get("blocks"); raw != "" {
 		v.require(json.Unmarshal([]byte(raw), &blocks) == nil, "malformed")
 	}
-	switch v.blocks(blocks); {
+	v.blocks(blocks)
+	switch {
 	case v.faults != nil:
 		return s.mistake("invalid_blocks", "%.500q", v.faults)
 	case strings.TrimSpace(text) == "":
@@ -135,7 +136,8 @@ func (s *Server) fill(m *Message, p url.Values) object {
 		return s.mistake("unescaped", "%q", text)
 	}
 	m.fallback, m.Blocks, m.Buttons, m.Tasks = text, p.Get("blocks"), v.buttons, v.tasks
-	if m.Text = strings.TrimSuffix(v.text.String(), "\n"); len(blocks) == 0 {
+	m.Text = strings.TrimSuffix(v.text.String(), "\n")
+	if len(blocks) == 0 {
 		m.Text = html.UnescapeString(text)
 	}
 	return nil
@@ -216,7 +218,8 @@ func (s *Server) appendStream(m *Message, p url.Values) object {
 	v := view{buttons: slices.Clone(m.Buttons), tasks: slices.Clone(m.Tasks)}
 	v.text.WriteString(m.Text)
 	v.require(json.Unmarshal([]byte(p.Get("chunks")), &chunks) == nil && len(chunks) > 0 && !p.Has("markdown_text"), "not just chunks")
-	if v.chunks(chunks); v.faults != nil {
+	v.chunks(chunks)
+	if v.faults != nil {
 		return s.mistake("invalid_chunks", "%.500q", v.faults)
 	}
 	m.Text, m.Buttons, m.Tasks = v.text.String(), v.buttons, v.tasks

@@ -31,7 +31,8 @@ func (f File) wire() object {
 }
 
 func (s *Server) keep(f File) File {
-	if f.id = s.id("F"); f.URL == "" {
+	f.id = s.id("F")
+	if f.URL == "" {
 		f.URL = s.root + "/files/" + f.id + "/" + url.PathEscape(f.Name)
 	}
 	s.files[f.id] = &f

@@ -190,7 +190,8 @@ func (s *Server) serveAPI(w http.ResponseWriter, r *http.Request) {
 	s.calls = append(s.calls, Call{name, r.Form})
 	var fault Fault
 	if faults := s.faults[name]; len(faults) > 0 {
-		if fault = faults[0]; !fault.Always {
+		fault = faults[0]
+		if !fault.Always {
 			s.faults[name] = faults[1:]
 		}
 	}
@@ -211,7 +212,8 @@ func (s *Server) serveAPI(w http.ResponseWriter, r *http.Request) {
 	case method.scope != "" && !slices.Contains(s.scopes, method.scope):
 		answer = object{"ok": false, "error": "missing_scope", "needed": method.scope}
 	default:
-		if answer = method.serve(s, r.Form); answer["ok"] == nil {
+		answer = method.serve(s, r.Form)
+		if answer["ok"] == nil {
 			answer["ok"] = true
 		}
 	}

@@ -136,7 +136,8 @@ func (u *User) Say(text string, files ...File) Message {
 		m.Files = append(m.Files, s.keep(f))
 	}
 	c.messages = append(c.messages, m)
-	if m.Event = s.announce(m, "message"); c.name != "" && strings.Contains(text, Mention) {
+	m.Event = s.announce(m, "message")
+	if c.name != "" && strings.Contains(text, Mention) {
 		s.announce(m, "app_mention")
 	}
 	return *m

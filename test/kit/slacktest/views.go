@@ -110,7 +110,8 @@ func readModal(raw string) (modal Modal, faults []string) {
 		v.require(b.Element.Longest <= 3000 && len(b.ID) <= 255 && len(b.Element.Action) <= 255, "the input %q is past a limit", b.ID)
 		v.require(!slices.ContainsFunc(modal.Inputs, func(in Input) bool { return in.block == b.ID }), "two blocks are %q", b.ID)
 		v.require(!focused || !b.Element.Focus, "two inputs take the focus")
-		if focused = focused || b.Element.Focus; b.Hint != nil {
+		focused = focused || b.Element.Focus
+		if b.Hint != nil {
 			v.label(b.Hint, 2000)
 		}
 		if b.Element.Longest == 0 {

@@ -34,7 +34,8 @@ func (f File) size() int64 { return max(f.Size, int64(len(f.Content))) }
 // wire adds the file to a message as Telegram describes it.
 func (f File) wire(message object) {
 	described := object{"file_id": f.id, "file_unique_id": f.id, "file_size": f.size(), "width": 1280, "height": 720}
-	switch message[f.Kind] = described; f.Kind {
+	message[f.Kind] = described
+	switch f.Kind {
 	case "photo":
 		message["photo"] = []object{{"file_id": "small", "file_unique_id": "small", "file_size": 1, "width": 90, "height": 51}, described}
 	case "animation":

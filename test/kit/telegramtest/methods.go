@@ -86,7 +86,8 @@ func compose(r *room, req *request, params map[string]string, field string) (*Me
 	msg := &Message{Chat: r.id, Thread: int(req.number("message_thread_id")), Method: req.Method, Params: params, HTML: params[field], At: req.At}
 	limit := map[string]int{"text": 4096, "caption": 1024}[field]
 	var fault *Fault
-	if msg.Text, fault = visible(params[field], params["parse_mode"], limit); fault != nil {
+	msg.Text, fault = visible(params[field], params["parse_mode"], limit)
+	if fault != nil {
 		return nil, fault
 	}
 	if field == "text" && blank(msg.Text) {

@@ -314,8 +314,10 @@ func (s *Server) end(index int, fault *Fault) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	call := &s.calls[index]
-	if call.Status = http.StatusOK; fault != nil {
-		if call.Status = fault.Code; fault.mistake {
+	call.Status = http.StatusOK
+	if fault != nil {
+		call.Status = fault.Code
+		if fault.mistake {
 			s.mistakes = append(s.mistakes, fmt.Sprintf("%s: %s: %.500s", call.Method, fault.Description, fmt.Sprint(call.Params)))
 		}
 	}

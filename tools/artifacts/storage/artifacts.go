@@ -57,7 +57,8 @@ var (
 // New returns the store under a data folder or, if one is named, in a bucket. Whatever is wrong with either shows on use.
 func New(data string, s3 S3) *Store {
 	s := &Store{local: newFolder(data)}
-	if s.backend = s.local; s3.Bucket != "" {
+	s.backend = s.local
+	if s3.Bucket != "" {
 		s.backend = newBucket(s3)
 	}
 	return s

@@ -170,7 +170,8 @@ func (p *Page) logged(level, text string) {
 func (p *Page) note(list *[]string, text string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if text = chat.Clip(text, longestFinding); len(*list) < mostFindings && !slices.Contains(*list, text) {
+	text = chat.Clip(text, longestFinding)
+	if len(*list) < mostFindings && !slices.Contains(*list, text) {
 		*list = append(*list, text)
 	}
 }

@@ -86,7 +86,8 @@ func ParseKey(name string) (Key, error) {
 	if letter, ok := strings.CutPrefix(name, "Key"); ok {
 		name = strings.ToLower(letter)
 	}
-	if name = strings.TrimPrefix(name, "Digit"); utf8.RuneCountInString(name) != 1 {
+	name = strings.TrimPrefix(name, "Digit")
+	if utf8.RuneCountInString(name) != 1 {
 		return Key{}, fmt.Errorf("%q is not a key: give one character, or a name such as Enter, Space, Escape, Tab or ArrowUp", name)
 	}
 	switch upper := unicode.ToUpper([]rune(name)[0]); {

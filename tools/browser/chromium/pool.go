@@ -101,7 +101,8 @@ func (p *Pool) Visit(ctx context.Context, id chat.ID, visit Visit, use func(*Pag
 	}
 	b := s.browser
 	sound, err := b.show(ctx, visit, cmp.Or(p.Patience, 20*time.Second), use)
-	if b.used = time.Now(); !sound {
+	b.used = time.Now()
+	if !sound {
 		s.close()
 	}
 	if errors.Is(err, errGone) {
@@ -147,7 +148,8 @@ func (p *Pool) start(ctx context.Context, queued func(int)) (*browser, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout, errors.New("the browser did not start within a minute"))
 	defer cancel()
 	if err := b.call(ctx, "", "Browser.getVersion", nil, nil); err != nil {
-		if b.process.Kill(); errors.Is(err, errGone) {
+		b.process.Kill()
+		if errors.Is(err, errGone) {
 			err = b.explain()
 		}
 		return nil, err

@@ -56,7 +56,8 @@ func (t *Table) Columns(names []string) error {
 
 // Row implements Receiver.
 func (t *Table) Row(cells []Cell) error {
-	if t.More = len(t.Rows) == t.Limit; t.More {
+	t.More = len(t.Rows) == t.Limit
+	if t.More {
 		return ErrEnough
 	}
 	t.Rows = append(t.Rows, cells)

@@ -88,7 +88,8 @@ func contract(t *testing.T, source database.Source, writes ...string) {
 	for i := 1; i < 14; i++ {
 		huge += fmt.Sprint(", items a", i)
 	}
-	if table = (database.Table{Limit: 3}); source.Read(t.Context(), huge, &table) != nil || !table.More {
+	table = (database.Table{Limit: 3})
+	if source.Read(t.Context(), huge, &table) != nil || !table.More {
 		t.Errorf("a capped read gave %v", table)
 	}
 }

@@ -52,7 +52,8 @@ func writeTables(to io.Writer, tables []Import) error {
 		}
 		batch := make([][]Cell, 0, batchRows)
 		for row, err := range table.Rows {
-			if batch = append(batch, row); err == nil && len(batch) == batchRows {
+			batch = append(batch, row)
+			if err == nil && len(batch) == batchRows {
 				batch, err = batch[:0], encoder.Encode(batch)
 			}
 			if err != nil {

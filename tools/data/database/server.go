@@ -78,10 +78,12 @@ func mysqlConnector(u *url.URL) func(bool) (driver.Connector, error) {
 		config := mysql.NewConfig()
 		config.User, config.DBName = u.User.Username(), strings.TrimPrefix(u.Path, "/")
 		config.Passwd, _ = u.User.Password()
-		if config.Net, config.Addr = "tcp", u.Host; u.Port() == "" {
+		config.Net, config.Addr = "tcp", u.Host
+		if u.Port() == "" {
 			config.Addr = net.JoinHostPort(u.Hostname(), "3306")
 		}
-		if config.TLSConfig = u.Query().Get("tls"); config.TLSConfig == "" {
+		config.TLSConfig = u.Query().Get("tls")
+		if config.TLSConfig == "" {
 			config.TLSConfig = "preferred"
 		}
 		config.Timeout, config.MultiStatements, config.Logger = connectTime, write, &mysql.NopLogger{}

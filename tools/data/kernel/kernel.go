@@ -208,7 +208,8 @@ func (k *kernel) claim(call Call) error {
 	k.mu.Lock()
 	k.claims = append(k.claims, release)
 	k.mu.Unlock()
-	if k.releaseClaims(mostClaims); !k.alive() {
+	k.releaseClaims(mostClaims)
+	if !k.alive() {
 		k.releaseClaims(0)
 	}
 	return nil
@@ -248,7 +249,8 @@ func (k *kernel) run(ctx context.Context, call Call) (reply Reply, err error) {
 			k.kill()
 			return reply, fmt.Errorf("%w and would not stop, so the kernel was ended and its variables are gone", err)
 		case out, open := <-k.outputs:
-			switch size += out.size; {
+			size += out.size
+			switch {
 			case !open:
 				k.kill()
 				return reply, k.obituary()

@@ -30,7 +30,8 @@ func parse(part io.Reader) (*Node, error) {
 		parent := open[len(open)-1]
 		switch token := token.(type) {
 		case xml.StartElement:
-			if count++; count > most || len(open) > deepest {
+			count++
+			if count > most || len(open) > deepest {
 				return nil, errors.New("the file is too large: a part has over 600,000 elements, or nests them 200 deep")
 			}
 			node := &Node{Name: token.Name.Local, attrs: token.Attr}

@@ -65,7 +65,8 @@ func Open(file io.ReaderAt, size int64, format string) (*Package, error) {
 	var unpacked uint64
 	for _, part := range archive.File {
 		// archive/zip fails a part that outgrows its stated size.
-		if unpacked += min(part.UncompressedSize64, largestUnpacked+1); unpacked > largestUnpacked {
+		unpacked += min(part.UncompressedSize64, largestUnpacked+1)
+		if unpacked > largestUnpacked {
 			return nil, fmt.Errorf("the file unpacks to more than the limit of %s", humanize.Bytes(largestUnpacked))
 		}
 		if part.Flags&1 != 0 {

@@ -57,7 +57,8 @@ func openCSV(file *io.SectionReader, options Options) (*csvFile, error) {
 	case len(start) > 4 && bytes.HasPrefix(start, []byte("sep=")):
 		f.comma, f.declared = rune(start[4]), true
 	}
-	if f.oldMac = bytes.Count(head, []byte("\r")) > 2*bytes.Count(head, []byte("\n")); f.oldMac {
+	f.oldMac = bytes.Count(head, []byte("\r")) > 2*bytes.Count(head, []byte("\n"))
+	if f.oldMac {
 		head = bytes.ReplaceAll(head, []byte("\r"), []byte("\n"))
 	}
 	f.comma = cmp.Or(f.comma, delimiter(head))
@@ -85,7 +86,8 @@ func delimiter(head []byte) rune {
 		lines, _ := records.ReadAll() // lazy quotes leave nothing to fail
 		widths := map[int]int{}
 		for _, line := range lines {
-			if widths[len(line)]++; len(line) > 1 && widths[len(line)] > most && 4*widths[len(line)] > len(lines) {
+			widths[len(line)]++
+			if len(line) > 1 && widths[len(line)] > most && 4*widths[len(line)] > len(lines) {
 				best, most = comma, widths[len(line)]
 			}
 		}
@@ -113,7 +115,8 @@ type lineReader struct {
 
 func (l *lineReader) Read(p []byte) (int, error) {
 	n, err := l.Reader.Read(p)
-	if l.read += n; l.read > largestRecord {
+	l.read += n
+	if l.read > largestRecord {
 		return 0, fmt.Errorf("a row is over the limit of %s; a quote may be unclosed", humanize.Bytes(largestRecord))
 	}
 	if l.oldMac {
@@ -145,7 +148,8 @@ func (f *csvFile) rows(ctx context.Context, visit func(Row) bool) error {
 		}
 		cells, lines.read = cells[:0], 0
 		for i, field := range record {
-			if field = strings.TrimSpace(field); field != "" {
+			field = strings.TrimSpace(field)
+			if field != "" {
 				cells = place(cells, i, Cell{Kind: Text, Text: field})
 			}
 		}
@@ -226,12 +230,14 @@ func (f *csvFile) survey(ctx context.Context, t *Table) (columns []column, headi
 			ragged = fmt.Errorf("line %d has %d values for %d columns; a value with %q in it needs quotes", row.Number, len(row.Cells), len(columns), f.comma)
 		default:
 			if headings != nil && len(row.Cells) > len(headings) {
-				if wide++; wide == 1 {
+				wide++
+				if wide == 1 {
 					t.note("Line %d has more values than the header has names; if a value has an unquoted %q, its columns are shifted.", row.Number, f.comma)
 				}
 			}
 			if f.fields < len(headings) {
-				if short++; short == 1 {
+				short++
+				if short == 1 {
 					t.note("Line %d has only %d of %d values: it may be a remark, or cut short.", row.Number, f.fields, len(headings))
 				}
 			}

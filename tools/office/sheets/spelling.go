@@ -107,7 +107,8 @@ var (
 
 // readDate also returns a remark on what it assumed.
 func readDate(text string) (both readings, remark string) {
-	if text = plain(text); len(text) < 6 || len(text) > 48 || !strings.ContainsAny(text, "0123456789") {
+	text = plain(text)
+	if len(text) < 6 || len(text) > 48 || !strings.ContainsAny(text, "0123456789") {
 		return both, ""
 	}
 	if len(text) == len(time.DateOnly) && text[4] == '-' && text[:2] >= "17" {

@@ -147,7 +147,8 @@ func (w *workbook) scan(ctx context.Context, name string, limit uint64, open fun
 		switch token := token.(type) {
 		case xml.StartElement:
 			name := token.Name.Local
-			if depth++; name == "c" || name == "si" {
+			depth++
+			if name == "c" || name == "si" {
 				text, bounded.read = text[:0], 0
 			} else if len(text) == 0 || depth < 4 {
 				bounded.read = 0
@@ -245,7 +246,8 @@ func (w *workbook) rows(ctx context.Context, t *Table, part string, visit func(R
 			failure = errTooWide
 		case len(text) > 0:
 			var cell Cell
-			if cell, failure = w.cell(kind, style, string(text)); cell.Kind != Text || strings.TrimSpace(cell.Text) != "" {
+			cell, failure = w.cell(kind, style, string(text))
+			if cell.Kind != Text || strings.TrimSpace(cell.Text) != "" {
 				row.Cells = place(row.Cells, max(column, 0), cell)
 			}
 		case formula && kind != "str":

@@ -65,7 +65,8 @@ func (a API) Call(ctx context.Context, path string, body any, take func(data []b
 		return err
 	}
 	stream := &io.LimitedReader{R: resp.Body, N: largestReply}
-	if err = readEvents(stream, take); stream.N == 0 {
+	err = readEvents(stream, take)
+	if stream.N == 0 {
 		return &model.Error{Fault: model.Unavailable, Detail: fmt.Sprintf("the reply passed the limit of %d MiB", largestReply>>20)}
 	}
 	return err
@@ -82,7 +83,8 @@ func readEvents(stream io.Reader, take func(data []byte) (done bool, err error))
 			continue
 		}
 		data, ok := bytes.CutPrefix(lines.Bytes(), []byte("data:"))
-		if data = bytes.TrimSpace(data); !ok || len(data) == 0 {
+		data = bytes.TrimSpace(data)
+		if !ok || len(data) == 0 {
 			continue
 		}
 		if done, err := take(data); err != nil {

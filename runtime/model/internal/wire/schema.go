@@ -107,7 +107,8 @@ func (r *reducer) reduce(s source, inside []string) portable {
 
 func (r *reducer) shape(s source, inside []string) (out portable) {
 	if s.Ref != "" {
-		if r.references--; r.references < 0 || slices.Contains(inside, s.Ref) {
+		r.references--
+		if r.references < 0 || slices.Contains(inside, s.Ref) {
 			return portable{Type: "object"}
 		}
 		name := s.Ref[strings.LastIndex(s.Ref, "/")+1:]
@@ -130,7 +131,8 @@ func (r *reducer) shape(s source, inside []string) (out portable) {
 			options = append(options, r.reduce(parse(option), inside))
 		}
 	}
-	switch options = slices.DeleteFunc(options, func(p portable) bool { return p.Type == "null" }); {
+	options = slices.DeleteFunc(options, func(p portable) bool { return p.Type == "null" })
+	switch {
 	case len(options) == 1:
 		return options[0]
 	case len(options) > 1:

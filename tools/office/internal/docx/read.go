@@ -49,7 +49,8 @@ func Read(pkg *ooxml.Package) (string, error) {
 				continue
 			}
 			part, err1 := pkg.Tree(links[id].Target)
-			if r.links, err2 = pkg.Links(links[id].Target); cmp.Or(err1, err2) != nil {
+			r.links, err2 = pkg.Links(links[id].Target)
+			if cmp.Or(err1, err2) != nil {
 				return "", cmp.Or(err1, err2)
 			}
 			blocks = append(blocks, r.asides(kind, part)...)

@@ -64,7 +64,8 @@ func aggregate(name string, values []value) value {
 	for _, n := range numbers {
 		product, squares = product*n, squares+(n-sum/count)*(n-sum/count)
 	}
-	if slices.Sort(numbers); len(numbers) == 0 {
+	slices.Sort(numbers)
+	if len(numbers) == 0 {
 		numbers, product = []float64{0}, 0
 	}
 	last := len(numbers) - 1
@@ -140,7 +141,8 @@ func find(wanted value, among []value, exact bool) (index int) {
 	index = -1
 	for i, v := range among {
 		if order := compare(v, wanted); v.Kind != sheets.Empty && v.isNumeric() == wanted.isNumeric() && (order == 0 || order < 0 && !exact) {
-			if index = i; exact {
+			index = i
+			if exact {
 				break
 			}
 		}

@@ -14,7 +14,8 @@ func (v value) isNumeric() bool { return v.Kind == sheets.Number || v.Kind == sh
 // asNumber converts as arithmetic does.
 func (v value) asNumber() (float64, fault) {
 	if v.Kind == sheets.Text && v.fault == "" {
-		if v.Cell = sheets.Guess(v.Text); !v.isNumeric() {
+		v.Cell = sheets.Guess(v.Text)
+		if !v.isNumeric() {
 			return 0, badValue
 		}
 	}

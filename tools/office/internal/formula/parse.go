@@ -99,7 +99,8 @@ func (p *parser) expression(level int) grid {
 
 func (p *parser) operand() grid {
 	defer func() { p.depth-- }()
-	if p.depth++; p.depth > 64 {
+	p.depth++
+	if p.depth > 64 {
 		return p.fail(errors.New("it is nested over 64 deep"))
 	}
 	token := p.take()
@@ -121,7 +122,8 @@ func (p *parser) operand() grid {
 		return lone(truth(upper == "TRUE"))
 	case strings.HasSuffix(token, "("):
 		name := strings.TrimPrefix(strings.TrimSuffix(upper, "("), "_XLFN.")
-		if p.tokens[p.next-1] = name + "("; strings.Contains(newer, " "+name+" ") {
+		p.tokens[p.next-1] = name + "("
+		if strings.Contains(newer, " "+name+" ") {
 			p.tokens[p.next-1] = "_xlfn." + name + "("
 		}
 		args := p.arguments()

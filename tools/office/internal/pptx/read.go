@@ -64,7 +64,8 @@ func (r *reader) add(block string) {
 }
 
 func (r *reader) tree(part string) (tree *ooxml.Node) {
-	if r.parts++; r.parts > mostParts || r.out.Len() > mostRead {
+	r.parts++
+	if r.parts > mostParts || r.out.Len() > mostRead {
 		r.err = errors.New("the deck is too large: the limits are 10,000 parts and 10 MB of text")
 	}
 	if r.err = cmp.Or(r.err, r.ctx.Err()); r.err == nil {
@@ -115,7 +116,8 @@ func paragraphs(shape *ooxml.Node, bulleted bool) string {
 	for _, p := range shape.All("p") {
 		var line strings.Builder
 		for _, run := range p.Children() {
-			if line.WriteString(run.Child("t").Text()); run.Name == "br" {
+			line.WriteString(run.Child("t").Text())
+			if run.Name == "br" {
 				line.WriteString("\n")
 			}
 		}

@@ -164,7 +164,8 @@ func (w *writer) theme(master string, number int, p palette) {
 		`<a:fontScheme name="Arial"><a:majorFont>`+fonts+`</a:majorFont><a:minorFont>`+fonts+`</a:minorFont></a:fontScheme><a:fmtScheme name="Flat">`+
 		`<a:fillStyleLst>%s</a:fillStyleLst><a:lnStyleLst>%s</a:lnStyleLst><a:effectStyleLst>%s</a:effectStyleLst><a:bgFillStyleLst>%[4]s</a:bgFillStyleLst></a:fmtScheme></a:themeElements></a:theme>`,
 		drawing, w.Theme, colours.XML(), thrice(fill("phClr")), thrice(`<a:ln w="9525">`+fill("phClr")+`</a:ln>`), thrice(`<a:effectStyle><a:effectLst/></a:effectStyle>`)))
-	if w.Link(master, "theme", name); number == 1 {
+	w.Link(master, "theme", name)
+	if number == 1 {
 		w.Link(presentationPart, "theme", name)
 	}
 }

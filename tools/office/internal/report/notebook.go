@@ -161,7 +161,8 @@ func htmlTable(table *html.Node) (rows [][]string) {
 				row = append(row, textOf(td))
 			}
 		}
-		if carry(); len(rows) == 1 && is(tr.Parent, "thead") {
+		carry()
+		if len(rows) == 1 && is(tr.Parent, "thead") {
 			for i := range min(len(row), len(rows[0])) {
 				rows[0][i] = strings.TrimSpace(rows[0][i] + " " + row[i])
 			}

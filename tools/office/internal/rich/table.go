@@ -44,7 +44,8 @@ func MarkdownTable(rows [][]string) string {
 		for _, cell := range row {
 			table.WriteString("| " + inCell.Replace(cell) + " ")
 		}
-		if table.WriteString("|\n"); i == 0 {
+		table.WriteString("|\n")
+		if i == 0 {
 			table.WriteString(strings.Repeat("|---", len(row)) + "|\n")
 		}
 	}
