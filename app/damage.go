@@ -13,10 +13,10 @@ import (
 
 	"remora/app/backup"
 	"remora/app/config"
-	"remora/internal/damage"
 	"remora/locales"
 	"remora/store"
 	"remora/store/boltdb"
+	"remora/store/damage"
 )
 
 const (

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"remora/internal/chat"
-	"remora/internal/damage"
 	"remora/store"
+	"remora/store/damage"
 )
 
 const probeTimeout = 2 * time.Second

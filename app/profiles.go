@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"remora/internal/profile"
+	"remora/approvals/profile"
 	"remora/tools"
 )
 

@@ -30,6 +30,8 @@ type Rules[V any] struct {
 	Expired func(V, Lives) bool
 	// Newest, for a Log, is how many records a key keeps however recent the rest are.
 	Newest uint64
+	// Uncounted marks a Log whose owner numbers the records and never appends.
+	Uncounted bool
 	// Lost completes the sentence "lost.<Lost>", which a chat is told if damage takes records.
 	Lost string
 	// Counted is the table's name in the report of an import.
@@ -44,6 +46,7 @@ type Declared struct {
 	Forget        Fate
 	Lost, Counted string
 
+	uncounted bool
 	// expire reports whether any record is left that will expire.
 	expire func(*Tx, Lives) bool
 }
@@ -66,7 +69,7 @@ func declare[V any](name string, rules Rules[V], isLog bool, expire func(tx *Tx,
 	if _, taken := declared[name]; taken || rules.Forget == 0 || !tableName.MatchString(name+sep) {
 		panic("the table " + name + " needs a plain name of its own, and must say what /forget does to it")
 	}
-	table := Declared{Name: name, Record: reflect.TypeFor[V](), IsLog: isLog, Forget: rules.Forget, Lost: rules.Lost, Counted: rules.Counted}
+	table := Declared{Name: name, Record: reflect.TypeFor[V](), IsLog: isLog, Forget: rules.Forget, Lost: rules.Lost, Counted: rules.Counted, uncounted: rules.Uncounted}
 	if rules.Expired != nil {
 		table.expire = func(tx *Tx, lives Lives) bool {
 			return expire(tx, func(record V) bool { return rules.Expired(record, lives) })

@@ -105,6 +105,18 @@ func (l Log[K, V]) read(tx *Tx, from, to string, backwards bool, limit int) []En
 	return entries
 }
 
+// ScanRaw visits a key's records as JSON, newest first. The visitor must not keep the bytes or use the Tx.
+func (l Log[K, V]) ScanRaw(tx *Tx, key K, visit func(seq uint64, raw []byte)) {
+	from := l.name + sep + string(key)
+	tx.do(func() error {
+		return tx.kv.Scan(from+sep, from+end, true, func(key string, raw []byte) bool {
+			seq, _ := strconv.ParseUint(key[len(from+sep):], 16, 64)
+			visit(seq, raw)
+			return true
+		})
+	})
+}
+
 // All returns the records under every key.
 func (l Log[K, V]) All(tx *Tx) []V {
 	var values []V

@@ -148,7 +148,7 @@ func (tx *Tx) mendCounters() map[string]map[string][]uint64 {
 	logs := map[string]map[string][]uint64{}
 	tx.do(func() error {
 		return tx.kv.Scan("\x01", "\xff", false, func(key string, _ []byte) bool {
-			if parts := strings.Split(key, sep); len(parts) == 3 && len(parts[2]) == 16 && declared[parts[0]].IsLog {
+			if parts := strings.Split(key, sep); len(parts) == 3 && len(parts[2]) == 16 && !declared[parts[0]].uncounted {
 				if seq, err := strconv.ParseUint(parts[2], 16, 64); err == nil {
 					if logs[parts[0]] == nil {
 						logs[parts[0]] = map[string][]uint64{}

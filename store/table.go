@@ -56,16 +56,6 @@ func (t Table[K, V]) All(tx *Tx) []Row[K, V] {
 	return rows
 }
 
-// ScanRaw visits the records as JSON, last key first. The visitor must not keep the bytes or use the Tx.
-func (t Table[K, V]) ScanRaw(tx *Tx, visit func(key K, raw []byte)) {
-	tx.do(func() error {
-		return tx.kv.Scan(t.name+sep, t.name+end, true, func(key string, raw []byte) bool {
-			visit(K(key[len(t.name+sep):]), raw)
-			return true
-		})
-	})
-}
-
 // DeleteIf removes the records that stale reports, and returns how many remain.
 func (t Table[K, V]) DeleteIf(tx *Tx, stale func(V) bool) (left int) {
 	for _, row := range t.All(tx) {

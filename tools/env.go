@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"remora/approvals"
+	"remora/approvals/profile"
 	"remora/internal/chat"
 	"remora/internal/pricing"
-	"remora/internal/profile"
 	"remora/internal/sandbox"
 	"remora/internal/secrets"
 	"remora/internal/workspace"

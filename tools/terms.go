@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"remora/approvals"
-	"remora/internal/profile"
+	"remora/approvals/profile"
 	"remora/locales"
 	"remora/store"
 )

@@ -16,9 +16,9 @@ import (
 	"strings"
 	"time"
 
-	"remora/internal/damage"
 	"remora/internal/datadir"
 	"remora/store/boltdb"
+	"remora/store/damage"
 )
 
 const (

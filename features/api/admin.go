@@ -5,8 +5,8 @@ import (
 	"net/http"
 	"reflect"
 
+	"remora/approvals/profile"
 	"remora/features/skills"
-	"remora/internal/profile"
 )
 
 func (r *Runner) listSkills(w http.ResponseWriter, _ *http.Request) error {

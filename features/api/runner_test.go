@@ -10,10 +10,10 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"remora/approvals"
+	"remora/approvals/profile"
 	_ "remora/features/workflows"
 	"remora/features/workflows/workflow"
 	"remora/internal/chat"
-	"remora/internal/profile"
 	"remora/internal/workspace"
 	"remora/store"
 	"remora/test/kit/rig"

@@ -7,7 +7,6 @@ import (
 	"unicode/utf8"
 
 	"remora/features/digests/trending"
-	"remora/features/schedules/calendar"
 	"remora/internal/chat"
 	"remora/locales"
 )
@@ -24,7 +23,7 @@ func (i Issue) Markdown(lang string) string {
 		for _, line := range section.Lines {
 			number++
 			marked = marked || line.New || line.Rising
-			lines = append(lines, calendar.Number(lang, number)+`\. `+line.markdown(lang))
+			lines = append(lines, locales.Number(lang, number)+`\. `+line.markdown(lang))
 		}
 		blocks = append(blocks, strings.Join(lines, "  \n"))
 	}
@@ -77,13 +76,13 @@ func (l Line) figure(lang string) locales.Text {
 	figure, scale, by := locales.New("figure."+string(l.Unit)).Count(int(l.Figure)), locales.New("figure.thousands"), 1e3
 	switch {
 	case l.Figure < 10_000:
-		return figure.With("N", calendar.Number(lang, int(l.Figure)))
+		return figure.With("N", locales.Number(lang, int(l.Figure)))
 	case l.Figure >= 999_950:
 		scale, by = locales.New("figure.millions"), 1e6
 	}
 	short := strings.TrimSuffix(strconv.FormatFloat(float64(l.Figure)/by, 'f', 1, 64), ".0")
 	// The noun agrees with "thousand" or "million", not with the digits that were dropped.
-	return figure.Count(int(by)).Nest("N", scale.With("N", calendar.Digits(lang, short)))
+	return figure.Count(int(by)).Nest("N", scale.With("N", locales.Digits(lang, short)))
 }
 
 // Plain lays an issue out for a model, with nothing shortened.

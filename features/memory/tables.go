@@ -2,9 +2,7 @@ package memory
 
 import (
 	"bytes"
-	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -34,13 +32,11 @@ var (
 	Notes = store.NewLog[string]("notes", store.Rules[Note]{Forget: store.Erased, Lost: "notes", Counted: "memory notes"})
 	// noteWords holds the notes' searchable forms apart, so that a search decodes
 	// nothing. An entry has those of notesABlock ids in a row, joined by "|".
-	noteWords = store.NewTable[string]("note_words", store.Rules[string]{Forget: store.Erased})
+	noteWords = store.NewLog[string]("note_words", store.Rules[string]{Uncounted: true, Forget: store.Erased})
 )
 
 // notesABlock is part of the stored format.
 const notesABlock = 32
-
-func blockKey(id uint64) string { return fmt.Sprintf("\x1f%016x", id/notesABlock) }
 
 // AddNote saves a note and returns its id. Its words hold no "|" and nothing that JSON escapes.
 func AddNote(tx *store.Tx, note Note, words string) uint64 {
@@ -56,23 +52,22 @@ func DeleteNote(tx *store.Tx, id uint64) {
 }
 
 func setWords(tx *store.Tx, id uint64, words string) {
-	block, _ := noteWords.Get(tx, blockKey(id))
+	block, _ := noteWords.Get(tx, "", id/notesABlock)
 	slots := make([]string, notesABlock)
 	copy(slots, strings.Split(block, "|"))
 	slots[id%notesABlock] = words
 	block = strings.TrimRight(strings.Join(slots, "|"), "|")
 	if block == "" {
-		noteWords.Delete(tx, blockKey(id))
+		noteWords.Delete(tx, "", id/notesABlock)
 	} else {
-		noteWords.Put(tx, blockKey(id), block)
+		noteWords.Put(tx, "", id/notesABlock, block)
 	}
 }
 
 // ScanNotes visits every note's words, newest first. The visitor must not keep them or use the Tx.
 func ScanNotes(tx *store.Tx, visit func(id uint64, words []byte)) {
 	var slots [][]byte
-	noteWords.ScanRaw(tx, func(key string, quoted []byte) {
-		block, _ := strconv.ParseUint(strings.TrimPrefix(key, "\x1f"), 16, 64)
+	noteWords.ScanRaw(tx, "", func(block uint64, quoted []byte) {
 		slots = slices.AppendSeq(slots[:0], bytes.SplitSeq(bytes.Trim(quoted, `"`), []byte("|")))
 		for i, words := range slices.Backward(slots) {
 			if len(words) > 0 {

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"remora/approvals/profile"
 	"remora/internal/chat"
-	"remora/internal/profile"
 	"remora/internal/workspace"
 	"remora/store"
 	"remora/tools"

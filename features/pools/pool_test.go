@@ -5,10 +5,10 @@ import (
 	"testing"
 	"testing/synctest"
 
+	"remora/approvals/profile"
 	"remora/features/pools"
 	_ "remora/features/pools"
 	"remora/internal/chat"
-	"remora/internal/profile"
 	"remora/internal/workspace"
 	"remora/runtime/engine"
 	"remora/store"

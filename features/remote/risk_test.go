@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"remora/approvals"
+	"remora/approvals/profile"
 	"remora/features/remote/machines"
-	"remora/internal/profile"
 	"remora/internal/workspace"
 	"remora/locales"
 	"remora/runtime/engine"

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"remora/approvals"
+	"remora/approvals/profile"
 	"remora/features/skills"
-	"remora/internal/profile"
 	"remora/runtime/engine"
 	"remora/runtime/model"
 	"remora/test/kit/needs"

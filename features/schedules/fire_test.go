@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"remora/approvals"
+	"remora/approvals/profile"
 	"remora/internal/chat"
-	"remora/internal/profile"
 	"remora/locales"
 	"remora/runtime/engine"
 	"remora/runtime/model"

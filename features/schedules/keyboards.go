@@ -107,7 +107,7 @@ func (s *service) timeButtons(t *inbox.Turn, d draft) [][]store.Option {
 	for _, clock := range usualTimes {
 		after := d.on(saveScreen)
 		after.Time = clock
-		times = append(times, button(calendar.Digits(lang, clock), digestAction, after))
+		times = append(times, button(locales.Digits(lang, clock), digestAction, after))
 	}
 	return append([][]store.Option{{
 		days(locales.New("digest.daily"), "*"),

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"remora/features/schedules/calendar"
 	"remora/internal/chat"
 	"remora/locales"
 	"remora/runtime/inbox"
@@ -104,7 +103,7 @@ func drawList(tx *store.Tx, t *inbox.Turn, page int, notice locales.Text, undo [
 	}
 	var rows [][]store.Option
 	for i := page * pageSize; i < min(len(all), (page+1)*pageSize); i++ {
-		job, number := all[i].Value, calendar.Number(lang, i+1)
+		job, number := all[i].Value, locales.Number(lang, i+1)
 		blocks = append(blocks, number+`\. `+describe(job, t.Settings))
 		option := func(label locales.Text, do string) store.Option {
 			return button(label.Plain(lang), listAction, change{Do: do, ID: all[i].Key, Page: page})

@@ -45,9 +45,9 @@ func askIfFrequent(ctx context.Context, env *tools.Env, job Schedule, a *tools.A
 		return err
 	}
 	a.AlwaysAsks, a.Basis = true, fmt.Sprint(own, total)
-	a.Warnings = append(a.Warnings, locales.New("spending.runs_a_day").With("Runs", calendar.Number(lang, own)))
+	a.Warnings = append(a.Warnings, locales.New("spending.runs_a_day").With("Runs", locales.Number(lang, own)))
 	if total > own {
-		a.Warnings = append(a.Warnings, locales.New("spending.runs_in_all").With("Runs", calendar.Number(lang, total)))
+		a.Warnings = append(a.Warnings, locales.New("spending.runs_in_all").With("Runs", locales.Number(lang, total)))
 	}
 	if job.Prompt != "" || job.Digest != nil && job.Digest.Summary {
 		a.Warnings = append(a.Warnings, locales.New("spending.each_run_counts"))

@@ -78,7 +78,7 @@ func zoneButtons(lang string, zones []string, waiting *draft) [][]store.Option {
 	var options []store.Option
 	for _, name := range zones {
 		if zone := calendar.Load(name); zone != nil {
-			label := strings.ReplaceAll(path.Base(name), "_", " ") + " " + calendar.Digits(lang, time.Now().In(zone).Format("15:04"))
+			label := strings.ReplaceAll(path.Base(name), "_", " ") + " " + locales.Digits(lang, time.Now().In(zone).Format("15:04"))
 			options = append(options, button(label, zoneAction, zoneStep{Zone: name, Digest: waiting}))
 		}
 	}

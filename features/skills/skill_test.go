@@ -10,10 +10,10 @@ import (
 	"strings"
 	"testing"
 
+	"remora/approvals/profile"
 	_ "remora/features/memory"
 	"remora/features/skills"
 	"remora/internal/chat"
-	"remora/internal/profile"
 	"remora/runtime/engine"
 	"remora/runtime/model"
 	"remora/test/kit/rig"

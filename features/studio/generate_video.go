@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"remora/approvals"
-	"remora/features/schedules/calendar"
 	"remora/internal/chat"
 	"remora/internal/hosted"
 	"remora/internal/pricing"
@@ -79,7 +78,7 @@ func assessFilm(ctx context.Context, env *tools.Env, in filmInput, a *tools.Asse
 	place, total, err := env.Series(ctx, filmTool)
 	a.Refusal = err
 	if place < total {
-		a.Warnings = append(a.Warnings, locales.New("spending.series").With("N", calendar.Number(lang, place)).With("Total", calendar.Number(lang, total)))
+		a.Warnings = append(a.Warnings, locales.New("spending.series").With("N", locales.Number(lang, place)).With("Total", locales.Number(lang, total)))
 	}
 	return nil
 }

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"remora/approvals/profile"
 	"remora/internal/chat"
 	"remora/internal/pricing"
-	"remora/internal/profile"
 	"remora/locales"
 	"remora/tools"
 )

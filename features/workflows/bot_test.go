@@ -10,9 +10,9 @@ import (
 	"testing"
 	"testing/synctest"
 
+	"remora/approvals/profile"
 	"remora/features/workflows/workflow"
 	"remora/internal/chat"
-	"remora/internal/profile"
 	"remora/internal/transcript"
 	"remora/runtime/engine"
 	"remora/runtime/model"

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"remora/approvals"
-	"remora/internal/profile"
+	"remora/approvals/profile"
 	"remora/runtime/engine"
 	"remora/test/kit/rig"
 )

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"remora/approvals/profile"
 	"remora/features/workflows/workflow"
 	"remora/internal/chat"
-	"remora/internal/profile"
 	"remora/locales"
 	"remora/store"
 	"remora/tools"

@@ -3,8 +3,8 @@ package access
 import (
 	"context"
 
-	"remora/internal/damage"
 	"remora/store"
+	"remora/store/damage"
 )
 
 // changePeople keeps the second copy either exact or absent, so that a

@@ -5,8 +5,8 @@ import (
 	"context"
 	"strings"
 
+	"remora/approvals/profile"
 	"remora/internal/chat"
-	"remora/internal/profile"
 	"remora/locales"
 	"remora/runtime/inbox"
 	"remora/runtime/model"

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"remora/approvals"
+	"remora/approvals/profile"
 	"remora/internal/chat"
-	"remora/internal/profile"
 	"remora/locales"
 	"remora/runtime/inbox"
 	"remora/store"

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"remora/approvals/profile"
 	"remora/internal/chat"
-	"remora/internal/profile"
 	"remora/locales"
 	"remora/runtime/inbox"
 	"remora/runtime/model"

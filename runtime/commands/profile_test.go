@@ -6,8 +6,8 @@ import (
 	"testing"
 	"testing/synctest"
 
+	"remora/approvals/profile"
 	"remora/internal/chat"
-	"remora/internal/profile"
 	"remora/internal/workspace"
 	"remora/runtime/engine"
 	"remora/runtime/model"

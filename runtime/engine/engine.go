@@ -11,11 +11,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"remora/approvals"
+	"remora/approvals/profile"
 	"remora/features/workflows/workflow"
 	"remora/internal/chat"
 	"remora/internal/datadir"
 	"remora/internal/doctor"
-	"remora/internal/profile"
 	"remora/internal/sandbox"
 	"remora/internal/secrets"
 	"remora/internal/workspace"
@@ -134,13 +134,6 @@ func New(p Parts) *Engine {
 
 	c.Billing.Owners = c.Agent.OwnersChats
 	c.Gate.Tills = c.Billing.Till
-
-	c.Inbox.Begin = func(tx *store.Tx, conv chat.ConversationID) {
-		// Another dispatcher may give the run to another process.
-		if c.Dispatch == nil {
-			c.Agent.Begin(tx, conv)
-		}
-	}
 
 	c.Handlers = map[store.Kind]scheduler.Handler{
 		store.KindIntake:  c.Intake.Handle,

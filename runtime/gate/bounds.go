@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"remora/approvals"
+	"remora/approvals/profile"
 	"remora/internal/chat"
-	"remora/internal/profile"
 	"remora/locales"
 	"remora/store"
 	"remora/tools"

@@ -10,9 +10,9 @@ import (
 	"runtime/debug"
 
 	"remora/approvals"
+	"remora/approvals/profile"
 	"remora/internal/chat"
 	"remora/internal/pricing"
-	"remora/internal/profile"
 	"remora/internal/programs"
 	"remora/internal/sandbox"
 	"remora/internal/secrets"

@@ -6,10 +6,10 @@ import (
 	"testing"
 
 	"remora/approvals"
+	"remora/approvals/profile"
 	"remora/features/pools"
 	"remora/features/processes/procs"
 	"remora/internal/chat"
-	"remora/internal/profile"
 	"remora/runtime/engine"
 	"remora/test/kit/needs"
 	"remora/test/kit/rig"

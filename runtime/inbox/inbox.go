@@ -27,8 +27,6 @@ type Inbox struct {
 	Secrets *secrets.Vault
 	// Mode is a new chat's.
 	Mode approvals.Mode
-	// Begin, if set, starts the run of a plain message in the transaction that stores it.
-	Begin func(*store.Tx, chat.ConversationID)
 
 	strangers strangers
 }
@@ -141,9 +139,6 @@ func (in *Inbox) queue(tx *store.Tx, arrival store.Arrival, waiting []store.Entr
 	case len(waiting) == 0 && !asked && in.Intake.IsPlain(msg):
 		// Nothing is ahead of it and it needs no preparing, so it saves a commit by skipping intake.
 		tx.Post(conv, Plain(msg))
-		if in.Begin != nil {
-			in.Begin(tx, conv)
-		}
 	default:
 		arrive(tx, conv, arrival)
 	}

@@ -16,9 +16,9 @@ import (
 	"time"
 
 	"remora/internal/chat"
-	"remora/internal/damage"
 	"remora/internal/transcript"
 	"remora/store"
+	"remora/store/damage"
 )
 
 const chatCount = 120

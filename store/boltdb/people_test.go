@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"remora/internal/chat"
-	"remora/internal/damage"
 	"remora/store"
+	"remora/store/damage"
 )
 
 func TestALostCommitBringsBackNobodyWhoWasRemoved(t *testing.T) {

@@ -12,10 +12,10 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"remora/internal/chat"
-	"remora/internal/damage"
 	"remora/internal/datadir"
 	"remora/internal/disk"
 	"remora/store"
+	"remora/store/damage"
 )
 
 const (

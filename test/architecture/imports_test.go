@@ -2,37 +2,72 @@
 package architecture
 
 import (
-	"go/parser"
-	"go/token"
-	"io/fs"
-	"os"
 	"os/exec"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 )
 
-var (
-	platformSDKs = []string{"github.com/go-telegram", "github.com/slack-go"}
-	aboveStore   = []string{"remora/adapters", "remora/runtime", "remora/tools", "remora/approvals", "remora/media", "remora/app"}
-	aboveLeaves  = append([]string{"remora/store"}, aboveStore...)
-)
+// layers lists the top folders. Each may import only those of later rows, and its own as own says.
+var layers = [][]string{
+	{"test"}, {"cmd"}, {"app"}, {"adapters"}, {"features"}, {"runtime"}, {"tools"},
+	{"media", "approvals", "store"}, {"internal", "locales"},
+}
 
-// unknown lists, for a folder and all below it, what it must know nothing of.
-var unknown = map[string][]string{
-	"adapters":           {"remora/runtime", "remora/tools", "remora/media", "remora/app"},
-	"runtime":            append([]string{"remora/adapters", "remora/tools/", "remora/app"}, platformSDKs...),
-	"tools":              append([]string{"remora/adapters", "remora/runtime", "remora/app"}, platformSDKs...),
-	"approvals":          append([]string{"remora/adapters", "remora/runtime", "remora/tools"}, platformSDKs...),
-	"media":              {"remora/adapters", "remora/runtime", "remora/tools", "remora/store", "remora/internal/chat"},
-	"store":              aboveStore,
-	"locales":            aboveLeaves,
-	"internal/chat":      {"remora/"},
-	"internal/sandbox":   aboveLeaves,
-	"internal/workspace": aboveLeaves,
-	"internal/netguard":  aboveLeaves,
-	"cmd/bot":            aboveLeaves[:len(aboveLeaves)-1],
+// narrower lists what a folder must not import although it lies below.
+var narrower = map[string][]string{
+	"cmd/bot":       {"adapters", "features", "runtime", "tools", "store", "internal"},
+	"adapters":      {"features", "runtime", "tools", "media"},
+	"media":         {"internal/chat"},
+	"internal/chat": {"internal", "locales"},
+}
+
+// separate are the folders whose subfolders know nothing of each other, with the exceptions.
+var separate = map[string]map[string][]string{
+	"adapters": {"*": {"internal", "sharedstate"}},
+	"features": {"schedules": {"digests"}},
+}
+
+// libraries are imported only under their folder, and by tests.
+var libraries = map[string]string{
+	"github.com/go-telegram": "adapters/telegram",
+	"github.com/slack-go":    "adapters/slack",
+	"go.temporal.io":         "cmd/cluster",
+}
+
+func within(path, folder string) bool { return strings.HasPrefix(path+"/", folder+"/") }
+
+// forbidden says why a package may not import another, or nothing if it may.
+func forbidden(from, imported string) string {
+	for library, folder := range libraries {
+		if within(imported, library) && !within(from, folder) && !within(from, "test") {
+			return "only " + folder + " may"
+		}
+	}
+	to, ours := strings.CutPrefix(imported, "remora/")
+	a, b := strings.Split(from+"/", "/"), strings.Split(to+"/", "/")
+	layer := func(top string) int {
+		return slices.IndexFunc(layers, func(row []string) bool { return slices.Contains(row, top) })
+	}
+	switch {
+	case layer(a[0]) < 0:
+		return "its folder has no rule"
+	case !ours:
+		return ""
+	case a[0] != b[0] && layer(b[0]) <= layer(a[0]) && layer(a[0]) < len(layers)-1, layer(b[0]) < layer(a[0]):
+		return "imports run down, never up"
+	}
+	if allowed, ok := separate[a[0]]; ok && a[0] == b[0] && a[1] != b[1] && b[1] != "" {
+		if !slices.Contains(allowed["*"], b[1]) && !slices.Contains(allowed[a[1]], b[1]) {
+			return "the folders of " + a[0] + " stand alone"
+		}
+	}
+	for folder, banned := range narrower {
+		if within(from, folder) && slices.ContainsFunc(banned, func(other string) bool { return within(to, other) }) {
+			return folder + " must not know it"
+		}
+	}
+	return ""
 }
 
 func TestOnlyTheClusterLinksTemporal(t *testing.T) {
@@ -48,27 +83,50 @@ func TestOnlyTheClusterLinksTemporal(t *testing.T) {
 }
 
 func TestImports(t *testing.T) {
-	root := os.DirFS("../..")
-	for folder, banned := range unknown {
-		banned = append(slices.Clone(banned), "remora/test")
-		err := fs.WalkDir(root, folder, func(path string, _ fs.DirEntry, err error) error {
-			if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
-				return err
+	out, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "remora/...").Output()
+	if err != nil || !strings.Contains(string(out), "remora/runtime/agent ") {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	for line := range strings.Lines(string(out)) {
+		names := strings.Fields(line)
+		from := strings.TrimPrefix(names[0], "remora/")
+		for _, imported := range append(names[1:], "") {
+			if why := forbidden(from, imported); why != "" && !slices.Contains(toMend, from+" "+imported) {
+				t.Errorf("%s imports %s: %s", from, imported, why)
 			}
-			file, err := parser.ParseFile(token.NewFileSet(), "../../"+path, nil, parser.ImportsOnly)
-			if err != nil {
-				return err
-			}
-			for _, spec := range file.Imports {
-				imported, _ := strconv.Unquote(spec.Path.Value)
-				if slices.ContainsFunc(banned, func(prefix string) bool { return strings.HasPrefix(imported, prefix) }) {
-					t.Errorf("%s imports %s", path, imported)
-				}
-			}
-			return nil
-		})
-		if err != nil {
-			t.Error(err)
 		}
 	}
+}
+
+func TestTheImportRulesRefuse(t *testing.T) {
+	for _, pair := range [][2]string{
+		{"runtime/agent", "remora/features/workflows"}, {"features/memory", "remora/features/pools"},
+		{"adapters/slack", "remora/adapters/telegram"}, {"adapters/slack", "remora/runtime/inbox"},
+		{"store", "remora/approvals"}, {"internal/disk", "remora/store"}, {"app", "remora/test/kit/rig"},
+		{"runtime/outbox", "github.com/slack-go/slack"}, {"utils", "fmt"},
+	} {
+		if forbidden(pair[0], pair[1]) == "" {
+			t.Errorf("%s may import %s", pair[0], pair[1])
+		}
+	}
+}
+
+var toMend = []string{
+	"adapters/console remora/features/processes/procs",
+	"features/api remora/features/skills",
+	"features/api remora/features/workflows/workflow",
+	"features/digests remora/features/schedules/calendar",
+	"features/downloads remora/features/digests",
+	"features/downloads remora/features/digests/trending",
+	"features/remote remora/features/skills",
+	"features/studio remora/features/schedules/calendar",
+	"runtime/agent remora/features/workflows/workflow",
+	"runtime/billing remora/features/workflows/workflow",
+	"runtime/engine remora/features/workflows/workflow",
+	"runtime/retention remora/features/workflows/workflow",
+	"tools/core remora/features/workflows/workflow",
+	"tools/exec remora/features/processes/procs",
+	"tools/introspection remora/features/mcp",
+	"tools/outside remora/features/workflows/workflow",
+	"tools/vfs remora/features/pools",
 }

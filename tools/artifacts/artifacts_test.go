@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"remora/approvals"
+	"remora/approvals/profile"
 	"remora/internal/chat"
-	"remora/internal/profile"
 	"remora/internal/workspace"
 	"remora/runtime/engine"
 	"remora/test/kit/rig"

@@ -9,8 +9,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"remora/approvals/profile"
 	"remora/internal/chat"
-	"remora/internal/profile"
 	"remora/runtime/billing"
 	"remora/runtime/engine"
 	"remora/test/kit/rig"

@@ -3,7 +3,7 @@ package introspection
 import (
 	"context"
 
-	"remora/internal/profile"
+	"remora/approvals/profile"
 	"remora/tools"
 )
 

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"testing"
 	"time"
+
+	"remora/locales"
 )
 
 // These zones skip and repeat an hour, half an hour and midnight.
@@ -30,7 +32,7 @@ func FuzzTimes(f *testing.F) {
 		if clock, ok := ParseClock(text); ok && (clock < 0 || clock >= 24*time.Hour || err != nil || at.Sub(now) > 25*time.Hour) {
 			t.Errorf("%q is %v of a day, and at %v in %v means %v, %v", text, clock, now, zone, at, err)
 		}
-		if persian, persianErr := ParseMoment(Digits("fa", text), now, zone); (err == nil) != (persianErr == nil) || err == nil && !persian.Equal(at) {
+		if persian, persianErr := ParseMoment(locales.Digits("fa", text), now, zone); (err == nil) != (persianErr == nil) || err == nil && !persian.Equal(at) {
 			t.Errorf("%q is %v, but in Persian digits %v", text, at, persian)
 		}
 		if err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"remora/locales"
 	"remora/test/kit/needs"
 )
 
@@ -54,7 +55,7 @@ func TestADailyRuleRunsOnceEachDay(t *testing.T) {
 	zones := []string{"America/Chicago", "Europe/Berlin", "Australia/Lord_Howe", "America/Havana", "Africa/Casablanca", "Asia/Kathmandu"}
 	rapid.Check(t, func(t *rapid.T) {
 		zone := Load(rapid.SampledFrom(zones).Draw(t, "zone"))
-		rule, _ := ParseRule(Number("en", rapid.IntRange(0, 59).Draw(t, "minute"))+" "+Number("en", rapid.IntRange(0, 4).Draw(t, "hour"))+" * * *", "en")
+		rule, _ := ParseRule(locales.Number("en", rapid.IntRange(0, 59).Draw(t, "minute"))+" "+locales.Number("en", rapid.IntRange(0, 4).Draw(t, "hour"))+" * * *", "en")
 		start := time.Date(rapid.SampledFrom([]int{2027, 2028, 2040}).Draw(t, "year"), 6, 1, 12, 0, 0, 0, zone)
 		for at, day := start, 1; day <= 366; day++ {
 			at = rule.Next(at, at, zone)

@@ -3,7 +3,6 @@
 package calendar
 
 import (
-	"strconv"
 	"strings"
 	"time"
 
@@ -11,22 +10,6 @@ import (
 )
 
 const persian = "fa"
-
-// Digits writes the digits in a text as a language does.
-func Digits(lang, text string) string {
-	if lang != persian {
-		return text
-	}
-	return strings.Map(func(r rune) rune {
-		if '0' <= r && r <= '9' {
-			return r - '0' + '۰'
-		}
-		return r
-	}, text)
-}
-
-// Number is Digits for a whole number.
-func Number(lang string, n int) string { return Digits(lang, strconv.Itoa(n)) }
 
 // typed reads Persian, Arabic and full-width digits as ASCII, and evens out case and spaces.
 func typed(text string) string {
@@ -78,11 +61,11 @@ func Date(lang string, t time.Time) locales.Text {
 		months = locales.New("calendar.solar_months")
 	}
 	return locales.New("calendar.date").With("Weekday", weekday(lang, t.Weekday())).
-		With("Day", Number(lang, day)).With("Month", nth(months, lang, month-1)).With("Year", Number(lang, year))
+		With("Day", locales.Number(lang, day)).With("Month", nth(months, lang, month-1)).With("Year", locales.Number(lang, year))
 }
 
 // Moment names t's day, time and zone.
 func Moment(lang string, t time.Time) locales.Text {
 	return locales.New("calendar.moment").Nest("Date", Date(lang, t)).
-		With("Time", Digits(lang, t.Format("15:04"))).With("Zone", t.Location().String())
+		With("Time", locales.Digits(lang, t.Format("15:04"))).With("Zone", t.Location().String())
 }

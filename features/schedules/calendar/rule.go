@@ -141,7 +141,7 @@ func Describe(lang, rule string) locales.Text {
 	}
 	minute, _ := strconv.Atoi(match[1])
 	hour, _ := strconv.Atoi(match[2])
-	at := Digits(lang, fmt.Sprintf("%02d:%02d", hour, minute))
+	at := locales.Digits(lang, fmt.Sprintf("%02d:%02d", hour, minute))
 	switch day, err := strconv.Atoi(match[3]); {
 	case match[3] == "*":
 		return locales.New("calendar.daily").With("Time", at)
