@@ -7,7 +7,6 @@ import (
 	_ "remora/features/schedules"
 	_ "remora/features/studio"
 	// Importing a capability registers its tools.
-	_ "remora/tools/artifacts"
 	_ "remora/tools/browser"
 	_ "remora/tools/core"
 	_ "remora/tools/exec"
@@ -36,7 +35,6 @@ var features = []func(*App) error{
 	wireConnected,
 	wireSchedules,
 	wireMemory,
-	wireKernel,
 	wireMachines,
 	wireIntrospection,
 	wirePools,

@@ -11,6 +11,8 @@ import (
 	"remora/app"
 	"remora/app/config"
 	"remora/cmd/cluster/importer"
+	"remora/internal/setting"
+	"remora/tools/artifacts/storage"
 )
 
 var importCommand = app.Command{
@@ -30,7 +32,7 @@ func importFolder(ctx context.Context, args []string, _ app.Options) error {
 		return err
 	}
 	defer db.Close()
-	report, err := importer.Run(ctx, args[0], importer.Target{DB: db, Data: cfg.Data, Bucket: app.Bucket()})
+	report, err := importer.Run(ctx, args[0], importer.Target{DB: db, Data: cfg.Data, Bucket: setting.Read[storage.S3](cfg.Source)})
 	if err != nil {
 		return err
 	}

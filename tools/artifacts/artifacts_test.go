@@ -11,16 +11,15 @@ import (
 	"remora/internal/workspace"
 	"remora/runtime/engine"
 	"remora/test/kit/rig"
-	"remora/tools"
-	_ "remora/tools/artifacts"
+	"remora/tools/artifacts"
 	"remora/tools/artifacts/storage"
 )
 
 func start(t *testing.T, s3 storage.S3, rules workspace.Rules) *rig.Rig {
-	kept := storage.New(t.TempDir(), s3)
+	data := t.TempDir()
 	return rig.New(t, func(c *engine.Engine) {
 		c.Profiles.Defined = map[string]profile.Profile{profile.Default: {Tools: []string{"@artifacts"}, FS: rules}}
-		tools.Provide(c.Services, kept)
+		c.AddTools(artifacts.New(s3, data, c.Log))
 	})
 }
 

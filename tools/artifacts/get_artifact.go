@@ -33,19 +33,19 @@ func (in getInput) path() string {
 	return cmp.Or(in.Path, path.Join("artifacts", in.Name))
 }
 
-func init() {
-	tools.Register(tools.Spec[getInput]{
+func (s *service) getArtifactTool() *tools.Tool {
+	return tools.New(tools.Spec[getInput]{
 		Name: "get_artifact", Capability: capability, Risk: approvals.Low, Unlocked: true, Stores: true, Repeatable: true,
 		Description: "Copy one of this chat's artifacts into the workspace. It replaces no file.",
 		Assess: func(_ context.Context, env *tools.Env, in getInput, a *tools.Assessment) (err error) {
 			a.Subjects, err = env.Workspace.Names(in.path())
 			return cmp.Or(storage.CheckName(in.Name), env.Workspace.CheckWrite(in.path()), err)
 		},
-		Run: get,
+		Run: s.get,
 	})
 }
 
-func get(ctx context.Context, env *tools.Env, in getInput) (tools.Result, error) {
+func (s *service) get(ctx context.Context, env *tools.Env, in getInput) (tools.Result, error) {
 	from, ok := visible(env.Workspace, in.Name)
 	if !ok {
 		return tools.Result{}, fmt.Errorf("%s: %w", in.Name, errHidden)
@@ -60,7 +60,7 @@ func get(ctx context.Context, env *tools.Env, in getInput) (tools.Result, error)
 		return tools.Result{}, err
 	}
 	sum := sha256.New()
-	size, err := kept(env).Get(ctx, env.Chat, in.Name, io.MultiWriter(file, sum))
+	size, err := s.kept.Get(ctx, env.Chat, in.Name, io.MultiWriter(file, sum))
 	if err == nil && env.Workspace.Hides() && hex.EncodeToString(sum.Sum(nil)) != from.Digest {
 		err = errHidden
 	}

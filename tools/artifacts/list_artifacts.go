@@ -19,16 +19,16 @@ type listInput struct {
 	Offset int    `json:"offset,omitempty" min:"0"`
 }
 
-func init() {
-	tools.Register(tools.Spec[listInput]{
+func (s *service) listArtifactsTool() *tools.Tool {
+	return tools.New(tools.Spec[listInput]{
 		Name: "list_artifacts", Capability: capability, Repeatable: true,
 		Description: "List this chat's artifacts, newest first.",
-		Run:         list,
+		Run:         s.list,
 	})
 }
 
-func list(ctx context.Context, env *tools.Env, in listInput) (tools.Result, error) {
-	all, err := kept(env).List(ctx, env.Chat, in.Prefix)
+func (s *service) list(ctx context.Context, env *tools.Env, in listInput) (tools.Result, error) {
+	all, err := s.kept.List(ctx, env.Chat, in.Prefix)
 	total := len(all)
 	all = slices.DeleteFunc(all, func(a storage.Artifact) bool {
 		from, ok := visible(env.Workspace, a.Name)

@@ -26,11 +26,11 @@ type saveInput struct {
 	Overwrite bool   `json:"overwrite,omitempty"`
 }
 
-func init() {
-	tools.Register(tools.Spec[saveInput]{
+func (s *service) saveArtifactTool() *tools.Tool {
+	return tools.New(tools.Spec[saveInput]{
 		Name: "save_artifact", Capability: capability, Risk: approvals.Low, Unlocked: true,
 		Description: "Keep a copy of a file, or a text, as one of this chat's artifacts.",
-		Assess:      assessSave, Run: save,
+		Assess:      s.assessSave, Run: s.save,
 	})
 }
 
@@ -41,7 +41,7 @@ func (in saveInput) name() string {
 	return in.Name
 }
 
-func assessSave(ctx context.Context, env *tools.Env, in saveInput, a *tools.Assessment) (err error) {
+func (s *service) assessSave(ctx context.Context, env *tools.Env, in saveInput, a *tools.Assessment) (err error) {
 	if (in.Path == "") == (in.Content == "") || in.name() == "" {
 		return errors.New("give either path, or content and a name")
 	}
@@ -53,7 +53,7 @@ func assessSave(ctx context.Context, env *tools.Env, in saveInput, a *tools.Asse
 	if err := storage.CheckName(in.name()); err != nil || !in.Overwrite {
 		return err
 	}
-	old, err := taken(ctx, env, in.name())
+	old, err := s.taken(ctx, env, in.name())
 	a.Basis = "new"
 	if old == nil {
 		return err
@@ -68,15 +68,15 @@ func assessSave(ctx context.Context, env *tools.Env, in saveInput, a *tools.Asse
 }
 
 // taken returns the artifact that has a name, if any.
-func taken(ctx context.Context, env *tools.Env, name string) (*storage.Artifact, error) {
-	similar, err := kept(env).List(ctx, env.Chat, name)
+func (s *service) taken(ctx context.Context, env *tools.Env, name string) (*storage.Artifact, error) {
+	similar, err := s.kept.List(ctx, env.Chat, name)
 	if err != nil || len(similar) == 0 || similar[0].Name != name {
 		return nil, err
 	}
 	return &similar[0], nil
 }
 
-func save(ctx context.Context, env *tools.Env, in saveInput) (tools.Result, error) {
+func (s *service) save(ctx context.Context, env *tools.Env, in saveInput) (tools.Result, error) {
 	content := io.NewSectionReader(strings.NewReader(in.Content), 0, int64(len(in.Content)))
 	from := origin{Marks: env.Workspace.Marks()}
 	if in.Path != "" {
@@ -99,18 +99,18 @@ func save(ctx context.Context, env *tools.Env, in saveInput) (tools.Result, erro
 		return tools.Result{}, fmt.Errorf("this chat's profile does not allow the name %q", name)
 	}
 	if !in.Overwrite {
-		if old, err := taken(ctx, env, name); err != nil {
+		if old, err := s.taken(ctx, env, name); err != nil {
 			return tools.Result{}, err
 		} else if old != nil {
 			return tools.Result{}, fmt.Errorf("there is already an artifact %q; choose another name, or set overwrite", name)
 		}
 	}
-	if kept(env).Local() {
+	if s.kept.Local() {
 		if err := env.Workspace.Room(content.Size()); err != nil {
 			return tools.Result{}, err
 		}
 	}
-	if err := kept(env).Put(ctx, env.Chat, name, content); err != nil {
+	if err := s.kept.Put(ctx, env.Chat, name, content); err != nil {
 		return tools.Result{}, err
 	}
 	sum := sha256.New()

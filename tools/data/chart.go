@@ -38,8 +38,8 @@ func (c chart) code(table string) string {
 }
 
 // draw runs code from chart.code, and returns its PNG too. Live means that it draws one of the chat's variables.
-func draw(ctx context.Context, env *tools.Env, code string, live bool) (kernel.Reply, []byte, error) {
-	reply, err := evaluate(ctx, env, kernel.Call{Code: code, Existing: live, Apart: !live && unconfined(env)})
+func (s *service) draw(ctx context.Context, env *tools.Env, code string, live bool) (kernel.Reply, []byte, error) {
+	reply, err := s.evaluate(ctx, env, kernel.Call{Code: code, Existing: live, Apart: !live && unconfined(env)})
 	for _, out := range reply.Outputs {
 		if picture := out.Picture(); picture != nil {
 			return reply, picture, err

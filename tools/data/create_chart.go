@@ -24,16 +24,16 @@ type chartInput struct {
 	Notebook string          `json:"notebook,omitempty" jsonschema:"add it to this .ipynb as a cell instead"`
 }
 
-func init() {
-	tools.Register(tools.Spec[chartInput]{
+func (s *service) createChartTool() *tools.Tool {
+	return tools.New(tools.Spec[chartInput]{
 		Name: "create_chart", Capability: capability, Risk: approvals.Low, Programs: python,
 		Description: "Draw a chart that reads well on a phone, and send it to the user.",
-		Run:         createChart,
+		Run:         s.createChart,
 	})
 }
 
-// table returns a Python expression for what is to be drawn.
-func (in chartInput) table(ctx context.Context, env *tools.Env) (expression string, notes []string, err error) {
+// chartTable returns a Python expression for what is to be drawn.
+func (s *service) chartTable(ctx context.Context, env *tools.Env, in chartInput) (expression string, notes []string, err error) {
 	switch {
 	case (in.Source == "") == (in.Data == nil):
 		return "", nil, errors.New("give either data or source")
@@ -42,21 +42,21 @@ func (in chartInput) table(ctx context.Context, env *tools.Env) (expression stri
 	case identifier.MatchString(in.Source) && !env.Workspace.Ruled(): // a variable may hold a file that the rules hide
 		return in.Source, nil, nil
 	}
-	_, notes, err = target{ID: in.Source}.queryToFrame(ctx, env, "SELECT * FROM data", scratchFrame, usualRowCap)
+	_, notes, err = s.queryToFrame(ctx, env, target{ID: in.Source}, "SELECT * FROM data", scratchFrame, usualRowCap)
 	return scratchFrame, notes, err
 }
 
-func createChart(ctx context.Context, env *tools.Env, in chartInput) (tools.Result, error) {
+func (s *service) createChart(ctx context.Context, env *tools.Env, in chartInput) (tools.Result, error) {
 	output, err := withEnding(env, cmp.Or(in.Output, "charts/chart"), ".png")
 	if err != nil {
 		return tools.Result{}, err
 	}
-	table, notes, err := in.table(ctx, env)
+	table, notes, err := s.chartTable(ctx, env, in)
 	if err != nil {
 		return tools.Result{}, err
 	}
 	code := in.code(table)
-	reply, picture, err := draw(ctx, env, code, table == in.Source)
+	reply, picture, err := s.draw(ctx, env, code, table == in.Source)
 	if err != nil {
 		return tools.Result{}, err
 	}

@@ -15,8 +15,8 @@ type dashboardInput struct {
 	Tiles []tile `json:"tiles" min:"1" max:"12"`
 }
 
-func init() {
-	tools.Register(tools.Spec[dashboardInput]{
+func (s *service) createDashboardTool() *tools.Tool {
+	return tools.New(tools.Spec[dashboardInput]{
 		Name: "create_dashboard", Capability: capability, Risk: approvals.Low, Repeatable: true,
 		Description: "Save a dashboard of numbers, charts and tables over SQL, and send it as a picture and an HTML file. " +
 			"To repeat it, schedule a prompt that calls update_dashboard.",
@@ -26,10 +26,10 @@ func init() {
 				return tools.Result{}, err
 			}
 			d := dashboard{Title: cmp.Or(in.Title, filepath.Base(base)), Tiles: in.Tiles}
-			if err := d.save(env, base); err != nil {
+			if err := s.saveDashboard(env, d, base); err != nil {
 				return tools.Result{}, err
 			}
-			return d.render(ctx, env, base)
+			return s.render(ctx, env, d, base)
 		},
 	})
 }

@@ -27,8 +27,8 @@ type notebookInput struct {
 	Run   bool           `json:"run,omitempty" default:"true"`
 }
 
-func init() {
-	tools.Register(tools.Spec[notebookInput]{
+func (s *service) createNotebookTool() *tools.Tool {
+	return tools.New(tools.Spec[notebookInput]{
 		Name: "create_notebook", Capability: capability, Risk: approvals.Low, Programs: python, RunsCode: true,
 		Description: "Write a Jupyter notebook, run its cells in the kernel and save their outputs.",
 		Assess: func(ctx context.Context, env *tools.Env, in notebookInput, a *tools.Assessment) error {
@@ -44,7 +44,7 @@ func init() {
 			}
 			return nil
 		},
-		Run: createNotebook,
+		Run: s.createNotebook,
 	})
 }
 
@@ -58,15 +58,15 @@ func (c notebookCell) text() string {
 	return c.Source
 }
 
-func (c notebookCell) run(ctx context.Context, env *tools.Env) (kernel.Reply, []string, error) {
+func (s *service) runCell(ctx context.Context, env *tools.Env, c notebookCell) (kernel.Reply, []string, error) {
 	if c.Type == "sql" {
-		return target{ID: c.ID}.queryToFrame(ctx, env, c.Source, c.variable(), usualRowCap)
+		return s.queryToFrame(ctx, env, target{ID: c.ID}, c.Source, c.variable(), usualRowCap)
 	}
-	reply, err := evaluate(ctx, env, kernel.Call{Code: c.Source})
+	reply, err := s.evaluate(ctx, env, kernel.Call{Code: c.Source})
 	return reply, nil, err
 }
 
-func createNotebook(ctx context.Context, env *tools.Env, in notebookInput) (tools.Result, error) {
+func (s *service) createNotebook(ctx context.Context, env *tools.Env, in notebookInput) (tools.Result, error) {
 	path, err := withEnding(env, in.Path, ".ipynb")
 	if err != nil {
 		return tools.Result{}, err
@@ -82,7 +82,7 @@ func createNotebook(ctx context.Context, env *tools.Env, in notebookInput) (tool
 		if !in.Run || result.Failed {
 			continue
 		}
-		reply, notes, err := given.run(ctx, env)
+		reply, notes, err := s.runCell(ctx, env, given)
 		if reply.Count != nil {
 			cell.Count, cell.Outputs = reply.Count, append(cell.Outputs, reply.Outputs...)
 		}

@@ -50,10 +50,10 @@ func loadDashboard(env *tools.Env, path string) (base string, d dashboard, err e
 	return base, d, nil
 }
 
-// save checks and writes the spec.
-func (d dashboard) save(env *tools.Env, base string) error {
+// saveDashboard checks and writes the spec.
+func (s *service) saveDashboard(env *tools.Env, d dashboard, base string) error {
 	for i, t := range d.Tiles {
-		if reason := sqltext.Check(t.SQL, target{ID: t.ID}.dialect(env)); !reason.IsZero() {
+		if reason := sqltext.Check(t.SQL, s.dialect(env, target{ID: t.ID})); !reason.IsZero() {
 			return fmt.Errorf("tile %d must be one read: %w", i+1, reason)
 		}
 	}

@@ -47,7 +47,7 @@ type shownTile struct {
 }
 
 // render runs the queries and writes the page and its picture. A tile that fails says so, and the rest are still shown.
-func (d dashboard) render(ctx context.Context, env *tools.Env, base string) (tools.Result, error) {
+func (s *service) render(ctx context.Context, env *tools.Env, d dashboard, base string) (tools.Result, error) {
 	lang := locales.Match(env.Settings.Language)
 	zone, _ := env.Zone()
 	page := struct {
@@ -56,7 +56,7 @@ func (d dashboard) render(ctx context.Context, env *tools.Env, base string) (too
 	}{Title: d.Title, Language: lang, Direction: "auto", Updated: time.Now().In(zone).Format("2006-01-02 15:04 MST")}
 	report, shown := []string{""}, 0
 	for i, t := range d.Tiles {
-		tile, err := t.show(ctx, env)
+		tile, err := s.showTile(ctx, env, t)
 		if err != nil {
 			tile.Problem, _, _ = strings.Cut(locales.Explain(err).Plain(lang), "\n")
 			tile.facts = "FAILED: " + err.Error()
@@ -74,7 +74,7 @@ func (d dashboard) render(ctx context.Context, env *tools.Env, base string) (too
 	}
 	result := tools.Result{Files: []tools.File{{Path: base + ".png"}, {Path: base + ".html"}}, Outside: true}
 	report[0] = fmt.Sprintf("Rendered %s as %s.png and .html, which are sent to the user.", base+specEnding, base)
-	picture, err := photograph(ctx, env, html.Bytes())
+	picture, err := s.photograph(ctx, env, html.Bytes())
 	if err != nil {
 		result.Files, report[0] = result.Files[1:], fmt.Sprintf("Rendered %s.html, which is sent to the user. There is no picture: %v", base, err)
 	} else if err := env.Workspace.Write(base+".png", picture); err != nil {
@@ -84,20 +84,20 @@ func (d dashboard) render(ctx context.Context, env *tools.Env, base string) (too
 	return result, nil
 }
 
-func (t tile) show(ctx context.Context, env *tools.Env) (shown shownTile, err error) {
+func (s *service) showTile(ctx context.Context, env *tools.Env, t tile) (shown shownTile, err error) {
 	shown.tile = t
 	if t.Type != "number" && t.Type != "table" {
-		reply, notes, err := target{ID: t.ID}.queryToFrame(ctx, env, t.SQL, scratchFrame, usualRowCap)
+		reply, notes, err := s.queryToFrame(ctx, env, target{ID: t.ID}, t.SQL, scratchFrame, usualRowCap)
 		if err != nil {
 			return shown, err
 		}
-		_, picture, err := draw(ctx, env, chart{Type: t.Type, Title: t.Title}.code(scratchFrame), false)
+		_, picture, err := s.draw(ctx, env, chart{Type: t.Type, Title: t.Title}.code(scratchFrame), false)
 		shown.Picture = template.URL("data:image/png;base64," + base64.StdEncoding.EncodeToString(picture))
 		shown.facts = withNotes(noteRestart(reply)+"a chart of\n"+plain(reply.Outputs), notes)
 		return shown, err
 	}
 	table := database.Table{Limit: tileRows}
-	notes, err := target{ID: t.ID}.read(ctx, env, t.SQL, &table)
+	notes, err := s.read(ctx, env, target{ID: t.ID}, t.SQL, &table)
 	shown.facts, shown.Value, shown.More = withNotes("\n"+markdown(table), notes), "–", table.More
 	for i, name := range table.Names {
 		shown.Head = append(shown.Head, database.Cell{Text: name, Number: len(table.Rows) > 0 && table.Rows[0][i].Number})
@@ -130,13 +130,13 @@ func figure(cell database.Cell, alone bool) string {
 	return cell.Text
 }
 
-func photograph(ctx context.Context, env *tools.Env, html []byte) (picture []byte, err error) {
+func (s *service) photograph(ctx context.Context, env *tools.Env, html []byte) (picture []byte, err error) {
 	site := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")
 		_, _ = w.Write(html)
 	})
 	visit := chromium.Visit{URL: "http://dashboard.invalid/", Site: site, Width: pictureWidth, Height: 300, Still: true}
-	err = tools.Service[*chromium.Pool](env.Services).Visit(ctx, env.Chat, visit, func(page *chromium.Page) (err error) {
+	err = s.browsers.Visit(ctx, env.Chat, visit, func(page *chromium.Page) (err error) {
 		if err = page.Wait(0); err == nil {
 			picture, _, err = page.Screenshot(true)
 		}

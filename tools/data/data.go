@@ -2,52 +2,56 @@
 package data
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"remora/internal/sandbox"
+	"remora/internal/setting"
 	"remora/tools"
-	"remora/tools/data/database"
+	"remora/tools/browser/chromium"
+	"remora/tools/data/kernel"
 )
 
 const capability = "data"
 
-// Connection is a database that the operator named.
-type Connection struct {
-	Source   database.Source
-	Chats    []string
-	Writable bool
+// Settings name the operator's databases.
+type Settings struct {
+	Databases map[string]Database `toml:"databases"`
+	Folder    setting.Folder
 }
 
-// Connections is the service that holds them, by name.
-type Connections map[string]Connection
-
-func init() {
-	tools.RegisterCapability(tools.Capability{Name: capability, Summary: "SQL on databases, CSV and xlsx; Python with pandas; charts, notebooks, dashboards", Brief: briefConnections})
+type service struct {
+	connections map[string]connection
+	kernels     *kernel.Pool
+	browsers    *chromium.Pool
 }
 
-// usable returns the names of the connections that a chat may use.
-func usable(env *tools.Env) []string {
-	all := tools.Service[Connections](env.Services)
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(name string) bool { return !env.ListedIn(all[name].Chats) })
-}
-
-func briefConnections(_ context.Context, env *tools.Env) string {
-	var notes []string
-	for _, name := range usable(env) {
-		connection, access := tools.Service[Connections](env.Services)[name], "read-only"
-		if connection.Writable {
-			access = "writes need approval"
+// New returns the tools, which stop a chat's kernel for /forget and all kernels at the end.
+func New(settings Settings, box *sandbox.Sandbox, kernels *kernel.Pool, browsers *chromium.Pool) (tools.Bundle, error) {
+	s := &service{map[string]connection{}, kernels, browsers}
+	bundle := tools.Bundle{
+		Capabilities: []tools.Capability{{
+			Name: capability, Summary: "SQL on databases, CSV and xlsx; Python with pandas; charts, notebooks, dashboards", Brief: s.briefConnections,
+		}},
+		Tools: []*tools.Tool{
+			s.createChartTool(), s.createDashboardTool(), s.createNotebookTool(), s.executeCodeTool(),
+			s.getVariableTool(), s.inspectSchemaTool(), s.previewTool(), s.queryTool(), s.readNotebookTool(), s.updateDashboardTool(),
+		},
+		Release: kernels.Stop, Close: kernels.Close,
+	}
+	for _, name := range slices.Sorted(maps.Keys(settings.Databases)) {
+		entry := settings.Databases[name]
+		source, err := entry.source(box, settings.Folder)
+		if err != nil {
+			return bundle, fmt.Errorf("databases.%s: %w", name, err)
 		}
-		notes = append(notes, fmt.Sprintf("%s (%s, %s)", name, connection.Source.Dialect(), access))
+		s.connections[name] = connection{entry, source}
+		bundle.Checks = append(bundle.Checks, checkDatabase(name, source))
 	}
-	if len(notes) == 0 {
-		return ""
-	}
-	return "[Databases for the data tools: " + strings.Join(notes, "; ") + "]"
+	return bundle, nil
 }
 
 // withEnding resolves a path, and gives it an ending that it lacks.

@@ -19,8 +19,8 @@ type executeInput struct {
 	Timeout int    `json:"timeout,omitempty" jsonschema:"seconds" default:"120" min:"1" max:"1800"`
 }
 
-func init() {
-	tools.Register(tools.Spec[executeInput]{
+func (s *service) executeCodeTool() *tools.Tool {
+	return tools.New(tools.Spec[executeInput]{
 		Name: "execute_code", Capability: capability, Risk: approvals.Low, Programs: python, RunsCode: true,
 		Description: "Run Python in this chat's Jupyter kernel, which keeps its variables and has pd and plt imported. " +
 			"Returns what is printed and the last value; plots are sent to the user. No network.",
@@ -28,12 +28,12 @@ func init() {
 			exec.AssessPython(ctx, env, a, in.Code)
 			return nil
 		},
-		Run: executeCode,
+		Run: s.executeCode,
 	})
 }
 
-func executeCode(ctx context.Context, env *tools.Env, in executeInput) (tools.Result, error) {
-	reply, err := runPython(ctx, env, kernel.Call{Code: in.Code, Timeout: time.Duration(in.Timeout) * time.Second})
+func (s *service) executeCode(ctx context.Context, env *tools.Env, in executeInput) (tools.Result, error) {
+	reply, err := s.runPython(ctx, env, kernel.Call{Code: in.Code, Timeout: time.Duration(in.Timeout) * time.Second})
 	if ctx.Err() != nil {
 		return tools.Result{}, context.Cause(ctx)
 	}

@@ -12,13 +12,13 @@ type variableInput struct {
 	Name string `json:"name"`
 }
 
-func init() {
-	tools.Register(tools.Spec[variableInput]{
+func (s *service) getVariableTool() *tools.Tool {
+	return tools.New(tools.Spec[variableInput]{
 		Name: "get_variable", Capability: capability, Repeatable: true, RunsCode: true,
 		Description: "Show a kernel variable's type, shape and first values.",
 		Run: func(ctx context.Context, env *tools.Env, in variableInput) (tools.Result, error) {
 			code := fmt.Sprintf("print(_remora.describe(globals(), %s))", kernel.Literal(in.Name))
-			reply, err := evaluate(ctx, env, kernel.Call{Code: code, Existing: true})
+			reply, err := s.evaluate(ctx, env, kernel.Call{Code: code, Existing: true})
 			return tools.Result{Text: plain(reply.Outputs)}, err
 		},
 	})

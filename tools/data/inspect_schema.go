@@ -10,16 +10,16 @@ import (
 	"remora/tools/data/database"
 )
 
-func init() {
-	tools.Register(tools.Spec[target]{
+func (s *service) inspectSchemaTool() *tools.Tool {
+	return tools.New(tools.Spec[target]{
 		Name: "inspect_schema", Capability: capability, Repeatable: true,
 		Description: "List the tables, columns and types of a database or a data file.",
-		Run:         inspectSchema,
+		Run:         s.inspectSchema,
 	})
 }
 
-func inspectSchema(ctx context.Context, env *tools.Env, in target) (tools.Result, error) {
-	db, err := in.open(ctx, env)
+func (s *service) inspectSchema(ctx context.Context, env *tools.Env, in target) (tools.Result, error) {
+	db, err := s.open(ctx, env, in)
 	if err != nil {
 		return tools.Result{}, err
 	}

@@ -15,8 +15,6 @@ import (
 	"remora/runtime/engine"
 	"remora/test/kit/needs"
 	"remora/test/kit/rig"
-	"remora/tools"
-	"remora/tools/browser/chromium"
 	"remora/tools/data/kernel"
 )
 
@@ -28,12 +26,7 @@ func withKernel(t *testing.T, setUp ...func(*engine.Engine)) *rig.Rig {
 		for _, set := range setUp {
 			set(c)
 		}
-		kernels, browsers := &kernel.Pool{Sandbox: c.Sandbox}, &chromium.Pool{Sandbox: c.Sandbox}
-		t.Cleanup(kernels.Close)
-		t.Cleanup(browsers.Close)
-		tools.Provide(c.Services, kernels)
-		tools.Provide(c.Services, browsers)
-		tools.Provide(c.Services, Connections{})
+		addTools(t, c, nil)
 	})
 	r.Write("sales.csv", "region,day,amount\nشمال ۱,2026-01-31,1200.5\n南方,2026-02-28,800\n<b>Юг $x^$</b>,2026-03-31,2500\n")
 	return r
@@ -102,7 +95,7 @@ func withoutSandbox(c *engine.Engine) {
 func TestWithNoSandboxADataFrameIsHighRiskAndStillARead(t *testing.T) {
 	r := rig.New(t, func(c *engine.Engine) {
 		withoutSandbox(c)
-		tools.Provide(c.Services, Connections{})
+		addTools(t, c, nil)
 	})
 	for saveAs, want := range map[string]approvals.Risk{"df": approvals.High, "a.csv": approvals.Low} {
 		if v := r.Judge("query", args{"integration_id": "sales.csv", "sql": "SELECT 1", "save_as": saveAs}); v.Risk != want || v.AlwaysAsks {

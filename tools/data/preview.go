@@ -16,16 +16,16 @@ type previewInput struct {
 	Rows  int    `json:"rows,omitempty" default:"10" min:"1" max:"200"`
 }
 
-func init() {
-	tools.Register(tools.Spec[previewInput]{
+func (s *service) previewTool() *tools.Tool {
+	return tools.New(tools.Spec[previewInput]{
 		Name: "preview", Capability: capability, Repeatable: true,
 		Description: "Show a table's first rows.",
-		Run:         preview,
+		Run:         s.preview,
 	})
 }
 
-func preview(ctx context.Context, env *tools.Env, in previewInput) (tools.Result, error) {
-	db, err := in.open(ctx, env)
+func (s *service) preview(ctx context.Context, env *tools.Env, in previewInput) (tools.Result, error) {
+	db, err := s.open(ctx, env, in.target)
 	if err != nil {
 		return tools.Result{}, err
 	}

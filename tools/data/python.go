@@ -31,22 +31,22 @@ var (
 )
 
 // runPython runs code in the chat's kernel, showing what it prints on the step card.
-func runPython(ctx context.Context, env *tools.Env, call kernel.Call) (kernel.Reply, error) {
+func (s *service) runPython(ctx context.Context, env *tools.Env, call kernel.Call) (kernel.Reply, error) {
 	call.Chat, call.Workspace, call.Timeout = env.Chat, env.Workspace, cmp.Or(call.Timeout, usualTimeout)
 	call.Queued = func(place int) { env.Progress(locales.New("analysis.queued").With("Place", fmt.Sprint(place))) }
 	call.Printed = func(text string) {
 		text = strings.TrimSpace(text)
 		env.Progress(locales.New("common.verbatim").With("Text", text[strings.LastIndexAny(text, "\r\n")+1:]))
 	}
-	return tools.Service[*kernel.Pool](env.Services).Run(ctx, call)
+	return s.kernels.Run(ctx, call)
 }
 
 // unconfined means that the chat's kernel may not be started unasked: it runs what it finds in the workspace, such as a pandas.py.
 func unconfined(env *tools.Env) bool { return env.Sandbox.Kind() == sandbox.None }
 
 // evaluate runs code of our own, whose exception is a failure.
-func evaluate(ctx context.Context, env *tools.Env, call kernel.Call) (kernel.Reply, error) {
-	reply, err := runPython(ctx, env, call)
+func (s *service) evaluate(ctx context.Context, env *tools.Env, call kernel.Call) (kernel.Reply, error) {
+	reply, err := s.runPython(ctx, env, call)
 	if err = cmp.Or(err, reply.Raised()); err != nil && reply.Restarted {
 		err = fmt.Errorf("%s%w", restartNote, err)
 	}
@@ -86,7 +86,7 @@ func writeFrame(to io.Writer, names []string, rows rowSeq) error {
 
 // queryToFrame runs a read and gives its result to the kernel as a variable. The
 // reply shows the DataFrame, and the notes say how the result was read or cut.
-func (t target) queryToFrame(ctx context.Context, env *tools.Env, statement, name string, limit int) (kernel.Reply, []string, error) {
+func (s *service) queryToFrame(ctx context.Context, env *tools.Env, t target, statement, name string, limit int) (kernel.Reply, []string, error) {
 	inbox, err := kernel.Inbox(env.Workspace)
 	if err != nil {
 		return kernel.Reply{}, nil, err
@@ -103,11 +103,11 @@ func (t target) queryToFrame(ctx context.Context, env *tools.Env, statement, nam
 	out.path = filepath.Join(inbox, env.Call)
 	defer os.Remove(out.path)
 	rows := &collector{export: out, limit: limit, always: true}
-	notes, err := t.read(ctx, env, statement, rows)
+	notes, err := s.read(ctx, env, t, statement, rows)
 	if err = errors.Join(err, out.close()); err != nil {
 		return kernel.Reply{}, nil, err
 	}
 	code := fmt.Sprintf("%s = _remora.frame(%s)\n%[1]s", name, kernel.Literal(out.path))
-	reply, err := evaluate(ctx, env, kernel.Call{Code: code, Apart: name == scratchFrame && unconfined(env)})
+	reply, err := s.evaluate(ctx, env, kernel.Call{Code: code, Apart: name == scratchFrame && unconfined(env)})
 	return reply, append(notes, rows.notes()...), err
 }

@@ -30,19 +30,19 @@ type queryInput struct {
 	SaveAs  string `json:"save_as,omitempty" jsonschema:"a .csv, .xlsx or .json path, or a name for a DataFrame in the kernel"`
 }
 
-func init() {
-	tools.Register(tools.Spec[queryInput]{
+func (s *service) queryTool() *tools.Tool {
+	return tools.New(tools.Spec[queryInput]{
 		Name: "query", Capability: capability, Unlocked: true,
 		Description: "Run one SQL statement. A CSV or xlsx file is queried as SQLite, with a table for each sheet, or one named after the file; " +
 			"the first is also called data. Large results are sent to the user as a file.",
-		Assess: assessQuery,
-		Run:    query,
+		Assess: s.assessQuery,
+		Run:    s.query,
 	})
 }
 
-func assessQuery(_ context.Context, env *tools.Env, in queryInput, a *tools.Assessment) error {
+func (s *service) assessQuery(_ context.Context, env *tools.Env, in queryInput, a *tools.Assessment) error {
 	a.Subjects, a.Preview, a.PreviewLanguage = []string{in.ID}, in.SQL, "sql"
-	a.Reason = sqltext.Check(in.SQL, in.dialect(env))
+	a.Reason = sqltext.Check(in.SQL, s.dialect(env, in.target))
 	if a.Reason.IsZero() {
 		a.Title, a.Reason, a.Repeatable = locales.New("sql.read_title").Code("Database", in.ID), locales.New("sql.reads"), true
 		if in.SaveAs != "" {
@@ -56,19 +56,19 @@ func assessQuery(_ context.Context, env *tools.Env, in queryInput, a *tools.Asse
 	}
 	a.Risk, a.AlwaysAsks = approvals.High, true
 	a.Title, a.Warnings = locales.New("sql.write_title").Code("Database", in.ID), []locales.Text{locales.New("sql.no_undo")}
-	if connection, named := in.connection(env); !named || !connection.Writable {
+	if connection, named := s.connection(env, in.target); !named || !connection.Writable {
 		a.Refusal = locales.New("sql.read_only").Code("Database", in.ID).Nest("Reason", a.Reason)
 	}
 	return nil
 }
 
-func query(ctx context.Context, env *tools.Env, in queryInput) (tools.Result, error) {
-	if connection, _ := in.connection(env); !sqltext.Check(in.SQL, in.dialect(env)).IsZero() {
+func (s *service) query(ctx context.Context, env *tools.Env, in queryInput) (tools.Result, error) {
+	if connection, _ := s.connection(env, in.target); !sqltext.Check(in.SQL, s.dialect(env, in.target)).IsZero() {
 		changed, err := connection.Source.Write(ctx, in.SQL)
 		return tools.Textf("Done; %d rows were affected.", changed), err
 	}
 	if identifier.MatchString(in.SaveAs) {
-		return in.toFrame(ctx, env)
+		return s.toFrame(ctx, env, in)
 	}
 	scratch, err := env.Workspace.Scratch()
 	if err != nil {
@@ -83,7 +83,7 @@ func query(ctx context.Context, env *tools.Env, in queryInput) (tools.Result, er
 	if in.MaxRows > 0 && in.MaxRows <= mostShown {
 		rows.shown.Limit = in.MaxRows
 	}
-	notes, err := in.read(ctx, env, in.SQL, rows)
+	notes, err := s.read(ctx, env, in.target, in.SQL, rows)
 	if err = errors.Join(err, out.close()); err != nil {
 		return tools.Result{}, err
 	}
@@ -103,8 +103,8 @@ func query(ctx context.Context, env *tools.Env, in queryInput) (tools.Result, er
 	return result, nil
 }
 
-func (in queryInput) toFrame(ctx context.Context, env *tools.Env) (tools.Result, error) {
-	reply, notes, err := in.queryToFrame(ctx, env, in.SQL, in.SaveAs, cmp.Or(in.MaxRows, usualRowCap))
+func (s *service) toFrame(ctx context.Context, env *tools.Env, in queryInput) (tools.Result, error) {
+	reply, notes, err := s.queryToFrame(ctx, env, in.target, in.SQL, in.SaveAs, cmp.Or(in.MaxRows, usualRowCap))
 	text := fmt.Sprintf("The result is the DataFrame %s.\n%s%s", in.SaveAs, noteRestart(reply), plain(reply.Outputs))
 	return tools.Result{Text: withNotes(text, notes), Outside: true}, err
 }

@@ -16,11 +16,11 @@ type pathInput struct {
 	Path string `json:"path"`
 }
 
-func init() {
-	tools.Register(tools.Spec[pathInput]{
+func (s *service) readNotebookTool() *tools.Tool {
+	return tools.New(tools.Spec[pathInput]{
 		Name: "read_notebook", Capability: capability, Repeatable: true,
 		Description: "Read a Jupyter notebook's cells and saved outputs, and list the kernel's live variables.",
-		Run:         readNotebook,
+		Run:         s.readNotebook,
 	})
 }
 
@@ -55,7 +55,7 @@ func describeCells(env *tools.Env, name string) ([]string, error) {
 	return blocks, nil
 }
 
-func readNotebook(ctx context.Context, env *tools.Env, in pathInput) (tools.Result, error) {
+func (s *service) readNotebook(ctx context.Context, env *tools.Env, in pathInput) (tools.Result, error) {
 	var blocks []string
 	err := tools.WithWhole(ctx, env, in.Path, func() (err error) {
 		blocks, err = describeCells(env, in.Path)
@@ -67,7 +67,7 @@ func readNotebook(ctx context.Context, env *tools.Env, in pathInput) (tools.Resu
 	if env.Workspace.Ruled() { // a variable may hold a file that the rules hide
 		return tools.Result{Text: strings.Join(blocks, "\n\n"), Outside: true}, nil
 	}
-	reply, err := evaluate(ctx, env, kernel.Call{Code: "print(_remora.variables(globals(), get_ipython().user_ns_hidden))", Existing: true})
+	reply, err := s.evaluate(ctx, env, kernel.Call{Code: "print(_remora.variables(globals(), get_ipython().user_ns_hidden))", Existing: true})
 	live := "Live variables:\n" + cmp.Or(plain(reply.Outputs), "none")
 	if err != nil {
 		live = "Live variables: " + err.Error()

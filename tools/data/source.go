@@ -23,12 +23,12 @@ type target struct {
 	sheets.Options
 }
 
-func (t target) connection(env *tools.Env) (Connection, bool) {
-	return tools.Service[Connections](env.Services)[t.ID], slices.Contains(usable(env), t.ID)
+func (s *service) connection(env *tools.Env, t target) (connection, bool) {
+	return s.connections[t.ID], slices.Contains(s.usable(env), t.ID)
 }
 
-func (t target) dialect(env *tools.Env) sqltext.Dialect {
-	if connection, named := t.connection(env); named {
+func (s *service) dialect(env *tools.Env, t target) sqltext.Dialect {
+	if connection, named := s.connection(env, t); named {
 		return connection.Source.Dialect()
 	}
 	return sqltext.SQLite
@@ -40,14 +40,14 @@ type opened struct {
 	notes []string
 }
 
-func (t target) open(ctx context.Context, env *tools.Env) (opened, error) {
-	if connection, named := t.connection(env); named {
+func (s *service) open(ctx context.Context, env *tools.Env, t target) (opened, error) {
+	if connection, named := s.connection(env, t); named {
 		return opened{Source: connection.Source}, nil
 	}
 	file, err := env.Workspace.Open(t.ID)
 	if errors.Is(err, locales.New("workspace.missing")) {
 		// Another chat's database looks the same as none.
-		return opened{}, fmt.Errorf("there is no file or database %q; this chat's databases are: [%s]", t.ID, strings.Join(usable(env), ", "))
+		return opened{}, fmt.Errorf("there is no file or database %q; this chat's databases are: [%s]", t.ID, strings.Join(s.usable(env), ", "))
 	} else if err != nil {
 		return opened{}, err
 	}
@@ -65,11 +65,11 @@ func (t target) open(ctx context.Context, env *tools.Env) (opened, error) {
 }
 
 // read runs a statement that must plainly be a read.
-func (t target) read(ctx context.Context, env *tools.Env, statement string, to database.Receiver) (notes []string, err error) {
-	if reason := sqltext.Check(statement, t.dialect(env)); !reason.IsZero() {
+func (s *service) read(ctx context.Context, env *tools.Env, t target, statement string, to database.Receiver) (notes []string, err error) {
+	if reason := sqltext.Check(statement, s.dialect(env, t)); !reason.IsZero() {
 		return nil, fmt.Errorf("only one reading statement can be used here: %w", reason)
 	}
-	db, err := t.open(ctx, env)
+	db, err := s.open(ctx, env, t)
 	if err != nil {
 		return nil, err
 	}

@@ -14,8 +14,8 @@ import (
 	"remora/test/kit/needs"
 	"remora/test/kit/rig"
 	"remora/test/kit/samples"
-	"remora/tools"
-	"remora/tools/data/database"
+	"remora/tools/browser/chromium"
+	"remora/tools/data/kernel"
 )
 
 type args = map[string]any
@@ -27,8 +27,8 @@ func withShop(t *testing.T) *rig.Rig {
 		t.Fatal(err)
 	}
 	return rig.New(t, func(c *engine.Engine) {
-		source, home := database.SQLite{Sandbox: c.Sandbox, Path: filepath.Join(dir, "shop.db"), Folder: dir}, []string{"test:1"}
-		tools.Provide(c.Services, Connections{"shop": {source, home, true}, "books": {source, home, false}})
+		url, home := "sqlite:"+filepath.Join(dir, "shop.db"), []string{"test:1"}
+		addTools(t, c, map[string]Database{"shop": {URL: url, Chats: home, Writable: true}, "books": {URL: url, Chats: home}})
 	})
 }
 
@@ -139,4 +139,15 @@ func TestChinook(t *testing.T) {
 		wantResult(t, r, "query", args{"integration_id": "chinook.sqlite", "sql": statement}, want)
 	}
 	wantResult(t, r, "inspect_schema", args{"integration_id": "chinook.sqlite"}, fmt.Sprint("SQLite, ", 11, " tables"), "CustomerId INTEGER references Customer")
+}
+
+func addTools(t *testing.T, c *engine.Engine, databases map[string]Database) {
+	browsers := &chromium.Pool{Sandbox: c.Sandbox}
+	bundle, err := New(Settings{Databases: databases}, c.Sandbox, &kernel.Pool{Sandbox: c.Sandbox}, browsers)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(bundle.Close)
+	t.Cleanup(browsers.Close)
+	c.AddTools(bundle)
 }

@@ -13,22 +13,22 @@ type updateInput struct {
 	Refresh bool   `json:"refresh,omitempty" default:"true" jsonschema:"run the queries again and send the result"`
 }
 
-func init() {
-	tools.Register(tools.Spec[updateInput]{
+func (s *service) updateDashboardTool() *tools.Tool {
+	return tools.New(tools.Spec[updateInput]{
 		Name: "update_dashboard", Capability: capability, Risk: approvals.Low, Repeatable: true,
 		Description: "Refresh a saved dashboard, or change its tiles.",
-		Run:         updateDashboard,
+		Run:         s.updateDashboard,
 	})
 }
 
-func updateDashboard(ctx context.Context, env *tools.Env, in updateInput) (tools.Result, error) {
+func (s *service) updateDashboard(ctx context.Context, env *tools.Env, in updateInput) (tools.Result, error) {
 	base, d, err := loadDashboard(env, in.Path)
 	if err == nil && len(in.Tiles) > 0 {
 		d.Tiles = in.Tiles
-		err = d.save(env, base)
+		err = s.saveDashboard(env, d, base)
 	}
 	if err != nil || !in.Refresh {
 		return tools.Textf("%s has %d tiles. It was not refreshed.", base+specEnding, len(d.Tiles)), err
 	}
-	return d.render(ctx, env, base)
+	return s.render(ctx, env, d, base)
 }
