@@ -10,6 +10,7 @@ import (
 
 	"remora/adapters/sharedstate"
 	"remora/app/config"
+	"remora/app/operations"
 	"remora/approvals"
 	"remora/features/skills"
 	"remora/internal/chat"
@@ -40,8 +41,7 @@ type App struct {
 	// at a time. In a cluster the task may be ended and begun again any number of times.
 	Alone func(ctx context.Context, name string, task func(context.Context) error) error
 
-	door  *door
-	needs []need
+	Health *operations.Health
 }
 
 func build(ctx context.Context, cfg *config.Config, backend store.Backend) (*App, error) {
@@ -54,7 +54,7 @@ func build(ctx context.Context, cfg *config.Config, backend store.Backend) (*App
 	if err != nil {
 		return nil, err
 	}
-	a := &App{Config: cfg, door: newDoor()}
+	a := &App{Config: cfg}
 	a.Alone = func(ctx context.Context, _ string, task func(context.Context) error) error { return task(ctx) }
 	parts := engine.Parts{Store: records, Data: cfg.Data, Log: log}
 	if err := a.confine(&parts); err != nil {

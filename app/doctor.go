@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"remora/app/config"
+	"remora/app/operations"
 	"remora/internal/disk"
 	"remora/internal/doctor"
 	"remora/internal/programs"
@@ -79,7 +80,7 @@ func examine(ctx context.Context, subject string) []finding {
 		// A large database may take longer than a service is given.
 		return found, checkRecords(context.WithoutCancel(ctx), a.Config)
 	})
-	a.addCheck("Disk", func(context.Context) (string, error) { return checkDisk(a.Config.Data) })
+	a.addCheck("Disk", func(context.Context) (string, error) { return operations.CheckDisk(a.Config.Data) })
 	var findings []finding
 	for _, wire := range platforms {
 		if err := wire(a); err != nil {

@@ -9,14 +9,13 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"remora/app/backup"
 	"remora/app/config"
-	"remora/internal/chat"
+	"remora/app/operations"
 	"remora/internal/datadir"
 	"remora/internal/disk"
 	"remora/store"
@@ -33,10 +32,6 @@ func serve(ctx context.Context, args []string, options Options) error {
 	if err != nil {
 		return err
 	}
-	if config.Get("GOGC") == "" {
-		paceCollector()
-	}
-	relaxTimers()
 	backend, err := openDatabase(ctx, cfg, options)
 	if err != nil {
 		return err
@@ -62,14 +57,15 @@ func serve(ctx context.Context, args []string, options Options) error {
 	defer listener.Close()
 	a.URL = localURL(listener.Addr())
 	a.offerBackups(backend)
-	a.keepReserve(reserve)
-	a.watchDamage(ctx, file)
+	a.Health = operations.NewHealth(a.Engine)
+	operations.WatchDisk(a.Engine, reserve)
+	operations.WatchDamage(ctx, a.Engine, file, a.Health)
 	if options.Prepare != nil {
 		if err := options.Prepare(a); err != nil {
 			return err
 		}
 	}
-	if err := a.offerPairing(ctx, a.Board != nil); err != nil {
+	if err := operations.OfferPairing(ctx, a.Engine, a.Board != nil); err != nil {
 		return err
 	}
 	if err := a.wire(platforms); err != nil {
@@ -100,30 +96,12 @@ func localURL(addr net.Addr) string {
 	return "http://" + net.JoinHostPort(host, port)
 }
 
-// offerPairing makes a one-time code if the bot has no owner. With keep, one that is on offer stays.
-func (a *App) offerPairing(ctx context.Context, keep bool) error {
-	owners, err := a.Access.AllOwners(ctx)
-	if err == nil && !slices.ContainsFunc(owners, func(u chat.User) bool { return onPlatform(u.ID) }) {
-		_, err = a.Access.OfferPairing(ctx, keep)
-	}
-	return err
-}
-
-func onPlatform(id chat.UserID) bool { return id.Platform() != "console" }
-
 // printNextSteps says what a new installation still lacks.
 func (a *App) printNextSteps() {
 	if len(a.Models.Order) == 0 {
 		fmt.Printf("No model yet, so only commands and buttons work. `%s setup` connects a model, Telegram and Slack.\n", os.Args[0])
 	}
-	a.printPairingCode()
-}
-
-func (a *App) printPairingCode() {
-	// The console is always there, and needs no pairing.
-	if code := a.Access.Code(); code != "" && len(a.Adapters) > 1 {
-		fmt.Printf("Pairing code: %s (send it to the bot to become its owner)\n", code)
-	}
+	operations.PrintPairingCode(a.Engine)
 }
 
 // run serves until stop ends. Then requests in flight finish, and then the rest.
@@ -132,13 +110,13 @@ func (a *App) run(stop context.Context, listener net.Listener) error {
 	if err != nil {
 		return err
 	}
-	a.countWork()
-	a.whileServing(shrinkWhenIdle)
+	operations.AddMetrics(a.Engine, config.Get("REMORA_METRICS_TOKEN"))
+	a.whileServing(operations.ShrinkWhenIdle)
 	ctx, halt := context.WithCancel(context.WithoutCancel(stop))
 	defer halt()
 	group, ctx := errgroup.WithContext(ctx)
 	server := &http.Server{
-		Handler: a.door.guard(a.Mux), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		Handler: a.Health.Guard(a.Mux), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
 		BaseContext: func(net.Listener) context.Context { return ctx },
 	}
 	// It answers probes until all else has ended.
@@ -153,7 +131,7 @@ func (a *App) run(stop context.Context, listener net.Listener) error {
 		case <-stop.Done():
 		case <-ctx.Done():
 		}
-		a.door.drain(ctx, time.Duration(notice)*time.Second)
+		a.Health.Drain(ctx, time.Duration(notice)*time.Second)
 		return nil
 	})
 	group.Go(func() error { return a.Run(ctx) })

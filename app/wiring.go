@@ -43,8 +43,6 @@ var features = []func(*App) error{
 
 // platforms are wired after the features, to serve or to be checked. None may use the network yet.
 var platforms = []func(*App) error{
-	wireHealth,
-	wireMetrics,
 	wireConsole,
 	wireProcessPanel,
 	wireRunner,

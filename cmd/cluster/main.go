@@ -79,6 +79,6 @@ func join(a *app.App) (*dispatch.Node, error) {
 		workers, err := node.Workers(ctx)
 		return "PostgreSQL", []string{workers}, err
 	}
-	a.Needs("temporal", node.Check)
+	a.Health.Needs("temporal", node.Check)
 	return node, nil
 }

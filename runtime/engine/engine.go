@@ -36,6 +36,8 @@ import (
 
 // Engine is a bot without platforms or models. Features add to its parts before Run.
 type Engine struct {
+	// Data is the data folder.
+	Data       string
 	Store      *store.Store
 	Log        *slog.Logger
 	Workspaces *workspace.Set
@@ -83,7 +85,7 @@ type Parts struct {
 // New returns a Core with default settings.
 func New(p Parts) *Engine {
 	c := &Engine{
-		Store: p.Store, Log: p.Log, Workspaces: workspace.NewSet(p.Data), Sandbox: p.Sandbox,
+		Data: p.Data, Store: p.Store, Log: p.Log, Workspaces: workspace.NewSet(p.Data), Sandbox: p.Sandbox,
 		Services: tools.Services{}, Adapters: map[string]chat.Adapter{},
 		Models:   &model.Router{Providers: map[string]model.Provider{}},
 		Access:   &access.Access{Store: p.Store},

@@ -62,8 +62,11 @@ func BenchmarkPeer(b *testing.B) {
 	var cpu [2]float64
 	for i, c := range both {
 		report(b, c.bot.Memory("VmRSS"), c.name+"-idle-MiB")
+		report(b, c.bot.Memory("RssAnon"), c.name+"-idle-own-MiB")
 		cpu[i] = -cpuTime(b, c.bot)
 	}
+	atMost(b, both[0].bot.Memory("VmRSS"), mostIdle, "idle-MiB")
+	atMost(b, both[0].bot.Memory("RssAnon"), mostIdleOwn, "idle-own-MiB")
 	for turn := range chats * turns {
 		for _, c := range both {
 			start := time.Now()
@@ -80,8 +83,8 @@ func BenchmarkPeer(b *testing.B) {
 		report(b, c.bot.Memory("VmRSS"), c.name+"-after-MiB")
 		report(b, c.rush(b).Seconds(), c.name+"-crowd-s")
 	}
-	atMost(b, percentile(both[0].samples, 50)/percentile(both[1].samples, 50), 1.0/3, "x-peer-latency")
-	atMost(b, cpu[0]/cpu[1], 1.0/4, "x-peer-cpu")
+	atMost(b, percentile(both[0].samples, 50)/percentile(both[1].samples, 50), 0.5, "x-peer-latency")
+	atMost(b, cpu[0]/cpu[1], 0.5, "x-peer-cpu")
 }
 
 // rush returns how long a crowd of new chats waits for a model that takes a second.

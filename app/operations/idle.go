@@ -1,4 +1,4 @@
-package app
+package operations
 
 import (
 	"context"
@@ -15,8 +15,8 @@ const (
 	worthReturning = 4 << 20
 )
 
-// shrinkWhenIdle gives memory back after start-up and after each busy spell. Go alone takes minutes to.
-func shrinkWhenIdle(ctx context.Context) error {
+// ShrinkWhenIdle gives memory back after start-up and after each busy spell. Go alone takes minutes to.
+func ShrinkWhenIdle(ctx context.Context) error {
 	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
 	tick := time.NewTicker(quietSpell)
 	defer tick.Stop()
@@ -25,7 +25,6 @@ func shrinkWhenIdle(ctx context.Context) error {
 		allocated := sample[0].Value.Uint64()
 		if allocated-seen < quietBytes && allocated-shrunk > worthReturning {
 			debug.FreeOSMemory()
-			unmapFiles()
 			shrunk = allocated
 		}
 		seen = allocated

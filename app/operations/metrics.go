@@ -1,4 +1,4 @@
-package app
+package operations
 
 import (
 	"context"
@@ -10,26 +10,26 @@ import (
 	"strings"
 	"time"
 
-	"remora/app/config"
 	"remora/internal/metrics"
+	"remora/runtime/engine"
 	"remora/store"
 )
 
 // mostCounted bounds what a scrape reads of the index of due work.
 const mostCounted = 20_000
 
-func wireMetrics(a *App) error {
-	token := config.Get("REMORA_METRICS_TOKEN")
-	a.Mux.HandleFunc("GET "+metricsPath, func(w http.ResponseWriter, r *http.Request) {
+// AddMetrics serves /metrics and counts due work. Call it once every handler is there.
+func AddMetrics(e *engine.Engine, token string) {
+	e.Mux.HandleFunc("GET "+metricsPath, func(w http.ResponseWriter, r *http.Request) {
 		if !mayScrape(r, token) {
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			http.Error(w, "send REMORA_METRICS_TOKEN as a bearer token", http.StatusUnauthorized)
 			return
 		}
 		w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
-		metrics.Write(w, a.backlogs(r.Context()))
+		metrics.Write(w, backlogs(r.Context(), e))
 	})
-	return nil
+	countWork(e)
 }
 
 // mayScrape admits the token's holder or, if there is no token, this machine but not a proxy on it.
@@ -46,14 +46,14 @@ func mayScrape(r *http.Request, token string) bool {
 }
 
 // backlogs is empty while the store cannot be read, so that no gauge claims a zero.
-func (a *App) backlogs(ctx context.Context) map[string]metrics.Backlog {
+func backlogs(ctx context.Context, e *engine.Engine) map[string]metrics.Backlog {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	backlogs, now, counted := map[string]metrics.Backlog{}, time.Now(), 0
-	for kind := range a.Handlers {
+	for kind := range e.Handlers {
 		backlogs[string(kind)] = metrics.Backlog{}
 	}
-	err := a.Store.Due(ctx, func(wake store.Wake) bool {
+	err := e.Store.Due(ctx, func(wake store.Wake) bool {
 		counted++
 		if wake.At.After(now) || counted > mostCounted {
 			return false
@@ -68,10 +68,9 @@ func (a *App) backlogs(ctx context.Context) map[string]metrics.Backlog {
 	return backlogs
 }
 
-// countWork wraps the handlers, once all are there.
-func (a *App) countWork() {
-	for kind, handle := range a.Handlers {
-		a.Handlers[kind] = func(ctx context.Context, work store.Work, nudge <-chan struct{}) (time.Time, error) {
+func countWork(e *engine.Engine) {
+	for kind, handle := range e.Handlers {
+		e.Handlers[kind] = func(ctx context.Context, work store.Work, nudge <-chan struct{}) (time.Time, error) {
 			done, failed := metrics.Work(string(kind)), true
 			defer func() { done(failed) }()
 			next, err := handle(ctx, work, nudge)

@@ -1,7 +1,0 @@
-//go:build !linux
-
-package app
-
-func unmapFiles() {}
-
-func relaxTimers() {}
