@@ -122,8 +122,8 @@ func (s *Store) mendInPlace(ctx context.Context, scope chat.ID, bad []string) er
 	return nil
 }
 
-// Rouse announces all due work anew, as after a rebuild has added some.
-func (s *Store) Rouse(ctx context.Context) error {
+// WakeAll announces all due work anew, as after a rebuild has added some.
+func (s *Store) WakeAll(ctx context.Context) error {
 	var wakes []Wake
 	err := s.Due(ctx, func(wake Wake) bool {
 		wakes = append(wakes, wake)

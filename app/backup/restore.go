@@ -55,7 +55,7 @@ func Restore(ctx context.Context, in io.Reader, data string) (report Report, err
 	for _, step := range []func() error{
 		func() error { return u.unpack(a) },
 		func() error { return adopt(ctx, filepath.Join(stage.Name(), datadir.Database), data) },
-		u.seal,
+		u.finishFolders,
 		func() error { return publish(stage.Name(), data) },
 	} {
 		if err := step(); err != nil {

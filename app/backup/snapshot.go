@@ -29,8 +29,8 @@ const (
 	patience = 10 * time.Second
 )
 
-// door is the content of datadir.Serving. Its token dies with the process.
-type door struct {
+// access is the content of datadir.Serving. Its token dies with the process.
+type access struct {
 	URL   string `json:"url"`
 	Token string `json:"token"`
 }
@@ -38,7 +38,7 @@ type door struct {
 // Offer hands snapshots of db to whoever can read the data folder, since no other
 // process can open a database that is being served. url is where this machine reaches mux.
 func Offer(mux *http.ServeMux, url, data string, db *boltdb.DB) (withdraw func(), err error) {
-	d, path := door{url + route, rand.Text()}, filepath.Join(data, datadir.Serving)
+	d, path := access{url + route, rand.Text()}, filepath.Join(data, datadir.Serving)
 	mux.HandleFunc("POST "+route, func(w http.ResponseWriter, r *http.Request) {
 		if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+d.Token)) != 1 {
 			http.NotFound(w, r)
@@ -132,7 +132,7 @@ func ask(ctx context.Context, data, query string) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	var d door
+	var d access
 	if err := json.Unmarshal(text, &d); err != nil {
 		return nil, err
 	}

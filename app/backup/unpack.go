@@ -121,7 +121,7 @@ func (u *unpacker) create(entry *tar.Header, content io.Reader) error {
 		if err := u.root.Symlink(entry.Linkname, entry.Name); err != nil {
 			return err
 		}
-		return u.stamp(entry)
+		return u.setAttributes(entry)
 	}
 	file, err := u.root.OpenFile(entry.Name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
@@ -132,11 +132,11 @@ func (u *unpacker) create(entry *tar.Header, content io.Reader) error {
 		return explain(err)
 	}
 	u.report.Files, u.report.Bytes = u.report.Files+1, u.report.Bytes+entry.Size
-	return errors.Join(u.stamp(entry), file.Sync())
+	return errors.Join(u.setAttributes(entry), file.Sync())
 }
 
-// stamp sets an entry's time, owner and mode.
-func (u *unpacker) stamp(entry *tar.Header) error {
+// setAttributes sets an entry's time, owner and mode.
+func (u *unpacker) setAttributes(entry *tar.Header) error {
 	parent, err := u.root.Open(path.Dir(entry.Name))
 	if err != nil {
 		return err
@@ -153,8 +153,8 @@ func (u *unpacker) stamp(entry *tar.Header) error {
 	return err
 }
 
-// seal finishes the folders, innermost first. Until then they can all be written, and removed.
-func (u *unpacker) seal() error {
+// finishFolders finishes the folders, innermost first. Until then they can all be written, and removed.
+func (u *unpacker) finishFolders() error {
 	for _, entry := range slices.Backward(u.folders) {
 		folder, err := u.root.Open(entry.Name)
 		if err != nil {
@@ -163,7 +163,7 @@ func (u *unpacker) seal() error {
 		if path.Dir(entry.Name) == "." {
 			entry.Mode |= 0o700 // or it could not be moved into place
 		}
-		if err := errors.Join(u.stamp(entry), folder.Sync(), folder.Close()); err != nil {
+		if err := errors.Join(u.setAttributes(entry), folder.Sync(), folder.Close()); err != nil {
 			return err
 		}
 	}

@@ -75,7 +75,7 @@ func (p *packer) addAll(in place, names []string) error {
 			if !ok {
 				return err
 			}
-			if err := p.excuse(at, failed.error); err != nil {
+			if err := p.skipIfGone(at, failed.error); err != nil {
 				return err
 			}
 		}
@@ -83,8 +83,8 @@ func (p *packer) addAll(in place, names []string) error {
 	return nil
 }
 
-// excuse passes over what has gone meanwhile. Nothing that a chat does to its files may stop a backup.
-func (p *packer) excuse(at place, err error) error {
+// skipIfGone passes over what has gone meanwhile. Nothing that a chat does to its files may stop a backup.
+func (p *packer) skipIfGone(at place, err error) error {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 	case at.workspace == "" || errors.Is(err, syscall.EIO) || errors.Is(err, syscall.EMFILE):

@@ -71,7 +71,7 @@ func (w damageWatch) report(ctx context.Context, mended <-chan struct{}) error {
 		case <-again:
 		case <-wait:
 			// The mending queued the chats' notices without waking the scheduler.
-			_ = w.Store.Rouse(ctx)
+			_ = w.Store.WakeAll(ctx)
 		}
 	}
 }

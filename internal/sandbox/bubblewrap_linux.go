@@ -149,7 +149,7 @@ func (s *Sandbox) startBubblewrap(cmd *exec.Cmd, c Command, g *group, how choice
 		status.Close()
 		return child{}, err
 	}
-	b := &bubble{cmd: cmd, status: status, news: json.NewDecoder(status), program: filepath.Base(c.Args[0])}
+	b := &bubblewrapProcess{cmd: cmd, status: status, news: json.NewDecoder(status), program: filepath.Base(c.Args[0])}
 	if b.news.Decode(&b.state) != nil || b.state.Init == 0 {
 		_ = cmd.Process.Kill()
 		_, err := b.wait()
@@ -162,8 +162,8 @@ func (s *Sandbox) startBubblewrap(cmd *exec.Cmd, c Command, g *group, how choice
 	return child{pid: cmd.Process.Pid, kill: func() { _ = b.init.Kill() }, interrupt: interruptAll, wait: b.wait}, nil
 }
 
-// bubble is a running bubblewrap. When the first process of its namespace dies, the kernel kills the rest.
-type bubble struct {
+// bubblewrapProcess is a running bubblewrap. When the first process of its namespace dies, the kernel kills the rest.
+type bubblewrapProcess struct {
 	cmd     *exec.Cmd
 	init    *os.Process
 	program string
@@ -175,7 +175,7 @@ type bubble struct {
 	}
 }
 
-func (b *bubble) wait() (int, error) {
+func (b *bubblewrapProcess) wait() (int, error) {
 	defer b.status.Close()
 	for b.state.Exit == nil {
 		if b.news.Decode(&b.state) != nil {

@@ -52,11 +52,11 @@ type claim struct {
 	// since is when it began to wait or, later, to run.
 	since  time.Time
 	passed int
-	// ousted counts the jobs that were displaced for it.
-	ousted int
-	// hungry means that only memory holds it back.
-	hungry, displaced bool
-	moved             chan struct{}
+	// displacedForIt counts the jobs that were displaced for it.
+	displacedForIt int
+	// waitsForMemory means that only memory holds it back.
+	waitsForMemory, displaced bool
+	moved                     chan struct{}
 }
 
 // NewBudget returns a budget of the given Memory and Slots.
@@ -115,7 +115,7 @@ func (b *Budget) Wanted() bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return slices.ContainsFunc(b.waiting, func(c *claim) bool {
-		return c.hungry && b.fits(c, func(r *claim) bool { return r.Slots == 0 })
+		return c.waitsForMemory && b.fits(c, func(r *claim) bool { return r.Slots == 0 })
 	})
 }
 
@@ -149,12 +149,12 @@ func (b *Budget) startNext() bool {
 	slices.SortStableFunc(b.waiting, b.byTurn)
 	var ahead []*claim
 	for i, c := range b.waiting {
-		c.hungry = false
+		c.waitsForMemory = false
 		if !b.hasCores(c) || slices.ContainsFunc(ahead, func(first *claim) bool { return b.holdsBack(first, c) }) {
 			continue
 		}
-		c.hungry = !b.fits(c, func(*claim) bool { return false })
-		if c.hungry {
+		c.waitsForMemory = !b.fits(c, func(*claim) bool { return false })
+		if c.waitsForMemory {
 			b.displaceFor(c)
 			ahead = append(ahead, c)
 			continue
@@ -173,7 +173,7 @@ func (b *Budget) startNext() bool {
 // byTurn puts first a job for which room is being made, then whoever has the fewest running, then whoever was served longest ago.
 func (b *Budget) byTurn(x, y *claim) int {
 	held := func(c *claim) int { return b.slots(func(r *claim) bool { return r.For == c.For }) }
-	return cmp.Or(y.ousted-x.ousted, held(x)-held(y), b.served[x.For]-b.served[y.For], x.since.Compare(y.since))
+	return cmp.Or(y.displacedForIt-x.displacedForIt, held(x)-held(y), b.served[x.For]-b.served[y.For], x.since.Compare(y.since))
 }
 
 func (b *Budget) slots(counts func(*claim) bool) (total int) {
@@ -231,7 +231,7 @@ func (b *Budget) displaceFor(c *claim) {
 	for _, r := range slices.Backward(b.running) {
 		if may(r) && !r.displaced && !b.fits(c, leaving) {
 			r.displaced = true
-			c.ousted++
+			c.displacedForIt++
 			r.Displace()
 		}
 	}

@@ -29,7 +29,7 @@ var (
 
 // confine restricts the calling thread and what it starts. It returns the
 // descriptor on which their requests to connect and listen arrive, or -1.
-func (o order) confine() (requests int, err error) {
+func (o launchRequest) confine() (requests int, err error) {
 	limit(os.Getpid(), o.Processes)
 	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil || !o.Confine {
 		return -1, err
@@ -47,7 +47,7 @@ func (o order) confine() (requests int, err error) {
 	return restrictCalls()
 }
 
-func (o order) restrictFiles() error {
+func (o launchRequest) restrictFiles() error {
 	version, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
 	if errno != 0 {
 		return fmt.Errorf("this kernel offers no Landlock: %w", errno)

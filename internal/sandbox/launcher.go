@@ -17,9 +17,9 @@ import (
 	"time"
 )
 
-// order is what the bot tells a launcher, the helper that stands in for a PID
+// launchRequest is what the bot tells a launcher, the helper that stands in for a PID
 // namespace: it adopts a command's orphans and kills them all when the command or the bot ends.
-type order struct {
+type launchRequest struct {
 	Args, Env   []string
 	Dir, Tmp    string
 	Read, Write []string
@@ -48,7 +48,7 @@ func (s *Sandbox) startLauncher(cmd *exec.Cmd, c Command, g *group, kind Kind, p
 	if err != nil {
 		return child{}, err
 	}
-	o := order{
+	o := launchRequest{
 		Args: c.Args, Env: environment(tmp, c.Env), Dir: cmp.Or(c.Dir, tmp), Tmp: tmp, Read: slices.Clone(c.Read),
 		Write: append([]string{tmp}, c.Write...), Confine: kind == Landlock, Processes: s.options.Processes,
 	}
@@ -96,7 +96,7 @@ func (s *Sandbox) startLauncher(cmd *exec.Cmd, c Command, g *group, kind Kind, p
 func launch() {
 	syscall.CloseOnExec(helperFD)
 	line := os.NewFile(helperFD, "bot")
-	var o order
+	var o launchRequest
 	if gob.NewDecoder(line).Decode(&o) != nil {
 		return
 	}
@@ -110,7 +110,7 @@ func launch() {
 	_ = gob.NewEncoder(line).Encode(r)
 }
 
-func (o order) run(line io.Reader) (exit int, err error) {
+func (o launchRequest) run(line io.Reader) (exit int, err error) {
 	// A service manager's SIGTERM must not end the launcher before the tree.
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
@@ -154,7 +154,7 @@ func (o order) run(line io.Reader) (exit int, err error) {
 
 // spawn starts the command from a thread that confines itself alone and then
 // ends, which leaves the launcher out of the command's reach.
-func (o order) spawn() (pid int, err error) {
+func (o launchRequest) spawn() (pid int, err error) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)

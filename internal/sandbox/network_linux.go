@@ -67,7 +67,7 @@ func holdNetwork() {
 	if raiseLoopback() != nil || sendFD(-1) != nil {
 		return
 	}
-	defer killTenants()
+	defer killRemaining()
 	line := os.NewFile(helperFD, "bot")
 	for family := make([]byte, 1); ; {
 		if _, err := line.Read(family); err != nil {
@@ -79,9 +79,9 @@ func holdNetwork() {
 	}
 }
 
-// killTenants ends what is left in this network. Bubblewrap follows the bot's
+// killRemaining ends what is left in this network. Bubblewrap follows the bot's
 // death only once it is set up, so a command that was just starting would survive.
-func killTenants() {
+func killRemaining() {
 	ours, err := os.Readlink("/proc/self/ns/net")
 	if err != nil {
 		return

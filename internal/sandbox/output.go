@@ -16,14 +16,14 @@ func Readable(output []byte) string {
 	return strings.ToValidUTF8(strings.ReplaceAll(string(output), "\x00", "\uFFFD"), "\uFFFD")
 }
 
-// FirstWords is a writer that keeps the start of a program's chatter, which is where it says why it cannot run.
-type FirstWords struct{ kept []byte }
+// OutputStart is a writer that keeps the start of a program's chatter, which is where it says why it cannot run.
+type OutputStart struct{ kept []byte }
 
-func (f *FirstWords) Write(p []byte) (int, error) {
+func (f *OutputStart) Write(p []byte) (int, error) {
 	const most = 2000
 	f.kept = append(f.kept, p[:min(len(p), most-len(f.kept))]...)
 	return len(p), nil
 }
 
 // String may be called once the program has ended.
-func (f *FirstWords) String() string { return strings.TrimSpace(Readable(f.kept)) }
+func (f *OutputStart) String() string { return strings.TrimSpace(Readable(f.kept)) }

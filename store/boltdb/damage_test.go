@@ -334,7 +334,7 @@ func TestOnlyTheLastDamagedFilesAreKept(t *testing.T) {
 	for range 5 {
 		must(t, db.rebuild(db.file.Load(), nil))
 	}
-	if kept, err := os.ReadDir(db.aside()); len(kept) != 3 {
+	if kept, err := os.ReadDir(db.damagedFolder()); len(kept) != 3 {
 		t.Errorf("kept %v: %v", kept, err)
 	}
 }

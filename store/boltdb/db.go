@@ -140,7 +140,7 @@ func (db *DB) commit(f *file, batch []*write, found *outcome) error {
 	found.began = true
 	var size int64
 	for _, w := range batch {
-		kv := newScoped(tx, w.scope)
+		kv := newScopeTx(tx, w.scope)
 		kv.records.tree, kv.due.tree = &records, &due
 		if w.err = found.run(func() error { return w.fn(kv) }); w.err == nil {
 			size += kv.size

@@ -29,8 +29,8 @@ type failure struct {
 	at  time.Time
 }
 
-// aside is the folder for damaged files.
-func (db *DB) aside() string { return filepath.Join(filepath.Dir(db.path), datadir.Damaged) }
+// damagedFolder is the folder for damaged files.
+func (db *DB) damagedFolder() string { return filepath.Join(filepath.Dir(db.path), datadir.Damaged) }
 
 // Unmended returns why the database is still damaged, if it is known to be.
 func (db *DB) Unmended() error {
@@ -101,7 +101,7 @@ func (db *DB) rebuild(old *file, bad map[string]bool) error {
 
 // salvage builds a database from what can be read of a damaged one, which is kept under another name.
 func (db *DB) salvage(raw *os.File, metas []meta, bad map[string]bool) (_ *file, err error) {
-	found := survey(raw, metas)
+	found := findReadable(raw, metas)
 	// At start-up, the meta page that cannot be read may have been the later one.
 	found.behind = found.behind || len(metas) == 1 && db.file.Load() == nil
 	if err := db.removeUnfinished(); err != nil {
@@ -124,10 +124,10 @@ func (db *DB) salvage(raw *os.File, metas []meta, bad map[string]bool) (_ *file,
 		}
 	}()
 	now := time.Now()
-	report := damage.Report{At: now, Aside: filepath.Join(db.aside(), now.UTC().Format("20060102-150405.000000")+".db"), Behind: found.behind}
+	report := damage.Report{At: now, Aside: filepath.Join(db.damagedFolder(), now.UTC().Format("20060102-150405.000000")+".db"), Behind: found.behind}
 	fresh.bolt.NoSync = true
 	err = new(outcome).run(func() (err error) {
-		report.Losses, err = pour(found, fresh.bolt, bad, damage.People(data))
+		report.Losses, err = copyRecords(found, fresh.bolt, bad, damage.People(data))
 		return err
 	})
 	fresh.bolt.NoSync = false
@@ -135,7 +135,7 @@ func (db *DB) salvage(raw *os.File, metas []meta, bad map[string]bool) (_ *file,
 		return nil, err
 	}
 	// At every step the database's name leads to a whole file, and a loss is on record before it takes effect.
-	if err := errors.Join(os.MkdirAll(db.aside(), 0o700), os.Link(db.path, report.Aside)); err != nil {
+	if err := errors.Join(os.MkdirAll(db.damagedFolder(), 0o700), os.Link(db.path, report.Aside)); err != nil {
 		return nil, err
 	}
 	if err = damage.Add(data, report); err == nil {
@@ -145,15 +145,15 @@ func (db *DB) salvage(raw *os.File, metas []meta, bad map[string]bool) (_ *file,
 		return nil, errors.Join(err, os.Remove(report.Aside))
 	}
 	_ = disk.SyncFolder(data) // There is no way back, and the damaged file would only be rebuilt again.
-	db.dropOldAsides()
+	db.dropOldDamagedFiles()
 	db.announce()
 	return fresh, nil
 }
 
-// dropOldAsides keeps a failing disk from being filled with damaged files.
-func (db *DB) dropOldAsides() {
-	kept, _ := os.ReadDir(db.aside())
+// dropOldDamagedFiles keeps a failing disk from being filled with damaged files.
+func (db *DB) dropOldDamagedFiles() {
+	kept, _ := os.ReadDir(db.damagedFolder())
 	for _, old := range kept[:max(0, len(kept)-asidesKept)] {
-		_ = os.Remove(filepath.Join(db.aside(), old.Name()))
+		_ = os.Remove(filepath.Join(db.damagedFolder(), old.Name()))
 	}
 }

@@ -66,7 +66,7 @@ func (db *DB) Wipe(ctx context.Context) error {
 	})
 	for some := range slices.Chunk(free, wipePages) {
 		if err == nil {
-			err = db.alone(ctx, f, func() error { return f.wipePages(some) })
+			err = db.exclusively(ctx, f, func() error { return f.wipePages(some) })
 		}
 		// Flushed here, the zeros do not slow another chat's commit.
 		if err == nil {
@@ -74,7 +74,7 @@ func (db *DB) Wipe(ctx context.Context) error {
 		}
 	}
 	if err == nil {
-		err = db.alone(ctx, f, f.wipeTail)
+		err = db.exclusively(ctx, f, f.wipeTail)
 	}
 	if errors.Is(err, errPage) {
 		err = db.rebuild(f, nil)
@@ -86,11 +86,11 @@ func (db *DB) Wipe(ctx context.Context) error {
 	db.writing.Lock()
 	defer db.writing.Unlock()
 	// Nothing tells whose words a damaged page holds, so such files go whole.
-	return errors.Join(db.removeUnfinished(), os.RemoveAll(db.aside()), disk.SyncFolder(filepath.Dir(db.path)))
+	return errors.Join(db.removeUnfinished(), os.RemoveAll(db.damagedFolder()), disk.SyncFolder(filepath.Dir(db.path)))
 }
 
-// alone runs fn while nothing writes, and nothing reads a free page.
-func (db *DB) alone(ctx context.Context, f *file, fn func() error) error {
+// exclusively runs fn while nothing writes, and nothing reads a free page.
+func (db *DB) exclusively(ctx context.Context, f *file, fn func() error) error {
 	for {
 		db.writing.Lock()
 		for deadline := time.Now().Add(readersPatience); db.readers.behind(f.head.Load()) && time.Now().Before(deadline); {

@@ -17,16 +17,16 @@ import (
 	"remora/store"
 )
 
-// DB implements store.Backend and board.Board. A scope's writers take turns by an advisory lock.
+// DB implements store.Backend and sharedstate.State. A scope's writers take turns by an advisory lock.
 type DB struct {
 	pool              *pgxpool.Pool
-	writers, swappers turns
+	writers, swappers writerQueues
 	stopSweep         context.CancelFunc
 }
 
 // View implements store.Backend. Its reads see one moment.
 func (db *DB) View(ctx context.Context, scope chat.ID, fn func(store.KV) error) error {
-	kv := newScoped(ctx, db, scope)
+	kv := newScopeTx(ctx, db, scope)
 	defer kv.release()
 	return fn(kv)
 }
@@ -40,7 +40,7 @@ func (db *DB) Update(ctx context.Context, scope chat.ID, fn func(store.KV) error
 		return err
 	}
 	defer done()
-	kv := newScoped(ctx, db, scope)
+	kv := newScopeTx(ctx, db, scope)
 	if kv.conn, err = db.lock(ctx, scope, kv.readDue); err != nil {
 		return err
 	}

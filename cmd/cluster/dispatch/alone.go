@@ -39,7 +39,7 @@ func (n *Node) Alone(ctx context.Context, name string, task func(context.Context
 	queue := "remora-alone-" + name
 	starter.Go(func() { n.keepStarted(ctx, queue) })
 	run := func(call context.Context) error {
-		l := n.newLeash(call, ctx, true)
+		l := n.withHeartbeats(call, ctx, true)
 		defer l.cancel(nil)
 		if l.Err() == nil {
 			n.Log.Info("this process has taken a task", "task", name)

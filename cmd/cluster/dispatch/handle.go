@@ -22,19 +22,19 @@ const (
 
 // handle is the activity that calls a handler. An error's text may quote a message
 // or a secret, so it goes to the log, and Temporal is told only that there was one.
-func (n *Node) handle(ctx context.Context, o order) (outcome, error) {
+func (n *Node) handle(ctx context.Context, o handleInput) (handleResult, error) {
 	if n.Handlers[o.Kind] == nil {
 		// It is a newer version's, whose sweep will find it again.
-		return outcome{}, nil
+		return handleResult{}, nil
 	}
 	info := activity.GetInfo(ctx)
 	// The epoch fences an advance, so it can go on while Temporal is away.
-	l := n.newLeash(ctx, n.working, o.Kind != store.KindAdvance)
+	l := n.withHeartbeats(ctx, n.working, o.Kind != store.KindAdvance)
 	defer l.cancel(nil)
 	var failedAttempt int32
 	survived := activity.GetHeartbeatDetails(ctx, &failedAttempt) == nil && failedAttempt == info.Attempt-1
 	out, err := n.attempt(l, o, info.TaskQueue, survived)
-	if l.doubtful() {
+	if l.mayBeReassigned() {
 		// The result may go unheard, and this call may have changed what is due.
 		n.signal(store.Wake{Work: o.Work, At: time.Now()})
 	}
@@ -45,7 +45,7 @@ func (n *Node) handle(ctx context.Context, o order) (outcome, error) {
 		n.Log.Error("work failed and will be tried again", "chat", o.Chat, "kind", o.Kind, "error", err)
 	}
 	_ = l.beat(info.Attempt)
-	return outcome{}, failure(n.name, info.Attempt)
+	return handleResult{}, failure(n.name, info.Attempt)
 }
 
 func failure(worker string, attempt int32) error {
@@ -55,7 +55,7 @@ func failure(worker string, attempt int32) error {
 }
 
 // attempt calls the handler until its work is no longer due, or belongs elsewhere.
-func (n *Node) attempt(l *leash, o order, queue string, survived bool) (out outcome, err error) {
+func (n *Node) attempt(l *heartbeatContext, o handleInput, queue string, survived bool) (out handleResult, err error) {
 	j, err := n.jobs.begin(l, o.Work)
 	if err != nil {
 		return out, err
@@ -70,11 +70,11 @@ func (n *Node) attempt(l *leash, o order, queue string, survived bool) (out outc
 	}()
 	ctx := store.Attempt(l)
 	if stays, err := place.begin(ctx, o.Lost); err != nil || !stays {
-		return outcome{Due: true, Queue: place.moveTo}, err
+		return handleResult{Due: true, Queue: place.moveTo}, err
 	}
 	go func() {
 		for pause(l, nudgeEvery) {
-			j.poke()
+			j.notify()
 		}
 	}()
 	for host := (scheduler.Host{Keeps: place.keeps, Survived: survived}); ; host.Survived = false {
@@ -85,13 +85,13 @@ func (n *Node) attempt(l *leash, o order, queue string, survived bool) (out outc
 		switch due := !next.IsZero() && !next.After(time.Now()); {
 		case l.Err() != nil, n.draining.Load():
 			// A wake that reached this job would otherwise be lost with it.
-			return outcome{Due: true}, nil
+			return handleResult{Due: true}, nil
 		case due && place.moveTo == "", !n.jobs.finish(j):
 			place.moveTo = ""
 		case due:
-			return outcome{Due: true, Queue: place.moveTo}, nil
+			return handleResult{Due: true, Queue: place.moveTo}, nil
 		default:
-			return outcome{Due: !next.IsZero(), After: max(time.Until(next), 0)}, nil
+			return handleResult{Due: !next.IsZero(), After: max(time.Until(next), 0)}, nil
 		}
 	}
 }

@@ -14,14 +14,14 @@ type jobs struct {
 
 type job struct {
 	work  store.Work
-	leash *leash
+	ctx   *heartbeatContext
 	nudge chan struct{}
 	ended chan struct{}
 	// closed means that it takes no more nudges.
 	closed bool
 }
 
-func (j *job) poke() {
+func (j *job) notify() {
 	select {
 	case j.nudge <- struct{}{}:
 	default:
@@ -29,8 +29,8 @@ func (j *job) poke() {
 }
 
 // begin first ends any earlier call of the same work, which Temporal has given up on.
-func (js *jobs) begin(l *leash, work store.Work) (*job, error) {
-	j := &job{work: work, leash: l, nudge: make(chan struct{}, 1), ended: make(chan struct{})}
+func (js *jobs) begin(l *heartbeatContext, work store.Work) (*job, error) {
+	j := &job{work: work, ctx: l, nudge: make(chan struct{}, 1), ended: make(chan struct{})}
 	for l.Err() == nil {
 		js.mu.Lock()
 		earlier := js.running[work]
@@ -41,7 +41,7 @@ func (js *jobs) begin(l *leash, work store.Work) (*job, error) {
 		if earlier == nil {
 			return j, nil
 		}
-		earlier.leash.cancel(errCutOff)
+		earlier.ctx.cancel(errCutOff)
 		select {
 		case <-earlier.ended:
 		case <-l.Done():
@@ -58,8 +58,8 @@ func (js *jobs) nudge(work store.Work) bool {
 	if j == nil || j.closed {
 		return false
 	}
-	j.poke()
-	return !j.leash.doubtful()
+	j.notify()
+	return !j.ctx.mayBeReassigned()
 }
 
 // finish reports whether a job may end; it may not if it has been nudged.

@@ -66,9 +66,9 @@ type Node struct {
 	draining atomic.Bool
 	slots    chan struct{}
 
-	jobs     jobs
-	signals  signals
-	holdings holdings
+	jobs    jobs
+	signals signals
+	leases  leases
 }
 
 // New returns a node that hears of the store's wakes. It does not use the network yet.
@@ -82,8 +82,8 @@ func New(settings Settings, parts Parts) (*Node, error) {
 	}
 	n.jobs.running = map[store.Work]*job{}
 	n.signals.pending, n.signals.turns = map[store.Work]time.Time{}, make(chan struct{}, mostSignals)
-	n.holdings.users = map[chat.ID]int{}
-	n.Handlers[KindLease] = n.checkHolding
+	n.leases.users = map[chat.ID]int{}
+	n.Handlers[KindLease] = n.checkLease
 	n.Processes.Watch(func(_ *procs.Proc, info procs.Info) { n.review(info.Chat) })
 	n.Store.OnWake(n.wake)
 	return n, nil
@@ -133,7 +133,7 @@ func (n *Node) Run(ctx context.Context) error {
 		serve(choresQueue, mostChores)
 		serve(runsQueue, n.settings.Slots)
 		group.Go(func() error { return n.Alone(ctx, "sweep", n.sweep) })
-		group.Go(func() error { return n.tendHoldings(ctx) })
+		group.Go(func() error { return n.watchLeases(ctx) })
 	}
 	if n.settings.Has(Media) {
 		serve(mediaQueue, n.settings.MediaSlots)
@@ -155,7 +155,7 @@ func (n *Node) Run(ctx context.Context) error {
 
 func (n *Node) register(w worker.Worker, workflows bool) {
 	if workflows {
-		w.RegisterWorkflowWithOptions(pursue, workflow.RegisterOptions{Name: workWorkflow})
+		w.RegisterWorkflowWithOptions(workLoop, workflow.RegisterOptions{Name: workWorkflow})
 	}
 	w.RegisterActivityWithOptions(n.handle, activity.RegisterOptions{Name: handleActivity})
 	w.RegisterActivityWithOptions(n.locate, activity.RegisterOptions{Name: locateActivity})

@@ -55,7 +55,7 @@ func (p *placement) end() {
 		<-p.node.slots
 	}
 	if p.holding {
-		p.node.letGo(p.work.Chat)
+		p.node.release(p.work.Chat)
 	}
 }
 
@@ -84,7 +84,7 @@ func (p *placement) withHolder(ctx context.Context, claim bool) (bool, error) {
 	held, err := n.held(ctx, p.work.Chat)
 	if claim && err == nil && (held.Worker == "" || held.Worker == n.name) {
 		if !p.holding {
-			n.holdings.use(p.work.Chat, 1)
+			n.leases.use(p.work.Chat, 1)
 		}
 		p.holding = true
 		held, err = n.claim(ctx, p.work.Chat, chat.ConversationID(p.work.Key))

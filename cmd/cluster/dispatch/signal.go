@@ -73,6 +73,6 @@ func (n *Node) send(ctx context.Context, wake store.Wake) error {
 	defer cancel()
 	options := client.StartWorkflowOptions{TaskQueue: choresQueue, WorkflowTaskTimeout: takeover}
 	_, err := n.temporal.SignalWithStartWorkflow(ctx, workflowID(wake.Work), wakeSignal, max(time.Until(wake.At), 0),
-		options, workWorkflow, pursuit{Order: order{Work: wake.Work}})
+		options, workWorkflow, workState{Order: handleInput{Work: wake.Work}})
 	return err
 }

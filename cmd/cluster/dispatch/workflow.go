@@ -11,7 +11,7 @@ import (
 )
 
 // These names and the types below are in running workflows' histories, as is the
-// order of pursue's commands: a change needs workflow.GetVersion.
+// order of workLoop's commands: a change needs workflow.GetVersion.
 const (
 	workWorkflow   = "work"
 	wakeSignal     = "wake" // its value is how long from now
@@ -42,31 +42,31 @@ func workflowID(work store.Work) string {
 	return "remora/" + string(work.Kind) + "/" + string(work.Chat) + "/" + work.Key
 }
 
-// order is the input of the handle activity.
-type order struct {
+// handleInput is the input of the handle activity.
+type handleInput struct {
 	store.Work
 	// Lost names a worker that did not answer on its own queue.
 	Lost string `json:",omitempty"`
 }
 
-// outcome is its result. Times are relative, so that the machines' clocks need not agree.
-type outcome struct {
+// handleResult is its result. Times are relative, so that the machines' clocks need not agree.
+type handleResult struct {
 	Due   bool          `json:",omitempty"`
 	After time.Duration `json:",omitempty"`
 	// Queue, if set, is where the work goes on.
 	Queue string `json:",omitempty"`
 }
 
-// pursuit is a workflow's whole state, and its input.
-type pursuit struct {
-	Order order
+// workState is a workflow's whole state, and its input.
+type workState struct {
+	Order handleInput
 	Due   time.Time `json:",omitzero"`
 	Queue string    `json:",omitempty"`
 }
 
-// pursue is the workflow of one piece of work. It calls the handler whenever that is
+// workLoop is the workflow of one piece of work. It calls the handler whenever that is
 // due, never twice at once, and ends when it is due no more.
-func pursue(ctx workflow.Context, p pursuit) error {
+func workLoop(ctx workflow.Context, p workState) error {
 	wakes, pokes := workflow.GetSignalChannel(ctx, wakeSignal), workflow.NewBufferedChannel(ctx, 1)
 	workflow.Go(ctx, func(ctx workflow.Context) {
 		for pokes.Receive(ctx, nil) {
@@ -98,21 +98,21 @@ func pursue(ctx workflow.Context, p pursuit) error {
 	return ctx.Err()
 }
 
-func (p *pursuit) wake(ctx workflow.Context, after time.Duration) {
+func (p *workState) wake(ctx workflow.Context, after time.Duration) {
 	if at := workflow.Now(ctx).Add(max(after, 0)); p.Due.IsZero() || at.Before(p.Due) {
 		p.Due = at
 	}
 }
 
 // leaveLine has any worker see to a wake first, since a stop must not wait in line for an encoder.
-func (p *pursuit) leaveLine() {
+func (p *workState) leaveLine() {
 	if p.Queue == mediaQueue {
 		p.Queue = ""
 	}
 }
 
 // call runs the handler once, passing on the wakes that come meanwhile.
-func (p *pursuit) call(ctx workflow.Context, wakes workflow.ReceiveChannel, pokes workflow.SendChannel) {
+func (p *workState) call(ctx workflow.Context, wakes workflow.ReceiveChannel, pokes workflow.SendChannel) {
 	options := callOptions(p.Order.Kind, p.Queue)
 	callCtx, withdraw := workflow.WithCancel(workflow.WithActivityOptions(ctx, options))
 	call := workflow.ExecuteActivity(callCtx, handleActivity, p.Order)
@@ -132,10 +132,10 @@ func (p *pursuit) call(ctx workflow.Context, wakes workflow.ReceiveChannel, poke
 	for !call.IsReady() {
 		events.Select(ctx)
 	}
-	var out outcome
+	var out handleResult
 	p.Order.Lost = ""
 	if err := call.Get(ctx, &out); err != nil {
-		out = outcome{Due: true}
+		out = handleResult{Due: true}
 		if worker, own := strings.CutPrefix(p.Queue, ownPrefix); own {
 			p.Order.Lost = worker
 		}

@@ -88,14 +88,14 @@ func (t transfer) relocate(value []byte) []byte { return datadir.Relocate(value,
 
 // copy starts afresh, since the source may have been used since an earlier try.
 func (t transfer) copy(ctx context.Context) error {
-	if err := t.pour(ctx, t.to, func([]byte) []byte { return nil }, func(time.Time) time.Time { return time.Time{} }); err != nil {
+	if err := t.write(ctx, t.to, func([]byte) []byte { return nil }, func(time.Time) time.Time { return time.Time{} }); err != nil {
 		return err
 	}
-	return t.pour(ctx, t.from, t.relocate, func(at time.Time) time.Time { return at })
+	return t.write(ctx, t.from, t.relocate, func(at time.Time) time.Time { return at })
 }
 
-// pour writes to the target what value and due make of each of db's records and times; nil and zero remove.
-func (t transfer) pour(ctx context.Context, db store.Backend, value func([]byte) []byte, due func(time.Time) time.Time) error {
+// write writes to the target what value and due make of each of db's records and times; nil and zero remove.
+func (t transfer) write(ctx context.Context, db store.Backend, value func([]byte) []byte, due func(time.Time) time.Time) error {
 	work, _, err := dueWork(ctx, db)
 	if err != nil {
 		return err

@@ -61,7 +61,7 @@ type browser struct {
 	*wire
 	process *sandbox.Process
 	release func()
-	said    sandbox.FirstWords
+	said    sandbox.OutputStart
 	site    atomic.Pointer[http.Handler]
 	// used is under the seat's turn.
 	used time.Time

@@ -120,7 +120,7 @@ func (p *Pool) start(ctx context.Context, call Call) (*kernel, error) {
 	k := &kernel{outputs: make(chan output), killed: make(chan struct{}), gone: make(chan struct{})}
 	stdin, in, err := os.Pipe()
 	lines, stdout := io.Pipe()
-	var complaints sandbox.FirstWords
+	var complaints sandbox.OutputStart
 	c.Stdin, c.Stdout, c.Stderr, k.in = stdin, stdout, &complaints, in
 	if err == nil {
 		k.process, err = p.Sandbox.Start(context.WithoutCancel(ctx), c)

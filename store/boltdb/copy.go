@@ -14,9 +14,9 @@ import (
 
 const pourBytes = 1 << 20
 
-// pouring moves the records of a damaged file into an empty database.
-type pouring struct {
-	*remains
+// recordCopier moves the records of a damaged file into an empty database.
+type recordCopier struct {
+	*readablePages
 	into *bbolt.DB
 	// bad holds keys to leave out.
 	bad map[string]bool
@@ -28,12 +28,12 @@ type pouring struct {
 	work map[string][]byte
 }
 
-// pour returns what the scopes lost, having mended them.
-func pour(found *remains, into *bbolt.DB, bad map[string]bool, people store.Roster) (losses []store.Loss, err error) {
+// copyRecords returns what the scopes lost, having mended them.
+func copyRecords(found *readablePages, into *bbolt.DB, bad map[string]bool, people store.Roster) (losses []store.Loss, err error) {
 	if len(found.leaves)+len(found.strays) == 0 {
 		return nil, errors.New("nothing in it can be read")
 	}
-	p := &pouring{remains: found, into: into, bad: bad, scopes: map[chat.ID]bool{store.Global: true}, work: map[string][]byte{}}
+	p := &recordCopier{readablePages: found, into: into, bad: bad, scopes: map[chat.ID]bool{store.Global: true}, work: map[string][]byte{}}
 	if err := into.Update(createBuckets); err != nil {
 		return nil, err
 	}
@@ -51,7 +51,7 @@ func pour(found *remains, into *bbolt.DB, bad map[string]bool, people store.Rost
 	for _, scope := range slices.Sorted(maps.Keys(p.scopes)) {
 		if gaps := p.gapsIn(scope); err == nil && (len(gaps) > 0 || p.behind) {
 			err = into.Update(func(tx *bbolt.Tx) error {
-				loss, err := store.Mend(newScoped(tx, scope), scope, gaps, p.behind, people)
+				loss, err := store.Mend(newScopeTx(tx, scope), scope, gaps, p.behind, people)
 				if len(loss.Kinds) > 0 {
 					losses = append(losses, loss)
 				}
@@ -63,7 +63,7 @@ func pour(found *remains, into *bbolt.DB, bad map[string]bool, people store.Rost
 }
 
 // take keeps a leaf's sound records, and notes a gap for the others.
-func (p *pouring) take(leaf place, stray bool) {
+func (p *recordCopier) take(leaf place, stray bool) {
 	n := leaf.inline
 	if leaf.id != 0 {
 		var ok bool
@@ -104,10 +104,10 @@ func (p *pouring) take(leaf place, stray bool) {
 	}
 }
 
-func (p *pouring) lose(g gap) { p.gaps = append(p.gaps, gap{g.clone(), g.sure}) }
+func (p *recordCopier) lose(g gap) { p.gaps = append(p.gaps, gap{g.clone(), g.sure}) }
 
 // takeIndex brings back, from the due bucket, the work whose record was lost.
-func (p *pouring) takeIndex() {
+func (p *recordCopier) takeIndex() {
 	if p.due.pages == nil {
 		return
 	}
@@ -123,12 +123,12 @@ func (p *pouring) takeIndex() {
 	})
 }
 
-func (p *pouring) inGap(key []byte) bool {
+func (p *recordCopier) inGap(key []byte) bool {
 	return slices.ContainsFunc(p.gaps, func(g gap) bool { return g.holds(key) })
 }
 
 // findNames looks in every page, old copies too, for chats of which no record is left, so that they can be told.
-func (p *pouring) findNames() {
+func (p *recordCopier) findNames() {
 	for id := uint64(2); id < p.pages.count && len(p.gaps) > 0; id++ {
 		n, ok := p.pages.node(id)
 		for i := 0; ok && i < n.count; i++ {
@@ -143,7 +143,7 @@ func (p *pouring) findNames() {
 	}
 }
 
-func (p *pouring) flush(tx *bbolt.Tx) (err error) {
+func (p *recordCopier) flush(tx *bbolt.Tx) (err error) {
 	records := tx.Bucket(recordsBucket)
 	records.FillPercent = 0.9
 	for _, e := range p.batch {
@@ -156,7 +156,7 @@ func (p *pouring) flush(tx *bbolt.Tx) (err error) {
 }
 
 // index writes the due work. bbolt is quick only if a large commit's keys come in order.
-func (p *pouring) index(tx *bbolt.Tx) (err error) {
+func (p *recordCopier) index(tx *bbolt.Tx) (err error) {
 	var entries [][]byte
 	for _, work := range slices.Sorted(maps.Keys(p.work)) {
 		entries = append(entries, slices.Concat(p.work[work], []byte(work)))
@@ -170,7 +170,7 @@ func (p *pouring) index(tx *bbolt.Tx) (err error) {
 }
 
 // gapsIn returns the gaps as far as they lie in a scope.
-func (p *pouring) gapsIn(scope chat.ID) (gaps []store.Gap) {
+func (p *recordCopier) gapsIn(scope chat.ID) (gaps []store.Gap) {
 	prefix, end := []byte(scope+"\x00"), []byte(scope+"\x01")
 	for _, g := range p.gaps {
 		if bytes.Compare(g.from, end) >= 0 || g.to != nil && bytes.Compare(g.to, prefix) <= 0 {

@@ -14,9 +14,9 @@ import (
 	"remora/store"
 )
 
-// scoped is one scope's view of a transaction that writes. It remembers what it
+// scopeTx is one scope's view of a transaction that writes. It remembers what it
 // overwrote, so that a failed writer can be taken out of a shared commit.
-type scoped struct {
+type scopeTx struct {
 	records, due bucket
 	prefix       string
 	undo         []overwritten
@@ -36,11 +36,11 @@ type overwritten struct {
 	key, value []byte
 }
 
-func newScoped(tx *bbolt.Tx, scope chat.ID) *scoped {
-	return &scoped{records: bucket{Bucket: tx.Bucket(recordsBucket)}, due: bucket{Bucket: tx.Bucket(dueBucket)}, prefix: string(scope) + "\x00"}
+func newScopeTx(tx *bbolt.Tx, scope chat.ID) *scopeTx {
+	return &scopeTx{records: bucket{Bucket: tx.Bucket(recordsBucket)}, due: bucket{Bucket: tx.Bucket(dueBucket)}, prefix: string(scope) + "\x00"}
 }
 
-func (s *scoped) check(b bucket, w walk) error {
+func (s *scopeTx) check(b bucket, w walk) error {
 	if b.tree == nil {
 		return nil
 	}
@@ -49,7 +49,7 @@ func (s *scoped) check(b bucket, w walk) error {
 	return err
 }
 
-func (s *scoped) Get(key string) ([]byte, error) {
+func (s *scopeTx) Get(key string) ([]byte, error) {
 	full := []byte(s.prefix + key)
 	if err := s.check(s.records, walk{keyRange: only(full)}); err != nil {
 		return nil, err
@@ -57,13 +57,13 @@ func (s *scoped) Get(key string) ([]byte, error) {
 	return s.records.Get(full), nil
 }
 
-func (s *scoped) Put(key string, value []byte) error {
+func (s *scopeTx) Put(key string, value []byte) error {
 	return s.set(s.records, []byte(s.prefix+key), value)
 }
 
-func (s *scoped) Delete(key string) error { return s.set(s.records, []byte(s.prefix+key), nil) }
+func (s *scopeTx) Delete(key string) error { return s.set(s.records, []byte(s.prefix+key), nil) }
 
-func (s *scoped) set(b bucket, key, value []byte) error {
+func (s *scopeTx) set(b bucket, key, value []byte) error {
 	if err := s.check(b, walk{keyRange: only(key), near: value == nil}); err != nil {
 		return err
 	}
@@ -82,7 +82,7 @@ func putOrDelete(bucket *bbolt.Bucket, key, value []byte) error {
 	return bucket.Put(key, value)
 }
 
-func (s *scoped) rollback() error {
+func (s *scopeTx) rollback() error {
 	for _, old := range slices.Backward(s.undo) {
 		if err := putOrDelete(old.bucket, old.key, old.value); err != nil {
 			return err
@@ -92,7 +92,7 @@ func (s *scoped) rollback() error {
 }
 
 // Scan checks the pages afterwards, since the visitor decides how many there are.
-func (s *scoped) Scan(from, to string, backwards bool, visit func(string, []byte) bool) error {
+func (s *scopeTx) Scan(from, to string, backwards bool, visit func(string, []byte) bool) error {
 	passed := keyRange{[]byte(s.prefix + from), []byte(s.prefix + to)}
 	key, value, next, err := s.seek(passed, backwards)
 	if err != nil {
@@ -115,7 +115,7 @@ func (s *scoped) Scan(from, to string, backwards bool, visit func(string, []byte
 }
 
 // seek returns the first record of a scan, and the way to those after it.
-func (s *scoped) seek(r keyRange, backwards bool) (key, value []byte, next func() (key, value []byte), err error) {
+func (s *scopeTx) seek(r keyRange, backwards bool) (key, value []byte, next func() (key, value []byte), err error) {
 	cursor := s.records.Cursor()
 	if !backwards {
 		if err = s.check(s.records, walk{keyRange: only(r.from)}); err == nil {
@@ -157,12 +157,12 @@ func workKey(kind store.Kind, key string) string { return "\x00" + string(kind) 
 // dueMark is the value of every entry in the due bucket.
 var dueMark = []byte{1}
 
-func (s *scoped) DueAt(kind store.Kind, key string) (time.Time, error) {
+func (s *scopeTx) DueAt(kind store.Kind, key string) (time.Time, error) {
 	raw, err := s.Get(workKey(kind, key))
 	return parseTime(raw), err
 }
 
-func (s *scoped) SetDue(kind store.Kind, key string, at time.Time) error {
+func (s *scopeTx) SetDue(kind store.Kind, key string, at time.Time) error {
 	work := []byte(s.prefix + workKey(kind, key))
 	var when []byte
 	if !at.IsZero() {
@@ -186,7 +186,7 @@ func (s *scoped) SetDue(kind store.Kind, key string, at time.Time) error {
 }
 
 // index passes over a damaged page, which all chats share: a rebuild makes the index anew from the records.
-func (s *scoped) index(key, value []byte) error {
+func (s *scopeTx) index(key, value []byte) error {
 	if s.check(s.due, walk{keyRange: only(key), near: value == nil}) != nil {
 		return nil
 	}

@@ -15,9 +15,9 @@ const beatEvery = takeover / 4
 
 var errCutOff = errors.New("this worker's call has been given to another")
 
-// leash is the context of an activity's work, which it keeps alive with heartbeats.
+// heartbeatContext is the context of an activity's work, which it keeps alive with heartbeats.
 // The SDK's own would end at the first heartbeat that is slow or fails.
-type leash struct {
+type heartbeatContext struct {
 	context.Context
 	cancel context.CancelCauseFunc
 	// strict also ends it when Temporal may have given up on it unheard, as after a freeze.
@@ -26,10 +26,10 @@ type leash struct {
 	beat   func(details ...any) error
 }
 
-// newLeash returns a leash under parent for the activity of ctx. Its caller must cancel it.
-func (n *Node) newLeash(ctx, parent context.Context, strict bool) *leash {
+// withHeartbeats returns a context under parent for the activity of ctx. Its caller must cancel it.
+func (n *Node) withHeartbeats(ctx, parent context.Context, strict bool) *heartbeatContext {
 	info := activity.GetInfo(ctx)
-	l := &leash{strict: strict}
+	l := &heartbeatContext{strict: strict}
 	l.Context, l.cancel = context.WithCancelCause(parent)
 	// A task may be old already, having lain in the socket of a frozen process.
 	age := max(time.Since(info.StartedTime), 0)
@@ -66,24 +66,24 @@ func (n *Node) newLeash(ctx, parent context.Context, strict bool) *leash {
 	return l
 }
 
-// doubtful reports whether the call may be another worker's by now.
-func (l *leash) doubtful() bool {
+// mayBeReassigned reports whether the call may be another worker's by now.
+func (l *heartbeatContext) mayBeReassigned() bool {
 	return time.Now().After(*l.until.Load()) || errors.Is(context.Cause(l.Context), errCutOff)
 }
 
 // check runs whenever the context is consulted, so that a thawed process starts nothing before its timers catch up.
-func (l *leash) check() {
-	if l.strict && l.doubtful() {
+func (l *heartbeatContext) check() {
+	if l.strict && l.mayBeReassigned() {
 		l.cancel(errCutOff)
 	}
 }
 
-func (l *leash) Done() <-chan struct{} {
+func (l *heartbeatContext) Done() <-chan struct{} {
 	l.check()
 	return l.Context.Done()
 }
 
-func (l *leash) Err() error {
+func (l *heartbeatContext) Err() error {
 	l.check()
 	return l.Context.Err()
 }

@@ -20,9 +20,9 @@ func nextPage(size int) int { return min(size*8, 1024) }
 
 var errReadOnly = errors.New("a write in a read-only transaction")
 
-// scoped is one scope within a transaction. It reads a record once, and holds
+// scopeTx is one scope within a transaction. It reads a record once, and holds
 // writes back until a scan or the commit takes them along.
-type scoped struct {
+type scopeTx struct {
 	ctx      context.Context
 	db       *DB
 	scope    []byte
@@ -36,15 +36,15 @@ type scoped struct {
 	moved         map[store.Work]time.Time
 }
 
-func newScoped(ctx context.Context, db *DB, scope chat.ID) *scoped {
-	return &scoped{
+func newScopeTx(ctx context.Context, db *DB, scope chat.ID) *scopeTx {
+	return &scopeTx{
 		ctx: context.WithoutCancel(ctx), db: db, scope: []byte(scope),
 		known: map[string][]byte{}, unsent: map[string][]byte{}, moved: map[store.Work]time.Time{},
 	}
 }
 
 // send makes one round trip. After one fails, the transaction is over.
-func (s *scoped) send(fill func(*pgx.Batch)) error {
+func (s *scopeTx) send(fill func(*pgx.Batch)) error {
 	switch {
 	case s.failed != nil:
 	case s.conn == nil:
@@ -63,7 +63,7 @@ func (s *scoped) send(fill func(*pgx.Batch)) error {
 }
 
 // release rolls back whatever is still open. The pool drops a connection on which that fails.
-func (s *scoped) release() {
+func (s *scopeTx) release() {
 	if s.conn == nil {
 		return
 	}
@@ -73,7 +73,7 @@ func (s *scoped) release() {
 	s.conn.Release()
 }
 
-func (s *scoped) commit() error {
+func (s *scopeTx) commit() error {
 	return s.send(func(batch *pgx.Batch) {
 		s.writeRecords(batch)
 		s.writeDue(batch)
@@ -81,7 +81,7 @@ func (s *scoped) commit() error {
 	})
 }
 
-func (s *scoped) Get(key string) ([]byte, error) {
+func (s *scopeTx) Get(key string) ([]byte, error) {
 	if value, ok := s.known[key]; ok {
 		return value, nil
 	}
@@ -99,7 +99,7 @@ func (s *scoped) Get(key string) ([]byte, error) {
 	return s.known[key], nil
 }
 
-func (s *scoped) Put(key string, value []byte) error {
+func (s *scopeTx) Put(key string, value []byte) error {
 	if !s.writable {
 		return errReadOnly
 	}
@@ -111,9 +111,9 @@ func (s *scoped) Put(key string, value []byte) error {
 	return nil
 }
 
-func (s *scoped) Delete(key string) error { return s.Put(key, nil) }
+func (s *scopeTx) Delete(key string) error { return s.Put(key, nil) }
 
-func (s *scoped) writeRecords(batch *pgx.Batch) {
+func (s *scopeTx) writeRecords(batch *pgx.Batch) {
 	var keys, values, deleted [][]byte
 	for key, value := range s.unsent {
 		if value == nil {
@@ -135,7 +135,7 @@ func (s *scoped) writeRecords(batch *pgx.Batch) {
 
 type record struct{ Key, Value []byte }
 
-func (s *scoped) Scan(from, to string, backwards bool, visit func(string, []byte) bool) error {
+func (s *scopeTx) Scan(from, to string, backwards bool, visit func(string, []byte) bool) error {
 	const inRange = "SELECT key, value FROM remora_records WHERE scope = $1 AND key >= $2 AND key < $3 ORDER BY key "
 	query := inRange + "LIMIT $4"
 	if backwards {
@@ -167,12 +167,12 @@ func (s *scoped) Scan(from, to string, backwards bool, visit func(string, []byte
 }
 
 // readDue fetches all of a scope's work, which is little, and which most writers ask about.
-func (s *scoped) readDue(batch *pgx.Batch) {
+func (s *scopeTx) readDue(batch *pgx.Batch) {
 	collect(batch.Queue("SELECT scope, kind, key, at FROM remora_due WHERE scope = $1", s.scope), &s.due, readWake)
 	s.dueRead = true
 }
 
-func (s *scoped) DueAt(kind store.Kind, key string) (time.Time, error) {
+func (s *scopeTx) DueAt(kind store.Kind, key string) (time.Time, error) {
 	work := store.Work{Chat: chat.ID(s.scope), Kind: kind, Key: key}
 	if at, ok := s.moved[work]; ok {
 		return at, nil
@@ -183,7 +183,7 @@ func (s *scoped) DueAt(kind store.Kind, key string) (time.Time, error) {
 	return s.storedDue(work), s.failed
 }
 
-func (s *scoped) storedDue(work store.Work) time.Time {
+func (s *scopeTx) storedDue(work store.Work) time.Time {
 	for _, wake := range s.due {
 		if wake.Work == work {
 			return wake.At
@@ -192,7 +192,7 @@ func (s *scoped) storedDue(work store.Work) time.Time {
 	return time.Time{}
 }
 
-func (s *scoped) SetDue(kind store.Kind, key string, at time.Time) error {
+func (s *scopeTx) SetDue(kind store.Kind, key string, at time.Time) error {
 	if !s.writable {
 		return errReadOnly
 	}
@@ -203,7 +203,7 @@ func (s *scoped) SetDue(kind store.Kind, key string, at time.Time) error {
 	return nil
 }
 
-func (s *scoped) writeDue(batch *pgx.Batch) {
+func (s *scopeTx) writeDue(batch *pgx.Batch) {
 	for work, at := range s.moved {
 		kind, key := []byte(work.Kind), []byte(work.Key)
 		switch {

@@ -23,26 +23,26 @@ const (
 	outageShadow = 15 * time.Second
 )
 
-// holdings are the chats whose kernels and processes this worker may hold.
-type holdings struct {
+// leases are the chats whose kernels and processes this worker may hold.
+type leases struct {
 	mu sync.Mutex
 	// users counts the running calls that may start something.
 	users map[chat.ID]int
 }
 
-func (h *holdings) use(id chat.ID, change int) {
+func (h *leases) use(id chat.ID, change int) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.users[id] += change
 }
 
-func (h *holdings) used(id chat.ID) bool {
+func (h *leases) used(id chat.ID) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return h.users[id] > 0
 }
 
-func (h *holdings) drop(id chat.ID) {
+func (h *leases) drop(id chat.ID) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.users[id] == 0 {
@@ -50,7 +50,7 @@ func (h *holdings) drop(id chat.ID) {
 	}
 }
 
-func (h *holdings) chats() []chat.ID {
+func (h *leases) chats() []chat.ID {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return slices.Collect(maps.Keys(h.users))
@@ -79,8 +79,8 @@ func (n *Node) claim(ctx context.Context, id chat.ID, name chat.ConversationID) 
 	return held, err
 }
 
-func (n *Node) letGo(id chat.ID) {
-	n.holdings.use(id, -1)
+func (n *Node) release(id chat.ID) {
+	n.leases.use(id, -1)
 	n.review(id)
 }
 
@@ -91,7 +91,7 @@ func (n *Node) review(id chat.ID) {
 	defer cancel()
 	var ours, keeps bool
 	err := n.Store.Update(ctx, id, func(tx *store.Tx) error {
-		held, inUse := Lease.Get(tx), n.holdings.used(id)
+		held, inUse := Lease.Get(tx), n.leases.used(id)
 		ours = held.Worker == n.name
 		if !ours {
 			keeps = inUse
@@ -115,7 +115,7 @@ func (n *Node) review(id chat.ID) {
 	if err != nil || keeps {
 		return
 	}
-	n.holdings.drop(id)
+	n.leases.drop(id)
 	if !ours {
 		// A process's own goroutine may be the caller.
 		go func() {
@@ -125,14 +125,14 @@ func (n *Node) review(id chat.ID) {
 	}
 }
 
-// tendHoldings notices kernels that end by themselves. At shutdown it reports what is about to be lost.
-func (n *Node) tendHoldings(ctx context.Context) error {
+// watchLeases notices kernels that end by themselves. At shutdown it reports what is about to be lost.
+func (n *Node) watchLeases(ctx context.Context) error {
 	for pause(ctx, reviewEvery) {
-		for _, id := range n.holdings.chats() {
+		for _, id := range n.leases.chats() {
 			n.review(id)
 		}
 	}
-	for _, id := range n.holdings.chats() {
+	for _, id := range n.leases.chats() {
 		if err := n.reportLoss(n.working, id, n.name); err != nil {
 			n.Log.Warn("a chat was not told that its processes end", "chat", id, "error", err)
 		}
@@ -171,9 +171,9 @@ func (n *Node) reportLoss(ctx context.Context, id chat.ID, worker string) error 
 	})
 }
 
-// checkHolding is the handler of store.KindHolding. That it is called at all is the
+// checkLease is the handler of KindLease. That it is called at all is the
 // check, since its work is placed on the holder.
-func (n *Node) checkHolding(ctx context.Context, work store.Work, _ <-chan struct{}) (next time.Time, err error) {
+func (n *Node) checkLease(ctx context.Context, work store.Work, _ <-chan struct{}) (next time.Time, err error) {
 	err = n.Store.Update(ctx, work.Chat, func(tx *store.Tx) error {
 		if Lease.Get(tx).Worker != "" {
 			next = time.Now().Add(checkEvery)

@@ -5,26 +5,26 @@ import (
 	"sync"
 )
 
-// turns lets one writer a scope through to the server. So a busy chat cannot take
+// writerQueues lets one writer a scope through to the server. So a busy chat cannot take
 // every connection, and a frozen process stands in a lock's queue only once.
-type turns struct {
+type writerQueues struct {
 	mu    sync.Mutex
-	lines map[string]*line
+	lines map[string]*writerQueue
 }
 
-type line struct {
+type writerQueue struct {
 	turn    chan struct{}
 	writers int
 }
 
-func (t *turns) take(ctx context.Context, scope string) (done func(), err error) {
+func (t *writerQueues) take(ctx context.Context, scope string) (done func(), err error) {
 	t.mu.Lock()
 	if t.lines == nil {
-		t.lines = map[string]*line{}
+		t.lines = map[string]*writerQueue{}
 	}
 	l := t.lines[scope]
 	if l == nil {
-		l = &line{turn: make(chan struct{}, 1)}
+		l = &writerQueue{turn: make(chan struct{}, 1)}
 		t.lines[scope] = l
 	}
 	l.writers++

@@ -7,8 +7,8 @@ import (
 	"slices"
 )
 
-// remains are the pages of a damaged file that hold records.
-type remains struct {
+// readablePages are the pages of a damaged file that hold records.
+type readablePages struct {
 	pages *pages
 	// leaves are current. Strays may be old copies, since no freelist says otherwise.
 	leaves, strays []place
@@ -37,7 +37,7 @@ type gap struct {
 
 func (r keyRange) clone() keyRange { return keyRange{bytes.Clone(r.from), bytes.Clone(r.to)} }
 
-func (r *remains) placeOf(n node, within keyRange) place {
+func (r *readablePages) placeOf(n node, within keyRange) place {
 	p := place{id: n.id, length: r.pages.length(n), within: within.clone()}
 	if n.count > 0 {
 		p.has = keyRange{n.key(0), only(n.key(n.count - 1)).to}.clone()
@@ -49,21 +49,21 @@ func (r *remains) placeOf(n node, within keyRange) place {
 }
 
 // size is about the most that the records take in a new file.
-func (r *remains) size() (total int64) {
+func (r *readablePages) size() (total int64) {
 	for _, p := range slices.Concat(r.leaves, r.strays) {
 		total += int64(p.length) * r.pages.size
 	}
 	return total + total/8
 }
 
-// survey follows the tree as far as it goes, and then looks among the pages that are not free.
-func survey(raw *os.File, metas []meta) *remains {
-	r := &remains{}
+// findReadable follows the tree as far as it goes, and then looks among the pages that are not free.
+func findReadable(raw *os.File, metas []meta) *readablePages {
+	r := &readablePages{}
 	if len(metas) == 0 {
 		r.behind, metas = true, []meta{guessMeta(raw)}
 	}
 	r.pages = pagesOf(raw, metas[0])
-	s := search{remains: r, used: map[uint64]bool{}, broken: map[uint64]bool{}}
+	s := search{readablePages: r, used: map[uint64]bool{}, broken: map[uint64]bool{}}
 	s.follow(metas[0].top)
 	if len(s.holes) == 0 {
 		return r
@@ -79,7 +79,7 @@ func survey(raw *os.File, metas []meta) *remains {
 	s.fillHoles(listed)
 	// A commit writes its pages side by side, so they are often lost together. The one before may be whole.
 	if len(metas) > 1 && (!listed || len(r.leaves) == 0) {
-		if older := survey(raw, metas[1:]); older.trouble < r.trouble {
+		if older := findReadable(raw, metas[1:]); older.trouble < r.trouble {
 			older.behind = true
 			return older
 		}
@@ -110,7 +110,7 @@ func passOver(uint64, keyRange) bool { return true }
 
 // search accounts for each page.
 type search struct {
-	*remains
+	*readablePages
 	// used pages are free or have been reached. A broken one is pointed to and cannot be read.
 	used, broken map[uint64]bool
 	holes        []place
@@ -181,7 +181,7 @@ func (s *search) fillHoles(listed bool) {
 	}
 	s.leaves = append(s.leaves, orphans...)
 	if slices.ContainsFunc(unread, func(id uint64) bool { return !s.used[id] && !s.broken[id] }) {
-		s.suspect(branches, orphans)
+		s.addPossibleGaps(branches, orphans)
 	}
 }
 
@@ -218,8 +218,8 @@ func (s *search) orphans(listed bool) (leaves []place, unread []uint64) {
 	return leaves, unread
 }
 
-// suspect makes a gap wherever a page that nothing points to could have been.
-func (s *search) suspect(branches []keyRange, orphans []place) {
+// addPossibleGaps makes a gap wherever a page that nothing points to could have been.
+func (s *search) addPossibleGaps(branches []keyRange, orphans []place) {
 	for _, left := range branches {
 		for _, p := range orphans {
 			if left.holds(p.has.from) {

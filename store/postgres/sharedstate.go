@@ -11,14 +11,14 @@ import (
 	"remora/internal/chat"
 )
 
-// The board is unlogged: a change waits for no disk, and a crash of the server empties it.
+// The shared state is unlogged: a change waits for no disk, and a crash of the server empties it.
 const boardSchema = `
 CREATE UNLOGGED TABLE remora_board (key bytea PRIMARY KEY, value bytea NOT NULL, expires timestamptz NOT NULL)
 WITH (fillfactor = 50);`
 
 const sweepEvery = time.Minute
 
-// Swap implements board.Board. It writes only if the value is still what it read,
+// Swap implements sharedstate.State. It writes only if the value is still what it read,
 // and so holds no lock that a frozen process could keep.
 func (db *DB) Swap(ctx context.Context, key string, life time.Duration, fn func([]byte) ([]byte, error)) error {
 	done, err := db.swappers.take(ctx, key)
@@ -85,10 +85,10 @@ func pause(ctx context.Context, d time.Duration) bool {
 	}
 }
 
-// A notification is short text, so it only names the board's key that has the message.
+// A notification is short text, so it only names the key that has the message.
 const announcements = "announced/"
 
-// Announce implements board.Board.
+// Announce implements sharedstate.State.
 func (db *DB) Announce(ctx context.Context, topic string, message []byte) error {
 	name := chat.NewToken()
 	return db.once(ctx, func(batch *pgx.Batch) {
@@ -99,7 +99,7 @@ func (db *DB) Announce(ctx context.Context, topic string, message []byte) error 
 
 func channel(topic string) string { return "remora_" + topic }
 
-// Listen implements board.Board, on a connection of its own.
+// Listen implements sharedstate.State, on a connection of its own.
 func (db *DB) Listen(ctx context.Context, topic string, hear func([]byte)) {
 	for {
 		// Whatever ended it, the remedy is to connect again.

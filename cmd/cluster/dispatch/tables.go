@@ -5,7 +5,7 @@ import (
 	"remora/store"
 )
 
-// KindLease is the work of checking that a chat's Holding still has its worker. It has no key.
+// KindLease is the work of checking that a chat's WorkerLease still has its worker. It has no key.
 const KindLease store.Kind = "holding"
 
 // WorkerLease is what a chat keeps in the memory of one of a cluster's workers.
