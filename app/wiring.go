@@ -5,9 +5,7 @@ import (
 	_ "remora/features/pools"
 	_ "remora/features/remote"
 	_ "remora/features/schedules"
-	_ "remora/features/studio"
 	// Importing a capability registers its tools.
-	_ "remora/tools/browser"
 	_ "remora/tools/core"
 	_ "remora/tools/exec"
 	_ "remora/tools/fs"

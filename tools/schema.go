@@ -26,6 +26,9 @@ func schemaOf[In any]() (json.RawMessage, error) {
 	return json.Marshal(schema)
 }
 
+// enum is a parameter's type whose values come from a table, and so cannot be written in an enum tag.
+type enum interface{ Enum() []string }
+
 // annotate applies the types, items, default, enum, min and max tags, and drops the "null"
 // that Go's pointers and slices add, which some providers reject.
 func annotate(schema *jsonschema.Schema, t reflect.Type) error {
@@ -34,6 +37,11 @@ func annotate(schema *jsonschema.Schema, t reflect.Type) error {
 	}
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
+	}
+	if names, ok := reflect.Zero(t).Interface().(enum); ok {
+		for _, name := range names.Enum() {
+			schema.Enum = append(schema.Enum, name)
+		}
 	}
 	switch {
 	case t.Kind() == reflect.Slice && schema.Items != nil:

@@ -5,11 +5,10 @@ import (
 	"testing"
 
 	"remora/test/kit/clips"
-	"remora/test/kit/rig"
 )
 
 func TestEmojiThatCannotBeDrawnAreNamed(t *testing.T) {
-	r := rig.New(t)
+	r := start(t)
 	clips.Make(t, r.Path("a.mp4"), "-f lavfi -i color=size=64x64:duration=0.2 -pix_fmt yuv420p")
 	clips.Make(t, r.Path("a.png"), "-f lavfi -i color=size=64x64 -frames:v 1")
 	for tool, input := range map[string]string{"media_edit": "a.mp4", "image_edit": "a.png"} {

@@ -17,8 +17,8 @@ type imageInput struct {
 	Output string            `json:"output,omitempty"`
 }
 
-func init() {
-	tools.Register(tools.Spec[imageInput]{
+func imageEditTool() *tools.Tool {
+	return tools.New(tools.Spec[imageInput]{
 		Name: "image_edit", Capability: capability, Risk: approvals.Low, Unlocked: true, Stores: true, Repeatable: true, Programs: ffmpeg,
 		Description: "Resize, crop, rotate, convert or otherwise edit a photo or picture. The result is a new file, upright and without location data. " +
 			"Every parameter given applies. resize: width, height or scale; one side keeps the aspect. compress: quality or max_kb. " +

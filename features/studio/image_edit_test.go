@@ -8,12 +8,11 @@ import (
 
 	"remora/test/kit/clips"
 	"remora/test/kit/needs"
-	"remora/test/kit/rig"
 )
 
 func TestEveryOrientationComesOutUpright(t *testing.T) {
 	needs.Programs(t, "ffmpeg")
-	r := rig.New(t)
+	r := start(t)
 	for i, want := range [][]color.NRGBA{
 		{red, green, blue, white}, {green, red, white, blue}, {white, blue, green, red}, {blue, white, red, green},
 		{red, blue, green, white}, {blue, red, white, green}, {white, green, blue, red}, {green, white, red, blue},
@@ -35,7 +34,7 @@ func TestEveryOrientationComesOutUpright(t *testing.T) {
 }
 
 func TestImageStepsApplyInOrder(t *testing.T) {
-	r := rig.New(t)
+	r := start(t)
 	r.Write("a.jpg", quadrants(1))
 	path := made(t, r, "image_edit", `{"input":"a.jpg","output":"out/b.png","steps":[{"operation":"rotate","rotate":90},{"operation":"crop","crop":"31:31:0:0"}]}`)
 	wantCorners(t, decode(t, path), image.Pt(31, 31), blue, red, blue, red)
@@ -45,7 +44,7 @@ func TestImageStepsApplyInOrder(t *testing.T) {
 }
 
 func TestSamplePictures(t *testing.T) {
-	r := rig.New(t)
+	r := start(t)
 	convert := func(name, format string) image.Image {
 		sample(t, r, "images/"+name, name)
 		return decode(t, made(t, r, "image_edit", `{"input":"`+name+`","operation":"convert","format":"`+format+`"}`))
@@ -68,7 +67,7 @@ func TestSamplePictures(t *testing.T) {
 }
 
 func TestImageOperations(t *testing.T) {
-	r := rig.New(t)
+	r := start(t)
 	r.Write("a.jpg", quadrants(1))
 	clips.Make(t, r.Path("logo.png"), "-f lavfi -i color=black:s=20x10 -frames:v 1")
 	grey := func(level uint8) color.NRGBA { return color.NRGBA{level, level, level, 255} }
@@ -96,7 +95,7 @@ func TestImageOperations(t *testing.T) {
 }
 
 func TestPictureIsCompressedToALimit(t *testing.T) {
-	r := rig.New(t)
+	r := start(t)
 	clips.Make(t, r.Path("a.png"), "-f lavfi -i testsrc2=s=640x480,noise=alls=60 -frames:v 1")
 	made(t, r, "image_edit", `{"input":"a.png","operation":"compress","max_kb":20}`)
 	if size := len(r.Read("a.compress.jpg")); size > 20_000 || size < 8_000 {

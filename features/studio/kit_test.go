@@ -10,6 +10,7 @@ import (
 	"os"
 	"testing"
 
+	"remora/runtime/engine"
 	"remora/test/kit/clips"
 	"remora/test/kit/needs"
 	"remora/test/kit/rig"
@@ -85,6 +86,10 @@ func wantCorners(t *testing.T, picture image.Image, size image.Point, want ...co
 			t.Errorf("corner %d is %v, want %v", i, got, colour)
 		}
 	}
+}
+
+func start(t *testing.T) *rig.Rig {
+	return rig.New(t, func(e *engine.Engine) { e.Add(New(e.Sandbox)) })
 }
 
 // made runs a tool that must succeed, and returns where its file is.

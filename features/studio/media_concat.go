@@ -13,8 +13,8 @@ type concatInput struct {
 	Output string   `json:"output,omitempty"`
 }
 
-func init() {
-	tools.Register(tools.Spec[concatInput]{
+func mediaConcatTool() *tools.Tool {
+	return tools.New(tools.Spec[concatInput]{
 		Name: "media_concat", Capability: capability, Risk: approvals.Low, Unlocked: true, Stores: true, Repeatable: true, Programs: ffmpeg,
 		Description: "Join videos, or sounds, in order. Clips that differ are fitted to the first one's shape.",
 		Run:         mediaConcat,

@@ -18,6 +18,8 @@ import (
 	"remora/tools/mediajob"
 )
 
+var errNoSteps = errors.New("give an operation, or steps")
+
 type editInput struct {
 	Input string `json:"input" jsonschema:"the file's path"`
 	media.Step
@@ -25,8 +27,8 @@ type editInput struct {
 	Output string       `json:"output,omitempty"`
 }
 
-func init() {
-	tools.Register(tools.Spec[editInput]{
+func mediaEditTool() *tools.Tool {
+	return tools.New(tools.Spec[editInput]{
 		Name: "media_edit", Capability: capability, Risk: approvals.Low, Unlocked: true, Stores: true, Repeatable: true, Programs: ffmpeg,
 		Description: "Cut, convert, speed up, mute or otherwise edit a video, GIF or sound, or take a video's sound out as a file. The result is a new file. " +
 			"Every parameter given applies, so one call can trim, resize and fade. " +

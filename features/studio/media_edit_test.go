@@ -14,7 +14,7 @@ import (
 )
 
 func TestTrimIsExactToTheFrame(t *testing.T) {
-	r := rig.New(t)
+	r := start(t)
 	name := "it's 100%d: a -clip.mp4"
 	clips.Make(t, r.Path(name), counter)
 	original := r.Read(name)
@@ -39,7 +39,7 @@ func TestTrimIsExactToTheFrame(t *testing.T) {
 }
 
 func TestOnlyTheLastEditOfAChainIsSent(t *testing.T) {
-	r := rig.New(t)
+	r := start(t)
 	clip, _ := os.ReadFile(clips.Make(t, t.TempDir()+"/a.mp4", counter))
 	r.Model.Script(
 		rig.Calls(rig.Call("media_edit", `{"input":"attachments/a.mp4","operation":"trim","end":2}`)),
@@ -54,7 +54,7 @@ func TestOnlyTheLastEditOfAChainIsSent(t *testing.T) {
 }
 
 func TestCompressMeetsItsLimit(t *testing.T) {
-	r := rig.New(t)
+	r := start(t)
 	clips.Make(t, r.Path("a.mp4"), "-f lavfi -i testsrc2=s=320x180:r=15:d=3,noise=alls=40:allf=t -f lavfi -i sine=d=3 -preset ultrafast -pix_fmt yuv420p")
 	path := made(t, r, "media_edit", `{"input":"a.mp4","operation":"compress","max_mb":0.08}`)
 	info, _ := os.Stat(path)
@@ -64,7 +64,7 @@ func TestCompressMeetsItsLimit(t *testing.T) {
 }
 
 func TestPhoneHDRBecomesUprightBT709(t *testing.T) {
-	r := rig.New(t)
+	r := start(t)
 	sample(t, r, "video/dolbyVision-hdr.MOV", "a.MOV")
 	path := made(t, r, "media_edit", `{"input":"a.MOV","operation":"compress"}`)
 	facts := clips.Probe(t, path)
@@ -80,7 +80,7 @@ func TestPhoneHDRBecomesUprightBT709(t *testing.T) {
 }
 
 func TestBadInputNamesItsCauseAndLeavesNothing(t *testing.T) {
-	r := rig.New(t)
+	r := start(t)
 	clips.Make(t, r.Path("a.mp4"), counter+" -movflags +faststart")
 	clip := r.Read("a.mp4")
 	r.Write("half.mp4", clip[:len(clip)/2])

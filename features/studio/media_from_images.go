@@ -43,8 +43,8 @@ func (c *crossfade) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(data, &c.seconds)
 }
 
-func init() {
-	tools.Register(tools.Spec[slidesInput]{
+func mediaFromImagesTool() *tools.Tool {
+	return tools.New(tools.Spec[slidesInput]{
 		Name: "media_from_images", Capability: capability, Risk: approvals.Low, Unlocked: true, Stores: true, Repeatable: true, Programs: ffmpeg,
 		Description: "Make a slideshow video of pictures, optionally over a sound.",
 		Run:         mediaFromImages,

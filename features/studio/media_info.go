@@ -11,8 +11,8 @@ type infoInput struct {
 	Path string `json:"path"`
 }
 
-func init() {
-	tools.Register(tools.Spec[infoInput]{
+func mediaInfoTool() *tools.Tool {
+	return tools.New(tools.Spec[infoInput]{
 		Name: "media_info", Capability: capability, Repeatable: true, Programs: ffmpeg,
 		Description: "Describe a picture, video or sound: duration, displayed size, fps, codecs, bitrate.",
 		Run:         mediaInfo,

@@ -29,8 +29,8 @@ func (l *languages) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-func init() {
-	tools.Register(tools.Spec[ocrInput]{
+func ocrImageTool() *tools.Tool {
+	return tools.New(tools.Spec[ocrInput]{
 		Name: "ocr_image", Capability: capability, Repeatable: true, Programs: []string{"ffmpeg", "tesseract"},
 		Description: "Read the text in a picture.",
 		Run:         ocrImage,

@@ -1,5 +1,3 @@
-// Package studio edits media by buttons, with no model. A tap becomes an ordinary
-// tool call, so it passes the gate and enters the history. Tools are known only by name.
 package studio
 
 import (
@@ -61,13 +59,7 @@ func (t tap) choice() store.Choice {
 	return store.Choice{Action: action, Arg: string(arg)}
 }
 
-// Add has a file that comes with no words answered by buttons.
-func Add(in *inbox.Intake) {
-	in.AddShortcut(inbox.Shortcut{Wants: wordless, Handle: offer})
-	in.AddAction(action, act)
-}
-
-// Choices returns the buttons for a file's edits.
+// Choices returns the buttons for a file's edits. It is the mediajob.NextEdits of every feature that makes media.
 func Choices(ws *workspace.Workspace, language, path string, info media.Info) [][]store.Option {
 	var names []string
 	switch {

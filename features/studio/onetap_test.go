@@ -11,21 +11,12 @@ import (
 	"remora/internal/chat"
 	"remora/internal/sandbox"
 	"remora/media"
-	"remora/runtime/engine"
 	"remora/test/kit/clips"
 	"remora/test/kit/rig"
 	"remora/tools"
-	"remora/tools/mediajob"
 )
 
 const video = "-f lavfi -i testsrc=s=96x64:r=10:d=6 -f lavfi -i sine=d=6 -pix_fmt yuv420p"
-
-func start(t *testing.T) *rig.Rig {
-	return rig.New(t, func(c *engine.Engine) {
-		Add(c.Intake)
-		tools.Provide[mediajob.NextEdits](c.Services, Choices)
-	})
-}
 
 func attach(t *testing.T, r *rig.Rig, name string, kind chat.Kind, args string) chat.Attachment {
 	content, _ := os.ReadFile(clips.Make(t, filepath.Join(t.TempDir(), name), args))
@@ -134,7 +125,7 @@ func TestEveryButtonMakesAValidCall(t *testing.T) {
 					t.Errorf("%s %s: %v", name, a.label, err)
 				}
 			}
-			if _, err := tools.NewCatalog().Tools().Find(c.tool).Bind(rig.Call(c.tool, c.args).Args); err != nil || strings.HasPrefix(e.label.Error(), "onetap") {
+			if _, err := tools.Set(New(nil).Tools).Find(c.tool).Bind(rig.Call(c.tool, c.args).Args); err != nil || strings.HasPrefix(e.label.Error(), "onetap") {
 				t.Errorf("%s: %v", e.label, err)
 			}
 		}

@@ -13,14 +13,13 @@ import (
 	"remora/internal/sandbox"
 	"remora/locales"
 	"remora/test/kit/clips"
-	"remora/test/kit/rig"
 )
 
 func near(a, b, tolerance float64) bool { return math.Abs(a-b) <= tolerance }
 
 // With the only slot for encodes taken, these would wait for ever if they encoded the picture.
 func TestEditsThatCopyThePicture(t *testing.T) {
-	r := rig.New(t)
+	r := start(t)
 	clips.Make(t, r.Path("a.mp4"), counter+" -x264-params b-adapt=0")
 	release, _ := r.Sandbox.Budget.Acquire(t.Context(), sandbox.Cost{Slots: 1000}, nil)
 	defer release()
@@ -44,7 +43,7 @@ func TestEditsThatCopyThePicture(t *testing.T) {
 }
 
 func TestOperations(t *testing.T) {
-	r := rig.New(t)
+	r := start(t)
 	clips.Make(t, r.Path("a.mp4"), counter)
 	for _, c := range []struct {
 		args, name, video, audio string
@@ -82,7 +81,7 @@ func TestOperations(t *testing.T) {
 }
 
 func TestStills(t *testing.T) {
-	r := rig.New(t)
+	r := start(t)
 	clips.Make(t, r.Path("a.mp4"), counter)
 	for args, want := range map[string][]int{
 		`"operation":"thumbnail","start":"0:03"`: {30}, `"operation":"thumbnail","start":6,"format":"png"`: {59}, `"operation":"frames","fps":0.5`: {0, 20, 40},
@@ -99,7 +98,7 @@ func TestStills(t *testing.T) {
 }
 
 func TestOddGIFBecomesAnEvenMP4(t *testing.T) {
-	r := rig.New(t)
+	r := start(t)
 	clips.Make(t, r.Path("a.gif"), "-f lavfi -i color=red:s=333x201:r=10:d=0.5,format=rgb24")
 	path := made(t, r, "media_edit", `{"input":"a.gif","operation":"convert","format":"mp4"}`)
 	if v := clips.Probe(t, path).Video; v.Pixels != "yuv420p" || v.Frames != 5 {
@@ -112,7 +111,7 @@ func TestOddGIFBecomesAnEvenMP4(t *testing.T) {
 }
 
 func TestMirroredVideoStaysAsItIsShown(t *testing.T) {
-	r := rig.New(t)
+	r := start(t)
 	r.Write("a.jpg", quadrants(1))
 	content, _ := os.ReadFile(clips.Make(t, r.Path("a.mp4"), "-i "+r.Path("a.jpg")+" -pix_fmt yuv420p"))
 	// This matrix swaps the axes, as a front camera held upright may record.
@@ -128,7 +127,7 @@ func TestMirroredVideoStaysAsItIsShown(t *testing.T) {
 }
 
 func TestUnevenFramesKeepTheirTime(t *testing.T) {
-	r := rig.New(t)
+	r := start(t)
 	clips.Make(t, r.Path("a.mp4"), counter+` -vf select=lt(n\,10)+not(mod(n\,10))+eq(n\,59) -fps_mode vfr`)
 	path := made(t, r, "media_edit", `{"input":"a.mp4","operation":"trim","start":1.5,"end":4.5}`)
 	got, facts := frameNumbers(t, path), clips.Probe(t, path)
@@ -138,7 +137,7 @@ func TestUnevenFramesKeepTheirTime(t *testing.T) {
 }
 
 func TestJoinFillsMissingSoundWithSilence(t *testing.T) {
-	r := rig.New(t)
+	r := start(t)
 	clips.Make(t, r.Path("a.mp4"), "-f lavfi -i color=red:s=96x64:r=10:d=2")
 	clips.Make(t, r.Path("b.mkv"), "-f lavfi -i color=blue:s=32x64:r=25:d=3 -f lavfi -i sine=d=3 -c:a pcm_s16le")
 	path := made(t, r, "media_concat", `{"inputs":["a.mp4","b.mkv"]}`)
@@ -157,7 +156,7 @@ func TestJoinFillsMissingSoundWithSilence(t *testing.T) {
 }
 
 func TestSlideshow(t *testing.T) {
-	r := rig.New(t)
+	r := start(t)
 	clips.Make(t, r.Path("trip/2.png"), "-f lavfi -i color=red:s=96x64 -frames:v 1")
 	clips.Make(t, r.Path("trip/10.jpg"), "-f lavfi -i color=blue:s=32x64 -frames:v 1")
 	clips.Make(t, r.Path("trip/tone.mp3"), "-f lavfi -i sine=d=9")
@@ -174,7 +173,7 @@ func TestSlideshow(t *testing.T) {
 }
 
 func TestSampleClips(t *testing.T) {
-	r := rig.New(t)
+	r := start(t)
 	sample(t, r, "video/sample_video_only.mp4", "a.mp4")
 	sample(t, r, "video/dolbyVision-hdr.MOV", "b.MOV")
 	sample(t, r, "audio/bear.opus", "file_7.oga")

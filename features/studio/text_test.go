@@ -8,7 +8,6 @@ import (
 
 	"remora/locales"
 	"remora/test/kit/clips"
-	"remora/test/kit/rig"
 )
 
 // ink returns the bright shapes of a picture from left to right, split wherever a column is dark.
@@ -32,7 +31,7 @@ func ink(picture image.Image) (shapes []image.Rectangle) {
 }
 
 func TestCaptionsAreReadBack(t *testing.T) {
-	r := rig.New(t)
+	r := start(t)
 	clips.Make(t, r.Path("a.png"), "-f lavfi -i color=white:s=600x300 -frames:v 1")
 	for language, text := range map[string]string{
 		"eng":     `It's 100%: {one} \Now`,
@@ -56,7 +55,7 @@ func TestCaptionsAreReadBack(t *testing.T) {
 }
 
 func TestRightToLeftSubtitles(t *testing.T) {
-	r := rig.New(t)
+	r := start(t)
 	clips.Make(t, r.Path("a.mp4"), "-f lavfi -i color=s=640x160:r=2:d=3")
 	r.Write("a.srt", "1\n00:00:00,000 --> 00:00:01,000\nבוקר טוב 2027!\n\n2\n00:00:01,000 --> 00:00:02,000\nصباح الخير\n")
 	frames := clips.Frames(t, made(t, r, "media_subtitles", `{"input":"a.mp4","srt":"a.srt","font_size":60}`), 6)

@@ -4,12 +4,10 @@ import (
 	"image"
 	"strings"
 	"testing"
-
-	"remora/test/kit/rig"
 )
 
 func TestAnUploadIsFoundByItsNameAlone(t *testing.T) {
-	r := rig.New(t)
+	r := start(t)
 	r.Write("attachments/a.jpg", quadrants(1))
 	const halve = `{"input":"a.jpg","operation":"resize","scale":0.5}`
 	wantCorners(t, decode(t, made(t, r, "image_edit", halve)), image.Pt(32, 16), red, green, blue, white)

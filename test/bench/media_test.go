@@ -13,10 +13,11 @@ import (
 	"testing"
 	"time"
 
-	_ "remora/features/studio"
+	"remora/features/studio"
 	"remora/internal/chat"
 	"remora/media"
 	"remora/runtime/attachments"
+	"remora/runtime/engine"
 	"remora/test/kit/clips"
 	"remora/test/kit/process"
 	"remora/test/kit/rig"
@@ -88,7 +89,7 @@ func BenchmarkMediaTrimResizeFade(b *testing.B) {
 }
 
 func (race editRace) run(b *testing.B) {
-	r := rig.New(b)
+	r := rig.New(b, func(e *engine.Engine) { e.Add(studio.New(e.Sandbox)) })
 	clips.Make(b, r.Path("in.mp4"), fullHD)
 	r.Write("list.txt", "file in.mp4\nfile in.mp4\n")
 	// The commands write beside the workspace, where undo has nothing to record.

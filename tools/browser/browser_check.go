@@ -30,15 +30,15 @@ type checkResult struct {
 	Screenshot string `json:"screenshot"`
 }
 
-func init() {
-	tools.Register(tools.Spec[checkInput]{
+func (s *service) checkTool() *tools.Tool {
+	return tools.New(tools.Spec[checkInput]{
 		Name: "browser_check", Capability: capability, Risk: approvals.Low, Unlocked: true, Programs: []string{"chromium"},
 		Description: "Open a page in Chromium with empty storage, optionally click and type, and report its errors and text. Use it on every page that you build.",
 		Assess: func(ctx context.Context, env *tools.Env, in checkInput, a *tools.Assessment) error {
 			page := in.page()
 			return page.assess(ctx, env, a, len(page.Actions) > 0)
 		},
-		Run: check,
+		Run: s.check,
 	})
 }
 
@@ -51,7 +51,7 @@ func (in checkInput) page() pageInput {
 	return page
 }
 
-func check(ctx context.Context, env *tools.Env, in checkInput) (tools.Result, error) {
+func (s *service) check(ctx context.Context, env *tools.Env, in checkInput) (tools.Result, error) {
 	t, err := locate(env, in.URL)
 	if err != nil {
 		return tools.Result{}, err
@@ -59,7 +59,7 @@ func check(ctx context.Context, env *tools.Env, in checkInput) (tools.Result, er
 	r := checkResult{Screenshot: checkPicture(env)}
 	var picture []byte
 	var blocked string
-	err = in.page().visit(ctx, env, t, false, func(page visited) (err error) {
+	err = s.visit(ctx, env, in.page(), t, false, func(page visited) (err error) {
 		if r.Content, err = page.Content(); err != nil {
 			return err
 		}

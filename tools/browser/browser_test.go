@@ -24,8 +24,7 @@ import (
 	"remora/store"
 	"remora/test/kit/needs"
 	"remora/test/kit/rig"
-	"remora/tools"
-	_ "remora/tools/browser"
+	"remora/tools/browser"
 	"remora/tools/browser/chromium"
 )
 
@@ -63,8 +62,7 @@ func start(t *testing.T, kind sandbox.Kind, internet ...*httptest.Server) bot {
 	t.Cleanup(pool.Close)
 	return bot{rig.New(t, func(c *engine.Engine) {
 		c.Sandbox, c.Gate.Sandbox = pool.Sandbox, pool.Sandbox
-		tools.Provide(c.Services, guard)
-		tools.Provide(c.Services, pool)
+		c.AddTools(browser.New(pool, guard))
 	}), t, pool}
 }
 

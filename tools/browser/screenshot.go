@@ -20,8 +20,8 @@ type screenshotInput struct {
 	FullPage bool   `json:"full_page,omitempty"`
 }
 
-func init() {
-	tools.Register(tools.Spec[screenshotInput]{
+func (s *service) screenshotTool() *tools.Tool {
+	return tools.New(tools.Spec[screenshotInput]{
 		Name: "screenshot", Capability: capability, Risk: approvals.Low, Unlocked: true, Stores: true, Programs: []string{"chromium"},
 		Description: "Take a picture of a page and send it to the user. Returns the text that can be read in it.",
 		Assess: func(ctx context.Context, env *tools.Env, in screenshotInput, a *tools.Assessment) error {
@@ -30,7 +30,7 @@ func init() {
 			}
 			return in.assess(ctx, env, a, len(in.Actions) > 0)
 		},
-		Run: screenshot,
+		Run: s.screenshot,
 	})
 }
 
@@ -49,7 +49,7 @@ func (in screenshotInput) name(t target) string {
 	}
 }
 
-func screenshot(ctx context.Context, env *tools.Env, in screenshotInput) (tools.Result, error) {
+func (s *service) screenshot(ctx context.Context, env *tools.Env, in screenshotInput) (tools.Result, error) {
 	t, err := locate(env, in.URL)
 	if err != nil {
 		return tools.Result{}, err
@@ -57,7 +57,7 @@ func screenshot(ctx context.Context, env *tools.Env, in screenshotInput) (tools.
 	var picture []byte
 	var notes string
 	var content chromium.Content
-	err = in.visit(ctx, env, t, true, func(page visited) (err error) {
+	err = s.visit(ctx, env, in.pageInput, t, true, func(page visited) (err error) {
 		if content, err = page.Content(); err != nil {
 			return err
 		}

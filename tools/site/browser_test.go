@@ -9,8 +9,7 @@ import (
 	"remora/runtime/engine"
 	"remora/test/kit/needs"
 	"remora/test/kit/rig"
-	"remora/tools"
-	_ "remora/tools/browser"
+	"remora/tools/browser"
 	"remora/tools/browser/chromium"
 )
 
@@ -20,8 +19,7 @@ func TestInABrowser(t *testing.T) {
 	pool := &chromium.Pool{}
 	r := rig.New(t, func(c *engine.Engine) {
 		pool.Sandbox = c.Sandbox
-		tools.Provide(c.Services, guard)
-		tools.Provide(c.Services, pool)
+		c.AddTools(browser.New(pool, guard))
 	})
 	t.Cleanup(pool.Close)
 	// visit takes each step as "target" or "target<text to type", and returns the page's text.
