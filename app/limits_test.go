@@ -27,7 +27,7 @@ func TestLimitsAreReadFromTheSettings(t *testing.T) {
 		t.Run(setting, func(t *testing.T) {
 			name, value, _ := strings.Cut(setting, "=")
 			t.Setenv(name, value)
-			a := &App{Engine: &engine.Engine{Workspaces: workspace.NewSet(""), Cleaner: retention.NewCleaner(nil, nil, nil)}}
+			a := &App{Engine: &engine.Engine{Workspaces: workspace.NewSet(""), Cleaner: retention.NewCleaner(nil, nil, nil, nil)}}
 			switch err := wireLimits(a); {
 			case holds == nil && (err == nil || !strings.Contains(err.Error(), name)):
 				t.Errorf("the error is %v", err)

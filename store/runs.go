@@ -165,8 +165,8 @@ func (r *Run) Root() string {
 
 // Job ties a run, and its sub-agents, to the background work that started it.
 type Job struct {
-	Workflow string `json:"workflow"`
-	Account  string `json:"account"`
+	ID      string `json:"workflow"`
+	Account string `json:"account"`
 	// Label tells a person who is asking.
 	Label string `json:"label"`
 }

@@ -11,8 +11,8 @@ import (
 
 	"remora/approvals"
 	"remora/approvals/profile"
+	"remora/features/workflows"
 	_ "remora/features/workflows"
-	"remora/features/workflows/workflow"
 	"remora/internal/chat"
 	"remora/internal/workspace"
 	"remora/store"
@@ -260,7 +260,7 @@ func TestRevokingStopsOnlyThatSessionsBackgroundWork(t *testing.T) {
 		t.Fatal(err)
 	}
 	r.Records(func(tx *store.Tx) {
-		if work := workflow.Underway(tx); len(work) != 2 || work[0].Cancelled || !work[1].Cancelled {
+		if work := workflows.Underway(tx); len(work) != 2 || work[0].Cancelled || !work[1].Cancelled {
 			t.Errorf("under way: %+v", work)
 		}
 	})

@@ -13,7 +13,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"remora/features/workflows/workflow"
+	"remora/features/workflows"
 	"remora/internal/chat"
 	"remora/store"
 )
@@ -204,9 +204,9 @@ func (r *Runner) revokeSession(w http.ResponseWriter, req *http.Request) error {
 		for _, call := range calls.Open {
 			s.stop(tx, call.ID)
 		}
-		for _, w := range workflow.Underway(tx) {
+		for _, w := range workflows.Underway(tx) {
 			if slices.ContainsFunc(w.Above, func(run string) bool { return strings.HasPrefix(run, s.run("")) }) {
-				workflow.Cancel(tx, w.ID)
+				workflows.Cancel(tx, w.ID)
 			}
 		}
 		OpenCalls.Put(tx, s.id, SessionCalls{Revoked: true})

@@ -11,15 +11,15 @@ import (
 	"testing/synctest"
 
 	"remora/approvals/profile"
-	"remora/features/workflows/workflow"
 	"remora/internal/chat"
+	"remora/internal/setting"
 	"remora/internal/transcript"
 	"remora/runtime/engine"
 	"remora/runtime/model"
 	"remora/store"
 	"remora/test/kit/rig"
 	"remora/tools"
-	_ "remora/tools/core"
+	"remora/tools/core"
 	_ "remora/tools/fs"
 	"remora/tools/outside"
 )
@@ -49,7 +49,7 @@ func init() {
 type bot struct {
 	*rig.Rig
 	t        *testing.T
-	settings workflow.Settings
+	settings Limits
 
 	mu      sync.Mutex
 	scripts map[string][]rig.Step
@@ -59,7 +59,7 @@ type bot struct {
 func with(t *testing.T, test func(*bot), setUp ...func(*bot, *engine.Engine)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		b := &bot{t: t, settings: workflow.Defaults, scripts: map[string][]rig.Step{}, asked: map[string][]model.Request{}}
+		b := &bot{t: t, settings: setting.Defaults[Settings]().Orchestration, scripts: map[string][]rig.Step{}, asked: map[string][]model.Request{}}
 		b.Rig = rig.New(t, func(c *engine.Engine) {
 			c.Gate.Profiles.Defined = map[string]profile.Profile{
 				"default": {Tools: []string{"@default", "@orchestration"}},
@@ -68,9 +68,12 @@ func with(t *testing.T, test func(*bot), setUp ...func(*bot, *engine.Engine)) {
 			for _, change := range setUp {
 				change(b, c)
 			}
-			tools.Provide(c.Services, b.settings)
-			c.Handlers[workflow.KindWorkflow] = Handler(c.Store, b.settings)
-			c.Intake.AddAction(workflow.Action, Press)
+			feature, err := New(Settings{b.settings}, c.Store, c.Children)
+			if err != nil {
+				t.Fatal(err)
+			}
+			c.Add(feature)
+			c.AddTools(core.New(c.Children, b.settings.MaxDepth))
 		})
 		b.Model.Always(b.reply)
 		test(b)
@@ -219,7 +222,7 @@ func (b *bot) wantIdle() {
 				b.t.Errorf("%s still has a run", row.Key)
 			}
 		}
-		if underway := workflow.Underway(tx); len(underway) > 0 {
+		if underway := Underway(tx); len(underway) > 0 {
 			b.t.Errorf("still under way: %+v", underway)
 		}
 	})

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"remora/approvals"
-	"remora/features/workflows/workflow"
 	"remora/locales"
 	"remora/store"
 	"remora/tools"
@@ -14,8 +13,8 @@ type cancelRunInput struct {
 	RunID string `json:"run_id" jsonschema:"from delegate_run, or workflow_id/node" min:"1"`
 }
 
-func init() {
-	tools.Register(tools.Spec[cancelRunInput]{
+func cancelRun() *tools.Tool {
+	return tools.New(tools.Spec[cancelRunInput]{
 		Name: "cancel_run", Capability: capability, Risk: approvals.Low, Repeatable: true, Unlocked: true,
 		Description: "Stop a background run and all that it started. Stopping a workflow's node pauses the workflow.",
 		Assess: func(ctx context.Context, env *tools.Env, in cancelRunInput, a *tools.Assessment) error {
@@ -29,7 +28,7 @@ func init() {
 
 func assessCancel(ctx context.Context, env *tools.Env, id string, a *tools.Assessment) error {
 	return env.Records.View(ctx, func(tx *store.Tx) error {
-		t, err := control(tx, env, id)
+		t, err := findToChange(tx, env, id)
 		if t.node != nil && !t.Delegated {
 			t.Title += " › " + t.node.ID
 		}
@@ -40,18 +39,18 @@ func assessCancel(ctx context.Context, env *tools.Env, id string, a *tools.Asses
 
 func cancel(ctx context.Context, env *tools.Env, id string) (result tools.Result, err error) {
 	err = env.Records.Update(ctx, func(tx *store.Tx) error {
-		t, err := control(tx, env, id)
+		t, err := findToChange(tx, env, id)
 		switch {
 		case err != nil:
 			return err
-		case t.node != nil && !t.Delegated && t.node.State != workflow.NodeRunning:
+		case t.node != nil && !t.Delegated && t.node.State != NodeRunning:
 			result = tools.Textf("Nothing to stop: the node is %s.", t.node.State)
 		case t.node != nil && !t.Delegated:
-			workflow.StopNode(tx, t.node)
-			workflow.Save(tx, t.Workflow)
+			stopNode(tx, t.node)
+			saveAndWake(tx, t.Workflow)
 			result.Text = "Stopping the node, which pauses the workflow."
-		case workflow.Cancel(tx, t.ID) == 0:
-			result = tools.Textf("Nothing to stop: it is already %s.", workflow.StatusOf(&t.Workflow))
+		case Cancel(tx, t.ID) == 0:
+			result = tools.Textf("Nothing to stop: it is already %s.", statusOf(&t.Workflow))
 		default:
 			result.Text = "Stopping it and all that it started. Changes already made to files stay."
 		}

@@ -7,8 +7,8 @@ import (
 	"remora/tools"
 )
 
-func init() {
-	tools.Register(tools.Spec[workflowInput]{
+func cancelWorkflowRun() *tools.Tool {
+	return tools.New(tools.Spec[workflowInput]{
 		Name: "cancel_workflow_run", Capability: capability, Risk: approvals.Low, Repeatable: true, Unlocked: true,
 		Description: "Stop a workflow for good, with its running nodes and all that they started.",
 		Assess: func(ctx context.Context, env *tools.Env, in workflowInput, a *tools.Assessment) error {

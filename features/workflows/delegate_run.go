@@ -5,7 +5,6 @@ import (
 	"context"
 
 	"remora/approvals"
-	"remora/features/workflows/workflow"
 	"remora/locales"
 	"remora/tools"
 )
@@ -16,35 +15,35 @@ type delegateInput struct {
 	Description string `json:"description,omitempty" jsonschema:"a few words, shown to the user"`
 }
 
-func init() {
-	tools.Register(tools.Spec[delegateInput]{
+func (s *service) delegateRun() *tools.Tool {
+	return tools.New(tools.Spec[delegateInput]{
 		Name: "delegate_run", Capability: capability, Risk: approvals.Low, Repeatable: true, Unlocked: true,
 		Description: "Start a background run under a profile, and get its id at once. It goes on after you answer. The user gets its report and files, and you are told how it ended, so there is no need to poll.",
 		Assess: func(ctx context.Context, env *tools.Env, in delegateInput, a *tools.Assessment) error {
-			w, err := in.plan(env)
+			w, err := s.planDelegation(env, in)
 			if err != nil {
 				return err
 			}
 			a.Title, a.Preview = locales.New("workflow.delegate_title").With("Title", w.Title), preview(w.Nodes[0])
-			tools.Service[tools.Children](env.Services).AskBeforeLeaving(env, a, w.Nodes[0].Terms)
-			return checkRoom(ctx, env, w)
+			s.children.AskBeforeLeaving(env, a, w.Nodes[0].Terms)
+			return s.checkRoom(ctx, env, w)
 		},
 		Run: func(ctx context.Context, env *tools.Env, in delegateInput) (tools.Result, error) {
-			w, err := in.plan(env)
+			w, err := s.planDelegation(env, in)
 			if err != nil {
 				return tools.Result{}, err
 			}
-			return tools.Textf("Started in the background.\nrun_id: %s", w.ID), start(ctx, env, w)
+			return tools.Textf("Started in the background.\nrun_id: %s", w.ID), s.start(ctx, env, w)
 		},
 	})
 }
 
-func (in delegateInput) plan(env *tools.Env) (workflow.Workflow, error) {
-	node, err := nodeInput{ID: "task", Profile: in.Profile, Prompt: in.Prompt}.build(env)
+func (s *service) planDelegation(env *tools.Env, in delegateInput) (Workflow, error) {
+	node, err := s.newNode(env, nodeInput{ID: "task", Profile: in.Profile, Prompt: in.Prompt})
 	if err != nil {
-		return workflow.Workflow{}, err
+		return Workflow{}, err
 	}
-	w, err := plan(env, "run_", cmp.Or(oneLine(in.Description), node.Prompt), []workflow.Node{node})
+	w, err := s.plan(env, "run_", cmp.Or(oneLine(in.Description), node.Prompt), []Node{node})
 	w.Delegated = true
 	return w, err
 }

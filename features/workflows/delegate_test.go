@@ -9,11 +9,11 @@ import (
 	"testing/synctest"
 	"time"
 
-	"remora/features/workflows/workflow"
 	"remora/internal/chat"
 	"remora/runtime/engine"
 	"remora/store"
 	"remora/test/kit/rig"
+	"remora/tools/outside"
 )
 
 func TestADelegatedRunOutlivesTheTurnAndIsHeardOnce(t *testing.T) {
@@ -36,7 +36,7 @@ func TestADelegatedRunOutlivesTheTurnAndIsHeardOnce(t *testing.T) {
 		b.wantRuns(map[string]int{"": 4})
 		b.Restart()
 		b.want(b.do("get_run", obj{"run_id": id}), "done", "poem output", "330 tokens")
-		if n := strings.Count(b.told(""), workflow.NoteMark); n != 1 {
+		if n := strings.Count(b.told(""), outside.NoteMark); n != 1 {
 			t.Errorf("the conversation heard %d times", n)
 		}
 		b.Tap(b.only("Finished"), "Undo")
@@ -213,7 +213,7 @@ func TestForgetEndsAndErasesBackgroundWork(t *testing.T) {
 		time.Sleep(time.Minute)
 		b.wantIdle()
 		b.Records(func(tx *store.Tx) {
-			if left := workflow.Workflows.All(tx); len(left) > 0 {
+			if left := Workflows.All(tx); len(left) > 0 {
 				t.Errorf("left %+v", left)
 			}
 		})

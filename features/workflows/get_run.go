@@ -11,15 +11,15 @@ type getRunInput struct {
 	WaitSeconds int    `json:"wait_seconds,omitempty" jsonschema:"first wait this long at most for it to end" min:"0" max:"86400"`
 }
 
-func init() {
-	tools.Register(tools.Spec[getRunInput]{
+func getRun() *tools.Tool {
+	return tools.New(tools.Spec[getRunInput]{
 		Name: "get_run", Capability: capability, Repeatable: true,
 		Description: "Get a background run's state and, once it has ended, its report.",
 		Run: func(ctx context.Context, env *tools.Env, in getRunInput) (tools.Result, error) {
-			return watch{id: in.RunID, seconds: in.WaitSeconds}.look(ctx, env)
+			return statusQuery{id: in.RunID, seconds: in.WaitSeconds}.run(ctx, env)
 		},
 		Resume: func(ctx context.Context, env *tools.Env, in getRunInput, _ tools.Woken) (tools.Result, error) {
-			return watch{id: in.RunID}.look(ctx, env)
+			return statusQuery{id: in.RunID}.run(ctx, env)
 		},
 	})
 }

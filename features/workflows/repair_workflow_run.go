@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"remora/approvals"
-	"remora/features/workflows/workflow"
 	"remora/locales"
 	"remora/store"
 	"remora/tools"
@@ -25,8 +24,8 @@ type repairInput struct {
 	OutputSchema json.RawMessage `json:"output_schema,omitempty" jsonschema:"for replace_node; {} removes it"`
 }
 
-func init() {
-	tools.Register(tools.Spec[repairInput]{
+func (s *service) repairWorkflowRun() *tools.Tool {
+	return tools.New(tools.Spec[repairInput]{
 		Name: "repair_workflow_run", Capability: capability, Risk: approvals.Medium, Repeatable: true, Unlocked: true,
 		Description: "Mend a workflow's node that has failed or not yet begun. retry_node lets it go on from where it failed. replace_node starts it afresh with the fields given changed. add_dependency makes it wait for more nodes, and a failed node then still needs retry_node. abort ends the workflow.",
 		Assess: func(ctx context.Context, env *tools.Env, in repairInput, a *tools.Assessment) error {
@@ -34,38 +33,38 @@ func init() {
 				return assessCancel(ctx, env, in.WorkflowID, a)
 			}
 			return env.Records.View(ctx, func(tx *store.Tx) error {
-				w, repair, err := in.plan(tx, env)
+				w, repair, err := s.planRepair(tx, env, in)
 				if repair != nil {
 					a.Title, a.Preview = locales.New("workflow.repair_title").With("Title", w.Title), in.Action+"\n"+preview(repair.Node)
-					tools.Service[tools.Children](env.Services).AskBeforeLeaving(env, a, repair.Node.Terms)
+					s.children.AskBeforeLeaving(env, a, repair.Node.Terms)
 				}
 				return err
 			})
 		},
-		Run: repairWorkflow,
+		Run: s.repair,
 	})
 }
 
-func repairWorkflow(ctx context.Context, env *tools.Env, in repairInput) (result tools.Result, err error) {
+func (s *service) repair(ctx context.Context, env *tools.Env, in repairInput) (result tools.Result, err error) {
 	if in.Action == "abort" {
 		return cancel(ctx, env, in.WorkflowID)
 	}
 	err = env.Records.Update(ctx, func(tx *store.Tx) error {
-		w, repair, err := in.plan(tx, env)
+		w, repair, err := s.planRepair(tx, env, in)
 		if repair != nil {
 			w.Repairs, w.Account = append(w.Repairs, env.Call), env.Run.Account()
-			repair.Apply(tx, w)
-			w, _ = workflow.Workflows.Get(tx, w.ID)
+			repair.apply(tx, w)
+			w, _ = Workflows.Get(tx, w.ID)
 		}
-		result = tools.Textf("Done. The workflow is %s.", workflow.StatusOf(&w))
+		result = tools.Textf("Done. The workflow is %s.", statusOf(&w))
 		return err
 	})
 	return result, err
 }
 
-// plan returns a checked repair, or nil if this call made it before a restart.
-func (in repairInput) plan(tx *store.Tx, env *tools.Env) (workflow.Workflow, *workflow.Repair, error) {
-	t, err := control(tx, env, in.WorkflowID)
+// planRepair returns a checked repair, or nil if this call made it before a restart.
+func (s *service) planRepair(tx *store.Tx, env *tools.Env, in repairInput) (Workflow, *nodeRepair, error) {
+	t, err := findToChange(tx, env, in.WorkflowID)
 	if err != nil || slices.Contains(t.Repairs, env.Call) {
 		return t.Workflow, nil, err
 	}
@@ -73,11 +72,11 @@ func (in repairInput) plan(tx *store.Tx, env *tools.Env) (workflow.Workflow, *wo
 	if err != nil {
 		return t.Workflow, nil, err
 	}
-	repair := &workflow.Repair{Node: *node, Retry: in.Action != "add_dependency", Fresh: in.Action == "replace_node"}
+	repair := &nodeRepair{Node: *node, Retry: in.Action != "add_dependency", Fresh: in.Action == "replace_node"}
 	rewritten := in.Profile != "" || in.Prompt != "" || in.OutputSchema != nil
 	switch {
 	case repair.Fresh:
-		err = in.replace(env, &repair.Node)
+		err = s.replaceNode(env, in, &repair.Node)
 	case rewritten:
 		err = errors.New("only replace_node takes a profile, a prompt or an output_schema")
 	case !repair.Retry && len(in.DependsOn) == 0:
@@ -85,14 +84,14 @@ func (in repairInput) plan(tx *store.Tx, env *tools.Env) (workflow.Workflow, *wo
 	default:
 		repair.Node.DependsOn = addIDs(node.DependsOn, in.DependsOn)
 	}
-	if err = cmp.Or(err, repair.Check(&t.Workflow)); err != nil {
+	if err = cmp.Or(err, repair.check(&t.Workflow)); err != nil {
 		return t.Workflow, nil, err
 	}
 	return t.Workflow, repair, nil
 }
 
-func (in repairInput) choose(t target) (*workflow.Node, error) {
-	failed := slices.DeleteFunc(slices.Clone(t.Nodes), func(n workflow.Node) bool { return n.State != workflow.NodeFailed })
+func (in repairInput) choose(t target) (*Node, error) {
+	failed := slices.DeleteFunc(slices.Clone(t.Nodes), func(n Node) bool { return n.State != NodeFailed })
 	switch {
 	case t.Delegated:
 		return nil, errors.New("that is a delegated run, not a workflow; delegate it again")
@@ -101,13 +100,13 @@ func (in repairInput) choose(t target) (*workflow.Node, error) {
 	case t.node != nil:
 		return t.node, nil
 	case len(failed) != 1:
-		return nil, fmt.Errorf("say which node, since %d have failed; the workflow is %s", len(failed), workflow.StatusOf(&t.Workflow))
+		return nil, fmt.Errorf("say which node, since %d have failed; the workflow is %s", len(failed), statusOf(&t.Workflow))
 	}
 	return &failed[0], nil
 }
 
-// replace gives the node this run's terms, since this run has now had a hand in it.
-func (in repairInput) replace(env *tools.Env, node *workflow.Node) error {
+// replaceNode gives the node this run's terms, since this run has now had a hand in it.
+func (s *service) replaceNode(env *tools.Env, in repairInput, node *Node) error {
 	given := nodeInput{
 		ID: node.ID, Profile: cmp.Or(in.Profile, node.Terms.Profile), Prompt: cmp.Or(in.Prompt, node.Prompt),
 		DependsOn: node.DependsOn, OutputSchema: node.Schema,
@@ -118,7 +117,7 @@ func (in repairInput) replace(env *tools.Env, node *workflow.Node) error {
 	if in.OutputSchema != nil {
 		given.OutputSchema = in.OutputSchema
 	}
-	fresh, err := given.build(env)
+	fresh, err := s.newNode(env, given)
 	node.Prompt, node.DependsOn, node.Schema, node.Terms = fresh.Prompt, fresh.DependsOn, fresh.Schema, fresh.Terms
 	node.Outside = node.Outside || fresh.Outside
 	return err

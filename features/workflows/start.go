@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"remora/features/workflows/workflow"
 	"remora/internal/chat"
 	"remora/store"
 	"remora/tools"
@@ -23,16 +22,16 @@ type nodeInput struct {
 	OutputSchema json.RawMessage `json:"output_schema,omitempty" jsonschema:"a JSON Schema that its output must fit"`
 }
 
-func (in nodeInput) build(env *tools.Env) (node workflow.Node, err error) {
-	node = workflow.Node{ID: oneLine(in.ID), Prompt: strings.TrimSpace(in.Prompt), State: workflow.NodePending, Outside: env.Outside}
+func (s *service) newNode(env *tools.Env, in nodeInput) (node Node, err error) {
+	node = Node{ID: oneLine(in.ID), Prompt: strings.TrimSpace(in.Prompt), State: NodePending, Outside: env.Outside}
 	if node.ID == "" || node.Prompt == "" {
 		return node, errors.New("its id or its prompt is blank")
 	}
 	node.DependsOn = addIDs(nil, in.DependsOn)
-	if node.Schema, err = workflow.ReadSchema(in.OutputSchema); err != nil {
+	if node.Schema, err = readSchema(in.OutputSchema); err != nil {
 		return node, fmt.Errorf("bad output_schema: %w", err)
 	}
-	node.Terms, err = tools.Service[tools.Children](env.Services).Terms(env, strings.TrimSpace(in.Profile))
+	node.Terms, err = s.children.Terms(env, strings.TrimSpace(in.Profile))
 	return node, err
 }
 
@@ -48,7 +47,7 @@ func addIDs(ids, more []string) []string {
 }
 
 // preview shows a card's reader all that a node will be given.
-func preview(node workflow.Node) string {
+func preview(node Node) string {
 	heading := "# " + node.ID
 	if node.Terms.Profile != "" {
 		heading += " (" + node.Terms.Profile + ")"
@@ -60,8 +59,8 @@ func preview(node workflow.Node) string {
 }
 
 // plan returns the background work that a call would start. Its id is the same when the call is repeated.
-func plan(env *tools.Env, prefix, title string, nodes []workflow.Node) (workflow.Workflow, error) {
-	w := workflow.Workflow{
+func (s *service) plan(env *tools.Env, prefix, title string, nodes []Node) (Workflow, error) {
+	w := Workflow{
 		ID: prefix + env.Call, Title: chat.Clip(oneLine(title), 60), Nodes: nodes, Started: time.Now(),
 		Conversation: env.Conversation, At: env.At, Starter: env.Run.Starter,
 		Parent: env.Run.ID, Depth: 1, Above: []string{env.Run.ID, env.Run.Root()}, Account: env.Run.Account(),
@@ -70,42 +69,42 @@ func plan(env *tools.Env, prefix, title string, nodes []workflow.Node) (workflow
 		w.Depth += parent.Depth
 		w.Above = append(w.Above, parent.Run)
 	}
-	if most := settings(env).MaxDepth; w.Depth > most {
+	if most := s.limits.MaxDepth; w.Depth > most {
 		return w, fmt.Errorf("too deep a delegation: runs nest at most %d deep, and this would be level %d; do this yourself", most, w.Depth)
 	}
 	return w, nil
 }
 
-// admit returns why the chat cannot take the work now, and whether it already has.
-func admit(tx *store.Tx, env *tools.Env, w workflow.Workflow) (started bool, err error) {
-	_, started = workflow.Workflows.Get(tx, w.ID)
+// mayStart returns why the chat cannot take the work now, and whether it already has.
+func (s *service) mayStart(tx *store.Tx, w Workflow) (started bool, err error) {
+	_, started = Workflows.Get(tx, w.ID)
 	if started {
 		return true, nil
 	}
-	return false, workflow.Room(tx, settings(env))
+	return false, checkActiveLimit(tx, s.limits)
 }
 
-func checkRoom(ctx context.Context, env *tools.Env, w workflow.Workflow) error {
+func (s *service) checkRoom(ctx context.Context, env *tools.Env, w Workflow) error {
 	return env.Records.View(ctx, func(tx *store.Tx) error {
-		_, err := admit(tx, env, w)
+		_, err := s.mayStart(tx, w)
 		return err
 	})
 }
 
 // start saves the work in a transaction of its own, which unlike a result's can still refuse.
-func start(ctx context.Context, env *tools.Env, w workflow.Workflow) error {
+func (s *service) start(ctx context.Context, env *tools.Env, w Workflow) error {
 	if env.At.Platform == "" {
 		return errors.New("background work needs a chat with a running bot")
 	}
 	return env.Records.Update(ctx, func(tx *store.Tx) error {
-		if started, err := admit(tx, env, w); started || err != nil {
+		if started, err := s.mayStart(tx, w); started || err != nil {
 			return err
 		}
 		if job := env.Run.Job(); job != nil {
-			above, _ := workflow.Workflows.Get(tx, job.Workflow)
+			above, _ := Workflows.Get(tx, job.ID)
 			w.Above = addIDs(above.Above, w.Above)
 		}
-		workflow.Start(tx, w)
+		begin(tx, w)
 		return nil
 	})
 }

@@ -24,15 +24,15 @@ type streamInput struct {
 	WaitSeconds int    `json:"wait_seconds,omitempty" jsonschema:"with nothing new, wait this long at most for more" min:"0" max:"86400"`
 }
 
-func init() {
-	tools.Register(tools.Spec[streamInput]{
+func streamRunEvents() *tools.Tool {
+	return tools.New(tools.Spec[streamInput]{
 		Name: "stream_run_events", Capability: capability, Repeatable: true,
 		Description: "List what a background run has said, called and got back since a cursor, and get the next cursor.",
 		Run: func(ctx context.Context, env *tools.Env, in streamInput) (tools.Result, error) {
-			return watch{id: in.RunID, seconds: in.WaitSeconds, after: &in.After}.look(ctx, env)
+			return statusQuery{id: in.RunID, seconds: in.WaitSeconds, after: &in.After}.run(ctx, env)
 		},
 		Resume: func(ctx context.Context, env *tools.Env, in streamInput, _ tools.Woken) (tools.Result, error) {
-			return watch{id: in.RunID, after: &in.After}.look(ctx, env)
+			return statusQuery{id: in.RunID, after: &in.After}.run(ctx, env)
 		},
 	})
 }

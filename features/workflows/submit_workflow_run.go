@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"remora/approvals"
-	"remora/features/workflows/workflow"
 	"remora/locales"
 	"remora/tools"
 )
@@ -17,45 +16,45 @@ type submitInput struct {
 	Nodes       []nodeInput `json:"nodes" min:"1"`
 }
 
-func init() {
-	tools.Register(tools.Spec[submitInput]{
+func (s *service) submitWorkflowRun() *tools.Tool {
+	return tools.New(tools.Spec[submitInput]{
 		Name: "submit_workflow_run", Capability: capability, Risk: approvals.Medium, Repeatable: true, Unlocked: true,
 		Description: "Start a workflow in the background, and get its id at once. Each node is a run that begins when its dependencies are done and gets their outputs; ready nodes run in parallel. A failed node pauses it. The user sees a live checklist and gets the last nodes' outputs.",
 		Assess: func(ctx context.Context, env *tools.Env, in submitInput, a *tools.Assessment) error {
-			w, err := in.plan(env)
+			w, err := s.planWorkflow(env, in)
 			if err != nil {
 				return err
 			}
 			var previews []string
 			for _, node := range w.Nodes {
 				previews = append(previews, preview(node))
-				tools.Service[tools.Children](env.Services).AskBeforeLeaving(env, a, node.Terms)
+				s.children.AskBeforeLeaving(env, a, node.Terms)
 			}
 			a.Title, a.Preview = locales.New("workflow.submit_title").With("Title", w.Title), strings.Join(previews, "\n\n")
-			return checkRoom(ctx, env, w)
+			return s.checkRoom(ctx, env, w)
 		},
 		Run: func(ctx context.Context, env *tools.Env, in submitInput) (tools.Result, error) {
-			w, err := in.plan(env)
+			w, err := s.planWorkflow(env, in)
 			if err != nil {
 				return tools.Result{}, err
 			}
-			return tools.Textf("Started in the background.\nworkflow_id: %s", w.ID), start(ctx, env, w)
+			return tools.Textf("Started in the background.\nworkflow_id: %s", w.ID), s.start(ctx, env, w)
 		},
 	})
 }
 
-func (in submitInput) plan(env *tools.Env) (w workflow.Workflow, err error) {
-	if most := settings(env).MaxNodes; len(in.Nodes) > most {
+func (s *service) planWorkflow(env *tools.Env, in submitInput) (w Workflow, err error) {
+	if most := s.limits.MaxNodes; len(in.Nodes) > most {
 		return w, fmt.Errorf("too many nodes: a workflow has at most %d, and this has %d", most, len(in.Nodes))
 	}
-	nodes := make([]workflow.Node, len(in.Nodes))
+	nodes := make([]Node, len(in.Nodes))
 	for i, given := range in.Nodes {
-		if nodes[i], err = given.build(env); err != nil {
+		if nodes[i], err = s.newNode(env, given); err != nil {
 			return w, fmt.Errorf("node %q: %w", given.ID, err)
 		}
 	}
-	if err := workflow.CheckGraph(nodes); err != nil {
+	if err := checkGraph(nodes); err != nil {
 		return w, err
 	}
-	return plan(env, "wf_", cmp.Or(oneLine(in.Description), nodes[len(nodes)-1].ID), nodes)
+	return s.plan(env, "wf_", cmp.Or(oneLine(in.Description), nodes[len(nodes)-1].ID), nodes)
 }

@@ -11,12 +11,12 @@ import (
 	"time"
 
 	"remora/approvals"
-	"remora/features/workflows/workflow"
 	"remora/internal/chat"
 	"remora/runtime/engine"
 	"remora/runtime/model"
 	"remora/store"
 	"remora/test/kit/rig"
+	"remora/tools/outside"
 )
 
 var total = obj{"type": "object", "properties": obj{"total": obj{"type": "integer"}}, "required": []string{"total"}}
@@ -211,7 +211,7 @@ func TestWaiting(t *testing.T) {
 		b.only("the end")
 		b.Say("thanks")
 		b.got()
-		if strings.Contains(b.told(""), workflow.NoteMark) {
+		if strings.Contains(b.told(""), outside.NoteMark) {
 			t.Error("the conversation heard twice")
 		}
 	})
@@ -226,9 +226,9 @@ func TestTheOutsideMarkTravelsWithOutputs(t *testing.T) {
 			t.Helper()
 			synctest.Wait()
 			b.Records(func(tx *store.Tx) {
-				w, _ := workflow.Workflows.Get(tx, id)
+				w, _ := Workflows.Get(tx, id)
 				got := ""
-				for _, n := range append(w.Nodes, workflow.Node{ID: "chat", Conversation: w.Conversation}) {
+				for _, n := range append(w.Nodes, Node{ID: "chat", Conversation: w.Conversation}) {
 					if conv, _ := store.Conversations.Get(tx, n.Conversation); conv.Outside {
 						got += n.ID + " "
 					}

@@ -13,6 +13,7 @@ import (
 	"remora/internal/chat"
 	"remora/locales"
 	"remora/runtime/access"
+	"remora/runtime/background"
 	"remora/runtime/billing"
 	"remora/runtime/gate"
 	"remora/runtime/model"
@@ -22,13 +23,15 @@ import (
 
 // Agent is safe for concurrent use once its fields are set.
 type Agent struct {
-	Store    *store.Store
-	Gate     *gate.Gate
-	Models   *model.Router
-	Delivery *outbox.Sender
-	Access   *access.Access
-	Money    *billing.Accounts
-	Log      *slog.Logger
+	Store      *store.Store
+	Gate       *gate.Gate
+	Models     *model.Router
+	Outbox     *outbox.Sender
+	Access     *access.Access
+	Billing    *billing.Accounts
+	Log        *slog.Logger
+	Background background.Source
+	Prompts    []PromptHook
 	// Skills may be nil.
 	Skills Skills
 	// MaxSteps is how many replies the model may give in one run.

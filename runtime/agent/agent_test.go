@@ -15,7 +15,7 @@ import (
 	"remora/runtime/engine"
 	"remora/test/kit/rig"
 	"remora/tools"
-	_ "remora/tools/core"
+	"remora/tools/core"
 )
 
 // effects records what the "act" tool did.
@@ -38,19 +38,23 @@ type actInput struct {
 	Always  bool   `json:"always,omitempty"`
 }
 
-func init() {
-	tools.RegisterCapability(tools.Capability{Name: "acting", Summary: "test effects"})
-	tools.Register(tools.Spec[actInput]{
+// wire adds the tools "act" and "task".
+func (e *effects) wire(c *engine.Engine) {
+	acting := tools.Capability{Name: "acting", Summary: "test effects"}
+	c.AddTools(core.New(c.Children, 3), tools.Bundle{Capabilities: []tools.Capability{acting}, Tools: []*tools.Tool{e.tool()}})
+}
+
+func (e *effects) tool() *tools.Tool {
+	return tools.New(tools.Spec[actInput]{
 		Name: "act", Capability: "acting", Description: "Has an effect.",
-		Assess: func(_ context.Context, env *tools.Env, in actInput, a *tools.Assessment) error {
-			e := tools.Service[*effects](env.Services)
+		Assess: func(_ context.Context, _ *tools.Env, in actInput, a *tools.Assessment) error {
 			e.mu.Lock()
 			defer e.mu.Unlock()
 			a.Risk, a.AlwaysAsks, a.Preview, a.Basis = approvals.Risk(in.Risk), in.Always, in.Name, e.basis
 			a.Repeatable = in.Name == "no room"
 			return nil
 		},
-		Run: func(ctx context.Context, env *tools.Env, in actInput) (tools.Result, error) {
+		Run: func(ctx context.Context, _ *tools.Env, in actInput) (tools.Result, error) {
 			if in.Name == "no room" {
 				return tools.Result{}, syscall.ENOSPC
 			}
@@ -62,7 +66,6 @@ func init() {
 				return tools.Result{}, ctx.Err()
 			case <-time.After(time.Duration(in.Seconds) * time.Second):
 			}
-			e := tools.Service[*effects](env.Services)
 			e.mu.Lock()
 			defer e.mu.Unlock()
 			e.done = append(e.done, in.Name)
@@ -79,7 +82,7 @@ func act(name string, risk approvals.Risk, seconds int) transcript.Call {
 func scenario(t *testing.T, test func(*testing.T, *rig.Rig, *effects)) {
 	synctest.Test(t, func(t *testing.T) {
 		e := &effects{}
-		test(t, rig.New(t, func(c *engine.Engine) { tools.Provide(c.Services, e) }), e)
+		test(t, rig.New(t, e.wire), e)
 	})
 }
 

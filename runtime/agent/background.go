@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"remora/features/workflows/workflow"
+	"remora/internal/chat"
 	"remora/internal/transcript"
 	"remora/locales"
 	"remora/store"
@@ -17,9 +17,9 @@ func (t *turn) wakeWorkflow(tx *store.Tx, ended bool) {
 	if run.Job() == nil || run.Terms.Parent.Wait != "" {
 		return
 	}
-	if state := fmt.Sprint(store.History.Last(tx, t.name), run.Folded+len(run.Card), workflow.Asking(run)); ended || state != t.reported {
+	if state := fmt.Sprint(store.History.Last(tx, t.name), run.Folded+len(run.Card), slices.ContainsFunc(run.Card, func(s chat.Step) bool { return s.State == chat.StepWaiting })); ended || state != t.reported {
 		t.reported = state
-		tx.Wake(workflow.KindWorkflow, run.Job().Workflow, time.Now())
+		t.Background.Changed(tx, run.Job().ID)
 	}
 }
 
@@ -44,9 +44,9 @@ func (t *turn) stopBackground(tx *store.Tx, event store.Event) (stopped bool) {
 	if event.Run != "" {
 		return false
 	}
-	for _, w := range workflow.Underway(tx) {
-		if w.At.Conversation() == t.name && controls(event.From, w.Starter) {
-			workflow.Cancel(tx, w.ID)
+	for _, w := range t.Background.Underway(tx) {
+		if w.Conversation == t.name && controls(event.From, w.Starter) {
+			t.Background.Cancel(tx, w.ID)
 			stopped = true
 		}
 	}
@@ -65,16 +65,16 @@ func (t *turn) answerBackground(tx *store.Tx, entry store.Entry[store.Event]) bo
 			return false
 		}
 	}
-	for _, w := range workflow.Underway(tx) {
-		if w.At.Conversation() != t.name || !controls(event.From, w.Starter) {
+	for _, w := range t.Background.Underway(tx) {
+		if w.Conversation != t.name || !controls(event.From, w.Starter) {
 			continue
 		}
-		for _, node := range w.Nodes {
-			if !awaitsAnswer(tx, &node, event.Received) {
+		for _, node := range w.Running {
+			if !awaitsAnswer(tx, node, event.Received) {
 				continue
 			}
 			event.Kind = store.EventGuidance
-			tx.Post(node.Conversation, event)
+			tx.Post(node, event)
 			// This conversation hears it too, but has not seen the question.
 			note := transcript.Part{Text: "[Said in answer to background work, which has had it:]", Context: true}
 			event.Kind, event.Request.Parts = store.EventNote, slices.Insert(event.Request.Parts, 0, note)
@@ -86,13 +86,14 @@ func (t *turn) answerBackground(tx *store.Tx, entry store.Entry[store.Event]) bo
 }
 
 // awaitsAnswer reports whether a node has had a question open since before a time, with no answer on its way.
-func awaitsAnswer(tx *store.Tx, node *workflow.Node, at time.Time) bool {
-	run := workflow.Active(tx, node)
+func awaitsAnswer(tx *store.Tx, node chat.ConversationID, at time.Time) bool {
+	conv, _ := store.Conversations.Get(tx, node)
+	run := conv.Run
 	if run == nil {
 		return false
 	}
 	since, question := asked(run)
-	return question && at.After(since) && !slices.ContainsFunc(store.Events.After(tx, node.Conversation, 0, 0), func(e store.Entry[store.Event]) bool {
+	return question && at.After(since) && !slices.ContainsFunc(store.Events.After(tx, node, 0, 0), func(e store.Entry[store.Event]) bool {
 		return e.Value.Kind == store.EventGuidance || e.Value.Kind == store.EventAnswer
 	})
 }

@@ -124,7 +124,7 @@ func (t *turn) admit(ctx context.Context, env tools.Env, call *store.Call, v gat
 		return t.save(ctx, func(*store.Tx) { t.waitForRoom(call) })
 	}
 	if v.Outcome == approvals.Refuse {
-		t.Money.Alert(ctx, v.Err)
+		t.Billing.Alert(ctx, v.Err)
 		return t.save(ctx, func(tx *store.Tx) {
 			t.tellDirect(tx, locales.Explain(v.Err).Markdown(t.settings.Language))
 			t.finishCall(tx, call, chat.StepFailed, t.Gate.Mask(t.chat, v.Err.Error())+advice(v.Err))

@@ -16,7 +16,6 @@ import (
 	"remora/runtime/engine"
 	"remora/runtime/model"
 	"remora/test/kit/rig"
-	"remora/tools"
 )
 
 func task(prompt string) transcript.Call {
@@ -109,7 +108,7 @@ func TestASubAgentKeepsItsParentsModeAndDepth(t *testing.T) {
 func capped(t *testing.T, caps billing.Caps, test func(*testing.T, *rig.Rig)) {
 	synctest.Test(t, func(t *testing.T) {
 		test(t, rig.New(t, func(c *engine.Engine) {
-			tools.Provide(c.Services, &effects{})
+			new(effects).wire(c)
 			c.Billing.Caps, c.Billing.Prices = caps, pricing.List{"test/model": {Input: new(1000.0), Output: new(5000.0)}}
 		}))
 	})

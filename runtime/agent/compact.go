@@ -37,7 +37,7 @@ func (w *window) tokens() int {
 }
 
 func (a *Agent) windowOf(modelName string) int {
-	return cmp.Or(a.ContextTokens, a.Money.Window(modelName))
+	return cmp.Or(a.ContextTokens, a.Billing.Window(modelName))
 }
 
 // compactIfFull compacts once the history takes three quarters of the room that the prompt leaves.

@@ -11,7 +11,6 @@ import (
 	"remora/runtime/scheduler"
 	"remora/store"
 	"remora/test/kit/rig"
-	"remora/tools"
 )
 
 // hosted gives each advance the Host that host returns.
@@ -26,7 +25,7 @@ func hosted(host func() scheduler.Host) func(*engine.Engine) {
 func TestARunHandedOverAtEveryStepLosesAndRepeatsNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		e, advances := &effects{}, 0
-		r := rig.New(t, func(c *engine.Engine) { tools.Provide(c.Services, e) }, hosted(func() scheduler.Host {
+		r := rig.New(t, e.wire, hosted(func() scheduler.Host {
 			advances++
 			steps := 0
 			return scheduler.Host{Keeps: func(context.Context, string) (bool, error) {

@@ -18,7 +18,6 @@ import (
 	"remora/runtime/model"
 	"remora/store"
 	"remora/test/kit/rig"
-	"remora/tools"
 )
 
 // downFor fails every call for a while from now, and then echoes.
@@ -116,7 +115,7 @@ func TestAnOutageDoesNotCostAHistoryItsSummary(t *testing.T) {
 func TestOnlyAnOwnersButtonTakesARequestToAHostedModel(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		far := &rig.Model{}
-		r := rig.New(t, func(c *engine.Engine) {
+		r := rig.New(t, new(effects).wire, func(c *engine.Engine) {
 			c.Models.Providers["far"], c.Models.Order = far, append(c.Models.Order, "far/model")
 			c.Models.Local = func(name string) bool { return name == "test/model" }
 		})
@@ -147,7 +146,7 @@ func TestARunGoesOnAfterAFullDiskAndRepeatsNothing(t *testing.T) {
 	for seed := range uint64(25) {
 		synctest.Test(t, func(t *testing.T) {
 			e, random := &effects{}, rand.New(rand.NewPCG(seed, 0))
-			r := rig.New(t, func(c *engine.Engine) { tools.Provide(c.Services, e) })
+			r := rig.New(t, e.wire)
 			slow := func(step rig.Step) rig.Step {
 				return func(ctx context.Context, req model.Request) (model.Reply, error) {
 					time.Sleep(time.Second)
@@ -173,7 +172,7 @@ func TestARunGoesOnAfterAFullDiskAndRepeatsNothing(t *testing.T) {
 func TestASubAgentOnAHostedModelAsksInEveryMode(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		far := &rig.Model{}
-		r := rig.New(t, func(c *engine.Engine) {
+		r := rig.New(t, new(effects).wire, func(c *engine.Engine) {
 			c.Models.Providers["far"], c.Models.Order = far, append(c.Models.Order, "far/model")
 			c.Models.Local, c.Inbox.Mode = func(name string) bool { return name == "test/model" }, approvals.Yolo
 		})
@@ -239,7 +238,7 @@ func TestATappedEditPassesARequestThatWaitsForTheModel(t *testing.T) {
 
 func TestChoosingAnotherModelEndsTheWait(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := rig.New(t, func(c *engine.Engine) {
+		r := rig.New(t, new(effects).wire, func(c *engine.Engine) {
 			c.Models.Providers["other"] = &rig.Model{}
 			commands.AddModel(c.Intake, c.Models, c.Profiles)
 		})

@@ -13,7 +13,7 @@ import (
 // approvers returns the owners on a platform or, if it has none, all who can be reached.
 func (a *Agent) approvers(ctx context.Context, platform string) ([]chat.User, error) {
 	owners, err := a.Access.AllOwners(ctx)
-	owners = slices.DeleteFunc(owners, func(u chat.User) bool { return a.Delivery.Adapters[u.ID.Platform()] == nil })
+	owners = slices.DeleteFunc(owners, func(u chat.User) bool { return a.Outbox.Adapters[u.ID.Platform()] == nil })
 	near := slices.DeleteFunc(slices.Clone(owners), func(u chat.User) bool { return u.ID.Platform() != platform })
 	if len(near) > 0 {
 		owners = near
@@ -24,7 +24,7 @@ func (a *Agent) approvers(ctx context.Context, platform string) ([]chat.User, er
 // forOwners lets a menu be pressed in the owners' private chats. It returns those, and the text headed by who asks.
 func (t *turn) forOwners(owners []chat.User, menu *store.Menu, text string) (places []chat.Address, headed string) {
 	for _, owner := range owners {
-		at := t.Delivery.Adapters[owner.ID.Platform()].Direct(owner.ID)
+		at := t.Outbox.Adapters[owner.ID.Platform()].Direct(owner.ID)
 		places, menu.ShownIn = append(places, at), append(menu.ShownIn, at.Mint())
 	}
 	return places, t.headed(t.askedBy(), text)

@@ -17,6 +17,23 @@ import (
 //go:embed prompt.txt
 var instructions string
 
+// PromptHook is a feature's part in every request to the model. Its functions are all set, and read no disk.
+type PromptHook struct {
+	// Name is the key under which a conversation remembers the last Brief.
+	Name string
+	// System ends the system prompt. Brief travels with the newest message, when it has changed.
+	System, Brief func(*tools.Env) string
+	// Offers is false for a tool that is to stay out of the prompt.
+	Offers func(*tools.Env, *tools.Tool) bool
+}
+
+func (a *Agent) hooks() []PromptHook {
+	if a.Skills != nil {
+		return append(slices.Clip(a.Prompts), PromptHook{"skills", a.Skills.Attach, a.Skills.Brief, a.Skills.Offers})
+	}
+	return a.Prompts
+}
+
 // Skills supplies the skills' part of a request. It reads no disk.
 type Skills interface {
 	// Attach ends the system prompt; Brief travels with the newest message.
@@ -40,13 +57,13 @@ func (a *Agent) prompt(env *tools.Env) model.Request {
 			fmt.Fprintf(&system, "- %s: %s\n", capability.Name, capability.Summary)
 		}
 	}
-	if a.Skills != nil {
-		system.WriteString(a.Skills.Attach(env))
+	for _, hook := range a.hooks() {
+		system.WriteString(hook.System(env))
 	}
 	req := model.Request{Model: env.Settings.Model, System: system.String(), Chat: env.Chat}
 	offer := func(wanted func(*tools.Tool) bool) {
 		for _, tool := range env.Scope {
-			if wanted(tool) && (a.Skills == nil || a.Skills.Offers(env, tool)) {
+			if wanted(tool) && !slices.ContainsFunc(a.hooks(), func(h PromptHook) bool { return !h.Offers(env, tool) }) {
 				req.Tools = append(req.Tools, model.Tool{Name: tool.Name, Description: tool.Description, Schema: tool.Schema})
 			}
 		}
@@ -69,8 +86,8 @@ func (a *Agent) brief(ctx context.Context, env *tools.Env, given map[string]stri
 		}
 	}
 	add("mode", fmt.Sprintf("[Mode: %s]", env.Mode))
-	if a.Skills != nil {
-		add("skills", a.Skills.Brief(env))
+	for _, hook := range a.hooks() {
+		add(hook.Name, hook.Brief(env))
 	}
 	for _, capability := range a.Gate.Catalog.Capabilities() {
 		if capability.Brief != nil && slices.ContainsFunc(env.Scope, func(t *tools.Tool) bool { return t.Capability == capability.Name }) {

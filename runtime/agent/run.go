@@ -7,11 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"remora/features/workflows/workflow"
 	"remora/internal/chat"
 	"remora/internal/metrics"
 	"remora/internal/transcript"
 	"remora/locales"
+	"remora/runtime/background"
 	"remora/runtime/billing"
 	"remora/store"
 )
@@ -101,7 +101,7 @@ func (t *turn) proceed(tx *store.Tx, looping bool) {
 }
 
 func (t *turn) stop(tx *store.Tx) {
-	workflow.Cancel(tx, t.conv.Run.ID)
+	t.Background.Cancel(tx, t.conv.Run.ID)
 	t.abandonCalls(tx, "card.stopped")
 	if outage := t.conv.Run.Outage; outage != nil {
 		t.draft = outage.Draft
@@ -165,7 +165,9 @@ func (t *turn) end(tx *store.Tx, report string, failed bool) {
 		})
 	}
 	t.wakeWorkflow(tx, true)
-	billing.Close(tx, run)
+	if run.Terms.Parent == nil && !slices.ContainsFunc(t.Background.Underway(tx), func(w background.Work) bool { return w.Account == run.ID }) {
+		billing.Close(tx, run)
+	}
 	metrics.Turn(failed)
 	t.conv.Run, t.draft, t.reported = nil, "", ""
 	t.leaveSuspects()

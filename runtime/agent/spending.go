@@ -13,7 +13,7 @@ import (
 
 // metered makes a request to the router, with each attempt checked against the caps and paid for.
 func (th *thinker) metered(ctx context.Context, req model.Request, preview func(string)) (model.Reply, error) {
-	tab := th.turn.Money.StepTab(th.env.Chat, th.env.At, &th.env.Run)
+	tab := th.turn.Billing.StepTab(th.env.Chat, th.env.At, &th.env.Run)
 	tab.Spent = th.spent
 	defer func() { th.spent = tab.Spent }()
 	wanted := th.turn.Models.Wanted(req.Model)
@@ -36,7 +36,7 @@ func isCapped(err error) bool {
 func (a *Agent) OwnersChats(ctx context.Context, platform string) (places []chat.Address, err error) {
 	owners, err := a.approvers(ctx, platform)
 	for _, owner := range owners {
-		places = append(places, a.Delivery.Adapters[owner.ID.Platform()].Direct(owner.ID))
+		places = append(places, a.Outbox.Adapters[owner.ID.Platform()].Direct(owner.ID))
 	}
 	return places, err
 }

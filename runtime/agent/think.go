@@ -106,7 +106,7 @@ func (th *thinker) ask(ctx context.Context) (_ model.Reply, err error) {
 	}
 	preview := func(string) {}
 	if speaks(&env.Run) {
-		update, stop := th.turn.Delivery.Preview(ctx, env.At, th.draft)
+		update, stop := th.turn.Outbox.Preview(ctx, env.At, th.draft)
 		defer stop()
 		preview = func(soFar string) { update(echoedNotes.ReplaceAllString(soFar, "")) }
 	}

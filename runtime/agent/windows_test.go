@@ -16,7 +16,7 @@ import (
 func TestAHistoryFillsItsOwnModelsWindowAndIsFittedToASmallerFallback(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const small = 8000
-		r := rig.New(t, func(c *engine.Engine) {
+		r := rig.New(t, new(effects).wire, func(c *engine.Engine) {
 			c.Agent.ContextTokens, c.Models.Order = 0, []string{"test/large", "test/small"}
 			c.Billing.Prices = pricing.List{"test/small": {Window: small}}
 		})

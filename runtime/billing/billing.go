@@ -4,11 +4,9 @@ package billing
 import (
 	"context"
 	"log/slog"
-	"slices"
 	"sync"
 	"time"
 
-	"remora/features/workflows/workflow"
 	"remora/internal/chat"
 	"remora/internal/pricing"
 	"remora/internal/transcript"
@@ -82,12 +80,10 @@ func RecordPerson(tx *store.Tx, person chat.User, usage transcript.Usage) {
 	}
 }
 
-// Close ends the account of a run's tree, if the run is its root and has left no background work.
+// Close ends the account of a request, once its run has ended and has left no background work.
 func Close(tx *store.Tx, run *store.Run) {
-	if run.Terms.Parent == nil && !slices.ContainsFunc(workflow.Underway(tx), func(w workflow.Workflow) bool { return w.Account == run.ID }) {
-		if tree, _ := store.TreeUsage.Get(tx, run.ID); tree.Pause != nil {
-			closePause(tx, tree.Pause, "card.stopped")
-		}
-		store.TreeUsage.Delete(tx, run.ID)
+	if tree, _ := store.TreeUsage.Get(tx, run.ID); tree.Pause != nil {
+		closePause(tx, tree.Pause, "card.stopped")
 	}
+	store.TreeUsage.Delete(tx, run.ID)
 }

@@ -19,11 +19,14 @@ import (
 
 const daysShown = 30
 
-// AddCommands registers /usage, and the buttons that raise a cap and continue a request.
-func (m *Accounts) AddCommands(in *inbox.Intake) {
-	in.AddCommand(inbox.Command{Name: "usage", Order: 140, Handle: m.showUsage})
-	in.AddAction(raiseAction, m.raiseCap)
-	in.AddAction(continueAction, continueRequest)
+// Commands returns /usage.
+func (m *Accounts) Commands() []inbox.Command {
+	return []inbox.Command{{Name: "usage", Order: 140, Handle: m.showUsage}}
+}
+
+// Actions returns the handlers of the buttons that raise a cap and continue a request.
+func (m *Accounts) Actions() map[string]inbox.Handler {
+	return map[string]inbox.Handler{raiseAction: m.raiseCap, continueAction: continueRequest}
 }
 
 type totals struct {

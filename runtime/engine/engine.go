@@ -12,7 +12,6 @@ import (
 
 	"remora/approvals"
 	"remora/approvals/profile"
-	"remora/features/workflows/workflow"
 	"remora/internal/chat"
 	"remora/internal/datadir"
 	"remora/internal/doctor"
@@ -22,6 +21,7 @@ import (
 	"remora/runtime/access"
 	"remora/runtime/agent"
 	"remora/runtime/attachments"
+	"remora/runtime/background"
 	"remora/runtime/billing"
 	"remora/runtime/commands"
 	"remora/runtime/gate"
@@ -55,6 +55,7 @@ type Engine struct {
 	Agent      *agent.Agent
 	Billing    *billing.Accounts
 	Outbox     *outbox.Sender
+	Background *background.Sources
 	Cleaner    *retention.Cleaner
 	Eraser     *retention.Eraser
 	Catalog    *tools.Catalog
@@ -96,12 +97,12 @@ func New(p Parts) *Engine {
 	tools.Provide(c.Services, c.Catalog)
 	c.Children = tools.Children{Profiles: c.Profiles, Models: c.Models}
 	tools.Provide(c.Services, c.Children)
-	c.Eraser = &retention.Eraser{Store: c.Store, Workspaces: c.Workspaces}
+	c.Background = &background.Sources{}
+	c.Eraser = &retention.Eraser{Store: c.Store, Workspaces: c.Workspaces, Background: c.Background}
 	tools.Provide(c.Services, c.Profiles)
-	tools.Provide(c.Services, workflow.Defaults)
 	c.Secrets = secrets.NewVault(p.Data)
 	c.Models.Secrets = c.Secrets
-	c.Cleaner = retention.NewCleaner(c.Store, c.Workspaces, c.Log)
+	c.Cleaner = retention.NewCleaner(c.Store, c.Workspaces, c.Background, c.Log)
 	tools.Provide[tools.Models](c.Services, c.Models)
 
 	c.Packer = &attachments.Packer{Sandbox: c.Sandbox, Secrets: c.Secrets}
@@ -123,15 +124,13 @@ func New(p Parts) *Engine {
 
 	c.Outbox = &outbox.Sender{Store: c.Store, Adapters: c.Adapters, Secrets: c.Secrets, Log: c.Log}
 	c.Outbox.Tally.Path = filepath.Join(p.Data, datadir.Sends)
-	retention.AddForget(c.Intake)
 	outbox.AddActions(c.Intake)
 
 	c.Billing = &billing.Accounts{Store: c.Store, Log: c.Log}
-	c.Billing.AddCommands(c.Intake)
 
 	c.Agent = &agent.Agent{
-		Store: c.Store, Gate: c.Gate, Models: c.Models, Delivery: c.Outbox, Access: c.Access, Money: c.Billing, Log: c.Log,
-		MaxSteps: 40,
+		Store: c.Store, Gate: c.Gate, Models: c.Models, Outbox: c.Outbox, Access: c.Access, Billing: c.Billing, Log: c.Log,
+		Background: c.Background, MaxSteps: 40,
 	}
 
 	c.Billing.Owners = c.Agent.OwnersChats
@@ -146,6 +145,7 @@ func New(p Parts) *Engine {
 		store.KindTidy:    c.Cleaner.Handle,
 		store.KindForget:  c.Eraser.Handle,
 	}
+	c.Add(Feature{Commands: retention.Commands(), Actions: retention.Actions()}, Feature{Commands: c.Billing.Commands(), Actions: c.Billing.Actions()})
 	return c
 }
 

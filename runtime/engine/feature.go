@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"remora/internal/chat"
+	"remora/runtime/agent"
+	"remora/runtime/background"
 	"remora/runtime/inbox"
 	"remora/runtime/retention"
 	"remora/runtime/scheduler"
@@ -27,6 +29,10 @@ type Feature struct {
 	Shortcuts []inbox.Shortcut
 	// Work handles the feature's kinds of due work.
 	Work map[store.Kind]scheduler.Handler
+	// Background is set by a feature whose work outlives the run that started it.
+	Background background.Source
+	// Prompts add to every request to the model.
+	Prompts []agent.PromptHook
 	// Routes adds to what the listener serves.
 	Routes func(*http.ServeMux)
 	// Serve runs beside the bot until its context ends. An error stops the bot.
@@ -53,6 +59,10 @@ func (c *Engine) Add(features ...Feature) {
 			c.Intake.AddShortcut(shortcut)
 		}
 		maps.Copy(c.Handlers, f.Work)
+		if f.Background != nil {
+			*c.Background = append(*c.Background, f.Background)
+		}
+		c.Agent.Prompts = append(c.Agent.Prompts, f.Prompts...)
 		if f.Routes != nil {
 			f.Routes(c.Mux)
 		}

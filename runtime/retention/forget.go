@@ -8,10 +8,10 @@ import (
 	"slices"
 	"time"
 
-	"remora/features/workflows/workflow"
 	"remora/internal/chat"
 	"remora/internal/workspace"
 	"remora/locales"
+	"remora/runtime/background"
 	"remora/runtime/inbox"
 	"remora/store"
 )
@@ -30,6 +30,7 @@ const (
 type Eraser struct {
 	Store      *store.Store
 	Workspaces *workspace.Set
+	Background background.Source
 	// Release ends whatever else holds a chat's data or writes its files, such as background processes. It may be called again.
 	Release []func(chat.ID)
 	// Also erases what a chat keeps outside its workspace and records. It may be called again; the chat is told its error.
@@ -40,14 +41,17 @@ type Eraser struct {
 	Shared []func(*store.Tx, chat.ID)
 }
 
-// AddForget registers /forget.
-func AddForget(in *inbox.Intake) {
-	in.AddCommand(inbox.Command{Name: "forget", Order: 200, Handle: ask})
-	in.AddAction("forget", confirm)
-	in.AddAction("forget_cancel", func(_ context.Context, t *inbox.Turn) error {
-		t.Show(locales.New("forget.cancelled").Markdown(t.Language()))
-		return nil
-	})
+// Commands returns /forget.
+func Commands() []inbox.Command { return []inbox.Command{{Name: "forget", Order: 200, Handle: ask}} }
+
+// Actions returns the handlers of the buttons under /forget's question.
+func Actions() map[string]inbox.Handler {
+	return map[string]inbox.Handler{"forget": confirm, "forget_cancel": cancel}
+}
+
+func cancel(_ context.Context, t *inbox.Turn) error {
+	t.Show(locales.New("forget.cancelled").Markdown(t.Language()))
+	return nil
 }
 
 func allowed(t *inbox.Turn) bool { return t.From.Role == chat.Owner || !t.Settings.Group }
@@ -154,7 +158,7 @@ func (e *Eraser) whenIdle(ctx context.Context, work store.Work, then func(*store
 	err = e.Store.Update(ctx, work.Chat, func(tx *store.Tx) error {
 		switch erasure := store.Erasing.Get(tx); {
 		case erasure.Asked.IsZero():
-		case stopRuns(tx, erasure), time.Since(erasure.Asked) < cardGrace && unshown(tx):
+		case e.stopRuns(tx, erasure), time.Since(erasure.Asked) < cardGrace && unshown(tx):
 			next = time.Now().Add(pollEvery)
 		default:
 			idle = true
@@ -174,10 +178,10 @@ func unshown(tx *store.Tx) bool {
 }
 
 // stopRuns withdraws what was queued before the erasure, and reports whether any run is still active.
-func stopRuns(tx *store.Tx, erasure store.Erasure) (active bool) {
+func (e *Eraser) stopRuns(tx *store.Tx, erasure store.Erasure) (active bool) {
 	tx.WithdrawUntil(erasure.Asked)
-	for _, w := range workflow.Underway(tx) {
-		workflow.Cancel(tx, w.ID)
+	for _, w := range e.Background.Underway(tx) {
+		e.Background.Cancel(tx, w.ID)
 		active = true
 	}
 	for _, row := range store.Conversations.All(tx) {

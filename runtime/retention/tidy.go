@@ -6,9 +6,9 @@ import (
 	"log/slog"
 	"time"
 
-	"remora/features/workflows/workflow"
 	"remora/internal/chat"
 	"remora/internal/workspace"
+	"remora/runtime/background"
 	"remora/store"
 )
 
@@ -21,6 +21,7 @@ type Chore func(ctx context.Context, id chat.ID) (waiting bool, err error)
 type Cleaner struct {
 	Store      *store.Store
 	Workspaces *workspace.Set
+	Background background.Source
 	Log        *slog.Logger
 	// LogLife is for the activity log, ended runs, refusals and long results.
 	LogLife time.Duration
@@ -30,8 +31,8 @@ type Cleaner struct {
 }
 
 // NewCleaner returns a Tidy with the default lives.
-func NewCleaner(records *store.Store, workspaces *workspace.Set, log *slog.Logger) *Cleaner {
-	return &Cleaner{Store: records, Workspaces: workspaces, Log: log, LogLife: 30 * day, HistoryLife: 365 * day}
+func NewCleaner(records *store.Store, workspaces *workspace.Set, work background.Source, log *slog.Logger) *Cleaner {
+	return &Cleaner{Store: records, Workspaces: workspaces, Background: work, Log: log, LogLife: 30 * day, HistoryLife: 365 * day}
 }
 
 // Handle is the handler of store.KindTidy. It runs daily while the chat has
@@ -50,7 +51,7 @@ func (t *Cleaner) Handle(ctx context.Context, work store.Work, _ <-chan struct{}
 	err = t.Store.Update(ctx, work.Chat, func(tx *store.Tx) error {
 		inTables, inLogs := tx.Expire(store.Lives{Logs: t.LogLife, Runs: runLife})
 		tx.DropChildConversations()
-		dropEndedAccounts(tx)
+		t.dropEndedAccounts(tx)
 		if inTables {
 			next = time.Now().Add(day)
 		} else if inLogs || waiting {
@@ -63,14 +64,14 @@ func (t *Cleaner) Handle(ctx context.Context, work store.Work, _ <-chan struct{}
 }
 
 // dropEndedAccounts removes what sub-agents spent while they were being stopped, after their root had ended.
-func dropEndedAccounts(tx *store.Tx) {
+func (t *Cleaner) dropEndedAccounts(tx *store.Tx) {
 	active := map[string]bool{}
 	for _, row := range store.Conversations.All(tx) {
 		if run := row.Value.Run; run != nil {
 			active[run.Account()] = true
 		}
 	}
-	for _, w := range workflow.Underway(tx) {
+	for _, w := range t.Background.Underway(tx) {
 		active[w.Account] = true
 	}
 	for _, row := range store.TreeUsage.All(tx) {

@@ -11,10 +11,11 @@ import (
 	"remora/features/studio"
 	"remora/internal/chat"
 	"remora/internal/transcript"
+	"remora/runtime/engine"
 	"remora/store"
 	"remora/store/boltdb"
 	"remora/test/kit/rig"
-	_ "remora/tools/core"
+	"remora/tools/core"
 )
 
 const day = 24 * time.Hour
@@ -30,7 +31,7 @@ func skip(r *rig.Rig, d time.Duration) {
 
 func TestSideConversationsAndJobsLeaveNoRecord(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := rig.New(t)
+		r := rig.New(t, func(c *engine.Engine) { c.AddTools(core.New(c.Children, 3)) })
 		r.Model.Script(rig.Calls(rig.Call("task", `{"description":"d","prompt":"p"}`)))
 		r.Say("go")
 		r.Await("re: ")

@@ -6,3 +6,8 @@ import "remora/tools"
 func init() {
 	tools.RegisterCapability(tools.Capability{Name: "core", Summary: "thinking aloud, checklists, sub-agents"})
 }
+
+// New returns the tool that starts sub-agents. The others need nothing, and register themselves.
+func New(children tools.Children, maxDepth int) tools.Bundle {
+	return tools.Bundle{Tools: []*tools.Tool{taskTool(children, maxDepth)}}
+}

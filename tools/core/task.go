@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"remora/approvals"
-	"remora/features/workflows/workflow"
 	"remora/internal/chat"
 	"remora/internal/transcript"
 	"remora/locales"
@@ -26,24 +25,27 @@ type taskInput struct {
 	MaxSteps    int    `json:"max_steps,omitempty" min:"1" max:"40"`
 }
 
-func init() {
-	tools.Register(tools.Spec[taskInput]{
+// taskTool starts sub-agents, which nest at most maxDepth deep.
+func taskTool(children tools.Children, maxDepth int) *tools.Tool {
+	return tools.New(tools.Spec[taskInput]{
 		Name: "task", Aliases: []string{"spawn_agent"}, Capability: "core", Risk: approvals.Low,
 		// Its only effect is the commit that starts the child, which takes the lock for its own calls.
 		Repeatable: true, Unlocked: true, Parallel: true,
 		Description: "Hand a self-contained task to a sub-agent with a fresh context and the same tools, and get its report. Several in one reply run in parallel.",
 		Assess: func(_ context.Context, env *tools.Env, in taskInput, a *tools.Assessment) error {
 			a.Title, a.Preview = locales.New("task.title").With("Description", chat.Clip(in.Description, 100)), in.Prompt
-			if most := tools.Service[workflow.Settings](env.Services).MaxDepth; depth(env) >= most {
-				return fmt.Errorf("sub-agents nest at most %d deep; do this yourself", most)
+			if depth(env) >= maxDepth {
+				return fmt.Errorf("sub-agents nest at most %d deep; do this yourself", maxDepth)
 			}
 			if in.Model == "" {
 				return nil
 			}
-			tools.Service[tools.Children](env.Services).AskBeforeLeaving(env, a, store.Terms{Model: in.Model})
-			return tools.Service[tools.Models](env.Services).Check(in.Model)
+			children.AskBeforeLeaving(env, a, store.Terms{Model: in.Model})
+			return children.Models.Check(in.Model)
 		},
-		Run: startTask,
+		Run: func(_ context.Context, env *tools.Env, in taskInput) (tools.Result, error) {
+			return startTask(children, env, in)
+		},
 	})
 }
 
@@ -54,8 +56,8 @@ func depth(env *tools.Env) int {
 	return 0
 }
 
-func startTask(_ context.Context, env *tools.Env, in taskInput) (tools.Result, error) {
-	terms, err := tools.Service[tools.Children](env.Services).Terms(env, "")
+func startTask(children tools.Children, env *tools.Env, in taskInput) (tools.Result, error) {
+	terms, err := children.Terms(env, "")
 	if err != nil {
 		return tools.Result{}, err
 	}

@@ -1,4 +1,4 @@
-package workflow
+package workflows
 
 import (
 	"fmt"
@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// CheckGraph names the first thing that keeps nodes from being a workflow.
-func CheckGraph(nodes []Node) error {
+// checkGraph names the first thing that keeps nodes from being a workflow.
+func checkGraph(nodes []Node) error {
 	var ids []string
 	for _, node := range nodes {
 		if slices.Contains(ids, node.ID) {
@@ -37,7 +37,7 @@ func cycle(nodes []Node, ids, path []string, sound map[string]bool) []string {
 		if sound[id] {
 			continue
 		}
-		if found := cycle(nodes, Find(nodes, id).DependsOn, append(path, id), sound); found != nil {
+		if found := cycle(nodes, nodeByID(nodes, id).DependsOn, append(path, id), sound); found != nil {
 			return found
 		}
 		sound[id] = true
@@ -45,7 +45,7 @@ func cycle(nodes []Node, ids, path []string, sound map[string]bool) []string {
 	return nil
 }
 
-// feeds reports whether another node is given this one's output.
-func feeds(w *Workflow, node *Node) bool {
+// hasDependants reports whether another node is given this one's output.
+func hasDependants(w *Workflow, node *Node) bool {
 	return slices.ContainsFunc(w.Nodes, func(n Node) bool { return slices.Contains(n.DependsOn, node.ID) })
 }

@@ -1,4 +1,4 @@
-package workflow
+package workflows
 
 import (
 	"encoding/json"
@@ -10,8 +10,8 @@ import (
 	"remora/store"
 )
 
-// KindWorkflow is the work of moving a workflow on. Its key is the workflow's id.
-const KindWorkflow store.Kind = "workflow"
+// kindWorkflow is the work of moving a workflow on. Its key is the workflow's id.
+const kindWorkflow store.Kind = "workflow"
 
 // Workflow is background work: a graph of runs that outlives the run which started it.
 // Its id is the root of its nodes' runs, so their file changes are undone as one.
@@ -94,25 +94,25 @@ var (
 		Forget:  store.Erased,
 		Expired: func(r Workflow, lives store.Lives) bool { return !r.Ended.IsZero() && time.Since(r.Ended) > lives.Runs },
 	})
-	// underway lists those that have not ended, so that a turn need not read the others.
-	underway = store.NewSingle("workflows_underway", store.Rules[[]string]{Forget: store.Erased})
+	// underwayIDs lists those that have not ended, so that a turn need not read the others.
+	underwayIDs = store.NewSingle("workflows_underway", store.Rules[[]string]{Forget: store.Erased})
 )
 
-// SaveWorkflow writes a workflow.
-func SaveWorkflow(tx *store.Tx, w Workflow) {
+// save writes a workflow.
+func save(tx *store.Tx, w Workflow) {
 	Workflows.Put(tx, w.ID, w)
-	ids := underway.Get(tx)
+	ids := underwayIDs.Get(tx)
 	switch i := slices.Index(ids, w.ID); {
 	case i < 0 && w.Ended.IsZero():
-		underway.Put(tx, append(ids, w.ID))
+		underwayIDs.Put(tx, append(ids, w.ID))
 	case i >= 0 && !w.Ended.IsZero():
-		underway.Put(tx, slices.Delete(ids, i, i+1))
+		underwayIDs.Put(tx, slices.Delete(ids, i, i+1))
 	}
 }
 
 // Underway returns the workflows that have not ended, oldest first.
 func Underway(tx *store.Tx) (list []Workflow) {
-	for _, id := range underway.Get(tx) {
+	for _, id := range underwayIDs.Get(tx) {
 		if w, ok := Workflows.Get(tx, id); ok {
 			list = append(list, w)
 		}
@@ -123,9 +123,9 @@ func Underway(tx *store.Tx) (list []Workflow) {
 func init() {
 	store.OnMend(func(tx *store.Tx) {
 		for _, row := range Workflows.All(tx) {
-			SaveWorkflow(tx, row.Value)
+			save(tx, row.Value)
 			if row.Value.Ended.IsZero() {
-				tx.Wake(KindWorkflow, row.Key, time.Now())
+				tx.Wake(kindWorkflow, row.Key, time.Now())
 			}
 		}
 	})

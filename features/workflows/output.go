@@ -1,4 +1,4 @@
-package workflow
+package workflows
 
 import (
 	"bytes"
@@ -20,8 +20,8 @@ const (
 	outputBytes = 20_000
 )
 
-// ReadSchema returns an output schema in compact form, or nil if none was given.
-func ReadSchema(raw json.RawMessage) (json.RawMessage, error) {
+// readSchema returns an output schema in compact form, or nil if none was given.
+func readSchema(raw json.RawMessage) (json.RawMessage, error) {
 	// Models often write a free-form argument as a string.
 	if text := ""; json.Unmarshal(raw, &text) == nil {
 		raw = json.RawMessage(strings.TrimSpace(text))
@@ -45,7 +45,7 @@ func resolve(raw json.RawMessage) (*jsonschema.Resolved, error) {
 	if err := json.Unmarshal(raw, &schema); err != nil {
 		return nil, err
 	}
-	if err := vet(reflect.ValueOf(&schema)); err != nil {
+	if err := checkSchema(reflect.ValueOf(&schema)); err != nil {
 		return nil, err
 	}
 	// The library would refuse every output over a draft that it does not know.
@@ -59,9 +59,9 @@ func resolve(raw json.RawMessage) (*jsonschema.Resolved, error) {
 
 var jsonTypes = []string{"object", "array", "string", "number", "integer", "boolean", "null"}
 
-// vet refuses, in a schema and all those inside it, what the library lets through: a misspelt keyword,
+// checkSchema refuses, in a schema and all those inside it, what the library lets through: a misspelt keyword,
 // which would check nothing, a misspelt type, which nothing could match, and a reference, which may never end.
-func vet(value reflect.Value) error {
+func checkSchema(value reflect.Value) error {
 	var inside []reflect.Value
 	switch schema, _ := value.Interface().(*jsonschema.Schema); {
 	case schema != nil:
@@ -87,7 +87,7 @@ func vet(value reflect.Value) error {
 		}
 	}
 	for _, inner := range inside {
-		if err := vet(inner); err != nil {
+		if err := checkSchema(inner); err != nil {
 			return err
 		}
 	}
@@ -96,9 +96,9 @@ func vet(value reflect.Value) error {
 
 var fenced = regexp.MustCompile("(?s)```(?i:json)?(.*?)```")
 
-// read turns a run's answer into the node's output, or says what is wrong with it.
-func (s step) read(node *Node, answer string) (string, error) {
-	if len(answer) > outputBytes && feeds(s.w, node) {
+// parseOutput turns a run's answer into the node's output, or says what is wrong with it.
+func (s update) parseOutput(node *Node, answer string) (string, error) {
+	if len(answer) > outputBytes && hasDependants(s.w, node) {
 		return "", fmt.Errorf("it is over %d bytes; save the bulk in a file and name the file", outputBytes)
 	}
 	if node.Schema == nil {

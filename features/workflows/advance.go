@@ -1,4 +1,4 @@
-package workflow
+package workflows
 
 import (
 	"cmp"
@@ -9,29 +9,30 @@ import (
 	"remora/internal/transcript"
 	"remora/locales"
 	"remora/store"
+	"remora/tools/outside"
 )
 
 // pauseLife is how long a failed node waits for a repair, since a paused workflow holds one of the chat's places.
 const pauseLife = 3 * 24 * time.Hour
 
-// step is one Advance.
-type step struct {
+// update is one Advance.
+type update struct {
 	tx   *store.Tx
 	w    *Workflow
 	lang string
 }
 
-// Advance brings a workflow up to date with its nodes' runs, and returns when it must be looked
+// advance brings a workflow up to date with its nodes' runs, and returns when it must be looked
 // at again unasked. A node's request is queued in the transaction that marks it running, so it runs once.
-func Advance(tx *store.Tx, id string, settings Settings) (next time.Time) {
+func advance(tx *store.Tx, id string, settings Limits) (next time.Time) {
 	w, ok := Workflows.Get(tx, id)
 	if !ok {
 		return next
 	}
-	s := step{tx, &w, store.Settings.Get(tx).Language}
+	s := update{tx, &w, store.Settings.Get(tx).Language}
 	if !w.Ended.IsZero() {
 		s.answerWaiters()
-		SaveWorkflow(tx, w)
+		save(tx, w)
 		return next
 	}
 	erasing, deadline := !store.Erasing.Get(tx).Asked.IsZero(), s.deadline()
@@ -48,10 +49,10 @@ func Advance(tx *store.Tx, id string, settings Settings) (next time.Time) {
 			}
 		}
 	}
-	if StatusOf(&w) == Running {
+	if statusOf(&w) == Running {
 		s.launchReady(settings.MaxParallel)
 	}
-	if count(&w, NodeRunning) == 0 && (w.Cancelled || StatusOf(&w) != Paused) {
+	if count(&w, NodeRunning) == 0 && (w.Cancelled || statusOf(&w) != Paused) {
 		s.end()
 	}
 	awaited := s.answerWaiters()
@@ -63,17 +64,17 @@ func Advance(tx *store.Tx, id string, settings Settings) (next time.Time) {
 		for _, node := range failed {
 			s.offerRepair(node, locales.Text{})
 		}
-		s.note(awaited)
+		s.tellStartingModel(awaited)
 	}
 	s.drawChecklist()
-	SaveWorkflow(tx, w)
+	save(tx, w)
 	return s.deadline()
 }
 
 // deadline is when a paused workflow is given up, or zero.
-func (s step) deadline() (at time.Time) {
+func (s update) deadline() (at time.Time) {
 	for _, node := range s.w.Nodes {
-		if StatusOf(s.w) == Paused && node.State == NodeFailed && node.Failed.Add(pauseLife).After(at) {
+		if statusOf(s.w) == Paused && node.State == NodeFailed && node.Failed.Add(pauseLife).After(at) {
 			at = node.Failed.Add(pauseLife)
 		}
 	}
@@ -81,10 +82,10 @@ func (s step) deadline() (at time.Time) {
 }
 
 // collect takes the result of a running node, if its run has ended.
-func (s step) collect(node *Node) {
+func (s update) collect(node *Node) {
 	conv, _ := store.Conversations.Get(s.tx, node.Conversation)
 	node.Outside = node.Outside || conv.Outside
-	if conv.Run != nil || queued(s.tx, node) != 0 {
+	if conv.Run != nil || queuedRequest(s.tx, node) != 0 {
 		return
 	}
 	summary, began := store.Runs.Get(s.tx, node.Run)
@@ -93,7 +94,7 @@ func (s step) collect(node *Node) {
 	}
 	s.w.Changed = s.w.Changed || summary.Changed
 	s.w.Usage.Add(summary.Usage)
-	output, fault := s.read(node, summary.Report)
+	output, fault := s.parseOutput(node, summary.Report)
 	switch {
 	case !summary.Failed && fault == nil:
 		node.State, node.Output, node.Problem = NodeDone, output, ""
@@ -110,9 +111,9 @@ func (s step) collect(node *Node) {
 	}
 }
 
-func (s step) launchReady(most int) {
+func (s update) launchReady(most int) {
 	unfinished := func(id string) bool {
-		state := Find(s.w.Nodes, id).State
+		state := nodeByID(s.w.Nodes, id).State
 		return state != NodeDone && state != NodeSkipped
 	}
 	for i := range s.w.Nodes {
@@ -121,18 +122,18 @@ func (s step) launchReady(most int) {
 			continue
 		}
 		for _, id := range node.DependsOn {
-			node.Outside = node.Outside || Find(s.w.Nodes, id).Outside
+			node.Outside = node.Outside || nodeByID(s.w.Nodes, id).Outside
 		}
 		node.State, node.Corrected = NodeRunning, false
 		node.Conversation = cmp.Or(node.Conversation, store.ChildConversation("task", chat.NewToken()))
-		s.request(node, brief(s.w, node))
+		s.request(node, nodePrompt(s.w, node))
 	}
 }
 
 // request starts a run in the node's conversation.
-func (s step) request(node *Node, text string) {
+func (s update) request(node *Node, text string) {
 	w, terms := s.w, node.Terms
-	job := &store.Job{Workflow: w.ID, Account: w.Account, Label: w.Title}
+	job := &store.Job{ID: w.ID, Account: w.Account, Label: w.Title}
 	if !w.Delegated {
 		job.Label += " › " + node.ID
 	}
@@ -144,7 +145,7 @@ func (s step) request(node *Node, text string) {
 	s.tx.Post(node.Conversation, store.Event{Kind: store.EventRequest, At: w.At, From: w.Starter, Outside: node.Outside, Request: request})
 }
 
-func (s step) end() {
+func (s update) end() {
 	s.w.Ended = time.Now()
 	for i := range s.w.Nodes {
 		node := &s.w.Nodes[i]
@@ -153,19 +154,19 @@ func (s step) end() {
 			node.State = NodeCancelled
 		}
 	}
-	summarise(s.tx, s.w)
+	saveRunSummary(s.tx, s.w)
 }
 
 // answerWaiters ends the waits that are over, and reports whether one of them will tell
 // the starting conversation how the workflow stands.
-func (s step) answerWaiters() (awaited bool) {
+func (s update) answerWaiters() (awaited bool) {
 	s.w.Waiters = slices.DeleteFunc(s.w.Waiters, func(waiter Waiter) bool {
 		conv, _ := store.Conversations.Get(s.tx, waiter.Conversation)
 		parked := func(c store.Call) bool { return c.Key == waiter.Call && c.State == store.CallWaiting }
 		if conv.Run == nil || conv.Run.Stopping || !slices.ContainsFunc(conv.Run.Calls, parked) {
 			return true
 		}
-		if !Over(s.tx, s.w, waiter) {
+		if !waitIsOver(s.tx, s.w, waiter) {
 			return false
 		}
 		s.tx.Post(waiter.Conversation, store.Event{Kind: store.EventAnswer, Wait: waiter.Call, Answer: "over"})
@@ -175,9 +176,9 @@ func (s step) answerWaiters() (awaited bool) {
 	return awaited
 }
 
-// Over reports whether a waiter has what it waits for.
-func Over(tx *store.Tx, w *Workflow, waiter Waiter) bool {
-	status, node := StatusOf(w), Find(w.Nodes, waiter.Node)
+// waitIsOver reports whether a waiter has what it waits for.
+func waitIsOver(tx *store.Tx, w *Workflow, waiter Waiter) bool {
+	status, node := statusOf(w), nodeByID(w.Nodes, waiter.Node)
 	switch {
 	case node == nil:
 		return status != Running && status != Stopping
@@ -189,13 +190,13 @@ func Over(tx *store.Tx, w *Workflow, waiter Waiter) bool {
 	return node.State != NodeRunning
 }
 
-// note tells the starting conversation's model, without making it speak.
-func (s step) note(awaited bool) {
+// tellStartingModel tells the starting conversation's model, without making it speak.
+func (s update) tellStartingModel(awaited bool) {
 	if awaited {
 		return
 	}
-	parts := []transcript.Part{{Text: NoteMark + "\n" + Describe(s.tx, s.w), Context: true}}
+	parts := []transcript.Part{{Text: outside.NoteMark + "\n" + describeWorkflow(s.tx, s.w), Context: true}}
 	s.tx.Post(s.w.Conversation, store.Event{
-		Kind: store.EventNote, At: s.w.At, From: s.w.Starter, Outside: Outside(s.tx, s.w.Nodes...), Request: &store.Request{Parts: parts},
+		Kind: store.EventNote, At: s.w.At, From: s.w.Starter, Outside: carriesOutside(s.tx, s.w.Nodes...), Request: &store.Request{Parts: parts},
 	})
 }

@@ -1,4 +1,4 @@
-package workflow
+package workflows
 
 import (
 	"bytes"
@@ -20,16 +20,16 @@ var icons = map[NodeState]string{
 	NodeFailed: "⚠️", NodeSkipped: "⏭", NodeCancelled: "✖️",
 }
 
-func (s step) menu(life time.Duration) store.Menu {
+func (s update) menu(life time.Duration) store.Menu {
 	return store.Menu{Conversation: s.w.At.Conversation(), At: s.w.At, User: s.w.Starter.ID, Expires: time.Now().Add(life)}
 }
 
-func (s step) option(label locales.Text, style chat.Style, action, arg string) store.Option {
+func (s update) option(label locales.Text, style chat.Style, action, arg string) store.Option {
 	return store.Option{Label: label.Plain(s.lang), Style: style, Choice: store.Choice{Action: action, Arg: arg}}
 }
 
 // drawChecklist keeps one message up to date with every node's state.
-func (s step) drawChecklist() {
+func (s update) drawChecklist() {
 	w := s.w
 	heading := locales.New("workflow.heading").With("Title", w.Title).
 		With("Done", strconv.Itoa(count(w, NodeDone, NodeSkipped))).With("Total", strconv.Itoa(len(w.Nodes)))
@@ -41,25 +41,25 @@ func (s step) drawChecklist() {
 		lines = lines[1:]
 	}
 	msg := chat.Outgoing{Text: strings.Join(lines, "\\\n")}
-	if StatusOf(w) == Paused {
+	if statusOf(w) == Paused {
 		msg.Text += "\n\n" + locales.New("workflow.paused").Markdown(s.lang)
 	}
 	if w.Cancelled || !w.Ended.IsZero() {
 		store.Menus.Delete(s.tx, w.ID)
 	} else {
-		stop := s.option(locales.New("button.stop"), chat.Danger, Action, press(abort, w.ID, ""))
+		stop := s.option(locales.New("button.stop"), chat.Danger, action, buttonArg(abort, w.ID, ""))
 		msg.Buttons = s.tx.Offer(w.ID, s.menu(buttonLife), []store.Option{stop})
 	}
 	s.tx.Show(w.At, "workflow-"+w.ID, msg)
 }
 
-func (s step) line(node *Node) string {
+func (s update) line(node *Node) string {
 	icon, name, doing := icons[node.State], chat.Escape(node.ID), ""
 	if s.w.Delegated {
 		name = locales.New("workflow.background").With("Title", s.w.Title).Markdown(s.lang)
 	}
-	switch run := Active(s.tx, node); {
-	case run != nil && Asking(run):
+	switch run := activeRun(s.tx, node); {
+	case run != nil && hasCardOpen(run):
 		icon, doing = "✋", " · "+locales.New("workflow.asking").Markdown(s.lang)
 	case run != nil && len(run.Card) > 0:
 		doing = " · " + chat.Code(run.Card[len(run.Card)-1].Tool)
@@ -69,10 +69,10 @@ func (s step) line(node *Node) string {
 
 // announce tells the chat and the starting conversation how the workflow ended.
 // If a model awaited it, the results are left for that model to give.
-func (s step) announce(awaited bool) {
+func (s update) announce(awaited bool) {
 	w := s.w
 	var heading locales.Text
-	switch StatusOf(w) {
+	switch statusOf(w) {
 	case Cancelled:
 		heading = locales.New("workflow.cancelled")
 	case Failed:
@@ -90,14 +90,14 @@ func (s step) announce(awaited bool) {
 		msg.Buttons = s.tx.Offer(chat.NewToken(), s.menu(buttonLife), []store.Option{undo})
 	}
 	s.tx.Send(w.At, msg)
-	s.note(awaited)
+	s.tellStartingModel(awaited)
 }
 
 // results returns, in Markdown, the outputs that no other node took.
 func results(w *Workflow) (blocks []string) {
 	for i := range w.Nodes {
 		node := &w.Nodes[i]
-		if node.State != NodeDone || node.Output == "" || feeds(w, node) {
+		if node.State != NodeDone || node.Output == "" || hasDependants(w, node) {
 			continue
 		}
 		text := node.Output

@@ -1,7 +1,8 @@
-package workflow
+package workflows
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,11 +10,12 @@ import (
 
 	"remora/internal/chat"
 	"remora/locales"
+	"remora/runtime/inbox"
 	"remora/store"
 )
 
-// Action is that of a workflow's buttons, and of the form that takes a hint.
-const Action = "workflow"
+// action is that of a workflow's buttons, and of the form that takes a hint.
+const action = "workflow"
 
 // What a button does.
 const (
@@ -23,18 +25,18 @@ const (
 	abort = "abort"
 )
 
-// press names a node by its failed run, so that a button cannot act on a later failure.
-func press(verb, workflow, run string) string { return verb + " " + workflow + " " + run }
+// buttonArg names a node by its failed run, so that a button cannot act on a later failure.
+func buttonArg(verb, workflow, run string) string { return verb + " " + workflow + " " + run }
 
-func (s step) repairText(node *Node, status locales.Text) string {
+func (s update) repairText(node *Node, status locales.Text) string {
 	heading := locales.New("workflow.node_failed").With("Title", s.w.Title).With("Node", node.ID)
 	return strings.TrimSpace(strings.Join([]string{heading.Markdown(s.lang), chat.Escape(node.Problem), status.Markdown(s.lang)}, "\n\n"))
 }
 
 // offerRepair shows a failed node's card, with buttons that work once.
-func (s step) offerRepair(node *Node, status locales.Text) {
+func (s update) offerRepair(node *Node, status locales.Text) {
 	option := func(label string, style chat.Style, verb string) store.Option {
-		return s.option(locales.New(label), style, Action, press(verb, s.w.ID, node.Run))
+		return s.option(locales.New(label), style, action, buttonArg(verb, s.w.ID, node.Run))
 	}
 	menu := s.menu(pauseLife)
 	node.Menu, menu.Once = chat.NewToken(), true
@@ -46,7 +48,7 @@ func (s step) offerRepair(node *Node, status locales.Text) {
 }
 
 // closeRepair takes the buttons off a node's card, if it has one open.
-func (s step) closeRepair(node *Node, status locales.Text) {
+func (s update) closeRepair(node *Node, status locales.Text) {
 	if node.Menu == "" {
 		return
 	}
@@ -58,12 +60,12 @@ func (s step) closeRepair(node *Node, status locales.Text) {
 	node.Menu = ""
 }
 
-// WantsHint reports whether a button's argument asks for the person's next message.
-func WantsHint(arg string) bool { return strings.HasPrefix(arg, hint+" ") }
+// wantsHint reports whether a button's argument asks for the person's next message.
+func wantsHint(arg string) bool { return strings.HasPrefix(arg, hint+" ") }
 
-// Press acts on a button, whose presser has been checked, or on the hint that was typed after one.
+// applyPress acts on a button, whose presser has been checked, or on the hint that was typed after one.
 // It reports false if the workflow has moved on since.
-func Press(tx *store.Tx, arg, typed string, by chat.User) bool {
+func applyPress(tx *store.Tx, arg, typed string, by chat.User) bool {
 	verb, rest, _ := strings.Cut(arg, " ")
 	id, run, _ := strings.Cut(rest, " ")
 	if verb == abort {
@@ -71,10 +73,10 @@ func Press(tx *store.Tx, arg, typed string, by chat.User) bool {
 	}
 	w, _ := Workflows.Get(tx, id)
 	i := slices.IndexFunc(w.Nodes, func(n Node) bool { return n.Run == run && n.State == NodeFailed })
-	if i < 0 || StatusOf(&w) != Paused {
+	if i < 0 || statusOf(&w) != Paused {
 		return false
 	}
-	s, node := step{tx, &w, store.Settings.Get(tx).Language}, &w.Nodes[i]
+	s, node := update{tx, &w, store.Settings.Get(tx).Language}, &w.Nodes[i]
 	switch {
 	case verb == hint && typed == "":
 		// The press used the buttons up, and the person may yet change their mind.
@@ -90,12 +92,12 @@ func Press(tx *store.Tx, arg, typed string, by chat.User) bool {
 			w.Account = chat.NewToken()
 		}
 	}
-	Save(tx, w)
+	saveAndWake(tx, w)
 	return true
 }
 
-// Repair is a model's change to a node that has failed or not yet begun.
-type Repair struct {
+// nodeRepair is a model's change to a node that has failed or not yet begun.
+type nodeRepair struct {
 	// Node is the node as it should be. Without Fresh it goes on from its last attempt.
 	Node  Node
 	Fresh bool
@@ -103,24 +105,24 @@ type Repair struct {
 	Retry bool
 }
 
-// Check returns why a repair cannot be made.
-func (r Repair) Check(w *Workflow) error {
+// check returns why a repair cannot be made.
+func (r nodeRepair) check(w *Workflow) error {
 	switch state := r.Node.State; {
 	case w.Cancelled || !w.Ended.IsZero():
-		return fmt.Errorf("the workflow is %s and cannot be changed; submit a new one", StatusOf(w))
+		return fmt.Errorf("the workflow is %s and cannot be changed; submit a new one", statusOf(w))
 	case state != NodeFailed && state != NodePending:
 		return fmt.Errorf("node %q is %s; only one that has failed or not yet begun can be changed", r.Node.ID, state)
 	case state == NodePending && r.Retry && !r.Fresh:
 		return errors.New("only a failed node can be tried again, and this one has not begun")
 	}
 	nodes := slices.Clone(w.Nodes)
-	*Find(nodes, r.Node.ID) = r.Node
-	return CheckGraph(nodes)
+	*nodeByID(nodes, r.Node.ID) = r.Node
+	return checkGraph(nodes)
 }
 
-// Apply makes a repair that has been checked in this transaction.
-func (r Repair) Apply(tx *store.Tx, w Workflow) {
-	s, node := step{tx, &w, store.Settings.Get(tx).Language}, Find(w.Nodes, r.Node.ID)
+// apply makes a repair that has been checked in this transaction.
+func (r nodeRepair) apply(tx *store.Tx, w Workflow) {
+	s, node := update{tx, &w, store.Settings.Get(tx).Language}, nodeByID(w.Nodes, r.Node.ID)
 	*node = r.Node
 	if r.Retry {
 		s.closeRepair(node, locales.New("workflow.repaired"))
@@ -129,5 +131,26 @@ func (r Repair) Apply(tx *store.Tx, w Workflow) {
 	if r.Fresh {
 		node.Conversation, node.Problem, node.Hint = "", "", ""
 	}
-	Save(tx, w)
+	saveAndWake(tx, w)
+}
+
+// press handles a workflow's buttons, and the hint that is typed after one.
+func press(_ context.Context, t *inbox.Turn) error {
+	typed := ""
+	if t.Typed {
+		typed = strings.TrimSpace(t.Text)
+	} else if wantsHint(t.Choice.Arg) {
+		t.Expect(*t.Choice, false)
+	}
+	t.Then(func(tx *store.Tx) {
+		switch {
+		case applyPress(tx, t.Choice.Arg, typed, t.From):
+		case t.Typed:
+			// The node was repaired meanwhile, so this is an ordinary message.
+			tx.Post(t.Conversation, inbox.Plain(t.Incoming))
+		default:
+			tx.Send(t.At, chat.Outgoing{Text: locales.New("press.stale").Markdown(t.Language())})
+		}
+	})
+	return nil
 }

@@ -1,0 +1,141 @@
+package workflows
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"remora/internal/chat"
+	"remora/store"
+)
+
+// Status is how a workflow stands.
+type Status string
+
+// The statuses. Only a delegated run can end as failed.
+const (
+	Running   Status = "running"
+	Paused    Status = "paused"
+	Stopping  Status = "stopping"
+	Done      Status = "done"
+	Failed    Status = "failed"
+	Cancelled Status = "cancelled"
+)
+
+// statusOf works a workflow's status out from its nodes.
+func statusOf(w *Workflow) Status {
+	switch ended, failed := !w.Ended.IsZero(), count(w, NodeFailed) > 0; {
+	case w.Cancelled && ended:
+		return Cancelled
+	case w.Cancelled:
+		return Stopping
+	case failed && w.Delegated:
+		return Failed
+	case failed:
+		return Paused
+	case ended:
+		return Done
+	}
+	return Running
+}
+
+func count(w *Workflow, states ...NodeState) (n int) {
+	for _, node := range w.Nodes {
+		if slices.Contains(states, node.State) {
+			n++
+		}
+	}
+	return n
+}
+
+// nodeByID returns the node with an id, or nil.
+func nodeByID(nodes []Node, id string) *Node {
+	if i := slices.IndexFunc(nodes, func(n Node) bool { return n.ID == id }); i >= 0 {
+		return &nodes[i]
+	}
+	return nil
+}
+
+// saveAndWake writes a changed workflow and has it moved on.
+func saveAndWake(tx *store.Tx, w Workflow) {
+	save(tx, w)
+	tx.Wake(kindWorkflow, w.ID, time.Now())
+}
+
+// checkActiveLimit returns an error if the chat may start no more background work.
+func checkActiveLimit(tx *store.Tx, s Limits) error {
+	underway := Underway(tx)
+	if len(underway) < s.MaxActive {
+		return nil
+	}
+	text := fmt.Sprintf("this chat already has %d background runs and workflows, the most allowed; wait for one or cancel one:", len(underway))
+	for _, w := range underway {
+		text += fmt.Sprintf("\n%s %q: %s", w.ID, w.Title, statusOf(&w))
+	}
+	return errors.New(text)
+}
+
+// begin saves a new workflow.
+func begin(tx *store.Tx, w Workflow) {
+	saveRunSummary(tx, &w)
+	saveAndWake(tx, w)
+}
+
+// saveRunSummary tells undo whose the workflow's changes are, and in which thread.
+func saveRunSummary(tx *store.Tx, w *Workflow) {
+	store.Runs.Put(tx, w.ID, store.RunSummary{
+		Conversation: w.At.Conversation(), Starter: w.Starter, Started: w.Started, Ended: time.Now(), Usage: w.Usage, Changed: w.Changed,
+	})
+}
+
+// Cancel stops a run's or a workflow's background work: the workflow of that id, if
+// there is one, and all that it led to. It returns how many it stopped.
+func Cancel(tx *store.Tx, id string) (stopped int) {
+	for _, w := range Underway(tx) {
+		if !w.Cancelled && (w.ID == id || slices.Contains(w.Above, id)) {
+			markCancelled(tx, &w)
+			saveAndWake(tx, w)
+			stopped++
+		}
+	}
+	return stopped
+}
+
+func markCancelled(tx *store.Tx, w *Workflow) {
+	w.Cancelled = true
+	for i := range w.Nodes {
+		stopNode(tx, &w.Nodes[i])
+	}
+}
+
+// stopNode ends a node's run, if it has one. The workflow must be saved or woken afterwards.
+func stopNode(tx *store.Tx, node *Node) {
+	if seq := queuedRequest(tx, node); seq != 0 {
+		store.Events.Delete(tx, node.Conversation, seq)
+	} else if node.State == NodeRunning {
+		tx.Post(node.Conversation, store.Event{Kind: store.EventStop, Run: node.Run, From: chat.User{Role: chat.Owner}})
+	}
+}
+
+// queuedRequest returns the number of the node's request if its run has not begun, or 0.
+func queuedRequest(tx *store.Tx, node *Node) uint64 {
+	if node.State != NodeRunning {
+		return 0
+	}
+	for _, entry := range store.Events.After(tx, node.Conversation, 0, 0) {
+		if request := entry.Value.Request; request != nil && request.RunID == node.Run {
+			return entry.Seq
+		}
+	}
+	return 0
+}
+
+// activeRun returns a node's run while it is under way.
+func activeRun(tx *store.Tx, node *Node) *store.Run {
+	if node.State != NodeRunning {
+		return nil
+	}
+	conv, _ := store.Conversations.Get(tx, node.Conversation)
+	return conv.Run
+}
