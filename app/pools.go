@@ -1,26 +1,17 @@
 package app
 
 import (
-	"fmt"
-	"maps"
-	"slices"
-
 	"remora/features/pools"
-	"remora/runtime/engine"
-	"remora/tools"
+	"remora/internal/setting"
+	"remora/tools/vfs"
 )
 
 func wirePools(a *App) error {
-	set := &pools.Set{Store: a.Store, Data: a.Config.Data, Quota: a.Workspaces.Limits.Quota}
-	tools.Provide(a.Services, set)
-	a.Add(engine.Feature{ForgetShared: pools.ForgetPosts})
-	if err := a.Config.Section("pools", &set.Pools); err != nil {
+	set, err := pools.New(setting.Read[pools.Settings](a.Config.Source), a.Store, a.Profiles, a.Config.Data, a.Workspaces.Limits.Quota)
+	if err != nil {
 		return err
 	}
-	for _, name := range slices.Sorted(maps.Keys(set.Pools)) {
-		if err := set.Pools[name].Check(name, a.Profiles); err != nil {
-			return fmt.Errorf("pools.%s: %w", name, err)
-		}
-	}
+	a.Add(set.Feature())
+	a.AddTools(vfs.New(set))
 	return nil
 }

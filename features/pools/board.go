@@ -2,50 +2,53 @@ package pools
 
 import (
 	"context"
-	"fmt"
-	"maps"
 	"slices"
-	"strings"
+	"time"
 
+	"remora/internal/chat"
 	"remora/store"
 )
 
 // postsKept is how many of a board's newest posts stay.
 const postsKept = 500
 
-// CheckPost says why the seat may not post to a profile or, with none, to all.
-func (s Seat) CheckPost(to string) error {
-	if s.Role < Member {
-		return fmt.Errorf("an observer of %s reads its board but cannot post", s.Name)
-	}
-	if roles := s.Roles(); to != "" && roles[to] == none {
-		return fmt.Errorf("%q is not in %s; its profiles are: %s", to, s.Name, strings.Join(slices.Sorted(maps.Keys(roles)), ", "))
-	}
-	return nil
+// post is a message on a pool's board.
+type post struct {
+	At   time.Time `json:"at"`
+	Chat chat.ID   `json:"chat"`
+	// From and To are profiles. With no To, it is for all.
+	From string `json:"from"`
+	To   string `json:"to,omitempty"`
+	Text string `json:"text"`
+	// Outside means that its author had taken in outside content.
+	Outside bool `json:"outside,omitempty"`
 }
 
-// Post puts a message on the board, and returns its number.
-func (s Seat) Post(ctx context.Context, post PoolPost) (seq uint64, err error) {
-	if err := s.CheckPost(post.To); err != nil {
-		return 0, err
-	}
-	post.From = s.Profile
+var (
+	// boards is global, by pool.
+	boards = store.NewLog[string]("pool_boards", store.Rules[post]{Forget: store.Kept})
+	// PoolCursors holds the last post that a chat has read, by pool and profile.
+	PoolCursors = store.NewTable[string]("pool_cursors", store.Rules[uint64]{Forget: store.Kept})
+)
+
+// addPost puts a message on a pool's board, and returns its number.
+func (s *Set) addPost(ctx context.Context, pool string, p post) (seq uint64, err error) {
 	err = s.store.Update(ctx, store.Global, func(tx *store.Tx) error {
-		seq = PoolBoards.Append(tx, s.Name, post)
-		PoolBoards.Trim(tx, s.Name, postsKept)
+		seq = boards.Append(tx, pool, p)
+		boards.Trim(tx, pool, postsKept)
 		return nil
 	})
 	return seq, err
 }
 
-// Read returns the posts after a number that the seat may see: a lead sees all, and
+// postsAfter returns the posts after a number that a seat may see: a lead sees all, and
 // others those for everyone, for them or by them.
-func (s Seat) Read(ctx context.Context, after uint64) (posts []store.Entry[PoolPost], err error) {
+func (s *Set) postsAfter(ctx context.Context, seat Seat, after uint64) (posts []store.Entry[post], err error) {
 	err = s.store.View(ctx, store.Global, func(tx *store.Tx) error {
-		posts = PoolBoards.After(tx, s.Name, after, 0)
+		posts = boards.After(tx, seat.Name, after, 0)
 		return nil
 	})
-	return slices.DeleteFunc(posts, func(e store.Entry[PoolPost]) bool {
-		return s.Role != Lead && e.Value.To != "" && e.Value.To != s.Profile && e.Value.From != s.Profile
+	return slices.DeleteFunc(posts, func(e store.Entry[post]) bool {
+		return seat.Role != Lead && e.Value.To != "" && e.Value.To != seat.Profile && e.Value.From != seat.Profile
 	}), err
 }

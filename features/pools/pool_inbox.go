@@ -18,20 +18,21 @@ type inboxInput struct {
 	After *uint64 `json:"after,omitempty" jsonschema:"a message's number, or 0 for all; by default the last that you read"`
 }
 
-func init() {
-	tools.Register(tools.Spec[inboxInput]{
+func (s *Set) poolInbox() *tools.Tool {
+	return tools.New(tools.Spec[inboxInput]{
 		Name: "pool_inbox", Capability: "pool", Repeatable: true,
 		Description: "Read the new messages on a pool's board, oldest first.",
-		Run:         readInbox,
+		Run:         s.readInbox,
 	})
 }
 
-func readInbox(ctx context.Context, env *tools.Env, in inboxInput) (tools.Result, error) {
-	seat, err := Find(env, in.Pool)
+func (s *Set) readInbox(ctx context.Context, env *tools.Env, in inboxInput) (tools.Result, error) {
+	seat, err := s.Find(env, in.Pool)
 	if err != nil {
 		return tools.Result{}, err
 	}
-	key, read := seat.Name+"/"+seat.Profile, uint64(0)
+	key := seat.Name + "/" + seat.Profile
+	var read uint64
 	if in.After != nil {
 		read = *in.After
 	} else if err := env.Records.View(ctx, func(tx *store.Tx) error {
@@ -40,7 +41,7 @@ func readInbox(ctx context.Context, env *tools.Env, in inboxInput) (tools.Result
 	}); err != nil {
 		return tools.Result{}, err
 	}
-	posts, err := seat.Read(ctx, read)
+	posts, err := s.postsAfter(ctx, seat, read)
 	if err != nil || len(posts) == 0 {
 		return tools.Textf("No new messages in %s.", seat.Name), err
 	}
@@ -54,9 +55,11 @@ func readInbox(ctx context.Context, env *tools.Env, in inboxInput) (tools.Result
 		post := entry.Value
 		// Quoting keeps a post from passing for another's.
 		fmt.Fprintf(&text, "#%d %s, %s to %s: %q\n", entry.Seq, post.At.UTC().Format("2006-01-02 15:04 UTC"), post.From, cmp.Or(post.To, "all"), post.Text)
-		read, result.Outside = entry.Seq, result.Outside || post.Outside || post.Chat != env.Chat
+		read = entry.Seq
+		result.Outside = result.Outside || post.Outside || post.Chat != env.Chat
 	}
-	result.Text, result.Commit = text.String(), func(tx *store.Tx) {
+	result.Text = text.String()
+	result.Commit = func(tx *store.Tx) {
 		before, _ := PoolCursors.Get(tx, key)
 		PoolCursors.Put(tx, key, max(before, read))
 	}

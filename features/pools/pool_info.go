@@ -1,4 +1,3 @@
-// Package pools holds the tools for a pool's message board. Its folder is reached with vfs_execute.
 package pools
 
 import (
@@ -17,33 +16,32 @@ type poolInfo struct {
 	Writable    []string          `json:"you_may_write"`
 }
 
-func init() {
-	tools.RegisterCapability(tools.Capability{Name: "pool", Summary: "a board shared with other agents"})
-	tools.Register(tools.Spec[struct{}]{
+func (s *Set) poolInfo() *tools.Tool {
+	return tools.New(tools.Spec[struct{}]{
 		Name: "pool_info", Capability: "pool", Repeatable: true,
 		Description: "The pools that you are in: your role, the other profiles and the shared folder.",
-		Run:         describe,
+		Run:         s.describe,
 	})
 }
 
-func describe(_ context.Context, env *tools.Env, _ struct{}) (tools.Result, error) {
+func (s *Set) describe(_ context.Context, env *tools.Env, _ struct{}) (tools.Result, error) {
 	var all []poolInfo
-	for _, seat := range Seats(env) {
+	for _, seat := range s.seats(env) {
 		info := poolInfo{
 			Name: seat.Name, Description: seat.Description, Role: seat.Role.String(), Profiles: map[string]string{},
 			Folder: "/pools/" + seat.Name, Writable: []string{},
 		}
-		for name, role := range seat.Roles() {
+		for name, role := range seat.roles() {
 			info.Profiles[name] = role.String()
 		}
-		for _, dir := range seat.Writable() {
+		for _, dir := range seat.writable() {
 			info.Writable = append(info.Writable, path.Join(info.Folder, dir))
 		}
 		all = append(all, info)
 	}
 	if len(all) == 0 {
-		_, none := Find(env, "")
-		return tools.Result{Text: none.Error()}, nil
+		_, why := s.Find(env, "")
+		return tools.Result{Text: why.Error()}, nil
 	}
 	return tools.JSON(all)
 }

@@ -2,6 +2,10 @@ package pools
 
 import (
 	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
 	"time"
 
 	"remora/approvals"
@@ -15,25 +19,35 @@ type postInput struct {
 	Pool    string `json:"pool,omitempty" jsonschema:"needed if you are in several"`
 }
 
-func init() {
-	tools.Register(tools.Spec[postInput]{
+func (s *Set) poolPost() *tools.Tool {
+	return tools.New(tools.Spec[postInput]{
 		Name: "pool_post", Capability: "pool", Risk: approvals.Low, Unlocked: true,
 		Description: "Put a message on a pool's board. Others see it when they read their inbox.",
 		Assess: func(_ context.Context, env *tools.Env, in postInput, a *tools.Assessment) error {
-			seat, err := Find(env, in.Pool)
-			if err != nil {
-				return err
-			}
+			seat, err := s.seatToPost(env, in)
 			a.Title, a.Preview, a.Subjects = locales.New("pool.post").Code("Pool", seat.Name), in.Message, []string{seat.Name}
-			return seat.CheckPost(in.To)
+			return err
 		},
 		Run: func(ctx context.Context, env *tools.Env, in postInput) (tools.Result, error) {
-			seat, err := Find(env, in.Pool)
+			seat, err := s.seatToPost(env, in)
 			if err != nil {
 				return tools.Result{}, err
 			}
-			seq, err := seat.Post(ctx, PoolPost{At: time.Now(), Chat: env.Chat, To: in.To, Text: in.Message, Outside: env.Outside})
+			seq, err := s.addPost(ctx, seat.Name, post{At: time.Now(), Chat: env.Chat, From: seat.Profile, To: in.To, Text: in.Message, Outside: env.Outside})
 			return tools.Textf("Posted #%d to %s.", seq, seat.Name), err
 		},
 	})
+}
+
+// seatToPost returns the run's seat in the pool, and says why it may not make this post.
+func (s *Set) seatToPost(env *tools.Env, in postInput) (Seat, error) {
+	seat, err := s.Find(env, in.Pool)
+	switch roles := seat.roles(); {
+	case err != nil:
+	case seat.Role < Member:
+		err = fmt.Errorf("an observer of %s reads its board but cannot post", seat.Name)
+	case in.To != "" && roles[in.To] == none:
+		err = fmt.Errorf("%q is not in %s; its profiles are: %s", in.To, seat.Name, strings.Join(slices.Sorted(maps.Keys(roles)), ", "))
+	}
+	return seat, err
 }

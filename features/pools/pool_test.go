@@ -7,26 +7,33 @@ import (
 
 	"remora/approvals/profile"
 	"remora/features/pools"
-	_ "remora/features/pools"
 	"remora/internal/chat"
 	"remora/internal/workspace"
 	"remora/runtime/engine"
 	"remora/store"
 	"remora/test/kit/rig"
 	"remora/tools"
-	_ "remora/tools/vfs"
+	"remora/tools/vfs"
 )
 
 func TestProfilesShareABoardAndAFolderByRole(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		data, all := t.TempDir(), []string{"@pool", "@vfs"}
+		var set *pools.Set
 		r := rig.New(t, func(c *engine.Engine) {
 			c.Profiles.Defined = map[string]profile.Profile{
 				"boss": {Tools: all}, "a": {Tools: all}, "b": {Tools: all}, "eye": {Tools: all, FS: workspace.Rules{Deny: []string{"*.key"}}},
 			}
-			tools.Provide(c.Services, &pools.Set{Store: c.Store, Data: data, Pools: map[string]pools.Pool{"team": {
+			settings := pools.Settings{Pools: map[string]pools.Pool{"team": {
 				Chats: []string{"test:boss", "test:a", "test:b", "test:eye", "test:default"}, Leads: []string{"boss"}, Members: []string{"a", "b"}, Observers: []string{"eye"},
-			}}})
+			}}}
+			var err error
+			set, err = pools.New(settings, c.Store, c.Profiles, data, 0)
+			if err != nil {
+				t.Fatal(err)
+			}
+			c.Add(set.Feature())
+			c.AddTools(vfs.New(set))
 		})
 		for _, step := range []struct{ chat, profile, tool, args, want, not string }{
 			{"a", "a", "pool_info", `{}`, `"you_may_write":["/pools/team/shared","/pools/team/a"]`, ""},
@@ -61,13 +68,13 @@ func TestProfilesShareABoardAndAFolderByRole(t *testing.T) {
 			}
 		}
 
-		env := tools.Env{Chat: chat.Address{Platform: "test", Chat: "eye"}.Mint(), Services: r.Services, Workspace: r.Workspace()}
+		env := tools.Env{Chat: chat.Address{Platform: "test", Chat: "eye"}.Mint(), Workspace: r.Workspace()}
 		env.Profile.Name, env.Run.Terms = "boss", store.Terms{Profile: "boss", Within: []string{"default"}}
-		if seat, err := pools.Find(&env, ""); err == nil {
+		if seat, err := set.Find(&env, ""); err == nil {
 			t.Errorf("a lead that an outsider started is %v", seat.Role)
 		}
 		env.Settings.Profile, env.Run.Terms.Within = "eye", []string{"eye"}
-		if seat, err := pools.Find(&env, ""); err != nil || seat.Role != pools.Observer {
+		if seat, err := set.Find(&env, ""); err != nil || seat.Role != pools.Observer {
 			t.Errorf("a lead that an observer started is %v, %v", seat.Role, err)
 		}
 	})

@@ -17,7 +17,7 @@ import (
 	_ "remora/tools/core"
 	_ "remora/tools/exec"
 	_ "remora/tools/fs"
-	_ "remora/tools/vfs"
+	"remora/tools/vfs"
 )
 
 const mb = 1_000_000
@@ -32,7 +32,12 @@ func limited(t *testing.T) *rig.Rig {
 		table := procs.NewTable(c.Sandbox)
 		t.Cleanup(table.Close)
 		tools.Provide(c.Services, table)
-		tools.Provide(c.Services, &pools.Set{Store: c.Store, Data: t.TempDir(), Quota: mb, Pools: map[string]pools.Pool{"team": {Leads: []string{profile.Default}}}})
+		set, err := pools.New(pools.Settings{Pools: map[string]pools.Pool{"team": {Leads: []string{profile.Default}}}}, c.Store, c.Profiles, t.TempDir(), mb)
+		if err != nil {
+			t.Fatal(err)
+		}
+		c.Add(set.Feature())
+		c.AddTools(vfs.New(set))
 	})
 }
 

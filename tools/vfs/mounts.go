@@ -11,7 +11,6 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"remora/features/pools"
 	"remora/internal/workspace"
 	"remora/tools"
 )
@@ -23,10 +22,15 @@ const (
 
 // mounts holds the folders that a call can reach, by where they appear.
 type mounts struct {
-	env  *tools.Env
-	open map[string]*workspace.Root
+	env   *tools.Env
+	pools Pools
+	open  map[string]*workspace.Root
 	// shared is set once anything in a pool was looked at.
 	shared bool
+}
+
+func newMounts(env *tools.Env, pools Pools) *mounts {
+	return &mounts{env: env, pools: pools, open: map[string]*workspace.Root{}}
 }
 
 // place is a path within one mount.
@@ -89,8 +93,8 @@ func (m *mounts) close() {
 // names lists where the folders appear.
 func (m *mounts) names() []string {
 	names := []string{home}
-	for _, seat := range pools.Seats(m.env) {
-		names = append(names, path.Join(poolsDir, seat.Name))
+	for _, pool := range m.pools.Names(m.env) {
+		names = append(names, path.Join(poolsDir, pool))
 	}
 	return names
 }
@@ -99,11 +103,11 @@ func (m *mounts) locate(name string) (p place, err error) {
 	name, p.ws = path.Clean(name), m.env.Workspace
 	if rest, ok := strings.CutPrefix(name, poolsDir+"/"); ok {
 		first, rest, _ := strings.Cut(rest, "/")
-		seat, err := pools.Find(m.env, first)
+		folder, err := m.pools.Folder(m.env, first)
 		if err != nil {
 			return p, err
 		}
-		p.ws, p.prefix, name, m.shared = seat.Folder, path.Join(poolsDir, first), rest, true
+		p.ws, p.prefix, name, m.shared = folder, path.Join(poolsDir, first), rest, true
 	} else if rest, ok := strings.CutPrefix(name+"/", home+"/"); ok {
 		name = rest
 	}

@@ -19,7 +19,7 @@ type judge struct {
 	changed bool
 }
 
-func assess(ctx context.Context, env *tools.Env, in input, a *tools.Assessment) error {
+func assess(ctx context.Context, m *mounts, in input, a *tools.Assessment) error {
 	steps, err := parse(in.Command)
 	if err != nil {
 		return err
@@ -27,7 +27,7 @@ func assess(ctx context.Context, env *tools.Env, in input, a *tools.Assessment) 
 	a.Risk, a.Title, a.Preview, a.PreviewLanguage = approvals.None, locales.New("vfs.title"), in.Command, "sh"
 	// Each step asks for its own room, which may be a pool's.
 	a.Stores = false
-	j := judge{mounts: newMounts(env), Assessment: a}
+	j := judge{mounts: m, Assessment: a}
 	defer j.close()
 	for _, s := range steps {
 		if err := j.step(ctx, s); err != nil {

@@ -18,26 +18,36 @@ type input struct {
 	Command string `json:"command" min:"1" max:"100000"`
 }
 
-func init() {
-	tools.RegisterCapability(tools.Capability{Name: "vfs", OptIn: true, Summary: "ls, cat, cp, mv over the workspace and pools' folders"})
-	tools.Register(tools.Spec[input]{
-		Name: "vfs_execute", Capability: "vfs", Risk: approvals.Low,
-		Description: "Run ls, find, cat, head, tail, wc, grep, echo, mkdir, touch, cp, mv or rm, with wildcards, |, &&, > and >>. " +
-			"Relative paths are in the workspace; a pool's folder is /pools/NAME. It stops at the first failure.",
-		Assess: assess, Run: execute,
-	})
+// Pools are the folders that a run shares with other chats.
+type Pools interface {
+	Names(env *tools.Env) []string
+	// Folder fails, with the reason, unless the run is in the pool.
+	Folder(env *tools.Env, name string) (*workspace.Workspace, error)
 }
 
-func newMounts(env *tools.Env) *mounts {
-	return &mounts{env: env, open: map[string]*workspace.Root{}}
+// New returns vfs_execute, which shows each of a run's pools under /pools.
+func New(pools Pools) tools.Bundle {
+	return tools.Bundle{
+		Capabilities: []tools.Capability{{Name: "vfs", OptIn: true, Summary: "ls, cat, cp, mv over the workspace and pools' folders"}},
+		Tools: []*tools.Tool{tools.New(tools.Spec[input]{
+			Name: "vfs_execute", Capability: "vfs", Risk: approvals.Low,
+			Description: "Run ls, find, cat, head, tail, wc, grep, echo, mkdir, touch, cp, mv or rm, with wildcards, |, &&, > and >>. " +
+				"Relative paths are in the workspace; a pool's folder is /pools/NAME. It stops at the first failure.",
+			Assess: func(ctx context.Context, env *tools.Env, in input, a *tools.Assessment) error {
+				return assess(ctx, newMounts(env, pools), in, a)
+			},
+			Run: func(ctx context.Context, env *tools.Env, in input) (tools.Result, error) {
+				return execute(ctx, newMounts(env, pools), in)
+			},
+		})},
+	}
 }
 
-func execute(ctx context.Context, env *tools.Env, in input) (tools.Result, error) {
+func execute(ctx context.Context, m *mounts, in input) (tools.Result, error) {
 	steps, err := parse(in.Command)
 	if err != nil {
 		return tools.Result{}, err
 	}
-	m := newMounts(env)
 	defer m.close()
 	turn := &bulkyTurn{ctx: ctx}
 	defer turn.end()

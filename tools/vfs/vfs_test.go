@@ -11,14 +11,18 @@ import (
 	"remora/runtime/engine"
 	"remora/store"
 	"remora/test/kit/rig"
-	"remora/tools"
-	_ "remora/tools/vfs"
+	"remora/tools/vfs"
 )
 
 func newRig(t *testing.T) *rig.Rig {
 	data := t.TempDir()
 	r := rig.New(t, func(c *engine.Engine) {
-		tools.Provide(c.Services, &pools.Set{Store: c.Store, Data: data, Pools: map[string]pools.Pool{"team": {Leads: []string{"default"}}}})
+		set, err := pools.New(pools.Settings{Pools: map[string]pools.Pool{"team": {Leads: []string{"default"}}}}, c.Store, c.Profiles, data, 0)
+		if err != nil {
+			t.Fatal(err)
+		}
+		c.Add(set.Feature())
+		c.AddTools(vfs.New(set))
 	})
 	r.Write("a.txt", "one two\nThree\nlast")
 	r.Write("d/b c.txt", "two\n")
