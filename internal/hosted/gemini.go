@@ -50,7 +50,7 @@ func (m Model) askGemini(ctx context.Context, prompt string, config geminiConfig
 	parts := []geminiPart{{Text: prompt}}
 	for _, input := range inputs {
 		if input != nil {
-			parts = append(parts, geminiPart{Inline: &geminiBlob{input.MIME, input.Data}})
+			parts = append(parts, geminiPart{Inline: &geminiBlob{input.MIME(), input.Data}})
 		}
 	}
 	request := struct {

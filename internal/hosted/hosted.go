@@ -63,8 +63,15 @@ func (list Models) Choose(choice string) (Models, error) {
 // Media is a picture or a sound to send to a provider.
 type Media struct {
 	// Format is its usual extension, without the dot.
-	Format, MIME string
-	Data         []byte
+	Format string
+	Data   []byte
+}
+
+// MIME returns the type of a format that every provider takes, or else "".
+func (m Media) MIME() string {
+	return map[string]string{
+		"jpg": "image/jpeg", "png": "image/png", "ogg": "audio/ogg", "mp3": "audio/mpeg", "wav": "audio/wav", "flac": "audio/flac",
+	}[m.Format]
 }
 
 // tokens is the usage that OpenAI reports for pictures and speech.

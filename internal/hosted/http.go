@@ -166,7 +166,7 @@ func (m Model) postForm(ctx context.Context, path string, fields map[string]stri
 		if file != nil {
 			// Servers tell a file's type by its name, so that comes from its bytes.
 			part, _ := form.CreatePart(textproto.MIMEHeader{
-				"Content-Disposition": {multipart.FileContentDisposition(name, name+"."+file.Format)}, "Content-Type": {file.MIME},
+				"Content-Disposition": {multipart.FileContentDisposition(name, name+"."+file.Format)}, "Content-Type": {file.MIME()},
 			})
 			_, _ = part.Write(file.Data)
 		}

@@ -90,7 +90,7 @@ type interaction struct {
 func (m Model) interaction(film Film) interaction {
 	request := interaction{Model: m.Name, Input: []interactionContent{{Type: "text", Text: film.Prompt}}, Background: true, Store: true}
 	if film.First != nil {
-		request.Input = append(request.Input, interactionContent{Type: "image", MIME: film.First.MIME, Data: film.First.Data})
+		request.Input = append(request.Input, interactionContent{Type: "image", MIME: film.First.MIME(), Data: film.First.Data})
 	}
 	request.Format.Type, request.Format.AspectRatio, request.Format.Delivery = "video", "16:9", "uri"
 	if film.Shape == "9:16" {
@@ -120,7 +120,7 @@ func (m Model) enqueue(ctx context.Context, film Film, reply any) error {
 		input.Duration = fmt.Append(nil, film.Seconds)
 	}
 	if film.First != nil {
-		first = "data:" + film.First.MIME + ";base64," + base64.StdEncoding.EncodeToString(film.First.Data)
+		first = "data:" + film.First.MIME() + ";base64," + base64.StdEncoding.EncodeToString(film.First.Data)
 	}
 	name, version, pinned := strings.Cut(m.Name, ":")
 	path := "/" + (&url.URL{Path: name}).EscapedPath()

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"remora/features/generation"
 	_ "remora/features/memory"
 	"remora/features/schedules"
-	"remora/features/studio"
 	"remora/internal/chat"
 	"remora/runtime/engine"
 	"remora/runtime/model"
@@ -32,7 +32,7 @@ func TestForgetStopsRunsAndLeavesNothing(t *testing.T) {
 	r.Write("plum.txt", "plum")
 	r.Records(func(tx *store.Tx) {
 		schedules.Mailings.Put(tx, "main", schedules.Mailing{Text: "buy a plum"})
-		studio.VideoJobs.Put(tx, "1", studio.VideoJob{Result: "https://example.org/plum.mp4"})
+		generation.VideoJobs.Put(tx, "1", generation.VideoJob{Result: "https://example.org/plum.mp4"})
 	})
 	pictures, _ := r.Workspace().Private("pictures")
 	r.Model.Script(rig.Calls(rig.Call("remember", `{"note":"plum"}`)), rig.Calls(rig.Call("ask_user", `{"question":"Which plum?","options":["red plum","blue plum"]}`)))

@@ -8,7 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"remora/features/studio"
+	"remora/features/generation"
 	"remora/internal/chat"
 	"remora/internal/transcript"
 	"remora/runtime/engine"
@@ -39,7 +39,7 @@ func TestSideConversationsAndJobsLeaveNoRecord(t *testing.T) {
 			request := &store.Request{Calls: []transcript.Call{rig.Call("think", `{"thought":"t"}`)}, Terms: store.Terms{Origin: store.FromButton}}
 			tx.Post(store.ChildConversation("film", "1"), store.Event{Kind: store.EventRequest, At: rig.Home, From: rig.Owner, Request: request})
 			tx.Post(store.ChildConversation("task", "stopped-early"), store.Event{Kind: store.EventStop, From: rig.Owner})
-			studio.VideoJobs.Put(tx, "1", studio.VideoJob{Submitted: time.Now()})
+			generation.VideoJobs.Put(tx, "1", generation.VideoJob{Submitted: time.Now()})
 			store.TreeUsage.Put(tx, "ended", store.Tree{Usage: transcript.Usage{Input: 1}})
 			store.Forms.Put(tx, "thread-1", store.Form{Expires: time.Now()})
 		})

@@ -1,17 +1,17 @@
-package studio
+package speech
 
 import (
 	"context"
 	"strings"
 
 	"remora/approvals"
-	"remora/internal/hosted"
 	"remora/media"
 	"remora/tools"
 	"remora/tools/mediajob"
 )
 
-const transcribed = "auto"
+// fromSpeech is the value of srt that asks for a transcription.
+const fromSpeech = "auto"
 
 type subtitlesInput struct {
 	Input    string `json:"input"`
@@ -21,31 +21,31 @@ type subtitlesInput struct {
 	FontSize int    `json:"font_size,omitempty"`
 }
 
-func init() {
-	tools.Register(tools.Spec[subtitlesInput]{
-		Name: "media_subtitles", Capability: capability, Risk: approvals.Low, Unlocked: true, Stores: true, Repeatable: true, Programs: ffmpeg,
+func (s *service) subtitlesTool() *tools.Tool {
+	try := mediajob.Try[subtitlesInput](s.addSubtitles)
+	return tools.New(tools.Spec[subtitlesInput]{
+		Name: "media_subtitles", Capability: "media", Risk: approvals.Low, Unlocked: true, Stores: true, Repeatable: true, Programs: mediajob.FFmpeg,
 		Description: "Add subtitles in any language to a video.",
-		// Transcribing is paid for.
+		// Transcribing costs money, so it is not repeated after a crash.
 		Assess: func(_ context.Context, _ *tools.Env, in subtitlesInput, a *tools.Assessment) error {
-			a.Repeatable = in.SRT != transcribed
+			a.Repeatable = in.SRT != fromSpeech
 			return nil
 		},
-		Run:    try[subtitlesInput](mediaSubtitles).run,
-		Resume: try[subtitlesInput](mediaSubtitles).resumeOnce,
+		Run: try.Run, Resume: try.ResumeOnce,
 	})
 }
 
-func mediaSubtitles(ctx context.Context, env *tools.Env, in subtitlesInput, sofar *progress) (result tools.Result, err error) {
+func (s *service) addSubtitles(ctx context.Context, env *tools.Env, in subtitlesInput, state *mediajob.RetryState) (result tools.Result, err error) {
 	to, err := mediajob.CheckOutput(env, in.Output)
 	if err != nil {
 		return tools.Result{}, err
 	}
 	job := mediajob.New(env)
 	defer job.Close()
-	if in.SRT == transcribed {
-		speech, err := Listen(ctx, job, env.Till(), tools.Service[hosted.Services](env.Services), in.Input, true)
+	if in.SRT == fromSpeech {
+		speech, err := s.listen(ctx, job, env.Till(), in.Input, true)
 		defer func() { result.Usage = speech.Usage }()
-		if wait := sofar.postpone(env, err); wait != nil {
+		if wait := state.Postpone(env, err); wait != nil {
 			return tools.Result{Wait: wait}, nil
 		}
 		in.SRT = speech.SRT()
@@ -72,5 +72,5 @@ func mediaSubtitles(ctx context.Context, env *tools.Env, in subtitlesInput, sofa
 	if err != nil {
 		return tools.Result{}, err
 	}
-	return publish(ctx, env, made, to.Name(source.Name, "subtitles", made.Format), source, cues)
+	return s.next.Publish(ctx, env, made, to.Name(source.Name, "subtitles", made.Format), source, cues)
 }

@@ -1,4 +1,3 @@
-// Package speech turns a voice note into the words of its message.
 package speech
 
 import (
@@ -8,7 +7,6 @@ import (
 	"time"
 
 	"remora/internal/chat"
-	"remora/internal/pricing"
 	"remora/locales"
 	"remora/media"
 	"remora/runtime/billing"
@@ -16,27 +14,15 @@ import (
 	"remora/store"
 )
 
-// Listener transcribes a file of the job's workspace.
-type Listener func(ctx context.Context, job *media.Job, till pricing.Till, path string) (string, error)
-
-type shortcut struct {
-	money  *billing.Accounts
-	listen Listener
-}
-
-// Add has voice notes transcribed before the agent sees them.
-func Add(in *inbox.Intake, accounts *billing.Accounts, listen Listener) {
-	in.AddShortcut(inbox.Shortcut{Wants: spoken, Handle: shortcut{accounts, listen}.handle})
-}
-
-func spoken(msg chat.Incoming) bool {
+func hasVoiceNote(msg chat.Incoming) bool {
 	return slices.ContainsFunc(msg.Files, func(file chat.Attachment) bool { return file.Kind == chat.Voice })
 }
 
-func (s shortcut) handle(ctx context.Context, t *inbox.Turn) (bool, error) {
-	job := &media.Job{Workspace: t.Workspace}
+func (s *service) transcribeVoiceNotes(ctx context.Context, t *inbox.Turn) (bool, error) {
+	job := &media.Job{Sandbox: s.sandbox, Workspace: t.Workspace}
 	defer job.Close()
-	tab, began := s.money.Tab(t.Chat, t.At, &store.Run{Starter: t.From}), time.Now()
+	began := time.Now()
+	tab := s.billing.Tab(t.Chat, t.At, &store.Run{Starter: t.From})
 	record := func(tx *store.Tx) { billing.RecordPerson(tx, t.From, tab.Spent) }
 	t.Then(record)
 	for i := range t.Items {
@@ -45,7 +31,7 @@ func (s shortcut) handle(ctx context.Context, t *inbox.Turn) (bool, error) {
 			if item.Quoted || file.Sent != chat.Voice || file.Problem != "" {
 				continue
 			}
-			text, err := s.listen(ctx, job, tab, file.Path)
+			speech, err := s.listen(ctx, job, tab, file.Path, false)
 			if err != nil && (ctx.Err() != nil || t.Postpone(began, err, locales.New("retry.voice"), record)) {
 				return false, err
 			}
@@ -57,7 +43,7 @@ func (s shortcut) handle(ctx context.Context, t *inbox.Turn) (bool, error) {
 				t.Say(locales.Explain(err))
 				return true, nil
 			}
-			item.Text = strings.TrimSpace(item.Text + "\n" + text)
+			item.Text = strings.TrimSpace(item.Text + "\n" + speech.Text)
 			item.Files[j].Facts, item.Files[j].Load = "a voice note; its words are the message", nil
 		}
 	}

@@ -1,4 +1,4 @@
-package studio
+package generation
 
 import (
 	"cmp"
@@ -21,13 +21,7 @@ import (
 	"remora/tools/mediajob"
 )
 
-const (
-	paintTool = "generate_image"
-	// sourceSide is as large as providers take a picture to start from.
-	sourceSide = 1536
-)
-
-type paintInput struct {
+type imageInput struct {
 	Prompt string `json:"prompt" min:"1" max:"4000"`
 	Output string `json:"output,omitempty"`
 	Width  int    `json:"width,omitempty" min:"16" max:"4096"`
@@ -38,53 +32,52 @@ type paintInput struct {
 	Mask   string `json:"mask,omitempty" jsonschema:"transparent where image may change"`
 }
 
-func init() {
-	tools.Register(tools.Spec[paintInput]{
-		Name: paintTool, Capability: capability, Risk: approvals.Low, Unlocked: true, Stores: true, Programs: ffmpeg,
+func (s *service) imageTool() *tools.Tool {
+	try := mediajob.Try[imageInput](s.generateImage)
+	return tools.New(tools.Spec[imageInput]{
+		Name: "generate_image", Capability: "media", Risk: approvals.Low, Unlocked: true, Stores: true, Programs: mediajob.FFmpeg,
 		Description: "Make a picture from a description, or change a picture's content, with an image model.",
-		Assess:      assessPainting,
-		Run:         try[paintInput](generateImage).run,
-		Resume:      try[paintInput](generateImage).resumeOnce,
+		Assess:      s.assessImage, Run: try.Run, Resume: try.ResumeOnce,
 	})
 }
 
-func assessPainting(ctx context.Context, env *tools.Env, in paintInput, a *tools.Assessment) error {
-	// Which model is chosen turns only on whether there are pictures to start from.
-	var kind hosted.Painting
+func (s *service) assessImage(ctx context.Context, env *tools.Env, in imageInput, a *tools.Assessment) error {
+	// The choice of model depends only on whether there is an image and a mask, so neither is read yet.
+	var request hosted.Painting
 	if in.Image != "" {
-		kind.Source = &hosted.Media{}
+		request.Source = &hosted.Media{}
 	}
 	if in.Mask != "" {
-		kind.Mask = &hosted.Media{}
+		request.Mask = &hosted.Media{}
 	}
-	model, err := painter(env, in.Model, kind)
+	m, err := s.imageModel(in.Model, request)
 	a.Refusal = err
 	if err == nil {
-		a.Refusal = mayGenerate(ctx, env, paintTool, model.Order(pricing.Pictures, float64(in.Count)))
+		a.Refusal = s.mayOrder(ctx, env, "generate_image", m.Order(pricing.Pictures, float64(in.Count)))
 	}
 	return nil
 }
 
-func generateImage(ctx context.Context, env *tools.Env, in paintInput, sofar *progress) (result tools.Result, err error) {
+func (s *service) generateImage(ctx context.Context, env *tools.Env, in imageInput, state *mediajob.RetryState) (result tools.Result, err error) {
 	to, err := mediajob.CheckOutput(env, in.Output)
 	if err != nil {
 		return result, err
 	}
 	job := mediajob.New(env)
 	defer job.Close()
-	painting, err := in.painting(ctx, job)
+	request, err := in.request(ctx, job)
 	if err != nil {
 		return result, err
 	}
-	model, err := painter(env, in.Model, painting)
+	m, err := s.imageModel(in.Model, request)
 	if err != nil {
 		return result, err
 	}
-	result.Files, result.Text = sofar.Files, sofar.Text
+	result.Files, result.Text = state.Files, state.Text
 	for len(result.Files) < in.Count {
-		sofar.Files, sofar.Text = result.Files, result.Text
-		picture, err := paint(ctx, env, job, model, painting, &result.Usage)
-		if wait := sofar.postpone(env, err); wait != nil {
+		state.Files, state.Text = result.Files, result.Text
+		picture, err := buyImage(ctx, env, job, m, request, &result.Usage)
+		if wait := state.Postpone(env, err); wait != nil {
 			return tools.Result{Wait: wait, Usage: result.Usage}, nil
 		}
 		if err == nil {
@@ -92,7 +85,7 @@ func generateImage(ctx context.Context, env *tools.Env, in paintInput, sofar *pr
 		}
 		var made tools.Result
 		if err == nil {
-			made, err = publish(ctx, env, picture, generated(to, in.Prompt, picture.Format))
+			made, err = s.next.Publish(ctx, env, picture, outputPath(to, in.Prompt, picture.Format))
 		}
 		if err != nil && len(result.Files) == 0 {
 			return result, err
@@ -103,13 +96,13 @@ func generateImage(ctx context.Context, env *tools.Env, in paintInput, sofar *pr
 		}
 		made.Files[0].Album = in.Count > 1
 		result.Files = append(result.Files, made.Files[0])
-		result.Text += fmt.Sprintf("Made %s (%s) with %s.\n", made.Files[0].Path, picture.Info, model)
+		result.Text += fmt.Sprintf("Made %s (%s) with %s.\n", made.Files[0].Path, picture.Info, m)
 	}
 	result.Text += "It is sent to the user unless a later step builds on it."
 	return result, nil
 }
 
-func (in paintInput) painting(ctx context.Context, job *media.Job) (p hosted.Painting, err error) {
+func (in imageInput) request(ctx context.Context, job *media.Job) (p hosted.Painting, err error) {
 	p = hosted.Painting{Prompt: in.Prompt, Width: cmp.Or(in.Width, in.Height), Height: cmp.Or(in.Height, in.Width)}
 	if in.Image == "" && in.Mask != "" {
 		return p, errors.New("a mask needs an image")
@@ -121,7 +114,7 @@ func (in paintInput) painting(ctx context.Context, job *media.Job) (p hosted.Pai
 	return p, err
 }
 
-// sourcePicture readies a picture for a provider: upright, without its location, as a PNG of
+// sourcePicture prepares a picture for a provider: upright, without its location, as a PNG of
 // the given size. If that is empty it is filled in, so that a mask can match.
 func sourcePicture(ctx context.Context, job *media.Job, path string, size *media.Geometry) (*hosted.Media, error) {
 	if path == "" {
@@ -132,22 +125,22 @@ func sourcePicture(ctx context.Context, job *media.Job, path string, size *media
 		return nil, err
 	}
 	if size.Width == 0 {
-		size.Width = file.Width * min(sourceSide, max(file.Width, file.Height)) / max(file.Width, file.Height, 1)
+		size.Width = file.Width * min(mediajob.LargestSide, max(file.Width, file.Height)) / max(file.Width, file.Height, 1)
 	}
 	if file, err = job.EditImage(ctx, file, []media.ImageStep{{Geometry: *size}}, "png"); err != nil {
 		return nil, err
 	}
 	size.Width, size.Height = file.Width, file.Height
-	return load(job, file)
+	data, err := mediajob.Read(job, file)
+	return &hosted.Media{Format: file.Format, Data: data}, err
 }
 
-// painter returns the chosen model or, for auto, the first that can do the painting.
-func painter(env *tools.Env, choice string, p hosted.Painting) (hosted.Model, error) {
-	all := tools.Service[hosted.Services](env.Services).Images
-	if len(all) == 0 {
+// imageModel returns the chosen model or, for auto, the first that can do the request.
+func (s *service) imageModel(choice string, p hosted.Painting) (hosted.Model, error) {
+	if len(s.images) == 0 {
 		return hosted.Model{}, locales.New("hosted.no_image_model")
 	}
-	models, err := all.Choose(choice)
+	models, err := s.images.Choose(choice)
 	if err != nil {
 		return hosted.Model{}, err
 	}
@@ -158,11 +151,12 @@ func painter(env *tools.Env, choice string, p hosted.Painting) (hosted.Model, er
 	return models[i], nil
 }
 
-func paint(ctx context.Context, env *tools.Env, job *media.Job, model hosted.Model, p hosted.Painting, spent *transcript.Usage) (media.File, error) {
+// buyImage pays for one picture, and adds its cost to spent.
+func buyImage(ctx context.Context, env *tools.Env, job *media.Job, m hosted.Model, p hosted.Painting, spent *transcript.Usage) (media.File, error) {
 	var content io.ReadCloser
-	order := model.Order(pricing.Pictures, 1)
+	order := m.Order(pricing.Pictures, 1)
 	usage, err := env.Till().Buy(ctx, order, func(*pricing.Order) (usage transcript.Usage, err error) {
-		content, usage, err = model.Paint(ctx, p)
+		content, usage, err = m.Paint(ctx, p)
 		return usage, err
 	})
 	spent.Add(usage)
@@ -170,15 +164,15 @@ func paint(ctx context.Context, env *tools.Env, job *media.Job, model hosted.Mod
 		return media.File{}, hosted.Retryable(err, env.Till().Quote(order).Free)
 	}
 	defer content.Close()
-	picture, err := job.Import(ctx, model.String(), content)
+	picture, err := job.Import(ctx, m.String(), content)
 	if err == nil && picture.Kind != media.Image {
-		err = locales.New("hosted.not_media").With("Model", model.String())
+		err = locales.New("hosted.not_media").With("Model", m.String())
 	}
 	return picture, err
 }
 
 // finish brings a picture to the exact size and format asked for, since providers offer only a few.
-func (in paintInput) finish(ctx context.Context, job *media.Job, picture media.File, format string) (media.File, error) {
+func (in imageInput) finish(ctx context.Context, job *media.Job, picture media.File, format string) (media.File, error) {
 	var steps []media.ImageStep
 	if in.Width > 0 && in.Height > 0 {
 		steps = append(steps, media.ImageStep{Geometry: media.Geometry{Crop: fmt.Sprintf("%.6f:1", float64(in.Width)/float64(in.Height))}})
@@ -190,8 +184,8 @@ func (in paintInput) finish(ctx context.Context, job *media.Job, picture media.F
 	return job.EditImage(ctx, picture, append(steps, media.ImageStep{Geometry: media.Geometry{Width: in.Width, Height: in.Height}}), format)
 }
 
-// generated returns a result's path: by default in generated/, named by the prompt's first words.
-func generated(t mediajob.Target, prompt, format string) string {
+// outputPath returns a result's path: by default in generated/, named by the prompt's first words.
+func outputPath(t mediajob.Target, prompt, format string) string {
 	words := strings.FieldsFunc(strings.ToLower(chat.Clip(prompt, 40)), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	base := cmp.Or(strings.Join(words[:min(len(words), 5)], "-"), "result") + "." + format
 	if t.Path == "" || strings.HasSuffix(t.Path, "/") {

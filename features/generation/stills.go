@@ -1,9 +1,8 @@
-package studio
+package generation
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 
 	"remora/internal/hosted"
@@ -20,19 +19,18 @@ var (
 	shapes = map[string][2]int{"16:9": {1280, 720}, "9:16": {720, 1280}, "1:1": {960, 960}}
 )
 
-func stillsPainter(env *tools.Env) (hosted.Model, error) {
-	model, err := painter(env, "auto", hosted.Painting{})
-	if errors.Is(err, locales.New("hosted.no_image_model")) {
-		err = locales.New("hosted.no_video_model")
+func (s *service) stillsModel() (hosted.Model, error) {
+	if len(s.images) == 0 {
+		return hosted.Model{}, locales.New("hosted.no_video_model")
 	}
-	return model, err
+	return s.images[0], nil
 }
 
-// filmFromStills stands in for a video model with generated key frames, and says so.
-func filmFromStills(ctx context.Context, env *tools.Env, job *media.Job, in filmInput, to mediajob.Target, sofar *progress) (tools.Result, error) {
+// videoFromStills stands in for a video model with generated key frames, and says so.
+func (s *service) videoFromStills(ctx context.Context, env *tools.Env, job *media.Job, in videoInput, to mediajob.Target, state *mediajob.RetryState) (tools.Result, error) {
 	shape := shapes[in.AspectRatio]
-	painting := hosted.Painting{Width: shape[0], Height: shape[1]}
-	model, err := stillsPainter(env)
+	request := hosted.Painting{Width: shape[0], Height: shape[1]}
+	m, err := s.stillsModel()
 	show := media.Slideshow{Width: shape[0], Height: shape[1], Seconds: float64(cmp.Or(in.Duration, 6)) / float64(len(shots))}
 	show.Fade = show.Seconds / 4
 	if err == nil && in.Image != "" {
@@ -41,18 +39,19 @@ func filmFromStills(ctx context.Context, env *tools.Env, job *media.Job, in film
 	var spent transcript.Usage
 	for first := true; err == nil && len(show.Pictures) < len(shots); first = false {
 		var still media.File
-		painting.Prompt = fmt.Sprintf("%s, as a film still with no text: %s", shots[len(show.Pictures)], in.Prompt)
+		request.Prompt = fmt.Sprintf("%s, as a film still with no text: %s", shots[len(show.Pictures)], in.Prompt)
 		shoot := func() (err error) {
-			still, err = paint(ctx, env, job, model, painting, &spent)
+			still, err = buyImage(ctx, env, job, m, request, &spent)
 			return err
 		}
-		// A saved wait would lose the stills that are paid for.
-		if !first {
-			err = outage.Outlast(ctx, shoot)
-		} else if err = shoot(); err != nil {
-			if wait := sofar.postpone(env, err); wait != nil {
+		if first {
+			err = shoot()
+			if wait := state.Postpone(env, err); wait != nil {
 				return tools.Result{Wait: wait, Usage: spent}, nil
 			}
+		} else {
+			// A saved wait would lose the stills that are paid for.
+			err = outage.Outlast(ctx, shoot)
 		}
 		show.Pictures = append(show.Pictures, still)
 	}
@@ -62,13 +61,13 @@ func filmFromStills(ctx context.Context, env *tools.Env, job *media.Job, in film
 	}
 	var result tools.Result
 	if err == nil {
-		result, err = publish(ctx, env, video, generated(to, in.Prompt, video.Format))
+		result, err = s.next.Publish(ctx, env, video, outputPath(to, in.Prompt, video.Format))
 	}
 	result.Usage = spent
 	if err != nil {
 		return result, err
 	}
-	note := locales.New("hosted.stills").With("Model", model.String())
+	note := locales.New("hosted.stills").With("Model", m.String())
 	result.Text += "\n" + note.Error()
 	result.Files[0].Caption = note.Markdown(env.Settings.Language)
 	return result, nil

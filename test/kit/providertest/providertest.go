@@ -1,8 +1,8 @@
-package studio
+// Package providertest stands in for the services that make pictures and video and that transcribe speech.
+package providertest
 
 import (
 	"bytes"
-	"context"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -15,86 +15,86 @@ import (
 	"sync"
 	"testing"
 
-	"remora/features/speech"
 	"remora/internal/hosted"
 	"remora/internal/netguard"
-	"remora/internal/pricing"
-	"remora/internal/transcript"
-	"remora/media"
-	"remora/runtime/engine"
 	"remora/test/kit/clips"
-	"remora/test/kit/rig"
-	"remora/tools"
 )
 
 const providerKey = "provider-key-123"
 
-// providers stands in for every hosted service, and refuses what they refuse.
-type providers struct {
+// Server answers as every provider does, under /NAME, and refuses what they refuse.
+type Server struct {
 	*httptest.Server
-	t     *testing.T
-	files *httptest.Server // another host, which must never see the key
+	// Files is another host, which must never see the key.
+	Files *httptest.Server
+	// Uploads holds the files last sent.
+	Uploads map[string][]byte
+	// Holding keeps video jobs unfinished; Failing ends them badly.
+	Holding, Failing bool
+	// Cancelled gets the provider of each job that is cancelled.
+	Cancelled chan string
+	// Video is the result of every job.
+	Video []byte
 
-	mu sync.Mutex
-	// paid lists the requests that cost money; uploads holds the files last sent.
-	paid    []string
-	uploads map[string][]byte
-	// holding keeps video jobs unfinished; failing ends them badly.
-	holding, failing bool
-	polls, looks     int
-	cancelled        chan string
-	video            []byte
+	t            *testing.T
+	mu           sync.Mutex
+	paid         []string
+	polls, looks int
 }
 
-func (p *providers) locked(fn func()) {
+// Locked runs fn while no request is being answered.
+func (p *Server) Locked(fn func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	fn()
 }
 
-func (p *providers) charges() (paid []string) {
-	p.locked(func() { paid = append(paid, p.paid...) })
+// Charges lists the requests that cost money.
+func (p *Server) Charges() (paid []string) {
+	p.Locked(func() { paid = append(paid, p.paid...) })
 	return paid
 }
 
-func newProviders(t *testing.T) *providers {
-	p := &providers{t: t, uploads: map[string][]byte{}, cancelled: make(chan string, 8)}
-	p.files = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+// New starts a server that ends with the test.
+func New(t *testing.T) *Server {
+	p := &Server{t: t, Uploads: map[string][]byte{}, Cancelled: make(chan string, 8)}
+	p.Files = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if strings.Contains(fmt.Sprint(r.Header), providerKey) {
 			t.Error("the key went to another host")
 		}
 		if strings.HasSuffix(r.URL.Path, ".jpg") {
-			_, _ = io.WriteString(w, quadrants(1))
+			_, _ = io.WriteString(w, Quadrants(1))
 			return
 		}
 		if !strings.HasSuffix(r.URL.Path, ".mp4") {
 			http.NotFound(w, r)
 			return
 		}
-		p.locked(func() { _, _ = w.Write(p.video) })
+		p.Locked(func() { _, _ = w.Write(p.Video) })
 	}))
 	p.Server = httptest.NewServer(p)
 	t.Cleanup(p.Close)
-	t.Cleanup(p.files.Close)
+	t.Cleanup(p.Files.Close)
 	return p
 }
 
-func (p *providers) withVideo() *providers {
-	p.video, _ = os.ReadFile(clips.Make(p.t, filepath.Join(p.t.TempDir(), "v.mp4"), "-f lavfi -i testsrc=s=64x36:r=5:d=1 -pix_fmt yuv420p"))
+// WithVideo makes the Video.
+func (p *Server) WithVideo() *Server {
+	p.Video, _ = os.ReadFile(clips.Make(p.t, filepath.Join(p.t.TempDir(), "v.mp4"), "-f lavfi -i testsrc=s=64x36:r=5:d=1 -pix_fmt yuv420p"))
 	return p
 }
 
-func (p *providers) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (p *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	provider, path, _ := strings.Cut(r.URL.Path[1:], "/")
 	header, want := "Authorization", "Bearer "+providerKey
 	switch provider {
-	case hosted.Gemini:
+	case "gemini":
 		header, want = "X-Goog-Api-Key", providerKey
-	case hosted.Fal:
+	case "fal":
 		want = "Key " + providerKey
-	case hosted.Pollinations:
+	case "pollinations":
 		want = ""
 	}
 	body := p.read(r)
@@ -116,7 +116,7 @@ func (p *providers) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // read returns a JSON body as it is, and a form as its fields and file names.
-func (p *providers) read(r *http.Request) string {
+func (p *Server) read(r *http.Request) string {
 	if r.ParseMultipartForm(1<<24) != nil {
 		raw, _ := io.ReadAll(r.Body)
 		return string(raw)
@@ -124,14 +124,14 @@ func (p *providers) read(r *http.Request) string {
 	body := fmt.Sprint(r.MultipartForm.Value)
 	for _, files := range r.MultipartForm.File {
 		file, _ := files[0].Open()
-		p.uploads[files[0].Filename], _ = io.ReadAll(file)
+		p.Uploads[files[0].Filename], _ = io.ReadAll(file)
 		body += " " + files[0].Filename
 	}
 	return body
 }
 
-func (p *providers) answer(provider, call, body string) string {
-	picture := base64.StdEncoding.EncodeToString([]byte(quadrants(1)))
+func (p *Server) answer(provider, call, body string) string {
+	picture := base64.StdEncoding.EncodeToString([]byte(Quadrants(1)))
 	cues := `{"text":"Good morning","segments":[{"start":0,"end":1,"text":"Good"},{"start":0.9,"end":2,"text":"morning"}]}`
 	gemini := func(part string) string {
 		return `{"candidates":[{"finishReason":"STOP","content":{"parts":[{"text":"hm","thought":true},` + part +
@@ -145,48 +145,48 @@ func (p *providers) answer(provider, call, body string) string {
 		return gemini(`{"text":` + string(text) + `}`)
 	case strings.HasSuffix(call, ":generateContent") && strings.Contains(body, `"audio/ogg"`):
 		return gemini(`{"text":"Good morning\n"}`)
-	case call == "POST audio/transcriptions" && strings.HasSuffix(body, ".ogg") && bytes.HasPrefix(p.uploads["file.ogg"], []byte("OggS")):
+	case call == "POST audio/transcriptions" && strings.HasSuffix(body, ".ogg") && bytes.HasPrefix(p.Uploads["file.ogg"], []byte("OggS")):
 		return `{"usage":{"type":"tokens","input_tokens":7,"output_tokens":3},` + cues[1:]
 	case strings.HasPrefix(call, "POST images/") && strings.Contains(body, "response_format"):
 		return ""
-	case strings.HasPrefix(call, "POST images/") && provider == hosted.OpenAI:
+	case strings.HasPrefix(call, "POST images/") && provider == "openai":
 		return `{"data":[{"b64_json":"` + picture + `"}]}`
 	case strings.HasPrefix(call, "POST images/"):
-		return `{"data":[{"url":"` + p.files.URL + `/a.jpg"}]}`
+		return `{"data":[{"url":"` + p.Files.URL + `/a.jpg"}]}`
 	case strings.HasPrefix(call, "GET prompt/"):
-		return quadrants(1)
+		return Quadrants(1)
 	}
-	if provider == hosted.Gemini && strings.Contains(body, `"1:1"`) || strings.Contains(body, `"duration":4`) && provider == hosted.Fal ||
-		strings.Contains(body, `"duration":"`) && provider == hosted.Replicate {
+	if provider == "gemini" && strings.Contains(body, `"1:1"`) || strings.Contains(body, `"duration":4`) && provider == "fal" ||
+		strings.Contains(body, `"duration":"`) && provider == "replicate" {
 		return ""
 	}
 	return p.answerVideo(provider, call)
 }
 
-func (p *providers) answerVideo(provider, call string) string {
+func (p *Server) answerVideo(provider, call string) string {
 	status := func(waiting, done string) string {
 		p.polls++
 		switch {
-		case p.holding:
+		case p.Holding:
 			return `{"status":"` + waiting + `"}`
-		case p.failing && provider == hosted.Fal:
+		case p.Failing && provider == "fal":
 			return `{"status":"COMPLETED","error":"out of film"}`
-		case p.failing:
+		case p.Failing:
 			return `{"status":"failed","error":"out of film"}`
 		}
 		return done
 	}
-	video := p.files.URL + "/v.mp4"
+	video := p.Files.URL + "/v.mp4"
 	switch provider + " " + call {
 	case "gemini POST v1beta/interactions", "replicate POST v1/models/a/m/predictions", "compatible POST videos":
 		return `{"id":"j1"}`
 	case "fal POST a/m":
 		return fmt.Sprintf(`{"request_id":"j1","status_url":"%s/fal/j1/status","response_url":"%[1]s/fal/j1","cancel_url":"%[1]s/fal/j1/cancel"}`, p.URL)
 	case "gemini POST v1beta/interactions/j1/cancel", "replicate POST v1/predictions/j1/cancel", "fal PUT j1/cancel":
-		p.cancelled <- provider
+		p.Cancelled <- provider
 		return "{}"
 	case "gemini GET v1beta/interactions/j1":
-		return status("in_progress", `{"status":"completed","steps":[{"content":[{"type":"video","uri":"`+p.files.URL+`/v1beta/files/f1"}]}],`+
+		return status("in_progress", `{"status":"completed","steps":[{"content":[{"type":"video","uri":"`+p.Files.URL+`/v1beta/files/f1"}]}],`+
 			`"usage":{"total_input_tokens":7,"total_output_tokens":2,"total_thought_tokens":1}}`)
 	case "gemini GET v1beta/files/f1":
 		p.looks++
@@ -205,7 +205,7 @@ func (p *providers) answerVideo(provider, call string) string {
 	case "fal GET j1/status":
 		return status("IN_QUEUE", `{"status":"COMPLETED"}`)
 	case "fal GET j1":
-		if p.failing {
+		if p.Failing {
 			return "crashed"
 		}
 		return `{"video":{"url":"` + video + `"}}`
@@ -215,34 +215,23 @@ func (p *providers) answerVideo(provider, call string) string {
 	return ""
 }
 
-// rig starts a bot that has the named providers for pictures and speech and, with film, for video.
-func (p *providers) rig(film bool, names ...string) *rig.Rig {
-	guard, err := netguard.New([]string{strings.TrimPrefix(p.files.URL, "http://")})
+// Guard lets a bot reach Files, and no other private address.
+func (p *Server) Guard() *netguard.Guard {
+	guard, err := netguard.New([]string{strings.TrimPrefix(p.Files.URL, "http://")})
 	if err != nil {
 		p.t.Fatal(err)
 	}
-	var services hosted.Services
+	return guard
+}
+
+// Models returns the model "a/m" of each named provider.
+func (p *Server) Models(names ...string) (models hosted.Models) {
 	for _, name := range names {
-		model := hosted.Model{Provider: name, Name: "a/m", URL: p.URL + "/" + name, Key: providerKey, Results: guard.Client()}
-		if name == hosted.Pollinations {
+		model := hosted.Model{Provider: name, Name: "a/m", URL: p.URL + "/" + name, Key: providerKey, Results: p.Guard().Client()}
+		if name == "pollinations" {
 			model.Key = ""
 		}
-		services.Images, services.Speech = append(services.Images, model), append(services.Speech, model)
+		models = append(models, model)
 	}
-	if film {
-		services.Videos = services.Images
-	}
-	return rig.New(p.t, func(c *engine.Engine) {
-		tools.Provide(c.Services, services)
-		c.Handlers[KindVideoJob] = CancelFilms(c.Store, services, c.Log)
-		tools.Provide(c.Services, guard)
-		tools.Provide[Vision](c.Services, func(_ context.Context, _ *tools.Env, picture transcript.Image, question string) (tools.Result, error) {
-			return tools.Textf("%s of %d bytes, asked %s", picture.MIME, min(len(picture.Data), 100), question), nil
-		})
-		speech.Add(c.Intake, c.Billing, func(ctx context.Context, job *media.Job, till pricing.Till, path string) (string, error) {
-			job.Sandbox = c.Sandbox
-			speech, err := Listen(ctx, job, till, services, path, false)
-			return speech.Text, err
-		})
-	})
+	return models
 }

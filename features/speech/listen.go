@@ -1,0 +1,92 @@
+package speech
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"remora/internal/hosted"
+	"remora/internal/outage"
+	"remora/internal/pricing"
+	"remora/internal/transcript"
+	"remora/locales"
+	"remora/media"
+	"remora/tools/mediajob"
+)
+
+const (
+	longestSpeech = 2 * 60 * 60 // seconds
+	// largestSound is the most that every provider takes in one request, in bytes.
+	largestSound = 24_000_000
+	// A transcription that costs at most this many dollars is ordered again even if it may have been billed.
+	cheapOrder = 0.01
+	// For such an order a hosted model gets the recording's length and this much more, and is then asked again.
+	extraTime = 30 * time.Second
+)
+
+// listen transcribes a file of the job's workspace. It returns an outage.Error if it may be called again later.
+func (s *service) listen(ctx context.Context, job *media.Job, till pricing.Till, path string, times bool) (hosted.Speech, error) {
+	if len(s.models) == 0 {
+		return hosted.Speech{}, locales.New("hosted.no_speech_model")
+	}
+	file, err := job.Open(ctx, path)
+	if err != nil {
+		return hosted.Speech{}, err
+	}
+	name := file.Name
+	if file.Duration > longestSpeech {
+		return hosted.Speech{}, locales.New("hosted.too_long").Code("Name", name).With("Limit", media.Clock(longestSpeech))
+	}
+	if file.Kind != media.Audio || (hosted.Media{Format: file.Format}).MIME() == "" || file.Size > largestSound {
+		made, err := job.Edit(ctx, file, []media.Step{{Operation: "extract_audio", MaxMB: largestSound / 1e6}}, "ogg")
+		if err != nil {
+			return hosted.Speech{}, err
+		}
+		file = made[0]
+	}
+	data, err := mediajob.Read(job, file)
+	if err != nil {
+		return hosted.Speech{}, err
+	}
+	// A recording may not state its length, and no speech codec in use takes under 6 kbit/s.
+	seconds := cmp.Or(file.Duration, min(float64(len(data))*8/6000, longestSpeech))
+	speech, err := s.askModels(ctx, till, hosted.Media{Format: file.Format, Data: data}, seconds/60, times)
+	if err == nil && speech.Text == "" {
+		err = locales.New("hosted.no_speech").Code("Name", name)
+	}
+	return speech, err
+}
+
+// askModels asks the first model and, while that is down, the others. If the first is local, only local ones are asked.
+func (s *service) askModels(ctx context.Context, till pricing.Till, sound hosted.Media, minutes float64, times bool) (speech hosted.Speech, down error) {
+	var spent transcript.Usage
+	for _, m := range s.models {
+		order := m.Order(pricing.Minutes, minutes)
+		if s.models[0].Order(pricing.Minutes, minutes).Local && !order.Local || down != nil && till.Check(ctx, order) != nil {
+			continue
+		}
+		cheap := till.Quote(order).Dollars <= cheapOrder
+		paid, err := till.Buy(ctx, order, func(*pricing.Order) (_ transcript.Usage, err error) {
+			ctx := ctx
+			if cheap && !order.Local {
+				var cancel context.CancelFunc
+				ctx, cancel = context.WithTimeout(ctx, extraTime+time.Duration(minutes*float64(time.Minute)))
+				defer cancel()
+			}
+			speech, err = m.Transcribe(ctx, sound, times)
+			return speech.Usage, err
+		})
+		spent.Add(paid)
+		speech.Usage = spent
+		err = hosted.Retryable(err, !pricing.Billed(err) || cheap)
+		// Another model's refusal is no reason to stop waiting for the first.
+		if _, passes := errors.AsType[outage.Error](err); !passes && (down == nil || pricing.Billed(err)) {
+			return speech, err
+		}
+		if down == nil {
+			down = err
+		}
+	}
+	return speech, down
+}
