@@ -6,16 +6,17 @@ import (
 	"strings"
 	"testing"
 
+	"remora/approvals/profile"
 	"remora/features/skills"
 	"remora/tools"
 )
 
 // A built-in skill must not outlive the tools and parameters that it speaks of.
 func TestBuiltInSkillsMatchTheTools(t *testing.T) {
-	library := skills.New(t.TempDir())
+	library := skills.NewLibrary(t.TempDir(), &profile.Set{})
 	for _, capability := range catalog().Capabilities() {
 		if err := library.Check("using-" + capability.Name); err != nil {
-			t.Errorf("write a skill for @%s in internal/skills/builtin: %v", capability.Name, err)
+			t.Errorf("write a skill for @%s in features/skills/builtin: %v", capability.Name, err)
 		}
 	}
 	resultFields := []string{"next", "complete"}

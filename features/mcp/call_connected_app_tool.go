@@ -22,12 +22,11 @@ type callInput struct {
 	Arguments json.RawMessage `json:"arguments,omitempty" jsonschema:"an object, as the search described it"`
 }
 
-func init() {
-	tools.Register(tools.Spec[callInput]{
+func (apps *Apps) callTool() *tools.Tool {
+	return tools.New(tools.Spec[callInput]{
 		Name: callName, Capability: "introspection", Risk: approvals.High, Unlocked: true,
 		Description: "Call a tool of a connected app (MCP server), found with search_connected_app_tools. Pictures and files in its result are saved to the workspace.",
-		Assess:      assessCall,
-		Run:         call,
+		Assess:      apps.assessCall, Run: apps.call,
 	})
 }
 
@@ -48,8 +47,8 @@ func (in callInput) arguments() (json.RawMessage, error) {
 	return indented.Bytes(), nil
 }
 
-func assessCall(_ context.Context, env *tools.Env, in callInput, a *tools.Assessment) error {
-	if _, err := find(env, in.Server); err != nil {
+func (apps *Apps) assessCall(_ context.Context, env *tools.Env, in callInput, a *tools.Assessment) error {
+	if _, err := apps.find(env, in.Server); err != nil {
 		return err
 	}
 	arguments, err := in.arguments()
@@ -63,16 +62,16 @@ func assessCall(_ context.Context, env *tools.Env, in callInput, a *tools.Assess
 	a.Warnings = []locales.Text{locales.New("mcp.no_undo")}
 	a.Grant = tools.Grant{Needs: []string{"mcp:" + subject}, Scope: locales.New("mcp.scope").Code("Tool", subject)}
 
-	// In the strictest mode that runs anything, only a rule lets a high call through.
-	byRule := approvals.Policy{Mode: approvals.Ask, Role: chat.Owner, Rules: tools.Service[*Apps](env.Services).Rules}
+	// In the mode "ask", a high call runs only if one of the operator's rules allows it.
+	byRule := approvals.Policy{Mode: approvals.Ask, Role: chat.Owner, Rules: apps.rules}
 	if outcome, _ := byRule.Decide(approvals.Call{Names: []string{callName}, Risk: approvals.High, Subjects: a.Subjects}); outcome == approvals.Run {
 		a.Risk, a.Reason = approvals.Medium, locales.New("mcp.allowed")
 	}
 	return nil
 }
 
-func call(ctx context.Context, env *tools.Env, in callInput) (tools.Result, error) {
-	server, err := find(env, in.Server)
+func (apps *Apps) call(ctx context.Context, env *tools.Env, in callInput) (tools.Result, error) {
+	server, err := apps.find(env, in.Server)
 	if err != nil {
 		return tools.Result{}, err
 	}
@@ -89,5 +88,5 @@ func call(ctx context.Context, env *tools.Env, in callInput) (tools.Result, erro
 		// As a result rather than an error, since it may quote the server.
 		return tools.Result{Text: err.Error(), Failed: true, Outside: true}, nil
 	}
-	return take(ctx, env, server, in.Tool, reply), nil
+	return server.result(ctx, env, in.Tool, reply), nil
 }

@@ -5,9 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
 	"path"
-	"path/filepath"
 	"strings"
 	"unicode"
 
@@ -21,8 +19,8 @@ import (
 // mostFiles bounds what one reply can put in the workspace and the chat.
 const mostFiles = 20
 
-// take turns a server's reply into a result, saving the files in it.
-func take(ctx context.Context, env *tools.Env, server *Server, tool string, reply *mcp.CallToolResult) tools.Result {
+// result turns a server's reply into a result, saving the files in it.
+func (s *server) result(ctx context.Context, env *tools.Env, tool string, reply *mcp.CallToolResult) tools.Result {
 	result := tools.Result{Failed: reply.IsError, Outside: true}
 	var lines []string
 	keep := func(name string, data []byte) {
@@ -30,18 +28,19 @@ func take(ctx context.Context, env *tools.Env, server *Server, tool string, repl
 			lines = append(lines, fmt.Sprintf("[A file was left out: a result may have %d.]", mostFiles))
 			return
 		}
-		saved, err := save(ctx, env, path.Join("connected", server.name, fileName(server.Mask(name), data)), server.Mask(string(data)))
+		saved, err := save(ctx, env, path.Join("connected", s.name, fileName(s.mask(name), data)), s.mask(string(data)))
 		if err != nil {
 			lines = append(lines, fmt.Sprintf("[A file could not be saved: %v]", err))
 			return
 		}
-		lines, result.Files = append(lines, "[Saved "+saved+"]"), append(result.Files, tools.File{Path: saved})
+		lines = append(lines, "[Saved "+saved+"]")
+		result.Files = append(result.Files, tools.File{Path: saved})
 	}
-	spoke := false
+	hasText := false
 	for _, content := range reply.Content {
 		switch c := content.(type) {
 		case *mcp.TextContent:
-			lines, spoke = append(lines, c.Text), true
+			lines, hasText = append(lines, c.Text), true
 		case *mcp.ImageContent:
 			keep(tool, c.Data)
 		case *mcp.AudioContent:
@@ -57,13 +56,13 @@ func take(ctx context.Context, env *tools.Env, server *Server, tool string, repl
 		}
 	}
 	// A server that gives text too repeats its structured result there.
-	if reply.StructuredContent != nil && !spoke && len(result.Files) == 0 {
+	if reply.StructuredContent != nil && !hasText && len(result.Files) == 0 {
 		structured, _ := json.Marshal(reply.StructuredContent)
 		lines = append(lines, string(structured))
 	}
-	result.Text = server.Mask(cmp.Or(strings.Join(lines, "\n"), "(no output)"))
+	result.Text = s.mask(cmp.Or(strings.Join(lines, "\n"), "(no output)"))
 	if reply.IsError {
-		result.Text = fmt.Sprintf("%s/%s reported an error: %s", server.name, tool, result.Text)
+		result.Text = fmt.Sprintf("%s/%s reported an error: %s", s.name, tool, result.Text)
 	}
 	return result
 }
@@ -87,17 +86,8 @@ func save(ctx context.Context, env *tools.Env, name, data string) (saved string,
 	if err := env.Workspace.Room(int64(len(data))); err != nil {
 		return "", err
 	}
-	scratch, err := env.Workspace.Scratch()
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(scratch)
-	source := filepath.Join(scratch, "file")
-	if err := os.WriteFile(source, []byte(data), 0o644); err != nil {
-		return "", err
-	}
 	err = env.Publish(ctx, func() (err error) {
-		saved, err = env.Workspace.Adopt(source, name)
+		saved, err = env.Workspace.WriteBeside(name, []byte(data))
 		return err
 	})
 	return saved, err

@@ -11,22 +11,22 @@ import (
 	"remora/tools"
 )
 
-func init() {
-	tools.Register(tools.Spec[struct{}]{
+func (apps *Apps) listTool() *tools.Tool {
+	return tools.New(tools.Spec[struct{}]{
 		Name: "list_mcp_servers", Capability: "introspection", Repeatable: true,
 		Description: "List the apps (MCP servers) connected to this chat, and whether each answers.",
-		Run:         listServers,
+		Run:         apps.list,
 	})
 }
 
-func listServers(ctx context.Context, env *tools.Env, _ struct{}) (tools.Result, error) {
-	servers := usable(env)
+func (apps *Apps) list(ctx context.Context, env *tools.Env, _ struct{}) (tools.Result, error) {
+	servers := apps.usable(env)
 	if len(servers) == 0 {
 		return tools.Textf("None: %s.", noServers), nil
 	}
 	var lines []string
 	outside := false
-	for _, c := range catalogues(ctx, servers) {
+	for _, c := range listAll(ctx, servers) {
 		line := c.server.name
 		if about := c.server.settings.Description; about != "" {
 			line += " (" + about + ")"
@@ -41,23 +41,21 @@ func listServers(ctx context.Context, env *tools.Env, _ struct{}) (tools.Result,
 	return tools.Result{Text: strings.Join(lines, "\n"), Outside: outside}, nil
 }
 
-type catalogue struct {
-	server *Server
+// toolList is one server's answer when asked for its tools.
+type toolList struct {
+	server *server
 	tools  []*mcp.Tool
 	err    error
 }
 
-// catalogues asks the servers side by side, so that dead ones cost one timeout between them.
-func catalogues(ctx context.Context, servers []*Server) []catalogue {
-	all := make([]catalogue, len(servers))
+// listAll asks the servers side by side, so that dead ones cost one timeout between them.
+func listAll(ctx context.Context, servers []*server) []toolList {
+	all := make([]toolList, len(servers))
 	var wg sync.WaitGroup
 	for i, server := range servers {
 		wg.Go(func() {
-			list, err := server.tools(ctx)
-			all[i] = (catalogue{server: server, err: err})
-			if err == nil {
-				all[i].tools = list
-			}
+			all[i].server = server
+			all[i].tools, all[i].err = server.tools(ctx)
 		})
 	}
 	wg.Wait()

@@ -30,43 +30,43 @@ type searchInput struct {
 	Limit  int    `json:"limit,omitempty" default:"5" min:"1" max:"20"`
 }
 
-func init() {
-	tools.Register(tools.Spec[searchInput]{
+func (apps *Apps) searchTool() *tools.Tool {
+	return tools.New(tools.Spec[searchInput]{
 		Name: searchName, Capability: "introspection", Repeatable: true,
 		Description: "Search the tools of this chat's connected apps (MCP servers). Returns each match's arguments, for call_connected_app_tool.",
-		Run:         search,
+		Run:         apps.search,
 	})
 }
 
-type offer struct {
-	server *Server
+type candidate struct {
+	server *server
 	*mcp.Tool
 	score float64
 }
 
-func search(ctx context.Context, env *tools.Env, in searchInput) (tools.Result, error) {
-	servers := usable(env)
+func (apps *Apps) search(ctx context.Context, env *tools.Env, in searchInput) (tools.Result, error) {
+	servers := apps.usable(env)
 	if in.Server != "" {
-		server, err := find(env, in.Server)
+		named, err := apps.find(env, in.Server)
 		if err != nil {
 			return tools.Result{}, err
 		}
-		servers = []*Server{server}
+		servers = []*server{named}
 	} else if len(servers) == 0 {
 		return tools.Result{}, errors.New(noServers)
 	}
-	all := catalogues(ctx, servers)
-	var offers []offer
-	var faults, blocks []string
+	all := listAll(ctx, servers)
+	var candidates []candidate
+	var failures, blocks []string
 	for _, c := range all {
 		if c.err != nil {
-			faults = append(faults, "Not searched: "+c.err.Error())
+			failures = append(failures, "Not searched: "+c.err.Error())
 		}
 		for _, tool := range c.tools {
-			offers = append(offers, offer{server: c.server, Tool: tool})
+			candidates = append(candidates, candidate{server: c.server, Tool: tool})
 		}
 	}
-	matches := rank(offers, in.Query)
+	matches := rank(candidates, in.Query)
 	switch {
 	case len(matches) > 0:
 		shown := matches[:min(len(matches), in.Limit)]
@@ -74,23 +74,23 @@ func search(ctx context.Context, env *tools.Env, in searchInput) (tools.Result, 
 		for _, match := range shown {
 			blocks = append(blocks, describe(match))
 		}
-	case len(faults) < len(servers):
+	case len(failures) < len(servers):
 		blocks = append(blocks, "Search for one of these names to see its arguments.")
 		if in.Query != "" {
 			blocks[0] = "Nothing matches. " + blocks[0]
 		}
 		blocks = append(blocks, listNames(all)...)
 	}
-	return tools.Result{Text: strings.Join(append(blocks, faults...), "\n\n"), Failed: len(faults) == len(servers), Outside: true, Load: []string{"introspection"}}, nil
+	return tools.Result{Text: strings.Join(append(blocks, failures...), "\n\n"), Failed: len(failures) == len(servers), Outside: true, Load: []string{"introspection"}}, nil
 }
 
-func describe(o offer) string {
-	schema, _ := json.Marshal(o.InputSchema)
+func describe(c candidate) string {
+	schema, _ := json.Marshal(c.InputSchema)
 	return fmt.Sprintf("server: %s, tool: %s\n%s\narguments: %s",
-		o.server.name, o.server.Mask(o.Name), chat.Clip(o.server.Mask(o.Description), 1000), o.server.Mask(string(schema)))
+		c.server.name, c.server.mask(c.Name), chat.Clip(c.server.mask(c.Description), 1000), c.server.mask(string(schema)))
 }
 
-func listNames(all []catalogue) (lines []string) {
+func listNames(all []toolList) (lines []string) {
 	for _, c := range all {
 		var list []string
 		for _, tool := range c.tools[:min(len(c.tools), mostNames)] {
@@ -100,42 +100,42 @@ func listNames(all []catalogue) (lines []string) {
 			list = append(list, fmt.Sprintf("and %d more", more))
 		}
 		if c.err == nil {
-			lines = append(lines, c.server.name+": "+c.server.Mask(cmp.Or(strings.Join(list, ", "), "no tools")))
+			lines = append(lines, c.server.name+": "+c.server.mask(cmp.Or(strings.Join(list, ", "), "no tools")))
 		}
 	}
 	return lines
 }
 
-// rank returns the offers that match, best first. A rare word counts for more, and so does one in a name.
-func rank(offers []offer, query string) []offer {
-	named, described := make([][]string, len(offers)), make([][]string, len(offers))
-	for i, o := range offers {
-		named[i], described[i] = words(o.Name+" "+o.Title), words(o.server.name+" "+o.Description)
-		if strings.EqualFold(o.Name, strings.TrimSpace(query)) {
-			offers[i].score = math.Inf(1)
+// rank returns the candidates that match, best first. A rare word counts for more, and so does one in a name.
+func rank(candidates []candidate, query string) []candidate {
+	named, described := make([][]string, len(candidates)), make([][]string, len(candidates))
+	for i, c := range candidates {
+		named[i], described[i] = words(c.Name+" "+c.Title), words(c.server.name+" "+c.Description)
+		if strings.EqualFold(c.Name, strings.TrimSpace(query)) {
+			candidates[i].score = math.Inf(1)
 		}
 	}
 	wanted := words(query)
 	for _, word := range wanted[:min(len(wanted), mostWords)] {
 		weights := map[int]float64{}
-		for i := range offers {
-			if holds(named[i], word) {
+		for i := range candidates {
+			if hasWord(named[i], word) {
 				weights[i] = 2 + 1/float64(len(named[i]))
-			} else if holds(described[i], word) {
+			} else if hasWord(described[i], word) {
 				weights[i] = 1
 			}
 		}
 		for i, weight := range weights {
-			offers[i].score += weight * math.Log(1+float64(len(offers))/float64(len(weights)))
+			candidates[i].score += weight * math.Log(1+float64(len(candidates))/float64(len(weights)))
 		}
 	}
-	offers = slices.DeleteFunc(offers, func(o offer) bool { return o.score == 0 })
-	slices.SortStableFunc(offers, func(a, b offer) int { return cmp.Compare(b.score, a.score) })
-	return offers
+	candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return c.score == 0 })
+	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(b.score, a.score) })
+	return candidates
 }
 
-// holds lets "issue" find "issues", and "listing" find "list".
-func holds(list []string, word string) bool {
+// hasWord lets "issue" find "issues", and "listing" find "list".
+func hasWord(list []string, word string) bool {
 	return slices.ContainsFunc(list, func(other string) bool {
 		return other == word || min(len(other), len(word)) >= 4 && (strings.HasPrefix(other, word) || strings.HasPrefix(word, other))
 	})

@@ -14,30 +14,30 @@ import (
 	"remora/internal/chat"
 )
 
-// mostTools ends a listing whose pages never do.
+// mostTools guards against a server that lists pages of tools without end.
 const mostTools = 5000
 
-// Server is an MCP server, connected on first use and left when idle. The chats
+// server is an MCP server, connected on first use and disconnected when idle. The chats
 // that may use it share one connection. It is safe for concurrent use.
-type Server struct {
+type server struct {
 	name     string
-	settings Settings
-	// unset names a variable that the settings need.
+	settings ServerSettings
+	// unset is the error of every call while a variable that the settings need is not set.
 	unset   error
 	secrets *strings.Replacer
 
 	// dialing is a lock that a cancelled call can stop waiting for.
 	dialing chan struct{}
 	mu      sync.Mutex
-	current *link
+	current *connection
 	open    sync.WaitGroup
 }
 
-// Mask hides the server's keys in a text.
-func (s *Server) Mask(text string) string { return s.secrets.Replace(text) }
+// mask hides the server's keys in a text.
+func (s *server) mask(text string) string { return s.secrets.Replace(text) }
 
-// Check connects, and says what the server offers.
-func (s *Server) Check(ctx context.Context) (string, error) {
+// check connects, and says what the server offers.
+func (s *server) check(ctx context.Context) (string, error) {
 	list, err := s.tools(ctx)
 	found := fmt.Sprintf("%s has %d tools", s.name, len(list))
 	if len(s.settings.Chats) == 0 {
@@ -46,7 +46,7 @@ func (s *Server) Check(ctx context.Context) (string, error) {
 	return found, err
 }
 
-func (s *Server) tools(ctx context.Context) (list []*mcp.Tool, err error) {
+func (s *server) tools(ctx context.Context) (list []*mcp.Tool, err error) {
 	err = s.use(ctx, func(ctx context.Context, session *mcp.ClientSession) error {
 		if offers := session.InitializeResult().Capabilities; offers == nil || offers.Tools == nil {
 			return nil
@@ -62,24 +62,27 @@ func (s *Server) tools(ctx context.Context) (list []*mcp.Tool, err error) {
 		}
 		return nil
 	})
-	return list, err
+	if err != nil {
+		return nil, err
+	}
+	return list, nil
 }
 
 // use runs one exchange. Its error names the server and holds no key.
-func (s *Server) use(parent context.Context, exchange func(context.Context, *mcp.ClientSession) error) (err error) {
+func (s *server) use(parent context.Context, exchange func(context.Context, *mcp.ClientSession) error) (err error) {
 	ctx, cancel := context.WithTimeout(parent, seconds(s.settings.Timeout))
 	defer cancel()
-	l, err := s.acquire(ctx)
+	c, err := s.acquire(ctx)
 	if err == nil {
-		// The SDK trusts the shape of some replies.
+		// The SDK panics on some malformed replies.
 		defer func() {
 			if fault := recover(); fault != nil {
-				s.release(l, true)
+				s.release(c, true)
 				err = fmt.Errorf("the MCP server %q sent a malformed reply", s.name)
 			}
 		}()
-		err = exchange(ctx, l.session)
-		s.release(l, err != nil && parent.Err() == nil && !refusal(err))
+		err = exchange(ctx, c.session)
+		s.release(c, err != nil && parent.Err() == nil && !isRejection(err))
 	}
 	if err == nil {
 		return nil
@@ -95,14 +98,14 @@ func (s *Server) use(parent context.Context, exchange func(context.Context, *mcp
 	case ctx.Err() != nil:
 		why = fmt.Sprintf("no answer in %g s, so the outcome is unknown", s.settings.Timeout)
 	}
-	if l != nil && !refusal(err) {
-		why += l.lastWords()
+	if c != nil && !isRejection(err) {
+		why += c.lastOutput()
 	}
-	return errors.New(chat.Clip(s.Mask(fmt.Sprintf("the MCP server %q failed: %s", s.name, why)), 2000))
+	return errors.New(chat.Clip(s.mask(fmt.Sprintf("the MCP server %q failed: %s", s.name, why)), 2000))
 }
 
-// acquire returns a link that the caller must release, or an error and perhaps the link that failed.
-func (s *Server) acquire(ctx context.Context) (*link, error) {
+// acquire returns a connection that the caller must release, or an error and perhaps the connection that failed.
+func (s *server) acquire(ctx context.Context) (*connection, error) {
 	if s.unset != nil {
 		return nil, s.unset
 	}
@@ -113,58 +116,59 @@ func (s *Server) acquire(ctx context.Context) (*link, error) {
 		return nil, ctx.Err()
 	}
 	s.mu.Lock()
-	if l := s.current; l != nil {
+	if c := s.current; c != nil {
 		defer s.mu.Unlock()
-		l.users++
-		return l, nil
+		c.users++
+		return c, nil
 	}
 	s.mu.Unlock()
-	l, err := dial(ctx, s.settings)
+	c, err := dial(ctx, s.settings)
 	if err != nil {
-		return l, err
+		return c, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.current, l.users = l, 1
-	l.idle = time.AfterFunc(seconds(s.settings.Idle), func() { s.retire(l, false) })
+	s.current, c.users = c, 1
+	c.idle = time.AfterFunc(seconds(s.settings.Idle), func() { s.retire(c, false) })
 	s.open.Go(func() {
-		_ = l.session.Wait()
-		s.retire(l, true)
-		l.close()
+		_ = c.session.Wait()
+		s.retire(c, true)
+		c.close()
 	})
-	return l, nil
+	return c, nil
 }
 
-// release ends a use. A broken link gets no new calls, and closes when those on it have ended.
-func (s *Server) release(l *link, broken bool) {
+// release ends a use. A broken connection gets no new calls, and closes when those on it have ended.
+func (s *server) release(c *connection, broken bool) {
 	s.mu.Lock()
-	l.users--
-	l.idle.Reset(seconds(s.settings.Idle))
-	broken = broken || s.current != l
+	c.users--
+	c.idle.Reset(seconds(s.settings.Idle))
+	broken = broken || s.current != c
 	s.mu.Unlock()
 	if broken {
-		s.retire(l, true)
+		s.retire(c, true)
 	}
 }
 
-func (s *Server) retire(l *link, evenIfBusy bool) {
+// retire takes a connection out of use if it is idle or evenIfBusy, and closes it once no call is on it.
+func (s *server) retire(c *connection, evenIfBusy bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.current == l && (l.users == 0 || evenIfBusy) {
+	if s.current == c && (c.users == 0 || evenIfBusy) {
 		s.current = nil
 	}
-	if l.users == 0 {
-		l.idle.Stop()
-		go l.close()
+	if c.users == 0 {
+		c.idle.Stop()
+		go c.close()
 	}
 }
 
-func (s *Server) close() {
+func (s *server) close() {
 	s.mu.Lock()
-	l := s.current
+	c := s.current
 	s.mu.Unlock()
-	if l != nil {
-		l.close()
+	if c != nil {
+		c.close()
 	}
 	s.open.Wait()
 }

@@ -10,11 +10,13 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"remora/internal/setting"
 )
 
-// Settings is a server's table in remora.toml. In Command, Args, Env, URL and
+// ServerSettings is a server's table in remora.toml. In Command, Args, Env, URL and
 // Headers, ${NAME} stands for a variable of the bot's.
-type Settings struct {
+type ServerSettings struct {
 	Description string   `toml:"description"`
 	Chats       []string `toml:"chats"`
 	// Timeout and Idle are in seconds.
@@ -33,8 +35,8 @@ type Settings struct {
 // shortestSecret keeps a value such as "true" from being hidden wherever the word occurs.
 const shortestSecret = 8
 
-// NewServer checks a server's settings, and starts nothing. Relative paths begin at base.
-func NewServer(name string, s Settings, base string, variable func(string) string) (*Server, error) {
+// newServer checks a server's settings, and starts nothing. Relative paths begin at base.
+func newServer(name string, s ServerSettings, base string) (*server, error) {
 	switch {
 	case !regexp.MustCompile(`^[\w-]{1,64}$`).MatchString(name):
 		return nil, errors.New("a server's name has up to 64 letters, digits, _ and -")
@@ -47,24 +49,25 @@ func NewServer(name string, s Settings, base string, variable func(string) strin
 	case s.Timeout < 0 || s.Idle < 0:
 		return nil, errors.New("timeout and idle are positive numbers of seconds")
 	}
-	f := filler{variable: variable}
-	s.Command, s.URL, s.Env, s.Headers = f.fill(s.Command), f.fill(s.URL), f.fillAll(s.Env), f.fillAll(s.Headers)
+	var e expander
+	s.Command, s.URL = e.expand(s.Command), e.expand(s.URL)
+	s.Env, s.Headers = e.expandAll(s.Env), e.expandAll(s.Headers)
 	s.Args = slices.Clone(s.Args)
 	for i, arg := range s.Args {
-		s.Args[i] = f.fill(arg)
+		s.Args[i] = e.expand(arg)
 		if flag, value, joined := strings.Cut(s.Args[i], "="); joined {
-			f.noteNamed(flag, value)
+			e.noteIfSecret(flag, value)
 		} else if i > 0 && strings.HasPrefix(s.Args[i-1], "-") && !strings.Contains(s.Args[i-1], "=") {
-			f.noteNamed(s.Args[i-1], s.Args[i])
+			e.noteIfSecret(s.Args[i-1], s.Args[i])
 		}
 	}
-	if s.URL != "" && f.unset == nil {
+	if s.URL != "" && e.unset == nil {
 		u, err := url.Parse(s.URL)
 		if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 			return nil, errors.New("url must start with http:// or https://")
 		}
 		for key, values := range u.Query() {
-			f.noteNamed(key, values[0])
+			e.noteIfSecret(key, values[0])
 		}
 	}
 	if strings.Contains(s.Command, "/") && !filepath.IsAbs(s.Command) {
@@ -74,55 +77,54 @@ func NewServer(name string, s Settings, base string, variable func(string) strin
 		s.Dir = filepath.Join(base, s.Dir)
 	}
 	s.Timeout, s.Idle = cmp.Or(s.Timeout, 60), cmp.Or(s.Idle, 300)
-	return &Server{name: name, settings: s, unset: f.unset, secrets: f.masker(), dialing: make(chan struct{}, 1)}, nil
+	return &server{name: name, settings: s, unset: e.unset, secrets: e.masker(), dialing: make(chan struct{}, 1)}, nil
 }
 
-// filler puts in variables, and notes what must then be hidden.
-type filler struct {
-	variable func(string) string
-	secrets  []string
-	unset    error
+// expander replaces ${NAME} in settings, and collects the secrets that must be hidden.
+type expander struct {
+	secrets []string
+	unset   error
 }
 
-func (f *filler) fill(text string) string {
+func (e *expander) expand(text string) string {
 	text = regexp.MustCompile(`\$\{\w+\}`).ReplaceAllStringFunc(text, func(mark string) string {
 		name := mark[2 : len(mark)-1]
-		value := f.variable(name)
+		value := setting.Get(name)
 		if value == "" {
-			f.unset = fmt.Errorf("its variable %s is not set", name)
+			e.unset = fmt.Errorf("its variable %s is not set", name)
 		} else if !slices.Contains(inherited, name) {
-			f.secrets = append(f.secrets, value)
+			e.secrets = append(e.secrets, value)
 		}
 		return value
 	})
 	if u, err := url.Parse(text); err == nil {
 		password, _ := u.User.Password()
-		f.secrets = append(f.secrets, password)
+		e.secrets = append(e.secrets, password)
 	}
 	return text
 }
 
-func (f *filler) fillAll(table map[string]string) map[string]string {
-	filled := make(map[string]string, len(table))
+func (e *expander) expandAll(table map[string]string) map[string]string {
+	expanded := make(map[string]string, len(table))
 	for name, value := range table {
-		filled[name] = f.fill(value)
-		f.noteNamed(name, filled[name])
+		expanded[name] = e.expand(value)
+		e.noteIfSecret(name, expanded[name])
 	}
-	return filled
+	return expanded
 }
 
-// noteNamed catches a key that is written in the file itself.
-func (f *filler) noteNamed(name, value string) {
+// noteIfSecret catches, by its name, a key that is written in remora.toml itself.
+func (e *expander) noteIfSecret(name, value string) {
 	if regexp.MustCompile(`(?i)token|key|secret|passw|auth|cookie|credential`).MatchString(name) {
 		_, afterScheme, _ := strings.Cut(value, " ")
-		f.secrets = append(f.secrets, value, afterScheme)
+		e.secrets = append(e.secrets, value, afterScheme)
 	}
 }
 
-func (f *filler) masker() *strings.Replacer {
-	slices.SortFunc(f.secrets, func(a, b string) int { return len(b) - len(a) })
+func (e *expander) masker() *strings.Replacer {
+	slices.SortFunc(e.secrets, func(a, b string) int { return len(b) - len(a) })
 	var pairs []string
-	for _, secret := range f.secrets {
+	for _, secret := range e.secrets {
 		if len(secret) >= shortestSecret {
 			quoted, _ := json.Marshal(secret)
 			for _, form := range []string{secret, url.QueryEscape(secret), string(quoted[1 : len(quoted)-1]), strings.Trim(fmt.Sprintf("%q", secret), `"`)} {

@@ -1,6 +1,7 @@
 package remote_test
 
 import (
+	"cmp"
 	"context"
 	"math/rand/v2"
 	"os"
@@ -9,29 +10,34 @@ import (
 	"testing"
 	"time"
 
-	_ "remora/features/remote"
-	"remora/features/remote/machines"
+	"remora/features/remote"
+	"remora/features/skills"
+	"remora/internal/setting"
 	"remora/runtime/engine"
 	"remora/test/kit/machinetest"
 	"remora/test/kit/rig"
-	"remora/tools"
 )
 
 type fields = map[string]any
 
-// bench is a bot with one kind of sandbox. Changes to account and idle take effect at a restart.
+// account is what the operator sets for either service.
+type account struct{ Key, URL, Image string }
+
+// bench is a bot with one kind of sandbox. Changes to account, chats and idle take effect at a restart.
 type bench struct {
 	*rig.Rig
 	t       *testing.T
 	server  *machinetest.Server
-	account machines.Account
+	account account
+	chats   []string
+	data    string // holds the skills
 	idle    time.Duration
 	// awake and asleep are the service's words for those states.
 	awake, asleep string
 }
 
 func newBench(t *testing.T, kind string, idle time.Duration, setUp ...func(*engine.Engine)) *bench {
-	b := &bench{t: t, idle: idle}
+	b := &bench{t: t, idle: idle, data: t.TempDir()}
 	switch kind {
 	case "E2B":
 		b.server, b.awake, b.asleep = machinetest.E2B(t), "running", "paused"
@@ -39,19 +45,24 @@ func newBench(t *testing.T, kind string, idle time.Duration, setUp ...func(*engi
 		b.server, b.awake, b.asleep = machinetest.Daytona(t), "started", "stopped"
 	}
 	if b.server != nil {
-		b.account = machines.Account{Key: machinetest.Key, URL: b.server.URL}
+		b.account, b.chats = account{Key: machinetest.Key, URL: b.server.URL}, []string{"test:1"}
 	}
 	b.Rig = rig.New(t, append([]func(*engine.Engine){func(c *engine.Engine) {
-		keeper := &machines.Keeper{Store: c.Store, Log: c.Log, Idle: b.idle}
+		s := setting.Defaults[remote.Settings]()
+		s.Chats, s.Idle = b.chats, setting.Seconds(b.idle)
 		switch kind {
 		case "E2B":
-			keeper.Services, keeper.Chats = []machines.Service{machines.NewE2B(b.account, b.server.SandboxURL)}, []string{"test:1"}
+			s.E2BKey, s.E2BTemplate = b.account.Key, cmp.Or(b.account.Image, s.E2BTemplate)
+			s.E2BURL, s.E2BSandboxURL = setting.URL(b.account.URL), setting.URL(b.server.SandboxURL)
 		case "Daytona":
-			keeper.Services, keeper.Chats = []machines.Service{machines.NewDaytona(b.account)}, []string{"test:1"}
+			s.DaytonaKey, s.DaytonaSnapshot, s.DaytonaURL = b.account.Key, b.account.Image, setting.URL(b.account.URL)
 		}
-		c.Add(engine.Feature{Forget: machines.DiscardAll})
-		tools.Provide(c.Services, keeper)
-		c.Handlers[machines.KindMachine] = keeper.Handle
+		own := skills.New(b.data, c.Profiles, c.Catalog, c.Log)
+		feature, err := remote.New(s, own.Library, c.Store, c.Log)
+		if err != nil {
+			t.Fatal(err)
+		}
+		c.Add(own.Feature(), feature)
 	}}, setUp...)...)
 	return b
 }

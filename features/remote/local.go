@@ -2,14 +2,11 @@ package remote
 
 import (
 	"context"
-	"encoding/json"
 	"io"
-	"time"
 
 	"remora/approvals"
-	"remora/features/remote/machines"
 	"remora/tools"
-	_ "remora/tools/exec" // run_shell judges and runs local commands
+	"remora/tools/exec"
 )
 
 // local is the sandbox on the bot's own machine, whose files are the workspace.
@@ -18,30 +15,16 @@ type local struct {
 	network bool
 }
 
-func (l local) shell(command string, timeout time.Duration) (*tools.Bound, error) {
-	args, err := json.Marshal(execInput{Command: command, Timeout: int(timeout.Seconds()), Network: l.network})
-	if err != nil {
-		return nil, err
-	}
-	return tools.NewCatalog().Tools().Find("run_shell").Bind(string(args))
-}
-
-func (l local) Run(ctx context.Context, command string, timeout time.Duration) (report machines.Report, err error) {
-	call, err := l.shell(command, timeout)
-	if err != nil {
-		return report, err
-	}
-	run := func() error {
-		result, err := call.Run(ctx, l.env)
-		report = machines.Report{Text: result.Text, Failed: result.Failed}
-		return err
-	}
+func (l local) Run(ctx context.Context, command string, seconds int) (result tools.Result, err error) {
+	in := exec.ShellInput{Command: command, Timeout: seconds, Network: l.network}
 	if l.env.Risk == approvals.None {
-		err = run()
-	} else {
-		err = l.env.Publish(ctx, run)
+		return exec.RunShell(ctx, l.env, in)
 	}
-	return report, err
+	err = l.env.Publish(ctx, func() (err error) {
+		result, err = exec.RunShell(ctx, l.env, in)
+		return err
+	})
+	return result, err
 }
 
 func (l local) Put(ctx context.Context, path string, content io.Reader, size int64) error {

@@ -10,13 +10,11 @@ import (
 
 	"remora/approvals"
 	"remora/approvals/profile"
-	"remora/features/remote/machines"
 	"remora/internal/workspace"
 	"remora/locales"
 	"remora/runtime/engine"
 	"remora/runtime/model"
 	"remora/test/kit/rig"
-	"remora/tools"
 )
 
 func withProfile(rules workspace.Rules) func(*engine.Engine) {
@@ -84,10 +82,9 @@ func TestOutsideContentMakesWhatLeavesAsk(t *testing.T) {
 }
 
 func TestAnUnlistedChatStaysLocal(t *testing.T) {
-	b := newBench(t, "E2B", time.Minute, withProfile(workspace.Rules{}), func(c *engine.Engine) {
-		tools.Service[*machines.Keeper](c.Services).Chats = []string{"test:2"}
-		c.Inbox.Mode = approvals.Yolo
-	})
+	b := newBench(t, "E2B", time.Minute, withProfile(workspace.Rules{}), func(c *engine.Engine) { c.Inbox.Mode = approvals.Yolo })
+	b.chats = []string{"test:2"}
+	b.Restart()
 	b.Model.Script(runs("echo here >f"), hears(t, "no output"))
 	b.Say("go")
 	b.Await("Finished")
@@ -98,7 +95,9 @@ func TestAnUnlistedChatStaysLocal(t *testing.T) {
 }
 
 func TestAListedChatNeverFallsBack(t *testing.T) {
-	b := newBench(t, "local", 0, func(c *engine.Engine) { tools.Service[*machines.Keeper](c.Services).Chats = []string{"test:1"} })
+	b := newBench(t, "local", 0)
+	b.chats = []string{"test:1"}
+	b.Restart()
 	b.fails("touch f", "E2B_API_KEY", "DAYTONA_API_KEY")
 }
 

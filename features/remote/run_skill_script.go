@@ -7,17 +7,25 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"mvdan.cc/sh/v3/syntax"
 
 	"remora/approvals"
 	"remora/features/remote/machines"
-	"remora/features/skills"
 	"remora/internal/chat"
 	"remora/tools"
 )
 
 const stagedSkills = ".remora/skills/"
+
+// Skills is what run_skill_script needs of the library of skills.
+type Skills interface {
+	// Script finds a script that the run may use. Program is empty if its #! line names one.
+	Script(env *tools.Env, skill, name string) (path, program string, content []byte, err error)
+	// Tar returns a skill's files as an archive.
+	Tar(skill string) ([]byte, error)
+}
 
 type scriptInput struct {
 	Skill   string   `json:"skill" min:"1"`
@@ -27,86 +35,58 @@ type scriptInput struct {
 	Network bool     `json:"network,omitempty"`
 }
 
-func init() {
-	tools.Register(tools.Spec[scriptInput]{
-		Name: skills.Runner, Capability: "sandbox", Risk: approvals.Medium, Unlocked: true, Stores: true, RunsCode: true,
+func (s *sandboxes) runSkillScript() *tools.Tool {
+	return tools.New(tools.Spec[scriptInput]{
+		Name: "run_skill_script", Capability: "sandbox", Risk: approvals.Medium, Unlocked: true, Stores: true, RunsCode: true,
 		Description: "Run an active skill's script in this chat's sandbox. It starts where commands do, and the skill's files are in " + stagedSkills + "<skill>.",
-		Assess:      assessScript, Run: runScript,
+		Assess:      s.assessScript, Run: s.runScript,
 	})
 }
 
-// scriptCall is a script that may run, and the command that runs it once it is staged.
-type scriptCall struct {
-	*skills.Folder
-	execInput
-	script string
-}
-
-func openScript(env *tools.Env, in scriptInput) (call scriptCall, err error) {
-	// A call from the command line or a session has no conversation in which to activate a skill.
-	if !slices.Contains(env.Loaded, skills.ActivePrefix+in.Skill) && !env.Run.Direct {
-		return call, fmt.Errorf("the skill %q is not active; call activate_skill first", in.Skill)
+// scriptCommand returns the command that runs a script once its skill is staged, and the script's content.
+func (s *sandboxes) scriptCommand(env *tools.Env, in scriptInput) (command string, content []byte, err error) {
+	path, program, content, err := s.skills.Script(env, in.Skill, in.Script)
+	if err != nil {
+		return "", nil, err
 	}
-	if call.Folder, err = tools.Service[*skills.Library](env.Services).Open(in.Skill); err != nil {
-		return call, err
-	}
-	defer func() {
-		if err != nil {
-			call.Close()
-		}
-	}()
-	if !call.SeenBy(env.Run.Starter.Role == chat.Owner, env.Profile.Skills) {
-		return call, fmt.Errorf("%w %q", skills.ErrUnknown, in.Skill)
-	}
-	if call.script, err = call.Script(in.Script); err != nil {
-		return call, err
-	}
-	words := slices.Concat(strings.Fields(skills.Interpreter(call.script)), []string{stagedSkills + call.Name + "/" + call.script}, in.Args)
+	words := slices.Concat(strings.Fields(program), []string{stagedSkills + in.Skill + "/" + path}, in.Args)
 	for i, word := range words {
 		if words[i], err = syntax.Quote(word, syntax.LangBash); err != nil {
-			return call, fmt.Errorf("the argument %q: %w", word, err)
+			return "", nil, fmt.Errorf("the argument %q: %w", word, err)
 		}
 	}
-	call.execInput = execInput{Command: strings.Join(words, " "), Timeout: in.Timeout, Network: in.Network}
-	return call, nil
+	return strings.Join(words, " "), content, nil
 }
 
-func assessScript(ctx context.Context, env *tools.Env, in scriptInput, a *tools.Assessment) error {
-	call, err := openScript(env, in)
+func (s *sandboxes) assessScript(ctx context.Context, env *tools.Env, in scriptInput, a *tools.Assessment) error {
+	command, content, err := s.scriptCommand(env, in)
 	if err != nil {
 		return err
 	}
-	defer call.Close()
-	if err := assessExec(ctx, env, call.execInput, a); err != nil {
-		return err
-	}
+	err = s.assessExec(ctx, env, execInput{Command: command, Network: in.Network}, a)
+	a.Risk, a.Repeatable = max(a.Risk, approvals.Medium), false
 	// A script that is replaced while its card is open is asked about again.
-	source, err := call.Read(call.script)
-	a.Risk, a.Repeatable, a.Basis = max(a.Risk, approvals.Medium), false, fmt.Sprintf("%s %x", a.Basis, sha256.Sum256(source))
+	a.Basis = fmt.Sprintf("%s %x", a.Basis, sha256.Sum256(content))
 	return err
 }
 
-func runScript(ctx context.Context, env *tools.Env, in scriptInput) (tools.Result, error) {
-	call, err := openScript(env, in)
+func (s *sandboxes) runScript(ctx context.Context, env *tools.Env, in scriptInput) (tools.Result, error) {
+	script, _, err := s.scriptCommand(env, in)
 	if err != nil {
 		return tools.Result{}, err
 	}
-	defer call.Close()
-	archive, err := call.Tar()
+	archive, err := s.skills.Tar(in.Skill)
 	if err != nil {
 		return tools.Result{}, err
 	}
 	// Staging afresh each time undoes whatever a command did to the last copy. No name here needs quoting.
-	dir, packed := stagedSkills+call.Name, stagedSkills+chat.NewToken()+".tar"
+	dir, packed := stagedSkills+in.Skill, stagedSkills+chat.NewToken()+".tar"
 	command := fmt.Sprintf(`rm -rf %[1]s && mkdir %[1]s && tar -xmof %[2]s -C %[1]s; staged=$?; rm -f %[2]s
-[ $staged = 0 ] && SKILL_DIR="$PWD/%[1]s" PYTHONPATH="$PWD/%[1]s" %[3]s`, dir, packed, call.Command)
-	return inSandbox(ctx, local{env, in.Network}, transferTime+call.timeout(), func(m machines.Machine) (tools.Result, error) {
-		sending, cancel := context.WithTimeoutCause(ctx, transferTime, errSlow)
-		defer cancel()
-		if err := m.Put(sending, packed, bytes.NewReader(archive), int64(len(archive))); err != nil {
+[ $staged = 0 ] && SKILL_DIR="$PWD/%[1]s" PYTHONPATH="$PWD/%[1]s" %[3]s`, dir, packed, script)
+	return s.use(ctx, local{env, in.Network}, transferTime+time.Duration(in.Timeout)*time.Second, func(m machines.Machine) (tools.Result, error) {
+		if err := send(ctx, m, packed, bytes.NewReader(archive), int64(len(archive))); err != nil {
 			return tools.Result{}, err
 		}
-		report, err := m.Run(ctx, command, call.timeout())
-		return tools.Result{Text: report.Text, Failed: report.Failed, Outside: in.Network || isRemote(m)}, err
+		return m.Run(ctx, command, in.Timeout)
 	})
 }

@@ -10,18 +10,18 @@ import (
 
 	"remora/approvals"
 	"remora/approvals/profile"
-	"remora/features/skills"
 	"remora/runtime/engine"
 	"remora/runtime/model"
 	"remora/test/kit/needs"
 	"remora/test/kit/rig"
-	"remora/tools"
 	_ "remora/tools/core"
 )
 
 // withSkills has the skills menu, and notes, whose allowed tools permit no script.
-func withSkills(t *testing.T) func(*engine.Engine) {
-	data := t.TempDir()
+func withSkills(t *testing.T, kind string) *bench {
+	b := newBench(t, kind, time.Minute, func(c *engine.Engine) {
+		c.Profiles.Defined = map[string]profile.Profile{profile.Default: {Tools: []string{"@core", "@sandbox"}}}
+	})
 	for name, content := range map[string]string{
 		"menu/SKILL.md":            "---\nname: menu\ndescription: Menus.\n---\n",
 		"menu/assets/dishes.txt":   "soup",
@@ -32,24 +32,20 @@ func withSkills(t *testing.T) func(*engine.Engine) {
 		"notes/SKILL.md":           "---\nname: notes\ndescription: Notes.\nallowed-tools: Read\n---\n",
 		"notes/scripts/print.sh":   "echo ran",
 	} {
-		path := filepath.Join(data, "skills", name)
+		path := filepath.Join(b.data, "skills", name)
 		if os.MkdirAll(filepath.Dir(path), 0o755) != nil || os.WriteFile(path, []byte(content), 0o644) != nil {
 			t.Fatal("cannot write ", path)
 		}
 	}
-	return func(c *engine.Engine) {
-		guide := skills.Guide{Library: skills.New(data), Log: c.Log}
-		c.Agent.Skills, c.Profiles.Defined = guide, map[string]profile.Profile{profile.Default: {Tools: []string{"@core", "@sandbox"}}}
-		tools.Provide(c.Services, guide)
-		tools.Provide(c.Services, guide.Library)
-	}
+	b.Restart()
+	return b
 }
 
 func TestSkillScripts(t *testing.T) {
 	needs.Programs(t, "python3")
 	for _, kind := range append([]string{"local"}, remotes...) {
 		t.Run(kind, func(t *testing.T) {
-			b := newBench(t, kind, time.Minute, withSkills(t))
+			b := withSkills(t, kind)
 			run := func(skill, script string, failed bool, want string, args ...string) {
 				t.Helper()
 				b.expect("run_skill_script", fields{"skill": skill, "script": script, "args": append([]string{}, args...)}, failed, want)
@@ -76,7 +72,7 @@ func TestSkillScripts(t *testing.T) {
 }
 
 func TestScriptsAreOfferedOnceAnActiveSkillPermitsOne(t *testing.T) {
-	r := rig.New(t, withSkills(t))
+	r := withSkills(t, "local")
 	step := func(tool, args, want string, offered bool) {
 		t.Helper()
 		r.Model.Script(rig.Calls(rig.Call(tool, args)))

@@ -21,8 +21,8 @@ type downloadInput struct {
 	Path       string `json:"path,omitempty" jsonschema:"where in the workspace; by default its name"`
 }
 
-func init() {
-	tools.Register(tools.Spec[downloadInput]{
+func (s *sandboxes) sandboxDownload() *tools.Tool {
+	return tools.New(tools.Spec[downloadInput]{
 		Name: "sandbox_download", Capability: "sandbox", Risk: approvals.Low, Unlocked: true, Stores: true, Repeatable: true,
 		Description: "Copy a file of up to 256 MiB from this chat's sandbox into the workspace. A name that is taken gets a number.",
 		Assess: func(_ context.Context, env *tools.Env, in downloadInput, a *tools.Assessment) error {
@@ -34,7 +34,7 @@ func init() {
 			a.Subjects, err = env.Workspace.Names(target)
 			return err
 		},
-		Run: download,
+		Run: s.download,
 	})
 }
 
@@ -48,7 +48,7 @@ func (in downloadInput) paths(env *tools.Env) (source, target string, err error)
 	return source, target, env.Workspace.CheckWrite(target)
 }
 
-func download(ctx context.Context, env *tools.Env, in downloadInput) (tools.Result, error) {
+func (s *sandboxes) download(ctx context.Context, env *tools.Env, in downloadInput) (tools.Result, error) {
 	source, target, err := in.paths(env)
 	if err != nil {
 		return tools.Result{}, err
@@ -59,8 +59,9 @@ func download(ctx context.Context, env *tools.Env, in downloadInput) (tools.Resu
 	}
 	defer os.RemoveAll(scratch)
 	staged := filepath.Join(scratch, "download")
-	return inSandbox(ctx, local{env: env}, transferTime, func(m machines.Machine) (tools.Result, error) {
-		if isRemote(m) && env.Workspace.Hides() {
+	return s.use(ctx, local{env: env}, transferTime, func(m machines.Machine) (tools.Result, error) {
+		_, isLocal := m.(local)
+		if !isLocal && env.Workspace.Hides() {
 			return tools.Result{}, workspace.ErrHides
 		}
 		size, err := receive(ctx, m, source, staged)
@@ -70,7 +71,7 @@ func download(ctx context.Context, env *tools.Env, in downloadInput) (tools.Resu
 				return err
 			})
 		}
-		return tools.Result{Text: fmt.Sprintf("Saved %s in the workspace (%d bytes).", target, size), Outside: isRemote(m)}, err
+		return tools.Result{Text: fmt.Sprintf("Saved %s in the workspace (%d bytes).", target, size), Outside: !isLocal}, err
 	})
 }
 

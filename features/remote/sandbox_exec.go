@@ -11,6 +11,7 @@ import (
 	"remora/features/remote/machines"
 	"remora/locales"
 	"remora/tools"
+	"remora/tools/exec"
 )
 
 // longestCommand is what Linux takes in one argument.
@@ -22,54 +23,54 @@ type execInput struct {
 	Network bool   `json:"network,omitempty" jsonschema:"for the local sandbox; a remote one always has the internet"`
 }
 
-func (in execInput) timeout() time.Duration { return time.Duration(in.Timeout) * time.Second }
-
-func init() {
-	tools.Register(tools.Spec[execInput]{
+func (s *sandboxes) sandboxExec() *tools.Tool {
+	return tools.New(tools.Spec[execInput]{
 		Name: "sandbox_exec", Capability: "sandbox", Risk: approvals.Medium, Unlocked: true, RunsCode: true,
 		Description: "Run Bash in this chat's sandbox. A remote one has the internet and its own files, which last between calls; " +
 			"move files with sandbox_upload and sandbox_download. The local one works in the workspace.",
-		Assess: assessExec,
+		Assess: s.assessExec,
 		Run: func(ctx context.Context, env *tools.Env, in execInput) (tools.Result, error) {
-			return inSandbox(ctx, local{env, in.Network}, in.timeout(), func(m machines.Machine) (tools.Result, error) {
-				report, err := m.Run(ctx, in.Command, in.timeout())
-				return tools.Result{Text: report.Text, Failed: report.Failed, Outside: in.Network || isRemote(m)}, err
+			return s.use(ctx, local{env, in.Network}, time.Duration(in.Timeout)*time.Second, func(m machines.Machine) (tools.Result, error) {
+				return m.Run(ctx, in.Command, in.Timeout)
 			})
 		},
 	})
 }
 
-func assessExec(ctx context.Context, env *tools.Env, in execInput, a *tools.Assessment) error {
+func (s *sandboxes) assessExec(ctx context.Context, env *tools.Env, in execInput, a *tools.Assessment) error {
 	if err := checkText("the command", in.Command, longestCommand); err != nil {
 		return err
 	}
-	name, err := service(env)
+	name, err := s.service(env)
 	if err != nil {
 		return err
 	}
 	if name == "" {
-		call, err := local{env, in.Network}.shell(in.Command, in.timeout())
-		if err == nil {
-			*a, err = call.Assess(ctx, env)
-		}
-		return err
+		return exec.AssessShell(ctx, env, exec.ShellInput{Command: in.Command, Network: in.Network}, a)
 	}
 	// Even a plain read stays medium, since waking the sandbox costs money.
 	v := shell.Classify(in.Command)
 	a.Title, a.Reason = locales.New("remote.run").With("Service", name), locales.New("remote.internet")
-	a.Preview, a.PreviewLanguage, a.Basis, a.Subjects, a.Opaque = in.Command, "bash", name, v.Commands, v.Opaque
+	a.Preview, a.PreviewLanguage, a.Basis = in.Command, "bash", name
+	a.Subjects, a.Opaque = v.Commands, v.Opaque
 	if v.Risk == approvals.High {
-		a.Risk, a.Reason, a.Warnings = v.Risk, v.Reason, []locales.Text{a.Reason}
+		makeHigh(a, v.Reason)
 		a.Grant = tools.Grant{Needs: []string{fmt.Sprintf("remote:%x", sha256.Sum256([]byte(in.Command)))}, Scope: locales.New("remote.scope_exact")}
 		return nil
 	}
-	if v.Risk > approvals.None && swayed(env) {
-		a.Risk, a.Reason, a.Warnings = approvals.High, locales.New("remote.outside"), []locales.Text{a.Reason}
+	if v.Risk > approvals.None && afterOutsideContent(env) {
+		makeHigh(a, locales.New("remote.outside"))
 	}
 	const grant = "remote:run:"
 	a.Grant = tools.Grant{Needs: []string{grant + a.Risk.String()}, Also: []string{grant + approvals.Medium.String()}, Scope: locales.New("remote.scope_run")}
 	return nil
 }
 
-// swayed reports whether outside content may have told a model to carry data away.
-func swayed(env *tools.Env) bool { return env.Outside && !env.Run.Direct }
+// makeHigh raises a call to high risk, and keeps its earlier reason on the card as a warning.
+func makeHigh(a *tools.Assessment, reason locales.Text) {
+	a.Warnings = []locales.Text{a.Reason}
+	a.Risk, a.Reason = approvals.High, reason
+}
+
+// afterOutsideContent reports whether outside content may have told a model to carry data away.
+func afterOutsideContent(env *tools.Env) bool { return env.Outside && !env.Run.Direct }

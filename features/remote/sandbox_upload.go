@@ -18,11 +18,11 @@ type uploadInput struct {
 	RemotePath string `json:"remote_path,omitempty" jsonschema:"by default its name, where commands start"`
 }
 
-func init() {
-	tools.Register(tools.Spec[uploadInput]{
+func (s *sandboxes) sandboxUpload() *tools.Tool {
+	return tools.New(tools.Spec[uploadInput]{
 		Name: "sandbox_upload", Capability: "sandbox", Risk: approvals.Medium, Unlocked: true, Repeatable: true,
 		Description: "Copy a workspace file of up to 256 MiB into this chat's sandbox, replacing what is there. Pack a folder with tar first.",
-		Assess:      assessUpload, Run: upload,
+		Assess:      s.assessUpload, Run: s.upload,
 	})
 }
 
@@ -43,7 +43,7 @@ func (in uploadInput) open(env *tools.Env) (file *os.File, info fs.FileInfo, tar
 	return file, info, target, err
 }
 
-func assessUpload(_ context.Context, env *tools.Env, in uploadInput, a *tools.Assessment) error {
+func (s *sandboxes) assessUpload(_ context.Context, env *tools.Env, in uploadInput, a *tools.Assessment) error {
 	file, info, target, err := in.open(env)
 	if err != nil {
 		return err
@@ -52,27 +52,25 @@ func assessUpload(_ context.Context, env *tools.Env, in uploadInput, a *tools.As
 	if a.Subjects, err = env.Workspace.Names(in.Path); err != nil {
 		return err
 	}
-	name, err := service(env)
+	name, err := s.service(env)
 	if name == "" {
 		return err
 	}
 	a.Title = locales.New("remote.upload").Code("Path", a.Subjects[0]).Code("Target", target).With("Service", name)
 	a.Reason, a.Basis = locales.New("remote.leaves"), fmt.Sprint(name, " ", info.Size(), info.ModTime().UnixNano())
-	if swayed(env) {
-		a.Risk, a.Reason, a.Warnings = approvals.High, locales.New("remote.outside"), []locales.Text{a.Reason}
+	if afterOutsideContent(env) {
+		makeHigh(a, locales.New("remote.outside"))
 	}
 	return nil
 }
 
-func upload(ctx context.Context, env *tools.Env, in uploadInput) (tools.Result, error) {
+func (s *sandboxes) upload(ctx context.Context, env *tools.Env, in uploadInput) (tools.Result, error) {
 	file, info, target, err := in.open(env)
 	if err != nil {
 		return tools.Result{}, err
 	}
 	defer file.Close()
-	return inSandbox(ctx, local{env: env}, transferTime, func(m machines.Machine) (tools.Result, error) {
-		ctx, cancel := context.WithTimeoutCause(ctx, transferTime, errSlow)
-		defer cancel()
-		return tools.Textf("Copied %s to %s in the sandbox (%d bytes).", in.Path, target, info.Size()), m.Put(ctx, target, file, info.Size())
+	return s.use(ctx, local{env: env}, transferTime, func(m machines.Machine) (tools.Result, error) {
+		return tools.Textf("Copied %s to %s in the sandbox (%d bytes).", in.Path, target, info.Size()), send(ctx, m, target, file, info.Size())
 	})
 }

@@ -1,9 +1,13 @@
 package remote
 
 import (
+	"context"
 	"fmt"
+	"io"
 	"strings"
 	"time"
+
+	"remora/features/remote/machines"
 )
 
 const (
@@ -16,6 +20,13 @@ var errSlow = fmt.Errorf("the transfer took over %v", transferTime)
 
 func tooBig(path string) error {
 	return fmt.Errorf("%s is over the limit of %d MiB for a transfer: compress or split it", path, maxTransfer>>20)
+}
+
+// send is Put within the time limit.
+func send(ctx context.Context, m machines.Machine, path string, content io.Reader, size int64) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, transferTime, errSlow)
+	defer cancel()
+	return m.Put(ctx, path, content, size)
 }
 
 // sandboxPath drops a leading ~, since relative paths start at home and only some services know the sign.

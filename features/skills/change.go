@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -22,7 +23,7 @@ func (l *Library) Add(upload io.Reader) (skill Skill, err error) {
 	if len(raw) > MostBytes {
 		return Skill{}, invalid(errTooBig)
 	}
-	files, err := members(raw)
+	files, err := uploadedFiles(raw)
 	if err != nil {
 		return Skill{}, invalid(err)
 	}
@@ -48,7 +49,7 @@ func (l *Library) Add(upload io.Reader) (skill Skill, err error) {
 func invalid(err error) error { return fmt.Errorf("%w: %w", ErrInvalid, err) }
 
 // unpack writes files to the work folder and checks them as any skill's.
-func (l *Library) unpack(files []member) (Skill, error) {
+func (l *Library) unpack(files []uploadedFile) (Skill, error) {
 	if err := os.Mkdir(l.path(workDir), 0o755); err != nil {
 		return Skill{}, err
 	}
@@ -72,7 +73,7 @@ func (l *Library) unpack(files []member) (Skill, error) {
 			}
 		}
 	}
-	folder, err := inspect(root)
+	folder, err := readFolder(root)
 	if err != nil {
 		return Skill{}, invalid(err)
 	}
@@ -90,14 +91,23 @@ func (l *Library) Delete(name string) error {
 			if err := os.WriteFile(l.path(deletedDir, name), nil, 0o644); err != nil {
 				return err
 			}
-		} else if l.NamedBy != nil && len(l.NamedBy(name)) > 0 {
-			return fmt.Errorf("%w: first take %q out of these profiles: %s", ErrInUse, name, strings.Join(l.NamedBy(name), ", "))
+		} else if profiles := l.profilesNaming(name); len(profiles) > 0 {
+			return fmt.Errorf("%w: first take %q out of these profiles: %s", ErrInUse, name, strings.Join(profiles, ", "))
 		}
 		if err := os.RemoveAll(l.path(replacedDir, name)); err != nil || !exists(l.path(name)) {
 			return err
 		}
 		return os.Rename(l.path(name), l.path(workDir))
 	})
+}
+
+func (l *Library) profilesNaming(skill string) (names []string) {
+	for _, p := range l.profiles.All() {
+		if slices.Contains(p.Skills, skill) {
+			names = append(names, p.Name)
+		}
+	}
+	return names
 }
 
 // change runs do while no other process changes the library. The work folder is absent before, and removed after.

@@ -50,8 +50,8 @@ func (f *Folder) Read(file string) ([]byte, error) {
 	return f.root.ReadFile(clean)
 }
 
-// litter is what file managers and version control leave in a folder.
-func litter(name string) bool {
+// isJunk reports whether a name is one that file managers and version control leave in a folder.
+func isJunk(name string) bool {
 	return strings.HasPrefix(name, "._") || slices.Contains([]string{"__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini", ".git", "__pycache__"}, name)
 }
 
@@ -62,16 +62,18 @@ var (
 	errTooMany = fmt.Errorf("a skill may hold at most %d files", mostFiles)
 )
 
-// inspect reads a skill and checks every file of it. The Folder takes root over.
-func inspect(root *os.Root) (*Folder, error) {
-	f, size, main := &Folder{root: root}, int64(0), ""
+// readFolder reads a skill and checks every file of it. Root is closed with the Folder, or at once on an error.
+func readFolder(root *os.Root) (*Folder, error) {
+	f := &Folder{root: root}
+	var size int64
+	var main string
 	err := fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			return err
-		case litter(entry.Name()) && entry.IsDir():
+		case isJunk(entry.Name()) && entry.IsDir():
 			return fs.SkipDir
-		case litter(entry.Name()) || entry.IsDir():
+		case isJunk(entry.Name()) || entry.IsDir():
 			return nil
 		}
 		info, err := root.Stat(name)

@@ -13,30 +13,32 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"remora/approvals/profile"
 )
 
 // What the library keeps beside the skills.
 const (
 	// deletedDir holds an empty file for each built-in that the operator deleted.
 	deletedDir = ".deleted"
-	// replacedDir stands in for a skill between the two renames that replace it, and after a crash there.
+	// replacedDir holds the old skill while two renames replace it. If a crash comes between them, it is used from there.
 	replacedDir = ".replaced"
 	workDir     = ".work"
 	lockFile    = ".lock"
 )
 
-// Library is safe for concurrent use, also by several processes that share its folder.
+// Library keeps the skills. It is safe for concurrent use, also by several processes that share its folder.
 type Library struct {
-	// NamedBy, if set, returns the profiles that could not be loaded without a skill.
-	NamedBy func(name string) []string
-
+	profiles *profile.Set
 	dir      string
 	scanning sync.Mutex
 	known    atomic.Pointer[[]Skill]
 }
 
-// New returns the library under a data folder. It touches no disk.
-func New(data string) *Library { return &Library{dir: filepath.Join(data, "skills")} }
+// NewLibrary returns the library under a data folder, and touches no disk. A skill that a profile names cannot be deleted.
+func NewLibrary(data string, profiles *profile.Set) *Library {
+	return &Library{dir: filepath.Join(data, "skills"), profiles: profiles}
+}
 
 func (l *Library) path(parts ...string) string {
 	return filepath.Join(l.dir, filepath.Join(parts...))
@@ -53,7 +55,7 @@ func (l *Library) List() ([]Skill, error) {
 			return nil, err
 		}
 		for _, entry := range entries {
-			if !entry.Type().IsRegular() && !litter(entry.Name()) {
+			if !entry.Type().IsRegular() && !isJunk(entry.Name()) {
 				names = append(names, entry.Name())
 			}
 		}
@@ -82,10 +84,10 @@ func (l *Library) Known() []Skill {
 	return list
 }
 
-// Watch keeps Known abreast of what other processes and the operator's hands do, until ctx ends.
+// Watch refreshes Known when another process or the operator changes the folder, until ctx ends.
 func (l *Library) Watch(ctx context.Context) error {
 	for seen := ""; ; {
-		if now := l.stamp(); now != seen {
+		if now := l.fingerprint(); now != seen {
 			if _, err := l.List(); err == nil {
 				seen = now
 			}
@@ -98,18 +100,18 @@ func (l *Library) Watch(ctx context.Context) error {
 	}
 }
 
-// stamp changes when a skill comes or goes, or its top folder or SKILL.md changes.
-func (l *Library) stamp() string {
-	stamp := []byte{'.'}
-	entries, _ := os.ReadDir(l.dir) // with no folder there is nothing to stamp
+// fingerprint changes when a skill comes or goes, or its top folder or SKILL.md changes.
+func (l *Library) fingerprint() string {
+	sum := []byte{'.'}
+	entries, _ := os.ReadDir(l.dir) // with no folder there is nothing to add
 	for _, entry := range entries {
 		for _, file := range []string{".", mainFile} {
 			if info, err := os.Stat(l.path(entry.Name(), file)); err == nil {
-				stamp = fmt.Append(stamp, entry.Name(), info.Size(), info.ModTime().UnixNano())
+				sum = fmt.Append(sum, entry.Name(), info.Size(), info.ModTime().UnixNano())
 			}
 		}
 	}
-	return string(stamp)
+	return string(sum)
 }
 
 // Check says why a profile cannot name a skill. A deleted built-in passes, and is skipped in prompts.
@@ -167,7 +169,7 @@ func openFolder(dir, name string) (*Folder, error) {
 	if err != nil {
 		return nil, errors.Unwrap(err) // without the host's path
 	}
-	folder, err := inspect(root)
+	folder, err := readFolder(root)
 	if err == nil && folder.Name != name {
 		folder.Close()
 		return nil, fmt.Errorf("its %s names it %q; give the folder that name", mainFile, folder.Name)

@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"remora/approvals/profile"
 )
 
 const menu = "---\nname: menu\ndescription: Writes the café's menu.\nallowed-tools: Bash(git add:*) Read\n---\n# Menu\n\n---\nSoup first.\n"
@@ -76,7 +78,7 @@ func TestAddAsPeopleSaveIt(t *testing.T) {
 		"zip of a git": zipOf("r-main/README.md", "x", "r-main/skills/menu/SKILL.md", menu, "r-main/skills/menu/scripts/a.py", "1"),
 	} {
 		t.Run(name, func(t *testing.T) {
-			l := New(t.TempDir())
+			l := NewLibrary(t.TempDir(), &profile.Set{})
 			added := add(t, l, upload)
 			folder, err := l.Open("menu")
 			must(t, err)
@@ -89,18 +91,18 @@ func TestAddAsPeopleSaveIt(t *testing.T) {
 			}
 		})
 	}
-	long := add(t, New(t.TempDir()), "---\nname: a\ndescription: "+strings.Repeat("é", 1100)+"\n---")
+	long := add(t, NewLibrary(t.TempDir(), &profile.Set{}), "---\nname: a\ndescription: "+strings.Repeat("é", 1100)+"\n---")
 	if long.Description != strings.Repeat("é", 1023)+"…" {
 		t.Errorf("a long one: %q", long.Description)
 	}
-	colon := add(t, New(t.TempDir()), "---\nname: a\ndescription: Use when: asked for \"a\"\n---")
+	colon := add(t, NewLibrary(t.TempDir(), &profile.Set{}), "---\nname: a\ndescription: Use when: asked for \"a\"\n---")
 	if colon.Description != `Use when: asked for "a"` {
 		t.Errorf("with a colon: %q", colon.Description)
 	}
 }
 
 func TestBadUploadChangesNothing(t *testing.T) {
-	l := New(t.TempDir())
+	l := NewLibrary(t.TempDir(), &profile.Set{})
 	add(t, l, menu)
 	next := strings.Replace(menu, "Soup", "Salad", 1)
 	many := []string{"SKILL.md", next}
@@ -141,9 +143,9 @@ func TestBadUploadChangesNothing(t *testing.T) {
 
 func TestDelete(t *testing.T) {
 	data := t.TempDir()
-	l := New(data)
+	l := NewLibrary(data, &profile.Set{})
 	add(t, l, menu)
-	l.NamedBy = func(string) []string { return []string{"cook"} }
+	l.profiles.Defined = map[string]profile.Profile{"cook": {Skills: []string{"menu", "using-core"}}}
 	if err := l.Delete("menu"); !errors.Is(err, ErrInUse) || !strings.Contains(err.Error(), "cook") {
 		t.Errorf("deleting a profile's skill: %v", err)
 	}
@@ -151,9 +153,9 @@ func TestDelete(t *testing.T) {
 		t.Error("only the built-in is the platform's")
 	}
 	must(t, l.Delete("using-core"))
-	must(t, New(data).Delete("menu"))
+	must(t, NewLibrary(data, &profile.Set{}).Delete("menu"))
 
-	later := New(data)
+	later := NewLibrary(data, &profile.Set{})
 	for _, name := range []string{"menu", "using-core", "", "..", "../skills", ".deleted"} {
 		if err := later.Delete(name); !errors.Is(err, ErrUnknown) || find(later.Known(), name).Name != "" {
 			t.Errorf("%q is still there: %v", name, err)
@@ -167,7 +169,7 @@ func TestDelete(t *testing.T) {
 
 func TestFoldersPutThereByHand(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		l := New(t.TempDir())
+		l := NewLibrary(t.TempDir(), &profile.Set{})
 		go func() { _ = l.Watch(t.Context()) }()
 		synctest.Wait()
 		for _, name := range []string{"menu", "Menu copy", "leaky"} {
@@ -190,18 +192,18 @@ func TestFoldersPutThereByHand(t *testing.T) {
 
 func TestReplacementIsWhole(t *testing.T) {
 	data := t.TempDir()
-	l := New(data)
+	l := NewLibrary(data, &profile.Set{})
 	add(t, l, menu)
 	// As a kill between the two renames leaves it.
 	must(t, os.Rename(l.path("menu"), l.path(replacedDir, "menu")))
 	must(t, os.MkdirAll(l.path(workDir, "half"), 0o755))
-	if find(New(data).Known(), "menu").Body == "" {
+	if find(NewLibrary(data, &profile.Set{}).Known(), "menu").Body == "" {
 		t.Fatal("the skill was lost")
 	}
 	var writers sync.WaitGroup
 	for i := range 8 {
 		writers.Go(func() {
-			if _, err := New(data).Add(strings.NewReader(zipOf("SKILL.md", fmt.Sprint(menu, i), "n", fmt.Sprint(i)))); err != nil {
+			if _, err := NewLibrary(data, &profile.Set{}).Add(strings.NewReader(zipOf("SKILL.md", fmt.Sprint(menu, i), "n", fmt.Sprint(i)))); err != nil {
 				t.Error(err)
 			}
 		})

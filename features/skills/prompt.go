@@ -14,15 +14,15 @@ const (
 	usingPrefix = "using-"
 	// briefBudget is what the list of skills may add to a conversation, in bytes, however many there are.
 	briefBudget = 1000
-	invitation  = "Skills (" + activator + " when one fits):"
+	listHeading = "Skills (" + activateTool + " when one fits):"
 )
 
-// Attach returns the system prompt's part: the profile's own skills, then the guide to each loaded capability.
-func (g Guide) Attach(env *tools.Env) string {
+// systemPrompt returns the system prompt's part: the profile's own skills, then the guide to each loaded capability.
+func (s *Skills) systemPrompt(env *tools.Env) string {
 	var text strings.Builder
-	known := g.Library.Known()
-	if own := pick(known, env.Profile.Skills); len(own) > 0 && env.Scope.Find(activator) != nil {
-		fmt.Fprintf(&text, "\n%s\n%s\n", invitation, describe(own))
+	known := s.Library.Known()
+	if own := pick(known, env.Profile.Skills); len(own) > 0 && env.Scope.Find(activateTool) != nil {
+		fmt.Fprintf(&text, "\n%s\n%s\n", listHeading, describe(own))
 	}
 	for _, capability := range env.Loaded {
 		if using := pick(known, []string{usingPrefix + capability}); len(using) > 0 && inScope(env, capability) {
@@ -32,7 +32,7 @@ func (g Guide) Attach(env *tools.Env) string {
 	return text.String()
 }
 
-// pick keeps the order of the names. Owners' skills are left out, since people share a prompt.
+// pick returns the usable skills with these names, in that order. Owners' skills are left out, since people share a prompt.
 func pick(known []Skill, names []string) (picked []Skill) {
 	for _, name := range names {
 		if at := slices.IndexFunc(known, func(s Skill) bool { return s.Name == name && s.Problem == "" && !s.OwnersOnly }); at >= 0 {
@@ -42,34 +42,63 @@ func pick(known []Skill, names []string) (picked []Skill) {
 	return picked
 }
 
-// Brief names the skills that Attach does not. It travels with a message, so a new skill leaves the cached prefix alone.
-func (g Guide) Brief(env *tools.Env) string {
-	if env.Scope.Find(activator) == nil {
+// brief names the skills that systemPrompt does not. It travels with a message, so a new skill leaves the cached prefix alone.
+func (s *Skills) brief(env *tools.Env) string {
+	if env.Scope.Find(activateTool) == nil {
 		return ""
 	}
-	others := slices.DeleteFunc(seenIn(env, g.Library.Known()), func(s Skill) bool {
+	others := slices.DeleteFunc(s.visible(env, s.Library.Known()), func(skill Skill) bool {
 		// Built-ins are left to the tool's own list: a small model takes their names for part of the request.
-		return s.Problem != "" || s.Platform || !s.OwnersOnly && (env.Profile.Skills != nil || guided(s) != "")
+		return skill.Problem != "" || skill.Platform || !skill.OwnersOnly && (env.Profile.Skills != nil || s.capabilityOf(skill) != "")
 	})
 	if len(others) == 0 {
 		return ""
 	}
-	// Descriptions shrink until all fit; with none left, the names are cut.
+	// Descriptions are shortened until all fit. Failing that, only names are given.
 	for room := 1024; room >= 32; room /= 2 {
 		var lines []string
-		for _, s := range others {
-			lines = append(lines, s.Name+": "+chat.Clip(s.Description, room))
+		for _, skill := range others {
+			lines = append(lines, skill.Name+": "+chat.Clip(skill.Description, room))
 		}
 		if text := strings.Join(lines, "\n"); len(text) <= briefBudget {
-			return "[" + invitation + "\n" + text + "]"
+			return "[" + listHeading + "\n" + text + "]"
 		}
 	}
-	return fmt.Sprintf("[%d %s %s]", len(others), invitation, chat.Clip(names(others), briefBudget))
+	return fmt.Sprintf("[%d %s %s]", len(others), listHeading, chat.Clip(names(others), briefBudget))
 }
 
-// Offers keeps the tool that runs scripts out of the prompt until an active skill permits one.
-func (Guide) Offers(env *tools.Env, tool *tools.Tool) bool {
-	return tool.Name != Runner || slices.Contains(env.Loaded, WithScripts)
+// offers keeps the tool that runs scripts out of the prompt until an active skill permits one.
+func offers(env *tools.Env, tool *tools.Tool) bool {
+	return tool.Name != scriptTool || slices.Contains(env.Loaded, loadedScripts)
+}
+
+// visible leaves out what the run's profile or starter may not have, and the guides to tools that it lacks.
+func (s *Skills) visible(env *tools.Env, all []Skill) []Skill {
+	return slices.DeleteFunc(slices.Clone(all), func(skill Skill) bool {
+		capability := s.capabilityOf(skill)
+		return !skill.allowedIn(env) || capability != "" && !inScope(env, capability)
+	})
+}
+
+// allowedIn reports whether a run's starter and profile may have the skill. A profile that names no skills has them all.
+func (s Skill) allowedIn(env *tools.Env) bool {
+	if s.OwnersOnly {
+		return env.Run.Starter.Role == chat.Owner
+	}
+	return env.Profile.Skills == nil || builtins()[s.Name].Platform || slices.Contains(env.Profile.Skills, s.Name)
+}
+
+func inScope(env *tools.Env, capability string) bool {
+	return slices.ContainsFunc(env.Scope, func(t *tools.Tool) bool { return t.Capability == capability })
+}
+
+// capabilityOf returns the capability that a skill such as "using-web" is the guide to, if any.
+func (s *Skills) capabilityOf(skill Skill) string {
+	name, ok := strings.CutPrefix(skill.Name, usingPrefix)
+	if ok && (skill.Platform || slices.ContainsFunc(s.catalog.Capabilities(), func(c tools.Capability) bool { return c.Name == name })) {
+		return name
+	}
+	return ""
 }
 
 func describe(list []Skill) string {

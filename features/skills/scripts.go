@@ -8,34 +8,33 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"remora/tools"
 )
 
-// Runner is the tool that runs scripts.
-const Runner = "run_skill_script"
+// scriptTool is the tool that runs scripts.
+const scriptTool = "run_skill_script"
 
 // A conversation notes these among its loaded capabilities, and so they end at /new.
 const (
-	// WithScripts means that an active skill has a script that may run.
-	WithScripts = "skill-scripts"
-	// ActivePrefix comes before the name of an active skill.
-	ActivePrefix = "skill:"
+	// loadedScripts means that an active skill has a script that may run.
+	loadedScripts = "skill-scripts"
+	// activePrefix comes before the name of an active skill.
+	activePrefix = "skill:"
 )
 
 var interpreters = map[string]string{".py": "python3", ".sh": "bash", ".bash": "bash", ".js": "node", ".mjs": "node", ".cjs": "node"}
 
-// SeenBy reports whether a skill is there for a person, under a profile that names some skills. Nil names them all.
-func (s Skill) SeenBy(owner bool, named []string) bool {
-	if s.OwnersOnly {
-		return owner
-	}
-	return named == nil || builtins()[s.Name].Platform || slices.Contains(named, s.Name)
-}
-
-// Interpreter is the program that runs a script, or nothing if its #! line must say.
-func Interpreter(script string) string { return interpreters[strings.ToLower(path.Ext(script))] }
+// interpreter is the program that runs a script, or nothing if its #! line must say.
+func interpreter(script string) string { return interpreters[strings.ToLower(path.Ext(script))] }
 
 func isScript(file string) bool {
-	return Interpreter(file) != "" || strings.HasPrefix(file, "scripts/")
+	return interpreter(file) != "" || strings.HasPrefix(file, "scripts/")
+}
+
+// isRunnable reports whether a script says what runs it, by its extension or a #! line.
+func isRunnable(file, text string) bool {
+	return interpreter(file) != "" || isScript(file) && strings.HasPrefix(text, "#!")
 }
 
 // Scripts lists the files that the skill's allowed tools let run.
@@ -43,39 +42,50 @@ func (f *Folder) Scripts() []string {
 	return slices.DeleteFunc(slices.Clone(f.Files), func(file string) bool { return !isScript(file) || !f.permits(file) })
 }
 
-// Script returns the path of a script that may run. The name may leave out "scripts/".
-func (f *Folder) Script(name string) (string, error) {
+// Script finds a script that a run may use, and returns its path in the skill, the program that runs it, and its content.
+// The name may leave out "scripts/". The program is empty if the script's #! line names it.
+func (l *Library) Script(env *tools.Env, skill, name string) (script, program string, content []byte, err error) {
+	// A call from the command line or a session has no conversation in which to activate a skill.
+	if !slices.Contains(env.Loaded, activePrefix+skill) && !env.Run.Direct {
+		return "", "", nil, fmt.Errorf("the skill %q is not active; call activate_skill first", skill)
+	}
+	f, err := l.Open(skill)
+	if err != nil {
+		return "", "", nil, err
+	}
+	defer f.Close()
+	if !f.allowedIn(env) {
+		return "", "", nil, fmt.Errorf("%w %q", ErrUnknown, skill)
+	}
 	if slices.Contains(f.Files, "scripts/"+name) && !slices.Contains(f.Files, name) {
 		name = "scripts/" + name
 	}
-	script, err := f.Resolve(name)
-	if err != nil {
-		return "", err
+	script, err = f.Resolve(name)
+	if err == nil {
+		content, err = f.Read(script)
 	}
-	content, err := f.Read(script)
-	switch text, _ := Text(content); {
+	switch text, _ := decodeText(content); {
 	case err != nil:
-		return "", err
-	case !isScript(script) || Interpreter(script) == "" && !strings.HasPrefix(text, "#!"):
-		return "", fmt.Errorf("%s is not a script: that is a .py, .sh or .js file, or one that begins with #! in the folder scripts", script)
+	case !isRunnable(script, text):
+		err = fmt.Errorf("%s is not a script: that is a .py, .sh or .js file, or one that begins with #! in the folder scripts", script)
 	case !f.permits(script):
-		return "", fmt.Errorf("the allowed-tools of the skill %s (%s) do not permit running %s", f.Name, strings.Join(f.AllowedTools, " "), script)
+		err = fmt.Errorf("the allowed-tools of the skill %s (%s) do not permit running %s", skill, strings.Join(f.AllowedTools, " "), script)
 	}
-	return script, nil
+	return script, interpreter(script), content, err
 }
 
 func (s Skill) permits(script string) bool {
 	return s.AllowedTools == nil || slices.ContainsFunc(s.AllowedTools, func(entry string) bool {
 		tool, pattern, _ := strings.Cut(strings.TrimSuffix(entry, ")"), "(")
-		runner, _ := path.Match(tool, Runner)
+		runner, _ := path.Match(tool, scriptTool)
 		return (runner || slices.Contains([]string{"@sandbox", "bash", "run_shell"}, strings.ToLower(tool))) && covers(pattern, script)
 	})
 }
 
-// covers reads the pattern of an entry such as Bash(python:*) or Bash(python3 scripts/fill.py *).
+// covers reports whether the pattern of an entry, such as Bash(python:*) or Bash(python3 scripts/fill.py *), allows a script.
 func covers(pattern, script string) bool {
 	words := strings.Fields(strings.TrimSuffix(strings.TrimSuffix(pattern, "*"), ":"))
-	if len(words) > 0 && (words[0] == Interpreter(script) || words[0]+"3" == Interpreter(script) || "ba"+words[0] == Interpreter(script)) {
+	if len(words) > 0 && (words[0] == interpreter(script) || words[0]+"3" == interpreter(script) || "ba"+words[0] == interpreter(script)) {
 		words = words[1:]
 	}
 	if len(words) == 0 {
@@ -90,8 +100,13 @@ func covers(pattern, script string) bool {
 	return false
 }
 
-// Tar returns the skill's files as an archive. Scripts are executable, and lose the marks of a Windows editor.
-func (f *Folder) Tar() ([]byte, error) {
+// Tar returns a skill's files as an archive. Scripts are executable, and lose a Windows editor's line ends and byte-order mark.
+func (l *Library) Tar(skill string) ([]byte, error) {
+	f, err := l.Open(skill)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
 	var out bytes.Buffer
 	archive := tar.NewWriter(&out)
 	for _, file := range f.Files {
@@ -101,7 +116,7 @@ func (f *Folder) Tar() ([]byte, error) {
 		}
 		mode := int64(0o644)
 		if isScript(file) {
-			if text, ok := Text(content); ok && (Interpreter(file) != "" || strings.HasPrefix(text, "#!")) {
+			if text, ok := decodeText(content); ok && isRunnable(file, text) {
 				content, mode = []byte(text), 0o755
 			}
 		}
@@ -110,6 +125,6 @@ func (f *Folder) Tar() ([]byte, error) {
 			return nil, errors.Join(err, failed)
 		}
 	}
-	err := archive.Close()
+	err = archive.Close()
 	return out.Bytes(), err
 }

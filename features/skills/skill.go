@@ -1,5 +1,3 @@
-// Package skills keeps SKILL.md folders, in the Agent Skills format: the
-// operator's under the data folder, and the built-in ones in the binary.
 package skills
 
 import (
@@ -75,8 +73,8 @@ func (l *toolList) UnmarshalYAML(node *yaml.Node) error {
 
 func isName(name string) bool { return len(name) <= 64 && validName.MatchString(name) }
 
-// Text decodes a skill's file, and reports whether it is text.
-func Text(raw []byte) (string, bool) {
+// decodeText decodes a skill's file, and reports whether it is text.
+func decodeText(raw []byte) (string, bool) {
 	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(raw))
 	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), err == nil && utf8.ValidString(text) && !strings.ContainsRune(text, 0)
 }
@@ -85,7 +83,7 @@ func parse(raw []byte) (Skill, error) {
 	if len(raw) > mostMainBytes {
 		return Skill{}, fmt.Errorf("%s is over %d KB; move the details to references/", mainFile, mostMainBytes>>10)
 	}
-	text, ok := Text(raw)
+	text, ok := decodeText(raw)
 	if !ok {
 		return Skill{}, fmt.Errorf("%s is not UTF-8 text; save it as that", mainFile)
 	}
@@ -114,7 +112,7 @@ func parse(raw []byte) (Skill, error) {
 	return skill, nil
 }
 
-// quoted mends "description: Use when: …", which YAML forbids and many published skills have.
+// quoted adds the quotes to a line such as "description: Use when: …", which YAML forbids and many published skills have.
 func quoted(front string) []byte {
 	return []byte(bareText.ReplaceAllStringFunc(front, func(line string) string {
 		key, value, _ := strings.Cut(line, ":")

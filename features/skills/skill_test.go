@@ -17,7 +17,6 @@ import (
 	"remora/runtime/engine"
 	"remora/runtime/model"
 	"remora/test/kit/rig"
-	"remora/tools"
 	_ "remora/tools/core"
 	_ "remora/tools/fs"
 )
@@ -33,15 +32,17 @@ type bot struct {
 
 func start(t *testing.T, p profile.Profile, names ...string) *bot {
 	b := &bot{t: t, data: t.TempDir()}
-	b.library = skills.New(b.data)
+	b.Rig = rig.New(t, func(c *engine.Engine) {
+		c.Profiles.Defined = map[string]profile.Profile{profile.Default: p}
+		s := skills.New(b.data, c.Profiles, c.Catalog, slog.New(slog.NewTextHandler(&b.log, nil)))
+		b.library = s.Library
+		feature := s.Feature()
+		feature.Serve = nil // The tests say when the folder is read again.
+		c.Add(feature)
+	})
 	for _, name := range names {
 		b.add(name, "About "+name+".")
 	}
-	b.Rig = rig.New(t, func(c *engine.Engine) {
-		guide := skills.Guide{Library: b.library, Log: slog.New(slog.NewTextHandler(&b.log, nil))}
-		c.Agent.Skills, c.Profiles.Defined = guide, map[string]profile.Profile{profile.Default: p}
-		tools.Provide(c.Services, guide)
-	})
 	return b
 }
 

@@ -13,20 +13,20 @@ import (
 	"strings"
 )
 
-// member is a file to write or, with link, the target of a link to make.
-type member struct {
+// uploadedFile is a file to write or, with link, the target of a link to make.
+type uploadedFile struct {
 	name    string
 	content []byte
 	link    bool
 }
 
-// members returns the files of an upload, which is a SKILL.md or a zip of a skill's folder.
-func members(upload []byte) ([]member, error) {
+// uploadedFiles returns the files of an upload, which is a SKILL.md or a zip of a skill's folder.
+func uploadedFiles(upload []byte) ([]uploadedFile, error) {
 	if !bytes.HasPrefix(upload, []byte("PK")) {
-		if _, isText := Text(upload); !isText {
+		if _, isText := decodeText(upload); !isText {
 			return nil, fmt.Errorf("this is neither a zip nor a %s in UTF-8", mainFile)
 		}
-		return []member{{name: mainFile, content: upload}}, nil
+		return []uploadedFile{{name: mainFile, content: upload}}, nil
 	}
 	archive, err := zip.NewReader(bytes.NewReader(upload), int64(len(upload)))
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
@@ -36,13 +36,13 @@ func members(upload []byte) ([]member, error) {
 	if err != nil {
 		return nil, err
 	}
-	var files []member
+	var files []uploadedFile
 	for _, entry := range entries {
 		content, err := readEntry(entry)
 		if err != nil {
 			return nil, fmt.Errorf("%s in the zip: %w", entry.Name, err)
 		}
-		files = append(files, member{entry.Name, content, entry.Mode()&fs.ModeSymlink != 0})
+		files = append(files, uploadedFile{entry.Name, content, entry.Mode()&fs.ModeSymlink != 0})
 	}
 	return files, nil
 }
@@ -58,7 +58,7 @@ func skillEntries(all []*zip.File) ([]*zip.File, error) {
 		if strings.HasPrefix(name, "/") || strings.HasPrefix(entry.Name+"/", "../") {
 			return nil, fmt.Errorf("the path %q leaves the skill's folder", name)
 		}
-		if strings.HasSuffix(name, "/") || entry.Mode().IsDir() || slices.ContainsFunc(strings.Split(name, "/"), litter) {
+		if strings.HasSuffix(name, "/") || entry.Mode().IsDir() || slices.ContainsFunc(strings.Split(name, "/"), isJunk) {
 			continue
 		}
 		if !fs.ValidPath(entry.Name) {
@@ -104,7 +104,7 @@ func readEntry(entry *zip.File) ([]byte, error) {
 	return io.ReadAll(content)
 }
 
-func (m member) write(root *os.Root) error {
+func (m uploadedFile) write(root *os.Root) error {
 	if err := root.MkdirAll(path.Dir(m.name), 0o755); err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/caarlos0/env/v11"
@@ -21,6 +22,8 @@ type (
 	Path string
 	// Limit is a positive number, or zero for "off".
 	Limit int
+	// Seconds is a time in whole seconds, or zero for never.
+	Seconds time.Duration
 	// Folder is filled with the folder of remora.toml, from which its relative paths start.
 	Folder string
 )
@@ -30,6 +33,7 @@ func parsers(failed func(error)) map[reflect.Type]env.ParserFunc {
 	all := map[reflect.Type]env.ParserFunc{}
 	addParser(all, failed, number)
 	addParser(all, failed, limit)
+	addParser(all, failed, seconds)
 	addParser(all, failed, onOrOff)
 	addParser(all, failed, address)
 	addParser(all, failed, func(text string) (Path, error) { return Path(Home(text)), nil })
@@ -64,6 +68,14 @@ func limit(text string) (Limit, error) {
 		return 0, fmt.Errorf("%w, or off", err)
 	}
 	return Limit(n), nil
+}
+
+func seconds(text string) (Seconds, error) {
+	n, err := strconv.ParseUint(text, 10, 31)
+	if err != nil {
+		return 0, fmt.Errorf(": %q is not a whole number of seconds, or 0 for never", text)
+	}
+	return Seconds(time.Duration(n) * time.Second), nil
 }
 
 func onOrOff(text string) (bool, error) {

@@ -8,12 +8,12 @@ import (
 	"remora/approvals"
 	"remora/approvals/profile"
 	"remora/features/pools"
+	"remora/features/processes"
 	"remora/features/processes/procs"
 	"remora/internal/chat"
 	"remora/runtime/engine"
 	"remora/test/kit/needs"
 	"remora/test/kit/rig"
-	"remora/tools"
 	_ "remora/tools/core"
 	_ "remora/tools/exec"
 	_ "remora/tools/fs"
@@ -24,14 +24,17 @@ const mb = 1_000_000
 
 type args = map[string]any
 
-func limited(t *testing.T) *rig.Rig {
+func limited(t *testing.T, watchers ...func(*procs.Proc, procs.Info)) *rig.Rig {
 	return rig.New(t, func(c *engine.Engine) {
 		c.Workspaces.Limits.Quota, c.Workspaces.Limits.GuestQuota = 10*mb, 2*mb
 		c.Access.Members = []chat.UserID{"test:*"}
 		c.Inbox.Mode = approvals.Yolo
 		table := procs.NewTable(c.Sandbox)
 		t.Cleanup(table.Close)
-		tools.Provide(c.Services, table)
+		for _, watch := range watchers {
+			table.Watch(watch)
+		}
+		c.Add(processes.New(table, c.Store, c.Gate.Mask, c.Log))
 		set, err := pools.New(pools.Settings{Pools: map[string]pools.Pool{"team": {Leads: []string{profile.Default}}}}, c.Store, c.Profiles, t.TempDir(), mb)
 		if err != nil {
 			t.Fatal(err)
@@ -130,15 +133,13 @@ func TestWritingWithoutEndIsStopped(t *testing.T) {
 }
 
 func TestABackgroundProcessIsStoppedToo(t *testing.T) {
-	r := limited(t)
-	r.Write("node_modules/log", "")
-	table := tools.Service[*procs.Table](r.Services)
 	ended := make(chan error, 1)
-	table.Watch(func(_ *procs.Proc, info procs.Info) {
+	r := limited(t, func(_ *procs.Proc, info procs.Info) {
 		if info.Status != procs.Running {
 			ended <- info.Limit
 		}
 	})
+	r.Write("node_modules/log", "")
 	if out := r.Tool("start_process", args{"command": endless}); out.Failed {
 		t.Fatal(out.Text)
 	}

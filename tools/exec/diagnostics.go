@@ -58,7 +58,7 @@ func sources(ctx context.Context, env *tools.Env, from string) (paths []string, 
 		case entry == nil:
 			return workspace.Explain(err, from)
 		case err != nil:
-		case entry.IsDir() && name != start && (entry.Name()[0] == '.' || entry.Name() == "node_modules" || has(env, path.Join(name, "pyvenv.cfg"))):
+		case entry.IsDir() && name != start && (entry.Name()[0] == '.' || entry.Name() == "node_modules" || exists(env, path.Join(name, "pyvenv.cfg"))):
 			return fs.SkipDir
 		case entry.Type().IsRegular() && syntax.Known(name):
 			paths = append(paths, name)

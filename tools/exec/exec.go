@@ -1,118 +1,49 @@
 // Package exec holds the tools that run commands and code in the sandbox.
+// Other packages use its exported functions to judge and run a command as these tools do.
 package exec
 
 import (
-	"bytes"
-	"context"
-	"errors"
 	"fmt"
-	"path/filepath"
-	"regexp"
 	"strings"
-	"time"
 
-	"remora/approvals"
-	"remora/internal/programs"
-	"remora/internal/sandbox"
+	"remora/internal/setting"
 	"remora/tools"
-)
-
-const (
-	maxOutput = 8 << 20
-	// venv is the workspace's Python environment.
-	venv = ".venv"
 )
 
 func init() {
 	tools.RegisterCapability(tools.Capability{Name: "exec", Brief: briefSecrets, Summary: "run Python or Node.js, servers, syntax checks, git"})
 }
 
-// command readies a program to run in the chat's workspace. A call of no risk gets it read-only, and no ports.
-func command(env *tools.Env, network bool, args ...string) (sandbox.Command, error) {
-	root, err := env.Workspace.Root()
-	if err != nil {
-		return sandbox.Command{}, err
-	}
-	dir := env.Workspace.Dir()
-	c := sandbox.Command{Args: args, Dir: dir, Network: network, Env: []string{
-		"NO_COLOR=1", "PYTHONUNBUFFERED=1", "PYTHONDONTWRITEBYTECODE=1", "PIP_NO_CACHE_DIR=1", "PIP_DISABLE_PIP_VERSION_CHECK=1",
-		"npm_config_update_notifier=false", "npm_config_fund=false", "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0",
-		"EMAIL=remora@localhost", "GIT_CEILING_DIRECTORIES=" + filepath.Dir(dir),
-	}}
-	if env.Risk == approvals.None {
-		c.Read = []string{dir}
-	} else {
-		c.Write, c.Chat = []string{dir}, env.Chat
-		c.Env = append(c.Env, "PATH="+filepath.Join(dir, venv, "bin")+":"+programs.Path)
-	}
-	return c, root.Close()
+// Settings are the logins for git_push.
+type Settings struct {
+	Git []Login `toml:"git"`
 }
 
-// finish runs a command to its end and reports how that went, the trouble first.
-func finish(ctx context.Context, env *tools.Env, c sandbox.Command, seconds int) (tools.Result, error) {
-	var out bytes.Buffer
-	c.Stdout, c.Stderr, c.MaxOutput, c.Timeout = &out, &out, maxOutput, time.Duration(seconds)*time.Second
-	exit, err := env.Sandbox.Run(ctx, c)
-	if ctx.Err() != nil {
-		return tools.Result{}, context.Cause(ctx)
-	}
-	text := sandbox.Readable(out.Bytes())
-	var trouble string
-	switch {
-	case errors.Is(err, sandbox.ErrTimeout):
-		trouble = fmt.Sprintf("It was stopped at its time limit of %d s. Raise timeout, or use start_process for what keeps running.", seconds)
-	case err != nil:
-		trouble = err.Error()
-	case exit != 0:
-		trouble = fmt.Sprintf("Exit status %d.", exit) + advice(text, c.Network)
-	case text == "":
-		text = "Done, with no output."
-	}
-	return tools.Result{Text: strings.Trim(trouble+"\n"+text, "\n"), Failed: trouble != "", Outside: c.Network}, nil
+// Login lets the listed chats push to the repositories at or under URL.
+type Login struct {
+	URL  string `toml:"url"`
+	User string `toml:"user"`
+	// TokenEnv names the variable that holds the token.
+	TokenEnv string   `toml:"token_env"`
+	Chats    []string `toml:"chats"`
+
+	token string
 }
 
-var (
-	offline = regexp.MustCompile(`(?i)could not resolve|name resolution|EAI_AGAIN|ENOTFOUND|network is unreachable|ENETUNREACH`)
-	noInput = regexp.MustCompile(`EOFError|/dev/tty|terminal prompts disabled`)
-)
-
-// advice names a rule of the sandbox that a failed command seems to have met.
-func advice(output string, network bool) string {
-	switch tail := output[max(0, len(output)-8000):]; {
-	case !network && offline.MatchString(tail):
-		return " There is no network unless the call sets network: true."
-	case strings.Contains(tail, "for writing: Resource temporarily unavailable"):
-		return " A large file was being copied for undo. Run it again."
-	case noInput.MatchString(tail):
-		return " Commands have no terminal and nobody to type: pipe the input in, or pass it as arguments."
+// New returns git_push. The other tools need no settings, and register themselves.
+func New(settings Settings) (bundle tools.Bundle, err error) {
+	var logins []Login
+	for _, login := range settings.Git {
+		if webURL(login.URL) == nil {
+			return bundle, fmt.Errorf("git: url %q does not start with https://", login.URL)
+		}
+		login.token = setting.Get(login.TokenEnv)
+		if login.token == "" {
+			return bundle, fmt.Errorf("git: token_env of %s must name a variable that is set", login.URL)
+		}
+		logins = append(logins, login)
+		bundle.Masks = append(bundle.Masks, strings.NewReplacer(login.token, "[secret]").Replace)
 	}
-	return ""
-}
-
-// has reports whether the workspace holds something at a resolved path.
-func has(env *tools.Env, path string) bool {
-	root, err := env.Workspace.Root()
-	if err != nil {
-		return false
-	}
-	defer root.Close()
-	_, err = root.Lstat(path)
-	return err == nil
-}
-
-// folder returns the absolute path of an existing folder in the workspace.
-func folder(env *tools.Env, path string) (string, error) {
-	rel, err := env.Workspace.Resolve(path)
-	if err != nil {
-		return "", err
-	}
-	root, err := env.Workspace.Root()
-	if err != nil {
-		return "", err
-	}
-	defer root.Close()
-	if info, err := root.Stat(rel); err != nil || !info.IsDir() {
-		return "", fmt.Errorf("there is no folder %s in the workspace", path)
-	}
-	return filepath.Join(env.Workspace.Dir(), rel), nil
+	bundle.Tools = []*tools.Tool{gitPush(logins)}
+	return bundle, nil
 }

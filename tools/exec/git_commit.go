@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"remora/approvals"
-	"remora/internal/sandbox"
 	"remora/locales"
 	"remora/tools"
 )
@@ -36,11 +35,9 @@ func init() {
 		Name: "git_commit", Capability: "exec", Risk: approvals.Low, Programs: []string{"git"}, RunsCode: true,
 		Description: "Stage and commit changes, making the repository if there is none.",
 		Assess: func(_ context.Context, env *tools.Env, in commitInput, a *tools.Assessment) error {
-			a.Title, a.Preview, a.Subjects = locales.New("exec.commit"), strings.Join(append([]string{in.Message}, in.Paths...), "\n\n"), in.Paths
-			// The repository's hooks run.
-			if env.Sandbox.Kind() == sandbox.None {
-				unconfined(a)
-			}
+			a.Title, a.Subjects = locales.New("exec.commit"), in.Paths
+			a.Preview = strings.Join(append([]string{in.Message}, in.Paths...), "\n\n")
+			warnIfUnconfined(env, a) // The repository's hooks run.
 			return nil
 		},
 		Run: commit,
@@ -70,19 +67,16 @@ func commit(ctx context.Context, env *tools.Env, in commitInput) (tools.Result, 
 	if len(paths) == 0 {
 		paths = []string{"."}
 	}
-	c, err := command(env, false, append([]string{"bash", "-c", commitScript, "git_commit", cmp.Or(env.Run.Starter.Name, "Remora")}, paths...)...)
-	if err != nil {
-		return tools.Result{}, err
-	}
+	c := Command(env, false, append([]string{"bash", "-c", commitScript, "git_commit", cmp.Or(env.Run.Starter.Name, "Remora")}, paths...)...)
 	c.Dir, c.Stdin = repo, strings.NewReader(in.Message)
-	return finish(ctx, env, c, 120)
+	return run(ctx, env, c, 120)
 }
 
 // repository returns the folder that a git tool means: the one named, the one that holds
 // the first path, the workspace, or its only folder with a repository. Failing those, the workspace.
 func repository(env *tools.Env, dir string, paths []string) (string, error) {
 	if dir != "" {
-		return folder(env, dir)
+		return Folder(env, dir)
 	}
 	at := "."
 	if len(paths) > 0 {
@@ -90,11 +84,11 @@ func repository(env *tools.Env, dir string, paths []string) (string, error) {
 			at = rel
 		}
 	}
-	for at != "." && !has(env, filepath.Join(at, ".git")) {
+	for at != "." && !exists(env, filepath.Join(at, ".git")) {
 		at = filepath.Dir(at)
 	}
-	if has(env, filepath.Join(at, ".git")) {
-		return folder(env, at)
+	if exists(env, filepath.Join(at, ".git")) {
+		return Folder(env, at)
 	}
 	root, err := env.Workspace.Root()
 	if err != nil {
@@ -103,10 +97,10 @@ func repository(env *tools.Env, dir string, paths []string) (string, error) {
 	defer root.Close()
 	found, _ := fs.Glob(root.FS(), "*/.git")
 	switch {
-	case len(found) == 0, len(paths) > 0 && has(env, paths[0]):
-		return folder(env, ".")
+	case len(found) == 0, len(paths) > 0 && exists(env, paths[0]):
+		return Folder(env, ".")
 	case len(found) > 1:
 		return "", fmt.Errorf("there are several repositories (%s): name one in dir", strings.ReplaceAll(strings.Join(found, ", "), "/.git", ""))
 	}
-	return folder(env, filepath.Dir(found[0]))
+	return Folder(env, filepath.Dir(found[0]))
 }

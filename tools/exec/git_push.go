@@ -18,12 +18,6 @@ import (
 	"remora/tools"
 )
 
-// Login lets the listed chats push to the repositories at or under URL.
-type Login struct {
-	URL, User, Token string
-	Chats            []string
-}
-
 type pushInput struct {
 	Remote string `json:"remote,omitempty" default:"origin" jsonschema:"a remote's name or an HTTPS URL"`
 	Branch string `json:"branch,omitempty" jsonschema:"by default the current one"`
@@ -55,11 +49,14 @@ cd "$HOME"; git init -q --bare --template= --object-format="$2" clean; cd clean
 [ ! -f "$1/shallow" ] || cp "$1/shallow" .
 GIT_ALTERNATE_OBJECT_DIRECTORIES="$1/objects" git push -- "$3" "$4:refs/heads/$5"`
 
-func init() {
-	tools.Register(tools.Spec[pushInput]{
+func gitPush(logins []Login) *tools.Tool {
+	return tools.New(tools.Spec[pushInput]{
 		Name: "git_push", Capability: "exec", Risk: approvals.High, Programs: []string{"git"}, RunsCode: true,
 		Description: "Push a branch over HTTPS, with the login that the operator set up for this chat. It never forces.",
-		Assess:      assessPush, Run: runPush,
+		Assess:      assessPush,
+		Run: func(ctx context.Context, env *tools.Env, in pushInput) (tools.Result, error) {
+			return runPush(ctx, env, in, logins)
+		},
 	})
 }
 
@@ -67,23 +64,23 @@ func resolvePush(ctx context.Context, env *tools.Env, in pushInput) (p push, err
 	if p.repo, err = repository(env, in.Dir, nil); err != nil {
 		return p, err
 	}
-	var out, said bytes.Buffer
+	var out, stderr bytes.Buffer
 	dir := env.Workspace.Dir()
 	exit, err := env.Sandbox.Run(ctx, sandbox.Command{
 		Args: []string{"bash", "-c", resolveScript, "git_push", in.Remote, in.Branch}, Dir: p.repo, Read: []string{dir},
 		Env:     []string{"GIT_CEILING_DIRECTORIES=" + filepath.Dir(dir), "GIT_ALLOW_PROTOCOL=", "GIT_NO_REPLACE_OBJECTS=1"},
-		Timeout: 30 * time.Second, MaxOutput: 1 << 20, Stdout: &out, Stderr: &said,
+		Timeout: 30 * time.Second, MaxOutput: 1 << 20, Stdout: &out, Stderr: &stderr,
 	})
 	if err != nil {
 		return p, err
 	}
 	fields := strings.SplitN(out.String(), "\n", 6)
 	if exit != 0 || len(fields) < 6 || strings.Contains(in.Remote, "\n") {
-		return p, fmt.Errorf("nothing can be pushed: %s", strings.TrimSpace(said.String()))
+		return p, fmt.Errorf("nothing can be pushed: %s", strings.TrimSpace(stderr.String()))
 	}
 	p.gitDir, p.format, p.url, p.branch, p.commit, p.log = fields[0], fields[1], fields[2], fields[3], fields[4], fields[5]
-	if u, err := url.Parse(p.url); err == nil && (u.Scheme == "https" || u.Scheme == "http") && u.Host != "" {
-		p.remote = u
+	p.remote = webURL(p.url)
+	if p.remote != nil {
 		return p, nil
 	}
 	if strings.Contains(p.url, ":") {
@@ -92,8 +89,17 @@ func resolvePush(ctx context.Context, env *tools.Env, in pushInput) (p push, err
 	if !filepath.IsAbs(p.url) {
 		p.url = filepath.Join(p.repo, p.url)
 	}
-	p.url, err = folder(env, p.url)
+	p.url, err = Folder(env, p.url)
 	return p, err
+}
+
+// webURL returns nil unless text is an HTTP or HTTPS address.
+func webURL(text string) *url.URL {
+	u, err := url.Parse(text)
+	if err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" {
+		return nil
+	}
+	return u
 }
 
 // shown is the URL without a token that was written into it.
@@ -112,15 +118,14 @@ func assessPush(ctx context.Context, env *tools.Env, in pushInput, a *tools.Asse
 		return err
 	}
 	a.Title, a.Reason, a.Stores = locales.New("exec.push"), locales.New("exec.publishes"), false
-	a.Preview, a.Basis, a.Subjects = strings.TrimSpace(fmt.Sprintf("%s → %s\n\n%s", p.branch, p.shown(), p.log)), p.commit, []string{p.shown()}
+	a.Preview = strings.TrimSpace(fmt.Sprintf("%s → %s\n\n%s", p.branch, p.shown(), p.log))
+	a.Basis, a.Subjects = p.commit, []string{p.shown()}
 	a.Grant = tools.Grant{Needs: []string{"push:" + p.branch + ":" + p.shown()}, Scope: locales.New("exec.scope_push").Code("Branch", p.branch).Code("URL", p.shown())}
-	if env.Sandbox.Kind() == sandbox.None {
-		unconfined(a)
-	}
+	warnIfUnconfined(env, a)
 	return nil
 }
 
-func runPush(ctx context.Context, env *tools.Env, in pushInput) (tools.Result, error) {
+func runPush(ctx context.Context, env *tools.Env, in pushInput, logins []Login) (tools.Result, error) {
 	p, err := resolvePush(ctx, env, in)
 	if err != nil {
 		return tools.Result{}, err
@@ -131,11 +136,11 @@ func runPush(ctx context.Context, env *tools.Env, in pushInput) (tools.Result, e
 		Env:  []string{"GIT_TERMINAL_PROMPT=0"}, Network: p.remote != nil,
 	}
 	if c.Network {
-		c.Read, c.Env = []string{env.Workspace.Dir()}, append(c.Env, p.login(env)...)
+		c.Read, c.Env = []string{env.Workspace.Dir()}, append(c.Env, p.login(env, logins)...)
 	} else {
 		c.Write = []string{env.Workspace.Dir()}
 	}
-	result, err := finish(ctx, env, c, 600)
+	result, err := run(ctx, env, c, 600)
 	switch {
 	case err != nil:
 		return result, err
@@ -156,10 +161,10 @@ func runPush(ctx context.Context, env *tools.Env, in pushInput) (tools.Result, e
 }
 
 // login returns the variables that make git sign in, and not follow a redirect with the token.
-func (p push) login(env *tools.Env) []string {
-	for _, login := range tools.Service[[]Login](env.Services) {
+func (p push) login(env *tools.Env, logins []Login) []string {
+	for _, login := range logins {
 		if env.ListedIn(login.Chats) && login.covers(p.remote) {
-			basic := base64.StdEncoding.EncodeToString([]byte(cmp.Or(login.User, "git") + ":" + login.Token))
+			basic := base64.StdEncoding.EncodeToString([]byte(cmp.Or(login.User, "git") + ":" + login.token))
 			return []string{
 				"GIT_CONFIG_COUNT=2", "GIT_CONFIG_KEY_0=http.extraHeader", "GIT_CONFIG_VALUE_0=Authorization: Basic " + basic,
 				"GIT_CONFIG_KEY_1=http.followRedirects", "GIT_CONFIG_VALUE_1=false",
@@ -170,8 +175,8 @@ func (p push) login(env *tools.Env) []string {
 }
 
 func (l Login) covers(remote *url.URL) bool {
-	own, err := url.Parse(l.URL)
-	if err != nil || own.Scheme != remote.Scheme || !strings.EqualFold(own.Host, remote.Host) || strings.Contains(remote.Path, "..") {
+	own := webURL(l.URL)
+	if own.Scheme != remote.Scheme || !strings.EqualFold(own.Host, remote.Host) || strings.Contains(remote.Path, "..") {
 		return false
 	}
 	trim := func(p string) string {

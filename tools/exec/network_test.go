@@ -21,7 +21,6 @@ import (
 	"remora/store"
 	"remora/test/kit/needs"
 	"remora/test/kit/rig"
-	"remora/tools"
 	"remora/tools/exec"
 )
 
@@ -88,11 +87,23 @@ func registry(t *testing.T) (server *httptest.Server, git func(...string) string
 }
 
 func online(t *testing.T, kind sandbox.Kind, server *httptest.Server, logins ...exec.Login) *rig.Rig {
+	t.Setenv("GIT_LOGIN", token)
 	guard, err := netguard.New([]string{server.Listener.Addr().String()})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return confinedRig(t, sandboxed(sandbox.Options{Kind: kind, Proxy: guard.Proxy()}), func(c *engine.Engine) { tools.Provide(c.Services, logins) })
+	return confinedRig(t, sandboxed(sandbox.Options{Kind: kind, Proxy: guard.Proxy()}), withPush(t, logins))
+}
+
+// withPush adds git_push. Changes to logins take effect at a restart.
+func withPush(t *testing.T, logins []exec.Login) func(*engine.Engine) {
+	return func(c *engine.Engine) {
+		bundle, err := exec.New(exec.Settings{Git: logins})
+		if err != nil {
+			t.Fatal(err)
+		}
+		c.AddTools(bundle)
+	}
 }
 
 func TestInstallsWorkAfterOneApproval(t *testing.T) {
@@ -124,7 +135,7 @@ func TestInstallsWorkAfterOneApproval(t *testing.T) {
 func TestCommitAndPush(t *testing.T) {
 	server, git := registry(t)
 	home, url := []string{"test:1"}, server.URL+"/me/shop.git"
-	logins := []exec.Login{{URL: server.URL + "/me/sho", Token: token, Chats: home}, {URL: server.URL + "/me", Token: token}}
+	logins := []exec.Login{{URL: server.URL + "/me/sho", TokenEnv: "GIT_LOGIN", Chats: home}, {URL: server.URL + "/me", TokenEnv: "GIT_LOGIN"}}
 	r := online(t, "", server, logins...)
 	expect(t, r, "run_shell", args{"command": "git clone " + url, "network": true}, false)
 	r.Write("shop/a b.txt", "a")
@@ -150,6 +161,7 @@ func TestCommitAndPush(t *testing.T) {
 		t.Error(text)
 	}
 	logins[1].Chats = home
+	r.Restart()
 	if text := pushFromChat(); !strings.Contains(text, "Pushed main") || strings.Contains(text, " ran") || git("log", "--format=%s", "main") != "Rest\n--amend $(date) 'it'\nFirst" {
 		t.Errorf("%s\n%s", text, git("log", "main"))
 	}
@@ -158,7 +170,7 @@ func TestCommitAndPush(t *testing.T) {
 
 func TestTheFirstCommitMakesARepository(t *testing.T) {
 	needs.Programs(t, "git")
-	r := confinedRig(t)
+	r := confinedRig(t, withPush(t, nil))
 	r.Write("a.txt", "a")
 	r.Write(".remora/results/x.txt", "x")
 	expect(t, r, "git_commit", args{"message": "Start"}, false, "1 file changed")

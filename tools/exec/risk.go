@@ -24,13 +24,21 @@ const editGrant, networkGrant = "edit", "network"
 // packageWork spots commands that change what undo leaves out.
 var packageWork = regexp.MustCompile(`\b(npm|npx|yarn|pnpm|pip3?|venv|node_modules)\b`)
 
+// AssessBash fills in a call's assessment from the verdict on its script, and names the files that the script would change.
+func AssessBash(ctx context.Context, env *tools.Env, a *tools.Assessment, v shell.Verdict, script string, network bool) {
+	assess(ctx, env, a, v, script, "bash", network)
+	if v.Risk > approvals.None {
+		findTargets(env.Workspace, a, v, script)
+	}
+}
+
 // assess fills in a call's assessment from what its source would do. Language is the preview's.
 func assess(ctx context.Context, env *tools.Env, a *tools.Assessment, v shell.Verdict, source, language string, network bool) {
 	a.Risk, a.Reason, a.Subjects, a.Opaque = v.Risk, v.Reason, v.Commands, v.Opaque
 	a.Preview, a.PreviewLanguage = source, language
 	a.Grant = grant(v, source, network)
 	if env.Sandbox.Kind() == sandbox.None && (network || !readsWorkspace(env.Workspace, v)) {
-		unconfined(a)
+		warnIfUnconfined(env, a)
 	}
 	if network {
 		if a.Risk == approvals.High {
@@ -38,26 +46,31 @@ func assess(ctx context.Context, env *tools.Env, a *tools.Assessment, v shell.Ve
 		}
 		// An allow rule for a command's text says nothing about the network.
 		a.Opaque = true
-		raise(a, locales.New("exec.network"))
+		MakeHigh(a, locales.New("exec.network"))
 	}
 	a.Repeatable = a.Risk == approvals.None
-	if v.Risk > approvals.None && packageWork.MatchString(source) || v.Risk == approvals.High && holdsUncovered(ctx, env.Workspace) {
+	if v.Risk > approvals.None && packageWork.MatchString(source) || v.Risk == approvals.High && hasUncovered(ctx, env.Workspace) {
 		a.Warnings = append(a.Warnings, workspace.Caveat())
 	}
 }
 
-func unconfined(a *tools.Assessment) {
-	raise(a, locales.New("exec.unconfined"))
-	a.Warnings = append(a.Warnings, locales.New("exec.not_sandboxed"))
+// warnIfUnconfined makes a call high on a machine that has no sandbox.
+func warnIfUnconfined(env *tools.Env, a *tools.Assessment) {
+	if env.Sandbox.Kind() == sandbox.None {
+		MakeHigh(a, locales.New("exec.unconfined"))
+		a.Warnings = append(a.Warnings, locales.New("exec.not_sandboxed"))
+	}
 }
 
-func raise(a *tools.Assessment, reason locales.Text) {
+// MakeHigh raises a call to high risk. One that is high already keeps its reason.
+func MakeHigh(a *tools.Assessment, reason locales.Text) {
 	if a.Risk < approvals.High {
 		a.Risk, a.Reason = approvals.High, reason
 	}
 }
 
-func holdsUncovered(ctx context.Context, ws *workspace.Workspace) bool {
+// hasUncovered reports whether the workspace may hold files that undo does not cover.
+func hasUncovered(ctx context.Context, ws *workspace.Workspace) bool {
 	survey, err := ws.Survey(ctx, "", ".")
 	return err != nil || len(survey.Uncovered) > 0
 }
@@ -82,9 +95,9 @@ func readsWorkspace(ws *workspace.Workspace, v shell.Verdict) bool {
 	})
 }
 
-// grant is by program and risk, so that allowing a script's interpreter allows no deletion.
+// grant says what "Allow for this task" covers. It goes by program and risk, so that allowing an interpreter allows no deletion.
 func grant(v shell.Verdict, source string, network bool) tools.Grant {
-	g, names := tools.Grant{Also: []string{editGrant}}, actors(v)
+	g, names := tools.Grant{Also: []string{editGrant}}, mainPrograms(v)
 	switch {
 	case network && v.Risk < approvals.High:
 		g.Needs, g.Scope = []string{networkGrant}, locales.New("exec.scope_network")
@@ -105,8 +118,8 @@ func grant(v shell.Verdict, source string, network bool) tools.Grant {
 	return g
 }
 
-// actors leaves out the programs that only read for the others, as in "cd app && python3 a.py | tail".
-func actors(v shell.Verdict) []string {
+// mainPrograms leaves out the programs that only read for the others, as in "cd app && python3 a.py | tail".
+func mainPrograms(v shell.Verdict) []string {
 	if v.Risk == approvals.High {
 		return v.Programs
 	}

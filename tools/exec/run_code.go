@@ -3,6 +3,7 @@ package exec
 import (
 	"context"
 	"regexp"
+	"slices"
 	"strings"
 
 	"remora/approvals"
@@ -24,11 +25,13 @@ type interpreter struct {
 	prepare func(code string) ([]string, string)
 }
 
+var (
+	python = interpreter{"run_python", "python3", "Python", "python", func(code string) ([]string, string) { return nil, code }}
+	node   = interpreter{"run_node", "node", "Node.js", "javascript", prepareNode}
+)
+
 func init() {
-	for _, i := range []interpreter{
-		{"run_python", "python3", "Python", "python", func(code string) ([]string, string) { return nil, code }},
-		{"run_node", "node", "Node.js", "javascript", prepareNode},
-	} {
+	for _, i := range []interpreter{python, node} {
 		tools.Register(tools.Spec[codeInput]{
 			Name: i.tool, Capability: "exec", Risk: approvals.Low, Programs: []string{i.program}, RunsCode: true,
 			Description: "Run " + i.language + " code in the workspace and return what it prints. Install packages with run_shell.",
@@ -47,12 +50,9 @@ func (i interpreter) assess(ctx context.Context, env *tools.Env, in codeInput, a
 func (i interpreter) run(ctx context.Context, env *tools.Env, in codeInput) (tools.Result, error) {
 	options, code := i.prepare(in.Code)
 	// env finds the workspace's own Python, if it has one.
-	c, err := command(env, in.Network, append(append([]string{"env", i.program}, options...), "-")...)
-	if err != nil {
-		return tools.Result{}, err
-	}
+	c := Command(env, in.Network, slices.Concat([]string{"env", i.program}, options, []string{"-"})...)
 	c.Stdin = strings.NewReader(code)
-	return finish(ctx, env, c, in.Timeout)
+	return run(ctx, env, c, in.Timeout)
 }
 
 var moduleSyntax = regexp.MustCompile(`(?m)^\s*(import|export)[\s{*]|\bawait\b`)

@@ -27,7 +27,7 @@ func assessSecrets(env *tools.Env, a *tools.Assessment, names []string) error {
 		name, _, _ := strings.Cut(pair, "=")
 		given = append(given, name)
 	}
-	raise(a, locales.New("secret.reason"))
+	MakeHigh(a, locales.New("secret.reason"))
 	a.AlwaysAsks, a.Repeatable = true, false
 	a.Warnings = append(a.Warnings, locales.New("secret.given").Code("Names", strings.Join(given, ", ")))
 	return err

@@ -67,12 +67,13 @@ func (t *targets) command(words []*syntax.Word) {
 	operands := slices.DeleteFunc(slices.Clone(words[1:]), func(w *syntax.Word) bool { return strings.HasPrefix(w.Lit(), "-") })
 	switch filepath.Base(words[0].Lit()) {
 	case "cd":
-		paths := t.paths(words[len(words)-1])
-		t.dir = append(paths, "..")[0] // from outside, nothing resolves
+		// An unknown folder counts as outside the workspace, from where no path resolves.
+		t.dir = append(t.paths(words[len(words)-1]), "..")[0]
 	case "rm", "unlink":
 		for _, word := range operands {
 			paths := t.paths(word)
-			t.removes, t.unsure = append(t.removes, paths...), t.unsure || len(paths) == 0
+			t.removes = append(t.removes, paths...)
+			t.unsure = t.unsure || len(paths) == 0
 		}
 	case "find", "xargs":
 		t.unsure = t.unsure || has("-delete") || has("rm")

@@ -4,17 +4,28 @@ package introspection
 import (
 	"context"
 
-	"remora/features/mcp"
+	"remora/approvals/profile"
+	"remora/internal/chat"
 	"remora/tools"
 )
 
-func init() {
-	tools.RegisterCapability(tools.Capability{Name: "introspection", Summary: "time, exact sums, facts about this bot and chat, connected apps", Brief: mcp.Brief})
+// New returns the capability, with the tools that must know the bot as a whole. The others register themselves.
+// Brief tells the model about the tools that features add to the capability.
+func New(
+	version string, profiles *profile.Set, adapters map[string]chat.Adapter, layout Layout, budgetLeft BudgetLeft,
+	brief func(context.Context, *tools.Env) string,
+) tools.Bundle {
+	return tools.Bundle{
+		Capabilities: []tools.Capability{{Name: "introspection", Summary: "time, exact sums, facts about this bot and chat, connected apps", Brief: brief}},
+		Tools: []*tools.Tool{
+			tools.New(runnerTool(version)), tools.New(topologyTool(adapters, layout)), tools.New(listProfiles(profiles)), tools.New(usageTool(budgetLeft)),
+		},
+	}
 }
 
-// fact registers a tool that takes no arguments, changes nothing and answers in JSON.
-func fact[Out any](name, description string, find func(context.Context, *tools.Env) (Out, error)) {
-	tools.Register(tools.Spec[struct{}]{
+// fact defines a tool that takes no arguments, changes nothing and answers in JSON.
+func fact[Out any](name, description string, find func(context.Context, *tools.Env) (Out, error)) tools.Spec[struct{}] {
+	return tools.Spec[struct{}]{
 		Name: name, Capability: "introspection", Repeatable: true, Description: description,
 		Run: func(ctx context.Context, env *tools.Env, _ struct{}) (tools.Result, error) {
 			found, err := find(ctx, env)
@@ -23,5 +34,5 @@ func fact[Out any](name, description string, find func(context.Context, *tools.E
 			}
 			return tools.JSON(found)
 		},
-	})
+	}
 }

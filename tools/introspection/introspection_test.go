@@ -9,12 +9,13 @@ import (
 
 	"pgregory.net/rapid"
 
+	"remora/approvals"
 	"remora/approvals/profile"
+	"remora/features/mcp"
 	"remora/internal/chat"
 	"remora/runtime/billing"
 	"remora/runtime/engine"
 	"remora/test/kit/rig"
-	"remora/tools"
 	"remora/tools/introspection"
 )
 
@@ -47,9 +48,13 @@ func TestARunLearnsItsSurroundings(t *testing.T) {
 		r := rig.New(t, func(c *engine.Engine) {
 			c.Profiles.Defined = map[string]profile.Profile{"other": {Description: "Another", Instructions: "private words"}}
 			c.Billing.Caps.Run = billing.Cap{Dollars: 2}
-			tools.Provide(c.Services, &introspection.Runner{Version: "v9", BudgetLeft: c.Billing.Left, Topology: func(context.Context) (introspection.Topology, error) {
-				return introspection.Topology{Store: "bbolt"}, nil
-			}})
+			apps, err := mcp.New(mcp.Settings{}, approvals.Rules{})
+			if err != nil {
+				t.Fatal(err)
+			}
+			c.Add(apps.Feature())
+			layout := func(context.Context) (string, []string, error) { return "bbolt", nil, nil }
+			c.AddTools(introspection.New("v9", c.Profiles, c.Adapters, layout, c.Billing.Left, apps.Brief))
 		})
 		r.Receive(chat.Incoming{At: chat.Address{Platform: "test", Chat: "2", Thread: "elsewhere"}, Text: "another chat"})
 		synctest.Wait()

@@ -41,7 +41,8 @@ func add(_ context.Context, _ *tools.Env, in addInput) (tools.Result, error) {
 			return tools.Result{}, fmt.Errorf("%q is not a plain decimal such as -1234.5, with at most 200 digits on each side of the point", chat.Clip(text, 40))
 		}
 		term, _ := new(big.Rat).SetString(text)
-		sum, given = sum.Add(sum, term), given+1
+		sum.Add(sum, term)
+		given++
 	}
 	if given == 0 {
 		return tools.Result{}, errors.New("give a and b, or numbers")

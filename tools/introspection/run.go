@@ -37,8 +37,7 @@ type spending struct {
 }
 
 func init() {
-	fact("run_info", "This run: who started it and how, its steps so far, its parent.", describeRun)
-	fact("usage_info", "Tokens and cost of this run and of this chat today, and the budget left.", describeUsage)
+	tools.Register(fact("run_info", "This run: who started it and how, its steps so far, its parent.", describeRun))
 }
 
 func describeRun(_ context.Context, env *tools.Env) (runInfo, error) {
@@ -53,24 +52,29 @@ func describeRun(_ context.Context, env *tools.Env) (runInfo, error) {
 	return info, nil
 }
 
-func describeUsage(ctx context.Context, env *tools.Env) (usageInfo, error) {
-	left, err := tools.Service[*Runner](env.Services).BudgetLeft(ctx, env.Chat, &env.Run)
-	if err != nil {
-		return usageInfo{}, err
-	}
-	if len(left) == 0 {
-		left = []string{"no cap is set"}
-	}
-	var today transcript.Usage
-	err = env.Records.View(ctx, func(tx *store.Tx) error {
-		for _, row := range store.Spending.All(tx) {
-			if time.Since(row.Value.Day) < 24*time.Hour {
-				today.Add(row.Value.Usage)
-			}
+// BudgetLeft returns a line for each spending cap over a run.
+type BudgetLeft func(context.Context, chat.ID, *store.Run) ([]string, error)
+
+func usageTool(budgetLeft BudgetLeft) tools.Spec[struct{}] {
+	return fact("usage_info", "Tokens and cost of this run and of this chat today, and the budget left.", func(ctx context.Context, env *tools.Env) (usageInfo, error) {
+		left, err := budgetLeft(ctx, env.Chat, &env.Run)
+		if err != nil {
+			return usageInfo{}, err
 		}
-		return nil
+		if len(left) == 0 {
+			left = []string{"no cap is set"}
+		}
+		var today transcript.Usage
+		err = env.Records.View(ctx, func(tx *store.Tx) error {
+			for _, row := range store.Spending.All(tx) {
+				if time.Since(row.Value.Day) < 24*time.Hour {
+					today.Add(row.Value.Usage)
+				}
+			}
+			return nil
+		})
+		return usageInfo{Run: spent(env.Run.Usage), Today: spent(today), Left: left}, err
 	})
-	return usageInfo{Run: spent(env.Run.Usage), Today: spent(today), Left: left}, err
 }
 
 func spent(usage transcript.Usage) spending {

@@ -2,25 +2,20 @@ package introspection
 
 import (
 	"context"
+	"maps"
 	"runtime"
+	"slices"
 
 	"remora/internal/chat"
 	"remora/internal/programs"
 	"remora/internal/sandbox"
-	"remora/store"
 	"remora/tools"
 )
 
-// Runner is the service that knows the bot as a whole.
-type Runner struct {
-	Version  string
-	Topology func(context.Context) (Topology, error)
-	// BudgetLeft returns a line for each cap over a run.
-	BudgetLeft func(context.Context, chat.ID, *store.Run) ([]string, error)
-}
+// Layout names the store and the workers.
+type Layout func(context.Context) (store string, workers []string, err error)
 
-// Topology is how the bot is laid out.
-type Topology struct {
+type topology struct {
 	Adapters []string `json:"adapters"`
 	Store    string   `json:"store"`
 	Workers  []string `json:"workers"`
@@ -34,21 +29,25 @@ type runnerInfo struct {
 	Missing []string     `json:"programs_missing,omitempty"`
 }
 
-func init() {
-	fact("runner_info", "The bot's version, its sandbox, and which programs are installed.", describeRunner)
-	fact("topology_info", "The bot's platforms, store and workers.", func(ctx context.Context, env *tools.Env) (Topology, error) {
-		return tools.Service[*Runner](env.Services).Topology(ctx)
+func runnerTool(version string) tools.Spec[struct{}] {
+	return fact("runner_info", "The bot's version, its sandbox, and which programs are installed.", func(_ context.Context, env *tools.Env) (runnerInfo, error) {
+		info := runnerInfo{Version: version, System: runtime.GOOS + "/" + runtime.GOARCH, Sandbox: env.Sandbox.Kind()}
+		for _, need := range programs.Needs() {
+			if need.Present() {
+				info.Found = append(info.Found, need.Name)
+			} else {
+				info.Missing = append(info.Missing, need.Name)
+			}
+		}
+		return info, nil
 	})
 }
 
-func describeRunner(_ context.Context, env *tools.Env) (runnerInfo, error) {
-	info := runnerInfo{Version: tools.Service[*Runner](env.Services).Version, System: runtime.GOOS + "/" + runtime.GOARCH, Sandbox: env.Sandbox.Kind()}
-	for _, need := range programs.Needs() {
-		if need.Present() {
-			info.Found = append(info.Found, need.Name)
-		} else {
-			info.Missing = append(info.Missing, need.Name)
-		}
-	}
-	return info, nil
+// topologyTool reads adapters at each call, since platforms are added after the tools.
+func topologyTool(adapters map[string]chat.Adapter, layout Layout) tools.Spec[struct{}] {
+	return fact("topology_info", "The bot's platforms, store and workers.", func(ctx context.Context, _ *tools.Env) (t topology, err error) {
+		t.Adapters = append([]string{}, slices.Sorted(maps.Keys(adapters))...)
+		t.Store, t.Workers, err = layout(ctx)
+		return t, err
+	})
 }

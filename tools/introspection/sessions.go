@@ -30,8 +30,8 @@ type sessionLine struct {
 }
 
 func init() {
-	fact("session_info", "This chat and conversation: platform, language, time zone, profile and mode.", describeSession)
-	fact("list_sessions", "This chat's conversations: its threads, topics and sub-agents.", listSessions)
+	tools.Register(fact("session_info", "This chat and conversation: platform, language, time zone, profile and mode.", describeSession))
+	tools.Register(fact("list_sessions", "This chat's conversations: its threads, topics and sub-agents.", listSessions))
 }
 
 func describeSession(_ context.Context, env *tools.Env) (sessionInfo, error) {

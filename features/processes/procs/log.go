@@ -34,7 +34,7 @@ func (p *Proc) Log(lines int) string {
 	return p.tail(lines)
 }
 
-// Read is Log for the agent, whom Await then keeps waiting for something new.
+// Read is Log, and also marks the output as read, so that Await waits for more.
 func (p *Proc) Read(lines int) string {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -18,7 +18,7 @@ import (
 // MostRunning is how many processes a chat may run. As many ended ones are remembered.
 const MostRunning = 12
 
-// Status is how a process stands.
+// Status says whether a process is running, or how it ended.
 type Status string
 
 // A process has Crashed if it failed or passed a limit, and Exited if it ended well.
@@ -53,7 +53,7 @@ type Info struct {
 	Started  time.Time `json:"started"`
 	Uptime   int       `json:"uptime_seconds"`
 	ExitCode *int      `json:"exit_code,omitempty"`
-	// Limit is the one that ended it.
+	// Limit says which of the sandbox's limits ended it, if one did.
 	Limit   error        `json:"-"`
 	At      chat.Address `json:"-"`
 	Starter chat.UserID  `json:"-"`
@@ -98,18 +98,17 @@ func (t *Table) Close() {
 func (t *Table) Start(spec Spec) (p *Proc, isNew bool, err error) {
 	t.starting.Lock()
 	defer t.starting.Unlock()
-	var running, ended []*Proc
-	for _, other := range t.List(spec.Run.Chat) {
+	var ended []*Proc
+	others := t.List(spec.Run.Chat)
+	for _, other := range others {
 		switch info := other.Info(); {
 		case info.Status != Running:
 			ended = append(ended, other)
 		case info.Command == spec.Command && info.Network == spec.Run.Network:
 			return other, false, nil
-		default:
-			running = append(running, other)
 		}
 	}
-	if len(running) >= MostRunning {
+	if len(others)-len(ended) >= MostRunning {
 		return nil, false, fmt.Errorf("this chat already runs %d processes, which is the limit: stop one first", MostRunning)
 	}
 	p = &Proc{changed: make(chan struct{}), done: make(chan struct{})}
@@ -121,7 +120,7 @@ func (t *Table) Start(spec Spec) (p *Proc, isNew bool, err error) {
 		ID: chat.NewToken()[:6], Chat: spec.Run.Chat, Name: spec.Name, Command: spec.Command, PID: p.process.PID(), Status: Running,
 		Network: spec.Run.Network, Started: time.Now(), At: spec.At, Starter: spec.Starter,
 	}
-	release, err := p.claim(spec)
+	release, err := p.trackChanges(spec)
 	if err != nil {
 		p.process.Kill()
 		return nil, false, err
@@ -186,7 +185,7 @@ type Proc struct {
 	changed       chan struct{}
 }
 
-// Info returns how it stands.
+// Info returns the process's present state.
 func (p *Proc) Info() Info {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -194,10 +193,12 @@ func (p *Proc) Info() Info {
 	if until.IsZero() {
 		until = time.Now()
 	}
-	info.Uptime, info.Ports = int(until.Sub(info.Started).Seconds()), append([]int{}, info.Ports...)
+	info.Uptime = int(until.Sub(info.Started).Seconds())
+	info.Ports = append([]int{}, info.Ports...)
 	return info
 }
 
+// change runs fn under the lock, and wakes the callers of Await.
 func (p *Proc) change(fn func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -206,10 +207,10 @@ func (p *Proc) change(fn func()) {
 	p.changed = make(chan struct{})
 }
 
-// claim makes the process's changes those of the request that starts it, until release.
-func (p *Proc) claim(spec Spec) (release func(), err error) {
+// trackChanges has undo count the process's changes as those of the request that starts it, until release.
+func (p *Proc) trackChanges(spec Spec) (release func(), err error) {
 	if spec.Workspace == nil {
-		return nil, nil
+		return func() {}, nil
 	}
 	return spec.Workspace.Background(workspace.Program{
 		Name: spec.Name, Stop: p.Stop, Kill: p.process.KillFor,
@@ -219,22 +220,20 @@ func (p *Proc) claim(spec Spec) (release func(), err error) {
 }
 
 // follow looks for ports, often at first, until the process ends.
-func (p *Proc) follow(release, tell func()) {
+func (p *Proc) follow(release, notify func()) {
 	defer close(p.done)
-	tell()
+	notify()
 	for {
 		select {
 		case <-time.After(min(50*time.Millisecond+time.Since(p.info.Started)/20, time.Second)):
 			if ports := p.process.Ports(); !slices.Equal(ports, p.info.Ports) {
 				p.change(func() { p.info.Ports = ports })
-				tell()
+				notify()
 			}
 		case <-p.process.Done():
-			if release != nil {
-				release()
-			}
+			release()
 			p.change(p.end)
-			tell()
+			notify()
 			return
 		}
 	}
@@ -271,7 +270,8 @@ func (p *Proc) Stop() {
 func (p *Proc) Await(ctx context.Context, ready func(ports []int, unread bool) bool) {
 	for {
 		p.mu.Lock()
-		over, changed := p.info.Status != Running || ready(p.info.Ports, p.written > p.seen), p.changed
+		over := p.info.Status != Running || ready(p.info.Ports, p.written > p.seen)
+		changed := p.changed
 		p.mu.Unlock()
 		if over {
 			return

@@ -10,6 +10,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"remora/internal/setting"
 )
 
 type daytona struct {
@@ -18,11 +20,9 @@ type daytona struct {
 }
 
 // NewDaytona returns the Daytona service.
-func NewDaytona(account Account) Service {
-	return daytona{snapshot: account.Image, api: endpoint{
-		service: "Daytona", url: cmp.Or(account.URL, "https://app.daytona.io/api"),
-		header: map[string]string{"Authorization": "Bearer " + account.Key}, keySetting: "DAYTONA_API_KEY",
-	}}
+func NewDaytona(key, snapshot string, apiURL setting.URL) Service {
+	api := endpoint{service: "Daytona", url: string(apiURL), header: map[string]string{"Authorization": "Bearer " + key}, keySetting: "DAYTONA_API_KEY"}
+	return daytona{api, snapshot}
 }
 
 type daytonaSandbox struct {
@@ -62,7 +62,7 @@ func (s daytona) get(ctx context.Context, id string) (box daytonaSandbox, err er
 	case status(err) == http.StatusNotFound, box.Desired == "destroyed", box.State == "destroyed", box.State == "destroying":
 		err = errGone
 	case err == nil && box.ID == "":
-		err = s.api.garbled(errors.New("it names no sandbox"))
+		err = s.api.unreadable(errors.New("it names no sandbox"))
 	}
 	return box, err
 }
@@ -104,7 +104,7 @@ func (s daytona) open(ctx context.Context, id string, awake time.Duration) (Mach
 		case "stopped", "paused", "archived", "archiving":
 			// Another call may be starting it too.
 			if box.Desired != "started" {
-				if err := s.api.call(ctx, http.MethodPost, daytonaPath(id)+"/start", nil, nil); err != nil && status(err) != http.StatusConflict {
+				if err := ignoreStatus(s.api.call(ctx, http.MethodPost, daytonaPath(id)+"/start", nil, nil), http.StatusConflict); err != nil {
 					return nil, err
 				}
 			}
@@ -126,10 +126,10 @@ func (s daytona) connect(ctx context.Context, box daytonaSandbox, awake time.Dur
 			return nil, err
 		}
 	}
-	tools := toolbox(s.api)
-	tools.url = strings.TrimRight(box.Toolbox, "/") + "/" + url.PathEscape(box.ID)
-	return remote{
-		files: files{endpoint(tools), "/files/upload", "/files/download"}, bash: tools.bash,
+	toolbox := s.api
+	toolbox.url = strings.TrimRight(box.Toolbox, "/") + "/" + url.PathEscape(box.ID)
+	return rented{
+		daemon: toolbox, upload: "/files/upload", download: "/files/download", bash: toolboxBash,
 		image: fmt.Sprintf("snapshot %q", box.Snapshot), setting: "DAYTONA_SNAPSHOT",
 	}, nil
 }
@@ -157,10 +157,8 @@ func (s daytona) remove(ctx context.Context, id string) error {
 	return s.api.call(ctx, http.MethodDelete, daytonaPath(id), nil, nil)
 }
 
-// toolbox is the daemon in a Daytona sandbox, behind a proxy that takes the key off each request.
-type toolbox endpoint
-
-func (t toolbox) bash(ctx context.Context, timeout time.Duration, args ...string) (string, int, error) {
+// toolboxBash calls the daemon in a Daytona sandbox. A proxy in front of it takes the key off each request.
+func toolboxBash(ctx context.Context, toolbox endpoint, timeout time.Duration, args ...string) (string, int, error) {
 	// The line goes to zsh, Bash or sh, which all read single quotes alike.
 	var line strings.Builder
 	line.WriteString("exec bash")
@@ -171,14 +169,14 @@ func (t toolbox) bash(ctx context.Context, timeout time.Duration, args ...string
 		ExitCode int     `json:"exitCode"`
 		Result   *string `json:"result"`
 	}
-	err := endpoint(t).call(ctx, http.MethodPost, "/process/execute", struct {
+	err := toolbox.call(ctx, http.MethodPost, "/process/execute", struct {
 		Command string `json:"command"`
 		Timeout int    `json:"timeout"`
 	}{line.String(), int(timeout.Seconds())}, &reply)
 	if err != nil {
 		return "", 0, err
 	} else if reply.Result == nil {
-		return "", 0, endpoint(t).garbled(errors.New("it holds no result"))
+		return "", 0, toolbox.unreadable(errors.New("it holds no result"))
 	}
 	return *reply.Result, reply.ExitCode, nil
 }

@@ -9,10 +9,12 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"remora/internal/setting"
 )
 
 const (
-	// e2bLongest is the longest stay awake that every plan allows.
+	// e2bLongest is the longest that every plan lets a sandbox stay awake.
 	e2bLongest = time.Hour
 	envdPort   = "49983"
 )
@@ -23,14 +25,9 @@ type e2b struct {
 }
 
 // NewE2B returns the E2B service. SandboxURL, if set, is where all its sandboxes are reached.
-func NewE2B(account Account, sandboxURL string) Service {
-	return e2b{
-		api: endpoint{
-			service: "E2B", url: cmp.Or(account.URL, "https://api.e2b.app"),
-			header: map[string]string{"X-API-Key": account.Key}, keySetting: "E2B_API_KEY",
-		},
-		template: cmp.Or(account.Image, "base"), sandboxURL: sandboxURL,
-	}
+func NewE2B(key, template string, apiURL, sandboxURL setting.URL) Service {
+	api := endpoint{service: "E2B", url: string(apiURL), header: map[string]string{"X-API-Key": key}, keySetting: "E2B_API_KEY"}
+	return e2b{api, template, string(sandboxURL)}
 }
 
 type e2bSandbox struct {
@@ -83,7 +80,7 @@ func (s e2b) create(ctx context.Context, label string, awake time.Duration) (str
 		Template: s.template, Timeout: e2bTimeout(awake), AutoPause: true, Secure: true, Metadata: map[string]string{labelKey: label},
 	}, &box)
 	if err == nil && box.ID == "" {
-		err = s.api.garbled(errors.New("it names no sandbox"))
+		err = s.api.unreadable(errors.New("it names no sandbox"))
 	}
 	return box.ID, err
 }
@@ -102,15 +99,15 @@ func (s e2b) open(ctx context.Context, id string, awake time.Duration) (Machine,
 	if err != nil {
 		return nil, err
 	}
-	daemon := envd{
+	envd := endpoint{
 		service: s.Name(), url: cmp.Or(s.sandboxURL, fmt.Sprintf("https://%s-%s.%s", envdPort, id, cmp.Or(box.Domain, strings.TrimPrefix(api.Host, "api.")))),
 		header: map[string]string{
 			"E2b-Sandbox-Id": id, "E2b-Sandbox-Port": envdPort, "X-Access-Token": box.Token,
 			"Connect-Protocol-Version": "1", "Keepalive-Ping-Interval": "50",
 		},
 	}
-	return remote{
-		files: files{endpoint(daemon), "/files", "/files"}, bash: daemon.bash,
+	return rented{
+		daemon: envd, upload: "/files", download: "/files", bash: envdBash,
 		image: fmt.Sprintf("template %q", cmp.Or(box.Alias, box.Template)), setting: "E2B_TEMPLATE",
 	}, nil
 }
@@ -118,15 +115,9 @@ func (s e2b) open(ctx context.Context, id string, awake time.Duration) (Machine,
 func (s e2b) pause(ctx context.Context, id string) error {
 	err := s.api.call(ctx, http.MethodPost, "/sandboxes/"+url.PathEscape(id)+"/pause", nil, nil)
 	// A conflict means that it is paused already, or on its way out.
-	if status(err) == http.StatusNotFound || status(err) == http.StatusConflict {
-		return nil
-	}
-	return err
+	return ignoreStatus(err, http.StatusNotFound, http.StatusConflict)
 }
 
 func (s e2b) remove(ctx context.Context, id string) error {
-	if err := s.api.call(ctx, http.MethodDelete, "/sandboxes/"+url.PathEscape(id), nil, nil); status(err) != http.StatusNotFound {
-		return err
-	}
-	return nil
+	return ignoreStatus(s.api.call(ctx, http.MethodDelete, "/sandboxes/"+url.PathEscape(id), nil, nil), http.StatusNotFound)
 }

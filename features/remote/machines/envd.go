@@ -12,10 +12,8 @@ import (
 	"time"
 )
 
-// envd is the daemon in an E2B sandbox. It streams over the Connect protocol, in which
+// Envd, the daemon in an E2B sandbox, streams over the Connect protocol, in which
 // each message is a byte of flags, a 32-bit length and, as used here, JSON.
-type envd endpoint
-
 const (
 	headerSize  = 5
 	endOfStream = 0b10
@@ -47,7 +45,7 @@ type envdMessage struct {
 	} `json:"error"`
 }
 
-func (d envd) bash(ctx context.Context, _ time.Duration, args ...string) (string, int, error) {
+func envdBash(ctx context.Context, envd endpoint, _ time.Duration, args ...string) (string, int, error) {
 	var start envdStart
 	// The home folder is where relative paths of files start, whatever the template's own folder is.
 	start.Process.Cmd, start.Process.Args, start.Process.Cwd = "bash", args, "~"
@@ -56,7 +54,7 @@ func (d envd) bash(ctx context.Context, _ time.Duration, args ...string) (string
 		return "", 0, err
 	}
 	body := append(binary.BigEndian.AppendUint32([]byte{0}, uint32(len(message))), message...)
-	resp, err := endpoint(d).send(ctx, http.MethodPost, "/process.Process/Start", "application/connect+json", bytes.NewReader(body), int64(len(body)))
+	resp, err := envd.send(ctx, http.MethodPost, "/process.Process/Start", "application/connect+json", bytes.NewReader(body), int64(len(body)))
 	if err != nil {
 		return "", 0, err
 	}
@@ -66,13 +64,13 @@ func (d envd) bash(ctx context.Context, _ time.Duration, args ...string) (string
 		output = append(append(output, msg.Event.Data.Stdout...), msg.Event.Data.Stderr...)
 		switch {
 		case err != nil:
-			return "", 0, endpoint(d).garbled(err)
+			return "", 0, envd.unreadable(err)
 		case len(output) > longestReply:
-			return "", 0, endpoint(d).garbled(errors.New("there is too much output"))
+			return "", 0, envd.unreadable(errors.New("there is too much output"))
 		case msg.Event.End != nil:
 			return string(output), msg.Event.End.ExitCode, nil
 		case last:
-			return "", 0, fmt.Errorf("%s ended the stream early: %s %s", d.service, msg.Error.Code, msg.Error.Message)
+			return "", 0, fmt.Errorf("%s ended the stream early: %s %s", envd.service, msg.Error.Code, msg.Error.Message)
 		}
 	}
 }

@@ -8,10 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"mime/multipart"
 	"net"
 	"net/http"
-	"net/url"
+	"slices"
 	"strings"
 
 	"remora/internal/chat"
@@ -31,22 +30,30 @@ type endpoint struct {
 	keySetting string
 }
 
-// refusal is an answer other than success.
-type refusal struct {
+// statusError is an answer other than success.
+type statusError struct {
 	status int
 	text   string
 }
 
-func (r refusal) Error() string { return r.text }
+func (r statusError) Error() string { return r.text }
 
 // status returns the HTTP status behind an error, or 0.
 func status(err error) int {
-	r, _ := errors.AsType[refusal](err)
+	r, _ := errors.AsType[statusError](err)
 	return r.status
 }
 
-// uncertain reports whether a failed request may yet take effect.
-func uncertain(err error) bool {
+// ignoreStatus returns nil for an answer with one of these statuses.
+func ignoreStatus(err error, statuses ...int) error {
+	if slices.Contains(statuses, status(err)) {
+		return nil
+	}
+	return err
+}
+
+// mayTakeEffect reports whether a failed request may yet take effect.
+func mayTakeEffect(err error) bool {
 	if failed, ok := errors.AsType[*net.OpError](err); ok && failed.Op == "dial" {
 		return false
 	}
@@ -62,7 +69,7 @@ func (e endpoint) send(ctx context.Context, method, path, contentType string, bo
 	for name, value := range e.header {
 		req.Header.Set(name, value)
 	}
-	if body != nil {
+	if size > 0 {
 		req.Header.Set("Content-Type", contentType)
 		req.ContentLength = size
 	}
@@ -83,21 +90,19 @@ func (e endpoint) send(ctx context.Context, method, path, contentType string, bo
 	if resp.StatusCode == http.StatusUnauthorized && e.keySetting != "" {
 		text += ". The operator should check " + e.keySetting
 	}
-	return nil, refusal{resp.StatusCode, text}
+	return nil, statusError{resp.StatusCode, text}
 }
 
 // call exchanges JSON. Either side may be nil.
 func (e endpoint) call(ctx context.Context, method, path string, in, out any) error {
-	var body io.Reader
-	var size int64
+	var body []byte
 	if in != nil {
-		raw, err := json.Marshal(in)
-		if err != nil {
+		var err error
+		if body, err = json.Marshal(in); err != nil {
 			return err
 		}
-		body, size = bytes.NewReader(raw), int64(len(raw))
 	}
-	resp, err := e.send(ctx, method, path, "application/json", body, size)
+	resp, err := e.send(ctx, method, path, "application/json", bytes.NewReader(body), int64(len(body)))
 	if err != nil {
 		return err
 	}
@@ -106,43 +111,11 @@ func (e endpoint) call(ctx context.Context, method, path string, in, out any) er
 		return nil
 	}
 	if err := json.NewDecoder(io.LimitReader(resp.Body, longestReply)).Decode(out); err != nil {
-		return e.garbled(err)
+		return e.unreadable(err)
 	}
 	return nil
 }
 
-func (e endpoint) garbled(err error) error {
+func (e endpoint) unreadable(err error) error {
 	return fmt.Errorf("%s sent an answer that cannot be read: %w", e.service, err)
-}
-
-// files moves files by the routes that both services have: a form up and raw bytes down.
-type files struct {
-	endpoint
-	up, down string
-}
-
-func (f files) Put(ctx context.Context, path string, content io.Reader, size int64) error {
-	var frame bytes.Buffer
-	form := multipart.NewWriter(&frame)
-	if _, err := form.CreateFormFile("file", "file"); err != nil {
-		return err
-	}
-	head := frame.Len()
-	if err := form.Close(); err != nil {
-		return err
-	}
-	body := io.MultiReader(bytes.NewReader(frame.Bytes()[:head]), io.LimitReader(content, size), bytes.NewReader(frame.Bytes()[head:]))
-	resp, err := f.send(ctx, http.MethodPost, f.up+"?path="+url.QueryEscape(path), form.FormDataContentType(), body, int64(frame.Len())+size)
-	if err != nil {
-		return err
-	}
-	return resp.Body.Close()
-}
-
-func (f files) Get(ctx context.Context, path string) (io.ReadCloser, int64, error) {
-	resp, err := f.send(ctx, http.MethodGet, f.down+"?path="+url.QueryEscape(path), "", nil, 0)
-	if err != nil {
-		return nil, 0, err
-	}
-	return resp.Body, resp.ContentLength, nil
 }

@@ -6,22 +6,18 @@ import (
 	"errors"
 	"io"
 	"time"
+
+	"remora/tools"
 )
 
 // Machine is a sandbox, local or remote. A relative path starts where its commands do.
 type Machine interface {
-	// Run runs Bash. The command and all it started end at the timeout, or with ctx.
-	Run(ctx context.Context, command string, timeout time.Duration) (Report, error)
+	// Run runs Bash. The command and all it started end after so many seconds, or with ctx.
+	Run(ctx context.Context, command string, seconds int) (tools.Result, error)
 	// Put creates or replaces a file, making parents.
 	Put(ctx context.Context, path string, content io.Reader, size int64) error
 	// Get opens a file. Its size is -1 if unknown.
 	Get(ctx context.Context, path string) (content io.ReadCloser, size int64, err error)
-}
-
-// Report is how a command went, in words for a model, the trouble first.
-type Report struct {
-	Text   string
-	Failed bool
 }
 
 // Service rents out sandboxes.
@@ -43,14 +39,8 @@ type Service interface {
 	remove(ctx context.Context, id string) error
 }
 
-// Account is what the operator set for a service.
-type Account struct{ Key, URL, Image string }
-
 // labelKey is the metadata by which a sandbox is found again, and by which the operator can tell it.
 const labelKey = "remora"
-
-// ErrNoKey is for a chat that is meant to have a remote sandbox and cannot.
-var ErrNoKey = errors.New("REMORA_REMOTE_CHATS asks for a remote sandbox, but the operator has set neither E2B_API_KEY nor DAYTONA_API_KEY")
 
 var (
 	errGone    = errors.New("the sandbox is gone")

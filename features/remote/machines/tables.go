@@ -16,7 +16,7 @@ type Record struct {
 	Image string `json:"image,omitempty"`
 	// ID is the service's own, and empty until it is known.
 	ID string `json:"id,omitempty"`
-	// Changing is when the claim of whoever is creating or pausing it runs out.
+	// Changing is how long others wait for the process that is creating or pausing it.
 	Changing time.Time `json:"changing,omitzero"`
 	// Calls holds the deadline of each call that is using it.
 	Calls map[string]time.Time `json:"calls,omitempty"`
@@ -24,7 +24,8 @@ type Record struct {
 	Used time.Time `json:"used,omitzero"`
 	// Replacement means that it follows one that was lost, and that no model has been told.
 	Replacement bool `json:"replacement,omitempty"`
-	NoShell     bool `json:"no_shell,omitempty"`
+	// NoShell means that Bash did not start in it, so it is replaced when the image changes.
+	NoShell bool `json:"no_shell,omitempty"`
 	// Discarded means that it is only waiting to be deleted.
 	Discarded bool `json:"discarded,omitempty"`
 }
@@ -32,8 +33,8 @@ type Record struct {
 // Machines holds a chat's remote sandboxes by label. At most one a service is not discarded.
 var Machines = store.NewTable[string]("machines", store.Rules[Record]{Forget: store.Kept})
 
-// DiscardMachine has a remote sandbox deleted. Its record stays until the service has done so.
-func DiscardMachine(tx *store.Tx, label string) {
+// discard has a remote sandbox deleted. Its record stays until the service has done so.
+func discard(tx *store.Tx, label string) {
 	if m, found := Machines.Get(tx, label); found && !m.Discarded {
 		m.Discarded, m.Used = true, time.Now()
 		Machines.Put(tx, label, m)
@@ -44,7 +45,7 @@ func DiscardMachine(tx *store.Tx, label string) {
 // DiscardAll has all of a chat's remote sandboxes deleted.
 func DiscardAll(tx *store.Tx) {
 	for _, row := range Machines.All(tx) {
-		DiscardMachine(tx, row.Key)
+		discard(tx, row.Key)
 	}
 }
 

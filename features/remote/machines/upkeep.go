@@ -9,26 +9,26 @@ import (
 	"remora/store"
 )
 
-// Handle is the handler of store.KindMachine: it pauses an idle sandbox, and deletes a discarded one.
-func (k *Keeper) Handle(ctx context.Context, work store.Work, _ <-chan struct{}) (next time.Time, err error) {
-	var m Record
+// Handle does the work of KindMachine: it pauses an idle sandbox, and deletes a discarded one.
+func (m *Manager) Handle(ctx context.Context, work store.Work, _ <-chan struct{}) (next time.Time, err error) {
+	var record Record
 	var act bool
-	err = k.Store.Update(ctx, work.Chat, func(tx *store.Tx) error {
+	err = m.Store.Update(ctx, work.Chat, func(tx *store.Tx) error {
 		var found bool
-		m, found = Machines.Get(tx, work.Key)
+		record, found = Machines.Get(tx, work.Key)
 		switch {
-		case !found, k.Idle == 0 && !m.Discarded:
-		case m.Discarded:
+		case !found, m.Idle == 0 && !record.Discarded:
+		case record.Discarded:
 			act = true
 			return nil
-		case k.idleAt(m).After(time.Now()):
-			next = k.idleAt(m)
-		case m.ID == "" && m.Changing.After(time.Now()):
-			next = m.Changing
+		case m.idleAt(record).After(time.Now()):
+			next = m.idleAt(record)
+		case record.ID == "" && record.Changing.After(time.Now()):
+			next = record.Changing
 		default:
-			// Calls wait for this claim, so none has the sandbox paused under it.
-			act, m.Changing = true, time.Now().Add(changeTime)
-			Machines.Put(tx, work.Key, m)
+			// Calls wait while Changing is ahead, so the sandbox is not paused while one uses it.
+			act, record.Changing = true, time.Now().Add(changeTime)
+			Machines.Put(tx, work.Key, record)
 			return nil
 		}
 		tx.SetDue(work.Kind, work.Key, next)
@@ -37,33 +37,33 @@ func (k *Keeper) Handle(ctx context.Context, work store.Work, _ <-chan struct{})
 	if err != nil || !act {
 		return next, err
 	}
-	seen, failure := k.tend(ctx, work.Key, m)
+	exists, failure := m.pauseOrDelete(ctx, work.Key, record)
 	if failure != nil && ctx.Err() == nil {
-		k.Log.Warn("a remote sandbox could not be paused or deleted", "chat", work.Chat, "label", work.Key, "error", failure)
+		m.Log.Warn("a remote sandbox could not be paused or deleted", "chat", work.Chat, "label", work.Key, "error", failure)
 	}
-	err = k.Store.Update(context.WithoutCancel(ctx), work.Chat, func(tx *store.Tx) error {
-		next = k.settle(tx, work.Key, m, seen, failure != nil)
+	err = m.Store.Update(context.WithoutCancel(ctx), work.Chat, func(tx *store.Tx) error {
+		next = m.saveOutcome(tx, work.Key, record, exists, failure != nil)
 		tx.SetDue(work.Kind, work.Key, next)
 		return nil
 	})
 	return next, err
 }
 
-// tend pauses or deletes all that bears a label, and reports whether anything does.
-func (k *Keeper) tend(ctx context.Context, label string, m Record) (seen bool, err error) {
+// pauseOrDelete pauses or deletes the sandboxes with a label, and reports whether there are any.
+func (m *Manager) pauseOrDelete(ctx context.Context, label string, record Record) (exists bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, changeTime)
 	defer cancel()
-	at := slices.IndexFunc(k.Services, func(s Service) bool { return s.Name() == m.Service })
+	at := slices.IndexFunc(m.Services, func(s Service) bool { return s.Name() == record.Service })
 	if at < 0 {
-		return false, fmt.Errorf("the key for %s is no longer set", m.Service)
+		return false, fmt.Errorf("the key for %s is no longer set", record.Service)
 	}
-	service, ids := k.Services[at], []string{m.ID}
+	service, ids := m.Services[at], []string{record.ID}
 	do := service.pause
-	if m.Discarded {
+	if record.Discarded {
 		// At a wrong address, every sandbox would seem to be deleted already.
 		do, err = service.remove, service.Check(ctx)
 	}
-	if err == nil && m.ID == "" {
+	if err == nil && record.ID == "" {
 		ids, err = service.find(ctx, label)
 	}
 	for _, id := range ids {
@@ -74,27 +74,27 @@ func (k *Keeper) tend(ctx context.Context, label string, m Record) (seen bool, e
 	return len(ids) > 0, err
 }
 
-// settle records what became of tending the sandbox that was m, and returns when to look again.
-func (k *Keeper) settle(tx *store.Tx, label string, was Record, seen, failed bool) time.Time {
+// saveOutcome saves the outcome of pauseOrDelete, and returns when to look again. Was is the record as pauseOrDelete saw it.
+func (m *Manager) saveOutcome(tx *store.Tx, label string, was Record, exists, failed bool) time.Time {
 	now := time.Now()
-	m, found := Machines.Get(tx, label)
+	record, found := Machines.Get(tx, label)
 	switch {
 	case !found:
 		return time.Time{}
 	case was.Discarded && failed:
-		return retry(m.Used)
-	case was.Discarded && !seen && m.Changing.After(now):
-		return m.Changing // It may still be being created.
+		return retry(record.Used)
+	case was.Discarded && !exists && record.Changing.After(now):
+		return record.Changing // It may still be being created.
 	case was.Discarded:
 		Machines.Delete(tx, label)
 		return time.Time{}
 	}
-	m.Changing = time.Time{}
-	Machines.Put(tx, label, m)
-	switch idle := k.idleAt(m); {
-	case m.Discarded:
+	record.Changing = time.Time{}
+	Machines.Put(tx, label, record)
+	switch idle := m.idleAt(record); {
+	case record.Discarded:
 		return now
-	case idle.After(k.idleAt(was)):
+	case idle.After(m.idleAt(was)):
 		return idle
 	case failed && now.Sub(idle) < 2*time.Hour: // By then the service has put it to sleep itself.
 		return retry(idle)

@@ -1,4 +1,4 @@
-package exec
+package processes
 
 import (
 	"cmp"
@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	quoting "mvdan.cc/sh/v3/syntax"
+	"mvdan.cc/sh/v3/syntax"
 
 	"remora/approvals"
 	"remora/approvals/shell"
@@ -19,10 +19,11 @@ import (
 	"remora/internal/sandbox"
 	"remora/locales"
 	"remora/tools"
+	"remora/tools/exec"
 )
 
-// settling is long enough to catch most typos and quick servers, which saves the model a call.
-const settling = 500 * time.Millisecond
+// startWait is how long start_process waits before it reports. That is enough to catch most typos and quick servers, which saves the model a call.
+const startWait = 500 * time.Millisecond
 
 type startInput struct {
 	Command string            `json:"command"`
@@ -32,11 +33,11 @@ type startInput struct {
 	Network bool              `json:"network,omitempty" jsonschema:"reach the internet; serving needs none"`
 }
 
-func init() {
-	tools.Register(tools.Spec[startInput]{
+func (s *service) startProcess() *tools.Tool {
+	return tools.New(tools.Spec[startInput]{
 		Name: "start_process", Aliases: []string{"start_background_process"}, Capability: "exec", Risk: approvals.Medium, Unlocked: true, Stores: true, RunsCode: true,
 		Description: "Start a server or a long job in the background (no trailing &). This chat's commands and browser reach it at localhost; the user cannot, so show them screenshots.",
-		Assess:      assessStart, Run: startProcess,
+		Assess:      assessStart, Run: s.start,
 	})
 }
 
@@ -44,16 +45,16 @@ var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
 // script is the whole call as one piece of Bash, so that what is judged and shown is what runs.
 func (in startInput) script(env *tools.Env) (string, error) {
-	if err := checkCommand(in.Command); err != nil {
+	if err := exec.CheckCommand(in.Command); err != nil {
 		return "", err
 	}
 	var lines []string
 	add := func(prefix, value string) error {
-		quoted, err := quoting.Quote(value, quoting.LangBash)
+		quoted, err := syntax.Quote(value, syntax.LangBash)
 		lines = append(lines, prefix+quoted)
 		return err
 	}
-	if _, err := folder(env, in.Cwd); err != nil {
+	if _, err := exec.Folder(env, in.Cwd); err != nil {
 		return "", err
 	}
 	if rel, _ := env.Workspace.Resolve(in.Cwd); rel != "." {
@@ -82,10 +83,9 @@ func assessStart(ctx context.Context, env *tools.Env, in startInput, a *tools.As
 		v.Risk, v.Reason = approvals.Medium, locales.New("exec.keeps_running")
 	}
 	a.Title = locales.New("exec.start")
-	assess(ctx, env, a, v, script, "bash", in.Network)
-	findTargets(env.Workspace, a, v, script)
+	exec.AssessBash(ctx, env, a, v, script, in.Network)
 	if env.Sandbox.Kind() == sandbox.Landlock && !in.Network {
-		raise(a, locales.New("exec.listens"))
+		exec.MakeHigh(a, locales.New("exec.listens"))
 		a.Grant.Needs = append(a.Grant.Needs, "listen")
 	}
 	if a.Risk == approvals.High {
@@ -94,28 +94,25 @@ func assessStart(ctx context.Context, env *tools.Env, in startInput, a *tools.As
 	return nil
 }
 
-func startProcess(ctx context.Context, env *tools.Env, in startInput) (tools.Result, error) {
+func (s *service) start(ctx context.Context, env *tools.Env, in startInput) (tools.Result, error) {
 	script, err := in.script(env)
 	if err != nil {
 		return tools.Result{}, err
 	}
 	// Without the wait, a command that ends in & would be killed as its shell exits.
-	c, err := command(env, in.Network, "bash", "-c", "--", script+"\n\nstatus=$?; wait; exit $status")
-	if err != nil {
-		return tools.Result{}, err
-	}
+	c := exec.Command(env, in.Network, "bash", "-c", "--", script+"\n\nstatus=$?; wait; exit $status")
 	c.Listen, c.Watch = true, env.Workspace.WatchBackground
 	name := cmp.Or(strings.TrimSpace(in.Name), chat.Clip(strings.Join(strings.Fields(in.Command), " "), 40))
 	var p *procs.Proc
 	var isNew bool
 	err = env.Publish(ctx, func() (err error) {
-		p, isNew, err = table(env).Start(procs.Spec{Name: name, Command: script, At: env.At, Starter: env.Run.Starter.ID, Run: c, Workspace: env.Workspace})
+		p, isNew, err = s.table.Start(procs.Spec{Name: name, Command: script, At: env.At, Starter: env.Run.Starter.ID, Run: c, Workspace: env.Workspace})
 		return err
 	})
 	if err != nil {
 		return tools.Result{}, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, settling)
+	ctx, cancel := context.WithTimeout(ctx, startWait)
 	defer cancel()
 	p.Await(ctx, func(ports []int, _ bool) bool { return len(ports) > 0 || !isNew })
 	result := report(p, 20, "")

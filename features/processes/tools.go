@@ -1,6 +1,7 @@
-package exec
+package processes
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -10,9 +11,9 @@ import (
 	"time"
 
 	"remora/features/processes/procs"
-	"remora/internal/chat"
 	"remora/internal/workspace"
 	"remora/tools"
+	"remora/tools/exec"
 )
 
 const longestWait = 20 * time.Second
@@ -28,38 +29,18 @@ type outputInput struct {
 	WaitForPort json.RawMessage `json:"wait_for_port,omitempty" types:"integer,boolean" jsonschema:"a port, or true for any"`
 }
 
-func init() {
-	tools.Register(tools.Spec[outputInput]{
+func (s *service) processOutput() *tools.Tool {
+	return tools.New(tools.Spec[outputInput]{
 		Name: "process_output", Capability: "exec", Repeatable: true,
-		Description: "Get a background process's status, ports and latest output.", Run: processOutput,
-	})
-	tools.Register(tools.Spec[processInput]{
-		Name: "stop_process", Capability: "exec", Repeatable: true,
-		Description: "Stop a background process and all that it started.", Run: stopProcess,
-	})
-	tools.Register(tools.Spec[struct{}]{
-		Name: "list_processes", Capability: "exec", Repeatable: true,
-		Description: "List this chat's background processes.",
-		Run: func(_ context.Context, env *tools.Env, _ struct{}) (tools.Result, error) {
-			return tools.Result{Text: listing(env)}, nil
-		},
+		Description: "Get a background process's status, ports and latest output.", Run: s.output,
 	})
 }
 
-func table(env *tools.Env) *procs.Table { return tools.Service[*procs.Table](env.Services) }
-
-func (in processInput) find(env *tools.Env) (*procs.Proc, error) {
-	if p := table(env).Find(env.Chat, strings.TrimSpace(in.ID)); p != nil {
-		return p, nil
-	}
-	return nil, fmt.Errorf("there is no process %q; processes end when the bot restarts.\n%s", in.ID, listing(env))
-}
-
-func processOutput(ctx context.Context, env *tools.Env, in outputInput) (tools.Result, error) {
+func (s *service) output(ctx context.Context, env *tools.Env, in outputInput) (tools.Result, error) {
 	if env.Workspace.Hides() {
 		return tools.Result{}, workspace.ErrHides
 	}
-	p, err := in.find(env)
+	p, err := s.find(env, in.ID)
 	if err != nil {
 		return tools.Result{}, err
 	}
@@ -82,27 +63,47 @@ func processOutput(ctx context.Context, env *tools.Env, in outputInput) (tools.R
 	return report(p, in.Tail, note), ctx.Err()
 }
 
-func stopProcess(_ context.Context, env *tools.Env, in processInput) (tools.Result, error) {
-	p, err := in.find(env)
-	if err != nil {
-		return tools.Result{}, err
-	}
-	if info := p.Info(); env.Run.Starter.Role != chat.Owner && env.Run.Starter.ID != info.Starter {
-		return tools.Result{}, fmt.Errorf("%s was started by someone else; only they or an owner can stop it", info.Name)
-	}
-	p.Stop()
-	return tools.Result{Text: describe(p.Info())}, nil
+func (s *service) stopProcess() *tools.Tool {
+	return tools.New(tools.Spec[processInput]{
+		Name: "stop_process", Capability: "exec", Repeatable: true,
+		Description: "Stop a background process and all that it started.",
+		Run: func(_ context.Context, env *tools.Env, in processInput) (tools.Result, error) {
+			p, err := s.find(env, in.ID)
+			if err != nil {
+				return tools.Result{}, err
+			}
+			if info := p.Info(); !mayStop(env.Run.Starter, info) {
+				return tools.Result{}, fmt.Errorf("%s was started by someone else; only they or an owner can stop it", info.Name)
+			}
+			p.Stop()
+			return tools.Result{Text: describe(p.Info())}, nil
+		},
+	})
 }
 
-func listing(env *tools.Env) string {
+func (s *service) listProcesses() *tools.Tool {
+	return tools.New(tools.Spec[struct{}]{
+		Name: "list_processes", Capability: "exec", Repeatable: true,
+		Description: "List this chat's background processes.",
+		Run: func(_ context.Context, env *tools.Env, _ struct{}) (tools.Result, error) {
+			return tools.Result{Text: s.listing(env)}, nil
+		},
+	})
+}
+
+func (s *service) find(env *tools.Env, id string) (*procs.Proc, error) {
+	if p := s.table.Find(env.Chat, strings.TrimSpace(id)); p != nil {
+		return p, nil
+	}
+	return nil, fmt.Errorf("there is no process %q; processes end when the bot restarts.\n%s", id, s.listing(env))
+}
+
+func (s *service) listing(env *tools.Env) string {
 	var lines []string
-	for _, p := range table(env).List(env.Chat) {
+	for _, p := range s.table.List(env.Chat) {
 		lines = append(lines, describe(p.Info()))
 	}
-	if len(lines) == 0 {
-		return "This chat has no background processes."
-	}
-	return strings.Join(lines, "\n")
+	return cmp.Or(strings.Join(lines, "\n"), "This chat has no background processes.")
 }
 
 func describe(info procs.Info) string {
@@ -120,7 +121,7 @@ func report(p *procs.Proc, lines int, note string) tools.Result {
 	info, log := p.Info(), p.Read(lines)
 	switch {
 	case info.Status == procs.Crashed:
-		note += advice(log, info.Network)
+		note += exec.Advice(log, info.Network)
 	case info.Status == procs.Running && log == "":
 		note += " It has printed nothing so far: it may be starting, quiet by design, or buffering its output."
 	}

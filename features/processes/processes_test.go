@@ -1,4 +1,4 @@
-package exec_test
+package processes_test
 
 import (
 	"fmt"
@@ -14,16 +14,43 @@ import (
 	"remora/runtime/engine"
 	"remora/test/kit/needs"
 	"remora/test/kit/rig"
-	"remora/tools"
 )
 
-func withProcesses(t *testing.T) func(*engine.Engine) {
-	return func(c *engine.Engine) {
-		table := procs.NewTable(c.Sandbox)
+type args = map[string]any
+
+// newBot returns a bot with a kind of sandbox, or with no kind the best there is, and its table.
+func newBot(t *testing.T, kind sandbox.Kind, setUp ...func(*engine.Engine)) (*rig.Rig, *procs.Table) {
+	confined := sandbox.New(sandbox.Options{Kind: kind})
+	table := procs.NewTable(confined)
+	r := rig.New(t, append(setUp, func(c *engine.Engine) {
+		c.Sandbox, c.Gate.Sandbox = confined, confined
+		c.Add(processes.New(table, c.Store, c.Gate.Mask, c.Log))
 		t.Cleanup(table.Close)
-		tools.Provide(c.Services, table)
-		processes.Add(c.Intake, table, c.Gate.Mask)
+	})...)
+	return r, table
+}
+
+// confinedBot skips the test where there is no sandbox.
+func confinedBot(t *testing.T, setUp ...func(*engine.Engine)) (*rig.Rig, *procs.Table) {
+	r, table := newBot(t, "", setUp...)
+	if passed, err := r.Sandbox.Check(); err != nil || r.Sandbox.Kind() == sandbox.None {
+		t.Skip(passed, err)
 	}
+	return r, table
+}
+
+func expect(t *testing.T, r *rig.Rig, tool string, in args, failed bool, want ...string) string {
+	t.Helper()
+	out := r.Tool(tool, in)
+	for _, part := range want {
+		if !strings.Contains(out.Text, part) {
+			t.Errorf("%s %v: no %q in %.600q", tool, in, part, out.Text)
+		}
+	}
+	if out.Failed != failed {
+		t.Errorf("%s %v: failed is %v: %.600q", tool, in, out.Failed, out.Text)
+	}
+	return out.Text
 }
 
 func field(t *testing.T, pattern, text string) string {
@@ -37,7 +64,7 @@ func field(t *testing.T, pattern, text string) string {
 
 func TestAServerLivesAcrossCalls(t *testing.T) {
 	needs.Programs(t, "python3")
-	r := confinedRig(t, withProcesses(t))
+	r, _ := confinedBot(t)
 	r.Write("my site/index.html", "shop")
 	start := args{"command": `echo "$GREETING"; python3 -m http.server -b 127.0.0.1 0 &`, "name": "web", "cwd": "my site", "env": args{"GREETING": "$(echo) it's"}}
 	id := field(t, `id (\w+), pid \d+, status running`, expect(t, r, "start_background_process", start, false))
@@ -64,7 +91,7 @@ func TestAServerLivesAcrossCalls(t *testing.T) {
 }
 
 func TestACrashIsToldWhereItWasStarted(t *testing.T) {
-	r := confinedRig(t, withProcesses(t), func(c *engine.Engine) { c.Inbox.Mode = approvals.Yolo })
+	r, _ := confinedBot(t, func(c *engine.Engine) { c.Inbox.Mode = approvals.Yolo })
 	topic := chat.Address{Platform: "test", Chat: "1", Thread: "12"}
 	r.Model.Script(rig.Calls(rig.Call("start_process", args{"command": "timeout 60 sh -c 'until [ -e go ]; do sleep .05; done'; echo '*oops*'; exit 3", "name": "job"})), rig.Says("started"))
 	r.Receive(chat.Incoming{At: topic, Text: "start it"})
@@ -77,8 +104,7 @@ func TestACrashIsToldWhereItWasStarted(t *testing.T) {
 }
 
 func TestProcessLimits(t *testing.T) {
-	r := confinedRig(t, withProcesses(t))
-	table := tools.Service[*procs.Table](r.Services)
+	r, table := confinedBot(t)
 	id := field(t, `id (\w+)`, expect(t, r, "start_process", args{"command": "seq 60000"}, false))
 	p := table.Find(rig.Home.Mint(), id)
 	p.Await(t.Context(), func([]int, bool) bool { return false })
@@ -102,7 +128,7 @@ func TestProcessLimits(t *testing.T) {
 
 func TestStartingAProcessIsHighUnderLandlock(t *testing.T) {
 	for kind, want := range map[sandbox.Kind]approvals.Risk{sandbox.Bubblewrap: approvals.Medium, sandbox.Landlock: approvals.High} {
-		r := rig.New(t, sandboxed(sandbox.Options{Kind: kind}))
+		r, _ := newBot(t, kind)
 		if v := r.Judge("start_process", args{"command": "node server.js", "env": args{"PORT": "3000"}}); v.Risk != want || !strings.HasSuffix(v.Preview, "PORT=3000\nnode server.js") {
 			t.Errorf("%s: %v %q", kind, v.Risk, v.Preview)
 		}

@@ -24,7 +24,7 @@ import (
 	"remora/test/kit/mcptest"
 	"remora/test/kit/rig"
 	"remora/tools"
-	_ "remora/tools/introspection"
+	"remora/tools/introspection"
 )
 
 const (
@@ -33,23 +33,32 @@ const (
 	key        = "sk-live/0123+456789"
 )
 
-type settings = mcp.Settings
+type settings = mcp.ServerSettings
 
 var home = []string{"test:1"}
 
-func bot(t *testing.T, servers map[string]settings, allow ...approvals.Rule) *rig.Rig {
-	apps := &mcp.Apps{Rules: approvals.Rules{Allow: allow}}
-	for name, s := range servers {
-		server, err := mcp.NewServer(name, s, t.TempDir(), func(name string) string { return map[string]string{"SHOP": key}[name] })
-		if err != nil {
-			t.Fatal(err)
-		}
-		apps.Servers = append(apps.Servers, server)
+// The variable is set for all tests, since some run in parallel.
+func TestMain(m *testing.M) {
+	if err := os.Setenv("SHOP", key); err != nil {
+		panic(err)
 	}
-	t.Cleanup(apps.Close)
+	m.Run()
+}
+
+func newApps(servers map[string]settings, allow ...approvals.Rule) (*mcp.Apps, error) {
+	return mcp.New(mcp.Settings{Servers: servers}, approvals.Rules{Allow: allow})
+}
+
+func bot(t *testing.T, servers map[string]settings, allow ...approvals.Rule) *rig.Rig {
+	apps, err := newApps(servers, allow...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(apps.Feature().Close)
 	return rig.New(t, func(c *engine.Engine) {
-		c.Gate.Rules = apps.Rules
-		tools.Provide(c.Services, apps)
+		c.Gate.Rules.Allow = allow
+		// Without its masks, so that these tests see the tools hide keys by themselves.
+		c.AddTools(tools.Bundle{Tools: apps.Feature().Tools}, introspection.New("", c.Profiles, c.Adapters, nil, nil, apps.Brief))
 	})
 }
 
@@ -306,11 +315,11 @@ func TestBadSettingsAreNamed(t *testing.T) {
 		"takes env":             {Command: "x", Headers: map[string]string{"A": "b"}},
 		"seconds":               {Command: "x", Timeout: -1},
 	} {
-		if _, err := mcp.NewServer("a", s, "", os.Getenv); err == nil || !strings.Contains(err.Error(), why) {
+		if _, err := newApps(map[string]settings{"a": s}); err == nil || !strings.Contains(err.Error(), why) {
 			t.Errorf("want %q, got %v", why, err)
 		}
 	}
-	if _, err := mcp.NewServer("a/b", settings{Command: "x"}, "", os.Getenv); err == nil {
+	if _, err := newApps(map[string]settings{"a/b": {Command: "x"}}); err == nil {
 		t.Error("a name with a slash would confuse the rules")
 	}
 }

@@ -1,4 +1,3 @@
-// Package processes shows a chat its background processes, and tells it of their crashes.
 package processes
 
 import (
@@ -25,47 +24,35 @@ const (
 	logLines, logBytes = 15, 1500
 )
 
-type view struct {
-	table *procs.Table
-	mask  func(chat.ID, string) string
-}
-
-// Add registers /processes and the notices. Mask hides secrets in a log.
-func Add(in *inbox.Intake, table *procs.Table, mask func(chat.ID, string) string) {
-	v := view{table, mask}
-	in.AddCommand(inbox.Command{Name: "processes", Order: 130, Handle: v.list})
-	in.AddAction(listAction, v.list)
-	in.AddAction(showAction, v.about(v.show))
-	in.AddAction(stopAction, v.about(v.stop))
-	in.AddAction(previewAction, v.about(preview))
-	table.Watch(func(p *procs.Proc, info procs.Info) {
-		if info.Status != procs.Crashed || info.At.Platform == "" {
-			return
-		}
-		err := in.Store.Update(context.Background(), info.Chat, func(tx *store.Tx) error {
-			notice := locales.New("processes.crash").Code("Name", info.Name).Nest("Reason", cause(info))
-			tx.Send(info.At, chat.Outgoing{Text: notice.Markdown(store.Settings.Get(tx).Language) + v.log(p)})
-			return nil
-		})
-		if err != nil {
-			in.Log.Error("a crash could not be told to its chat", "chat", info.Chat, "error", err)
-		}
+// reportCrash tells the conversation that started a process, if it was started from one.
+func (s *service) reportCrash(p *procs.Proc, info procs.Info) {
+	if info.Status != procs.Crashed || info.At.Platform == "" {
+		return
+	}
+	err := s.store.Update(context.Background(), info.Chat, func(tx *store.Tx) error {
+		notice := locales.New("processes.crash").Code("Name", info.Name).Nest("Reason", cause(info))
+		tx.Send(info.At, chat.Outgoing{Text: notice.Markdown(store.Settings.Get(tx).Language) + s.logTail(p)})
+		return nil
 	})
+	if err != nil {
+		s.log.Error("a crash could not be told to its chat", "chat", info.Chat, "error", err)
+	}
 }
 
-func (v view) about(handle func(*inbox.Turn, *procs.Proc) error) inbox.Handler {
+// withProcess finds the process that a button is about.
+func (s *service) withProcess(handle func(*inbox.Turn, *procs.Proc) error) inbox.Handler {
 	return func(_ context.Context, t *inbox.Turn) error {
-		if p := v.table.Find(t.Chat, t.Choice.Arg); p != nil {
+		if p := s.table.Find(t.Chat, t.Choice.Arg); p != nil {
 			return handle(t, p)
 		}
 		return locales.New("processes.gone")
 	}
 }
 
-func (v view) list(_ context.Context, t *inbox.Turn) error {
+func (s *service) list(_ context.Context, t *inbox.Turn) error {
 	var lines []string
 	var rows [][]store.Option
-	for _, p := range slices.Backward(v.table.List(t.Chat)) {
+	for _, p := range slices.Backward(s.table.List(t.Chat)) {
 		info := p.Info()
 		lines = append(lines, summary(info, t.Language()))
 		rows = append(rows, []store.Option{{Label: marks[info.Status] + " " + chat.Clip(info.Name, 40), Choice: store.Choice{Action: showAction, Arg: info.ID}}})
@@ -77,7 +64,7 @@ func (v view) list(_ context.Context, t *inbox.Turn) error {
 	return nil
 }
 
-func (v view) show(t *inbox.Turn, p *procs.Proc) error {
+func (s *service) show(t *inbox.Turn, p *procs.Proc) error {
 	info := p.Info()
 	var row []store.Option
 	if len(info.Ports) > 0 {
@@ -89,17 +76,17 @@ func (v view) show(t *inbox.Turn, p *procs.Proc) error {
 		row = append(row, t.Option(locales.New("processes.refresh"), showAction, info.ID), stop)
 	}
 	row = append(row, t.Option(locales.New("processes.back"), listAction, ""))
-	text := summary(info, t.Language()) + "\n\n" + chat.Fence("bash", v.mask(t.Chat, chat.Clip(info.Command, 500))) + v.log(p)
+	text := summary(info, t.Language()) + "\n\n" + chat.Fence("bash", s.mask(t.Chat, chat.Clip(info.Command, 500))) + s.logTail(p)
 	t.Show(text, slices.Collect(slices.Chunk(row, 2))...)
 	return nil
 }
 
-func (v view) stop(t *inbox.Turn, p *procs.Proc) error {
-	if t.From.Role != chat.Owner && t.From.ID != p.Info().Starter {
+func (s *service) stop(t *inbox.Turn, p *procs.Proc) error {
+	if !mayStop(t.From, p.Info()) {
 		return locales.New("press.not_yours")
 	}
 	p.Stop()
-	return v.show(t, p)
+	return s.show(t, p)
 }
 
 // preview is a screenshot, since the port is inside the sandbox and the person is on a phone.
@@ -113,8 +100,8 @@ func preview(t *inbox.Turn, p *procs.Proc) error {
 	}{fmt.Sprintf("http://localhost:%d/", info.Ports[0])})
 }
 
-func (v view) log(p *procs.Proc) string {
-	log := v.mask(p.Info().Chat, p.Log(logLines))
+func (s *service) logTail(p *procs.Proc) string {
+	log := s.mask(p.Info().Chat, p.Log(logLines))
 	if log == "" {
 		return ""
 	}

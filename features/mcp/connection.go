@@ -24,22 +24,22 @@ const (
 // inherited are the only variables of the bot's that a process gets unasked.
 var inherited = []string{"PATH", "HOME", "USER", "LANG", "TMPDIR"}
 
-// link is one connection, and the process behind it if there is one.
-type link struct {
+// connection is one session with a server, and the process behind it if there is one.
+type connection struct {
 	session *mcp.ClientSession
 	process *exec.Cmd
 	scratch string
 	stderr  tail
 	closing sync.Once
 
-	// Server.mu guards these.
+	// server.mu guards these.
 	users int
 	idle  *time.Timer
 }
 
-func dial(ctx context.Context, s Settings) (*link, error) {
-	l := &link{}
-	transport, err := l.transport(s)
+func dial(ctx context.Context, s ServerSettings) (*connection, error) {
+	c := &connection{}
+	transport, err := c.transport(s)
 	if err == nil {
 		client := mcp.NewClient(&mcp.Implementation{Name: "remora", Version: "1"}, &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
 		// Older servers may exit, or stay silent, when asked anything before "initialize".
@@ -47,15 +47,15 @@ func dial(ctx context.Context, s Settings) (*link, error) {
 		if s.Command != "" {
 			options.ProtocolVersion = "2025-11-25"
 		}
-		l.session, err = client.Connect(ctx, transport, options)
+		c.session, err = client.Connect(ctx, transport, options)
 	}
 	if err != nil {
-		l.close()
+		c.close()
 	}
-	return l, err
+	return c, err
 }
 
-func (l *link) transport(s Settings) (_ mcp.Transport, err error) {
+func (c *connection) transport(s ServerSettings) (_ mcp.Transport, err error) {
 	if s.URL != "" {
 		return &mcp.StreamableClientTransport{
 			Endpoint: s.URL, HTTPClient: &http.Client{Transport: withHeaders(s.Headers)},
@@ -66,8 +66,8 @@ func (l *link) transport(s Settings) (_ mcp.Transport, err error) {
 	cmd.Dir = s.Dir
 	if cmd.Dir == "" {
 		// Many servers read the .env of the folder that they start in.
-		l.scratch, err = os.MkdirTemp("", "remora-mcp")
-		cmd.Dir = l.scratch
+		c.scratch, err = os.MkdirTemp("", "remora-mcp")
+		cmd.Dir = c.scratch
 	}
 	cmd.Env = []string{}
 	for _, name := range inherited {
@@ -78,36 +78,37 @@ func (l *link) transport(s Settings) (_ mcp.Transport, err error) {
 	for name, value := range s.Env {
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}
-	cmd.Stderr, cmd.WaitDelay, cmd.SysProcAttr = &l.stderr, grace, &syscall.SysProcAttr{Setpgid: true}
-	l.process = cmd
+	cmd.Stderr, cmd.WaitDelay = &c.stderr, grace
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	c.process = cmd
 	return &mcp.CommandTransport{Command: cmd, TerminateDuration: grace, MaxLineLength: largestReply}, err
 }
 
-func (l *link) close() {
-	l.closing.Do(func() {
-		if l.session != nil {
-			_ = l.session.Close()
+func (c *connection) close() {
+	c.closing.Do(func() {
+		if c.session != nil {
+			_ = c.session.Close()
 		}
 		// A launcher such as npx leaves the server itself behind.
-		if l.process != nil && l.process.Process != nil {
-			_ = syscall.Kill(-l.process.Process.Pid, syscall.SIGKILL)
+		if c.process != nil && c.process.Process != nil {
+			_ = syscall.Kill(-c.process.Process.Pid, syscall.SIGKILL)
 		}
-		_ = os.RemoveAll(l.scratch)
+		_ = os.RemoveAll(c.scratch)
 	})
 }
 
-// lastWords is the end of what the process printed, which tends to say why it died.
-func (l *link) lastWords() string {
-	l.stderr.mu.Lock()
-	defer l.stderr.mu.Unlock()
-	if text := strings.TrimSpace(l.stderr.text); text != "" {
+// lastOutput is the end of what the process printed, which tends to say why it died.
+func (c *connection) lastOutput() string {
+	c.stderr.mu.Lock()
+	defer c.stderr.mu.Unlock()
+	if text := strings.TrimSpace(c.stderr.text); text != "" {
 		return "\nIt last printed: " + text
 	}
 	return ""
 }
 
-// refusal reports whether the server itself turned a request down, which leaves the connection sound.
-func refusal(err error) bool {
+// isRejection reports whether the server itself turned a request down, which leaves the connection sound.
+func isRejection(err error) bool {
 	reply, ok := errors.AsType[*jsonrpc.Error](err)
 	return ok && (reply.Code == jsonrpc.CodeInvalidParams || reply.Code == jsonrpc.CodeMethodNotFound || reply.Code == jsonrpc.CodeInternalError)
 }
@@ -121,7 +122,8 @@ type tail struct {
 func (t *tail) Write(p []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for t.text += string(p); len(t.text) > 1200; {
+	t.text += string(p)
+	for len(t.text) > 1200 {
 		_, t.text, _ = strings.Cut(t.text, "\n")
 	}
 	return len(p), nil

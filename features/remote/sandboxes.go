@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"strings"
 	"time"
 
@@ -12,22 +11,31 @@ import (
 	"remora/tools"
 )
 
+// sandboxes gives each chat's calls the right sandbox.
+type sandboxes struct {
+	manager *machines.Manager
+	// chats may use a remote one.
+	chats  []string
+	skills Skills
+}
+
+var errNoKey = errors.New("REMORA_REMOTE_CHATS asks for a remote sandbox, but the operator has set neither E2B_API_KEY nor DAYTONA_API_KEY")
+
 // service names the remote service that holds this chat's sandbox, or is empty if that is the local one.
 // A chat that was meant to have a remote one never falls back to the workspace.
-func service(env *tools.Env) (string, error) {
-	switch keeper, wired := env.Services[reflect.TypeFor[*machines.Keeper]()].(*machines.Keeper); {
-	case !wired, !env.ListedIn(keeper.Chats), len(keeper.Services)+len(keeper.Chats) == 0:
+func (s *sandboxes) service(env *tools.Env) (string, error) {
+	switch {
+	case !env.ListedIn(s.chats), len(s.manager.Services)+len(s.chats) == 0:
 		return "", nil
-	case len(keeper.Services) == 0:
-		return "", machines.ErrNoKey
-	default:
-		return keeper.Services[0].Name(), nil
+	case len(s.manager.Services) == 0:
+		return "", errNoKey
 	}
+	return s.manager.Services[0].Name(), nil
 }
 
 // brief tells the model which kind of sandbox it has.
-func brief(_ context.Context, env *tools.Env) string {
-	switch name, err := service(env); {
+func (s *sandboxes) brief(_ context.Context, env *tools.Env) string {
+	switch name, err := s.service(env); {
 	case err != nil:
 		return "[" + err.Error() + ".]"
 	case name == "":
@@ -37,19 +45,16 @@ func brief(_ context.Context, env *tools.Env) string {
 	}
 }
 
-func isRemote(m machines.Machine) bool {
-	_, here := m.(local)
-	return !here
-}
-
-// inSandbox calls fn, which takes no longer than limit, with the chat's sandbox, and adds any news of that to its result.
-func inSandbox(ctx context.Context, here local, limit time.Duration, fn func(machines.Machine) (tools.Result, error)) (result tools.Result, err error) {
-	if name, err := service(here.env); err != nil {
+// use calls fn with the chat's sandbox, and tells the model if that is a new one. Fn takes no longer than limit.
+func (s *sandboxes) use(ctx context.Context, here local, limit time.Duration, fn func(machines.Machine) (tools.Result, error)) (result tools.Result, err error) {
+	name, err := s.service(here.env)
+	if err != nil {
 		return result, err
-	} else if name == "" {
+	}
+	if name == "" {
 		return fn(here)
 	}
-	note, err := tools.Service[*machines.Keeper](here.env.Services).Use(ctx, here.env.Chat, limit, func(m machines.Machine) (err error) {
+	note, err := s.manager.Use(ctx, here.env.Chat, limit, func(m machines.Machine) (err error) {
 		result, err = fn(m)
 		return err
 	})
