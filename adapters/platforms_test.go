@@ -2,8 +2,6 @@ package adapters_test
 
 import (
 	"context"
-	"log/slog"
-	"net/http"
 	"net/http/httptest"
 	"runtime"
 	"testing"
@@ -12,7 +10,9 @@ import (
 	"remora/adapters/slack"
 	"remora/adapters/telegram"
 	"remora/internal/chat"
+	"remora/internal/setting"
 	"remora/test/kit/consoletest"
+	"remora/test/kit/hosttest"
 	"remora/test/kit/rig"
 	"remora/test/kit/slacktest"
 	"remora/test/kit/telegramtest"
@@ -44,8 +44,6 @@ type platform func(t *testing.T, run func(chat.Adapter)) person
 
 var platforms = map[string]platform{"telegram": onTelegram, "slack": onSlack, "console": onConsole}
 
-func logger(t *testing.T) *slog.Logger { return slog.New(slog.NewTextHandler(t.Output(), nil)) }
-
 func check(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
@@ -55,7 +53,7 @@ func check(t *testing.T, err error) {
 
 func onTelegram(t *testing.T, run func(chat.Adapter)) person {
 	server := telegramtest.New(t)
-	adapter, err := telegram.New(telegram.Options{Token: telegramtest.Token, URL: server.URL, Log: logger(t)})
+	adapter, err := telegram.New(telegram.Settings{Token: telegramtest.Token, URL: setting.URL(server.URL)}, hosttest.New(t))
 	check(t, err)
 	run(adapter)
 	ana := server.User(1, "Ana")
@@ -88,9 +86,9 @@ func onTelegram(t *testing.T, run func(chat.Adapter)) person {
 
 func onSlack(t *testing.T, run func(chat.Adapter)) person {
 	server := slacktest.New(t)
-	adapter, err := slack.New(slack.Options{
-		BotToken: slacktest.BotToken, AppToken: slacktest.AppToken, APIURL: server.URL, Store: rig.New(t).Store, Log: logger(t),
-	})
+	host := hosttest.New(t)
+	host.Store = rig.New(t).Store
+	adapter, err := slack.New(slack.Settings{BotToken: slacktest.BotToken, AppToken: slacktest.AppToken, APIURL: setting.URL(server.URL)}, host)
 	check(t, err)
 	run(adapter)
 	ana := server.User("U1", "Ana")
@@ -138,11 +136,14 @@ func (f forgiving) Fatalf(format string, args ...any) {
 	f.TB.Fatalf(format, args...)
 }
 
+func noSetup(context.Context) (console.Setup, error) { return console.Setup{}, nil }
+
 func onConsole(t *testing.T, run func(chat.Adapter)) person {
 	const token = "a-token-for-the-contract"
-	base, mux := rig.New(t), http.NewServeMux()
-	adapter := console.New(console.Options{Mux: mux, Store: base.Store, Workspaces: base.Workspaces, Log: logger(t), Token: token})
-	server := httptest.NewServer(mux)
+	base, host := rig.New(t), hosttest.New(t)
+	host.Store = base.Store
+	adapter := console.New(token, host, base.Workspaces, nil, noSetup)
+	server := httptest.NewServer(host.Mux)
 	t.Cleanup(server.Close)
 	run(adapter)
 	failing := false

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -15,15 +14,18 @@ import (
 	"testing"
 	"time"
 
+	"remora/adapters"
 	"remora/adapters/console"
 	"remora/adapters/slack"
 	"remora/adapters/telegram"
 	"remora/internal/chat"
+	"remora/internal/setting"
 	"remora/internal/workspace"
 	"remora/store"
 	"remora/store/postgres"
 	"remora/test/kit/consoletest"
 	"remora/test/kit/dbtest"
+	"remora/test/kit/hosttest"
 	"remora/test/kit/slacktest"
 	"remora/test/kit/telegramtest"
 )
@@ -34,7 +36,6 @@ type process struct {
 	db    *postgres.DB
 	store *store.Store
 	mux   *http.ServeMux
-	log   *slog.Logger
 }
 
 func TestProcessesActAsOneBot(t *testing.T) {
@@ -57,7 +58,7 @@ func TestProcessesActAsOneBot(t *testing.T) {
 }
 
 func newProcess(t *testing.T, url string) *process {
-	p := &process{t: t, mux: http.NewServeMux(), log: slog.New(slog.NewTextHandler(t.Output(), nil))}
+	p := &process{t: t, mux: http.NewServeMux()}
 	var err error
 	p.db, err = postgres.Open(t.Context(), url)
 	p.check(err)
@@ -97,16 +98,20 @@ func (p *process) run(run func(context.Context, chat.Inbox) error, in tray) {
 	p.t.Cleanup(func() { p.check(<-done) })
 }
 
-func (p *process) telegram(tg *telegramtest.Server, webhook string) *telegram.Adapter {
-	adapter, err := telegram.New(telegram.Options{Token: telegramtest.Token, URL: tg.URL, Webhook: webhook, Pacing: true, Board: p.db, Log: p.log})
+func (p *process) host(publicURL string) adapters.Host {
+	host := hosttest.New(p.t)
+	host.Store, host.Mux, host.Shared, host.Pacing, host.PublicURL = p.store, p.mux, p.db, true, publicURL
+	return host
+}
+
+func (p *process) telegram(tg *telegramtest.Server, publicURL string) *telegram.Adapter {
+	adapter, err := telegram.New(telegram.Settings{Token: telegramtest.Token, URL: setting.URL(tg.URL), Webhook: publicURL != ""}, p.host(publicURL))
 	p.check(err)
 	return adapter
 }
 
 func (p *process) slack(server *slacktest.Server) *slack.Adapter {
-	adapter, err := slack.New(slack.Options{
-		BotToken: slacktest.BotToken, AppToken: slacktest.AppToken, APIURL: server.URL, Pacing: true, Board: p.db, Store: p.store, Log: p.log,
-	})
+	adapter, err := slack.New(slack.Settings{BotToken: slacktest.BotToken, AppToken: slacktest.AppToken, APIURL: setting.URL(server.URL)}, p.host(""))
 	p.check(err)
 	p.run(adapter.RunSending, newTray())
 	return adapter
@@ -176,7 +181,9 @@ func oneAlbum(t *testing.T, a, b *process) {
 	t.Cleanup(balancer.Close)
 	fronts := []*telegram.Adapter{a.telegram(tg, balancer.URL), b.telegram(tg, balancer.URL)}
 	var deliveries atomic.Int32
-	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { fronts[deliveries.Add(1)%2].ServeHTTP(w, r) })
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		[]*process{a, b}[deliveries.Add(1)%2].mux.ServeHTTP(w, r)
+	})
 	a.run(fronts[0].Run, in)
 	b.run(fronts[1].Run, in)
 	file := func(name, caption string) telegramtest.File {
@@ -236,7 +243,7 @@ func oneConsole(t *testing.T, a, b *process) {
 	const token = "a-token-for-the-tests"
 	workspaces := workspace.NewSet(t.TempDir())
 	open := func(p *process) *console.Console {
-		return console.New(console.Options{Mux: p.mux, Store: p.store, Workspaces: workspaces, Log: p.log, Token: token, Board: p.db})
+		return console.New(token, p.host(""), workspaces, nil, noSetup)
 	}
 	front, worker := open(a), open(b)
 	listener := httptest.NewServer(a.mux)

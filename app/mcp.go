@@ -8,21 +8,17 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"remora/app/config"
-	"remora/approvals"
 	"remora/features/api"
+	"remora/internal/setting"
 	"remora/store"
 )
 
-const sessionTokenSetting = "REMORA_SESSION_TOKEN"
-
 func serveMCP(ctx context.Context, args []string, _ Options) error {
 	flags := flag.NewFlagSet("mcp", flag.ContinueOnError)
-	session := flags.String("session", "", "the `URL` of a running bot's session; its token goes in "+sessionTokenSetting)
+	session := flags.String("session", "", "the `URL` of a running bot's session; its token goes in "+api.TokenVariable)
 	folder := flags.String("workspace", ".", "with no bot, the `folder` that the tools work in")
 	mode := flags.String("mode", "", "with no bot: plan, ask, auto or yolo (default REMORA_MODE)")
 	profile := flags.String("profile", "", "with no bot, the `name` of a profile")
@@ -31,14 +27,11 @@ func serveMCP(ctx context.Context, args []string, _ Options) error {
 	switch {
 	case err != nil:
 	case *session == "":
-		err = serveFolder(ctx, *folder, store.Terms{Mode: *mode, Profile: *profile}, commaList(*selectors))
+		err = serveFolder(ctx, *folder, store.Terms{Mode: *mode, Profile: *profile}, setting.List(*selectors))
 	case flags.NFlag() > 1:
 		err = errors.New("--session takes no other flag: a session has its chat's workspace and mode")
-	case config.Get(sessionTokenSetting) == "":
-		err = errors.New("--session needs the session's token in " + sessionTokenSetting)
 	default:
-		address := strings.TrimSuffix(strings.TrimRight(*session, "/"), "/mcp")
-		err = api.Client{URL: address, Token: config.Get(sessionTokenSetting)}.Bridge(ctx, &mcp.StdioTransport{})
+		err = api.BridgeSession(ctx, *session, &mcp.StdioTransport{})
 	}
 	if ctx.Err() != nil {
 		return nil
@@ -60,18 +53,5 @@ func serveFolder(ctx context.Context, folder string, terms store.Terms, selector
 	}
 	defer a.Close()
 	terms.Mode = cmp.Or(terms.Mode, string(a.Config.Mode))
-	_, badMode := approvals.ParseMode(terms.Mode)
-	p, badProfile := a.Profiles.Find(terms.Profile)
-	if err := errors.Join(badMode, badProfile, a.Catalog.CheckSelectors(selectors)); err != nil {
-		return err
-	}
-	terms.Profile = p.Name
-	if len(selectors) > 0 {
-		terms.Scopes = [][]string{selectors}
-	}
-	return (&api.Folder{Gate: a.Gate, Chat: operatorChat, Terms: terms}).Serve(ctx, &mcp.StdioTransport{})
-}
-
-func commaList(text string) []string {
-	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == ' ' })
+	return api.ServeFolder(ctx, a.Gate, operatorChat, terms, selectors, &mcp.StdioTransport{})
 }

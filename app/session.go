@@ -1,22 +1,17 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"flag"
-	"fmt"
 	"net"
-	"os"
-	"path/filepath"
 	"strings"
-	"text/tabwriter"
-	"time"
 
 	"remora/adapters/console"
 	"remora/app/config"
 	"remora/features/api"
 	"remora/internal/chat"
+	"remora/internal/setting"
 )
 
 func manageSessions(ctx context.Context, args []string, _ Options) error {
@@ -55,15 +50,20 @@ func manageSessions(ctx context.Context, args []string, _ Options) error {
 		sessions, err := bot.Sessions(ctx)
 		if err != nil {
 			return err
+		} else if *asJSON {
+			return printJSON(sessions)
 		}
-		return printSessions(sessions, *asJSON)
+		return api.PrintSessions(sessions)
 	}
-	order.Name, order.User, order.Tools = rest[0], chat.UserID(user), commaList(selectors)
+	order.Name, order.User, order.Tools = rest[0], chat.UserID(user), setting.List(selectors)
 	made, err := bot.CreateSession(ctx, order)
 	if err != nil {
 		return err
+	} else if *asJSON {
+		return printJSON(made)
 	}
-	return printNewSession(made, *asJSON)
+	made.PrintAddresses()
+	return printJSON(made.MCPConfig())
 }
 
 func operatorClient(address string) (api.Client, error) {
@@ -71,13 +71,9 @@ func operatorClient(address string) (api.Client, error) {
 	if err != nil {
 		return api.Client{}, err
 	}
-	token := config.Get(consoleTokenSetting)
-	if token == "" {
-		saved, err := os.ReadFile(filepath.Join(cfg.Data, consoleTokenFile))
-		if err != nil {
-			return api.Client{}, fmt.Errorf("start the bot and run this in its folder, or set %s: %w", consoleTokenSetting, err)
-		}
-		token = strings.TrimSpace(string(saved))
+	token, err := setting.Read[console.Settings](cfg.Source).RunningToken(cfg.Data)
+	if err != nil {
+		return api.Client{}, err
 	}
 	if address == "" {
 		listen, err := net.ResolveTCPAddr("tcp", cfg.Listen)
@@ -90,35 +86,4 @@ func operatorClient(address string) (api.Client, error) {
 		address = localURL(listen)
 	}
 	return api.Client{URL: strings.TrimRight(address, "/"), Token: token}, nil
-}
-
-func printSessions(sessions []api.Session, asJSON bool) error {
-	if asJSON {
-		return printJSON(sessions)
-	}
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "ID\tNAME\tCHAT\tPROFILE\tTOOLS\tMADE")
-	for _, s := range sessions {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n",
-			s.ID, s.Name, s.Chat, cmp.Or(s.Profile, "-"), cmp.Or(strings.Join(s.Tools, ","), "-"), s.Created.Format(time.DateOnly))
-	}
-	return table.Flush()
-}
-
-func printNewSession(s api.Session, asJSON bool) error {
-	if asJSON {
-		return printJSON(s)
-	}
-	fmt.Printf("Session %s asks in %s. Its token is shown only now.\n\n", s.ID, s.Chat)
-	fmt.Printf("  MCP:     %s/mcp\n  Toolkit: %[1]s/toolkit/tools\n  Header:  Authorization: Bearer %s\n\n", s.URL, s.Token)
-	fmt.Println("For a program that starts its MCP servers itself:")
-	type launch struct {
-		Command string            `json:"command"`
-		Args    []string          `json:"args"`
-		Env     map[string]string `json:"env"`
-	}
-	self, _ := os.Executable()
-	return printJSON(map[string]map[string]launch{"mcpServers": {"remora": {
-		cmp.Or(self, "remora"), []string{"mcp", "--session", s.URL}, map[string]string{sessionTokenSetting: s.Token},
-	}}})
 }

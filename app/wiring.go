@@ -1,6 +1,8 @@
 package app
 
 import (
+	"slices"
+
 	_ "remora/features/downloads"
 	_ "remora/features/pools"
 	_ "remora/features/remote"
@@ -40,17 +42,9 @@ var features = []func(*App) error{
 }
 
 // platforms are wired after the features, to serve or to be checked. None may use the network yet.
-var platforms = []func(*App) error{
-	wireConsole,
-	wireProcessPanel,
-	wireRunner,
-	// Each adds its adapter only if it is configured.
-	wireTelegram,
-	wireLinks,
-	wireSlack,
-}
+var platforms = append([]func(*App) error{wireConsole, wireLinks}, wirePlatforms()...)
 
-var commands = []Command{
+var commands = slices.Concat([]Command{
 	{"serve", "", "run the bot", serve},
 	{"setup", "", "ask for tokens and a model key, check them and write .env", setup},
 	{"doctor", "", "check the tokens, the model, the programs and the sandbox", runDoctor},
@@ -58,9 +52,9 @@ var commands = []Command{
 	{"restore", "FILE", "fill an empty data folder from such an archive", restore},
 	{"salvage", "", "rebuild a damaged database from what can be read, and say what was lost", salvage},
 	{"version", "", "print the version", printVersion},
-	{"telegram-logout", "[--from URL] [--yes]", "release the Telegram bot, before moving it to a self-hosted Bot API server", telegramLogOut},
+}, platformCommands(), []Command{
 	{"mcp", "[--session URL | --workspace DIR]", "serve the tools over stdio: a running bot's, or on a folder", serveMCP},
 	{"session", "add NAME [--chat CHAT] | list | revoke ID", "let another program use a chat's tools, over MCP or HTTP", manageSessions},
 	{"tools", "[--json]", "list the tools", listTools},
 	{"tool", "NAME --workspace DIR --args JSON [--explain]", "run one tool, or only say how risky the call is", runTool},
-}
+})

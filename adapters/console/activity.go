@@ -10,34 +10,41 @@ import (
 	"strings"
 
 	"remora/internal/chat"
+	"remora/internal/secrets"
 	"remora/store"
 )
 
 const (
-	actsAPage = 50
+	callsAPage = 50
 	// mostSearched bounds one request's work. The next page searches on.
 	mostSearched = 5000
 )
 
-// place orders the calls of all chats, and marks where a page ended.
-type place struct {
+// activityView serves the Activity tab: every chat's tool calls, with secrets masked.
+type activityView struct {
+	*server
+	vault *secrets.Vault
+}
+
+// position orders the calls of all chats, and marks where a page ended.
+type position struct {
 	at   int64
 	seq  uint64
 	chat chat.ID
 }
 
-func (p place) compare(other place) int {
+func (p position) compare(other position) int {
 	return cmp.Or(cmp.Compare(p.at, other.at), cmp.Compare(p.chat, other.chat), cmp.Compare(p.seq, other.seq))
 }
 
-func (p place) String() string { return fmt.Sprintf("%d %d %s", p.at, p.seq, p.chat) }
+func (p position) String() string { return fmt.Sprintf("%d %d %s", p.at, p.seq, p.chat) }
 
-type actView struct {
+type callView struct {
 	store.ActivityEntry
 	Chat     chat.ID `json:"chat"`
 	Summary  string  `json:"summary"`
 	Approver string  `json:"approver,omitempty"`
-	place    place
+	position position
 }
 
 type chatView struct {
@@ -47,39 +54,39 @@ type chatView struct {
 }
 
 type activityPage struct {
-	Acts  []actView  `json:"acts"`
+	Acts  []callView `json:"acts"`
 	Chats []chatView `json:"chats"`
 	// Next, if there is more, is the next page's "before".
 	Next string `json:"next,omitempty"`
 }
 
-func readAct(tx *store.Tx, seq uint64) (actView, bool) {
+func readCall(tx *store.Tx, seq uint64) (callView, bool) {
 	act, found := store.Activity.Get(tx, "", seq)
-	return actView{ActivityEntry: act, Chat: tx.Chat(), place: place{act.At.UnixNano(), seq, tx.Chat()}}, found
+	return callView{ActivityEntry: act, Chat: tx.Chat(), position: position{act.At.UnixNano(), seq, tx.Chat()}}, found
 }
 
-// listActivity merges the chats' logs, newest first. It takes "chat", "search" and "before".
-func (c *Console) listActivity(r *http.Request) (activityPage, error) {
-	var before *place
+// list merges the chats' logs, newest first. It takes "chat", "search" and "before".
+func (v activityView) list(r *http.Request) (activityPage, error) {
+	var before *position
 	if text := r.FormValue("before"); text != "" {
-		before = &place{}
+		before = &position{}
 		if _, err := fmt.Sscan(text, &before.at, &before.seq, &before.chat); err != nil {
 			return activityPage{}, errMalformed
 		}
 	}
-	chats, heads, err := c.newestActs(r.Context(), chat.ID(r.FormValue("chat")), before)
-	page := activityPage{Acts: []actView{}, Chats: chats}
+	chats, heads, err := v.newestCalls(r.Context(), chat.ID(r.FormValue("chat")), before)
+	page := activityPage{Acts: []callView{}, Chats: chats}
 	search := strings.ToLower(strings.TrimSpace(r.FormValue("search")))
-	order := func(a, b actView) int { return a.place.compare(b.place) }
+	order := func(a, b callView) int { return a.position.compare(b.position) }
 	slices.SortFunc(heads, order)
-	for seen := 0; err == nil && len(heads) > 0 && len(page.Acts) < actsAPage && seen < mostSearched; seen++ {
+	for seen := 0; err == nil && len(heads) > 0 && len(page.Acts) < callsAPage && seen < mostSearched; seen++ {
 		act := heads[len(heads)-1]
-		heads, page.Next = heads[:len(heads)-1], act.place.String()
+		heads, page.Next = heads[:len(heads)-1], act.position.String()
 		if strings.Contains(strings.ToLower(strings.Join([]string{act.Tool, act.By.Name, act.Args, act.Result}, "\n")), search) {
 			page.Acts = append(page.Acts, act)
 		}
-		err = c.options.Store.View(r.Context(), act.Chat, func(tx *store.Tx) error {
-			if older, found := readAct(tx, act.place.seq-1); found {
+		err = v.store.View(r.Context(), act.Chat, func(tx *store.Tx) error {
+			if older, found := readCall(tx, act.position.seq-1); found {
 				i, _ := slices.BinarySearchFunc(heads, older, order)
 				heads = slices.Insert(heads, i, older)
 			}
@@ -89,16 +96,16 @@ func (c *Console) listActivity(r *http.Request) (activityPage, error) {
 	if len(heads) == 0 {
 		page.Next = ""
 	}
-	return page, cmp.Or(err, c.describeActs(r, page.Acts))
+	return page, cmp.Or(err, v.describe(r, page.Acts))
 }
 
-// newestActs returns the chats that have made calls, and the newest call before a place in each, or in only one.
-func (c *Console) newestActs(ctx context.Context, only chat.ID, before *place) (chats []chatView, heads []actView, err error) {
-	ids, err := c.options.Store.Chats(ctx)
+// newestCalls returns the chats that have made calls, and the newest call before a position in each, or in only one.
+func (v activityView) newestCalls(ctx context.Context, only chat.ID, before *position) (chats []chatView, heads []callView, err error) {
+	ids, err := v.store.Chats(ctx)
 	for i := 0; err == nil && i < len(ids); i++ {
-		err = c.options.Store.View(ctx, ids[i], func(tx *store.Tx) error {
+		err = v.store.View(ctx, ids[i], func(tx *store.Tx) error {
 			seq := store.Activity.Last(tx, "")
-			latest, found := readAct(tx, seq)
+			latest, found := readCall(tx, seq)
 			if !found {
 				return nil
 			}
@@ -110,13 +117,13 @@ func (c *Console) newestActs(ctx context.Context, only chat.ID, before *place) (
 			if only != "" && only != ids[i] {
 				return nil
 			}
-			if before != nil && latest.place.compare(*before) >= 0 {
+			if before != nil && latest.position.compare(*before) >= 0 {
 				seq = uint64(sort.Search(int(seq), func(n int) bool {
-					act, found := readAct(tx, uint64(n+1))
-					return found && act.place.compare(*before) >= 0
+					act, found := readCall(tx, uint64(n+1))
+					return found && act.position.compare(*before) >= 0
 				}))
 			}
-			if head, found := readAct(tx, seq); found {
+			if head, found := readCall(tx, seq); found {
 				heads = append(heads, head)
 			}
 			return nil
@@ -125,13 +132,13 @@ func (c *Console) newestActs(ctx context.Context, only chat.ID, before *place) (
 	return chats, heads, err
 }
 
-// describeActs fills in what is only for showing.
-func (c *Console) describeActs(r *http.Request, acts []actView) error {
-	owner := c.user(r)
-	return c.options.Store.View(r.Context(), store.Global, func(tx *store.Tx) error {
+// describe fills in what is only for showing.
+func (v activityView) describe(r *http.Request, acts []callView) error {
+	owner := v.user(r)
+	return v.store.View(r.Context(), store.Global, func(tx *store.Tx) error {
 		for i := range acts {
 			act := &acts[i]
-			mask := c.options.Secrets.For(act.Chat)
+			mask := v.vault.For(act.Chat)
 			act.Args, act.Result = mask.JSON(act.Args), mask.Text(act.Result)
 			act.Summary, act.Args, act.Result = chat.Summarize(act.Args), chat.Reveal(act.Args), chat.Reveal(act.Result)
 			person, _ := store.People.Get(tx, act.ApprovedBy)

@@ -39,9 +39,9 @@ export default {
 // The parts share one Chromium, and each goes on from the one before.
 func TestInABrowser(t *testing.T) {
 	b := newBot(t, func(_ *engine.Engine, c *Console) {
-		c.options.Setup = func(context.Context) (Setup, error) { return Setup{Install: []string{"sudo apt install ffmpeg"}}, nil }
+		c.setup = func(context.Context) (Setup, error) { return Setup{Install: []string{"sudo apt install ffmpeg"}}, nil }
 		c.AddPanel("sample", []byte(samplePanel))
-		c.Handle("GET /console/api/sample", api(c, func(*http.Request) (string, error) { return "from a route", nil }))
+		c.Handle("GET /console/api/sample", api(c.server, func(*http.Request) (string, error) { return "from a route", nil }))
 	})
 	tab := consoletest.Browse(t, b.server.URL)
 	for _, part := range []func(*bot, *consoletest.Browser){firstRun, chatting, cards, browsing, auditing, phone, scrollingBack} {
@@ -218,7 +218,7 @@ func scrollingBack(b *bot, tab *consoletest.Browser) {
 	setHidden("true")
 	b.update(home.Mint(), func(tx *store.Tx) {
 		for range pageSize + 1 {
-			ConsoleMessages.Append(tx, "", ConsoleMessage{At: time.Now(), Text: "filler"})
+			messages.Append(tx, "", message{At: time.Now(), Text: "filler"})
 		}
 	})
 	setHidden("false")

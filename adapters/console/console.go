@@ -7,19 +7,17 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"log/slog"
 	"net/http"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
+	"remora/adapters"
 	"remora/adapters/sharedstate"
 	"remora/internal/chat"
 	"remora/internal/secrets"
 	"remora/internal/workspace"
 	"remora/locales"
-	"remora/store"
 )
 
 // Owner is whoever holds the token.
@@ -33,73 +31,40 @@ const (
 // home is the console's one chat.
 var home = chat.Address{Platform: platform, Chat: Owner.Native()}
 
-// Workspaces opens a chat's files.
-type Workspaces interface {
-	Open(chat.ID) *workspace.Workspace
-}
-
-// Options are what a Console stands on.
-type Options struct {
-	Mux        *http.ServeMux
-	Store      *store.Store
-	Workspaces Workspaces
-	Log        *slog.Logger
-	// Secrets are masked in the views of what the chats have done.
-	Secrets *secrets.Vault
-	// Token admits its holder as Owner.
-	Token string
-	// PublicURL is where others reach Mux, if they do.
-	PublicURL string
-	// Board, if set, carries events between the bot's processes.
-	Board sharedstate.State
-	// Setup, if set, says how far the bot has been set up.
-	Setup func(context.Context) (Setup, error)
-}
-
-// Setup is what the first-run view tells a newcomer.
-type Setup struct {
-	Models    []string `json:"models,omitempty"`
-	Platforms []string `json:"platforms,omitempty"`
-	// PairingCode is set while it can still be used.
-	PairingCode string `json:"pairingCode,omitempty"`
-	// Install holds the commands that would bring the missing programs.
-	Install []string `json:"install,omitempty"`
-}
-
-// Console implements chat.Adapter.
+// Console implements chat.Adapter, and serves the page that other features add their panels to.
 type Console struct {
-	options   Options
-	workspace *workspace.Workspace
-	files     shelf
-	panels    []panel
-	events    hub
-
-	// inbox is set when ready is closed.
-	inbox chat.Inbox
-	ready chan struct{}
-
-	// order makes pages hear of changes in the order that they were saved.
-	order sync.Mutex
-	// completed holds the latest drafts that have been sent, whose late previews are dropped.
-	completed *sharedstate.Table[[]string]
+	*server
+	*hub
+	*history
+	receiver *receiver
+	panels   []panel
+	setup    func(context.Context) (Setup, error)
 }
 
-// New returns a console, and adds its routes to options.Mux.
-func New(options Options) *Console {
-	ws := options.Workspaces.Open(home.Mint())
-	c := &Console{options: options, workspace: ws, files: shelf{ws}, ready: make(chan struct{})}
-	c.completed = sharedstate.NewTable[[]string](options.Board, "console-drafts", time.Hour)
+// New returns a console that admits the token's holder, and adds its routes to the host's.
+// The vault masks secrets in the views of what the chats have done.
+func New(token string, host adapters.Host, workspaces *workspace.Set, vault *secrets.Vault, setup func(context.Context) (Setup, error)) *Console {
+	ws := workspaces.Open(home.Mint())
+	c := &Console{setup: setup}
+	c.server = &server{mux: host.Mux, token: token, publicURL: host.PublicURL, store: host.Store, log: host.Log}
+	c.hub = &hub{shared: host.Shared, log: host.Log, pages: map[chan []byte]bool{}}
+	c.history = &history{
+		store: host.Store, files: fileStore{ws}, events: c.hub,
+		completed: sharedstate.NewTable[[]string](host.Shared, "console-drafts", time.Hour),
+	}
+	c.receiver = &receiver{server: c.server, history: c.history, ready: make(chan struct{})}
+	files, activity := filesView{c.server, ws}, activityView{c.server, vault}
 	c.routePage()
 	c.Handle("GET /console/api/events", http.HandlerFunc(c.serveEvents))
-	c.Handle("GET /console/api/messages", api(c, c.listMessages))
-	c.Handle("POST /console/api/messages", api(c, c.takeMessage))
-	c.Handle("POST /console/api/secret", api(c, c.takeSecret))
-	c.Handle("POST /console/api/press", api(c, c.takePress))
-	c.Handle("GET /console/files/{id}/{name}", http.HandlerFunc(c.serveKept))
-	c.Handle("GET /console/api/folder", api(c, c.listFolder))
-	c.Handle("GET /console/workspace/{path...}", http.HandlerFunc(c.serveWorkspace))
-	c.Handle("GET /console/api/activity", api(c, c.listActivity))
-	c.Handle("GET /console/api/turn", api(c, c.showTurn))
+	c.Handle("GET /console/api/messages", api(c.server, c.listMessages))
+	c.Handle("POST /console/api/messages", api(c.server, c.receiver.takeMessage))
+	c.Handle("POST /console/api/secret", api(c.server, c.receiver.takeSecret))
+	c.Handle("POST /console/api/press", api(c.server, c.receiver.takePress))
+	c.Handle("GET /console/files/{id}/{name}", http.HandlerFunc(c.serveStored))
+	c.Handle("GET /console/api/folder", api(c.server, files.list))
+	c.Handle("GET /console/workspace/{path...}", http.HandlerFunc(files.serve))
+	c.Handle("GET /console/api/activity", api(c.server, activity.list))
+	c.Handle("GET /console/api/turn", api(c.server, activity.turn))
 	return c
 }
 
@@ -116,31 +81,21 @@ func (*Console) Direct(chat.UserID) chat.Address { return home }
 
 // Run implements chat.Adapter.
 func (c *Console) Run(ctx context.Context, inbox chat.Inbox) error {
-	c.inbox = inbox
-	if err := c.recover(ctx); err != nil && ctx.Err() == nil {
+	c.receiver.inbox = inbox
+	if err := c.receiver.recover(ctx); err != nil && ctx.Err() == nil {
 		return err
 	}
-	close(c.ready)
-	if c.options.Board != nil {
+	close(c.receiver.ready)
+	if c.shared != nil {
 		c.relay(ctx)
 	}
 	<-ctx.Done()
 	return nil
 }
 
-// started waits for Run, since the listener opens first.
-func (c *Console) started(ctx context.Context) error {
-	select {
-	case <-c.ready:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
 // Send implements chat.Adapter. A message is never split.
 func (c *Console) Send(ctx context.Context, _ chat.Address, out chat.Outgoing, _ int) (chat.Receipt, error) {
-	msg := ConsoleMessage{At: time.Now(), Text: out.Text, Buttons: out.Buttons, Steps: out.Steps}
+	msg := message{At: time.Now(), Text: out.Text, Buttons: out.Buttons, Steps: out.Steps}
 	for _, file := range out.Files {
 		kept, err := c.files.copy(file)
 		if err != nil {
@@ -171,7 +126,7 @@ func (c *Console) Download(_ context.Context, file chat.Attachment) (io.ReadClos
 func (c *Console) Delete(ctx context.Context, _ chat.Address, ref string) error {
 	if ids, unsaved := strings.CutPrefix(ref, unsavedRef); unsaved {
 		for id := range strings.FieldsSeq(ids) {
-			c.files.remove(ConsoleFile{ID: id})
+			c.files.remove(storedFile{ID: id})
 		}
 		return nil
 	}

@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"remora/adapters"
 	"remora/internal/chat"
 	"remora/runtime/engine"
 	"remora/store"
@@ -38,7 +39,8 @@ func newBot(t *testing.T, setUp ...func(*engine.Engine, *Console)) *bot {
 	b := &bot{t: t}
 	b.Rig = rig.New(t, func(c *engine.Engine) {
 		mux := http.NewServeMux()
-		b.console = New(Options{Mux: mux, Store: c.Store, Workspaces: c.Workspaces, Log: c.Log, Token: token, PublicURL: "https://bot.example/remora"})
+		host := adapters.Host{Mux: mux, Store: c.Store, Log: c.Log, PublicURL: "https://bot.example/remora"}
+		b.console = New(token, host, c.Workspaces, nil, func(context.Context) (Setup, error) { return Setup{}, nil })
 		c.Access.Owners = append(c.Access.Owners, Owner)
 		c.AddAdapter(b.console)
 		for _, more := range setUp {
@@ -166,7 +168,7 @@ func TestACrashIsMadeGoodAtStart(t *testing.T) {
 	dir, _ := b.console.files.dir()
 	must(t, os.Chtimes(filepath.Join(dir, stray.ID), time.Time{}, time.Now().Add(-2*time.Hour)))
 	b.update(home.Mint(), func(tx *store.Tx) {
-		ConsoleMessages.Append(tx, "", ConsoleMessage{From: &chat.User{ID: Owner}, Key: "k", Pending: true, Text: "hello"})
+		messages.Append(tx, "", message{From: &chat.User{ID: Owner}, Key: "k", Pending: true, Text: "hello"})
 	})
 	b.Restart()
 	page := b.open()
@@ -202,7 +204,7 @@ func TestDeletedAndOldMessagesTakeTheirFiles(t *testing.T) {
 	}
 	b.update(home.Mint(), func(tx *store.Tx) {
 		for i := range messagesKept - 2 {
-			ConsoleMessages.Append(tx, "", ConsoleMessage{Text: fmt.Sprint(i)})
+			messages.Append(tx, "", message{Text: fmt.Sprint(i)})
 		}
 	})
 	b.send(chat.Outgoing{Text: "new"})

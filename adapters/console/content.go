@@ -53,10 +53,10 @@ func serveContent(w http.ResponseWriter, r *http.Request, name string, file *os.
 	http.ServeContent(w, r, "", time.Time{}, file)
 }
 
-func (c *Console) serveKept(w http.ResponseWriter, r *http.Request) {
+func (c *Console) serveStored(w http.ResponseWriter, r *http.Request) {
 	file, err := c.files.open(r.PathValue("id"))
 	if err != nil {
-		c.fail(w, r, errGone)
+		c.Reply(w, r, nil, errGone)
 		return
 	}
 	w.Header().Set("Cache-Control", "private, max-age=86400, immutable")

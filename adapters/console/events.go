@@ -4,9 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"sync"
 	"time"
+
+	"remora/adapters/sharedstate"
 )
 
 const (
@@ -18,6 +21,10 @@ const (
 
 // hub passes server-sent events to the open pages.
 type hub struct {
+	// shared, if set, carries events between the bot's processes.
+	shared sharedstate.State
+	log    *slog.Logger
+
 	mu    sync.Mutex
 	pages map[chan []byte]bool
 }
@@ -25,9 +32,6 @@ type hub struct {
 func (h *hub) join() chan []byte {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.pages == nil {
-		h.pages = map[chan []byte]bool{}
-	}
 	page := make(chan []byte, backlog)
 	h.pages[page] = true
 	return page
@@ -52,35 +56,38 @@ func (h *hub) send(frame []byte) {
 	}
 }
 
-// relay passes on what the bot's processes announce. After a gap the pages start afresh.
-func (c *Console) relay(ctx context.Context) {
-	c.options.Board.Listen(ctx, platform, func(frame []byte) {
-		if frame != nil {
-			c.events.send(frame)
-		} else if page, err := c.page(ctx, 0); err == nil {
-			c.events.send(c.frame("snapshot", page))
-		}
-	})
-}
-
 // Publish sends data, as JSON, to the open pages' listeners for event. It waits for
 // no page and nothing is replayed: a page hears "snapshot" each time that it connects.
-func (c *Console) Publish(event string, data any) {
-	frame := c.frame(event, data)
-	if c.options.Board == nil {
-		c.events.send(frame)
-	} else if err := c.options.Board.Announce(context.Background(), platform, frame); err != nil {
-		c.options.Log.Warn("a console event was dropped", "event", event, "error", err)
+func (h *hub) Publish(event string, data any) {
+	frame := h.frame(event, data)
+	if h.shared == nil {
+		h.send(frame)
+	} else if err := h.shared.Announce(context.Background(), platform, frame); err != nil {
+		h.log.Warn("a console event was dropped", "event", event, "error", err)
 	}
 }
 
-func (c *Console) frame(event string, data any) []byte {
+// PublishHere is Publish for the pages that this process serves.
+func (h *hub) PublishHere(event string, data any) { h.send(h.frame(event, data)) }
+
+func (h *hub) frame(event string, data any) []byte {
 	encoded, err := json.Marshal(data)
 	if err != nil {
-		c.options.Log.Error("a console event was dropped", "event", event, "error", err)
+		h.log.Error("a console event was dropped", "event", event, "error", err)
 		return nil
 	}
 	return fmt.Appendf(nil, "event: %s\ndata: %s\n\n", event, encoded)
+}
+
+// relay passes on what the bot's processes announce. After a gap the pages start afresh.
+func (c *Console) relay(ctx context.Context) {
+	c.shared.Listen(ctx, platform, func(frame []byte) {
+		if frame != nil {
+			c.events.send(frame)
+		} else if page, err := c.page(ctx, 0); err == nil {
+			c.PublishHere("snapshot", page)
+		}
+	})
 }
 
 func (c *Console) serveEvents(w http.ResponseWriter, r *http.Request) {
@@ -89,7 +96,7 @@ func (c *Console) serveEvents(w http.ResponseWriter, r *http.Request) {
 	defer c.events.leave(frames)
 	page, err := c.page(r.Context(), 0)
 	if err != nil {
-		c.fail(w, r, err)
+		c.Reply(w, r, nil, err)
 		return
 	}
 	w.Header().Set("Content-Type", "text/event-stream")

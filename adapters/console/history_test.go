@@ -10,11 +10,11 @@ import (
 
 func TestOldMessagesGoWithTheirFiles(t *testing.T) {
 	c := newBot(t).console
-	var files []ConsoleFile
+	var files []storedFile
 	for _, age := range []time.Duration{3 * time.Hour, time.Hour} {
 		file, err := c.files.put("a.txt", strings.NewReader("a"))
 		if err == nil {
-			_, err = c.post(t.Context(), ConsoleMessage{At: time.Now().Add(-age), Files: []ConsoleFile{file}}, 0, "")
+			_, err = c.post(t.Context(), message{At: time.Now().Add(-age), Files: []storedFile{file}}, 0, "")
 		}
 		files = append(files, file)
 		if err != nil {

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync"
 
+	"remora/internal/chat"
+	"remora/internal/programs"
 	"remora/locales"
 )
 
@@ -49,6 +51,30 @@ func (c *Console) AddPanel(name string, script []byte) {
 	}))
 }
 
+// Setup is what the first-run view tells a newcomer.
+type Setup struct {
+	Models    []string `json:"models,omitempty"`
+	Platforms []string `json:"platforms,omitempty"`
+	// PairingCode is set while it can still be used.
+	PairingCode string `json:"pairingCode,omitempty"`
+	// Install holds the commands that would bring the missing programs.
+	Install []string `json:"install,omitempty"`
+}
+
+// NewSetup adds the missing programs. It leaves the pairing code out if the bot has an owner besides the console's.
+func NewSetup(models, platforms []string, owners []chat.User, pairingCode string) Setup {
+	setup := Setup{Models: models, Platforms: platforms}
+	for _, need := range programs.Needs() {
+		if !need.Present() && !slices.Contains(setup.Install, need.Command) {
+			setup.Install = append(setup.Install, need.Command)
+		}
+	}
+	if !slices.ContainsFunc(owners, func(u chat.User) bool { return u.ID != Owner }) {
+		setup.PairingCode = pairingCode
+	}
+	return setup
+}
+
 // pageInfo is what the page needs to draw itself. Without the token it gets only its words.
 type pageInfo struct {
 	Language    string            `json:"language"`
@@ -77,7 +103,7 @@ func (c *Console) routePage() {
 	c.handleOpen("GET /console/web/{name}", func(w http.ResponseWriter, r *http.Request) {
 		http.ServeFileFS(w, r, web, "web/"+r.PathValue("name"))
 	})
-	c.handleOpen("GET /console/page", api(c, c.describePage))
+	c.handleOpen("GET /console/page", api(c.server, c.describePage))
 }
 
 func (c *Console) describePage(r *http.Request) (info pageInfo, err error) {
@@ -86,7 +112,8 @@ func (c *Console) describePage(r *http.Request) (info pageInfo, err error) {
 	}
 	keys := slices.Clone(pageWords())
 	for _, panel := range c.panels {
-		info.Panels, keys = append(info.Panels, panel.name), append(keys, wordsIn(panel.script)...)
+		info.Panels = append(info.Panels, panel.name)
+		keys = append(keys, wordsIn(panel.script)...)
 	}
 	for _, key := range keys {
 		info.Words[key] = locales.New(key).Plain(info.Language)
@@ -94,14 +121,12 @@ func (c *Console) describePage(r *http.Request) (info pageInfo, err error) {
 	if !info.SignedIn {
 		return info, nil
 	}
-	if err := c.started(r.Context()); err != nil {
+	if err := c.receiver.started(r.Context()); err != nil {
 		return info, err
 	}
-	for _, command := range c.inbox.Commands(info.Language) {
+	for _, command := range c.receiver.inbox.Commands(info.Language) {
 		info.Commands = append(info.Commands, commandView(command))
 	}
-	if c.options.Setup != nil {
-		info.Setup, err = c.options.Setup(r.Context())
-	}
+	info.Setup, err = c.setup(r.Context())
 	return info, err
 }

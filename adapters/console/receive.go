@@ -28,37 +28,56 @@ var (
 	errTooBig    = refusal{http.StatusRequestEntityTooLarge, locales.New("console.error.too_big")}
 )
 
+// receiver hands what the person sends to the inbox.
+type receiver struct {
+	server  *server
+	history *history
+	// ready is closed once inbox is set, and what a crash left has been handed over.
+	ready chan struct{}
+	inbox chat.Inbox
+}
+
+// started waits for Run, since the listener opens first.
+func (rc *receiver) started(ctx context.Context) error {
+	select {
+	case <-rc.ready:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
 type accepted struct {
 	ID uint64 `json:"id"`
 }
 
 // takeMessage reads a form of "text", "file"s and a "key" that makes a repeat harmless.
 // It answers only when all of it is on disk.
-func (c *Console) takeMessage(r *http.Request) (accepted, error) {
-	user := c.user(r)
-	msg := ConsoleMessage{From: &user, Pending: true}
+func (rc *receiver) takeMessage(r *http.Request) (accepted, error) {
+	user := rc.server.user(r)
+	msg := message{From: &user, Pending: true}
 	var seq uint64
-	err := cmp.Or(c.started(r.Context()), c.readForm(r, &msg))
+	err := cmp.Or(rc.started(r.Context()), rc.readForm(r, &msg))
 	// A page that closes now has still sent its message.
 	ctx := context.WithoutCancel(r.Context())
 	if err == nil {
 		msg.At, msg.Key = time.Now(), cmp.Or(msg.Key, chat.NewToken())
 		var received bool
-		if received, err = c.screen(ctx, &msg); received && err == nil {
+		if received, err = rc.screen(ctx, &msg); received && err == nil {
 			return accepted{}, nil
 		}
 	}
 	if err == nil {
-		seq, err = c.post(ctx, msg, 0, "")
+		seq, err = rc.history.post(ctx, msg, 0, "")
 	}
 	if err != nil {
-		c.files.remove(msg.Files...)
+		rc.history.files.remove(msg.Files...)
 		return accepted{}, err
 	}
-	return accepted{seq}, c.handOver(ctx, seq)
+	return accepted{seq}, rc.handOver(ctx, seq)
 }
 
-func (c *Console) readForm(r *http.Request, msg *ConsoleMessage) error {
+func (rc *receiver) readForm(r *http.Request, msg *message) error {
 	if r.ContentLength > largestFile+2*longestText {
 		return errTooBig
 	}
@@ -74,7 +93,7 @@ func (c *Console) readForm(r *http.Request, msg *ConsoleMessage) error {
 		} else if err != nil {
 			return errMalformed
 		}
-		if err := c.readPart(part, msg); err != nil {
+		if err := rc.readPart(part, msg); err != nil {
 			return err
 		}
 	}
@@ -84,12 +103,12 @@ func (c *Console) readForm(r *http.Request, msg *ConsoleMessage) error {
 	return nil
 }
 
-func (c *Console) readPart(part *multipart.Part, msg *ConsoleMessage) error {
+func (rc *receiver) readPart(part *multipart.Part, msg *message) error {
 	if part.FormName() == "file" {
 		if len(msg.Files) == mostFiles {
 			return refusal{http.StatusRequestEntityTooLarge, locales.New("console.error.too_many")}
 		}
-		file, err := c.files.put(part.FileName(), part)
+		file, err := rc.history.files.put(part.FileName(), part)
 		switch {
 		case errors.Is(err, chat.ErrTooBig):
 			return errTooBig
@@ -118,23 +137,23 @@ func (c *Console) readPart(part *multipart.Part, msg *ConsoleMessage) error {
 }
 
 // handOver gives a saved message to the inbox, which ignores a repeat.
-func (c *Console) handOver(ctx context.Context, seq uint64) error {
-	var msg ConsoleMessage
-	err := c.options.Store.View(ctx, home.Mint(), func(tx *store.Tx) error {
-		msg, _ = ConsoleMessages.Get(tx, "", seq)
+func (rc *receiver) handOver(ctx context.Context, seq uint64) error {
+	var msg message
+	err := rc.history.store.View(ctx, home.Mint(), func(tx *store.Tx) error {
+		msg, _ = messages.Get(tx, "", seq)
 		return nil
 	})
 	if err != nil || !msg.Pending {
 		return err
 	}
-	if err := c.inbox.Receive(ctx, incoming(seq, msg)); err != nil {
+	if err := rc.inbox.Receive(ctx, incoming(seq, msg)); err != nil {
 		return err
 	}
-	return c.options.Store.Update(ctx, home.Mint(), func(tx *store.Tx) error {
+	return rc.history.store.Update(ctx, home.Mint(), func(tx *store.Tx) error {
 		// The bot may have deleted it by now.
-		if _, found := ConsoleMessages.Get(tx, "", seq); found {
+		if _, found := messages.Get(tx, "", seq); found {
 			msg.Pending = false
-			ConsoleMessages.Put(tx, "", seq, msg)
+			messages.Put(tx, "", seq, msg)
 		}
 		return nil
 	})
@@ -143,7 +162,7 @@ func (c *Console) handOver(ctx context.Context, seq uint64) error {
 // commandPattern leaves a path such as /etc/hosts as ordinary text.
 var commandPattern = regexp.MustCompile(`(?s)^/(\w{1,32})(?:\s+(.*))?$`)
 
-func incoming(seq uint64, msg ConsoleMessage) chat.Incoming {
+func incoming(seq uint64, msg message) chat.Incoming {
 	in := chat.Incoming{Key: "message-" + msg.Key, At: home, From: *msg.From, Ref: formatRef(seq), Text: msg.Text}
 	if match := commandPattern.FindStringSubmatch(msg.Text); match != nil {
 		in.Written, in.Command, in.Text = msg.Text, strings.ToLower(match[1]), match[2]
@@ -167,21 +186,42 @@ type pressAnswer struct {
 	Answer string `json:"answer"`
 }
 
-func (c *Console) takePress(r *http.Request) (pressAnswer, error) {
+func (rc *receiver) takePress(r *http.Request) (pressAnswer, error) {
 	var press pressRequest
 	if json.NewDecoder(io.LimitReader(r.Body, 1<<10)).Decode(&press) != nil {
 		return pressAnswer{}, errMalformed
 	}
-	if err := c.started(r.Context()); err != nil {
+	if err := rc.started(r.Context()); err != nil {
 		return pressAnswer{}, err
 	}
-	answer, err := c.inbox.Press(r.Context(), chat.Press{
-		Key: "press-" + cmp.Or(press.Key, chat.NewToken()), At: home, From: c.user(r), Button: press.Button, Ref: formatRef(press.Message),
+	answer, err := rc.inbox.Press(r.Context(), chat.Press{
+		Key: "press-" + cmp.Or(press.Key, chat.NewToken()), At: home, From: rc.server.user(r), Button: press.Button, Ref: formatRef(press.Message),
 	})
 	return pressAnswer{answer}, err
 }
 
-func (c *Console) user(r *http.Request) chat.User {
-	language := c.Language(r)
-	return chat.User{ID: Owner, Name: locales.New("console.owner").Plain(language), Language: language}
+// recover finishes what a crash cut short: messages that were saved but not
+// handed over, and files that no message came to own.
+func (rc *receiver) recover(ctx context.Context) error {
+	var all []entry
+	err := rc.history.store.View(ctx, home.Mint(), func(tx *store.Tx) error {
+		all = messages.After(tx, "", 0, 0)
+		return nil
+	})
+	if err != nil || len(all) == 0 {
+		return err
+	}
+	owned := map[string]bool{}
+	for _, e := range all {
+		for _, file := range e.Value.Files {
+			owned[file.ID], owned[file.Thumbnail] = true, true
+		}
+		if e.Value.Pending {
+			if err := rc.handOver(ctx, e.Seq); err != nil {
+				return err
+			}
+		}
+	}
+	rc.history.files.sweep(owned)
+	return nil
 }

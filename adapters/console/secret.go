@@ -19,17 +19,17 @@ const unsavedRef = "unsaved "
 func (*Console) SecretField() chat.Field { return chat.InlineField }
 
 // takeSecret saves the request's body, byte for byte, as the secret "name". A "key" makes a repeat harmless.
-func (c *Console) takeSecret(r *http.Request) (saved struct{}, err error) {
-	if err := c.started(r.Context()); err != nil {
+func (rc *receiver) takeSecret(r *http.Request) (saved struct{}, err error) {
+	if err := rc.started(r.Context()); err != nil {
 		return saved, err
 	}
-	inbox, ok := c.inbox.(chat.SecretInbox)
+	inbox, ok := rc.inbox.(chat.SecretInbox)
 	value, err := io.ReadAll(io.LimitReader(r.Body, secrets.Largest+1))
 	query := r.URL.Query()
 	if !ok || err != nil || len(query.Get("key")) > longestKey {
 		return saved, errMalformed
 	}
-	from := chat.Incoming{Key: "field-" + cmp.Or(query.Get("key"), chat.NewToken()), At: home, From: c.user(r)}
+	from := chat.Incoming{Key: "field-" + cmp.Or(query.Get("key"), chat.NewToken()), At: home, From: rc.server.user(r)}
 	err = inbox.SaveSecret(context.WithoutCancel(r.Context()), from, query.Get("name"), value)
 	if why, refused := errors.AsType[locales.Text](err); refused {
 		return saved, refusal{http.StatusBadRequest, why}
@@ -37,9 +37,9 @@ func (c *Console) takeSecret(r *http.Request) (saved struct{}, err error) {
 	return saved, err
 }
 
-// screen masks the secrets in a message that is about to be kept. One that gives a secret is received instead.
-func (c *Console) screen(ctx context.Context, msg *ConsoleMessage) (received bool, err error) {
-	inbox, ok := c.inbox.(chat.SecretInbox)
+// screen masks the secrets in a message before it is saved. If the message gives a secret, the inbox takes it and it is never saved.
+func (rc *receiver) screen(ctx context.Context, msg *message) (received bool, err error) {
+	inbox, ok := rc.inbox.(chat.SecretInbox)
 	if !ok {
 		return false, nil
 	}

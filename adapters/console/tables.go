@@ -7,8 +7,8 @@ import (
 	"remora/store"
 )
 
-// ConsoleMessage is a message on the console, which has no platform to keep it.
-type ConsoleMessage struct {
+// message is a message on the console, which has no platform to keep it.
+type message struct {
 	At time.Time `json:"at"`
 	// From and Key are set on the person's messages, whose Text is plain.
 	From *chat.User `json:"from,omitempty"`
@@ -16,13 +16,13 @@ type ConsoleMessage struct {
 	// Pending is set until the inbox has the message.
 	Pending bool            `json:"pending,omitempty"`
 	Text    string          `json:"text,omitempty"`
-	Files   []ConsoleFile   `json:"files,omitempty"`
+	Files   []storedFile    `json:"files,omitempty"`
 	Buttons [][]chat.Button `json:"buttons,omitempty"`
 	Steps   []chat.Step     `json:"steps,omitempty"`
 }
 
-// ConsoleFile is the console's own copy of a file. ID and Thumbnail are names in its folder.
-type ConsoleFile struct {
+// storedFile is the console's own copy of a file. ID and Thumbnail are names in its folder.
+type storedFile struct {
 	ID        string `json:"id"`
 	Thumbnail string `json:"thumbnail,omitempty"`
 	Name      string `json:"name"`
@@ -31,5 +31,5 @@ type ConsoleFile struct {
 	Height    int    `json:"height,omitempty"`
 }
 
-// ConsoleMessages is in the console's chat, under the empty key.
-var ConsoleMessages = store.NewLog[string]("console", store.Rules[ConsoleMessage]{Forget: store.Erased, Lost: "history"})
+// messages is in the console's chat, under the empty key.
+var messages = store.NewLog[string]("console", store.Rules[message]{Forget: store.Erased, Lost: "history"})

@@ -24,11 +24,11 @@ type historyView struct {
 	Results []transcript.Result `json:"results,omitempty"`
 }
 
-// showTurn returns the history around the entry "turn": from the request before it up to the next.
-func (c *Console) showTurn(r *http.Request) ([]historyView, error) {
+// turn returns the history around the entry "turn": from the request before it up to the next.
+func (v activityView) turn(r *http.Request) ([]historyView, error) {
 	conversation, seq := chat.ConversationID(r.FormValue("conversation")), parseRef(r.FormValue("turn"))
 	var entries []store.Entry[transcript.Message]
-	err := c.options.Store.View(r.Context(), chat.ID(r.FormValue("chat")), func(tx *store.Tx) error {
+	err := v.store.View(r.Context(), chat.ID(r.FormValue("chat")), func(tx *store.Tx) error {
 		entries = store.History.After(tx, conversation, seq-min(seq, turnReach), 2*turnReach)
 		return nil
 	})
@@ -38,18 +38,18 @@ func (c *Console) showTurn(r *http.Request) ([]historyView, error) {
 	if !slices.ContainsFunc(entries, func(e store.Entry[transcript.Message]) bool { return e.Seq == seq }) {
 		return nil, errGone
 	}
-	var turn []historyView
-	mask := c.options.Secrets.For(chat.ID(r.FormValue("chat")))
+	var views []historyView
+	mask := v.vault.For(chat.ID(r.FormValue("chat")))
 	for _, e := range entries {
 		if e.Value.Role == transcript.User {
 			if e.Seq > seq {
 				break
 			}
-			turn = nil
+			views = nil
 		}
-		turn = append(turn, presentHistory(e.Seq, e.Value, mask))
+		views = append(views, presentHistory(e.Seq, e.Value, mask))
 	}
-	return turn, nil
+	return views, nil
 }
 
 func presentHistory(seq uint64, msg transcript.Message, mask secrets.Masker) historyView {

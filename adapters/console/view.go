@@ -66,7 +66,7 @@ func present(e entry) messageView {
 	return view
 }
 
-func presentFile(file ConsoleFile) fileView {
+func presentFile(file storedFile) fileView {
 	view := fileView{
 		Name: chat.Reveal(file.Name), Kind: kindOf(file.Name), Size: file.Size, Width: file.Width, Height: file.Height,
 		URL: "console/files/" + file.ID + "/" + url.PathEscape(file.Name),

@@ -44,7 +44,7 @@ func TestTheFileBrowserStaysInTheWorkspace(t *testing.T) {
 	b := newBot(t)
 	b.write("a #1?%.html", "<p>page")
 	b.write("zoo/b.txt", "b")
-	outside, dir := t.TempDir(), b.console.workspace.Dir()
+	outside, dir := t.TempDir(), b.console.files.workspace.Dir()
 	must(t, os.WriteFile(filepath.Join(outside, "private"), []byte("x"), 0o600))
 	must(t, os.Symlink(outside, filepath.Join(dir, "link")))
 	must(t, syscall.Mkfifo(filepath.Join(dir, "pipe"), 0o600))
@@ -81,7 +81,7 @@ func TestActivityPagesThroughEveryChatOnce(t *testing.T) {
 		})
 	}
 	for query, want := range map[string]int{"": 240, "chat=b": 80, "search=even": 120, "chat=none": 0} {
-		var acts []actView
+		var acts []callView
 		for next := ""; ; {
 			page := get[activityPage](b, "console/api/activity?"+query+"&before="+url.QueryEscape(next))
 			acts, next = append(acts, page.Acts...), page.Next
@@ -93,7 +93,7 @@ func TestActivityPagesThroughEveryChatOnce(t *testing.T) {
 		for _, act := range acts {
 			distinct[act.Tool] = true
 		}
-		if len(acts) != want || len(distinct) != want || !slices.IsSortedFunc(acts, func(a, b actView) int { return b.At.Compare(a.At) }) {
+		if len(acts) != want || len(distinct) != want || !slices.IsSortedFunc(acts, func(a, b callView) int { return b.At.Compare(a.At) }) {
 			t.Errorf("%q: %d calls, %d distinct; want %d, newest first", query, len(acts), len(distinct), want)
 		}
 	}

@@ -13,9 +13,16 @@ import (
 	"time"
 
 	"remora/internal/chat"
+	"remora/internal/workspace"
 )
 
 const mostListed = 1000
+
+// filesView serves the Files tab: the console's own workspace, to read only.
+type filesView struct {
+	*server
+	workspace *workspace.Workspace
+}
 
 type listing struct {
 	Path    string       `json:"path"`
@@ -31,13 +38,13 @@ type listedFile struct {
 	Modified time.Time `json:"modified"`
 }
 
-// listFolder lists a folder of the console's own workspace, folders first.
-func (c *Console) listFolder(r *http.Request) (listing, error) {
-	folder, err := c.workspace.Resolve(r.FormValue("path"))
+// list lists a folder, subfolders first.
+func (v filesView) list(r *http.Request) (listing, error) {
+	folder, err := v.workspace.Resolve(r.FormValue("path"))
 	if err != nil {
 		return listing{}, errGone
 	}
-	root, err := c.workspace.Root()
+	root, err := v.workspace.Root()
 	if err != nil {
 		return listing{}, err
 	}
@@ -69,10 +76,10 @@ func (c *Console) listFolder(r *http.Request) (listing, error) {
 	return list, err
 }
 
-func (c *Console) serveWorkspace(w http.ResponseWriter, r *http.Request) {
-	file, err := c.workspace.Open(r.PathValue("path"))
+func (v filesView) serve(w http.ResponseWriter, r *http.Request) {
+	file, err := v.workspace.Open(r.PathValue("path"))
 	if err != nil {
-		c.fail(w, r, errGone)
+		v.Reply(w, r, nil, errGone)
 		return
 	}
 	serveContent(w, r, r.PathValue("path"), file)

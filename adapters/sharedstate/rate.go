@@ -2,8 +2,8 @@ package sharedstate
 
 import "time"
 
-// Rate is a token bucket whose whole state is the time when it will be full, so
-// that a Table can hold it, which a rate.Limiter's hidden fields rule out.
+// Rate is a token bucket. Its whole state is the time when it will be full, which a Table
+// can store; it could not store a rate.Limiter, whose fields are hidden.
 type Rate struct {
 	Every time.Duration
 	Burst int

@@ -3,15 +3,17 @@ package slack_test
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"net/http"
 	"strings"
 	"testing"
 
+	"remora/adapters"
 	"remora/adapters/slack"
 	"remora/internal/chat"
+	"remora/internal/setting"
 	"remora/runtime/engine"
 	"remora/runtime/model"
+	"remora/test/kit/hosttest"
 	"remora/test/kit/rig"
 	"remora/test/kit/slacktest"
 	_ "remora/tools/core"
@@ -28,11 +30,17 @@ type bot struct {
 	ana     *slacktest.User
 }
 
-func options(t *testing.T, server *slacktest.Server) slack.Options {
-	return slack.Options{BotToken: slacktest.BotToken, AppToken: slacktest.AppToken, APIURL: server.URL, Log: slog.New(slog.NewTextHandler(t.Output(), nil))}
+// parts are what an adapter is built from.
+type parts struct {
+	slack.Settings
+	adapters.Host
 }
 
-func newBot(t *testing.T, change ...func(*slack.Options)) *bot {
+func options(t *testing.T, server *slacktest.Server) parts {
+	return parts{slack.Settings{BotToken: slacktest.BotToken, AppToken: slacktest.AppToken, APIURL: setting.URL(server.URL)}, hosttest.New(t)}
+}
+
+func newBot(t *testing.T, change ...func(*parts)) *bot {
 	t.Helper()
 	t.Parallel()
 	b := &bot{t: t, slack: slacktest.New(t)}
@@ -46,7 +54,7 @@ func newBot(t *testing.T, change ...func(*slack.Options)) *bot {
 			change(&o)
 		}
 		var err error
-		b.adapter, err = slack.New(o)
+		b.adapter, err = slack.New(o.Settings, o.Host)
 		check(t, err)
 		c.AddAdapter(b.adapter)
 	})

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/slack-go/slack"
@@ -22,30 +23,40 @@ type streamedCard struct {
 	expiry *time.Timer
 }
 
-// sendCard draws steps as Slack's tasks. They are streamed while the run works, and
+// cards draws the step cards.
+type cards struct {
+	writer   *writer
+	statuses *statuses
+	jobs     *jobs
+
+	mu   sync.Mutex
+	open map[string]*streamedCard // by channel and timestamp
+}
+
+// send draws steps as Slack's tasks. They are streamed while the run works, and
 // are ordinary blocks once it waits or ends, since a stream lasts only minutes.
-func (a *Adapter) sendCard(ctx context.Context, at place, msg chat.Outgoing, p priority) (ts string, err error) {
+func (c *cards) send(ctx context.Context, at place, msg chat.Outgoing, p priority) (ts string, err error) {
 	state := cardState(msg.Steps)
-	a.setSteps(ctx, at, state)
+	c.statuses.setSteps(ctx, at, state)
 	if msg.Edit == "" {
 		if state == working {
 			chunks := append(taskUpdates(nil, msg.Steps), blockChunks(buttonBlocks(msg.Buttons))...)
-			if ts, err := a.startStream(ctx, at, slack.MsgOptionChunks(chunks...), slack.MsgOptionTaskDisplayMode(slack.TaskDisplayModePlan)); err == nil {
-				a.keepCard(at, ts, msg)
+			if ts, err := c.writer.startStream(ctx, at, slack.MsgOptionChunks(chunks...), slack.MsgOptionTaskDisplayMode(slack.TaskDisplayModePlan)); err == nil {
+				c.keep(at, ts, msg)
 				return ts, nil
 			} else if mayShow(err) {
 				return "", err
 			}
 		}
-		return a.post(ctx, at, cardPage(msg), p)
+		return c.writer.post(ctx, at, cardPage(msg), p)
 	}
 	ts = msg.Edit
-	a.mu.Lock()
-	card := a.cards[at.channel+ts]
-	a.mu.Unlock()
+	c.mu.Lock()
+	card := c.open[at.channel+ts]
+	c.mu.Unlock()
 	if card != nil {
 		if state != waiting && len(msg.Buttons) > 0 && reflect.DeepEqual(msg.Buttons, card.sent.Buttons) {
-			err := a.appendStream(ctx, at, ts, taskUpdates(card.sent.Steps, msg.Steps)...)
+			err := c.writer.appendStream(ctx, at, ts, taskUpdates(card.sent.Steps, msg.Steps)...)
 			if err == nil {
 				card.sent = msg
 			}
@@ -53,27 +64,27 @@ func (a *Adapter) sendCard(ctx context.Context, at place, msg chat.Outgoing, p p
 				return ts, err
 			}
 		}
-		if err := a.closeCard(ctx, at, ts); err != nil {
+		if err := c.stop(ctx, at, ts); err != nil {
 			return ts, err
 		}
 	}
-	return ts, a.update(ctx, at, ts, cardPage(msg), p)
+	return ts, c.writer.update(ctx, at, ts, cardPage(msg), p)
 }
 
-func (a *Adapter) keepCard(at place, ts string, msg chat.Outgoing) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.cards[at.channel+ts] = &streamedCard{msg, a.jobs.after(streamLife, func(ctx context.Context) { a.note(a.closeCard(ctx, at, ts)) })}
+func (c *cards) keep(at place, ts string, msg chat.Outgoing) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.open[at.channel+ts] = &streamedCard{msg, c.jobs.after(streamLife, func(ctx context.Context) { c.writer.logFailure(c.stop(ctx, at, ts)) })}
 }
 
-func (a *Adapter) closeCard(ctx context.Context, at place, ts string) error {
-	a.mu.Lock()
-	if card := a.cards[at.channel+ts]; card != nil {
+func (c *cards) stop(ctx context.Context, at place, ts string) error {
+	c.mu.Lock()
+	if card := c.open[at.channel+ts]; card != nil {
 		card.expiry.Stop()
-		delete(a.cards, at.channel+ts)
+		delete(c.open, at.channel+ts)
 	}
-	a.mu.Unlock()
-	return a.stopStream(ctx, at, ts)
+	c.mu.Unlock()
+	return c.writer.stopStream(ctx, at, ts)
 }
 
 func cardState(steps []chat.Step) string {
@@ -98,7 +109,7 @@ func planTitle(steps []chat.Step) string {
 			tools = append(tools, step.Tool)
 		}
 	}
-	return chat.Clip(defuse(strings.Join(tools, ", ")), 100)
+	return chat.Clip(breakMentionsAndLinks(strings.Join(tools, ", ")), 100)
 }
 
 func taskTitle(step chat.Step) string {
@@ -111,7 +122,7 @@ func taskTitle(step chat.Step) string {
 	case step.Took > 0:
 		title += " · " + max(step.Took, 100*time.Millisecond).Round(100*time.Millisecond).String()
 	}
-	return chat.Clip(defuse(title), chunkField)
+	return chat.Clip(breakMentionsAndLinks(title), chunkField)
 }
 
 // taskUpdates sends details and output once each, since Slack appends them to what it has.
@@ -125,10 +136,10 @@ func taskUpdates(before, now []chat.Step) []slack.StreamChunk {
 		chunk := slack.NewTaskUpdateChunk(step.ID, taskTitle(step))
 		chunk.Status = taskStatus[step.State]
 		if i < 0 {
-			chunk.Details = chat.Clip(defuse(step.Args), chunkField)
+			chunk.Details = chat.Clip(breakMentionsAndLinks(step.Args), chunkField)
 		}
 		if step.State != chat.StepRunning {
-			chunk.Output = chat.Clip(defuse(step.Result), chunkField)
+			chunk.Output = chat.Clip(breakMentionsAndLinks(step.Result), chunkField)
 		}
 		chunks = append(chunks, chunk)
 	}
@@ -162,5 +173,5 @@ func literal(text string, style *slack.RichTextSectionTextStyle) *slack.RichText
 	if text == "" {
 		return nil
 	}
-	return slack.NewRichTextBlock("", slack.NewRichTextSection(slack.NewRichTextSectionTextElement(unping(text), style)))
+	return slack.NewRichTextBlock("", slack.NewRichTextSection(slack.NewRichTextSectionTextElement(breakMentions(text), style)))
 }

@@ -24,11 +24,11 @@ const (
 // catchUp fetches what was missed while disconnected, since Slack gives an event up
 // after minutes. It notes how far each conversation was read before it returns, so
 // that newer messages cannot hide the gap.
-func (a *Adapter) catchUp(ctx context.Context) {
-	var active []SlackThread
-	err := a.options.Store.Update(ctx, store.Global, func(tx *store.Tx) error {
+func (r *receiver) catchUp(ctx context.Context) {
+	var active []threadRecord
+	err := r.threads.store.Update(ctx, store.Global, func(tx *store.Tx) error {
 		active = nil
-		SlackThreads.DeleteIf(tx, func(t SlackThread) bool {
+		threadTable.DeleteIf(tx, func(t threadRecord) bool {
 			if time.Since(t.At) < activeFor {
 				active = append(active, t)
 			}
@@ -37,29 +37,29 @@ func (a *Adapter) catchUp(ctx context.Context) {
 		return nil
 	})
 	if err != nil {
-		a.options.Log.Warn("missed Slack messages were not looked for", "error", err)
+		r.log.Warn("missed Slack messages were not looked for", "error", err)
 		return
 	}
-	slices.SortFunc(active, func(x, y SlackThread) int { return y.At.Compare(x.At) })
-	a.jobs.start(func(ctx context.Context) {
+	slices.SortFunc(active, func(x, y threadRecord) int { return y.At.Compare(x.At) })
+	r.jobs.start(func(ctx context.Context) {
 		select {
-		case <-a.ready:
+		case <-r.session.ready:
 		case <-ctx.Done():
 		}
 		for _, t := range active[:min(len(active), mostActive)] {
 			if t.Thread != "" && time.Since(t.At) < time.Hour {
 				// A crash may have left it showing that the bot is at work.
-				a.resetStatus(ctx, place{t.Channel, t.Thread})
+				r.statuses.resetStatus(ctx, place{t.Channel, t.Thread})
 			}
-			if err := a.replay(ctx, t); err != nil && ctx.Err() == nil {
-				a.options.Log.Warn("missed Slack messages were not fetched", "channel", t.Channel, "error", err)
+			if err := r.replay(ctx, t); err != nil && ctx.Err() == nil {
+				r.log.Warn("missed Slack messages were not fetched", "channel", t.Channel, "error", err)
 			}
 		}
 	})
 }
 
-func (a *Adapter) replay(ctx context.Context, t SlackThread) error {
-	missed, err := a.since(ctx, t)
+func (r *receiver) replay(ctx context.Context, t threadRecord) error {
+	missed, err := r.since(ctx, t)
 	if err != nil {
 		return err
 	}
@@ -67,24 +67,24 @@ func (a *Adapter) replay(ctx context.Context, t SlackThread) error {
 	for _, m := range missed {
 		// A thread's parent comes with every page.
 		if m.TS > t.Last && err == nil {
-			a.lanes.join(m.place())(ctx, func() { err = a.receive(ctx, m) })
+			r.lanes.join(m.place())(ctx, func() { err = r.receive(ctx, m) })
 		}
 	}
 	return err
 }
 
-func (a *Adapter) since(ctx context.Context, t SlackThread) (messages []message, err error) {
+func (r *receiver) since(ctx context.Context, t threadRecord) (messages []message, err error) {
 	var posts []slack.Message
 	var cursor, next string
 	method, fetch := "conversations.replies", func(ctx context.Context) (err error) {
-		posts, _, next, err = a.api.GetConversationRepliesContext(ctx, &slack.GetConversationRepliesParameters{
+		posts, _, next, err = r.api.GetConversationRepliesContext(ctx, &slack.GetConversationRepliesParameters{
 			ChannelID: t.Channel, Timestamp: t.Thread, Oldest: t.Last, Cursor: cursor, Limit: pageSize,
 		})
 		return err
 	}
 	if t.Thread == "" {
 		method, fetch = "conversations.history", func(ctx context.Context) error {
-			page, err := a.api.GetConversationHistoryContext(ctx, &slack.GetConversationHistoryParameters{
+			page, err := r.api.GetConversationHistoryContext(ctx, &slack.GetConversationHistoryParameters{
 				ChannelID: t.Channel, Oldest: t.Last, Cursor: cursor, Limit: pageSize,
 			})
 			if err == nil {
@@ -94,7 +94,7 @@ func (a *Adapter) since(ctx context.Context, t SlackThread) (messages []message,
 		}
 	}
 	for range mostPages {
-		if err := a.insist(ctx, method, fetch); err != nil {
+		if err := r.callPatiently(ctx, method, fetch); err != nil {
 			return nil, err
 		}
 		messages = append(messages, fromHistory(t.Channel, posts)...)

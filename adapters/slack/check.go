@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/slack-go/slack"
+
+	"remora/adapters/internal/transit"
 )
 
 // scopes are those that the bot cannot do without. It manages without assistant:write and reactions:write.
@@ -17,14 +19,14 @@ var scopes = []string{
 	"groups:history", "groups:read", "im:history", "im:read", "im:write", "mpim:history", "mpim:read", "users:read",
 }
 
-// Check tries the tokens, and says whom they sign in as or how to mend them.
+// Check implements adapters.Adapter.
 func (a *Adapter) Check(ctx context.Context) (string, error) {
 	self, err := a.identify(ctx)
 	if err != nil {
 		return "", err
 	}
 	mode := "the Events API at /slack/events"
-	if a.options.AppToken != "" {
+	if a.socket != nil {
 		mode = "Socket Mode"
 		if _, _, err := a.api.StartSocketModeContext(ctx); err != nil {
 			return "", appTokenError(err)
@@ -33,14 +35,38 @@ func (a *Adapter) Check(ctx context.Context) (string, error) {
 	return fmt.Sprintf("@%s in %s, by %s", self.User, self.Team, mode), missingScopes(self)
 }
 
-func (a *Adapter) identify(ctx context.Context) (*slack.AuthTestResponse, error) {
+func (c *client) identify(ctx context.Context) (*slack.AuthTestResponse, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	self, err := a.api.AuthTestContext(ctx)
+	self, err := c.api.AuthTestContext(ctx)
 	if err != nil {
 		return nil, botTokenError(err)
 	}
 	return self, nil
+}
+
+// signIn tries until Slack says who the bot is. It fails when ctx ends, or if the token is refused at start-up.
+func (c *client) signIn(ctx context.Context) (*slack.AuthTestResponse, error) {
+	for pause := time.Second; ; pause = min(2*pause, time.Minute) {
+		self, err := c.identify(ctx)
+		switch {
+		case err == nil:
+			c.botToken.Accept()
+			if err := missingScopes(self); err != nil {
+				c.log.Warn(err.Error())
+			}
+			return self, nil
+		case ctx.Err() != nil:
+		case errors.Is(err, errBadToken):
+			err = c.botToken.Wait(ctx, err)
+		default:
+			c.log.Warn("Slack will be tried again", "error", err)
+			err = transit.Sleep(ctx, pause)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
 }
 
 func botTokenError(err error) error {
@@ -67,28 +93,4 @@ func missingScopes(self *slack.AuthTestResponse) error {
 		return nil
 	}
 	return fmt.Errorf("the Slack app lacks %s: add each under OAuth & Permissions, then reinstall the app", strings.Join(missing, ", "))
-}
-
-func (a *Adapter) signIn(ctx context.Context) (err error) {
-	for pause := time.Second; ; pause = min(2*pause, time.Minute) {
-		if a.self, err = a.identify(ctx); err == nil {
-			a.botToken.Accept()
-			break
-		} else if ctx.Err() != nil {
-			return err
-		} else if errors.Is(err, errBadToken) {
-			if err := a.botToken.Wait(ctx, err); err != nil {
-				return err
-			}
-			continue
-		}
-		a.options.Log.Warn("Slack will be tried again", "error", err)
-		if !sleep(ctx, pause) {
-			return ctx.Err()
-		}
-	}
-	if err := missingScopes(a.self); err != nil {
-		a.options.Log.Warn(err.Error())
-	}
-	return nil
 }

@@ -19,12 +19,13 @@ import (
 
 	"remora/adapters/slack"
 	"remora/internal/chat"
+	"remora/internal/setting"
 	"remora/test/kit/rig"
 	"remora/test/kit/samples"
 	"remora/test/kit/slacktest"
 )
 
-func byWebhook(o *slack.Options) { o.AppToken, o.SigningSecret = "", slacktest.SigningSecret }
+func byWebhook(o *parts) { o.AppToken, o.SigningSecret = "", slacktest.SigningSecret }
 
 func TestTheEventsAPI(t *testing.T) {
 	b := newBot(t, byWebhook)
@@ -107,7 +108,7 @@ func TestEventsInHandWhenTheSocketIsGivenUpBlockNoConversation(t *testing.T) {
 		close(inbox.open)
 		return listen(ctx)
 	}
-	adapter, err := slack.New(o)
+	adapter, err := slack.New(o.Settings, o.Host)
 	check(t, err)
 	var running sync.WaitGroup
 	t.Cleanup(running.Wait)
@@ -123,10 +124,10 @@ func TestEventsInHandWhenTheSocketIsGivenUpBlockNoConversation(t *testing.T) {
 func TestFaultsInTheSettingsAreNamed(t *testing.T) {
 	server, closed := slacktest.New(t), httptest.NewServer(nil)
 	closed.Close()
-	diagnose := func(change func(*slack.Options)) string {
+	diagnose := func(change func(*parts)) string {
 		o := options(t, server)
 		change(&o)
-		adapter, err := slack.New(o)
+		adapter, err := slack.New(o.Settings, o.Host)
 		found := ""
 		if err == nil {
 			found, err = adapter.Check(t.Context())
@@ -136,14 +137,14 @@ func TestFaultsInTheSettingsAreNamed(t *testing.T) {
 		}
 		return found
 	}
-	for want, change := range map[string]func(*slack.Options){
-		"@remora in Acme, by Socket Mode": func(*slack.Options) {},
-		"SLACK_BOT_TOKEN is not set":      func(o *slack.Options) { o.BotToken = "" },
-		"needs SLACK_APP_TOKEN":           func(o *slack.Options) { o.AppToken = "" },
-		"mixed up":                        func(o *slack.Options) { o.BotToken, o.AppToken = o.AppToken, o.BotToken },
-		"SLACK_BOT_TOKEN was refused":     func(o *slack.Options) { o.BotToken = "xoxb-wrong" },
-		"SLACK_APP_TOKEN was refused":     func(o *slack.Options) { o.AppToken = "xapp-wrong" },
-		"cannot reach Slack":              func(o *slack.Options) { o.APIURL = closed.URL },
+	for want, change := range map[string]func(*parts){
+		"@remora in Acme, by Socket Mode": func(*parts) {},
+		"SLACK_BOT_TOKEN is not set":      func(o *parts) { o.BotToken = "" },
+		"needs SLACK_APP_TOKEN":           func(o *parts) { o.AppToken = "" },
+		"mixed up":                        func(o *parts) { o.BotToken, o.AppToken = o.AppToken, o.BotToken },
+		"SLACK_BOT_TOKEN was refused":     func(o *parts) { o.BotToken = "xoxb-wrong" },
+		"SLACK_APP_TOKEN was refused":     func(o *parts) { o.AppToken = "xapp-wrong" },
+		"cannot reach Slack":              func(o *parts) { o.APIURL = setting.URL(closed.URL) },
 	} {
 		if got := diagnose(change); !strings.Contains(got, want) || strings.Contains(got, "-wrong") {
 			t.Errorf("got %q, want %q", got, want)
@@ -151,7 +152,7 @@ func TestFaultsInTheSettingsAreNamed(t *testing.T) {
 	}
 	server.Revoke("files:read")
 	server.Revoke("assistant:write")
-	if got := diagnose(func(*slack.Options) {}); !strings.Contains(got, "lacks files:read:") {
+	if got := diagnose(func(*parts) {}); !strings.Contains(got, "lacks files:read:") {
 		t.Errorf("got %q", got)
 	}
 }

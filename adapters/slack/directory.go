@@ -3,6 +3,7 @@ package slack
 import (
 	"cmp"
 	"context"
+	"strings"
 	"sync"
 	"time"
 
@@ -13,43 +14,41 @@ import (
 )
 
 const (
-	memoLife = time.Hour
-	memoSize = 10_000
-	// lookupTimeout leaves time to store an event within the three seconds that Slack waits.
-	lookupTimeout = 2 * time.Second
+	cacheLife = time.Hour
+	cacheSize = 10_000
 )
 
-// memo remembers Slack's answers for a while.
-type memo[V any] struct {
+// cache remembers Slack's answers for a while.
+type cache[V any] struct {
 	mu      sync.Mutex
-	entries map[string]memoEntry[V]
+	entries map[string]cacheEntry[V]
 	flights singleflight.Group
 }
 
-type memoEntry[V any] struct {
+type cacheEntry[V any] struct {
 	value V
 	at    time.Time
 }
 
 // fresh may return an old value along with false.
-func (m *memo[V]) fresh(key string) (V, bool) {
+func (m *cache[V]) fresh(key string) (V, bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	entry := m.entries[key]
-	return entry.value, time.Since(entry.at) < memoLife
+	return entry.value, time.Since(entry.at) < cacheLife
 }
 
-func (m *memo[V]) put(key string, value V) {
+func (m *cache[V]) put(key string, value V) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.entries == nil || len(m.entries) >= memoSize {
-		m.entries = map[string]memoEntry[V]{}
+	if m.entries == nil || len(m.entries) >= cacheSize {
+		m.entries = map[string]cacheEntry[V]{}
 	}
-	m.entries[key] = memoEntry[V]{value, time.Now()}
+	m.entries[key] = cacheEntry[V]{value, time.Now()}
 }
 
 // get fetches what is not fresh. With an error, it returns the old value if there is one.
-func (m *memo[V]) get(key string, fetch func() (V, error)) (V, error) {
+func (m *cache[V]) get(key string, fetch func() (V, error)) (V, error) {
 	old, ok := m.fresh(key)
 	if ok {
 		return old, nil
@@ -67,21 +66,56 @@ func (m *memo[V]) get(key string, fetch func() (V, error)) (V, error) {
 	return value.(V), nil
 }
 
-// lookUp is call for what an acknowledgement waits on.
-func (a *Adapter) lookUp(ctx context.Context, method string, do func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
-	defer cancel()
-	return a.call(ctx, method, "", urgent, do)
+// place is where messages go, in Slack's own ids.
+type place struct{ channel, thread string }
+
+func (p place) key() string { return p.channel + "/" + p.thread }
+
+func (p place) direct() bool { return strings.HasPrefix(p.channel, "D") }
+
+// directory knows the workspace's people and channels.
+type directory struct {
+	*client
+	session *session
+	people  cache[chat.User]
+	titles  cache[string]
+	directs cache[string] // each person's DM channel
 }
 
-// person describes a user. One whom Slack does not vouch for is an outsider, and
-// the error then says that asking again may tell more.
-func (a *Adapter) person(ctx context.Context, id string) (chat.User, error) {
-	user, err := a.people.get(id, func() (user chat.User, err error) {
-		err = a.lookUp(ctx, "users.info", func(ctx context.Context) error {
-			info, err := a.api.GetUserInfoContext(ctx, id)
+// address is the reverse of locate, for a place where user has just acted.
+func (d *directory) address(at place, user string) chat.Address {
+	if at.direct() {
+		d.directs.put(user, at.channel)
+		return chat.Address{Platform: platform, Chat: user, Thread: at.thread}
+	}
+	return chat.Address{Platform: platform, Chat: at.channel, Thread: at.thread}
+}
+
+func (d *directory) locate(ctx context.Context, to chat.Address) (place, error) {
+	if !strings.HasPrefix(to.Chat, "U") && !strings.HasPrefix(to.Chat, "W") {
+		return place{to.Chat, to.Thread}, nil
+	}
+	channel, err := d.directs.get(to.Chat, func() (id string, err error) {
+		err = d.call(ctx, "conversations.open", "", urgent, func(ctx context.Context) error {
+			opened, _, _, err := d.api.OpenConversationContext(ctx, &slack.OpenConversationParameters{Users: []string{to.Chat}})
+			if opened != nil {
+				id = opened.ID
+			}
+			return err
+		})
+		return id, err
+	})
+	return place{channel, to.Thread}, err
+}
+
+// person describes a user. If Slack does not answer they count as an outsider, with
+// an error if asking again may help.
+func (d *directory) person(ctx context.Context, id string) (chat.User, error) {
+	user, err := d.people.get(id, func() (user chat.User, err error) {
+		err = d.lookUp(ctx, "users.info", func(ctx context.Context) error {
+			info, err := d.api.GetUserInfoContext(ctx, id)
 			if err == nil {
-				user = a.describe(id, info)
+				user = d.describe(id, info)
 			}
 			return err
 		})
@@ -90,15 +124,15 @@ func (a *Adapter) person(ctx context.Context, id string) (chat.User, error) {
 	if user.ID != "" {
 		return user, nil
 	}
-	a.options.Log.Warn("Slack did not say who someone is", "user", id, "error", err)
+	d.log.Warn("Slack did not say who someone is", "user", id, "error", err)
 	if final(err) {
 		err = nil
 	}
 	return chat.User{ID: chat.UserID(platform + ":" + id), Name: id, Outsider: true}, err
 }
 
-func (a *Adapter) describe(id string, info *slack.User) chat.User {
-	colleague := info.TeamID == a.self.TeamID || a.self.EnterpriseID != "" && info.Enterprise.EnterpriseID == a.self.EnterpriseID
+func (d *directory) describe(id string, info *slack.User) chat.User {
+	colleague := info.TeamID == d.session.self.TeamID || d.session.self.EnterpriseID != "" && info.Enterprise.EnterpriseID == d.session.self.EnterpriseID
 	return chat.User{
 		ID:       chat.UserID(platform + ":" + id),
 		Name:     cmp.Or(info.Profile.DisplayName, info.RealName, info.Name, id),
@@ -107,21 +141,21 @@ func (a *Adapter) describe(id string, info *slack.User) chat.User {
 	}
 }
 
-func (a *Adapter) channelInfo(ctx context.Context, id string) (info *slack.Channel, err error) {
-	err = a.lookUp(ctx, "conversations.info", func(ctx context.Context) error {
-		info, err = a.api.GetConversationInfoContext(ctx, &slack.GetConversationInfoInput{ChannelID: id})
+func (d *directory) channelInfo(ctx context.Context, id string) (info *slack.Channel, err error) {
+	err = d.lookUp(ctx, "conversations.info", func(ctx context.Context) error {
+		info, err = d.api.GetConversationInfoContext(ctx, &slack.GetConversationInfoInput{ChannelID: id})
 		return err
 	})
 	return info, err
 }
 
-// incoming starts a message from user. A channel's name is a nicety, and is done without if need be.
-func (a *Adapter) incoming(ctx context.Context, at place, user string) (msg chat.Incoming, err error) {
-	msg = chat.Incoming{At: a.address(at, user), Group: !at.direct()}
-	msg.From, err = a.person(ctx, user)
+// incoming starts a message from user. If Slack does not give a channel's name, its id stands in.
+func (d *directory) incoming(ctx context.Context, at place, user string) (msg chat.Incoming, err error) {
+	msg = chat.Incoming{At: d.address(at, user), Group: !at.direct()}
+	msg.From, err = d.person(ctx, user)
 	if msg.Group {
-		msg.Title, _ = a.titles.get(at.channel, func() (string, error) {
-			info, err := a.channelInfo(ctx, at.channel)
+		msg.Title, _ = d.titles.get(at.channel, func() (string, error) {
+			info, err := d.channelInfo(ctx, at.channel)
 			if err != nil {
 				return at.channel, nil
 			}

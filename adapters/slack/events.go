@@ -22,17 +22,17 @@ type task struct {
 	do   func(context.Context) (answer, error)
 }
 
-// answer goes with an acknowledgement, for the sender's eyes only. It is usually nil.
+// answer goes with an acknowledgement, and only the sender sees it. It is usually nil.
 type answer any
 
-func says(text string) answer {
+func privateAnswer(text string) answer {
 	return struct {
 		Text string `json:"text"`
 	}{escape(text)}
 }
 
 // route reads only the fields that it needs, so that a change elsewhere in a payload loses nothing.
-func (a *Adapter) route(kind string, payload []byte) task {
+func (r *receiver) route(kind string, payload []byte) task {
 	switch kind {
 	case socketmode.RequestTypeEventsAPI:
 		var callback struct{ Event message }
@@ -42,26 +42,26 @@ func (a *Adapter) route(kind string, payload []byte) task {
 		case event.Subtype == "message_changed" && event.Message != nil:
 			edited := *event.Message
 			edited.Channel = event.Channel
-			return task{edited.place(), func(ctx context.Context) (answer, error) { return nil, a.edited(ctx, edited) }}
+			return task{edited.place(), func(ctx context.Context) (answer, error) { return nil, r.edited(ctx, edited) }}
 		case event.Channel == "" || event.User == "":
 		case event.Type == "message", event.Type == "app_mention":
-			return task{event.place(), func(ctx context.Context) (answer, error) { return nil, a.receive(ctx, event) }}
+			return task{event.place(), func(ctx context.Context) (answer, error) { return nil, r.receive(ctx, event) }}
 		case event.Type == "agent_session_stopped":
-			return task{place{event.Channel, event.Thread}, func(ctx context.Context) (answer, error) { return nil, a.stopped(ctx, event) }}
+			return task{place{event.Channel, event.Thread}, func(ctx context.Context) (answer, error) { return nil, r.stopped(ctx, event) }}
 		}
 	case socketmode.RequestTypeInteractive:
 		var s submission
 		if json.Unmarshal(payload, &s) == nil && s.Type == "view_submission" && s.View.Callback == secretView {
-			return task{s.about().place(), func(ctx context.Context) (answer, error) { return a.submitted(ctx, s), nil }}
+			return task{s.about().place(), func(ctx context.Context) (answer, error) { return r.submitted(ctx, s), nil }}
 		}
 		var p press
 		if json.Unmarshal(payload, &p) == nil && p.Type == "block_actions" && len(p.Actions) > 0 && p.Actions[0].Value != "" {
-			return task{p.place(), func(ctx context.Context) (answer, error) { return nil, a.pressed(ctx, p) }}
+			return task{p.place(), func(ctx context.Context) (answer, error) { return nil, r.pressed(ctx, p) }}
 		}
 	case socketmode.RequestTypeSlashCommands:
 		var s slash
 		if json.Unmarshal(payload, &s) == nil && s.Channel != "" && s.User != "" {
-			return task{place{channel: s.Channel}, func(ctx context.Context) (answer, error) { return a.slashed(ctx, s) }}
+			return task{place{channel: s.Channel}, func(ctx context.Context) (answer, error) { return r.slashed(ctx, s) }}
 		}
 	}
 	return task{do: func(context.Context) (answer, error) { return nil, nil }}
@@ -96,32 +96,32 @@ func (p press) place() place {
 	return at
 }
 
-func (a *Adapter) pressed(ctx context.Context, p press) error {
+func (r *receiver) pressed(ctx context.Context, p press) error {
 	at, action := p.place(), p.Actions[0]
 	if action.ID == secretView {
-		from, _ := a.incoming(ctx, at, p.User.ID)
-		a.whisper(at, p.User.ID, a.openDialog(ctx, at, from, action.Value, p.Trigger))
+		from, _ := r.directory.incoming(ctx, at, p.User.ID)
+		r.showEphemeral(at, p.User.ID, r.openDialog(ctx, at, from, action.Value, p.Trigger))
 		return nil
 	}
 	// Slack never repeats a press, so it goes on with whatever is known of the person.
-	from, _ := a.person(ctx, p.User.ID)
-	reply, err := a.inbox.Press(ctx, chat.Press{
-		Key: "press/" + p.User.ID + "/" + action.Value + "/" + action.TS, At: a.address(at, p.User.ID), From: from, Button: action.Value, Ref: p.ref(),
+	from, _ := r.directory.person(ctx, p.User.ID)
+	reply, err := r.session.inbox.Press(ctx, chat.Press{
+		Key: "press/" + p.User.ID + "/" + action.Value + "/" + action.TS, At: r.directory.address(at, p.User.ID), From: from, Button: action.Value, Ref: p.ref(),
 	})
 	if err == nil {
-		a.whisper(at, p.User.ID, reply)
+		r.showEphemeral(at, p.User.ID, reply)
 	}
 	return err
 }
 
-// whisper shows a text, if there is one, to one person.
-func (a *Adapter) whisper(at place, user, text string) {
+// showEphemeral shows a text, if there is one, to one person.
+func (r *receiver) showEphemeral(at place, user, text string) {
 	if text == "" {
 		return
 	}
-	a.jobs.start(func(ctx context.Context) {
-		a.note(a.insist(ctx, "chat.postEphemeral", func(ctx context.Context) error {
-			_, err := a.api.PostEphemeralContext(ctx, at.channel, user, slack.MsgOptionText(text, true), inThread(at))
+	r.jobs.start(func(ctx context.Context) {
+		r.logFailure(r.callPatiently(ctx, "chat.postEphemeral", func(ctx context.Context) error {
+			_, err := r.api.PostEphemeralContext(ctx, at.channel, user, slack.MsgOptionText(text, true), inThread(at))
 			return err
 		}))
 	})
@@ -135,47 +135,40 @@ type slash struct {
 }
 
 // slashed takes "/remora undo" as a command, and "/remora anything else" as a message.
-func (a *Adapter) slashed(ctx context.Context, s slash) (answer, error) {
+func (r *receiver) slashed(ctx context.Context, s slash) (answer, error) {
 	at := place{channel: s.Channel}
 	// The command works everywhere, even in other people's DMs, but the bot can answer only where it is.
-	if known, _ := a.directs.fresh(s.User); known != s.Channel {
-		if info, err := a.channelInfo(ctx, s.Channel); verdict(err).Gone || err == nil && info.IsChannel && !info.IsMember {
-			from, _ := a.person(ctx, s.User)
-			return says(locales.New("slack.invite").Plain(from.Language)), nil
+	if known, _ := r.directory.directs.fresh(s.User); known != s.Channel {
+		if info, err := r.directory.channelInfo(ctx, s.Channel); verdict(err).Gone || err == nil && info.IsChannel && !info.IsMember {
+			from, _ := r.directory.person(ctx, s.User)
+			return privateAnswer(locales.New("slack.invite").Plain(from.Language)), nil
 		}
 	}
-	msg, _ := a.incoming(ctx, at, s.User)
+	msg, _ := r.directory.incoming(ctx, at, s.User)
 	msg.Key = fmt.Sprintf("slash/%.12x", sha256.Sum256([]byte(cmp.Or(s.Trigger, chat.NewToken())+s.Text)))
-	msg.Text = cmp.Or(a.readText(ctx, s.Text), "help")
-	a.findCommand(&msg, strings.TrimLeft(msg.Text, "/!"))
+	msg.Text = cmp.Or(r.directory.readText(ctx, s.Text), "help")
+	r.findCommand(&msg, strings.TrimLeft(msg.Text, "/!"))
 	if msg.Command == "secret" && msg.Text != "" {
 		// The trigger lasts three seconds, so this goes first. Where it fails, the prompt has a button.
-		a.openDialog(ctx, at, msg, msg.Text, s.Trigger)
+		r.openDialog(ctx, at, msg, msg.Text, s.Trigger)
 	}
-	return nil, a.inbox.Receive(ctx, msg)
+	return nil, r.session.inbox.Receive(ctx, msg)
 }
 
 // findCommand makes msg a command if line starts with the name of one.
-func (a *Adapter) findCommand(msg *chat.Incoming, line string) {
+func (r *receiver) findCommand(msg *chat.Incoming, line string) {
 	end := strings.IndexFunc(line+" ", unicode.IsSpace)
-	if name := strings.ToLower(line[:end]); a.commands[name] {
+	if name := strings.ToLower(line[:end]); r.session.commands[name] {
 		msg.Written, msg.Command, msg.Text = msg.Text, name, strings.TrimSpace(line[end:])
 	}
 }
 
 // stopped handles the agent view's stop button, whose status Slack leaves for the app to clear.
-func (a *Adapter) stopped(ctx context.Context, event message) error {
+func (r *receiver) stopped(ctx context.Context, event message) error {
 	at := place{event.Channel, event.Thread}
-	msg, _ := a.incoming(ctx, at, event.User)
+	msg, _ := r.directory.incoming(ctx, at, event.User)
 	msg.Key, msg.Command = "stop/"+cmp.Or(event.EventTS, chat.NewToken()), "stop"
-	a.resetStatus(ctx, at)
-	a.setSteps(ctx, at, idle)
-	return a.inbox.Receive(ctx, msg)
-}
-
-// note logs the failure of something that the bot can do without.
-func (a *Adapter) note(err error) {
-	if err != nil {
-		a.options.Log.Debug("a call to Slack failed", "error", err)
-	}
+	r.statuses.resetStatus(ctx, at)
+	r.statuses.setSteps(ctx, at, idle)
+	return r.session.inbox.Receive(ctx, msg)
 }

@@ -25,6 +25,9 @@ const mostFiles = 10
 
 var errNoAccess = locales.New("slack.no_access")
 
+// files downloads and uploads.
+type files struct{ *client }
+
 // upload is a file in a message.
 type upload struct {
 	ID, Name, Mimetype, Subtype, Mode string
@@ -32,8 +35,8 @@ type upload struct {
 	URL                               string `json:"url_private"`
 }
 
-func attachments(files []upload) (out []chat.Attachment) {
-	for _, f := range files {
+func attachments(list []upload) (out []chat.Attachment) {
+	for _, f := range list {
 		if f.Mode != "tombstone" {
 			// A file from another organisation comes as a bare id.
 			out = append(out, chat.Attachment{Ref: cmp.Or(f.URL, f.ID), Name: cmp.Or(f.Name, f.ID), Kind: f.kind(), MIME: f.Mimetype, Size: f.Size})
@@ -63,12 +66,12 @@ func (a *Adapter) Download(ctx context.Context, file chat.Attachment) (io.ReadCl
 	if file.Size > largestFile {
 		return nil, chat.ErrTooBig
 	}
-	address, err := a.fileURL(ctx, file.Ref)
+	address, err := a.files.fileURL(ctx, file.Ref)
 	if err != nil {
 		return nil, err
 	}
 	moving, content := beginTransfer(ctx)
-	if content.Reader, err = a.fetch(moving, file, address); err == nil {
+	if content.Reader, err = a.files.fetch(moving, file, address); err == nil {
 		return content, nil
 	}
 	content.Close()
@@ -80,13 +83,13 @@ func (a *Adapter) Download(ctx context.Context, file chat.Attachment) (io.ReadCl
 }
 
 // fetch returns a body that is closed when ctx ends.
-func (a *Adapter) fetch(ctx context.Context, file chat.Attachment, address *url.URL) (io.Reader, error) {
+func (f files) fetch(ctx context.Context, file chat.Attachment, address *url.URL) (io.Reader, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
 	if err != nil {
 		return nil, err
 	}
-	request.Header.Set("Authorization", "Bearer "+a.options.BotToken)
-	response, err := a.client.Do(request)
+	request.Header.Set("Authorization", "Bearer "+f.bearer)
+	response, err := f.http.Do(request)
 	if err != nil {
 		return nil, err
 	}
@@ -98,11 +101,11 @@ func (a *Adapter) fetch(ctx context.Context, file chat.Attachment, address *url.
 	return body, checkDownload(file, response, body)
 }
 
-// fileURL returns only addresses that may be shown the token.
-func (a *Adapter) fileURL(ctx context.Context, ref string) (*url.URL, error) {
+// fileURL refuses an address outside Slack, since the request carries the token.
+func (f files) fileURL(ctx context.Context, ref string) (*url.URL, error) {
 	if !strings.Contains(ref, "/") {
-		err := a.call(ctx, "files.info", "", urgent, func(ctx context.Context) error {
-			info, _, _, err := a.api.GetFileInfoContext(ctx, ref, 0, 0)
+		err := f.call(ctx, "files.info", "", urgent, func(ctx context.Context) error {
+			info, _, _, err := f.api.GetFileInfoContext(ctx, ref, 0, 0)
 			if err == nil {
 				ref = info.URLPrivate
 			}
@@ -117,14 +120,14 @@ func (a *Adapter) fileURL(ctx context.Context, ref string) (*url.URL, error) {
 	u, err := url.Parse(ref)
 	if err == nil {
 		slacks := strings.HasSuffix(u.Host, ".slack.com") || strings.HasSuffix(u.Host, ".slack-gov.com")
-		if u.Scheme == "https" && slacks || u.Scheme == a.apiURL.Scheme && u.Host == a.apiURL.Host {
+		if u.Scheme == "https" && slacks || u.Scheme == f.apiURL.Scheme && u.Host == f.apiURL.Host {
 			return u, nil
 		}
 	}
 	return nil, locales.New("slack.external")
 }
 
-// checkDownload knows the sign-in page, which Slack sends with status 200 in place of a file.
+// checkDownload recognises the sign-in page, which Slack sends with status 200 in place of a file.
 func checkDownload(file chat.Attachment, response *http.Response, body *bufio.Reader) error {
 	start, _ := body.Peek(512)
 	isPage := func(mime string) bool { return strings.HasPrefix(mime, "text/html") }
@@ -142,22 +145,22 @@ func checkDownload(file chat.Attachment, response *http.Response, body *bufio.Re
 
 // share uploads files from disk and posts them as one message. Slack does not say
 // which message, so the Ref is the first file's id.
-func (a *Adapter) share(ctx context.Context, at place, files []chat.File, comment string) (ref string, err error) {
+func (f files) share(ctx context.Context, at place, list []chat.File, comment string) (ref string, err error) {
 	params := slack.CompleteUploadExternalParameters{Channel: at.channel, ThreadTimestamp: at.thread, InitialComment: comment}
-	for _, file := range files {
-		id, err := a.upload(ctx, file)
+	for _, file := range list {
+		id, err := f.upload(ctx, file)
 		if err != nil {
 			return "", err
 		}
 		params.Files = append(params.Files, slack.FileSummary{ID: id, Title: file.Name})
 	}
-	return params.Files[0].ID, a.call(ctx, shareFiles, "", urgent, func(ctx context.Context) error {
-		_, err := a.api.CompleteUploadExternalContext(ctx, params)
+	return params.Files[0].ID, f.call(ctx, shareFiles, "", urgent, func(ctx context.Context) error {
+		_, err := f.api.CompleteUploadExternalContext(ctx, params)
 		return err
 	})
 }
 
-func (a *Adapter) upload(ctx context.Context, file chat.File) (id string, err error) {
+func (f files) upload(ctx context.Context, file chat.File) (id string, err error) {
 	info, err := os.Stat(file.Path)
 	switch {
 	case err != nil:
@@ -169,12 +172,12 @@ func (a *Adapter) upload(ctx context.Context, file chat.File) (id string, err er
 	}
 	var slot *slack.GetUploadURLExternalResponse
 	for {
-		err = a.call(ctx, "files.getUploadURLExternal", "", urgent, func(ctx context.Context) (err error) {
-			slot, err = a.api.GetUploadURLExternalContext(ctx, slack.GetUploadURLExternalParameters{FileName: file.Name, FileSize: int(info.Size())})
+		err = f.call(ctx, "files.getUploadURLExternal", "", urgent, func(ctx context.Context) (err error) {
+			slot, err = f.api.GetUploadURLExternalContext(ctx, slack.GetUploadURLExternalParameters{FileName: file.Name, FileSize: int(info.Size())})
 			return err
 		})
 		// Giving up here would waste the message's earlier uploads.
-		if wait := verdict(err).RetryAfter; wait == 0 || !sleep(ctx, wait) {
+		if wait := verdict(err).RetryAfter; wait == 0 || transit.Sleep(ctx, wait) != nil {
 			break
 		}
 	}
@@ -189,9 +192,9 @@ func (a *Adapter) upload(ctx context.Context, file chat.File) (id string, err er
 	ctx, content := beginTransfer(ctx)
 	defer content.Close()
 	content.Reader = source
-	err = a.api.UploadToURL(ctx, slack.UploadToURLParameters{UploadURL: slot.UploadURL, Reader: content, Filename: file.Name})
+	err = f.api.UploadToURL(ctx, slack.UploadToURLParameters{UploadURL: slot.UploadURL, Reader: content, Filename: file.Name})
 	if statusOf(err) == http.StatusNotFound {
 		return "", &chat.SendError{Err: err, Refused: true}
 	}
-	return slot.FileID, judge(err)
+	return slot.FileID, classify(err)
 }

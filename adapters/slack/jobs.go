@@ -33,16 +33,6 @@ func (j *jobs) stop() {
 	j.wg.Wait()
 }
 
-// sleep reports false if ctx ended first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
-}
-
 // lanes keeps each conversation's events in order, while conversations go side by side.
 type lanes struct {
 	mu   sync.Mutex

@@ -14,8 +14,20 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"remora/internal/chat"
-	"remora/store"
 )
+
+// receiver turns Slack's events into the inbox's. They come by the socket, the webhook or catchUp.
+type receiver struct {
+	*client
+	session   *session
+	directory *directory
+	threads   *threads
+	statuses  *statuses
+	jobs      *jobs
+	lanes     lanes
+	// stored holds the messages that the inbox has, so that a repeat needs no commit.
+	stored cache[bool]
+}
 
 // message is a post, as an event or from a channel's history.
 type message struct {
@@ -65,21 +77,21 @@ func (m message) place() place {
 	return place{m.Channel, m.TS}
 }
 
-func (a *Adapter) receive(ctx context.Context, m message) error {
-	byPerson := m.Bot == "" && m.User != "" && m.User != a.self.UserID && m.User != "USLACKBOT"
+func (r *receiver) receive(ctx context.Context, m message) error {
+	byPerson := m.Bot == "" && m.User != "" && m.User != r.session.self.UserID && m.User != "USLACKBOT"
 	if !byPerson || m.TS == "" || m.Subtype != "" && !among(m.Subtype, "file_share thread_broadcast me_message") {
 		return nil
 	}
 	// A mention comes as two events, which share only the timestamp.
-	if _, repeat := a.stored.fresh(m.Channel + m.TS); repeat {
+	if _, repeat := r.stored.fresh(m.Channel + m.TS); repeat {
 		return nil
 	}
 	at := m.place()
-	_, followed, err := a.thread(ctx, at)
-	if err != nil || !a.addressed(m, followed) {
+	_, followed, err := r.threads.get(ctx, at)
+	if err != nil || !r.addressed(m, followed) {
 		return err
 	}
-	msg, err := a.incoming(ctx, at, m.User)
+	msg, err := r.directory.incoming(ctx, at, m.User)
 	if err != nil {
 		return err
 	}
@@ -87,28 +99,28 @@ func (a *Adapter) receive(ctx context.Context, m message) error {
 	if seconds, err := strconv.ParseFloat(m.TS, 64); err == nil {
 		msg.Sent = time.UnixMilli(int64(seconds * 1000))
 	}
-	a.fill(ctx, &msg, m)
+	r.fill(ctx, &msg, m)
 	if m.isReply() && !followed && msg.Command == "" && msg.Quote == nil {
-		if msg.Quote, err = a.parent(ctx, at); err != nil {
+		if msg.Quote, err = r.parent(ctx, at); err != nil {
 			return err
 		}
 	}
 	if msg.Command+msg.Text == "" && len(msg.Files) == 0 && msg.Quote == nil {
 		msg.Command = "start"
 	}
-	return a.keep(ctx, m, msg, followed)
+	return r.keep(ctx, m, msg, followed)
 }
 
 // keep stores a message and follows its thread. The acknowledgement waits for one commit where it can.
-func (a *Adapter) keep(ctx context.Context, m message, msg chat.Incoming, followed bool) error {
+func (r *receiver) keep(ctx context.Context, m message, msg chat.Incoming, followed bool) error {
 	at := m.place()
-	a.note(a.arrived.Change(ctx, at.key(), func(newest *string) { *newest = max(*newest, m.TS) }))
+	r.logFailure(r.threads.arrived.Change(ctx, at.key(), func(newest *string) { *newest = max(*newest, m.TS) }))
 	var following errgroup.Group
 	if at.thread == m.TS {
 		// The thread under a mention is followed whatever becomes of the mention.
-		following.Go(func() error { return a.advance(ctx, at, m) })
+		following.Go(func() error { return r.threads.markRead(ctx, at, m) })
 	}
-	if err := errors.Join(a.inbox.Receive(ctx, msg), following.Wait()); err != nil {
+	if err := errors.Join(r.session.inbox.Receive(ctx, msg), following.Wait()); err != nil {
 		return err
 	}
 	switch {
@@ -116,41 +128,41 @@ func (a *Adapter) keep(ctx context.Context, m message, msg chat.Incoming, follow
 		at.thread = ""
 		fallthrough
 	case followed:
-		// If this is lost, the message is only fetched again and known for a repeat.
-		a.jobs.start(func(ctx context.Context) { a.note(a.advance(ctx, at, m)) })
+		// If this write is lost, catchUp fetches the message again and the inbox drops the repeat.
+		r.jobs.start(func(ctx context.Context) { r.logFailure(r.threads.markRead(ctx, at, m)) })
 	case msg.Command == "":
 		// After a command, the thread's first request is still to come and will need the parent.
-		if err := a.advance(ctx, at, m); err != nil {
+		if err := r.threads.markRead(ctx, at, m); err != nil {
 			return err
 		}
 	}
-	a.stored.put(m.Channel+m.TS, true)
+	r.stored.put(m.Channel+m.TS, true)
 	return nil
 }
 
 // addressed reports whether a message is meant for the bot.
-func (a *Adapter) addressed(m message, followed bool) bool {
-	if m.place().direct() || m.Type == "app_mention" || a.mention(m.Text) != "" {
+func (r *receiver) addressed(m message, followed bool) bool {
+	if m.place().direct() || m.Type == "app_mention" || r.directory.mention(m.Text) != "" {
 		return true
 	}
 	toSomeoneElse := strings.HasPrefix(m.Text, "<@")
-	return m.isReply() && (followed || m.ParentUser == a.self.UserID) && !toSomeoneElse
+	return m.isReply() && (followed || m.ParentUser == r.session.self.UserID) && !toSomeoneElse
 }
 
-func (a *Adapter) fill(ctx context.Context, msg *chat.Incoming, m message) {
+func (r *receiver) fill(ctx context.Context, msg *chat.Incoming, m message) {
 	text := strings.TrimSpace(m.Text)
-	if mention := a.mention(text); mention != "" {
+	if mention := r.directory.mention(text); mention != "" {
 		if rest, leads := strings.CutPrefix(text, mention); leads {
 			text = strings.TrimLeft(rest, ":,")
 		}
 		text = strings.TrimSuffix(text, mention)
 	}
-	msg.Text, msg.Files = a.readText(ctx, text), attachments(m.Files)
+	msg.Text, msg.Files = r.directory.readText(ctx, text), attachments(m.Files)
 	if strings.HasPrefix(msg.Text, "!") || strings.HasPrefix(msg.Text, "/") {
-		a.findCommand(msg, msg.Text[1:])
+		r.findCommand(msg, msg.Text[1:])
 	}
 	for _, attached := range m.Attachments {
-		switch body := a.readAttachment(ctx, attached); {
+		switch body := r.directory.readAttachment(ctx, attached); {
 		case attached.Shared == "" && attached.Author == "":
 			msg.Text = strings.TrimSpace(msg.Text + "\n\n" + body)
 		case msg.Text == "":
@@ -162,14 +174,14 @@ func (a *Adapter) fill(ctx context.Context, msg *chat.Incoming, m message) {
 }
 
 // parent fetches the message that a thread hangs from. An error means that it may be had later.
-func (a *Adapter) parent(ctx context.Context, at place) (*chat.Quote, error) {
+func (r *receiver) parent(ctx context.Context, at place) (*chat.Quote, error) {
 	var posts []slack.Message
-	err := a.lookUp(ctx, "conversations.replies", func(ctx context.Context) (err error) {
-		posts, _, _, err = a.api.GetConversationRepliesContext(ctx, &slack.GetConversationRepliesParameters{ChannelID: at.channel, Timestamp: at.thread, Limit: 1})
+	err := r.lookUp(ctx, "conversations.replies", func(ctx context.Context) (err error) {
+		posts, _, _, err = r.api.GetConversationRepliesContext(ctx, &slack.GetConversationRepliesParameters{ChannelID: at.channel, Timestamp: at.thread, Limit: 1})
 		return err
 	})
 	if final(err) {
-		a.options.Log.Warn("a thread's first message could not be read", "channel", at.channel, "error", err)
+		r.log.Warn("a thread's first message could not be read", "channel", at.channel, "error", err)
 		return nil, nil
 	}
 	messages := fromHistory(at.channel, posts)
@@ -178,37 +190,17 @@ func (a *Adapter) parent(ctx context.Context, at place) (*chat.Quote, error) {
 		return nil, err
 	}
 	m := messages[i]
-	quote := &chat.Quote{Ref: m.TS, Own: m.User == a.self.UserID, Author: m.Username, Text: a.readText(ctx, m.Text), Files: attachments(m.Files)}
+	quote := &chat.Quote{Ref: m.TS, Own: m.User == r.session.self.UserID, Author: m.Username, Text: r.directory.readText(ctx, m.Text), Files: attachments(m.Files)}
 	// An app's text is only a summary of its blocks.
 	if m.Bot != "" && len(m.Blocks) > 0 {
-		quote.Text = cmp.Or(a.readBlocks(ctx, m.Blocks), quote.Text)
+		quote.Text = cmp.Or(r.directory.readBlocks(ctx, m.Blocks), quote.Text)
 	}
 	for _, attached := range m.Attachments {
-		quote.Text = strings.TrimSpace(quote.Text + "\n\n" + a.readAttachment(ctx, attached))
+		quote.Text = strings.TrimSpace(quote.Text + "\n\n" + r.directory.readAttachment(ctx, attached))
 	}
 	if m.User != "" && !quote.Own {
-		author, _ := a.person(ctx, m.User)
+		author, _ := r.directory.person(ctx, m.User)
 		quote.Author = author.Name
 	}
 	return quote, nil
-}
-
-func (a *Adapter) thread(ctx context.Context, at place) (record SlackThread, found bool, err error) {
-	err = a.options.Store.View(ctx, store.Global, func(tx *store.Tx) error {
-		record, found = SlackThreads.Get(tx, at.key())
-		return nil
-	})
-	return record, found, err
-}
-
-// advance records that a conversation has been read as far as m.
-func (a *Adapter) advance(ctx context.Context, at place, m message) error {
-	return a.options.Store.Update(ctx, store.Global, func(tx *store.Tx) error {
-		if old, _ := SlackThreads.Get(tx, at.key()); m.TS > old.Last {
-			SlackThreads.Put(tx, at.key(), SlackThread{
-				Channel: at.channel, Thread: at.thread, Last: m.TS, User: m.User, Team: m.Team, At: time.Now(),
-			})
-		}
-		return nil
-	})
 }

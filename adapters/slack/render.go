@@ -41,7 +41,7 @@ type page struct {
 func render(markdown string, commands map[string]bool) (pages []page) {
 	for _, section := range markup.Sections(markdown, fitsTable) {
 		if section.Rows == nil {
-			for _, text := range markup.Split(respell(section.Text, commands), pageLimits) {
+			for _, text := range markup.Split(rewriteCommands(section.Text, commands), pageLimits) {
 				pages = append(pages, page{blocks: []slack.Block{richText(text)}, plain: text.Plain()})
 			}
 			continue
@@ -65,14 +65,14 @@ func firstPage(markdown string) page {
 	return page{text: "…", plain: "…"}
 }
 
-// isComment reports whether the page reads the same as a file's comment, which takes only Slack's own markup.
+// isComment reports whether the page can go as a file's comment, where Slack would read some characters as markup.
 func (p page) isComment() bool {
 	return !p.hasTable && p.text == escape(p.plain) && !strings.ContainsAny(p.plain, "/*_~`")
 }
 
 // simplified is the page in blocks that every workspace takes.
 func (p page) simplified() (blocks []slack.Block) {
-	for _, text := range markup.Split(markup.Text{{Text: unping(p.plain)}}, markup.Limits{Units: sectionChars}) {
+	for _, text := range markup.Split(markup.Text{{Text: breakMentions(p.plain)}}, markup.Limits{Units: sectionChars}) {
 		blocks = append(blocks, slack.NewSectionBlock(slack.NewTextBlockObject(slack.PlainTextType, text.String(), false, false), nil, nil))
 	}
 	return append(blocks, p.buttons...)
@@ -85,8 +85,8 @@ var (
 	address   = regexp.MustCompile(`https?://[^\s<>"\p{Han}，。）]*[^\s<>"\p{Han}，。）.,:;!?')\]]`)
 )
 
-// unping breaks up mentions even where Slack is not known to read them.
-func unping(text string) string { return ping.ReplaceAllString(text, "$1\u2060$2") }
+// breakMentions breaks up mentions even where Slack is not known to read them.
+func breakMentions(text string) string { return ping.ReplaceAllString(text, "$1\u2060$2") }
 
 func notification(plain string) string {
 	text := escape(broadcast.ReplaceAllString(plain, "$1\u2060$2"))
@@ -100,7 +100,7 @@ func notification(plain string) string {
 	return text + "…"
 }
 
-func respell(text markup.Text, commands map[string]bool) markup.Text {
+func rewriteCommands(text markup.Text, commands map[string]bool) markup.Text {
 	for i, span := range text {
 		if commands == nil || span.Style&(markup.Code|markup.Block) != 0 {
 			continue
@@ -154,9 +154,9 @@ func inlines(text markup.Text, added markup.Style) (elements []slack.RichTextSec
 		}
 		add := func(text, link string) {
 			if text != "" && link != "" {
-				elements = append(elements, slack.NewRichTextSectionLinkElement(link, unping(text), style))
+				elements = append(elements, slack.NewRichTextSectionLinkElement(link, breakMentions(text), style))
 			} else if text != "" {
-				elements = append(elements, slack.NewRichTextSectionTextElement(unping(text), style))
+				elements = append(elements, slack.NewRichTextSectionTextElement(breakMentions(text), style))
 			}
 		}
 		done := 0
@@ -232,7 +232,7 @@ func buttonBlocks(rows [][]chat.Button) (blocks []slack.Block) {
 			var elements []slack.BlockElement
 			for _, button := range buttons {
 				count++
-				label := slack.NewTextBlockObject(slack.PlainTextType, chat.Clip(cmp.Or(unping(button.Label), "…"), labelChars), false, false)
+				label := slack.NewTextBlockObject(slack.PlainTextType, chat.Clip(cmp.Or(breakMentions(button.Label), "…"), labelChars), false, false)
 				element := slack.NewButtonBlockElement(fmt.Sprint("button-", count), button.ID, label)
 				element.Style, element.URL = buttonStyles[button.Style], button.URL
 				if button.Secret != "" {

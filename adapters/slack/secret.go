@@ -24,14 +24,14 @@ const (
 // SecretField implements chat.FieldAdapter.
 func (*Adapter) SecretField() chat.Field { return chat.DialogField }
 
-// dialog is what a modal remembers. Slack keeps it from the person's app.
+// dialog travels with a modal as its private metadata, which Slack hides from the person's app.
 type dialog struct{ Channel, Thread, Name string }
 
 func (d dialog) place() place { return place{d.Channel, d.Thread} }
 
 // openDialog shows someone the modal for a secret, or returns why not.
-func (a *Adapter) openDialog(ctx context.Context, at place, from chat.Incoming, written, trigger string) (problem string) {
-	inbox, ok := a.inbox.(chat.SecretInbox)
+func (r *receiver) openDialog(ctx context.Context, at place, from chat.Incoming, written, trigger string) (problem string) {
+	inbox, ok := r.session.inbox.(chat.SecretInbox)
 	if !ok {
 		return ""
 	}
@@ -40,13 +40,13 @@ func (a *Adapter) openDialog(ctx context.Context, at place, from chat.Incoming, 
 		return why.Plain(from.From.Language)
 	}
 	if err == nil {
-		err = a.call(ctx, "views.open", "", urgent, func(ctx context.Context) error {
-			_, err := a.api.OpenViewContext(ctx, trigger, dialog{at.channel, at.thread, name}.view(from.From.Language))
+		err = r.call(ctx, "views.open", "", urgent, func(ctx context.Context) error {
+			_, err := r.api.OpenViewContext(ctx, trigger, dialog{at.channel, at.thread, name}.view(from.From.Language))
 			return err
 		})
 	}
 	if err != nil {
-		a.options.Log.Warn("the form for a secret was not opened", "error", err)
+		r.log.Warn("the form for a secret was not opened", "error", err)
 		return locales.New("secret.no_dialog").Plain(from.From.Language)
 	}
 	return ""
@@ -97,7 +97,7 @@ func (s submission) value() string {
 	var split secrets.Split
 	for i := range secretInputs {
 		if part := s.View.State.Values[strconv.Itoa(i)][secretView].Value; part != "" {
-			split = (secrets.Split{Value: split.Join(part)})
+			split = secrets.Split{Value: split.Join(part)}
 			if secrets.Length(part) >= inputChars {
 				split.Length = secrets.Full
 			}
@@ -107,12 +107,12 @@ func (s submission) value() string {
 }
 
 // submitted saves a modal's value. An empty answer closes the modal; after a failure it stays open and says why.
-func (a *Adapter) submitted(ctx context.Context, s submission) answer {
-	inbox, ok := a.inbox.(chat.SecretInbox)
+func (r *receiver) submitted(ctx context.Context, s submission) answer {
+	inbox, ok := r.session.inbox.(chat.SecretInbox)
 	if !ok {
 		return nil
 	}
-	from, _ := a.incoming(ctx, s.about().place(), s.User.ID)
+	from, _ := r.directory.incoming(ctx, s.about().place(), s.User.ID)
 	from.Key = "view/" + s.View.ID
 	if err := inbox.SaveSecret(ctx, from, s.about().Name, []byte(s.value())); err != nil {
 		why := locales.New("secret.not_saved").Nest("Reason", locales.Explain(err))
@@ -121,21 +121,21 @@ func (a *Adapter) submitted(ctx context.Context, s submission) answer {
 	return nil
 }
 
-// edited asks nothing again. It only lets the inbox deal with a secret that was edited in.
-func (a *Adapter) edited(ctx context.Context, m message) error {
-	inbox, ok := a.inbox.(chat.SecretInbox)
-	if !ok || m.Edited.TS == "" || m.Bot != "" || m.User == "" || m.User == a.self.UserID {
+// edited starts no new turn. It only lets the inbox deal with a secret that was edited in.
+func (r *receiver) edited(ctx context.Context, m message) error {
+	inbox, ok := r.session.inbox.(chat.SecretInbox)
+	if !ok || m.Edited.TS == "" || m.Bot != "" || m.User == "" || m.User == r.session.self.UserID {
 		return nil
 	}
-	_, followed, err := a.thread(ctx, m.place())
-	if err != nil || !a.addressed(m, followed) {
+	_, followed, err := r.threads.get(ctx, m.place())
+	if err != nil || !r.addressed(m, followed) {
 		return err
 	}
-	msg, err := a.incoming(ctx, m.place(), m.User)
+	msg, err := r.directory.incoming(ctx, m.place(), m.User)
 	if err != nil {
 		return err
 	}
 	msg.Key, msg.Ref = "edit/"+m.TS+"/"+m.Edited.TS, m.TS
-	a.fill(ctx, &msg, m)
+	r.fill(ctx, &msg, m)
 	return inbox.Edited(ctx, msg)
 }

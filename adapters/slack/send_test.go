@@ -13,7 +13,6 @@ import (
 	"pgregory.net/rapid"
 
 	"remora/adapters/internal/markup"
-	"remora/adapters/slack"
 	"remora/internal/chat"
 	"remora/test/kit/slacktest"
 )
@@ -212,7 +211,7 @@ func TestStepsAreStreamedAsTasks(t *testing.T) {
 }
 
 func TestSpareAndBulkMessagesLeaveRoomForReplies(t *testing.T) {
-	b := newBot(t, func(o *slack.Options) { o.Pacing = true })
+	b := newBot(t, func(o *parts) { o.Pacing = true })
 	try := func(msg chat.Outgoing) error {
 		msg.Text = "a"
 		_, err := b.adapter.Send(t.Context(), home, msg, 0)

@@ -1,119 +1,77 @@
-// Package slack connects Remora to a Slack workspace, by Socket Mode or the Events API.
-//
-// A DM's address holds the person's id and not the channel's, so that it is known
-// before they have written. In a channel, each mention starts a thread.
 package slack
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"log/slog"
-	"net/http"
-	"net/url"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/slack-go/slack"
 
+	"remora/adapters"
 	"remora/adapters/internal/transit"
 	"remora/adapters/sharedstate"
 	"remora/internal/chat"
-	"remora/store"
 )
 
-const (
-	platform    = "slack"
-	largestFile = 1 << 30
-	callTimeout = 30 * time.Second
-)
+const largestFile = 1 << 30
 
-// Options configure an Adapter.
-type Options struct {
-	BotToken string
-	// AppToken turns on Socket Mode, and SigningSecret the route POST /slack/events on Mux.
-	AppToken, SigningSecret string
-	// APIURL replaces https://slack.com/api.
-	APIURL string
-	// Pacing keeps calls within Slack's rates. A 429 is honoured either way.
-	Pacing bool
-	// Alone, if set, runs Socket Mode, so that one of several processes takes the events, in order.
-	Alone func(ctx context.Context, name string, task func(context.Context) error) error
-	// Board, if set, shares rates, previews and statuses with the bot's other processes.
-	Board sharedstate.State
-	Mux   *http.ServeMux
-	Store *store.Store
-	Log   *slog.Logger
+// Adapter implements chat.Adapter. It starts and stops its parts, and hands each message to the one that sends its kind.
+type Adapter struct {
+	*client
+	host      adapters.Host
+	session   *session
+	jobs      *jobs
+	directory *directory
+	writer    *writer
+	files     files
+	statuses  *statuses
+	previews  *previews
+	cards     *cards
+	receiver  *receiver
+	// socket is nil without an app token.
+	socket *socket
 }
 
-// Adapter implements chat.Adapter.
-type Adapter struct {
-	options Options
-	apiURL  *url.URL
-	client  *http.Client
-	api     *slack.Client
-	pacer   pacer
-	lanes   lanes
-	jobs    jobs
-
-	botToken, appToken *transit.Token
-
-	// ready is closed once these are set.
+// session is what Run learns before events are taken. Ready is closed once the rest is set.
+type session struct {
 	ready    chan struct{}
 	inbox    chat.Inbox
 	self     *slack.AuthTestResponse
 	commands map[string]bool
-
-	people   memo[chat.User]
-	titles   memo[string]
-	directs  memo[string]
-	refusals memo[bool]
-	// stored spares a repeated message its commit.
-	stored memo[bool]
-
-	drafts   *sharedstate.Table[draft]
-	statuses *sharedstate.Table[status]
-	// arrived is each place's newest message, known before its turn can start and its thread's record is written.
-	arrived *sharedstate.Table[string]
-
-	mu       sync.Mutex
-	expiries map[string]*time.Timer // of drafts
-	cards    map[string]*streamedCard
 }
 
-// New checks the options' form. It uses no network.
-func New(options Options) (*Adapter, error) {
+// New returns an adapter, and with a signing secret adds the Events API to the host's routes.
+func New(settings Settings, host adapters.Host) (*Adapter, error) {
 	switch {
-	case options.BotToken == "":
+	case settings.BotToken == "":
 		return nil, errors.New("SLACK_BOT_TOKEN is not set: copy the Bot User OAuth Token (xoxb-…) from the Slack app's Install App page")
-	case strings.HasPrefix(options.BotToken, "xapp-"), strings.HasPrefix(options.AppToken, "xoxb-"):
+	case strings.HasPrefix(settings.BotToken, "xapp-"), strings.HasPrefix(settings.AppToken, "xoxb-"):
 		return nil, errors.New("the Slack tokens are mixed up: SLACK_BOT_TOKEN starts with xoxb-, and SLACK_APP_TOKEN with xapp-")
-	case options.AppToken == "" && options.SigningSecret == "":
+	case settings.AppToken == "" && settings.SigningSecret == "":
 		return nil, errors.New("SLACK_BOT_TOKEN needs SLACK_APP_TOKEN (xapp-…) for Socket Mode, or SLACK_SIGNING_SECRET for the Events API")
 	}
-	apiURL, err := url.Parse(strings.TrimRight(cmp.Or(options.APIURL, slack.APIURL), "/") + "/")
+	c, err := newClient(settings, host)
 	if err != nil {
 		return nil, err
 	}
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.MaxIdleConnsPerHost, transport.ResponseHeaderTimeout = 32, longestStall
-	// Without pings, every call on a dead HTTP/2 connection would stall in turn.
-	transport.HTTP2 = &http.HTTP2Config{SendPingTimeout: callTimeout}
-	a := &Adapter{
-		options: options, apiURL: apiURL, client: &http.Client{Transport: transport},
-		botToken: transit.NewToken(options.Log), appToken: transit.NewToken(options.Log),
-		ready: make(chan struct{}), expiries: map[string]*time.Timer{}, cards: map[string]*streamedCard{},
-		pacer:    pacer{options.Pacing, sharedstate.NewTable[bucket](options.Board, "slack-rate", time.Hour)},
-		drafts:   sharedstate.NewTable[draft](options.Board, "slack-draft", 4*draftLife),
-		statuses: sharedstate.NewTable[status](options.Board, "slack-status", statusLife),
-		arrived:  sharedstate.NewTable[string](options.Board, "slack-arrived", time.Minute),
-	}
+	a := &Adapter{client: c, host: host, session: &session{ready: make(chan struct{})}, jobs: &jobs{}, files: files{c}}
 	a.jobs.ctx, a.jobs.cancel = context.WithCancel(context.Background())
-	a.api = slack.New(options.BotToken,
-		slack.OptionAPIURL(apiURL.String()), slack.OptionHTTPClient(a.client), slack.OptionAppLevelToken(options.AppToken))
-	if options.SigningSecret != "" {
-		options.Mux.HandleFunc("POST /slack/events", a.serveEvents)
+	threads := &threads{host.Store, sharedstate.NewTable[string](host.Shared, "slack-arrived", time.Minute)}
+	a.directory = &directory{client: c, session: a.session}
+	a.writer = &writer{c, a.session, threads}
+	a.statuses = &statuses{c, a.jobs, threads, sharedstate.NewTable[status](host.Shared, "slack-status", statusLife)}
+	a.cards = &cards{writer: a.writer, statuses: a.statuses, jobs: a.jobs, open: map[string]*streamedCard{}}
+	a.previews = &previews{
+		writer: a.writer, statuses: a.statuses, jobs: a.jobs, store: host.Store, expiries: map[string]*time.Timer{},
+		drafts: sharedstate.NewTable[draft](host.Shared, "slack-draft", 4*draftLife),
+	}
+	a.receiver = &receiver{client: c, session: a.session, directory: a.directory, threads: threads, statuses: a.statuses, jobs: a.jobs}
+	if settings.AppToken != "" {
+		a.socket = &socket{a.receiver, transit.NewToken(host.Log)}
+	}
+	if settings.SigningSecret != "" {
+		host.Mux.Handle("POST /slack/events", webhook{a.receiver, settings.SigningSecret})
 	}
 	return a, nil
 }
@@ -132,7 +90,9 @@ func (*Adapter) Direct(user chat.UserID) chat.Address {
 }
 
 // Refused implements chat.Refusable.
-func (a *Adapter) Refused() bool { return a.botToken.Refused() || a.appToken.Refused() }
+func (a *Adapter) Refused() bool {
+	return a.botToken.Refused() || a.socket != nil && a.socket.appToken.Refused()
+}
 
 // Run implements chat.Adapter. Only a token that is refused at start-up ends it.
 func (a *Adapter) Run(ctx context.Context, inbox chat.Inbox) error {
@@ -141,21 +101,18 @@ func (a *Adapter) Run(ctx context.Context, inbox chat.Inbox) error {
 
 // RunSending implements chat.Sender. Sending needs to know the workspace and the commands.
 func (a *Adapter) RunSending(ctx context.Context, inbox chat.Inbox) error {
-	return a.run(ctx, inbox, func(ctx context.Context) error {
-		close(a.ready)
-		<-ctx.Done()
-		return nil
-	})
+	return a.run(ctx, inbox, a.idle)
 }
 
 func (a *Adapter) run(ctx context.Context, inbox chat.Inbox, serve func(context.Context) error) error {
-	defer a.client.CloseIdleConnections()
+	defer a.http.CloseIdleConnections()
 	defer a.jobs.stop()
-	a.inbox, a.commands = inbox, map[string]bool{}
+	a.session.inbox, a.session.commands = inbox, map[string]bool{}
 	for _, command := range inbox.Commands("") {
-		a.commands[command.Name] = true
+		a.session.commands[command.Name] = true
 	}
-	err := a.signIn(ctx)
+	var err error
+	a.session.self, err = a.signIn(ctx)
 	if err == nil {
 		err = serve(ctx)
 	}
@@ -166,55 +123,23 @@ func (a *Adapter) run(ctx context.Context, inbox chat.Inbox, serve func(context.
 }
 
 func (a *Adapter) serve(ctx context.Context) error {
-	if err := a.cleanUp(ctx); err != nil {
+	if err := a.previews.cleanUp(ctx); err != nil {
 		return err
 	}
-	if a.options.Board != nil {
-		a.jobs.start(a.keepClean)
+	if a.host.Shared != nil {
+		a.jobs.start(a.previews.keepClean)
 	}
-	if a.options.AppToken == "" {
-		a.catchUp(ctx)
+	if a.socket != nil {
+		close(a.session.ready)
+		return a.host.Alone(ctx, platform, a.socket.keepListening)
 	}
-	close(a.ready)
-	switch {
-	case a.options.AppToken == "":
-		<-ctx.Done()
-		return nil
-	case a.options.Alone != nil:
-		return a.options.Alone(ctx, platform, a.keepListening)
-	}
-	return a.keepListening(ctx)
+	a.receiver.catchUp(ctx)
+	return a.idle(ctx)
 }
 
-// place is where messages go, in Slack's own ids.
-type place struct{ channel, thread string }
-
-func (p place) key() string { return p.channel + "/" + p.thread }
-
-func (p place) direct() bool { return strings.HasPrefix(p.channel, "D") }
-
-// address is the reverse of locate, for a place where user has just acted.
-func (a *Adapter) address(at place, user string) chat.Address {
-	if at.direct() {
-		a.directs.put(user, at.channel)
-		return chat.Address{Platform: platform, Chat: user, Thread: at.thread}
-	}
-	return chat.Address{Platform: platform, Chat: at.channel, Thread: at.thread}
-}
-
-func (a *Adapter) locate(ctx context.Context, to chat.Address) (place, error) {
-	if !strings.HasPrefix(to.Chat, "U") && !strings.HasPrefix(to.Chat, "W") {
-		return place{to.Chat, to.Thread}, nil
-	}
-	channel, err := a.directs.get(to.Chat, func() (id string, err error) {
-		err = a.call(ctx, "conversations.open", "", urgent, func(ctx context.Context) error {
-			opened, _, _, err := a.api.OpenConversationContext(ctx, &slack.OpenConversationParameters{Users: []string{to.Chat}})
-			if opened != nil {
-				id = opened.ID
-			}
-			return err
-		})
-		return id, err
-	})
-	return place{channel, to.Thread}, err
+// idle declares the adapter ready, and waits for ctx to end.
+func (a *Adapter) idle(ctx context.Context) error {
+	close(a.session.ready)
+	<-ctx.Done()
+	return nil
 }

@@ -9,15 +9,23 @@ import (
 	"github.com/gorilla/websocket"
 	"github.com/slack-go/slack"
 	"github.com/slack-go/slack/socketmode"
+
+	"remora/adapters/internal/transit"
 )
 
 // mostUnacked bounds the events in hand. Past it, reading waits.
 const mostUnacked = 1024
 
-func (a *Adapter) keepListening(ctx context.Context) error {
+// socket takes events by Socket Mode.
+type socket struct {
+	*receiver
+	appToken *transit.Token
+}
+
+func (s *socket) keepListening(ctx context.Context) error {
 	for ctx.Err() == nil {
-		if cause := a.listen(ctx); cause != nil {
-			if err := a.appToken.Wait(ctx, cause); err != nil {
+		if cause := s.listen(ctx); cause != nil {
+			if err := s.appToken.Wait(ctx, cause); err != nil {
 				return err
 			}
 		}
@@ -26,10 +34,10 @@ func (a *Adapter) keepListening(ctx context.Context) error {
 }
 
 // listen serves Socket Mode. The client reconnects by itself.
-func (a *Adapter) listen(ctx context.Context) error {
+func (s *socket) listen(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	client := socketmode.New(a.api, socketmode.OptionDialer(&websocket.Dialer{Proxy: socketProxy, HandshakeTimeout: callTimeout}))
+	client := socketmode.New(s.api, socketmode.OptionDialer(&websocket.Dialer{Proxy: socketProxy, HandshakeTimeout: callTimeout}))
 	ended := make(chan error, 1)
 	go func() { ended <- client.RunContext(ctx) }()
 	room := make(chan struct{}, mostUnacked)
@@ -48,16 +56,16 @@ func (a *Adapter) listen(ctx context.Context) error {
 		}
 		switch data := event.Data.(type) {
 		case *socketmode.ConnectedEvent:
-			a.options.Log.Info("connected to Slack", "as", a.self.User, "workspace", a.self.Team)
-			a.appToken.Serving()
-			a.appToken.Accept()
-			a.catchUp(ctx)
+			s.log.Info("connected to Slack", "as", s.session.self.User, "workspace", s.session.self.Team)
+			s.appToken.Serving()
+			s.appToken.Accept()
+			s.catchUp(ctx)
 		case *slack.ConnectionErrorEvent:
 			// The client would try these for ever.
 			if among(code(data.ErrorObj), "missing_scope not_allowed_token_type token_expired") {
 				return appTokenError(data.ErrorObj)
 			}
-			a.options.Log.Warn("Slack will be tried again", "error", data.ErrorObj)
+			s.log.Warn("Slack will be tried again", "error", data.ErrorObj)
 		case *socketmode.ErrorBadMessage:
 			// The client could not read it, perhaps for one field; it may still be of use, and needs its ack.
 			event.Request = &socketmode.Request{}
@@ -68,17 +76,17 @@ func (a *Adapter) listen(ctx context.Context) error {
 		}
 		select {
 		case room <- struct{}{}:
-			a.accept(ctx, client, *event.Request, func() { <-room })
+			s.accept(ctx, client, *event.Request, func() { <-room })
 		case <-ctx.Done():
 		}
 	}
 }
 
-// accept lets the work outlive listening, but not the ack, which a client that has ended never takes.
-func (a *Adapter) accept(listening context.Context, client *socketmode.Client, request socketmode.Request, done func()) {
-	task := a.route(request.Type, request.Payload)
-	inTurn := a.lanes.join(task.lane)
-	a.jobs.start(func(ctx context.Context) {
+// accept handles an event in its turn. The work goes on if listening ends, but the ack is given up: it would block for ever.
+func (s *socket) accept(listening context.Context, client *socketmode.Client, request socketmode.Request, done func()) {
+	task := s.route(request.Type, request.Payload)
+	inTurn := s.lanes.join(task.lane)
+	s.jobs.start(func(ctx context.Context) {
 		defer done()
 		inTurn(ctx, func() {
 			answer, err := task.do(ctx)
@@ -86,7 +94,7 @@ func (a *Adapter) accept(listening context.Context, client *socketmode.Client, r
 				err = client.AckCtx(listening, request.EnvelopeID, answer)
 			}
 			if err != nil && listening.Err() == nil {
-				a.options.Log.Warn("an event from Slack was not acknowledged", "error", err)
+				s.log.Warn("an event from Slack was not acknowledged", "error", err)
 			}
 		})
 	})

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"remora/internal/chat"
+	"remora/test/kit/hosttest"
 )
 
 // trickle moves a piece of a file each minute, ten times, and then no more.
@@ -51,7 +52,7 @@ func TestASlowTransferGoesOnAndAStalledOneEnds(t *testing.T) {
 	}
 	for name, transfer := range map[string]func(context.Context, *Adapter) error{
 		"upload": func(ctx context.Context, a *Adapter) error {
-			_, err := a.upload(ctx, chat.File{Name: "a.bin", Path: path})
+			_, err := a.files.upload(ctx, chat.File{Name: "a.bin", Path: path})
 			return err
 		},
 		"download": func(ctx context.Context, a *Adapter) error {
@@ -64,11 +65,11 @@ func TestASlowTransferGoesOnAndAStalledOneEnds(t *testing.T) {
 		},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			a, err := New(Options{BotToken: "xoxb-1", AppToken: "xapp-1", APIURL: "https://slack.test/api"})
+			a, err := New(Settings{BotToken: "xoxb-1", AppToken: "xapp-1", APIURL: "https://slack.test/api"}, hosttest.New(t))
 			if err != nil {
 				t.Fatal(err)
 			}
-			a.client.Transport = trickle{}
+			a.http.Transport = trickle{}
 			ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
 			defer cancel()
 			began := time.Now()

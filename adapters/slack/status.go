@@ -6,9 +6,12 @@ import (
 	"time"
 
 	"github.com/slack-go/slack"
+
+	"remora/adapters/internal/transit"
+	"remora/adapters/sharedstate"
 )
 
-// The states of an agent's session, in Slack's words but for idle and unknown.
+// The states of an agent's session. Slack has no word for idle or unknown.
 const (
 	idle    = ""
 	working = "processing"
@@ -22,8 +25,8 @@ const (
 	workingEmoji = "eyes"
 	// statusLife is longer than a card stays open.
 	statusLife = 48 * time.Hour
-	// pursuit is how long one attempt to show a status may take before another process steps in.
-	pursuit = callTimeout
+	// claimLife is how long one attempt to show a status may take before another process steps in.
+	claimLife = callTimeout
 )
 
 // status is what a place should show. The zero status is idle.
@@ -31,13 +34,21 @@ type status struct {
 	Steps, Wanted, Shown string
 	// Marked is the message that has the emoji.
 	Marked string
-	// Pursued is until when someone is bringing Shown in line with Wanted.
-	Pursued time.Time
+	// Claimed is until when one process has the job of bringing Shown in line with Wanted.
+	Claimed time.Time `json:"Pursued"`
+}
+
+// statuses shows in each place whether the bot is working or waiting.
+type statuses struct {
+	*client
+	jobs    *jobs
+	threads *threads
+	places  *sharedstate.Table[status]
 }
 
 // setThinking says whether the model is writing. Like setSteps, it does not wait for Slack.
-func (a *Adapter) setThinking(ctx context.Context, at place, thinking bool) {
-	a.aim(ctx, at, func(s *status) {
+func (st *statuses) setThinking(ctx context.Context, at place, thinking bool) {
+	st.change(ctx, at, func(s *status) {
 		s.Wanted = s.Steps
 		if thinking {
 			s.Wanted = working
@@ -46,63 +57,65 @@ func (a *Adapter) setThinking(ctx context.Context, at place, thinking bool) {
 }
 
 // setSteps gives the state of the run's tool calls, which outlasts any message that is sent meanwhile.
-func (a *Adapter) setSteps(ctx context.Context, at place, state string) {
-	a.aim(ctx, at, func(s *status) { s.Steps, s.Wanted = state, state })
+func (st *statuses) setSteps(ctx context.Context, at place, state string) {
+	st.change(ctx, at, func(s *status) { s.Steps, s.Wanted = state, state })
 }
 
 // resetStatus clears a status that an earlier process may have set.
-func (a *Adapter) resetStatus(ctx context.Context, at place) {
-	a.aim(ctx, at, func(s *status) {
+func (st *statuses) resetStatus(ctx context.Context, at place) {
+	st.change(ctx, at, func(s *status) {
 		if *s == (status{}) {
 			s.Shown = unknown
 		}
 	})
 }
 
-func (a *Adapter) aim(ctx context.Context, at place, change func(*status)) {
+// change edits what a place should show, and starts showing it unless a process is at that already.
+func (st *statuses) change(ctx context.Context, at place, edit func(*status)) {
 	var begin bool
-	err := a.statuses.Change(ctx, at.key(), func(s *status) {
-		change(s)
-		begin = s.Shown != s.Wanted && time.Now().After(s.Pursued)
+	err := st.places.Change(ctx, at.key(), func(s *status) {
+		edit(s)
+		begin = s.Shown != s.Wanted && time.Now().After(s.Claimed)
 		if begin {
-			s.Pursued = time.Now().Add(pursuit)
+			s.Claimed = time.Now().Add(claimLife)
 		}
 	})
-	a.note(err)
+	st.logFailure(err)
 	if err == nil && begin {
-		a.jobs.start(func(ctx context.Context) { a.pursue(ctx, at) })
+		st.jobs.start(func(ctx context.Context) { st.keepUp(ctx, at) })
 	}
 }
 
-func (a *Adapter) pursue(ctx context.Context, at place) {
+// keepUp calls Slack until the place shows what is wanted, which may change meanwhile.
+func (st *statuses) keepUp(ctx context.Context, at place) {
 	var s status
 	var wait time.Duration
 	for first, settled := true, false; ; first = false {
 		shown, marked := s.Shown, s.Marked
-		err := a.statuses.Change(context.WithoutCancel(ctx), at.key(), func(stored *status) {
+		err := st.places.Change(context.WithoutCancel(ctx), at.key(), func(stored *status) {
 			if !first {
 				stored.Shown, stored.Marked = shown, marked
 			}
-			stored.Pursued = (time.Time{})
+			stored.Claimed = time.Time{}
 			if stored.Shown != stored.Wanted && ctx.Err() == nil {
-				stored.Pursued = time.Now().Add(wait + pursuit)
+				stored.Claimed = time.Now().Add(wait + claimLife)
 			}
 			s = *stored
 		})
 		switch {
-		case err != nil || s.Pursued.IsZero():
-			a.note(err)
+		case err != nil || s.Claimed.IsZero():
+			st.logFailure(err)
 			return
 		case wait > 0:
-			sleep(ctx, wait)
+			_ = transit.Sleep(ctx, wait)
 			wait = 0
 		case s.Wanted != working && !settled:
-			settled = sleep(ctx, settleFor)
+			settled = transit.Sleep(ctx, settleFor) == nil
 		default:
-			err := a.showStatus(ctx, at, &s, s.Wanted)
+			err := st.showStatus(ctx, at, &s, s.Wanted)
 			settled, wait = false, verdict(err).RetryAfter
 			if wait == 0 && ctx.Err() == nil {
-				a.note(err)
+				st.logFailure(err)
 				s.Shown = s.Wanted
 			}
 		}
@@ -111,21 +124,21 @@ func (a *Adapter) pursue(ctx context.Context, at place) {
 
 // showStatus uses the agent view's status, which brings the stop button. Outside a
 // thread, or without the feature, it marks the person's last message with an emoji.
-func (a *Adapter) showStatus(ctx context.Context, at place, s *status, wanted string) error {
+func (st *statuses) showStatus(ctx context.Context, at place, s *status, wanted string) error {
 	p := priority(wanted != working)
-	if s.Marked == "" && at.thread != "" && a.offers("status", at) {
-		err := a.call(ctx, "agents.sessions.setStatus", "", p, func(ctx context.Context) error {
-			_, err := a.api.SetAgentSessionStatusContext(ctx, slack.AgentSessionSetStatusParameters{Status: cmp.Or(wanted, "active"), ChannelID: at.channel, ThreadTS: at.thread})
+	if s.Marked == "" && at.thread != "" && st.worthTrying("status", at) {
+		err := st.call(ctx, "agents.sessions.setStatus", "", p, func(ctx context.Context) error {
+			_, err := st.api.SetAgentSessionStatusContext(ctx, slack.AgentSessionSetStatusParameters{Status: cmp.Or(wanted, "active"), ChannelID: at.channel, ThreadTS: at.thread})
 			return err
 		})
 		if wanted != working || !verdict(err).Refused {
 			return err
 		}
-		a.learn("status", at, err)
+		st.noteRefusal("status", at, err)
 	}
 	if s.Marked != "" && wanted != working {
-		err := a.call(ctx, "reactions.remove", "", p, func(ctx context.Context) error {
-			return a.api.RemoveReactionContext(ctx, workingEmoji, slack.NewRefToMessage(at.channel, s.Marked))
+		err := st.call(ctx, "reactions.remove", "", p, func(ctx context.Context) error {
+			return st.api.RemoveReactionContext(ctx, workingEmoji, slack.NewRefToMessage(at.channel, s.Marked))
 		})
 		if verdict(err).RetryAfter == 0 {
 			s.Marked = ""
@@ -135,12 +148,12 @@ func (a *Adapter) showStatus(ctx context.Context, at place, s *status, wanted st
 	if wanted != working {
 		return nil
 	}
-	last, err := a.lastMessage(ctx, at)
+	last, err := st.newestMessage(ctx, at)
 	if err != nil || last == "" {
 		return err
 	}
-	return a.call(ctx, "reactions.add", "", p, func(ctx context.Context) error {
-		err := a.api.AddReactionContext(ctx, workingEmoji, slack.NewRefToMessage(at.channel, last))
+	return st.call(ctx, "reactions.add", "", p, func(ctx context.Context) error {
+		err := st.api.AddReactionContext(ctx, workingEmoji, slack.NewRefToMessage(at.channel, last))
 		if err == nil || code(err) == "already_reacted" {
 			s.Marked = last
 		}
@@ -148,9 +161,9 @@ func (a *Adapter) showStatus(ctx context.Context, at place, s *status, wanted st
 	})
 }
 
-func (a *Adapter) lastMessage(ctx context.Context, at place) (string, error) {
+func (st *statuses) newestMessage(ctx context.Context, at place) (string, error) {
 	var arrived string
-	a.note(a.arrived.Change(ctx, at.key(), func(newest *string) { arrived = *newest }))
-	record, _, err := a.thread(ctx, at)
+	st.logFailure(st.threads.arrived.Change(ctx, at.key(), func(newest *string) { arrived = *newest }))
+	record, _, err := st.threads.get(ctx, at)
 	return max(arrived, record.Last), err
 }

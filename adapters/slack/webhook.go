@@ -14,9 +14,15 @@ import (
 
 const largestEvent = 1 << 20
 
-// serveEvents takes events, button presses and slash commands, all at one address.
-func (a *Adapter) serveEvents(w http.ResponseWriter, r *http.Request) {
-	body, refusal := a.verify(w, r)
+// webhook takes events by the Events API.
+type webhook struct {
+	*receiver
+	signingSecret string
+}
+
+// ServeHTTP takes events, button presses and slash commands, all at one address.
+func (h webhook) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	body, refusal := h.verify(w, r)
 	if refusal != 0 {
 		http.Error(w, http.StatusText(refusal), refusal)
 		return
@@ -29,7 +35,7 @@ func (a *Adapter) serveEvents(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	select {
-	case <-a.ready:
+	case <-h.session.ready:
 	case <-r.Context().Done():
 		return
 	case <-time.After(lookupTimeout):
@@ -37,12 +43,12 @@ func (a *Adapter) serveEvents(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	// Slack hangs up after three seconds, and does not repeat a press, so the work outlives the request.
-	task, ctx := a.route(kind, payload), a.jobs.ctx
+	task, ctx := h.route(kind, payload), h.jobs.ctx
 	var answer answer
 	err := http.ErrServerClosed
-	a.lanes.join(task.lane)(ctx, func() { answer, err = task.do(ctx) })
+	h.lanes.join(task.lane)(ctx, func() { answer, err = task.do(ctx) })
 	if err != nil {
-		a.options.Log.Warn("an event from Slack was not acknowledged", "error", err)
+		h.log.Warn("an event from Slack was not acknowledged", "error", err)
 		http.Error(w, "not stored", http.StatusServiceUnavailable)
 	} else if answer != nil {
 		w.Header().Set("Content-Type", "application/json")
@@ -51,11 +57,11 @@ func (a *Adapter) serveEvents(w http.ResponseWriter, r *http.Request) {
 }
 
 // verify returns the body of a request that Slack signed lately, or else a status to refuse it with.
-func (a *Adapter) verify(w http.ResponseWriter, r *http.Request) (body []byte, refusal int) {
+func (h webhook) verify(w http.ResponseWriter, r *http.Request) (body []byte, refusal int) {
 	if r.ContentLength > largestEvent {
 		return nil, http.StatusRequestEntityTooLarge
 	}
-	verifier, err := slack.NewSecretsVerifier(r.Header, a.options.SigningSecret)
+	verifier, err := slack.NewSecretsVerifier(r.Header, h.signingSecret)
 	if err != nil {
 		return nil, http.StatusUnauthorized
 	}

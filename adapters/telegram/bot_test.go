@@ -1,25 +1,27 @@
 package telegram_test
 
 import (
-	"log/slog"
 	"testing"
 	"time"
 
+	"remora/adapters"
 	"remora/adapters/telegram"
 	"remora/internal/chat"
+	"remora/internal/setting"
 	"remora/runtime/engine"
+	"remora/test/kit/hosttest"
 	"remora/test/kit/needs"
 	"remora/test/kit/rig"
 	"remora/test/kit/telegramtest"
 )
 
-func newAdapter(t testing.TB, tg *telegramtest.Server, change ...func(*telegram.Options)) *telegram.Adapter {
+func newAdapter(t testing.TB, tg *telegramtest.Server, change ...func(*telegram.Settings, *adapters.Host)) *telegram.Adapter {
 	t.Helper()
-	options := telegram.Options{Token: telegramtest.Token, URL: tg.URL, Log: slog.New(slog.NewTextHandler(t.Output(), nil))}
+	settings, host := telegram.Settings{Token: telegramtest.Token, URL: setting.URL(tg.URL)}, hosttest.New(t)
 	for _, change := range change {
-		change(&options)
+		change(&settings, &host)
 	}
-	adapter, err := telegram.New(options)
+	adapter, err := telegram.New(settings, host)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -8,21 +8,26 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"mime/multipart"
 	"net"
 	"net/http"
 	"net/url"
 	"os"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/go-telegram/bot"
 
 	"remora/adapters/internal/transit"
 	"remora/internal/metrics"
 	"remora/internal/outage"
-	"remora/locales"
 )
 
 const (
+	cloudURL    = "https://api.telegram.org"
 	callTimeout = 30 * time.Second
 	// mostCalls bounds the connections that a burst of replies opens.
 	mostCalls = 64
@@ -30,16 +35,26 @@ const (
 	slowestTransfer = 50_000
 )
 
-// client carries the SDK's calls, and makes the two that the SDK cannot: polls
-// that confirm nothing by themselves, and uploads that stream.
+// client calls the Bot API. Most calls go through the SDK. It makes two kinds by hand, which
+// the SDK cannot: polls that confirm nothing by themselves, and uploads that stream.
 type client struct {
 	base, token string
+	api         *bot.Bot
 	http        *http.Client
-	calls       chan struct{}
+	calls       chan struct{} // those in flight
+	access      *transit.Token
+	log         *slog.Logger
 }
 
-func newClient(base, token string) *client {
-	return &client{base: base, token: token, calls: make(chan struct{}, mostCalls), http: &http.Client{Transport: &http.Transport{
+var tokenShape = regexp.MustCompile(`^[\w:-]+$`)
+
+// newClient takes an empty base for Telegram's own server.
+func newClient(base, token string, log *slog.Logger) (c *client, err error) {
+	if !tokenShape.MatchString(token) {
+		return nil, errors.New("TELEGRAM_BOT_TOKEN is not a bot token, which looks like 123456:ABC-def with nothing around it; copy it again from @BotFather")
+	}
+	c = &client{base: cmp.Or(base, cloudURL), token: token, calls: make(chan struct{}, mostCalls), access: transit.NewToken(log), log: log}
+	c.http = &http.Client{Transport: &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
 		DialContext:         (&net.Dialer{Timeout: 15 * time.Second}).DialContext,
 		TLSHandshakeTimeout: 15 * time.Second,
@@ -47,7 +62,49 @@ func newClient(base, token string) *client {
 		IdleConnTimeout:     90 * time.Second,
 		ForceAttemptHTTP2:   true,
 		HTTP2:               &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
-	}}}
+	}}
+	c.api, err = bot.New(token, bot.WithSkipGetMe(), bot.WithServerURL(c.base), bot.WithHTTPClient(time.Minute, c))
+	return c, err
+}
+
+func (c *client) selfHosted() bool { return c.base != cloudURL }
+
+// retry repeats a step until it works or ctx ends. It returns only a refusal at start-up.
+func (c *client) retry(ctx context.Context, what string, step func() error) error {
+	for pause := 250 * time.Millisecond; ; pause = min(2*pause, 15*time.Second) {
+		err := step()
+		if err == nil {
+			c.access.Accept()
+		}
+		if err == nil || ctx.Err() != nil {
+			return nil
+		}
+		if cause := c.settingFault(err); cause != nil {
+			if err := c.access.Wait(ctx, cause); err != nil {
+				return err
+			}
+			continue
+		}
+		c.log.Warn(what+" failed and will be tried again", "error", bare(err))
+		if transit.Sleep(ctx, max(pause, refusalOf(err).retryAfter())) != nil {
+			return nil
+		}
+	}
+}
+
+// settingFault explains an error that only the operator can mend.
+func (c *client) settingFault(err error) error {
+	switch refusal := refusalOf(err); {
+	case refusal.Code == http.StatusUnauthorized, refusal.Code == http.StatusNotFound && !c.selfHosted():
+		return fmt.Errorf("TELEGRAM_BOT_TOKEN was refused by Telegram (%s); copy the token again from @BotFather", refusal.Description)
+	case refusal.Code == http.StatusNotFound:
+		return errors.New("the Bot API server answered Not Found; check TELEGRAM_BOT_TOKEN, and that TELEGRAM_API_URL has no path")
+	case refusal.says("logged out"):
+		return errors.New("this bot is logged out of Telegram's own server; set TELEGRAM_API_URL to yours, or wait ten minutes to come back")
+	case refusal.says("bad webhook"):
+		return fmt.Errorf("REMORA_PUBLIC_URL was refused by Telegram (%s); mend it, or unset TELEGRAM_WEBHOOK", refusal.Description)
+	}
+	return nil
 }
 
 // refusal is an error that the server answered with.
@@ -70,12 +127,7 @@ func (r *refusal) retryAfter() time.Duration {
 }
 
 func (r *refusal) says(phrases ...string) bool {
-	for _, phrase := range phrases {
-		if strings.Contains(strings.ToLower(r.Description), phrase) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(strings.ToLower(r.Description), phrase) })
 }
 
 // refusalOf returns the server's answer in err, or an empty one.
@@ -86,7 +138,7 @@ func refusalOf(err error) *refusal {
 	return &refusal{}
 }
 
-// bare takes the SDK's wrapping and the address, which holds the token, off an error.
+// bare returns an error that is safe to show: without the SDK's wrapping or the address, which holds the token.
 func bare(err error) error {
 	if r, ok := errors.AsType[*refusal](err); ok {
 		return r
@@ -205,26 +257,6 @@ func (c *client) submit(ctx context.Context, method, kind string, form io.Reader
 
 func transferTime(size int64) time.Duration {
 	return time.Minute + time.Duration(size/slowestTransfer)*time.Second
-}
-
-// fetch opens a file that getFile named.
-func (c *client) fetch(ctx context.Context, path string, size int64) (io.ReadCloser, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, c.base+"/file/bot"+c.token+"/"+(&url.URL{Path: path}).EscapedPath(), nil)
-	if err != nil {
-		return nil, bare(err)
-	}
-	resp, err := (&http.Client{Transport: c.http.Transport, Timeout: transferTime(size)}).Do(req)
-	if err != nil {
-		return nil, bare(err)
-	}
-	if resp.StatusCode == http.StatusOK {
-		return transit.Whole(resp, size), nil
-	}
-	resp.Body.Close()
-	if err := transit.Outage(resp); err != nil {
-		return nil, err
-	}
-	return nil, locales.Explain(fmt.Errorf("the server answered %s", resp.Status))
 }
 
 func jsonText(value any) string {

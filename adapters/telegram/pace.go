@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"remora/adapters/internal/transit"
 	"remora/adapters/sharedstate"
 	"remora/internal/chat"
 )
@@ -14,24 +15,24 @@ const (
 	// At most perSecond messages leave in any one second, which is stretched a little for the network's jitter.
 	perSecond = 30
 	second    = 1020 * time.Millisecond
-	// A best-effort message leaves this much for replies: of the second, and of its chat's burst.
+	// A best-effort message leaves this many slots free for replies: in the second, and in its chat's burst.
 	keptOverall = 10
 	keptInChat  = 2
 )
 
 var errPaced = errors.New("held back to stay within Telegram's rates")
 
-// hintRate limits drafts and typing, which are not messages.
-var hintRate = sharedstate.Rate{Every: 100 * time.Millisecond, Burst: 10}
+// previewRate limits drafts and typing, which are not messages.
+var previewRate = sharedstate.Rate{Every: 100 * time.Millisecond, Burst: 10}
 
 // pacer decides when a message may leave, from any of the bot's processes.
 type pacer struct {
-	on      bool
-	chats   *sharedstate.Table[chatPace]
-	overall *sharedstate.Table[botPace]
-	hints   *sharedstate.Table[time.Time]
-	// turnstile lines bulk mail up, so that only the first in line looks for room.
-	turnstile chan struct{}
+	on       bool
+	chats    *sharedstate.Table[chatPace]
+	overall  *sharedstate.Table[botPace]
+	previews *sharedstate.Table[time.Time]
+	// bulkQueue lets one bulk message at a time look for a free slot.
+	bulkQueue chan struct{}
 }
 
 type chatPace struct {
@@ -49,10 +50,10 @@ type botPace struct {
 
 func newPacer(on bool, shared sharedstate.State) *pacer {
 	return &pacer{
-		on: on, turnstile: make(chan struct{}, 1),
-		chats:   sharedstate.NewTable[chatPace](shared, "telegram-chat", recently),
-		overall: sharedstate.NewTable[botPace](shared, "telegram-bot", recently),
-		hints:   sharedstate.NewTable[time.Time](shared, "telegram-hints", recently),
+		on: on, bulkQueue: make(chan struct{}, 1),
+		chats:    sharedstate.NewTable[chatPace](shared, "telegram-chat", recently),
+		overall:  sharedstate.NewTable[botPace](shared, "telegram-bot", recently),
+		previews: sharedstate.NewTable[time.Time](shared, "telegram-hints", recently),
 	}
 }
 
@@ -87,7 +88,7 @@ func (p *pacer) admit(ctx context.Context, id string, msg chat.Outgoing) error {
 	case err != nil || !p.on:
 		return err
 	}
-	if err := sleep(ctx, time.Until(at)); err != nil {
+	if err := transit.Sleep(ctx, time.Until(at)); err != nil {
 		return err
 	}
 	if msg.Bulk {
@@ -96,7 +97,7 @@ func (p *pacer) admit(ctx context.Context, id string, msg chat.Outgoing) error {
 	if err := p.overall.Change(ctx, "", func(b *botPace) { at = b.take(time.Now()) }); err != nil {
 		return err
 	}
-	return sleep(ctx, time.Until(at))
+	return transit.Sleep(ctx, time.Until(at))
 }
 
 // room returns when a message could leave with so many slots still free.
@@ -131,11 +132,11 @@ func (p *pacer) admitSpare(ctx context.Context, id string) error {
 	return p.chats.Change(ctx, id, func(c *chatPace) { c.Full = rate.Take(c.Full, time.Now()) })
 }
 
-// admitBulk books no slot ahead, as replies do, so a reply never waits behind more than one bulk message.
+// admitBulk waits for a free slot instead of booking one ahead, so a reply never waits behind more than one bulk message.
 func (p *pacer) admitBulk(ctx context.Context) error {
 	select {
-	case p.turnstile <- struct{}{}:
-		defer func() { <-p.turnstile }()
+	case p.bulkQueue <- struct{}{}:
+		defer func() { <-p.bulkQueue }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
@@ -152,21 +153,21 @@ func (p *pacer) admitBulk(ctx context.Context) error {
 		if err != nil || wait <= 0 {
 			return err
 		}
-		if err := sleep(ctx, wait); err != nil {
+		if err := transit.Sleep(ctx, wait); err != nil {
 			return err
 		}
 	}
 }
 
-// allowHint reports whether a draft or a typing sign may be shown now.
-func (p *pacer) allowHint(ctx context.Context, id string) (allowed bool) {
+// allowPreview reports whether a draft or a typing sign may be shown now.
+func (p *pacer) allowPreview(ctx context.Context, id string) (allowed bool) {
 	err := p.chats.Change(ctx, id, func(c *chatPace) { allowed = !later(c.Held, c.SpareHeld).After(time.Now()) })
 	if err == nil && allowed && p.on {
-		err = p.hints.Change(ctx, "", func(full *time.Time) {
+		err = p.previews.Change(ctx, "", func(full *time.Time) {
 			now := time.Now()
-			allowed = !hintRate.When(*full, 1).After(now)
+			allowed = !previewRate.When(*full, 1).After(now)
 			if allowed {
-				*full = hintRate.Take(*full, now)
+				*full = previewRate.Take(*full, now)
 			}
 		})
 	}

@@ -80,7 +80,7 @@ func TestFloodControlHoldsAChatEvenWithoutPacing(t *testing.T) {
 		reply, spare := chat.Outgoing{}, chat.Outgoing{Spare: true}
 		p.hold(t.Context(), "1", reply, 5*time.Second)
 		p.hold(t.Context(), "2", spare, 5*time.Second)
-		if open("1", reply) || open("1", spare) || p.allowHint(t.Context(), "1") || open("2", spare) || !open("2", reply) {
+		if open("1", reply) || open("1", spare) || p.allowPreview(t.Context(), "1") || open("2", spare) || !open("2", reply) {
 			t.Error("the wrong messages were held")
 		}
 		time.Sleep(5 * time.Second)

@@ -36,20 +36,15 @@ func (p piece) method() string {
 }
 
 // Parts implements chat.Remote.
-func (a *Adapter) Parts(_ context.Context, msg chat.Outgoing) (parts []chat.Part) {
-	for _, p := range a.plan(msg) {
+func (s *sender) Parts(_ context.Context, msg chat.Outgoing) (parts []chat.Part) {
+	for _, p := range s.plan(msg) {
 		parts = append(parts, chat.Part{Files: len(p.files), Text: len(p.text) > 0, Call: p.method()})
 	}
 	return parts
 }
 
 // plan lays a message out: files first, then any text that is no caption, and the buttons on the last piece.
-func (a *Adapter) plan(msg chat.Outgoing) []piece {
-	// The upload limit is on a whole request. What is learnt of it later must not move a message's parts.
-	limit := int64(cloudUpload)
-	if a.selfHosted() && a.options.Local {
-		limit = localUpload
-	}
+func (s *sender) plan(msg chat.Outgoing) []piece {
 	var pieces []piece
 	var room int64
 	for _, file := range msg.Files {
@@ -58,7 +53,7 @@ func (a *Adapter) plan(msg chat.Outgoing) []piece {
 		if n := len(pieces) - 1; n >= 0 && len(pieces[n].files) < largestAlbum && size <= room && together(pieces[n].files[0].Kind, file.Kind) {
 			pieces[n].files, room = append(pieces[n].files, file), room-size
 		} else {
-			pieces, room = append(pieces, piece{files: []chat.File{file}}), limit-size
+			pieces, room = append(pieces, piece{files: []chat.File{file}}), s.plannedUpload()-size
 		}
 	}
 	texts, keyboard := split(msg.Text), keyboardOf(msg.Buttons)
@@ -75,6 +70,14 @@ func (a *Adapter) plan(msg chat.Outgoing) []piece {
 	}
 	pieces[len(pieces)-1].keyboard = keyboard
 	return pieces
+}
+
+// plannedUpload bounds a whole request. It ignores what downloads show, so that a message always splits the same way.
+func (s *sender) plannedUpload() int64 {
+	if s.declaredLocal {
+		return localUpload
+	}
+	return cloudUpload
 }
 
 // sendAs returns the file's kind if Telegram can show it so, and otherwise Document.

@@ -13,6 +13,8 @@ import (
 
 	"github.com/go-telegram/bot"
 	"github.com/go-telegram/bot/models"
+
+	"remora/adapters/internal/transit"
 )
 
 var wantedUpdates = []string{
@@ -21,22 +23,22 @@ var wantedUpdates = []string{
 
 // poll asks for updates until ctx ends. Asking with an offset confirms all before it,
 // so the offset passes only what the inbox has stored.
-func (a *Adapter) poll(ctx context.Context) error {
+func (r *receiver) poll(ctx context.Context) error {
 	var offset int64
-	var moved time.Time
+	var advanced time.Time
 	for ctx.Err() == nil {
 		// After a quiet week ids start anew, perhaps lower, and an old offset would discard them.
-		if time.Since(moved) > 24*time.Hour {
+		if time.Since(advanced) > 24*time.Hour {
 			offset = 0
 		}
-		err := a.persist(ctx, "polling Telegram", func() error {
-			updates, err := a.getUpdates(ctx, offset)
+		err := r.client.retry(ctx, "polling Telegram", func() error {
+			updates, err := r.getUpdates(ctx, offset)
 			if err != nil {
 				return err
 			}
-			stored, err := a.receiveAll(ctx, updates)
+			stored, err := r.receiveAll(ctx, updates)
 			if stored > 0 {
-				offset, moved = updates[stored-1].ID+1, time.Now()
+				offset, advanced = updates[stored-1].ID+1, time.Now()
 			}
 			return err
 		})
@@ -47,18 +49,18 @@ func (a *Adapter) poll(ctx context.Context) error {
 	return nil
 }
 
-func (a *Adapter) getUpdates(ctx context.Context, offset int64) ([]*models.Update, error) {
-	wait, began := a.options.PollWait, time.Now()
+func (r *receiver) getUpdates(ctx context.Context, offset int64) ([]*models.Update, error) {
+	wait, began := r.pollWait, time.Now()
 	call, cancel := context.WithTimeout(ctx, wait+wait/5+time.Second)
 	defer cancel()
 	var raw []json.RawMessage
-	err := a.client.call(call, "getUpdates", url.Values{
+	err := r.client.call(call, "getUpdates", url.Values{
 		"offset": {strconv.FormatInt(offset, 10)}, "timeout": {strconv.Itoa(int(wait.Seconds()))}, "allowed_updates": {jsonText(wantedUpdates)},
 	}, &raw)
 	switch refusal := refusalOf(err); {
 	case refusal.says("webhook is active"):
-		a.options.Log.Info("removing Telegram's webhook in order to poll")
-		if _, err = a.api.DeleteWebhook(ctx, &bot.DeleteWebhookParams{}); err != nil {
+		r.log.Info("removing Telegram's webhook in order to poll")
+		if _, err = r.client.api.DeleteWebhook(ctx, &bot.DeleteWebhookParams{}); err != nil {
 			return nil, err
 		}
 	case refusal.Code == http.StatusConflict:
@@ -70,24 +72,24 @@ func (a *Adapter) getUpdates(ctx context.Context, offset int64) ([]*models.Updat
 	}
 	if len(raw) == 0 {
 		// A server that does not hold polls must not make the bot spin.
-		return nil, sleep(ctx, 50*time.Millisecond-time.Since(began))
+		return nil, transit.Sleep(ctx, 50*time.Millisecond-time.Since(began))
 	}
 	updates := make([]*models.Update, len(raw))
 	for i := range raw {
-		updates[i] = a.decode(raw[i])
+		updates[i] = r.decode(raw[i])
 	}
 	return updates, nil
 }
 
 // decode keeps only the id of an update that it cannot read, so that one cannot block the rest.
-func (a *Adapter) decode(raw []byte) *models.Update {
+func (r *receiver) decode(raw []byte) *models.Update {
 	var update models.Update
 	if err := json.Unmarshal(raw, &update); err != nil {
 		var head struct {
 			ID int64 `json:"update_id"`
 		}
 		_ = json.Unmarshal(raw, &head)
-		a.options.Log.Warn("an update from Telegram could not be read and was skipped", "update", head.ID, "error", err)
+		r.log.Warn("an update from Telegram could not be read and was skipped", "update", head.ID, "error", err)
 		return &models.Update{ID: head.ID}
 	}
 	return &update
@@ -95,11 +97,11 @@ func (a *Adapter) decode(raw []byte) *models.Update {
 
 // receiveAll stores chats side by side, so that they share commits, and each chat's
 // updates in order. It returns how many from the start are all stored.
-func (a *Adapter) receiveAll(ctx context.Context, updates []*models.Update) (int, error) {
+func (r *receiver) receiveAll(ctx context.Context, updates []*models.Update) (int, error) {
 	byChat := map[int64][]int{}
 	for i, update := range updates {
 		// A group's new id must be known before anything that was sent to it.
-		if err := a.followMove(ctx, update.Message); err != nil {
+		if err := r.followMove(ctx, update.Message); err != nil {
 			return 0, err
 		}
 		id := chatOf(update)
@@ -110,7 +112,7 @@ func (a *Adapter) receiveAll(ctx context.Context, updates []*models.Update) (int
 	for _, queue := range byChat {
 		receive := func() {
 			for _, i := range queue {
-				errs[i] = a.receive(ctx, updates[i])
+				errs[i] = r.receive(ctx, updates[i])
 				if errs[i] != nil {
 					return
 				}

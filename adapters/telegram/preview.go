@@ -22,17 +22,17 @@ type draft struct {
 	Shown uint32
 }
 
-func (a *Adapter) drafts(at place) *sharedstate.Table[draft] {
+func (s *sender) drafts(at place) *sharedstate.Table[draft] {
 	if isGroup(at.chat) {
-		return a.groupDrafts
+		return s.groupDrafts
 	}
-	return a.privateDrafts
+	return s.privateDrafts
 }
 
 // finishDraft returns the message to replace, if any. A reply does not wait for a
 // preview in flight, which could land after it, but goes as a new message.
-func (a *Adapter) finishDraft(ctx context.Context, at place, name string) (id int, err error) {
-	err = a.drafts(at).Change(ctx, name, func(d *draft) {
+func (s *sender) finishDraft(ctx context.Context, at place, name string) (id int, err error) {
+	err = s.drafts(at).Change(ctx, name, func(d *draft) {
 		d.Finished = true
 		if d.Busy {
 			d.ID = 0
@@ -43,34 +43,35 @@ func (a *Adapter) finishDraft(ctx context.Context, at place, name string) (id in
 }
 
 // Preview implements chat.Adapter.
-func (a *Adapter) Preview(ctx context.Context, to chat.Address, name, text string) (err error) {
+func (s *sender) Preview(ctx context.Context, to chat.Address, name, text string) (err error) {
 	select {
-	case a.previews <- struct{}{}:
-		defer func() { <-a.previews }()
+	case s.previews <- struct{}{}:
+		defer func() { <-s.previews }()
 	default:
 		return nil
 	}
-	at, parts, over := a.place(to), split(text), false
-	err = a.drafts(at).Change(ctx, name, func(d *draft) { over = d.Finished })
+	at, parts := s.moves.place(to), split(text)
+	var over bool
+	err = s.drafts(at).Change(ctx, name, func(d *draft) { over = d.Finished })
 	switch {
 	case over || err != nil:
 	case len(parts) > 0 && isGroup(at.chat):
-		err = a.previewByEditing(ctx, at, name, parts[0])
-	case !a.pace.allowHint(ctx, at.chat):
+		err = s.previewByEditing(ctx, at, name, parts[0])
+	case !s.pace.allowPreview(ctx, at.chat):
 	case len(parts) == 0:
-		err = a.typing(ctx, at)
+		err = s.typing(ctx, at)
 	default:
-		_, err = a.api.SendMessageDraft(ctx, &bot.SendMessageDraftParams{
+		_, err = s.client.api.SendMessageDraft(ctx, &bot.SendMessageDraftParams{
 			ChatID: at.chat, MessageThreadID: at.thread, DraftID: strconv.Itoa(int(crc32.ChecksumIEEE([]byte(name))>>1 | 1)),
 			Text: toHTML(parts[len(parts)-1]), ParseMode: models.ParseModeHTML, CanStop: true,
 		})
 		// An older self-hosted server has no drafts.
 		if refusalOf(err).says("not found") {
-			err = a.typing(ctx, at)
+			err = s.typing(ctx, at)
 		}
 	}
 	if wait := refusalOf(err).retryAfter(); wait > 0 {
-		a.pace.hold(ctx, at.chat, chat.Outgoing{Spare: true}, wait)
+		s.pace.hold(ctx, at.chat, chat.Outgoing{Spare: true}, wait)
 	}
 	if err != nil {
 		return &chat.SendError{Err: bare(err), Reached: chat.VerdictOf(err).Reached}
@@ -78,37 +79,37 @@ func (a *Adapter) Preview(ctx context.Context, to chat.Address, name, text strin
 	return nil
 }
 
-func (a *Adapter) typing(ctx context.Context, at place) error {
-	_, err := a.api.SendChatAction(ctx, &bot.SendChatActionParams{ChatID: at.chat, MessageThreadID: at.thread, Action: models.ChatActionTyping})
+func (s *sender) typing(ctx context.Context, at place) error {
+	_, err := s.client.api.SendChatAction(ctx, &bot.SendChatActionParams{ChatID: at.chat, MessageThreadID: at.thread, Action: models.ChatActionTyping})
 	return err
 }
 
-func (a *Adapter) previewByEditing(ctx context.Context, at place, name string, text markup.Text) error {
+func (s *sender) previewByEditing(ctx context.Context, at place, name string, text markup.Text) error {
 	var mine draft
-	err := a.groupDrafts.Change(ctx, name, func(d *draft) { mine, d.Busy = *d, !d.Finished })
+	err := s.groupDrafts.Change(ctx, name, func(d *draft) { mine, d.Busy = *d, !d.Finished })
 	if err != nil || mine.Finished {
 		return err
 	}
 	now := text.String()
-	if sum := crc32.ChecksumIEEE([]byte(now)); sum != mine.Shown && a.pace.admit(ctx, at.chat, chat.Outgoing{Spare: true}) == nil {
+	if sum := crc32.ChecksumIEEE([]byte(now)); sum != mine.Shown && s.pace.admit(ctx, at.chat, chat.Outgoing{Spare: true}) == nil {
 		if markup.Units(now) < longestText-1 {
 			text = append(text, markup.Span{Text: " …"})
 		}
 		var sent int
-		if sent, err = a.sendPiece(ctx, at, piece{text: text}, mine.ID, true); err == nil {
+		if sent, err = s.sendPiece(ctx, at, piece{text: text}, mine.ID, true); err == nil {
 			mine.ID, mine.Shown = sent, sum
 		}
 	}
 	var overtaken bool
-	unsaved := a.groupDrafts.Change(context.WithoutCancel(ctx), name, func(d *draft) {
+	unsaved := s.groupDrafts.Change(context.WithoutCancel(ctx), name, func(d *draft) {
 		d.Busy, overtaken = false, d.Finished
 		if !overtaken {
 			d.ID, d.Shown = mine.ID, mine.Shown
 		}
 	})
-	// No reply will replace a message that it overtook, or does not know of.
+	// The reply went first, or cannot learn of this message, so nothing will replace it.
 	if (overtaken || unsaved != nil) && mine.ID != 0 {
-		_, err = a.api.DeleteMessage(ctx, &bot.DeleteMessageParams{ChatID: at.chat, MessageID: mine.ID})
+		_, err = s.client.api.DeleteMessage(ctx, &bot.DeleteMessageParams{ChatID: at.chat, MessageID: mine.ID})
 	}
 	return errors.Join(err, unsaved)
 }

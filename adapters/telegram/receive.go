@@ -3,6 +3,7 @@ package telegram
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"regexp"
 	"slices"
 	"strconv"
@@ -12,9 +13,34 @@ import (
 	"github.com/go-telegram/bot"
 	"github.com/go-telegram/bot/models"
 
+	"remora/adapters/sharedstate"
 	"remora/internal/chat"
 	"remora/locales"
 )
+
+// receiver turns Telegram's updates into the inbox's events. They come by poll.go or webhook.go.
+type receiver struct {
+	client   *client
+	sender   *sender
+	log      *slog.Logger
+	pollWait time.Duration
+	// webhook is its public address, or empty for polling.
+	webhook string
+	albums  *sharedstate.Table[album]
+	hinted  *sharedstate.Table[bool]
+
+	// ready is closed once start has set the fields below.
+	ready   chan struct{}
+	inbox   chat.Inbox
+	me      *models.User
+	mention *regexp.Regexp
+}
+
+func (r *receiver) start(me *models.User, inbox chat.Inbox) {
+	r.me, r.inbox = me, inbox
+	r.mention = regexp.MustCompile(`(?i)(^|[^\w/])@` + regexp.QuoteMeta(me.Username) + `\b[,:]? ?`)
+	close(r.ready)
+}
 
 func chatOf(update *models.Update) int64 {
 	switch {
@@ -30,7 +56,7 @@ func chatOf(update *models.Update) int64 {
 	return 0
 }
 
-// pressedOn returns the message under a button, of which an old one keeps only its place.
+// pressedOn returns the message under a button. For an old message Telegram gives only its id and chat.
 func pressedOn(query *models.CallbackQuery) *models.Message {
 	if stub := query.Message.InaccessibleMessage; stub != nil {
 		return &models.Message{ID: stub.MessageID, Chat: stub.Chat}
@@ -54,29 +80,29 @@ func userOf(u *models.User) chat.User {
 	return chat.User{ID: chat.UserID(platform + ":" + number(u.ID)), Name: nameOf(u), Language: u.LanguageCode}
 }
 
-func (a *Adapter) followMove(ctx context.Context, m *models.Message) error {
+func (r *receiver) followMove(ctx context.Context, m *models.Message) error {
 	switch {
 	case m == nil:
 	case m.MigrateToChatID != 0:
-		return a.move(ctx, number(m.Chat.ID), number(m.MigrateToChatID))
+		return r.sender.moves.record(ctx, number(m.Chat.ID), number(m.MigrateToChatID))
 	case m.MigrateFromChatID != 0:
-		return a.move(ctx, number(m.MigrateFromChatID), number(m.Chat.ID))
+		return r.sender.moves.record(ctx, number(m.MigrateFromChatID), number(m.Chat.ID))
 	}
 	return nil
 }
 
-func (a *Adapter) receive(ctx context.Context, update *models.Update) error {
+func (r *receiver) receive(ctx context.Context, update *models.Update) error {
 	switch {
 	case update.Message != nil:
-		return a.receiveMessage(ctx, update.ID, update.Message)
+		return r.receiveMessage(ctx, update.ID, update.Message)
 	case update.EditedMessage != nil:
-		return a.receiveEdit(ctx, update.ID, update.EditedMessage)
+		return r.receiveEdit(ctx, update.ID, update.EditedMessage)
 	case update.CallbackQuery != nil:
-		return a.receivePress(ctx, update.CallbackQuery)
+		return r.receivePress(ctx, update.CallbackQuery)
 	case update.StoppedMessageGeneration != nil:
 		// Drafts exist only in private chats, whose id is the person's.
 		stopped := update.StoppedMessageGeneration
-		return a.inbox.Receive(ctx, chat.Incoming{
+		return r.inbox.Receive(ctx, chat.Incoming{
 			Key: "stop:" + number(update.ID), Command: "stop",
 			At:   addressOf(&models.Message{Chat: stopped.Chat, MessageThreadID: stopped.MessageThreadID, IsTopicMessage: true}),
 			From: userOf(&models.User{ID: stopped.Chat.ID, FirstName: stopped.Chat.FirstName, LastName: stopped.Chat.LastName}),
@@ -85,9 +111,9 @@ func (a *Adapter) receive(ctx context.Context, update *models.Update) error {
 	return nil
 }
 
-func (a *Adapter) receivePress(ctx context.Context, query *models.CallbackQuery) error {
+func (r *receiver) receivePress(ctx context.Context, query *models.CallbackQuery) error {
 	on := pressedOn(query)
-	answer, err := a.inbox.Press(ctx, chat.Press{
+	answer, err := r.inbox.Press(ctx, chat.Press{
 		Key: "press:" + query.ID, At: addressOf(on), From: userOf(&query.From), Button: query.Data, Ref: strconv.Itoa(on.ID),
 	})
 	if err != nil {
@@ -95,47 +121,47 @@ func (a *Adapter) receivePress(ctx context.Context, query *models.CallbackQuery)
 	}
 	go func() {
 		// This only ends the button's spinner, and Telegram refuses it when late.
-		_, _ = a.api.AnswerCallbackQuery(context.WithoutCancel(ctx), &bot.AnswerCallbackQueryParams{
+		_, _ = r.client.api.AnswerCallbackQuery(context.WithoutCancel(ctx), &bot.AnswerCallbackQueryParams{
 			CallbackQueryID: query.ID, Text: chat.Clip(answer, 200), ShowAlert: answer != "",
 		})
 	}()
 	return nil
 }
 
-func (a *Adapter) incoming(updateID int64, m *models.Message) chat.Incoming {
+func (r *receiver) incoming(updateID int64, m *models.Message) chat.Incoming {
 	return chat.Incoming{
 		Key: fmt.Sprintf("%d:%d", updateID, m.ID), At: addressOf(m), Ref: strconv.Itoa(m.ID), Group: m.Chat.Type != models.ChatTypePrivate,
-		Title: m.Chat.Title, Text: textOf(m), Files: filesOf(m), Album: m.MediaGroupID, ForwardedFrom: originOf(m.ForwardOrigin), Quote: a.quoteOf(m),
+		Title: m.Chat.Title, Text: textOf(m), Files: filesOf(m), Album: m.MediaGroupID, ForwardedFrom: originOf(m.ForwardOrigin), Quote: r.quoteOf(m),
 		Sent: time.Unix(int64(max(m.Date, m.EditDate)), 0),
 	}
 }
 
-// receiveEdit asks nothing again. It only lets the inbox remove a secret that was edited in.
-func (a *Adapter) receiveEdit(ctx context.Context, updateID int64, m *models.Message) error {
-	inbox, ok := a.inbox.(chat.SecretInbox)
+// receiveEdit starts no new turn. It only lets the inbox remove a secret that was edited in.
+func (r *receiver) receiveEdit(ctx context.Context, updateID int64, m *models.Message) error {
+	inbox, ok := r.inbox.(chat.SecretInbox)
 	if !ok || m.From == nil || m.From.IsBot || m.SenderChat != nil || m.Text+m.Caption == "" {
 		return nil
 	}
-	msg := a.incoming(updateID, m)
+	msg := r.incoming(updateID, m)
 	msg.From = userOf(m.From)
-	if !a.address(&msg, m) {
+	if !r.address(&msg, m) {
 		return nil
 	}
 	return inbox.Edited(ctx, msg)
 }
 
-func (a *Adapter) receiveMessage(ctx context.Context, updateID int64, m *models.Message) error {
-	msg := a.incoming(updateID, m)
+func (r *receiver) receiveMessage(ctx context.Context, updateID int64, m *models.Message) error {
+	msg := r.incoming(updateID, m)
 	if msg.Text == "" && msg.Files == nil || m.IsAutomaticForward {
 		return nil
 	}
-	addressed := a.address(&msg, m)
+	addressed := r.address(&msg, m)
 	switch {
 	case m.SenderChat != nil:
 		// Its From is a placeholder that all anonymous senders share.
-		if addressed && a.firstHint(ctx, msg.At.Chat) {
+		if addressed && r.firstHint(ctx, msg.At.Chat) {
 			hint := chat.Outgoing{Text: locales.New("telegram.anonymous").Markdown(locales.English), Spare: true}
-			go func() { _, _ = a.Send(context.WithoutCancel(ctx), msg.At, hint, 0) }()
+			go func() { _, _ = r.sender.Send(context.WithoutCancel(ctx), msg.At, hint, 0) }()
 		}
 		return nil
 	case m.From == nil || m.From.IsBot:
@@ -143,12 +169,12 @@ func (a *Adapter) receiveMessage(ctx context.Context, updateID int64, m *models.
 	}
 	msg.From = userOf(m.From)
 	if msg.Group && msg.Album != "" {
-		return a.receiveItem(ctx, msg, addressed)
+		return r.receiveAlbumItem(ctx, msg, addressed)
 	} else if addressed {
-		return a.inbox.Receive(ctx, msg)
+		return r.inbox.Receive(ctx, msg)
 	}
-	// Of a long secret that the app has split, only the first part may name the bot.
-	if inbox, ok := a.inbox.(chat.SecretInbox); ok && len(msg.Files) == 0 {
+	// This may be the rest of a long secret that Telegram's app split, whose first part named the bot.
+	if inbox, ok := r.inbox.(chat.SecretInbox); ok && len(msg.Files) == 0 {
 		return inbox.Overheard(ctx, msg)
 	}
 	return nil
@@ -160,13 +186,13 @@ type album struct {
 	Waiting   []chat.Incoming
 }
 
-func (a *Adapter) receiveItem(ctx context.Context, msg chat.Incoming, addressed bool) error {
+func (r *receiver) receiveAlbumItem(ctx context.Context, msg chat.Incoming, addressed bool) error {
 	name := msg.At.Chat + ":" + msg.Album
 	same := func(m chat.Incoming) func(chat.Incoming) bool {
 		return func(other chat.Incoming) bool { return other.Key == m.Key }
 	}
 	var now album
-	err := a.albums.Change(ctx, name, func(al *album) {
+	err := r.albums.Change(ctx, name, func(al *album) {
 		al.Addressed = al.Addressed || addressed
 		if !slices.ContainsFunc(al.Waiting, same(msg)) {
 			al.Waiting = append(al.Waiting, msg)
@@ -174,40 +200,36 @@ func (a *Adapter) receiveItem(ctx context.Context, msg chat.Incoming, addressed 
 		now = album{al.Addressed, slices.Clone(al.Waiting)}
 	})
 	for i := 0; err == nil && now.Addressed && i < len(now.Waiting); i++ {
-		if err = a.inbox.Receive(ctx, now.Waiting[i]); err == nil {
-			err = a.albums.Change(ctx, name, func(al *album) { al.Waiting = slices.DeleteFunc(al.Waiting, same(now.Waiting[i])) })
+		if err = r.inbox.Receive(ctx, now.Waiting[i]); err == nil {
+			err = r.albums.Change(ctx, name, func(al *album) { al.Waiting = slices.DeleteFunc(al.Waiting, same(now.Waiting[i])) })
 		}
 	}
 	return err
 }
 
 // firstHint reports whether a chat has not been told lately that anonymous senders go unheard.
-func (a *Adapter) firstHint(ctx context.Context, chatID string) (first bool) {
-	err := a.hinted.Change(ctx, chatID, func(hinted *bool) { first, *hinted = !*hinted, true })
+func (r *receiver) firstHint(ctx context.Context, chatID string) (first bool) {
+	err := r.hinted.Change(ctx, chatID, func(hinted *bool) { first, *hinted = !*hinted, true })
 	return first && err == nil
 }
 
 var commandShape = regexp.MustCompile(`(?s)^/(\w{1,32})(?:@(\w+))?(?:\s+(.*))?$`)
 
-func mentionOf(username string) *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(^|[^\w/])@` + regexp.QuoteMeta(username) + `\b[,:]? ?`)
-}
-
 // address reports whether a message is meant for the bot, and takes the mention or command out of its text.
-func (a *Adapter) address(msg *chat.Incoming, m *models.Message) bool {
+func (r *receiver) address(msg *chat.Incoming, m *models.Message) bool {
 	addressed := !msg.Group || msg.Quote != nil && msg.Quote.Own
 	if m.ForwardOrigin != nil {
-		// Someone else's words give no orders.
+		// A mention or a command in a forwarded message is someone else's.
 		return addressed
 	}
-	if msg.Group && a.mention.MatchString(msg.Text) {
+	if msg.Group && r.mention.MatchString(msg.Text) {
 		addressed = true
-		if rest := strings.TrimSpace(a.mention.ReplaceAllString(msg.Text, "$1")); rest != "" {
+		if rest := strings.TrimSpace(r.mention.ReplaceAllString(msg.Text, "$1")); rest != "" {
 			msg.Text = rest
 		}
 	}
 	addressed = addressed || slices.ContainsFunc(slices.Concat(m.Entities, m.CaptionEntities), func(e models.MessageEntity) bool {
-		return e.User != nil && e.User.ID == a.me.ID
+		return e.User != nil && e.User.ID == r.me.ID
 	})
 	match := commandShape.FindStringSubmatch(msg.Text)
 	if match == nil {
@@ -215,13 +237,13 @@ func (a *Adapter) address(msg *chat.Incoming, m *models.Message) bool {
 	}
 	msg.Written, msg.Command, msg.Text = msg.Text, strings.ToLower(match[1]), strings.TrimSpace(match[3])
 	if match[2] != "" {
-		return !msg.Group || strings.EqualFold(match[2], a.me.Username)
+		return !msg.Group || strings.EqualFold(match[2], r.me.Username)
 	}
 	// In a group, an unknown command is another bot's.
-	return addressed || slices.ContainsFunc(a.inbox.Commands(locales.English), func(c chat.Command) bool { return c.Name == msg.Command })
+	return addressed || slices.ContainsFunc(r.inbox.Commands(locales.English), func(c chat.Command) bool { return c.Name == msg.Command })
 }
 
-func (a *Adapter) quoteOf(m *models.Message) *chat.Quote {
+func (r *receiver) quoteOf(m *models.Message) *chat.Quote {
 	var quote chat.Quote
 	switch earlier, outside := m.ReplyToMessage, m.ExternalReply; {
 	case outside != nil:
@@ -241,7 +263,7 @@ func (a *Adapter) quoteOf(m *models.Message) *chat.Quote {
 		case earlier.SenderChat != nil:
 			quote.Author = earlier.SenderChat.Title
 		case earlier.From != nil:
-			quote.Author, quote.Own = nameOf(earlier.From), earlier.From.ID == a.me.ID
+			quote.Author, quote.Own = nameOf(earlier.From), earlier.From.ID == r.me.ID
 		}
 	}
 	if m.Quote != nil && (m.Quote.IsManual || quote.Text == "") {

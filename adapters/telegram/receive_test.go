@@ -14,8 +14,10 @@ import (
 	"testing"
 	"time"
 
+	"remora/adapters"
 	"remora/adapters/telegram"
 	"remora/internal/chat"
+	"remora/test/kit/hosttest"
 	"remora/test/kit/samples"
 	"remora/test/kit/telegramtest"
 )
@@ -134,8 +136,8 @@ func TestPollingOutlastsSilenceFaultsAndAnOldWebhook(t *testing.T) {
 	tg.Fail("getUpdates", telegramtest.Fault{Hang: true}, telegramtest.Fault{Code: 409, Description: "Conflict: can't use getUpdates method while webhook is active"})
 	tg.User(1, "Ana").Say("waiting")
 	var log strings.Builder
-	in := run(t, newAdapter(t, tg, func(o *telegram.Options) {
-		o.PollWait, o.Log = time.Millisecond, slog.New(slog.NewTextHandler(&log, nil))
+	in := run(t, newAdapter(t, tg, func(s *telegram.Settings, h *adapters.Host) {
+		s.PollWait, h.Log = time.Millisecond, slog.New(slog.NewTextHandler(&log, nil))
 	}), nil)
 	if msg := <-in.messages; msg.Text != "waiting" || len(tg.Calls("deleteWebhook")) != 1 || !strings.Contains(log.String(), "timed out") {
 		t.Errorf("got %+v, logged %s", msg, &log)
@@ -143,9 +145,9 @@ func TestPollingOutlastsSilenceFaultsAndAnOldWebhook(t *testing.T) {
 }
 
 func TestAWrongTokenStopsTheBotWithoutShowingIt(t *testing.T) {
-	adapter := newAdapter(t, telegramtest.New(t), func(o *telegram.Options) { o.Token = "1:mistyped" })
+	adapter := newAdapter(t, telegramtest.New(t), func(s *telegram.Settings, _ *adapters.Host) { s.Token = "1:mistyped" })
 	_, checked := adapter.Check(t.Context())
-	_, pasted := telegram.New(telegram.Options{Token: "<1:mistyped>"})
+	_, pasted := telegram.New(telegram.Settings{Token: "<1:mistyped>"}, hosttest.New(t))
 	for _, err := range []error{adapter.Run(t.Context(), &inbox{}), checked, pasted} {
 		if err == nil || !strings.Contains(err.Error(), "TELEGRAM_BOT_TOKEN") || strings.Contains(err.Error(), "mistyped") {
 			t.Errorf("got %v", err)
@@ -157,8 +159,7 @@ func TestWebhook(t *testing.T) {
 	tg, mux := telegramtest.New(t), http.NewServeMux()
 	public := httptest.NewServer(mux)
 	defer public.Close()
-	adapter := newAdapter(t, tg, func(o *telegram.Options) { o.Webhook = public.URL + "/hook" })
-	mux.Handle("/hook", adapter)
+	adapter := newAdapter(t, tg, func(s *telegram.Settings, h *adapters.Host) { s.Webhook, h.PublicURL, h.Mux = true, public.URL, mux })
 	var failed atomic.Bool
 	in := run(t, adapter, func(chat.Incoming) error {
 		if !failed.Swap(true) {
@@ -173,9 +174,9 @@ func TestWebhook(t *testing.T) {
 	tg.AwaitConfirmed()
 	secret := tg.Calls("setWebhook")[0].Params["secret_token"]
 	for want, sent := range map[int][2]string{401: {"wrong", "{}"}, 413: {secret, strings.Repeat(" ", 2<<20)}, 200: {secret, `{"new_kind":{}}`}} {
-		req, answer := httptest.NewRequest("POST", "/hook", strings.NewReader(sent[1])), httptest.NewRecorder()
+		req, answer := httptest.NewRequest("POST", "/telegram/webhook", strings.NewReader(sent[1])), httptest.NewRecorder()
 		req.Header.Set("X-Telegram-Bot-Api-Secret-Token", sent[0])
-		adapter.ServeHTTP(answer, req)
+		mux.ServeHTTP(answer, req)
 		if answer.Code != want {
 			t.Errorf("got %d, want %d", answer.Code, want)
 		}

@@ -12,6 +12,8 @@ import (
 
 	"remora/adapters/telegram"
 	"remora/internal/chat"
+	"remora/internal/setting"
+	"remora/test/kit/hosttest"
 	"remora/test/kit/telegramtest"
 )
 
@@ -180,7 +182,7 @@ func TestAGroupsUnansweredPreviewSaysThatItMayShow(t *testing.T) {
 func TestARefusedConnectionIsSurelyUnsent(t *testing.T) {
 	server := httptest.NewServer(nil)
 	server.Close()
-	adapter, err := telegram.New(telegram.Options{Token: telegramtest.Token, URL: server.URL, Local: true})
+	adapter, err := telegram.New(telegram.Settings{Token: telegramtest.Token, URL: setting.URL(server.URL), Local: true}, hosttest.New(t))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -7,10 +7,12 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-telegram/bot/models"
 
+	"remora/adapters/internal/transit"
 	"remora/internal/chat"
 )
 
@@ -46,10 +48,10 @@ func hasThumbnail(file chat.File) bool {
 
 // sendFiles falls back to a document when Telegram will not take a file as what it is.
 // A refused album is left to the caller, who sends its files one by one.
-func (a *Adapter) sendFiles(ctx context.Context, at place, p piece) (id int, err error) {
+func (s *sender) sendFiles(ctx context.Context, at place, p piece) (id int, err error) {
 	send := func(caption, mode string) error {
-		return a.followUpload(ctx, func(ctx context.Context) (err error) {
-			id, err = a.postFiles(ctx, at, p, caption, mode)
+		return s.trackUpload(ctx, func(ctx context.Context) (err error) {
+			id, err = s.postFiles(ctx, at, p, caption, mode)
 			return err
 		})
 	}
@@ -64,7 +66,7 @@ func (a *Adapter) sendFiles(ctx context.Context, at place, p piece) (id int, err
 	return id, err
 }
 
-func (a *Adapter) postFiles(ctx context.Context, at place, p piece, caption, mode string) (int, error) {
+func (s *sender) postFiles(ctx context.Context, at place, p piece, caption, mode string) (int, error) {
 	var size int64
 	for _, file := range p.files {
 		size += file.Size
@@ -76,7 +78,7 @@ func (a *Adapter) postFiles(ctx context.Context, at place, p piece, caption, mod
 		fields["message_thread_id"] = strconv.Itoa(at.thread)
 	}
 	if len(p.files) > 1 {
-		return a.postAlbum(ctx, fields, p.files, caption, mode)
+		return s.postAlbum(ctx, fields, p.files, caption, mode)
 	}
 	file, kind := p.files[0], string(p.files[0].Kind)
 	var described map[string]json.RawMessage
@@ -95,11 +97,11 @@ func (a *Adapter) postFiles(ctx context.Context, at place, p piece, caption, mod
 		uploads = append(uploads, upload{"thumbnail", "thumbnail.jpg", file.Thumbnail})
 	}
 	var sent models.MessageID
-	err := a.client.post(ctx, p.method(), fields, uploads, &sent)
+	err := s.client.post(ctx, p.method(), fields, uploads, &sent)
 	return sent.ID, err
 }
 
-func (a *Adapter) postAlbum(ctx context.Context, fields map[string]string, files []chat.File, caption, mode string) (int, error) {
+func (s *sender) postAlbum(ctx context.Context, fields map[string]string, files []chat.File, caption, mode string) (int, error) {
 	var items []media
 	var uploads []upload
 	attach := func(name, path string) string {
@@ -119,10 +121,43 @@ func (a *Adapter) postAlbum(ctx context.Context, fields map[string]string, files
 	}
 	fields["media"] = jsonText(items)
 	var sent []models.MessageID
-	if err := a.client.post(ctx, "sendMediaGroup", fields, uploads, &sent); err != nil {
+	if err := s.client.post(ctx, "sendMediaGroup", fields, uploads, &sent); err != nil {
 		return 0, err
 	} else if len(sent) == 0 {
 		return 0, errors.New("the album came back empty")
 	}
 	return sent[0].ID, nil
+}
+
+// A self-hosted server that is silent for slowAnswer is passing an upload on. A gateway whose server is down answers sooner.
+const slowAnswer = 2 * time.Second
+
+// trackUpload is trackSend for files. A self-hosted server answers only when it has passed
+// them on, and goes on doing so after it, or a proxy, has closed the connection.
+func (s *sender) trackUpload(ctx context.Context, call func(context.Context) error) error {
+	if !s.client.selfHosted() {
+		return trackSend(ctx, call)
+	}
+	// Unless it is known to be local, it may be only a relay to Telegram's own.
+	local := s.uploadLimit.Load() == localUpload
+	var written, slow atomic.Bool
+	timer := time.AfterFunc(transferTime(localUpload), func() {
+		slow.Store(true)
+		chat.Reach(ctx, chat.Taken)
+	})
+	defer timer.Stop()
+	err := trackSend(transit.OnWritten(ctx, func() {
+		written.Store(true)
+		timer.Reset(slowAnswer)
+		if local {
+			chat.Reach(ctx, chat.Taken)
+		}
+	}), call)
+	verdict, status := chat.VerdictOf(err), refusalOf(err).Code
+	cutOff := local && written.Load() && (status == 0 || status == http.StatusGatewayTimeout)
+	if verdict.Reached == chat.Written && (slow.Load() || cutOff) {
+		verdict.Reached = chat.Taken
+		return &verdict
+	}
+	return err
 }

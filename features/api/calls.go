@@ -18,8 +18,8 @@ const (
 	mostOpenCalls = 32
 	// Another process may run a call, so its record is polled: often at first, and then at this pace.
 	slowestPoll = 250 * time.Millisecond
-	// farewell bounds the cancelling of a call whose caller has gone.
-	farewell = 10 * time.Second
+	// cancelTimeout bounds the cancelling of a call whose caller has gone.
+	cancelTimeout = 10 * time.Second
 )
 
 // Each call is a run in a conversation of its own, so that it waits for no other and holds none up.
@@ -42,17 +42,17 @@ func (s *session) terms() store.Terms {
 // env is what the gate would give a call now.
 func (s *session) env(ctx context.Context) (env tools.Env, err error) {
 	run := &store.Run{Starter: s.starter(), Terms: s.terms(), Direct: true}
-	if run.Starter.Role, err = s.Access.Role(ctx, run.Starter); err != nil {
+	if run.Starter.Role, err = s.access.Role(ctx, run.Starter); err != nil {
 		return env, err
 	} else if run.Starter.Role == chat.Stranger {
 		return env, refuse(http.StatusForbidden, "%s, whom this session acts for, no longer has access to the bot", s.User)
 	}
 	var settings store.Chat
-	err = s.Store.View(ctx, s.Chat, func(tx *store.Tx) error {
+	err = s.store.View(ctx, s.Chat, func(tx *store.Tx) error {
 		settings = store.Settings.Get(tx)
 		return nil
 	})
-	return s.Gate.Env(s.Chat, settings, "", store.Conversation{At: settings.Home, Run: run}), err
+	return s.gate.Env(s.Chat, settings, "", store.Conversation{At: settings.Home, Run: run}), err
 }
 
 func (s *session) scope(ctx context.Context) (tools.Set, error) {
@@ -66,7 +66,7 @@ func (s *session) start(ctx context.Context, req request) (id string, err error)
 	if err != nil {
 		return "", err
 	}
-	tool, err := findTool(s.Gate.Catalog, scope, req.tool)
+	tool, err := findTool(s.gate.Catalog, scope, req.tool)
 	if err != nil {
 		return "", err
 	}
@@ -78,13 +78,13 @@ func (s *session) start(ctx context.Context, req request) (id string, err error)
 		id = fmt.Sprintf("%.10x", hash(fmt.Sprintf("%q %q %q", req.key, tool.Name, req.args)))
 	}
 	// A commit that was cancelled halfway might leave a call that nobody knows of.
-	return id, s.Store.Update(context.WithoutCancel(ctx), s.Chat, func(tx *store.Tx) error {
-		if _, _, repeat := s.look(tx, id); repeat {
+	return id, s.store.Update(context.WithoutCancel(ctx), s.Chat, func(tx *store.Tx) error {
+		if _, _, repeat := s.lookUp(tx, id); repeat {
 			return nil
 		}
-		calls, _ := OpenCalls.Get(tx, s.id)
-		calls.Open = slices.DeleteFunc(calls.Open, func(open OpenCall) bool {
-			call, _, found := s.look(tx, open.ID)
+		calls, _ := openCallTable.Get(tx, s.id)
+		calls.Open = slices.DeleteFunc(calls.Open, func(open openCall) bool {
+			call, _, found := s.lookUp(tx, open.ID)
 			return !found || call.ended()
 		})
 		switch {
@@ -93,8 +93,8 @@ func (s *session) start(ctx context.Context, req request) (id string, err error)
 		case len(calls.Open) >= mostOpenCalls:
 			return refuse(http.StatusTooManyRequests, "the session has %d calls open; wait for one, or cancel it", mostOpenCalls)
 		}
-		calls.Open = append(calls.Open, OpenCall{ID: id, Request: req.cancelAs})
-		OpenCalls.Put(tx, s.id, calls)
+		calls.Open = append(calls.Open, openCall{ID: id, Request: req.cancelAs})
+		openCallTable.Put(tx, s.id, calls)
 		tx.Post(s.conversation(id), store.Event{
 			Kind: store.EventRequest, At: store.Settings.Get(tx).Home, From: s.starter(),
 			Request: &store.Request{Calls: []transcript.Call{{Name: tool.Name, Args: req.args}}, RunID: s.run(id), Terms: s.terms()},
@@ -104,8 +104,8 @@ func (s *session) start(ctx context.Context, req request) (id string, err error)
 	})
 }
 
-// look returns a call without its files, and their paths.
-func (s *session) look(tx *store.Tx, id string) (call callView, files []string, found bool) {
+// lookUp returns a call without its files, and their paths.
+func (s *session) lookUp(tx *store.Tx, id string) (call callView, files []string, found bool) {
 	call = callView{ID: id, Status: running}
 	// In the order that a call moves through them, so that it cannot slip between two reads.
 	queued := len(store.Events.After(tx, s.conversation(id), 0, 1)) > 0
@@ -133,9 +133,9 @@ func (s *session) look(tx *store.Tx, id string) (call callView, files []string, 
 }
 
 func (s *session) read(ctx context.Context, id string) (call callView, files []string, err error) {
-	err = s.Store.View(ctx, s.Chat, func(tx *store.Tx) error {
+	err = s.store.View(ctx, s.Chat, func(tx *store.Tx) error {
 		var found bool
-		if call, files, found = s.look(tx, id); !found {
+		if call, files, found = s.lookUp(tx, id); !found {
 			return refuse(http.StatusNotFound, "this session has no call %q", id)
 		}
 		return nil
@@ -143,8 +143,8 @@ func (s *session) read(ctx context.Context, id string) (call callView, files []s
 	return call, files, err
 }
 
-// await returns a call when it has ended, or as it stands after patience.
-func (s *session) await(ctx context.Context, id string, patience time.Duration) (callView, error) {
+// await returns a call when it has ended, or as it stands after the longest wait.
+func (s *session) await(ctx context.Context, id string, longest time.Duration) (callView, error) {
 	for began := time.Now(); ; {
 		call, files, err := s.read(ctx, id)
 		if err != nil {
@@ -159,7 +159,7 @@ func (s *session) await(ctx context.Context, id string, patience time.Duration) 
 			call.noteMasked(env)
 		}
 		waited := time.Since(began)
-		if call.ended() || waited >= patience {
+		if call.ended() || waited >= longest {
 			return call, nil
 		}
 		pause := min(max(waited/4, time.Millisecond), slowestPoll)
@@ -169,7 +169,7 @@ func (s *session) await(ctx context.Context, id string, patience time.Duration) 
 		select {
 		case <-ctx.Done():
 			return call, ctx.Err()
-		case <-time.After(min(pause, patience-waited)):
+		case <-time.After(min(pause, longest-waited)):
 		}
 	}
 }
@@ -179,8 +179,8 @@ func (s *session) call(ctx context.Context, req request, meanwhile func(callView
 	if err != nil {
 		return callView{}, err
 	}
-	for patience := firstProgress; ; patience = progressEvery {
-		call, err := s.await(ctx, id, patience)
+	for longest := firstProgress; ; longest = progressEvery {
+		call, err := s.await(ctx, id, longest)
 		if err != nil {
 			s.abandon(ctx, id)
 		}
@@ -193,16 +193,16 @@ func (s *session) call(ctx context.Context, req request, meanwhile func(callView
 
 // abandon cancels a call whose result can no longer reach anyone.
 func (s *session) abandon(ctx context.Context, id string) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), farewell)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cancelTimeout)
 	defer cancel()
-	if err := s.cancel(ctx, func(open OpenCall) bool { return open.ID == id }); err != nil {
-		s.Log.Warn("an abandoned call was not cancelled", "chat", s.Chat, "error", err)
+	if err := s.cancel(ctx, func(open openCall) bool { return open.ID == id }); err != nil {
+		s.log.Warn("an abandoned call was not cancelled", "chat", s.Chat, "error", err)
 	}
 }
 
-func (s *session) cancel(ctx context.Context, match func(OpenCall) bool) error {
-	return s.Store.Update(ctx, s.Chat, func(tx *store.Tx) error {
-		calls, _ := OpenCalls.Get(tx, s.id)
+func (s *session) cancel(ctx context.Context, match func(openCall) bool) error {
+	return s.store.Update(ctx, s.Chat, func(tx *store.Tx) error {
+		calls, _ := openCallTable.Get(tx, s.id)
 		for _, open := range calls.Open {
 			if match(open) {
 				s.stop(tx, open.ID)
@@ -214,7 +214,7 @@ func (s *session) cancel(ctx context.Context, match func(OpenCall) bool) error {
 
 func (s *session) stop(tx *store.Tx, id string) {
 	name := s.conversation(id)
-	if call, _, found := s.look(tx, id); !found || call.ended() {
+	if call, _, found := s.lookUp(tx, id); !found || call.ended() {
 		return
 	}
 	if conv, _ := store.Conversations.Get(tx, name); conv.Run != nil {

@@ -11,8 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
 	"remora/internal/chat"
 )
 
@@ -47,22 +45,13 @@ func (c Client) RevokeSession(ctx context.Context, id string) error {
 	return err
 }
 
-// Bridge serves a session's tools over an MCP transport, until either ends.
-func (c Client) Bridge(ctx context.Context, transport mcp.Transport) error {
-	list, err := ask[toolList](ctx, c, http.MethodGet, "/toolkit/tools", "", "")
-	if err != nil {
-		return err
-	}
-	return server{box: c, life: ctx}.build(list.Tools).Run(ctx, transport)
-}
-
 // call polls the toolkit, and so outlives a restart of the bot.
 func (c Client) call(ctx context.Context, req request, meanwhile func(callView)) (call callView, err error) {
 	key := chat.NewToken()
 	for heard, wait := time.Now(), firstProgress; ; wait = progressEvery {
 		var next callView
 		if query := fmt.Sprintf("?wait=%g", wait.Seconds()); call.ID == "" {
-			// Its id is needed to cancel it.
+			// This request outlives ctx, since the id in its answer is needed to cancel the call.
 			next, err = ask[callView](context.WithoutCancel(ctx), c, http.MethodPost, "/toolkit/tools/"+url.PathEscape(req.tool)+query, req.args, key)
 		} else {
 			next, err = ask[callView](ctx, c, http.MethodGet, "/toolkit/calls/"+call.ID+query, "", "")

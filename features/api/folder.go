@@ -23,43 +23,51 @@ import (
 	"remora/tools"
 )
 
-// needABot selects the tools whose work only a running bot would do.
-var needABot = []string{"task", "@schedule", "@orchestration"}
+// needingBot selects the tools whose work only a running bot would do.
+var needingBot = []string{"task", "@schedule", "@orchestration"}
 
-// Folder offers the tools with no bot running. The client's own user is asked in place of a chat.
-type Folder struct {
-	Gate *gate.Gate
-	// Chat is the one whose workspace is the folder.
-	Chat  chat.ID
-	Terms store.Terms
-
+// folder is a toolbox with no bot running. The client's own user is asked in place of a chat.
+type folder struct {
+	gate  *gate.Gate
+	chat  chat.ID
+	terms store.Terms
 	files sync.Map // call → []string
 }
 
-// Serve answers over an MCP transport, until either ends.
-func (f *Folder) Serve(ctx context.Context, transport mcp.Transport) error {
+// ServeFolder offers the tools in a chat's workspace over an MCP transport, until either ends. Any selectors narrow them.
+func ServeFolder(ctx context.Context, g *gate.Gate, id chat.ID, terms store.Terms, selectors []string, transport mcp.Transport) error {
+	_, badMode := approvals.ParseMode(terms.Mode)
+	p, badProfile := g.Profiles.Find(terms.Profile)
+	if err := errors.Join(badMode, badProfile, g.Catalog.CheckSelectors(selectors)); err != nil {
+		return err
+	}
+	terms.Profile = p.Name
+	if len(selectors) > 0 {
+		terms.Scopes = [][]string{selectors}
+	}
+	f := &folder{gate: g, chat: id, terms: terms}
 	return server{box: f, life: ctx}.build(ViewTools(f.env().Scope)).Run(ctx, transport)
 }
 
-func (f *Folder) env() tools.Env {
-	env := f.Gate.OperatorEnv(f.Chat, f.Terms)
-	env.Scope = without(without(env.Scope, conversational), needABot)
+func (f *folder) env() tools.Env {
+	env := f.gate.OperatorEnv(f.chat, f.terms)
+	env.Scope = without(without(env.Scope, conversational), needingBot)
 	return env
 }
 
-func (f *Folder) call(ctx context.Context, req request, meanwhile func(callView)) (callView, error) {
+func (f *folder) call(ctx context.Context, req request, meanwhile func(callView)) (callView, error) {
 	env, call := f.env(), transcript.Call{Name: req.tool, Args: req.args}
-	verdict := f.Gate.Judge(ctx, env, call)
+	verdict := f.gate.Judge(ctx, env, call)
 	if verdict.Outcome != approvals.Run && verdict.Outcome != approvals.Refuse {
 		// What was approved is what runs: if the file under a diff has changed, it asks again.
 		if approval := fmt.Sprintf("%x", hash(verdict.Digest+req.tool+req.args)); req.approved != approval {
-			return callView{Status: waiting, Text: chat.Reveal(f.Gate.Mask(f.Chat, question(call, verdict))), approval: approval}, nil
+			return callView{Status: waiting, Text: chat.Reveal(f.gate.Mask(f.chat, question(call, verdict))), approval: approval}, nil
 		}
 	}
 	var progress atomic.Pointer[locales.Text]
 	env.Progress = func(line locales.Text) { progress.Store(&line) }
 	ended := make(chan gate.Outcome)
-	go func() { ended <- f.Gate.RunToEnd(ctx, env, call, verdict) }()
+	go func() { ended <- f.gate.RunToEnd(ctx, env, call, verdict) }()
 	for {
 		select {
 		case out := <-ended:
@@ -67,14 +75,14 @@ func (f *Folder) call(ctx context.Context, req request, meanwhile func(callView)
 		case <-time.After(progressEvery):
 			view := callView{Status: running}
 			if line := progress.Load(); line != nil {
-				view.Text = f.Gate.Mask(f.Chat, line.Plain(locales.English))
+				view.Text = f.gate.Mask(f.chat, line.Plain(locales.English))
 			}
 			meanwhile(view)
 		}
 	}
 }
 
-func (f *Folder) view(env tools.Env, out gate.Outcome) callView {
+func (f *folder) view(env tools.Env, out gate.Outcome) callView {
 	view := callView{ID: env.Call, Status: done, Text: out.Text}
 	if out.Failed {
 		view.Status = failed
@@ -106,7 +114,7 @@ func question(call transcript.Call, v gate.Verdict) string {
 	return strings.Join(blocks, "\n\n")
 }
 
-func (f *Folder) open(_ context.Context, call string, index int) (io.ReadCloser, error) {
+func (f *folder) open(_ context.Context, call string, index int) (io.ReadCloser, error) {
 	made, _ := f.files.Load(call)
 	paths, _ := made.([]string)
 	if index < 0 || index >= len(paths) {

@@ -27,7 +27,7 @@ const (
 	filesURI        = "remora://calls/"
 
 	// From this version on, a client cancels by hanging up, and nothing tells its request ids from another's.
-	hangsUp = "2026-07-28"
+	cancelsByHangingUp = "2026-07-28"
 
 	instructions = "Remora's tools work in one workspace, and paths are relative to it. A risky call waits until a person approves it. " +
 		"Files that a tool makes come with its result; send_file fetches any other."
@@ -79,7 +79,7 @@ func (s server) callTool(ctx context.Context, req *mcp.CallToolRequest) (*mcp.Ca
 		defer context.AfterFunc(s.life, cancel)()
 	}
 	order := request{tool: req.Params.Name, args: cmp.Or(string(req.Params.Arguments), "{}")}
-	if req.ProtocolVersion() < hangsUp {
+	if req.ProtocolVersion() < cancelsByHangingUp {
 		order.cancelAs = s.requestName(req.ID.Raw())
 	}
 	if answer, asked := req.Params.InputResponses[approvalInput].(*mcp.ElicitResult); asked && answer.Action != "accept" {

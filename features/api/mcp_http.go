@@ -47,7 +47,7 @@ func serveMCP(s *session, w http.ResponseWriter, req *http.Request) error {
 	switch msg.Method {
 	case "", "tools/list":
 	case "tools/call":
-		tool, err := findTool(s.Gate.Catalog, scope, msg.Params.Name)
+		tool, err := findTool(s.gate.Catalog, scope, msg.Params.Name)
 		if problem, _ := errors.AsType[refusal](err); problem.status == http.StatusForbidden {
 			return reply(w, problem.status, struct {
 				Version string          `json:"jsonrpc"`
@@ -62,7 +62,7 @@ func serveMCP(s *session, w http.ResponseWriter, req *http.Request) error {
 	case "notifications/cancelled":
 		id, _ := jsonrpc.MakeID(msg.Params.RequestID)
 		name := answerer.requestName(id.Raw())
-		if err := s.cancel(ctx, func(open OpenCall) bool { return open.Request == name }); err != nil {
+		if err := s.cancel(ctx, func(open openCall) bool { return open.Request == name }); err != nil {
 			return err
 		}
 		w.WriteHeader(http.StatusAccepted)

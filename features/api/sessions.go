@@ -13,7 +13,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"remora/features/workflows"
 	"remora/internal/chat"
 	"remora/store"
 )
@@ -42,10 +41,10 @@ type sessionList struct {
 	Sessions []Session `json:"sessions"`
 }
 
-// session is one whose token has been shown, for the length of a request.
+// session is a saved session for the length of one request.
 type session struct {
-	*Runner
-	SavedSession
+	*service
+	savedSession
 	id, url string
 }
 
@@ -55,7 +54,7 @@ func hash(token string) []byte {
 }
 
 // inSession needs no check of Host or Origin: it takes no cookie, and a page cannot send a token that it lacks.
-func (r *Runner) inSession(serve func(*session, http.ResponseWriter, *http.Request) error) http.Handler {
+func (r *service) inSession(serve func(*session, http.ResponseWriter, *http.Request) error) http.Handler {
 	return r.handle(func(w http.ResponseWriter, req *http.Request) error {
 		s, found, err := r.load(req)
 		if err != nil {
@@ -70,45 +69,45 @@ func (r *Runner) inSession(serve func(*session, http.ResponseWriter, *http.Reque
 	})
 }
 
-func (r *Runner) load(req *http.Request) (s *session, found bool, err error) {
-	s = &session{Runner: r, id: req.PathValue("id")}
+func (r *service) load(req *http.Request) (s *session, found bool, err error) {
+	s = &session{service: r, id: req.PathValue("id")}
 	s.url = r.address(req, s.id)
-	err = r.Store.View(req.Context(), store.Global, func(tx *store.Tx) error {
-		s.SavedSession, found = Sessions.Get(tx, s.id)
+	err = r.store.View(req.Context(), store.Global, func(tx *store.Tx) error {
+		s.savedSession, found = sessionTable.Get(tx, s.id)
 		return nil
 	})
 	return s, found, err
 }
 
-func (r *Runner) address(req *http.Request, id string) string {
-	return cmp.Or(r.PublicURL, "http://"+req.Host) + "/runner/sessions/" + id
+func (r *service) address(req *http.Request, id string) string {
+	return cmp.Or(r.settings.PublicURL, "http://"+req.Host) + "/runner/sessions/" + id
 }
 
-func (r *Runner) describe(req *http.Request, id string, s SavedSession) Session {
+func (r *service) describe(req *http.Request, id string, s savedSession) Session {
 	order := Order{Name: s.Name, Chat: s.Home.Platform + ":" + s.Home.Chat, User: s.User, Profile: s.Profile, Tools: s.Tools}
 	return Session{ID: id, Order: order, Created: s.Created, URL: r.address(req, id)}
 }
 
-func (r *Runner) createSession(w http.ResponseWriter, req *http.Request) error {
+func (r *service) createSession(w http.ResponseWriter, req *http.Request) error {
 	ctx := req.Context()
 	order, err := readJSON[Order](w, req)
 	if err != nil {
 		return err
 	}
 	token := "remora_" + strings.ToLower(rand.Text())
-	s := &session{Runner: r, id: chat.NewToken(), SavedSession: SavedSession{
+	s := &session{service: r, id: chat.NewToken(), savedSession: savedSession{
 		Name: strings.TrimSpace(order.Name), Profile: order.Profile, Tools: order.Tools, TokenHash: hash(token), Created: time.Now().UTC().Truncate(time.Second),
 	}}
 	if s.Name == "" || utf8.RuneCountInString(s.Name) > longestName || strings.ContainsFunc(s.Name, unicode.IsControl) {
 		return refuse(http.StatusBadRequest, "name must be a line of up to %d characters; cards show it as who asks", longestName)
 	}
-	if _, err := r.Gate.Profiles.Find(order.Profile); err != nil {
+	if _, err := r.gate.Profiles.Find(order.Profile); err != nil {
 		return refusal{http.StatusBadRequest, err.Error()}
 	}
-	if err := r.Gate.Catalog.CheckSelectors(order.Tools); err != nil {
+	if err := r.gate.Catalog.CheckSelectors(order.Tools); err != nil {
 		return refusal{http.StatusBadRequest, err.Error()}
 	}
-	if err := s.place(ctx, order); err != nil {
+	if err := s.bind(ctx, order); err != nil {
 		return err
 	}
 	scope, err := s.scope(ctx)
@@ -120,66 +119,62 @@ func (r *Runner) createSession(w http.ResponseWriter, req *http.Request) error {
 			return refuse(http.StatusBadRequest, "the selector %q matches none of the tools that this session could have; it can only narrow the chat's", selector)
 		}
 	}
-	err = r.Store.Update(ctx, store.Global, func(tx *store.Tx) error {
-		Sessions.Put(tx, s.id, s.SavedSession)
+	err = r.store.Update(ctx, store.Global, func(tx *store.Tx) error {
+		sessionTable.Put(tx, s.id, s.savedSession)
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	made := r.describe(req, s.id, s.SavedSession)
+	made := r.describe(req, s.id, s.savedSession)
 	made.Token = token
 	return reply(w, http.StatusCreated, made)
 }
 
-// place finds the order's chat, and the person whom the session acts for.
-func (s *session) place(ctx context.Context, order Order) error {
+// bind finds the order's chat, and the person whom the session acts for.
+func (s *session) bind(ctx context.Context, order Order) error {
 	platform, native, _ := strings.Cut(order.Chat, ":")
 	if platform == "" || native == "" {
-		return refuse(http.StatusBadRequest, "chat must be written like telegram:123, slack:C456 or %s", s.Operator)
+		return refuse(http.StatusBadRequest, "chat must be written like telegram:123, slack:C456 or %s", s.settings.Operator)
 	}
 	s.Home = chat.Address{Platform: platform, Chat: native}
-	s.Chat = s.Home.Mint()
-	err := s.Store.View(ctx, store.Global, func(tx *store.Tx) error {
-		moved, _ := store.Aliases.Get(tx, s.Chat)
-		s.Chat = cmp.Or(moved, s.Chat)
-		return nil
-	})
+	var err error
+	s.Chat, err = s.store.Resolve(ctx, s.Home)
 	if err != nil {
 		return err
 	}
-	err = s.Store.Update(ctx, s.Chat, func(tx *store.Tx) error {
+	err = s.store.Update(ctx, s.Chat, func(tx *store.Tx) error {
 		if store.Settings.Get(tx).Mode != "" {
 			return nil
 		}
-		if order.Chat != string(s.Operator) {
+		if order.Chat != string(s.settings.Operator) {
 			return refuse(http.StatusBadRequest, "the bot does not know the chat %s; send it a message there first", order.Chat)
 		}
-		store.Settings.Put(tx, store.Chat{Home: s.Home, Mode: s.Mode})
+		store.Settings.Put(tx, store.Chat{Home: s.Home, Mode: string(s.settings.Mode)})
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	// Where a DM has its person's id, they are the one who will see the cards.
+	// A DM has its person's id, and they will see the cards, so by default the session acts for them.
 	s.User = cmp.Or(order.User, chat.UserID(order.Chat))
-	role, err := s.Access.Role(ctx, chat.User{ID: s.User})
+	role, err := s.access.Role(ctx, chat.User{ID: s.User})
 	if err != nil {
 		return err
 	}
 	switch {
 	case order.User == "" && role != chat.Owner && role != chat.Member:
-		s.User = s.Operator
+		s.User = s.settings.Operator
 	case role == chat.Stranger:
 		return refuse(http.StatusBadRequest, "the user %s has no access to the bot", order.User)
 	}
 	return nil
 }
 
-func (r *Runner) listSessions(w http.ResponseWriter, req *http.Request) error {
+func (r *service) listSessions(w http.ResponseWriter, req *http.Request) error {
 	list := []Session{}
-	err := r.Store.View(req.Context(), store.Global, func(tx *store.Tx) error {
-		for _, row := range Sessions.All(tx) {
+	err := r.store.View(req.Context(), store.Global, func(tx *store.Tx) error {
+		for _, row := range sessionTable.All(tx) {
 			list = append(list, r.describe(req, row.Key, row.Value))
 		}
 		return nil
@@ -192,31 +187,31 @@ func (r *Runner) listSessions(w http.ResponseWriter, req *http.Request) error {
 }
 
 // revokeSession ends the calls and their background work first, so that it can be asked again if it is cut short.
-func (r *Runner) revokeSession(w http.ResponseWriter, req *http.Request) error {
+func (r *service) revokeSession(w http.ResponseWriter, req *http.Request) error {
 	s, found, err := r.load(req)
 	if err != nil {
 		return err
 	} else if !found {
 		return refuse(http.StatusNotFound, "there is no session %q", s.id)
 	}
-	err = r.Store.Update(req.Context(), s.Chat, func(tx *store.Tx) error {
-		calls, _ := OpenCalls.Get(tx, s.id)
+	err = r.store.Update(req.Context(), s.Chat, func(tx *store.Tx) error {
+		calls, _ := openCallTable.Get(tx, s.id)
 		for _, call := range calls.Open {
 			s.stop(tx, call.ID)
 		}
-		for _, w := range workflows.Underway(tx) {
+		for _, w := range r.background.Underway(tx) {
 			if slices.ContainsFunc(w.Above, func(run string) bool { return strings.HasPrefix(run, s.run("")) }) {
-				workflows.Cancel(tx, w.ID)
+				r.background.Cancel(tx, w.ID)
 			}
 		}
-		OpenCalls.Put(tx, s.id, SessionCalls{Revoked: true})
+		openCallTable.Put(tx, s.id, sessionCalls{Revoked: true})
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	err = r.Store.Update(req.Context(), store.Global, func(tx *store.Tx) error {
-		Sessions.Delete(tx, s.id)
+	err = r.store.Update(req.Context(), store.Global, func(tx *store.Tx) error {
+		sessionTable.Delete(tx, s.id)
 		return nil
 	})
 	if err == nil {

@@ -7,8 +7,8 @@ import (
 	"remora/store"
 )
 
-// SavedSession lets a program outside a chat call that chat's tools.
-type SavedSession struct {
+// savedSession lets a program outside a chat call that chat's tools.
+type savedSession struct {
 	Name string  `json:"name"`
 	Chat chat.ID `json:"chat"`
 	// Home is where the chat was when the session was made.
@@ -22,23 +22,23 @@ type SavedSession struct {
 	Created   time.Time `json:"created"`
 }
 
-// SessionCalls lists the calls of a session that may not have ended.
-type SessionCalls struct {
-	Open []OpenCall `json:"open,omitempty"`
-	// Revoked turns back a call that was let in just before its session was removed.
+// sessionCalls lists the calls of a session that may not have ended.
+type sessionCalls struct {
+	Open []openCall `json:"open,omitempty"`
+	// Revoked refuses a call whose token was checked just before the session was removed.
 	Revoked bool `json:"revoked,omitempty"`
 }
 
-// OpenCall is a direct run.
-type OpenCall struct {
+// openCall is a call that the API started, as a run of its own.
+type openCall struct {
 	ID string `json:"id"`
 	// Request is what an MCP client will name if it cancels.
 	Request string `json:"request,omitempty"`
 }
 
 var (
-	// Sessions is global, by id.
-	Sessions = store.NewTable[string]("sessions", store.Rules[SavedSession]{Forget: store.Kept, Lost: "sessions"})
-	// OpenCalls is a chat's, by session id.
-	OpenCalls = store.NewTable[string]("open_calls", store.Rules[SessionCalls]{Forget: store.Kept})
+	// sessionTable is global, by id.
+	sessionTable = store.NewTable[string]("sessions", store.Rules[savedSession]{Forget: store.Kept, Lost: "sessions"})
+	// openCallTable is a chat's, by session id.
+	openCallTable = store.NewTable[string]("open_calls", store.Rules[sessionCalls]{Forget: store.Kept})
 )

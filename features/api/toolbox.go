@@ -16,7 +16,7 @@ import (
 	"remora/tools"
 )
 
-// toolbox is what an MCP server stands on: a session in this process, one over HTTP, or a folder.
+// toolbox runs an MCP server's calls: a session in this process, one over HTTP, or a folder.
 type toolbox interface {
 	// call returns when the call has ended, telling of it meanwhile. If ctx ends first, it cancels the call.
 	call(ctx context.Context, req request, meanwhile func(callView)) (callView, error)
@@ -83,14 +83,6 @@ var conversational = []string{"ask_user", "load_tools", "todo_read", "todo_write
 func without(scope tools.Set, selectors []string) tools.Set {
 	gone := scope.Select(selectors)
 	return slices.DeleteFunc(slices.Clone(scope), func(t *tools.Tool) bool { return slices.Contains(gone, t) })
-}
-
-func selected(catalog *tools.Catalog, selectors []string) []string {
-	names := []string{}
-	for _, tool := range catalog.Tools().Select(selectors) {
-		names = append(names, tool.Name)
-	}
-	return names
 }
 
 // ViewTools describes a set of tools.

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// A request waits for its call less long than clients and proxies commonly wait for it.
+// usualWait is under the timeouts that clients and proxies commonly have.
 const (
 	usualWait   = 25 * time.Second
 	longestWait = 5 * time.Minute
@@ -22,7 +22,7 @@ func listTools(s *session, w http.ResponseWriter, req *http.Request) error {
 	return reply(w, http.StatusOK, toolList{ViewTools(scope)})
 }
 
-func patience(req *http.Request, otherwise time.Duration) (time.Duration, error) {
+func waitAsked(req *http.Request, otherwise time.Duration) (time.Duration, error) {
 	given := req.URL.Query().Get("wait")
 	if given == "" {
 		return otherwise, nil
@@ -35,7 +35,7 @@ func patience(req *http.Request, otherwise time.Duration) (time.Duration, error)
 }
 
 func postCall(s *session, w http.ResponseWriter, req *http.Request) error {
-	wait, err := patience(req, usualWait)
+	wait, err := waitAsked(req, usualWait)
 	if err != nil {
 		return err
 	}
@@ -56,7 +56,7 @@ func postCall(s *session, w http.ResponseWriter, req *http.Request) error {
 }
 
 func getCall(s *session, w http.ResponseWriter, req *http.Request) error {
-	wait, err := patience(req, 0)
+	wait, err := waitAsked(req, 0)
 	if err != nil {
 		return err
 	}
@@ -65,10 +65,10 @@ func getCall(s *session, w http.ResponseWriter, req *http.Request) error {
 
 func deleteCall(s *session, w http.ResponseWriter, req *http.Request) error {
 	id := req.PathValue("call")
-	if err := s.cancel(req.Context(), func(open OpenCall) bool { return open.ID == id }); err != nil {
+	if err := s.cancel(req.Context(), func(open openCall) bool { return open.ID == id }); err != nil {
 		return err
 	}
-	return s.replyWithCall(w, req, id, farewell/2)
+	return s.replyWithCall(w, req, id, cancelTimeout/2)
 }
 
 func (s *session) replyWithCall(w http.ResponseWriter, req *http.Request, id string, wait time.Duration) error {

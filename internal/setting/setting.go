@@ -65,6 +65,15 @@ func Read[T any](s *Source) (settings T) {
 	return settings
 }
 
+// Try is Read for a part that may be switched off: it returns the errors, and Err does not name them.
+func Try[T any](s *Source) (T, error) {
+	earlier := len(s.errs)
+	settings := Read[T](s)
+	err := errors.Join(s.errs[earlier:]...)
+	s.errs = s.errs[:earlier]
+	return settings, err
+}
+
 // Defaults returns settings as they are when the operator sets none.
 func Defaults[T any]() T { return Read[T](&Source{}) }
 

@@ -1,4 +1,5 @@
-// Package transit tells what became of an HTTP exchange that went wrong.
+// Package transit is what adapters across a network share: how far a failed request got,
+// whether a download is whole, and whether the platform accepts a token.
 package transit
 
 import (

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// A refusal that comes later than this, as after a network fault, finds the bot in use elsewhere.
+	// A refusal within this time stops the bot. After it, people may be using the other platforms.
 	startUp = 15 * time.Second
 	// A refused token is tried again after these pauses.
 	firstPause, longestPause = 5 * time.Second, time.Minute
@@ -51,9 +51,19 @@ func (t *Token) Wait(ctx context.Context, cause error) error {
 		return cause
 	}
 	t.Refuse(cause)
+	_ = Sleep(ctx, min(firstPause*time.Duration(max(1, t.refusals.Load())), longestPause))
+	return nil
+}
+
+// Sleep waits for d, and returns an error if ctx ends first.
+func Sleep(ctx context.Context, d time.Duration) error {
+	if d <= 0 {
+		return nil
+	}
 	select {
 	case <-ctx.Done():
-	case <-time.After(min(firstPause*time.Duration(max(1, t.refusals.Load())), longestPause)):
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
 	}
-	return nil
 }

@@ -13,18 +13,18 @@ import (
 	"remora/internal/workspace"
 )
 
-// shelf keeps the files of the console's messages under random names, where no tool reaches them.
-type shelf struct{ workspace *workspace.Workspace }
+// fileStore keeps the files of the console's messages under random names, where no tool reaches them.
+type fileStore struct{ workspace *workspace.Workspace }
 
-func (s shelf) dir() (string, error) { return s.workspace.Private("console") }
+func (s fileStore) dir() (string, error) { return s.workspace.Private("console") }
 
 // put returns once the content is on disk.
-func (s shelf) put(name string, content io.Reader) (ConsoleFile, error) {
+func (s fileStore) put(name string, content io.Reader) (storedFile, error) {
 	name = filepath.Base(strings.ToValidUTF8(name, "\uFFFD"))
 	if strings.Trim(name, "./ ") == "" {
 		name = "file"
 	}
-	file := ConsoleFile{ID: chat.NewToken(), Name: name}
+	file := storedFile{ID: chat.NewToken(), Name: name}
 	dir, err := s.dir()
 	if err != nil {
 		return file, err
@@ -44,10 +44,10 @@ func (s shelf) put(name string, content io.Reader) (ConsoleFile, error) {
 }
 
 // copy keeps a file that is being sent, since delivery removes the original.
-func (s shelf) copy(file chat.File) (ConsoleFile, error) {
+func (s fileStore) copy(file chat.File) (storedFile, error) {
 	in, err := os.Open(file.Path)
 	if err != nil {
-		return ConsoleFile{}, err
+		return storedFile{}, err
 	}
 	defer in.Close()
 	kept, err := s.put(file.Name, in)
@@ -61,7 +61,7 @@ func (s shelf) copy(file chat.File) (ConsoleFile, error) {
 	return kept, err
 }
 
-func (s shelf) open(id string) (*os.File, error) {
+func (s fileStore) open(id string) (*os.File, error) {
 	dir, err := s.dir()
 	if err != nil {
 		return nil, err
@@ -69,7 +69,7 @@ func (s shelf) open(id string) (*os.File, error) {
 	return os.OpenInRoot(dir, id)
 }
 
-func (s shelf) remove(files ...ConsoleFile) {
+func (s fileStore) remove(files ...storedFile) {
 	for _, file := range files {
 		for _, id := range []string{file.ID, file.Thumbnail} {
 			if dir, err := s.dir(); err == nil && id != "" {
@@ -79,8 +79,8 @@ func (s shelf) remove(files ...ConsoleFile) {
 	}
 }
 
-// sweep removes the files that are not owned, but for new ones, whose message may be on its way.
-func (s shelf) sweep(owned map[string]bool) {
+// sweep removes the files that no message owns. It spares new ones, whose message may not be saved yet.
+func (s fileStore) sweep(owned map[string]bool) {
 	dir, _ := s.dir()
 	entries, _ := os.ReadDir(dir)
 	for _, file := range entries {
@@ -88,7 +88,7 @@ func (s shelf) sweep(owned map[string]bool) {
 			continue
 		}
 		if info, err := file.Info(); err == nil && time.Since(info.ModTime()) > time.Hour {
-			s.remove(ConsoleFile{ID: file.Name()})
+			s.remove(storedFile{ID: file.Name()})
 		}
 	}
 }

@@ -20,9 +20,9 @@ var (
 )
 
 // mention returns the bot's mention as a text writes it, if it does.
-func (a *Adapter) mention(text string) string {
+func (d *directory) mention(text string) string {
 	for _, match := range token.FindAllStringSubmatch(text, -1) {
-		if match[1] == "@"+a.self.UserID {
+		if match[1] == "@"+d.session.self.UserID {
 			return match[0]
 		}
 	}
@@ -30,17 +30,17 @@ func (a *Adapter) mention(text string) string {
 }
 
 // readText turns Slack's markup back into what the person typed.
-func (a *Adapter) readText(ctx context.Context, text string) string {
+func (d *directory) readText(ctx context.Context, text string) string {
 	names := 0
 	return strings.TrimSpace(unescape(token.ReplaceAllStringFunc(text, func(match string) string {
 		target, label, _ := strings.Cut(match[1:len(match)-1], "|")
 		switch target[0] {
 		case '@':
 			names++
-			if target[1:] == a.self.UserID {
-				label = a.self.User
+			if target[1:] == d.session.self.UserID {
+				label = d.session.self.User
 			} else if label == "" && names <= mostNames {
-				user, _ := a.person(ctx, target[1:])
+				user, _ := d.person(ctx, target[1:])
 				label = escape(user.Name)
 			}
 			return "@" + cmp.Or(label, target[1:])
@@ -75,60 +75,60 @@ type node struct {
 	Rows                    [][]node
 }
 
-func (a *Adapter) readBlocks(ctx context.Context, blocks []node) string {
-	return strings.TrimSpace(a.readNodes(ctx, blocks, "\n"))
+func (d *directory) readBlocks(ctx context.Context, blocks []node) string {
+	return strings.TrimSpace(d.readNodes(ctx, blocks, "\n"))
 }
 
-func (a *Adapter) readNodes(ctx context.Context, nodes []node, separator string) string {
+func (d *directory) readNodes(ctx context.Context, nodes []node, separator string) string {
 	texts := make([]string, len(nodes))
 	for i, n := range nodes {
-		texts[i] = a.readNode(ctx, n)
+		texts[i] = d.readNode(ctx, n)
 	}
 	return strings.Join(texts, separator)
 }
 
-func (a *Adapter) readNode(ctx context.Context, n node) string {
+func (d *directory) readNode(ctx context.Context, n node) string {
 	var text string
 	var inner node
 	if json.Unmarshal(n.Text, &text) != nil && json.Unmarshal(n.Text, &inner) == nil {
-		text = a.readNode(ctx, inner)
+		text = d.readNode(ctx, inner)
 	}
 	var lines []string
 	switch n.Type {
 	case "actions":
 		return ""
 	case "mrkdwn":
-		return a.readText(ctx, text)
+		return d.readText(ctx, text)
 	case "link":
 		return linkText(n.URL, text)
 	case "emoji":
 		return ":" + n.Name + ":"
 	case "rich_text_section", "rich_text_quote", "rich_text_preformatted":
-		return a.readNodes(ctx, n.Elements, "")
+		return d.readNodes(ctx, n.Elements, "")
 	case "rich_text_list":
 		for i, item := range n.Elements {
 			marker := "-"
 			if string(n.Style) == `"ordered"` {
 				marker = fmt.Sprint(n.Offset+i+1, ".")
 			}
-			lines = append(lines, marker+" "+a.readNode(ctx, item))
+			lines = append(lines, marker+" "+d.readNode(ctx, item))
 		}
 	case "table":
 		for _, row := range n.Rows {
-			lines = append(lines, a.readNodes(ctx, row, " | "))
+			lines = append(lines, d.readNodes(ctx, row, " | "))
 		}
 	default:
-		return joinLines(n.Title, text, a.readBlocks(ctx, n.Elements), a.readBlocks(ctx, n.Fields), a.readBlocks(ctx, n.Tasks))
+		return joinLines(n.Title, text, d.readBlocks(ctx, n.Elements), d.readBlocks(ctx, n.Fields), d.readBlocks(ctx, n.Tasks))
 	}
 	return strings.Join(lines, "\n")
 }
 
-func (a *Adapter) readAttachment(ctx context.Context, attached attachment) string {
+func (d *directory) readAttachment(ctx context.Context, attached attachment) string {
 	text := joinLines(attached.Pretext, attached.Title, attached.Text)
 	for _, field := range attached.Fields {
 		text = joinLines(text, field.Title+": "+field.Value)
 	}
-	return joinLines(a.readText(ctx, text), a.readBlocks(ctx, attached.Blocks))
+	return joinLines(d.readText(ctx, text), d.readBlocks(ctx, attached.Blocks))
 }
 
 // joinLines leaves out the empty ones.

@@ -12,24 +12,28 @@ import (
 	"remora/approvals"
 	"remora/approvals/profile"
 	"remora/features/workflows"
-	_ "remora/features/workflows"
 	"remora/internal/chat"
+	"remora/internal/setting"
 	"remora/internal/workspace"
+	"remora/runtime/engine"
 	"remora/store"
 	"remora/test/kit/rig"
-	_ "remora/tools/core"
+	"remora/tools/core"
 	_ "remora/tools/fs"
 )
 
 // bot has two front ends with nothing in common but the store, behind an address that takes turns.
 func bot(t *testing.T) (*rig.Rig, Client) {
-	r := rig.New(t)
+	r := rig.New(t, func(e *engine.Engine) {
+		e.AddTools(core.New(e.Children, 3))
+		e.Add(must(workflows.New(setting.Defaults[workflows.Settings](), e.Store, e.Children)))
+	})
 	r.Say("/help")
 	r.Await("/undo")
 	fronts := make(chan *http.ServeMux, 2)
 	for range cap(fronts) {
 		mux := http.NewServeMux()
-		(&Runner{Store: r.Store, Gate: r.Gate, Access: r.Access, Log: r.Log, Operator: rig.Owner.ID}).Route(mux, mux.Handle)
+		New(Settings{Operator: rig.Owner.ID}, r.Engine, mux.Handle, Skills[string]{}).Routes(mux)
 		fronts <- mux
 	}
 	listener := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
@@ -149,11 +153,11 @@ func TestRevokingClosesCardsAndACallThatHasNotBegunNeverRuns(t *testing.T) {
 		t.Errorf("the call ended as %+v", call)
 	}
 
-	queued := &session{id: "s", SavedSession: SavedSession{User: rig.Owner.ID}}
+	queued := &session{id: "s", savedSession: savedSession{User: rig.Owner.ID}}
 	r.Records(func(tx *store.Tx) {
 		tx.Post(queued.conversation("c"), store.Event{Kind: store.EventRequest, At: rig.Home, From: rig.Owner, Request: &store.Request{RunID: queued.run("c")}})
 		queued.stop(tx, "c")
-		if call, _, _ := queued.look(tx, "c"); call.Status != cancelled || len(store.Events.After(tx, queued.conversation("c"), 0, 0)) > 0 {
+		if call, _, _ := queued.lookUp(tx, "c"); call.Status != cancelled || len(store.Events.After(tx, queued.conversation("c"), 0, 0)) > 0 {
 			t.Errorf("the queued call is %+v", call)
 		}
 	})
@@ -227,9 +231,8 @@ func TestASubAgentOfASessionAsksInItsName(t *testing.T) {
 func TestAnApprovalInAFolderHoldsOnlyForWhatWasShown(t *testing.T) {
 	r := rig.New(t)
 	r.Write("a.txt", "one\n")
-	folder := &Folder{Gate: r.Gate, Chat: rig.Home.Mint(), Terms: store.Terms{Mode: "ask"}}
 	near, far := mcp.NewInMemoryTransports()
-	go func() { _ = folder.Serve(t.Context(), far) }()
+	go func() { _ = ServeFolder(t.Context(), r.Gate, rig.Home.Mint(), store.Terms{Mode: "ask"}, nil, far) }()
 	var questions []string
 	client := must(mcp.NewClient(&mcp.Implementation{Name: "test"}, &mcp.ClientOptions{
 		ElicitationHandler: func(_ context.Context, req *mcp.ElicitRequest) (*mcp.ElicitResult, error) {

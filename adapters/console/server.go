@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"fmt"
+	"log/slog"
 	"net"
 	"net/http"
 	"net/url"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"remora/locales"
+	"remora/store"
 )
 
 const (
@@ -19,22 +21,30 @@ const (
 	cookieLife = 365 * 24 * time.Hour
 )
 
+// server guards the console's routes, and writes their answers.
+type server struct {
+	mux              *http.ServeMux
+	token, publicURL string
+	store            *store.Store
+	log              *slog.Logger
+}
+
 // Handle adds a route that only the token's holder reaches, by cookie or as a Bearer.
 // A GET must change nothing.
-func (c *Console) Handle(pattern string, handler http.Handler) {
-	c.handleOpen(pattern, func(w http.ResponseWriter, r *http.Request) {
-		if c.signedIn(r) {
+func (s *server) Handle(pattern string, handler http.Handler) {
+	s.handleOpen(pattern, func(w http.ResponseWriter, r *http.Request) {
+		if s.signedIn(r) {
 			handler.ServeHTTP(w, r)
 			return
 		}
 		w.Header().Set("WWW-Authenticate", "Bearer")
-		c.fail(w, r, refusal{http.StatusUnauthorized, locales.New("console.error.token")})
+		s.Refuse(w, r, http.StatusUnauthorized, locales.New("console.error.token"))
 	})
 }
 
 // handleOpen adds a route that needs no token.
-func (c *Console) handleOpen(pattern string, handler http.HandlerFunc) {
-	c.options.Mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+func (s *server) handleOpen(pattern string, handler http.HandlerFunc) {
+	s.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 		header := w.Header()
 		header.Set("Content-Security-Policy", policy)
 		header.Set("X-Content-Type-Options", "nosniff")
@@ -42,18 +52,18 @@ func (c *Console) handleOpen(pattern string, handler http.HandlerFunc) {
 		header.Set("Referrer-Policy", "same-origin")
 		header.Set("Cache-Control", "no-store")
 		switch {
-		case !c.knownHost(r.Host):
-			c.fail(w, r, refusal{http.StatusForbidden, locales.New("console.error.host").With("Host", r.Host)})
-		case !c.ownOrigin(r):
-			c.fail(w, r, refusal{http.StatusForbidden, locales.New("console.error.origin")})
+		case !s.knownHost(r.Host):
+			s.Refuse(w, r, http.StatusForbidden, locales.New("console.error.host").With("Host", r.Host))
+		case !s.ownOrigin(r):
+			s.Refuse(w, r, http.StatusForbidden, locales.New("console.error.origin"))
 		default:
 			handler(w, r)
 		}
 	})
 }
 
-func (c *Console) public() *url.URL {
-	if address, err := url.Parse(c.options.PublicURL); err == nil {
+func (s *server) public() *url.URL {
+	if address, err := url.Parse(s.publicURL); err == nil {
 		return address
 	}
 	return &url.URL{}
@@ -61,35 +71,35 @@ func (c *Console) public() *url.URL {
 
 // knownHost refuses a name that someone else's DNS may have pointed here. Any
 // port will do, since tunnels and containers change it.
-func (c *Console) knownHost(host string) bool {
+func (s *server) knownHost(host string) bool {
 	name := (&url.URL{Host: host}).Hostname()
 	return net.ParseIP(name) != nil || strings.EqualFold(name, "localhost") ||
-		name != "" && strings.EqualFold(name, c.public().Hostname())
+		name != "" && strings.EqualFold(name, s.public().Hostname())
 }
 
 // ownOrigin relies on browsers naming the origin of every request that may change something.
-func (c *Console) ownOrigin(r *http.Request) bool {
-	origin, public := r.Header.Get("Origin"), c.public()
+func (s *server) ownOrigin(r *http.Request) bool {
+	origin, public := r.Header.Get("Origin"), s.public()
 	return origin == "" || origin == "http://"+r.Host || origin == "https://"+r.Host ||
 		strings.EqualFold(origin, public.Scheme+"://"+public.Host)
 }
 
-func (c *Console) isToken(given string) bool {
-	return given != "" && subtle.ConstantTimeCompare([]byte(given), []byte(c.options.Token)) == 1
+func (s *server) isToken(given string) bool {
+	return given != "" && subtle.ConstantTimeCompare([]byte(given), []byte(s.token)) == 1
 }
 
-func (c *Console) signedIn(r *http.Request) bool {
+func (s *server) signedIn(r *http.Request) bool {
 	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
-		return c.isToken(token)
+		return s.isToken(token)
 	}
-	want := c.cookie()
+	want := s.cookie()
 	got, err := r.Cookie(want.Name)
 	return err == nil && subtle.ConstantTimeCompare([]byte(got.Value), []byte(want.Value)) == 1
 }
 
 // cookie has a name of its own for each token, since two bots on one host share their cookies.
-func (c *Console) cookie() *http.Cookie {
-	sum := sha256.Sum256([]byte("cookie " + c.options.Token))
+func (s *server) cookie() *http.Cookie {
+	sum := sha256.Sum256([]byte("cookie " + s.token))
 	return &http.Cookie{
 		Name: fmt.Sprintf("remora_%x", sum[:4]), Value: fmt.Sprintf("%x", sum[4:]),
 		Path: "/", MaxAge: int(cookieLife.Seconds()), HttpOnly: true, SameSite: http.SameSiteStrictMode,
@@ -97,10 +107,10 @@ func (c *Console) cookie() *http.Cookie {
 }
 
 // signIn trades the token in the address for a cookie, and takes it out of the address bar.
-func (c *Console) signIn(w http.ResponseWriter, r *http.Request) {
+func (s *server) signIn(w http.ResponseWriter, r *http.Request) {
 	next := "./#wrong-token"
-	if c.isToken(strings.TrimSpace(r.FormValue("token"))) {
-		cookie, public := c.cookie(), c.public()
+	if s.isToken(strings.TrimSpace(r.FormValue("token"))) {
+		cookie, public := s.cookie(), s.public()
 		cookie.Secure = public.Scheme == "https" && strings.EqualFold(r.Host, public.Host) || r.Header.Get("X-Forwarded-Proto") == "https"
 		http.SetCookie(w, cookie)
 		next = "./"

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 
+	"remora/internal/chat"
 	"remora/locales"
 	"remora/store"
 )
@@ -16,30 +17,33 @@ type refusal struct {
 	locales.Text
 }
 
-type failure struct {
-	Error string `json:"error"`
-}
-
 // api serves a function's result as JSON.
-func api[T any](c *Console, answer func(*http.Request) (T, error)) http.HandlerFunc {
+func api[T any](s *server, answer func(*http.Request) (T, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		if result, err := answer(r); err != nil {
-			c.fail(w, r, err)
-		} else {
-			writeJSON(w, http.StatusOK, result)
-		}
+		result, err := answer(r)
+		s.Reply(w, r, result, err)
 	}
 }
 
-func (c *Console) fail(w http.ResponseWriter, r *http.Request, err error) {
+// Reply answers with a value as JSON or, if there is an error, with that.
+func (s *server) Reply(w http.ResponseWriter, r *http.Request, value any, err error) {
+	if err == nil {
+		writeJSON(w, http.StatusOK, value)
+		return
+	}
 	problem, expected := errors.AsType[refusal](err)
 	if !expected {
 		problem = refusal{http.StatusInternalServerError, locales.New("intake.failed").Nest("Reason", locales.Explain(err))}
 		if r.Context().Err() == nil {
-			c.options.Log.Error("a console request failed", "route", r.Pattern, "error", err)
+			s.log.Error("a console request failed", "route", r.Pattern, "error", err)
 		}
 	}
-	writeJSON(w, problem.status, failure{problem.Plain(c.Language(r))})
+	s.Refuse(w, r, problem.status, problem.Text)
+}
+
+// Refuse answers with a sentence that the page shows.
+func (s *server) Refuse(w http.ResponseWriter, r *http.Request, status int, why locales.Text) {
+	writeJSON(w, status, map[string]string{"error": why.Plain(s.Language(r))})
 }
 
 func writeJSON[T any](w http.ResponseWriter, status int, value T) {
@@ -49,10 +53,10 @@ func writeJSON[T any](w http.ResponseWriter, status int, value T) {
 }
 
 // Language is the one to answer a request in: the chat's, or else the browser's.
-func (c *Console) Language(r *http.Request) string {
+func (s *server) Language(r *http.Request) string {
 	var chosen string
-	// The browser's language does when the store cannot be read.
-	_ = c.options.Store.View(r.Context(), home.Mint(), func(tx *store.Tx) error {
+	// If the store cannot be read, the browser's language is used.
+	_ = s.store.View(r.Context(), home.Mint(), func(tx *store.Tx) error {
 		chosen = chatLanguage(tx)
 		return nil
 	})
@@ -65,4 +69,9 @@ func chatLanguage(tx *store.Tx) string {
 		return locales.Match(language)
 	}
 	return ""
+}
+
+func (s *server) user(r *http.Request) chat.User {
+	language := s.Language(r)
+	return chat.User{ID: Owner, Name: locales.New("console.owner").Plain(language), Language: language}
 }

@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-// State is common to several processes. Where one is taken, nil means that there are no others.
+// State is common to several processes. A nil State means that this process is the only one.
 type State interface {
 	// Swap atomically replaces a value with what fn makes of it; nil is no value. It
 	// may call fn more than once. A value is kept for life after its last change.
@@ -24,9 +24,9 @@ type State interface {
 
 // Table holds values of one type by key. A missing value is the zero value.
 type Table[V any] struct {
-	board State
-	name  string
-	life  time.Duration
+	shared State
+	name   string
+	life   time.Duration
 
 	mu      sync.Mutex
 	entries map[string]*entry[V]
@@ -39,18 +39,18 @@ type entry[V any] struct {
 }
 
 // NewTable returns a table whose values last for at least life after their last change.
-func NewTable[V any](board State, name string, life time.Duration) *Table[V] {
-	return &Table[V]{board: board, name: name, life: life, entries: map[string]*entry[V]{}}
+func NewTable[V any](shared State, name string, life time.Duration) *Table[V] {
+	return &Table[V]{shared: shared, name: name, life: life, entries: map[string]*entry[V]{}}
 }
 
 // Change reads and changes a value atomically. fn must not block, and may be called
-// more than once, so it sets anew all that it reports. With no Board, it cannot fail.
+// more than once, so it sets anew all that it reports. With no State, it cannot fail.
 func (t *Table[V]) Change(ctx context.Context, key string, fn func(*V)) error {
-	if t.board == nil {
+	if t.shared == nil {
 		t.changeHere(key, fn)
 		return nil
 	}
-	return t.board.Swap(ctx, t.name+"/"+key, t.life, func(old []byte) ([]byte, error) {
+	return t.shared.Swap(ctx, t.name+"/"+key, t.life, func(old []byte) ([]byte, error) {
 		var value V
 		if json.Unmarshal(old, &value) != nil {
 			// It is missing, or another version's.
