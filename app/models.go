@@ -76,7 +76,7 @@ func wireModels(a *App) error {
 	if len(names) == 0 {
 		names = usual[:min(1, len(usual))]
 	}
-	chatcommands.AddModel(a.Intake, a.Models, a.Profiles, usual...)
+	a.Inbox.Add(chatcommands.Model(a.Models, a.Profiles, usual...))
 	for _, name := range names {
 		if err := a.addModel(name); err != nil {
 			return fmt.Errorf("REMORA_MODEL: %w", err)

@@ -14,26 +14,11 @@ type MessageFile struct {
 	At   time.Time `json:"at"`
 }
 
-// Upload is a request that waits for files too big for its platform.
-type Upload struct {
-	Messages []chat.Incoming `json:"messages"`
-	// Wanted are the attachments to come through the link, in order.
-	Wanted  []chat.Attachment `json:"wanted"`
-	Expires time.Time         `json:"expires"`
-}
-
-var (
-	// MessageFiles is keyed by CarrierKey.
-	MessageFiles = NewTable[string]("carried", Rules[MessageFile]{
-		Forget:  Erased,
-		Expired: func(r MessageFile, _ Lives) bool { return time.Since(r.At) > 30*Day },
-	})
-	// Uploads is keyed by the link's token.
-	Uploads = NewTable[string]("uploads", Rules[Upload]{
-		Forget:  Erased,
-		Expired: func(r Upload, _ Lives) bool { return time.Since(r.Expires) > 0 },
-	})
-)
+// MessageFiles is keyed by MessageKey.
+var MessageFiles = NewTable[string]("carried", Rules[MessageFile]{
+	Forget:  Erased,
+	Expired: func(r MessageFile, _ Lives) bool { return time.Since(r.At) > 30*Day },
+})
 
 // MessageKey names a message within a chat's records.
 func MessageKey(at chat.Address, ref string) string { return at.Chat + "/" + ref }

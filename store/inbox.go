@@ -9,8 +9,7 @@ import (
 	"remora/internal/transcript"
 )
 
-// Arrival is a message or a button press that waits for intake: commands,
-// downloads and menus.
+// Arrival is a message or a button press that waits for the inbox's worker.
 type Arrival struct {
 	ID       string        `json:"id"`
 	Received time.Time     `json:"received"`
@@ -27,18 +26,6 @@ type Arrival struct {
 	Retry outage.Wait `json:"retry,omitzero"`
 	// Held means that later arrivals may have gone first, so a form that is open now is not for this one.
 	Held bool `json:"held,omitempty"`
-}
-
-// Form makes a person's next message in a conversation the answer to an action.
-type Form struct {
-	Choice  Choice      `json:"choice"`
-	User    chat.UserID `json:"user"`
-	Files   bool        `json:"files,omitempty"` // a file answers it too
-	Expires time.Time   `json:"expires"`
-	// Confidential marks a wait for a secret from before there were Secrets. None is written.
-	Confidential bool `json:"confidential,omitempty"`
-	// Secrets are under a key of their own; see Tx.SecretWaits.
-	Secrets []SecretWait `json:"secrets,omitempty"`
 }
 
 // EventKind says what an Event asks of a conversation.
@@ -70,7 +57,7 @@ type Event struct {
 	Wait   string `json:"wait,omitempty"`
 	Answer string `json:"answer,omitempty"`
 	Failed bool   `json:"failed,omitempty"` // the awaited work failed
-	// Dropped means that a stop has already withdrawn a message from intake.
+	// Dropped means that a stop has already withdrawn a message that had not reached the agent.
 	Dropped bool `json:"dropped,omitempty"`
 	// Asked is when a child run's open card was shown.
 	Asked time.Time `json:"asked,omitzero"`
@@ -100,15 +87,8 @@ type Request struct {
 }
 
 var (
-	// Arrivals is each conversation's queue for intake.
+	// Arrivals is each conversation's queue for the inbox's worker.
 	Arrivals = NewLog[chat.ConversationID]("arrivals", Rules[Arrival]{Forget: Kept, Lost: "work"})
-	// Forms holds at most one form a conversation.
-	Forms = NewTable[chat.ConversationID]("forms", Rules[Form]{
-		Forget:  Erased,
-		Expired: func(r Form, _ Lives) bool { return time.Since(r.Expires) > Day },
-	})
-	// SecretMessages holds, by CarrierKey, when a message gave a secret, since the chat may still show it.
-	SecretMessages = NewTable[string]("confided", Rules[time.Time]{Forget: Kept})
 	// Events is each conversation's queue for the agent.
 	Events = NewLog[chat.ConversationID]("events", Rules[Event]{Forget: Kept, Lost: "work"})
 )

@@ -12,7 +12,7 @@ import (
 type OutboxItem struct {
 	To      chat.Address  `json:"to"`
 	Message chat.Outgoing `json:"message"`
-	// Name, if set, makes a later letter of that name and address an edit of this one.
+	// Name, if set, makes a later item of that name and address an edit of this one.
 	Name   string    `json:"name,omitempty"`
 	Queued time.Time `json:"queued"`
 	// Part is the next part to send.
@@ -36,13 +36,13 @@ type Tries struct {
 	Doubts int `json:"doubts,omitempty"`
 }
 
-// Posted is where a named letter landed.
+// Posted is where a named item landed.
 type Posted struct {
 	Ref string    `json:"ref"`
 	At  time.Time `json:"at"`
 }
 
-// Refusal records a letter that the platform would not take, or never confirmed.
+// Refusal records an item that the platform would not take, or never confirmed.
 type Refusal struct {
 	At     time.Time  `json:"at"`
 	Item   OutboxItem `json:"letter"`
@@ -69,7 +69,7 @@ const refusalsKept = 100
 var (
 	// Outbox is a queue for each address.
 	Outbox = NewLog[string]("outbox", Rules[OutboxItem]{Forget: Erased, Lost: "work"})
-	// Posts is keyed by a letter's address and name.
+	// Posts is keyed by an item's address and name.
 	Posts = NewTable[string]("posts", Rules[Posted]{
 		Forget:  Erased,
 		Expired: func(r Posted, _ Lives) bool { return time.Since(r.At) > cardLife },
@@ -94,11 +94,11 @@ func (tx *Tx) SendNamed(to chat.Address, name string, msg chat.Outgoing) {
 	tx.Queue(OutboxItem{To: to, Message: msg, Name: name})
 }
 
-// Queue puts a letter at the end of its address's outbox.
-func (tx *Tx) Queue(letter OutboxItem) {
-	letter.Queued = time.Now()
-	Outbox.Append(tx, letter.To.String(), letter)
-	tx.Wake(KindDeliver, letter.To.String(), letter.Queued)
+// Queue puts an item at the end of its address's outbox.
+func (tx *Tx) Queue(item OutboxItem) {
+	item.Queued = time.Now()
+	Outbox.Append(tx, item.To.String(), item)
+	tx.Wake(KindDeliver, item.To.String(), item.Queued)
 }
 
 // Show creates or changes a panel. Versions that the chat has no time for are skipped.

@@ -240,7 +240,7 @@ func TestChoosingAnotherModelEndsTheWait(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := rig.New(t, new(effects).wire, func(c *engine.Engine) {
 			c.Models.Providers["other"] = &rig.Model{}
-			commands.AddModel(c.Intake, c.Models, c.Profiles)
+			c.Inbox.Add(commands.Model(c.Models, c.Profiles))
 		})
 		r.Model.Always(downFor(time.Hour, model.Error{Fault: model.RateLimited, RetryAfter: 15 * time.Minute}))
 		r.Say("a question")

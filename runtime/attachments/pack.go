@@ -23,9 +23,12 @@ type Packer struct {
 	Sandbox *sandbox.Sandbox
 	// Secrets, if set, are masked in the copies of text files.
 	Secrets *secrets.Vault
-	// Link, if set, offers a file for download and returns its address.
-	Link func(id chat.ID, name string, content io.Reader) (string, error)
+	// Link, if set, is used for files over a platform's limit.
+	Link Linker
 }
+
+// Linker offers a chat a file for download, and returns its address.
+type Linker func(id chat.ID, name string, content io.Reader) (string, error)
 
 func (p *Packer) job(ws *workspace.Workspace) *media.Job {
 	return &media.Job{Sandbox: p.Sandbox, Workspace: ws}

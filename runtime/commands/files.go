@@ -24,20 +24,22 @@ const (
 	labelWidth = 36
 )
 
-func addFiles(in *inbox.Intake) {
-	in.AddCommand(inbox.Command{Name: "files", Order: 80, Handle: func(ctx context.Context, t *inbox.Turn) error {
-		return openPath(ctx, in.Packer, t, strings.TrimSpace(t.Text), 0)
-	}})
-	in.AddAction("files", func(ctx context.Context, t *inbox.Turn) error {
-		number, escaped, _ := strings.Cut(t.Choice.Arg, " ")
-		page, _ := strconv.Atoi(number)
-		escaped, stamp, _ := strings.Cut(escaped, " ")
-		path, _ := url.PathUnescape(escaped)
-		if err := t.Workspace.CheckStamp(path, stamp); err != nil {
-			return err
-		}
-		return openPath(ctx, in.Packer, t, path, page)
-	})
+type filesCommand struct{ packer *attachments.Packer }
+
+func (f filesCommand) command(ctx context.Context, t *inbox.Turn) error {
+	return f.open(ctx, t, strings.TrimSpace(t.Text), 0)
+}
+
+// press takes a page, a path and perhaps the path's stamp.
+func (f filesCommand) press(ctx context.Context, t *inbox.Turn) error {
+	number, escaped, _ := strings.Cut(t.Choice.Arg, " ")
+	page, _ := strconv.Atoi(number)
+	escaped, stamp, _ := strings.Cut(escaped, " ")
+	path, _ := url.PathUnescape(escaped)
+	if err := t.Workspace.CheckStamp(path, stamp); err != nil {
+		return err
+	}
+	return f.open(ctx, t, path, page)
 }
 
 // pathOption escapes the path, since a record cannot hold a name that is not UTF-8.
@@ -45,8 +47,8 @@ func pathOption(label, path string, page int) store.Option {
 	return store.Option{Label: label, Choice: store.Choice{Action: "files", Arg: strconv.Itoa(page) + " " + url.PathEscape(path)}}
 }
 
-// openPath shows a folder or sends a file.
-func openPath(ctx context.Context, post *attachments.Packer, t *inbox.Turn, path string, page int) error {
+// open shows a folder or sends a file.
+func (f filesCommand) open(ctx context.Context, t *inbox.Turn, path string, page int) error {
 	rel, err := t.Workspace.Resolve(path)
 	if err != nil {
 		return err
@@ -62,7 +64,7 @@ func openPath(ctx context.Context, post *attachments.Packer, t *inbox.Turn, path
 	}
 	if !info.IsDir() {
 		// As a document, so that the person gets the very bytes.
-		msg, err := post.Pack(ctx, t.Workspace, attachments.Order{Chat: t.Chat, Path: rel, AsDocument: true, Limits: t.Adapter.Limits(), Language: t.Language()})
+		msg, err := f.packer.Pack(ctx, t.Workspace, attachments.Order{Chat: t.Chat, Path: rel, AsDocument: true, Limits: t.Adapter.Limits(), Language: t.Language()})
 		if err == nil {
 			t.Send(msg)
 		}

@@ -2,7 +2,6 @@ package commands
 
 import (
 	"cmp"
-	"context"
 	"strings"
 
 	"remora/approvals"
@@ -13,24 +12,20 @@ import (
 	"remora/store"
 )
 
-func addMode(in *inbox.Intake, profiles *profile.Set) {
-	in.AddCommand(inbox.Command{Name: "mode", Order: 60, Handle: func(_ context.Context, t *inbox.Turn) error {
-		if name := strings.ToLower(strings.TrimSpace(t.Text)); name != "" {
-			return setMode(t, profiles, name)
-		}
-		showModes(t, profiles)
-		return nil
-	}})
-	in.AddAction("mode", func(_ context.Context, t *inbox.Turn) error { return setMode(t, profiles, t.Choice.Arg) })
+type modeMenu struct{ profiles *profile.Set }
+
+// modeUnder is the chat's mode, as far as a profile allows it.
+func modeUnder(t *inbox.Turn, p profile.Profile) approvals.Mode {
+	return cmp.Or(approvals.Mode(t.Settings.Mode), approvals.Auto).AtMost(approvals.Mode(p.Mode))
 }
 
 func describeMode(key string, mode approvals.Mode) locales.Text {
 	return locales.New(key).With("Mode", string(mode)).Nest("Meaning", locales.New("mode."+string(mode)))
 }
 
-func showModes(t *inbox.Turn, profiles *profile.Set) {
-	p, _ := profiles.Find(t.Settings.Profile)
-	current := cmp.Or(approvals.Mode(t.Settings.Mode), approvals.Auto).AtMost(approvals.Mode(p.Mode))
+func (m modeMenu) show(t *inbox.Turn) error {
+	p, _ := m.profiles.Find(t.Settings.Profile)
+	current := modeUnder(t, p)
 	lines := []string{locales.New("mode.current").With("Mode", string(current)).Markdown(t.Language()) + "\n"}
 	var row []store.Option
 	for _, mode := range approvals.Modes() {
@@ -42,17 +37,19 @@ func showModes(t *inbox.Turn, profiles *profile.Set) {
 		rows = append(rows, row)
 	}
 	t.Show(strings.Join(lines, "\n"), rows...)
+	return nil
 }
 
-func setMode(t *inbox.Turn, profiles *profile.Set, name string) error {
+func (m modeMenu) set(t *inbox.Turn, name string) error {
+	name = strings.ToLower(name)
 	if t.From.Role != chat.Owner {
-		return locales.New("intake.owners_only")
+		return errOwnersOnly
 	}
 	mode, err := approvals.ParseMode(name)
 	if err != nil {
 		return locales.New("mode.unknown").Code("Mode", chat.Clip(name, 40))
 	}
-	if p, _ := profiles.Find(t.Settings.Profile); mode.AtMost(approvals.Mode(p.Mode)) != mode {
+	if p, _ := m.profiles.Find(t.Settings.Profile); mode.AtMost(approvals.Mode(p.Mode)) != mode {
 		return locales.New("profile.holds_mode").Code("Profile", p.Name).With("Mode", p.Mode)
 	}
 	t.Change(func(c *store.Chat) { c.Mode = string(mode) })

@@ -2,7 +2,6 @@ package commands
 
 import (
 	"cmp"
-	"context"
 	"maps"
 	"regexp"
 	"slices"
@@ -23,16 +22,11 @@ type modelMenu struct {
 	others   []string
 }
 
-// AddModel registers /model, which offers the router's models and then others.
-func AddModel(in *inbox.Intake, router *model.Router, profiles *profile.Set, others ...string) {
+// Model returns /model, which offers the router's models and then others.
+func Model(router *model.Router, profiles *profile.Set, others ...string) inbox.Handlers {
 	m := modelMenu{router, profiles, others}
-	in.AddCommand(inbox.Command{Name: "model", Order: 70, Handle: func(_ context.Context, t *inbox.Turn) error {
-		if name := strings.TrimSpace(t.Text); name != "" {
-			return m.set(t, name)
-		}
-		return m.show(t)
-	}})
-	in.AddAction("model", func(_ context.Context, t *inbox.Turn) error { return m.set(t, t.Choice.Arg) })
+	handle := chooser(m.show, m.set)
+	return inbox.Handlers{Commands: []inbox.Command{{Name: "model", Order: 70, Handle: handle}}, Actions: map[string]inbox.Handler{"model": handle}}
 }
 
 func (m modelMenu) show(t *inbox.Turn) error {
@@ -64,7 +58,7 @@ func (m modelMenu) set(t *inbox.Turn, name string) error {
 	match := modelName.FindStringSubmatch(name)
 	switch {
 	case t.From.Role != chat.Owner:
-		return locales.New("intake.owners_only")
+		return errOwnersOnly
 	case len(m.router.Order) == 0:
 		return locales.New("model.not_set")
 	case slices.Contains(m.router.Order, name):

@@ -14,7 +14,7 @@ import (
 func TestModelSwitchesAChatAndFallbackSaysSo(t *testing.T) {
 	r := rig.New(t, func(c *engine.Engine) {
 		c.Models.Order = append(c.Models.Order, "test/spare")
-		commands.AddModel(c.Intake, c.Models, c.Profiles, "test/second")
+		c.Inbox.Add(commands.Model(c.Models, c.Profiles, "test/second"))
 	})
 	r.Model.Always(func(ctx context.Context, req model.Request) (model.Reply, error) {
 		if req.Model == "test/spent" {

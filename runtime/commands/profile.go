@@ -1,11 +1,8 @@
 package commands
 
 import (
-	"cmp"
-	"context"
 	"strings"
 
-	"remora/approvals"
 	"remora/approvals/profile"
 	"remora/internal/chat"
 	"remora/locales"
@@ -13,26 +10,17 @@ import (
 	"remora/store"
 )
 
-func addProfile(in *inbox.Intake, profiles *profile.Set) {
-	in.AddCommand(inbox.Command{Name: "profile", Order: 75, Handle: func(_ context.Context, t *inbox.Turn) error {
-		if name := strings.ToLower(strings.TrimSpace(t.Text)); name != "" {
-			return setProfile(t, profiles, name)
-		}
-		showProfiles(t, profiles)
-		return nil
-	}})
-	in.AddAction("profile", func(_ context.Context, t *inbox.Turn) error { return setProfile(t, profiles, t.Choice.Arg) })
-}
+type profileMenu struct{ profiles *profile.Set }
 
-func showProfiles(t *inbox.Turn, profiles *profile.Set) {
-	current, err := profiles.Find(t.Settings.Profile)
+func (m profileMenu) show(t *inbox.Turn) error {
+	current, err := m.profiles.Find(t.Settings.Profile)
 	heading := locales.New("profile.current")
 	if err != nil {
 		heading = locales.New("profile.gone")
 	}
 	lines := []string{heading.Code("Profile", current.Name).Markdown(t.Language()) + "\n"}
 	var rows [][]store.Option
-	switch all := profiles.All(); {
+	switch all := m.profiles.All(); {
 	case t.From.Role != chat.Owner:
 		lines = append(lines, chat.Escape(current.Description))
 	case len(all) == 1 && err == nil:
@@ -47,13 +35,15 @@ func showProfiles(t *inbox.Turn, profiles *profile.Set) {
 		}
 	}
 	t.Show(strings.TrimSpace(strings.Join(lines, "\n")), rows...)
+	return nil
 }
 
-func setProfile(t *inbox.Turn, profiles *profile.Set, name string) error {
+func (m profileMenu) set(t *inbox.Turn, name string) error {
+	name = strings.ToLower(name)
 	if t.From.Role != chat.Owner {
-		return locales.New("intake.owners_only")
+		return errOwnersOnly
 	}
-	p, err := profiles.Find(name)
+	p, err := m.profiles.Find(name)
 	if err != nil {
 		return locales.New("profile.unknown").Code("Profile", chat.Clip(name, 40))
 	}
@@ -67,7 +57,6 @@ func setProfile(t *inbox.Turn, profiles *profile.Set, name string) error {
 			c.Model = ""
 		}
 	})
-	mode := cmp.Or(approvals.Mode(t.Settings.Mode), approvals.Auto).AtMost(approvals.Mode(p.Mode))
-	t.Show(locales.New("profile.set").Code("Profile", p.Name).With("Mode", string(mode)).Markdown(t.Language()))
+	t.Show(locales.New("profile.set").Code("Profile", p.Name).With("Mode", string(modeUnder(t, p))).Markdown(t.Language()))
 	return nil
 }

@@ -16,13 +16,8 @@ import (
 // pathsNamed is how many paths of each sort a report lists.
 const pathsNamed = 12
 
-func addUndo(in *inbox.Intake) {
-	for i, name := range []string{"undo", "redo"} {
-		handle := func(ctx context.Context, t *inbox.Turn) error { return reverse(ctx, t, name == "redo") }
-		in.AddCommand(inbox.Command{Name: name, Order: 40 + 10*i, Handle: handle})
-		in.AddAction(name, handle)
-	}
-}
+func undo(ctx context.Context, t *inbox.Turn) error { return reverse(ctx, t, false) }
+func redo(ctx context.Context, t *inbox.Turn) error { return reverse(ctx, t, true) }
 
 func reverse(ctx context.Context, t *inbox.Turn, redo bool) error {
 	nothing, heading, back := locales.New("undo.nothing"), locales.New("undo.undone"), "redo"
@@ -47,20 +42,21 @@ func reverse(ctx context.Context, t *inbox.Turn, redo bool) error {
 	}
 	// A request that is still running may hold the files, and the answer should not wait for it.
 	var report workspace.Report
-	if _, err = choose(undoable(kept, redo)); !errors.Is(err, errStillWorking) && !errors.Is(err, errAwaitsAnswer) {
+	_, err = choose(undoable(kept, redo))
+	if !errors.Is(err, errStillWorking) && !errors.Is(err, errAwaitsAnswer) {
 		choice = undoChoice{}
 		report, err = t.Workspace.Reverse(ctx, workspace.Reversal{ID: t.ID, Redo: redo, Choose: choose})
 	}
-	switch {
+	switch empty := len(reportLines(report, locales.English)) == 0; {
 	case !choice.refusal.IsZero():
 		decline(t, choice.refusal, choice.earlier)
 		return nil
 	case err != nil:
 		return err
-	case choice.unchanged && len(reportLines(report, locales.English)) == 0:
+	case empty && choice.unchanged:
 		decline(t, locales.New("undo.changed_nothing"), choice.earlier)
 		return nil
-	case len(reportLines(report, locales.English)) == 0:
+	case empty:
 		return nothing
 	case len(report.Restored)+len(report.Removed) == 0:
 		t.Send(chat.Outgoing{Text: reportText(locales.New("undo.unchanged"), report, t.Language())})

@@ -22,6 +22,7 @@ type request struct {
 	asking bool
 }
 
+// byHand reports whether a person started it, and not a schedule or a program.
 func (r request) byHand() bool {
 	return r.Terms.Origin == store.FromMessage || r.Terms.Origin == store.FromButton
 }
@@ -38,7 +39,7 @@ type undoChoice struct {
 
 var errStillWorking, errAwaitsAnswer = locales.New("undo.active"), locales.New("undo.asking")
 
-// chooseRequest returns the button's request, or else the latest. It goes past none that the person may have meant.
+// chooseRequest returns the button's request, or else the latest. It skips none that the person may have meant.
 func chooseRequest(tx *store.Tx, t *inbox.Turn, kept map[string]workspace.Request, line []string, redo bool) undoChoice {
 	all := knownRequests(tx, kept, line)
 	mine := func(r request) bool { return t.From.Role == chat.Owner || t.From.ID == r.Starter.ID }

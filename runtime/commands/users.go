@@ -16,33 +16,30 @@ import (
 // mostRemoveButtons keeps the list within what platforms show. The rest are removed by typing.
 const mostRemoveButtons = 20
 
-// AddUsers registers /users and the buttons of a request to join.
-func AddUsers(in *inbox.Intake, people *access.Access) {
-	u := usersCommand{people}
-	in.AddCommand(inbox.Command{Name: "users", Order: 165, OwnersOnly: true, Handle: func(ctx context.Context, t *inbox.Turn) error {
-		switch words := strings.Fields(t.Text); {
-		case len(words) == 0:
-			return u.list(ctx, t, locales.New("users.heading"))
-		case len(words) == 2 && strings.EqualFold(words[0], "remove"):
-			return u.remove(ctx, t, chat.UserID(words[1]))
-		}
-		return locales.New("users.usage")
-	}})
-	for action, handle := range map[string]func(context.Context, *inbox.Turn, chat.UserID) error{
-		"users.remove":      u.remove,
-		access.ActionAdmit:  func(ctx context.Context, t *inbox.Turn, id chat.UserID) error { return u.answer(ctx, t, id, true) },
-		access.ActionRefuse: func(ctx context.Context, t *inbox.Turn, id chat.UserID) error { return u.answer(ctx, t, id, false) },
-	} {
-		in.AddAction(action, func(ctx context.Context, t *inbox.Turn) error {
-			if t.From.Role != chat.Owner {
-				return locales.New("intake.owners_only")
-			}
-			return handle(ctx, t, chat.UserID(t.Choice.Arg))
-		})
-	}
-}
+const actionRemoveUser = "users.remove"
 
 type usersCommand struct{ people *access.Access }
+
+func (u usersCommand) command(ctx context.Context, t *inbox.Turn) error {
+	switch words := strings.Fields(t.Text); {
+	case len(words) == 0:
+		return u.list(ctx, t, locales.New("users.heading"))
+	case len(words) == 2 && strings.EqualFold(words[0], "remove"):
+		return u.remove(ctx, t, chat.UserID(words[1]))
+	}
+	return locales.New("users.usage")
+}
+
+// press handles the list's buttons, and those of a request to join.
+func (u usersCommand) press(ctx context.Context, t *inbox.Turn) error {
+	switch {
+	case t.From.Role != chat.Owner:
+		return errOwnersOnly
+	case t.Choice.Action == actionRemoveUser:
+		return u.remove(ctx, t, chat.UserID(t.Choice.Arg))
+	}
+	return u.answer(ctx, t, chat.UserID(t.Choice.Arg), t.Choice.Action == access.ActionAdmit)
+}
 
 var roleNames = map[chat.Role]locales.Text{
 	chat.Owner: locales.New("users.owner"), chat.Member: locales.New("users.member"), chat.Guest: locales.New("users.guest"),
@@ -58,7 +55,7 @@ func (u usersCommand) list(ctx context.Context, t *inbox.Turn, heading locales.T
 			line = locales.New("users.line_configured")
 		} else if person.ID != t.From.ID && len(rows) < mostRemoveButtons {
 			label := locales.New("users.remove").With("Name", chat.Clip(cmp.Or(person.Name, string(person.ID)), 30))
-			rows = append(rows, []store.Option{t.Option(label, "users.remove", string(person.ID))})
+			rows = append(rows, []store.Option{t.Option(label, actionRemoveUser, string(person.ID))})
 		}
 		lines = append(lines, "- "+line.Code("ID", string(person.ID)).Nest("Role", roleNames[person.Role]).Markdown(t.Language()))
 	}

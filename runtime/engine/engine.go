@@ -5,12 +5,12 @@ package engine
 import (
 	"context"
 	"log/slog"
+	"maps"
 	"net/http"
 	"path/filepath"
 
 	"golang.org/x/sync/errgroup"
 
-	"remora/approvals"
 	"remora/approvals/profile"
 	"remora/internal/chat"
 	"remora/internal/datadir"
@@ -115,16 +115,11 @@ func New(p Parts) *Engine {
 		Mask:       c.Secrets.Mask,
 	}
 
-	c.Intake = &inbox.Intake{Store: c.Store, Workspaces: c.Workspaces, Adapters: c.Adapters, Packer: c.Packer, Secrets: c.Secrets, Log: c.Log}
-	commands.Add(c.Intake, c.Profiles, c.Models)
-	commands.AddUsers(c.Intake, c.Access)
-	commands.AddSecret(c.Intake, c.Secrets)
-
-	c.Inbox = &inbox.Inbox{Store: c.Store, Access: c.Access, Intake: c.Intake, Secrets: c.Secrets, Mode: approvals.Auto}
-
-	c.Outbox = &outbox.Sender{Store: c.Store, Adapters: c.Adapters, Secrets: c.Secrets, Log: c.Log}
-	c.Outbox.Tally.Path = filepath.Join(p.Data, datadir.Sends)
-	outbox.AddActions(c.Intake)
+	c.Inbox = inbox.New(c.Store, c.Access, c.Adapters, c.Workspaces, c.Packer, c.Secrets, c.Log)
+	c.Intake = c.Inbox
+	c.Inbox.Add(commands.New(c.Inbox.CommandsFor, c.Profiles, c.Models, c.Access, c.Secrets, c.Packer))
+	c.Inbox.Add(outbox.Handlers())
+	c.Outbox = outbox.New(c.Store, c.Adapters, c.Secrets, filepath.Join(p.Data, datadir.Sends), c.Log)
 
 	c.Billing = &billing.Accounts{Store: c.Store, Log: c.Log}
 
@@ -137,14 +132,13 @@ func New(p Parts) *Engine {
 	c.Gate.Tills = c.Billing.Till
 
 	c.Handlers = map[store.Kind]scheduler.Handler{
-		store.KindIntake:  c.Intake.Handle,
-		store.KindFetch:   c.Intake.Fetch,
 		store.KindAdvance: c.Agent.Advance,
 		store.KindDeliver: c.Outbox.Deliver,
 		store.KindPanel:   c.Outbox.Panel,
 		store.KindTidy:    c.Cleaner.Handle,
 		store.KindForget:  c.Eraser.Handle,
 	}
+	maps.Copy(c.Handlers, c.Inbox.Work())
 	c.Add(Feature{Commands: retention.Commands(), Actions: retention.Actions()}, Feature{Commands: c.Billing.Commands(), Actions: c.Billing.Actions()})
 	return c
 }
@@ -177,9 +171,9 @@ func (c *Engine) Run(ctx context.Context) error {
 	}
 	for _, adapter := range c.Adapters {
 		if c.Receives {
-			group.Go(func() error { return adapter.Run(ctx, inbox.Contained{Inbox: c.Inbox}) })
+			group.Go(func() error { return adapter.Run(ctx, c.Inbox) })
 		} else if sender, ok := adapter.(chat.Sender); ok {
-			group.Go(func() error { return sender.RunSending(ctx, inbox.Contained{Inbox: c.Inbox}) })
+			group.Go(func() error { return sender.RunSending(ctx, c.Inbox) })
 		}
 	}
 	return group.Wait()

@@ -9,6 +9,7 @@ import (
 
 	"remora/internal/chat"
 	"remora/runtime/agent"
+	"remora/runtime/attachments"
 	"remora/runtime/background"
 	"remora/runtime/inbox"
 	"remora/runtime/retention"
@@ -27,6 +28,9 @@ type Feature struct {
 	// Actions handle the buttons and forms whose Choice names them.
 	Actions   map[string]inbox.Handler
 	Shortcuts []inbox.Shortcut
+	// TooBig and Link carry files past a platform's limits, in and out. One feature at most sets them.
+	TooBig inbox.Handler
+	Link   attachments.Linker
 	// Work handles the feature's kinds of due work.
 	Work map[store.Kind]scheduler.Handler
 	// Background is set by a feature whose work outlives the run that started it.
@@ -49,14 +53,9 @@ func (c *Engine) Add(features ...Feature) {
 	for _, f := range features {
 		c.AddTools(f.Bundle)
 		c.Gate.GuestTools = append(c.Gate.GuestTools, f.GuestTools...)
-		for _, command := range f.Commands {
-			c.Intake.AddCommand(command)
-		}
-		for name, handle := range f.Actions {
-			c.Intake.AddAction(name, handle)
-		}
-		for _, shortcut := range f.Shortcuts {
-			c.Intake.AddShortcut(shortcut)
+		c.Inbox.Add(inbox.Handlers{Commands: f.Commands, Actions: f.Actions, Shortcuts: f.Shortcuts, TooBig: f.TooBig})
+		if f.Link != nil {
+			c.Packer.Link = f.Link
 		}
 		maps.Copy(c.Handlers, f.Work)
 		if f.Background != nil {

@@ -14,6 +14,7 @@ import (
 
 	"remora/internal/chat"
 	"remora/internal/workspace"
+	"remora/locales"
 )
 
 const (
@@ -40,9 +41,23 @@ type download struct {
 	moved time.Time
 	body  io.Reader
 	stall *time.Timer
+
+	// The rest is how it went. Final means that no later try would succeed, and noRoom that one would on a disk with room.
+	saved         string
+	failure       error
+	final, noRoom bool
 }
 
-func (d *download) run(ctx context.Context) (saved string, err error) {
+func (d *download) run(ctx context.Context) error {
+	d.saved, d.failure = d.save(ctx)
+	// A failure that is known to last comes as a sentence. So does a full disk, which others may free.
+	_, known := errors.AsType[locales.Text](d.failure)
+	d.noRoom = known && d.ws.Spare() <= d.file.Size && d.file.Size <= d.adapter.Limits().Download
+	d.final = known && !d.noRoom
+	return d.failure
+}
+
+func (d *download) save(ctx context.Context) (saved string, err error) {
 	d.moved = time.Now()
 	if err := d.ws.Room(d.file.Size); err != nil {
 		return "", err

@@ -17,15 +17,15 @@ const (
 
 // pick returns the arrival or album to handle next, or else when to look again. While a download is slow
 // or a message is postponed, its sender's later messages wait behind it, since they may be about it, and all else passes.
-func (in *Intake) pick(tx *store.Tx, conv chat.ConversationID) (group []store.Entry[store.Arrival], next time.Time) {
-	var held []store.Entry[store.Arrival]
+func (w worker) pick(tx *store.Tx, conv chat.ConversationID) (group []queued, next time.Time) {
+	var held []queued
 	var waiting []chat.UserID
-	for queue, now := store.Arrivals.After(tx, conv, 0, 0), time.Now(); len(queue) > 0; {
+	for queue, now := queueOf(tx, conv), time.Now(); len(queue) > 0; {
 		group, queue = firstGroup(queue)
 		first := group[0].Value
-		fetching := first.Fetch != nil && len(first.Fetch.Wanted) > 0
+		fetching := wantsFiles(first)
 		switch whole := group[len(group)-1].Value.Received.Add(albumQuiet); {
-		case in.Adapters[first.Message.At.Platform] == nil:
+		case w.adapters[first.Message.At.Platform] == nil:
 			return nil, now.Add(chat.AbsentRetry)
 		case fetching && first.Fetch.Wait.Failures == 0 && now.Sub(first.Fetch.Since) < quickDownload:
 			return nil, first.Fetch.Since.Add(quickDownload)
@@ -38,7 +38,8 @@ func (in *Intake) pick(tx *store.Tx, conv chat.ConversationID) (group []store.En
 			}
 			fallthrough
 		case fetching, slices.Contains(waiting, first.Message.From.ID) && !passes(tx, conv, first):
-			held, waiting = append(held, group...), append(waiting, first.Message.From.ID)
+			held = append(held, group...)
+			waiting = append(waiting, first.Message.From.ID)
 		case first.Message.Album != "" && whole.After(now):
 			return nil, whole
 		default:
@@ -50,7 +51,7 @@ func (in *Intake) pick(tx *store.Tx, conv chat.ConversationID) (group []store.En
 }
 
 // firstGroup takes the first arrival, with the rest of its album, off a queue.
-func firstGroup(queue []store.Entry[store.Arrival]) (group, rest []store.Entry[store.Arrival]) {
+func firstGroup(queue []queued) (group, rest []queued) {
 	album := queue[0].Value.Message.Album
 	if album == "" {
 		return queue[:1], queue[1:]
@@ -68,18 +69,18 @@ func firstGroup(queue []store.Entry[store.Arrival]) (group, rest []store.Entry[s
 // passes reports whether an arrival goes before its sender's own download.
 func passes(tx *store.Tx, conv chat.ConversationID, arrival store.Arrival) bool {
 	msg := arrival.Message
-	if form, asked := store.Forms.Get(tx, conv); asked && form.User == msg.From.ID && !arrival.Held {
+	if form, open := Forms.Get(tx, conv); open && form.User == msg.From.ID && !arrival.Held {
 		return true
 	}
 	return msg.Command != "" || arrival.Choice != nil || arrival.Sealed || arrival.Fetch != nil
 }
 
 // overtake lets a message go before earlier ones.
-func overtake(tx *store.Tx, conv chat.ConversationID, held []store.Entry[store.Arrival], by chat.Incoming) {
+func overtake(tx *store.Tx, conv chat.ConversationID, held []queued, by chat.Incoming) {
 	for _, entry := range held {
 		switch {
 		case by.Command == "new" && entry.Value.Message.From.ID == by.From.ID:
-			// In their turn, these would have been stopped by it.
+			// Had they gone first, /new would have stopped them.
 			tx.Withdraw(conv, entry)
 		case !entry.Value.Held:
 			entry.Value.Held = true

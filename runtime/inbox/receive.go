@@ -2,121 +2,150 @@ package inbox
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
 	"remora/internal/chat"
 	"remora/locales"
-	"remora/runtime/attachments"
 	"remora/store"
 )
 
-// unfetched is a turn's answer while these files have still to be downloaded. It is then handled again.
-type unfetched []chat.Attachment
+// mostQueued bounds a conversation's backlog.
+const mostQueued = 200
 
-func (unfetched) Error() string { return "the message's files are not here yet" }
-
-// receiver describes a turn's attachments once their downloads have ended.
-type receiver struct {
-	*Intake
-	turn            *Turn
-	fetched, failed int
-}
-
-func (t *Turn) oversized(file chat.Attachment) bool { return file.Size > t.Adapter.Limits().Download }
-
-// outcome reports false for a file that has still to be downloaded.
-func (t *Turn) outcome(file chat.Attachment) (store.Fetched, bool) {
-	if file.Saved != "" {
-		return store.Fetched{Path: file.Saved}, true
-	}
-	if fetch := t.entries[0].Value.Fetch; fetch != nil {
-		if got, ended := fetch.Got[file.Ref]; ended {
-			return got, true
-		}
-	}
-	return store.Fetched{}, false
-}
-
-// missing lists the files of the turn's messages, and of those quoted, that have still to be downloaded.
-func (t *Turn) missing(quoted []chat.Attachment) unfetched {
-	files := slices.Clone(quoted)
-	for _, msg := range t.Messages() {
-		files = append(files, msg.Files...)
-	}
-	return slices.DeleteFunc(files, func(file chat.Attachment) bool {
-		_, ended := t.outcome(file)
-		return ended
-	})
-}
-
-// recall returns a quote's files, pointing at the workspace's own if that is what the message carried:
-// the platform's copy may be recompressed, or too big to download.
-func (f *receiver) recall(ctx context.Context, quote *chat.Quote) []chat.Attachment {
-	if len(quote.Files) != 1 || quote.Ref == "" || quote.Files[0].Saved != "" {
-		return quote.Files
-	}
-	var carried store.MessageFile
-	_ = f.turn.View(ctx, func(tx *store.Tx) { carried, _ = store.MessageFiles.Get(tx, store.MessageKey(f.turn.At, quote.Ref)) })
-	file := quote.Files[0]
-	if size, there := f.size(carried.Path); there && (size == carried.Size || f.turn.oversized(file)) {
-		file.Saved = carried.Path
-	}
-	return []chat.Attachment{file}
-}
-
-func (f *receiver) size(path string) (size int64, there bool) {
-	file, err := f.turn.Workspace.Open(path)
-	if err != nil {
-		return 0, false
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return 0, false
-	}
-	return info.Size(), true
-}
-
-// all describes the files of the message ref.
-func (f *receiver) all(ctx context.Context, ref string, files []chat.Attachment) []Received {
-	var received []Received
-	for _, file := range files {
-		got, _ := f.turn.outcome(file)
-		if got.TooBig {
-			problem := locales.New("intake.too_big").Code("Name", file.Name).With("Limit", Megabytes(f.turn.Adapter.Limits().Download))
-			got.Problem, f.turn.Oversized = problem.Error(), append(f.turn.Oversized, file)
-			if f.TooBig == nil {
-				f.turn.Say(problem)
+// Receive implements chat.Inbox. It is Submit, except that a message to a damaged chat is dropped with a notice.
+func (in *Inbox) Receive(ctx context.Context, msg chat.Incoming) error {
+	damaged, err := despiteDamage(func() error { return in.Submit(ctx, msg) })
+	if adapter := in.adapters[msg.At.Platform]; damaged && adapter != nil {
+		// The notice goes straight out, since the outbox is among the damaged records.
+		go func() {
+			notice := chat.Outgoing{Text: locales.New("damage.refused").Markdown(locales.Match(msg.From.Language))}
+			if _, err := adapter.Send(context.WithoutCancel(ctx), msg.At, notice, 0); err != nil {
+				in.records.log.Warn("a message to a damaged chat was dropped, and the chat could not be told", "at", msg.At, "error", err)
 			}
-		}
-		if got.Path == "" {
-			f.failed++
-			received = append(received, Received{FileInfo: attachments.FileInfo{Path: file.Name}, Sent: file.Kind, Problem: got.Problem})
-			continue
-		}
-		if size, there := f.size(got.Path); there && len(files) == 1 && ref != "" {
-			f.turn.Then(func(tx *store.Tx) {
-				store.MessageFiles.Put(tx, store.MessageKey(f.turn.At, ref), store.MessageFile{Path: got.Path, Size: size, At: time.Now()})
-			})
-		}
-		sight, err := f.Packer.Inspect(ctx, f.turn.Workspace, got.Path)
-		if err != nil {
-			f.failed++
-			f.turn.Say(locales.Explain(err))
-			sight.Facts += "; " + err.Error()
-		} else {
-			f.fetched++
-		}
-		received = append(received, Received{FileInfo: sight, Sent: file.Kind})
+		}()
 	}
-	return received
+	return err
 }
 
-// Megabytes writes a download limit as platforms do, whose megabyte is 2²⁰ bytes.
-func Megabytes(limit int64) string {
-	return strings.Replace(humanize.IBytes(uint64(limit)), "i", "", 1)
+// Submit stores a message, or answers a stranger. Whoever sends the pairing code becomes an owner, and their message /start.
+func (in *Inbox) Submit(ctx context.Context, msg chat.Incoming) error {
+	msg.Text = strings.ToValidUTF8(msg.Text, "\uFFFD")
+	paired, err := in.people.Pair(ctx, msg.From, strings.ToLower(strings.TrimSpace(msg.Text)))
+	if err != nil {
+		return err
+	} else if paired {
+		msg.Command, msg.Text, msg.Written = "start", "", ""
+	}
+	id, err := in.admit(ctx, &msg)
+	if err != nil {
+		return err
+	} else if id == "" {
+		return in.strangers.turnAway(ctx, msg)
+	}
+	return in.commit(ctx, id, msg)
+}
+
+// admit fills in the sender's role and the time. It returns the chat, or none for a stranger.
+func (in *Inbox) admit(ctx context.Context, msg *chat.Incoming) (id chat.ID, err error) {
+	if now := time.Now(); msg.Sent.IsZero() || msg.Sent.After(now) {
+		msg.Sent = now
+	}
+	msg.From.Role, err = in.people.Role(ctx, msg.From)
+	if err != nil || msg.From.Role == chat.Stranger {
+		return "", err
+	}
+	return in.records.Resolve(ctx, msg.At)
+}
+
+// commit stores an admitted message, once. One that gives a secret takes two transactions, with the vault written between them.
+func (in *Inbox) commit(ctx context.Context, id chat.ID, msg chat.Incoming) error {
+	masked := in.secrets.mask(id, msg)
+	var d decision
+	err := in.records.write(ctx, id, func(tx *store.Tx) {
+		if _, repeat := store.Seen.Get(tx, msg.Key); repeat {
+			return
+		}
+		waiting := queueOf(tx, msg.At.Conversation())
+		d = in.secrets.decide(tx, msg, waiting)
+		if d.act != save {
+			in.place(tx, msg, masked, d, waiting)
+		}
+	})
+	if err != nil || d.act != save {
+		return err
+	}
+	d = in.secrets.saveValue(id, msg, d)
+	return in.records.write(ctx, id, func(tx *store.Tx) { in.place(tx, msg, masked, d, queueOf(tx, msg.At.Conversation())) })
+}
+
+// place writes what becomes of a message. Only its masked copy is ever stored.
+func (in *Inbox) place(tx *store.Tx, msg, masked chat.Incoming, d decision, waiting []queued) {
+	if !firstSight(tx, msg.Key) {
+		return
+	}
+	in.noteChat(tx, msg)
+	switch {
+	case d.act != pass:
+		if left := in.secrets.carryOut(tx, msg, d); left != nil {
+			in.enqueue(tx, *left, waiting)
+		}
+	case msg.Command == "stop":
+		stop(tx, msg, waiting, passOn(tx, msg, d))
+	default:
+		passOn(tx, msg, d)
+		in.enqueue(tx, store.Arrival{Message: masked}, waiting)
+	}
+}
+
+// noteChat makes the chat's record on first contact, and keeps its title up to date.
+func (in *Inbox) noteChat(tx *store.Tx, msg chat.Incoming) {
+	settings := store.Settings.Get(tx)
+	if settings.Mode == "" {
+		settings.Mode = string(in.Mode)
+		settings.Home = chat.Address{Platform: msg.At.Platform, Chat: msg.At.Chat}
+	}
+	if settings.Language == "" && msg.From.Language != "" {
+		settings.Language = locales.Match(msg.From.Language)
+	}
+	settings.Group, settings.Title = msg.Group, msg.Title
+	store.Settings.Put(tx, settings)
+}
+
+// enqueue leaves an arrival for the worker. Plain text that nothing is ahead of goes straight to the agent.
+func (in *Inbox) enqueue(tx *store.Tx, arrival store.Arrival, waiting []queued) {
+	hideQuotedSecret(tx, &arrival.Message)
+	msg, conv := arrival.Message, arrival.Message.At.Conversation()
+	_, formOpen := Forms.Get(tx, conv)
+	_, plain := in.router.route(msg, arrival.Choice)
+	switch {
+	case len(waiting)+len(store.Events.After(tx, conv, 0, 0)) >= mostQueued:
+		tx.Send(msg.At, sentence(tx, locales.New("inbox.full").Count(mostQueued)))
+	case plain && len(waiting) == 0 && !formOpen:
+		tx.Post(conv, Plain(msg))
+	default:
+		arrive(tx, conv, arrival)
+	}
+}
+
+// arrive adds to the worker's queue, however long that is.
+func arrive(tx *store.Tx, conv chat.ConversationID, arrival store.Arrival) (id string) {
+	arrival.ID, arrival.Received = chat.NewToken(), time.Now()
+	store.Arrivals.Append(tx, conv, arrival)
+	tx.Wake(store.KindIntake, string(conv), arrival.Received)
+	return arrival.ID
+}
+
+// stop takes /stop straight to the agent, and withdraws the sender's messages that still wait for the worker.
+func stop(tx *store.Tx, msg chat.Incoming, waiting []queued, dropped bool) {
+	conv := msg.At.Conversation()
+	for _, entry := range waiting {
+		if earlier := entry.Value.Message; earlier.Command == "" && !entry.Value.Sealed && earlier.From.ID == msg.From.ID {
+			tx.Withdraw(conv, entry)
+			tx.Wake(store.KindIntake, string(conv), time.Now())
+			dropped = true
+		}
+	}
+	dropped = closeForm(tx, msg) || dropped
+	tx.Post(conv, store.Event{Kind: store.EventStop, At: msg.At, From: msg.From, Dropped: dropped})
 }

@@ -1,9 +1,9 @@
 package inbox
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"remora/internal/chat"
@@ -31,67 +31,35 @@ type Received struct {
 	Problem string
 }
 
-// IsPlain reports whether a message can go to the agent as it is.
-func (in *Intake) IsPlain(msg chat.Incoming) bool {
-	return msg.Command == "" && len(msg.Files) == 0 && (msg.Quote == nil || len(msg.Quote.Files) == 0) &&
-		!slices.ContainsFunc(in.shortcuts, func(s Shortcut) bool { return s.Wants(msg) })
-}
-
-// Plain returns the agent's event for a message that IsPlain.
+// Plain returns the request that a message's words make, without its files.
 func Plain(msg chat.Incoming) store.Event {
-	var items []Item
-	if msg.Quote != nil {
-		items = append(items, quoted(msg.Quote))
-	}
-	return compose(msg, append(items, said(msg)))
+	return compose(msg, itemsOf([]chat.Incoming{msg}, func(string, []chat.Attachment) []Received { return nil }))
 }
 
-func quoted(quote *chat.Quote) Item {
-	item := Item{Text: chat.Clip(quote.Text, 8000), Quoted: true, Origin: quote.Author}
-	if quote.Own {
-		item.Origin = ""
-	} else if item.Origin == "" {
-		item.Origin = "someone"
-	}
-	return item
-}
-
-func said(msg chat.Incoming) Item { return Item{Text: msg.Text, Origin: msg.ForwardedFrom} }
-
-func (in *Intake) request(ctx context.Context, t *Turn) error {
-	fetch := &receiver{Intake: in, turn: t}
-	var quotedFiles []chat.Attachment
-	if t.Quote != nil {
-		quotedFiles = fetch.recall(ctx, t.Quote)
-	}
-	if wanted := t.missing(quotedFiles); len(wanted) > 0 {
+// request handles a message that is meant for the agent. Once its files are here, the shortcuts see it first.
+func (r *router) request(ctx context.Context, t *Turn) error {
+	files := &turnFiles{turn: t, packer: r.packer, hasTooBig: r.tooBig != nil}
+	messages := t.Messages()
+	messages[0].Quote = files.preferOwnCopy(ctx, t.Quote)
+	if wanted := files.missing(messages); len(wanted) > 0 {
 		return wanted
 	}
-	if t.Quote != nil {
-		item := quoted(t.Quote)
-		item.Files = fetch.all(ctx, t.Quote.Ref, quotedFiles)
-		t.Items = append(t.Items, item)
-	}
-	for _, msg := range t.Messages() {
-		item := said(msg)
-		item.Files = fetch.all(ctx, msg.Ref, msg.Files)
-		t.Items = append(t.Items, item)
-	}
+	t.Items = itemsOf(messages, func(ref string, sent []chat.Attachment) []Received { return files.describe(ctx, ref, sent) })
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	linked := in.TooBig != nil && len(t.Oversized) > 0
-	if linked || fetch.failed > 0 && fetch.fetched == 0 {
+	tooBig := files.hasTooBig && len(t.Oversized) > 0
+	if tooBig || files.failed > 0 && files.fetched == 0 {
 		// The notice is the whole answer, but a later "try again" should find the caption.
-		event := compose(t.Incoming, t.Items)
+		event := t.Event()
 		event.Kind = store.EventNote
 		t.Post(event)
-		if linked {
-			return in.TooBig(ctx, t)
+		if tooBig {
+			return r.tooBig(ctx, t)
 		}
 		return nil
 	}
-	for _, shortcut := range in.shortcuts {
+	for _, shortcut := range r.shortcuts {
 		if !shortcut.Wants(t.Incoming) {
 			continue
 		}
@@ -101,6 +69,21 @@ func (in *Intake) request(ctx context.Context, t *Turn) error {
 	}
 	t.Post(t.Event())
 	return nil
+}
+
+// itemsOf lists what the first message quotes, and then each message.
+func itemsOf(messages []chat.Incoming, describe func(ref string, files []chat.Attachment) []Received) (items []Item) {
+	if quote := messages[0].Quote; quote != nil {
+		item := Item{Text: chat.Clip(quote.Text, 8000), Files: describe(quote.Ref, quote.Files), Quoted: true}
+		if !quote.Own {
+			item.Origin = cmp.Or(quote.Author, "someone")
+		}
+		items = append(items, item)
+	}
+	for _, msg := range messages {
+		items = append(items, Item{Text: msg.Text, Files: describe(msg.Ref, msg.Files), Origin: msg.ForwardedFrom})
+	}
+	return items
 }
 
 // Event returns the request that the turn's Items make.

@@ -4,12 +4,14 @@ import (
 	"context"
 	"maps"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"remora/internal/chat"
 	"remora/locales"
+	"remora/runtime/access"
 	"remora/store"
 )
 
@@ -23,42 +25,79 @@ const (
 // codeShape is a pairing code, give or take a slip in copying it.
 var codeShape = regexp.MustCompile(`^\s*[[:alnum:]]{14,18}\s*$`)
 
+// strangers answers people who have no role. Their words reach nobody.
 type strangers struct {
+	records  records
+	people   *access.Access
+	adapters map[string]chat.Adapter
+
 	mu     sync.Mutex
 	hinted map[chat.UserID]time.Time
 }
 
-func (s *strangers) due(user chat.UserID) bool {
+// turnAway tells a stranger how to be let in, and asks the owners if there are any.
+func (s *strangers) turnAway(ctx context.Context, msg chat.Incoming) error {
+	hint, whom := locales.New("inbox.stranger"), msg.From.ID
+	// A wrong code usually follows the hint, so it is counted apart.
+	if codeShape.MatchString(msg.Text) && strings.ContainsAny(msg.Text, "0123456789") {
+		hint, whom = locales.New("inbox.wrong_code"), whom+"/code"
+	}
+	if !s.mayHint(whom) {
+		return nil
+	}
+	if asked, err := s.askOwners(ctx, msg); err != nil {
+		return err
+	} else if asked {
+		hint = locales.New("users.asked")
+	}
+	text := hint.Code("ID", string(msg.From.ID)).Markdown(msg.From.Language)
+	return s.records.write(ctx, lobby, func(tx *store.Tx) { tx.Send(msg.At, chat.Outgoing{Text: text}) })
+}
+
+// mayHint counts a hint, unless the person or the crowd has had enough of them.
+func (s *strangers) mayHint(user chat.UserID) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	maps.DeleteFunc(s.hinted, func(_ chat.UserID, at time.Time) bool { return time.Since(at) > hintEvery })
 	if _, recent := s.hinted[user]; recent || len(s.hinted) >= mostHints {
 		return false
 	}
-	if s.hinted == nil {
-		s.hinted = map[chat.UserID]time.Time{}
-	}
 	s.hinted[user] = time.Now()
 	return true
 }
 
-func (in *Inbox) turnAway(ctx context.Context, msg chat.Incoming) error {
-	hint, whom := locales.New("inbox.stranger"), msg.From.ID
-	// A wrong code usually follows the hint, so it is counted apart.
-	if codeShape.MatchString(msg.Text) && strings.ContainsAny(msg.Text, "0123456789") {
-		hint, whom = locales.New("inbox.wrong_code"), whom+"/code"
+// askOwners makes a request to join in the stranger's name, and reports whether one is open.
+func (s *strangers) askOwners(ctx context.Context, msg chat.Incoming) (bool, error) {
+	owners, err := s.people.AllOwners(ctx)
+	owners = slices.DeleteFunc(owners, func(u chat.User) bool { return u.ID.Platform() != msg.At.Platform })
+	adapter := s.adapters[msg.At.Platform]
+	if err != nil || len(owners) == 0 || adapter == nil {
+		return false, err
 	}
-	if !in.strangers.due(whom) {
-		return nil
+	fresh, open, err := s.people.Ask(ctx, msg.From, msg.At)
+	for i := 0; fresh && err == nil && i < len(owners); i++ {
+		err = s.showRequest(ctx, adapter.Direct(owners[i].ID), msg)
 	}
-	if asked, err := in.askOwners(ctx, msg); err != nil {
+	return open, err
+}
+
+func (s *strangers) showRequest(ctx context.Context, to chat.Address, msg chat.Incoming) error {
+	text := locales.New("users.request")
+	if msg.Group && msg.Title != "" {
+		text = locales.New("users.request_group").With("Chat", chat.RevealInWords(chat.Clip(msg.Title, 60)))
+	}
+	text = text.Code("Name", chat.RevealInWords(chat.Clip(msg.From.Name, 60))).Code("ID", string(msg.From.ID))
+	id, err := s.records.Resolve(ctx, to)
+	if err != nil {
 		return err
-	} else if asked {
-		hint = locales.New("users.asked")
 	}
-	hint = hint.Code("ID", string(msg.From.ID))
-	return in.Store.Update(ctx, lobby, func(tx *store.Tx) error {
-		tx.Send(msg.At, chat.Outgoing{Text: hint.Markdown(msg.From.Language)})
-		return nil
+	return s.records.write(ctx, id, func(tx *store.Tx) {
+		option := func(label locales.Text, action string, style chat.Style) store.Option {
+			return store.Option{Label: label.Plain(language(tx)), Style: style, Choice: store.Choice{Action: action, Arg: string(msg.From.ID)}}
+		}
+		menu := store.Menu{Conversation: to.Conversation(), At: to, Once: true, Expires: time.Now().Add(access.RequestLife)}
+		tx.Send(to, chat.Outgoing{Text: text.Markdown(language(tx)), Buttons: tx.Offer(chat.NewToken(), menu, []store.Option{
+			option(locales.New("button.approve"), access.ActionAdmit, chat.Positive), option(locales.New("button.deny"), access.ActionRefuse, chat.Danger),
+		})})
 	})
 }

@@ -3,17 +3,17 @@ package inbox
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"time"
 
 	"remora/internal/chat"
+	"remora/internal/outage"
 	"remora/internal/secrets"
 	"remora/internal/transcript"
 	"remora/internal/workspace"
 	"remora/locales"
 	"remora/store"
 )
-
-const formLife = 10 * time.Minute
 
 // Turn is one arrival, or one album, being handled.
 type Turn struct {
@@ -31,38 +31,15 @@ type Turn struct {
 	Typed  bool
 	// Items are the message's parts with their files fetched. They are set for shortcuts.
 	Items []Item
-	// Oversized are the attachments past the platform's limit. They are set for Intake.TooBig.
+	// Oversized are the attachments past the platform's limit. They are set for Handlers.TooBig.
 	Oversized []chat.Attachment
 
-	store   *store.Store
-	secrets *secrets.Vault
-	entries []store.Entry[store.Arrival]
+	records records
+	vault   *secrets.Vault
+	entries []queued
 	then    []func(*store.Tx)
 	// postponed, if set, is saved in place of then, and the arrival stays.
 	postponed func(*store.Tx)
-}
-
-func (in *Intake) newTurn(tx *store.Tx, conv chat.ConversationID, entries []store.Entry[store.Arrival]) *Turn {
-	first := entries[0].Value
-	t := &Turn{
-		Incoming: first.Message, ID: first.ID, Chat: tx.Chat(), Conversation: conv, Settings: store.Settings.Get(tx),
-		Workspace: in.Workspaces.Open(tx.Chat()).ForGuest(first.Message.From.Role == chat.Guest),
-		Adapter:   in.Adapters[first.Message.At.Platform], Choice: first.Choice, store: in.Store, secrets: in.Secrets, entries: entries,
-	}
-	form, asked := store.Forms.Get(tx, conv)
-	switch {
-	case !asked, first.Held:
-	case first.Received.After(form.Expires), form.User == t.From.ID && (t.Command != "" || t.Choice != nil):
-		store.Forms.Delete(tx, conv)
-	case form.User == t.From.ID && t.Choice == nil && !form.Confidential && (len(t.Files) == 0 || form.Files):
-		t.Choice, t.Typed = &form.Choice, true
-	}
-	return t
-}
-
-func (t *Turn) withdrawn(tx *store.Tx) bool {
-	_, there := store.Arrivals.Get(tx, t.Conversation, t.entries[0].Seq)
-	return !there
 }
 
 // Messages returns the turn's message, or all those of its album.
@@ -79,10 +56,7 @@ func (t *Turn) Language() string { return t.Settings.Language }
 
 // View reads the chat's records.
 func (t *Turn) View(ctx context.Context, fn func(*store.Tx)) error {
-	return t.store.View(ctx, t.Chat, func(tx *store.Tx) error {
-		fn(tx)
-		return nil
-	})
+	return t.records.read(ctx, t.Chat, fn)
 }
 
 // Then queues a write for the transaction that ends the turn, unless the handler fails.
@@ -126,14 +100,8 @@ func (t *Turn) Show(markdown string, rows ...[]store.Option) {
 	t.Send(msg, rows...)
 }
 
-// Expect makes this person's next text message go to an action. With files, a file does too.
-func (t *Turn) Expect(choice store.Choice, files bool) {
-	form := store.Form{Choice: choice, User: t.From.ID, Files: files, Expires: time.Now().Add(formLife)}
-	t.Then(func(tx *store.Tx) { store.Forms.Put(tx, t.Conversation, form) })
-}
-
 // Mask hides the chat's secrets in a text.
-func (t *Turn) Mask(text string) string { return t.secrets.Mask(t.Chat, text) }
+func (t *Turn) Mask(text string) string { return t.vault.Mask(t.Chat, text) }
 
 // Post queues an event from this person for the agent.
 func (t *Turn) Post(event store.Event) {
@@ -141,7 +109,7 @@ func (t *Turn) Post(event store.Event) {
 	if event.Kind == store.EventRequest && event.Request.RunID == "" && t.Choice != nil && !t.Typed {
 		event.Request.RunID = t.ID
 	}
-	// A voice note's words are known only now.
+	// The message was masked when it came, but words added since, such as a voice note's, were not.
 	for i := 0; event.Request != nil && i < len(event.Request.Parts); i++ {
 		event.Request.Parts[i].Text = t.Mask(event.Request.Parts[i].Text)
 	}
@@ -162,4 +130,32 @@ func (t *Turn) Call(said, tool string, args any) error {
 		Terms: store.Terms{Origin: store.FromButton},
 	}})
 	return nil
+}
+
+// Postpone has the turn handled afresh later, and reports false if err is no outage or has lasted too long.
+// Of the turn's writes only keep is then saved. The notice is shown, with Stop, if the wait grows long.
+func (t *Turn) Postpone(began time.Time, err error, notice locales.Text, keep func(*store.Tx)) bool {
+	seq, wait := t.entries[0].Seq, t.entries[0].Value.Retry
+	failure, ok := errors.AsType[outage.Error](err)
+	if !ok || !wait.Fail(began, failure.Asked) {
+		return false
+	}
+	tell := wait.Tell()
+	t.postponed = func(tx *store.Tx) {
+		keep(tx)
+		arrival, there := store.Arrivals.Get(tx, t.Conversation, seq)
+		if !there {
+			return
+		}
+		// Withdrawing an arrival that has a Fetch wakes what closes the notice.
+		if arrival.Fetch == nil {
+			arrival.Fetch = &store.Fetch{}
+		}
+		arrival.Retry, arrival.Held, arrival.Attempts = wait, true, 0
+		store.Arrivals.Put(tx, t.Conversation, seq, arrival)
+		if key := store.FetchKey(t.Conversation, seq); tell {
+			showNotice(tx, retryNotice(key), key, arrival.Message, notice)
+		}
+	}
+	return true
 }

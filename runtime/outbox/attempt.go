@@ -28,8 +28,8 @@ var (
 	errUnconfirmed = errors.New("the platform never confirmed it")
 )
 
-// sending is one part of a message, due to be sent.
-type sending struct {
+// pendingPart is one part of a message, due to be sent.
+type pendingPart struct {
 	// id is the same at each try, and no other part's.
 	id    string
 	to    chat.Address
@@ -53,40 +53,40 @@ func (o outcome) unconfirmed() bool {
 	return o.failure != nil && o.doubts >= mostDoubts && o.parts != nil
 }
 
-func (d *Sender) attempt(ctx context.Context, from chat.ID, s sending) outcome {
-	s.msg = d.Secrets.For(from).Outgoing(s.msg)
-	came := outcome{doubts: max(s.tries.Doubts, d.Tally.get(s.id))}
-	adapter := d.Adapters[s.to.Platform]
+func (s *Sender) attempt(ctx context.Context, from chat.ID, p pendingPart) outcome {
+	p.msg = s.vault.For(from).Outgoing(p.msg)
+	result := outcome{doubts: max(p.tries.Doubts, s.tally.get(p.id))}
+	adapter := s.Adapters[p.to.Platform]
 	if adapter == nil {
-		came.failure = fmt.Errorf("%s %w", s.to.Platform, errAbsent)
-		return came
+		result.failure = fmt.Errorf("%s %w", p.to.Platform, errAbsent)
+		return result
 	}
-	if came.doubts >= mostDoubts {
-		came.failure = errUnconfirmed
-	} else if came.doubts > 0 {
-		came.failure = probe(ctx, adapter, s)
+	if result.doubts >= mostDoubts {
+		result.failure = errUnconfirmed
+	} else if result.doubts > 0 {
+		result.failure = probe(ctx, adapter, p)
 	}
-	if came.failure == nil {
-		d.send(ctx, adapter, s, &came)
+	if result.failure == nil {
+		s.send(ctx, adapter, p, &result)
 	}
-	if came.failure != nil {
-		came.parts = partsOf(ctx, adapter, s.msg)
+	if result.failure != nil {
+		result.parts = partsOf(ctx, adapter, p.msg)
 	}
-	return came
+	return result
 }
 
-// probe holds the one repeat back while the platform is down, where it would be wasted.
-func probe(ctx context.Context, adapter chat.Adapter, s sending) error {
+// probe fails while the platform is down, so that the one repeat of an unconfirmed send is not wasted.
+func probe(ctx context.Context, adapter chat.Adapter, p pendingPart) error {
 	remote, ok := adapter.(chat.Remote)
 	if !ok {
 		return nil
 	}
 	// If one call alone fails for this long, it may be the probe that is at fault.
 	var call string
-	if parts := remote.Parts(ctx, s.msg); s.tries.Failures < earlyFailures && s.part < len(parts) {
-		call = parts[s.part].Call
+	if parts := remote.Parts(ctx, p.msg); p.tries.Failures < earlyFailures && p.part < len(parts) {
+		call = parts[p.part].Call
 	}
-	return remote.Probe(ctx, s.to, call)
+	return remote.Probe(ctx, p.to, call)
 }
 
 func partsOf(ctx context.Context, adapter chat.Adapter, msg chat.Outgoing) []chat.Part {
@@ -96,28 +96,28 @@ func partsOf(ctx context.Context, adapter chat.Adapter, msg chat.Outgoing) []cha
 	return []chat.Part{{Files: len(msg.Files), Text: true}}
 }
 
-// send keeps the tally at what would hold if the bot were killed just then.
-func (d *Sender) send(ctx context.Context, adapter chat.Adapter, s sending, came *outcome) {
-	before := came.doubts
+// send updates the tally at each stage, so that after a kill the bot knows whether the part may have been shown.
+func (s *Sender) send(ctx context.Context, adapter chat.Adapter, p pendingPart, result *outcome) {
+	before := result.doubts
 	doubtsAt := [...]int{chat.Unsent: before, chat.Written: before + 1, chat.Taken: mostDoubts}
 	var mu sync.Mutex
 	var reached chat.Stage
-	came.Receipt, came.failure = adapter.Send(chat.WatchStages(ctx, func(stage chat.Stage) {
+	result.Receipt, result.failure = adapter.Send(chat.WatchStages(ctx, func(stage chat.Stage) {
 		mu.Lock()
 		defer mu.Unlock()
 		if stage > reached {
 			reached = stage
-			d.Tally.set(s.id, doubtsAt[stage])
+			s.tally.set(p.id, doubtsAt[stage])
 		}
-	}), s.to, s.msg, s.part)
-	metrics.Send(s.to.Platform, resultOf(came.failure))
+	}), p.to, p.msg, p.part)
+	metrics.Send(p.to.Platform, resultOf(result.failure))
 	mu.Lock()
 	defer mu.Unlock()
 	// A stage that is reported late changes nothing.
 	reached = chat.Taken
-	if came.failure != nil {
-		came.doubts = doubtsAt[chat.VerdictOf(came.failure).Reached]
-		d.Tally.set(s.id, came.doubts)
+	if result.failure != nil {
+		result.doubts = doubtsAt[chat.VerdictOf(result.failure).Reached]
+		s.tally.set(p.id, result.doubts)
 	}
 }
 
@@ -140,16 +140,16 @@ func hopeless(tries store.Tries, failure error) bool {
 }
 
 // postpone sets the time of the next try.
-func (d *Sender) postpone(tries *store.Tries, to chat.Address, came outcome) {
-	pause := chat.VerdictOf(came.failure).RetryAfter
-	tries.Asked, tries.Doubts = pause > 0, came.doubts
+func (s *Sender) postpone(tries *store.Tries, to chat.Address, result outcome) {
+	pause := chat.VerdictOf(result.failure).RetryAfter
+	tries.Asked, tries.Doubts = pause > 0, result.doubts
 	switch {
 	case tries.Asked:
-	case errors.Is(came.failure, errAbsent):
-		d.Log.Warn("a message waits for a start with its platform's token", "to", to, "error", came.failure)
+	case errors.Is(result.failure, errAbsent):
+		s.log.Warn("a message waits for a start with its platform's token", "to", to, "error", result.failure)
 		pause = chat.AbsentRetry
 	default:
-		d.Log.Warn("a send failed and will be tried again", "to", to, "error", came.failure)
+		s.log.Warn("a send failed and will be tried again", "to", to, "error", result.failure)
 		pause = backoff(tries.Failures)
 		tries.Failures++
 	}

@@ -32,7 +32,7 @@ func cutOff(r *rig.Rig, work store.Work, failure error) *outbox.Sender {
 		r.Records(func(tx *store.Tx) { tx.Wake(work.Kind, work.Key, time.Now()) })
 		synctest.Wait()
 	}
-	return &outbox.Sender{Store: r.Store, Log: r.Log, Adapters: map[string]chat.Adapter{rig.Home.Platform: frozen{meanwhile: meanwhile, failure: failure}}}
+	return outbox.New(r.Store, map[string]chat.Adapter{rig.Home.Platform: frozen{meanwhile: meanwhile, failure: failure}}, nil, "", r.Log)
 }
 
 func TestAThawedWorkerDoesNotBringBackASentLetter(t *testing.T) {

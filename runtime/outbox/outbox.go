@@ -1,5 +1,5 @@
-// Package outbox gets the bot's messages to their platforms: the outbox
-// surely and in order, panels and previews as well as it can.
+// Package outbox sends the bot's messages to their platforms. Queued messages go
+// in order and are not lost; panels and previews are best effort.
 package outbox
 
 import (
@@ -15,43 +15,47 @@ import (
 	"remora/store"
 )
 
-// Sender is safe for concurrent use once its fields are set.
+// Sender is safe for concurrent use once the bot runs.
 type Sender struct {
-	Store    *store.Store
 	Adapters map[string]chat.Adapter
-	Log      *slog.Logger
-	// Secrets are masked in all that passes.
-	Secrets *secrets.Vault
-	// Tally counts the sends that a kill cuts short.
-	Tally Tally
 	// OnGone is called, in the transaction that records it, when a place takes no more messages.
 	OnGone []func(tx *store.Tx, refusal store.Refusal)
 
+	records  *store.Store
+	vault    *secrets.Vault
+	log      *slog.Logger
+	tally    tally
 	previews atomic.Int32
 }
 
+// New returns a Sender that masks the vault's secrets in all that it sends. With no tallyFile, a send that a kill cuts short is not counted.
+func New(records *store.Store, adapters map[string]chat.Adapter, vault *secrets.Vault, tallyFile string, log *slog.Logger) *Sender {
+	return &Sender{Adapters: adapters, records: records, vault: vault, log: log, tally: tally{path: tallyFile}}
+}
+
 // Deliver is the handler of store.KindDeliver: it empties one address's outbox.
-func (d *Sender) Deliver(ctx context.Context, work store.Work, _ <-chan struct{}) (next time.Time, err error) {
+func (s *Sender) Deliver(ctx context.Context, work store.Work, _ <-chan struct{}) (next time.Time, err error) {
 	var head *store.Entry[store.OutboxItem]
-	err = d.Store.View(ctx, work.Chat, func(tx *store.Tx) error {
-		head, next = firstLetter(tx, work.Key), tx.DueAt(work.Kind, work.Key)
+	err = s.records.View(ctx, work.Chat, func(tx *store.Tx) error {
+		head = firstItem(tx, work.Key)
+		next = tx.DueAt(work.Kind, work.Key)
 		return nil
 	})
 	for err == nil && !next.IsZero() && !next.After(time.Now()) {
-		var came outcome
+		var result outcome
 		ready := head != nil && !head.Value.NotBefore.After(time.Now())
 		if ready {
-			letter := head.Value
-			came = d.attempt(ctx, work.Chat, sending{id: partID(*head), to: letter.To, msg: nextMessage(letter), part: letter.Part, tries: letter.Tries})
+			item := head.Value
+			result = s.attempt(ctx, work.Chat, pendingPart{id: partID(*head), to: item.To, msg: nextMessage(item), part: item.Part, tries: item.Tries})
 		}
 		var spent []chat.File
 		sent, due := head, next
-		err = d.record(ctx, work.Chat, func(tx *store.Tx) error {
+		err = s.record(ctx, work.Chat, func(tx *store.Tx) error {
 			spent = nil
 			if ready && unsettled(tx, work.Key, *sent) {
-				spent = d.settle(tx, *sent, came)
+				spent = s.settle(tx, *sent, result)
 			}
-			head, next = firstLetter(tx, work.Key), due
+			head, next = firstItem(tx, work.Key), due
 			if head == nil {
 				next = time.Time{}
 			} else if head.Value.NotBefore.After(next) {
@@ -70,14 +74,14 @@ func (d *Sender) Deliver(ctx context.Context, work store.Work, _ <-chan struct{}
 
 // record saves what came of a send. While the store refuses, as on a full disk, it keeps
 // trying: work that began afresh would not know of the send, and would repeat it.
-func (d *Sender) record(ctx context.Context, id chat.ID, write func(*store.Tx) error) error {
+func (s *Sender) record(ctx context.Context, id chat.ID, write func(*store.Tx) error) error {
 	for failures := 0; ; failures++ {
 		// Each try is an attempt of its own, since a failed one would fail for ever.
-		err := d.Store.Update(context.WithoutCancel(store.Attempt(ctx)), id, write)
+		err := s.records.Update(context.WithoutCancel(store.Attempt(ctx)), id, write)
 		if err == nil || ctx.Err() != nil {
 			return err
 		}
-		d.Log.Error("a send could not be recorded yet", "chat", id, "error", err)
+		s.log.Error("a send could not be recorded yet", "chat", id, "error", err)
 		select {
 		case <-ctx.Done():
 		case <-time.After(backoff(failures)):
@@ -85,26 +89,26 @@ func (d *Sender) record(ctx context.Context, id chat.ID, write func(*store.Tx) e
 	}
 }
 
-// firstLetter returns the head of a queue, turned into an edit if its name has been sent before.
-func firstLetter(tx *store.Tx, queue string) *store.Entry[store.OutboxItem] {
+// firstItem returns the head of a queue, turned into an edit if its name has been sent before.
+func firstItem(tx *store.Tx, queue string) *store.Entry[store.OutboxItem] {
 	first := store.Outbox.After(tx, queue, 0, 1)
 	if len(first) == 0 {
 		return nil
 	}
-	letter := &first[0].Value
-	if posted, ok := store.Posts.Get(tx, queue+"/"+letter.Name); ok && letter.Part == 0 {
-		letter.Message.Edit = posted.Ref
+	item := &first[0].Value
+	if posted, ok := store.Posts.Get(tx, queue+"/"+item.Name); ok && item.Part == 0 {
+		item.Message.Edit = posted.Ref
 	}
 	return &first[0]
 }
 
-// partID names what a letter sends next.
+// partID names what an item sends next.
 func partID(entry store.Entry[store.OutboxItem]) string {
-	letter := entry.Value
-	return fmt.Sprint(letter.To, entry.Seq, letter.Queued.UnixNano(), letter.Part, letter.Apart, len(letter.Message.Files))
+	item := entry.Value
+	return fmt.Sprint(item.To, entry.Seq, item.Queued.UnixNano(), item.Part, item.Apart, len(item.Message.Files))
 }
 
-// unsettled is false for a worker that was cut off while it sent, and whose successor has moved on.
+// unsettled reports whether the part that was sent is still next. It is not if this worker was cut off, and another has moved on.
 func unsettled(tx *store.Tx, queue string, sent store.Entry[store.OutboxItem]) bool {
 	stored, ok := store.Outbox.Get(tx, queue, sent.Seq)
 	return ok && partID(store.Entry[store.OutboxItem]{Seq: sent.Seq, Value: stored}) == partID(sent)

@@ -10,36 +10,36 @@ import (
 
 // Panel is the handler of store.KindPanel: it brings one panel up to date. It
 // runs apart from the outbox, so that a slow edit delays no reply.
-func (d *Sender) Panel(ctx context.Context, work store.Work, _ <-chan struct{}) (next time.Time, err error) {
+func (s *Sender) Panel(ctx context.Context, work store.Work, _ <-chan struct{}) (next time.Time, err error) {
 	var seen store.Panel
-	err = d.Store.View(ctx, work.Chat, func(tx *store.Tx) error {
+	err = s.records.View(ctx, work.Chat, func(tx *store.Tx) error {
 		seen, _ = store.Panels.Get(tx, work.Key)
 		return nil
 	})
 	if err != nil {
 		return next, err
 	}
-	var came outcome
+	var result outcome
 	attempt := seen.Shown != seen.Version && !seen.NotBefore.After(time.Now())
 	if attempt {
 		msg := seen.Message
 		msg.Edit, msg.Spare = seen.Ref, true
-		came = d.attempt(ctx, work.Chat, sending{id: fmt.Sprint(seen.To, work.Key, seen.Ref), to: seen.To, msg: msg, tries: seen.Tries})
+		result = s.attempt(ctx, work.Chat, pendingPart{id: fmt.Sprint(seen.To, work.Key, seen.Ref), to: seen.To, msg: msg, tries: seen.Tries})
 	}
-	err = d.record(ctx, work.Chat, func(tx *store.Tx) error {
+	err = s.record(ctx, work.Chat, func(tx *store.Tx) error {
 		next = time.Time{}
 		panel, exists := store.Panels.Get(tx, work.Key)
 		// If another worker has posted the panel meanwhile, its message is the one to keep.
 		if exists && attempt && panel.Ref == seen.Ref {
 			switch {
-			case came.failure == nil:
-				panel.Ref, panel.Shown, panel.Tries = came.Ref, seen.Version, store.Tries{}
-			case came.unconfirmed(), hopeless(panel.Tries, came.failure):
-				// The doubts stay, so that a later version is no further copy.
-				d.Log.Warn("a card was not updated", "to", seen.To, "error", came.failure)
-				panel.Shown, panel.Tries = seen.Version, store.Tries{Doubts: came.doubts}
+			case result.failure == nil:
+				panel.Ref, panel.Shown, panel.Tries = result.Ref, seen.Version, store.Tries{}
+			case result.unconfirmed(), hopeless(panel.Tries, result.failure):
+				// The doubts are kept, so that a later version does not post one more copy.
+				s.log.Warn("a card was not updated", "to", seen.To, "error", result.failure)
+				panel.Shown, panel.Tries = seen.Version, store.Tries{Doubts: result.doubts}
 			default:
-				d.postpone(&panel.Tries, seen.To, came)
+				s.postpone(&panel.Tries, seen.To, result)
 			}
 			store.Panels.Put(tx, work.Key, panel)
 		}

@@ -19,8 +19,8 @@ const (
 )
 
 // Preview shows a reply in the making until stop is called. Neither function blocks.
-func (d *Sender) Preview(ctx context.Context, to chat.Address, draft string) (update func(soFar string), stop func()) {
-	adapter := d.Adapters[to.Platform]
+func (s *Sender) Preview(ctx context.Context, to chat.Address, draft string) (update func(soFar string), stop func()) {
+	adapter := s.Adapters[to.Platform]
 	if adapter == nil {
 		return func(string) {}, func() {}
 	}
@@ -28,7 +28,7 @@ func (d *Sender) Preview(ctx context.Context, to chat.Address, draft string) (up
 	text.Store("")
 	stopped := make(chan struct{})
 	timer := time.AfterFunc(previewDelay, func() {
-		id, err := d.Store.Resolve(ctx, to)
+		id, err := s.records.Resolve(ctx, to)
 		if err != nil {
 			return
 		}
@@ -37,18 +37,18 @@ func (d *Sender) Preview(ctx context.Context, to chat.Address, draft string) (up
 		var shown string
 		var shownAt time.Time
 		for {
-			if now, _ := text.Load().(string); (now != shown || time.Since(shownAt) > previewRefresh) && d.previews.Load() < mostPreviews {
-				d.previews.Add(1)
+			if now, _ := text.Load().(string); (now != shown || time.Since(shownAt) > previewRefresh) && s.previews.Load() < mostPreviews {
+				s.previews.Add(1)
 				shown, shownAt = now, time.Now()
 				// A preview in flight is left to finish, so that the adapter learns what it posted.
 				call, cancel := context.WithTimeout(context.WithoutCancel(ctx), previewTimeout)
-				err := adapter.Preview(call, to, draft, d.Secrets.For(id).Growing(now))
+				err := adapter.Preview(call, to, draft, s.vault.For(id).Growing(now))
 				cancel()
-				d.previews.Add(-1)
+				s.previews.Add(-1)
 				if err != nil {
-					d.Log.Debug("a preview was not shown", "to", to, "error", err)
+					s.log.Debug("a preview was not shown", "to", to, "error", err)
 				}
-				// Its message may be showing, and each further preview would be one more.
+				// The unconfirmed preview may be showing, and each further one would add a message.
 				if chat.VerdictOf(err).Reached != chat.Unsent {
 					return
 				}

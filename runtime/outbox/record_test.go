@@ -73,10 +73,11 @@ func sendThroughRefusals(t *testing.T, wrap func(scheduler.Handler) scheduler.Ha
 		})
 		disk.until = time.Now().Add(time.Hour)
 
-		d := &outbox.Sender{Store: records, Adapters: map[string]chat.Adapter{rig.Home.Platform: platform}, Log: slog.New(slog.DiscardHandler)}
+		log := slog.New(slog.DiscardHandler)
+		d := outbox.New(records, map[string]chat.Adapter{rig.Home.Platform: platform}, nil, "", log)
 		ctx, cancel := context.WithTimeout(t.Context(), 2*time.Hour)
 		defer cancel()
-		_ = scheduler.New(records, map[store.Kind]scheduler.Handler{store.KindDeliver: wrap(d.Deliver), store.KindPanel: wrap(d.Panel)}, d.Log).Run(ctx)
+		_ = scheduler.New(records, map[store.Kind]scheduler.Handler{store.KindDeliver: wrap(d.Deliver), store.KindPanel: wrap(d.Panel)}, log).Run(ctx)
 		if n := platform.sends.Load(); n != 3 {
 			t.Errorf("two replies and a card took %d sends", n)
 		}

@@ -14,29 +14,29 @@ var needsPlatform = []store.Kind{store.KindDeliver, store.KindPanel, store.KindI
 
 // Resume wakes, at a start, the work that waits for a platform, since the operator may
 // have mended what was wrong. Only a wait that the platform asked for stands.
-func (d *Sender) Resume(ctx context.Context) {
+func (s *Sender) Resume(ctx context.Context) {
 	var waiting []store.Wake
 	horizon := time.Now().Add(chat.AbsentRetry)
-	err := d.Store.Due(ctx, func(wake store.Wake) bool {
+	err := s.records.Due(ctx, func(wake store.Wake) bool {
 		if slices.Contains(needsPlatform, wake.Kind) {
 			waiting = append(waiting, wake)
 		}
 		return !wake.At.After(horizon)
 	})
 	if err != nil && ctx.Err() == nil {
-		d.Log.Error("waiting messages were not looked for", "error", err)
+		s.log.Error("waiting messages were not looked for", "error", err)
 	}
 	for _, wake := range waiting {
-		if err := d.resume(ctx, wake); err != nil && ctx.Err() == nil {
-			d.Log.Error("a waiting message was not woken", "chat", wake.Chat, "error", err)
+		if err := s.resume(ctx, wake); err != nil && ctx.Err() == nil {
+			s.log.Error("a waiting message was not woken", "chat", wake.Chat, "error", err)
 		}
 	}
 }
 
-func (d *Sender) resume(ctx context.Context, wake store.Wake) error {
+func (s *Sender) resume(ctx context.Context, wake store.Wake) error {
 	// What is due already is spared a commit, unless a pause would hold it.
 	paused := wake.At.After(time.Now())
-	err := d.Store.View(ctx, wake.Chat, func(tx *store.Tx) error {
+	err := s.records.View(ctx, wake.Chat, func(tx *store.Tx) error {
 		if tries, _ := triesOf(tx, wake.Work); tries != nil {
 			paused = !tries.Asked && tries.NotBefore.After(time.Now())
 		}
@@ -45,7 +45,7 @@ func (d *Sender) resume(ctx context.Context, wake store.Wake) error {
 	if err != nil || !paused {
 		return err
 	}
-	return d.Store.Update(ctx, wake.Chat, func(tx *store.Tx) error {
+	return s.records.Update(ctx, wake.Chat, func(tx *store.Tx) error {
 		if tries, save := triesOf(tx, wake.Work); tries != nil && !tries.Asked {
 			tries.NotBefore = time.Time{}
 			save()
@@ -55,7 +55,7 @@ func (d *Sender) resume(ctx context.Context, wake store.Wake) error {
 	})
 }
 
-// triesOf returns the tries of a panel or of an outbox's first letter, and what saves a change to them.
+// triesOf returns the tries of a panel or of an outbox's first item, and what saves a change to them.
 func triesOf(tx *store.Tx, work store.Work) (tries *store.Tries, save func()) {
 	switch work.Kind {
 	case store.KindDeliver:

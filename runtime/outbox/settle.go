@@ -9,118 +9,119 @@ import (
 	"remora/store"
 )
 
-// noticeName marks the notice about a refused letter, which gets no notice of its own.
+// noticeName marks the notice about a refused item, which gets no notice of its own.
 const noticeName = "refused"
 
-// nextMessage is a letter's message or, while its files go one by one, the next file. The text goes with the last.
-func nextMessage(letter store.OutboxItem) chat.Outgoing {
-	msg := letter.Message
-	if letter.Apart && len(msg.Files) > 1 {
+// nextMessage is an item's message or, while its files go one by one, the next file. The text goes with the last.
+func nextMessage(item store.OutboxItem) chat.Outgoing {
+	msg := item.Message
+	if item.Apart && len(msg.Files) > 1 {
 		return chat.Outgoing{Files: msg.Files[:1], Bulk: msg.Bulk, For: msg.For}
 	}
 	return msg
 }
 
 // settle records one attempt, and returns the files that are no longer needed.
-func (d *Sender) settle(tx *store.Tx, entry store.Entry[store.OutboxItem], came outcome) (spent []chat.File) {
-	letter, queue := entry.Value, entry.Value.To.String()
-	verdict, finished := chat.VerdictOf(came.failure), false
-	switch {
-	case came.failure == nil:
-		noteSent(tx, letter, came.Receipt)
-		finished = advance(&letter, came.More)
-	case came.unconfirmed():
-		d.offerAgain(tx, letter)
-		letter.Keep = true
-		finished = advance(&letter, letter.Part+1 < len(came.parts))
-	case verdict.Refused && takeApart(&letter, came.parts):
-	case verdict.Refused && letter.Apart && letter.Part == 0 && len(letter.Message.Files) > 0:
-		lost := letter
-		lost.Message = nextMessage(letter)
-		d.refuse(tx, store.Refusal{At: time.Now(), Item: lost, Reason: came.failure.Error()})
-		letter.Message.Files, letter.Tries = letter.Message.Files[1:], store.Tries{}
-		finished = len(letter.Message.Files) == 0 && letter.Message.Text == ""
-	case hopeless(letter.Tries, came.failure):
-		d.refuse(tx, store.Refusal{At: time.Now(), Item: letter, Reason: came.failure.Error(), Gone: verdict.Gone})
+func (s *Sender) settle(tx *store.Tx, entry store.Entry[store.OutboxItem], result outcome) (spent []chat.File) {
+	item, queue := entry.Value, entry.Value.To.String()
+	finished := false
+	switch verdict := chat.VerdictOf(result.failure); {
+	case result.failure == nil:
+		noteSent(tx, item, result.Receipt)
+		finished = advance(&item, result.More)
+	case result.unconfirmed():
+		s.offerAgain(tx, item)
+		item.Keep = true
+		finished = advance(&item, item.Part+1 < len(result.parts))
+	case verdict.Refused && takeApart(&item, result.parts):
+	case verdict.Refused && item.Apart && item.Part == 0 && len(item.Message.Files) > 0:
+		lost := item
+		lost.Message = nextMessage(item)
+		s.refuse(tx, store.Refusal{At: time.Now(), Item: lost, Reason: result.failure.Error()})
+		item.Message.Files = item.Message.Files[1:]
+		item.Tries = store.Tries{}
+		finished = len(item.Message.Files) == 0 && item.Message.Text == ""
+	case hopeless(item.Tries, result.failure):
+		s.refuse(tx, store.Refusal{At: time.Now(), Item: item, Reason: result.failure.Error(), Gone: verdict.Gone})
 		finished = true
 	default:
-		d.postpone(&letter.Tries, letter.To, came)
+		s.postpone(&item.Tries, item.To, result)
 	}
 	spent = entry.Value.Message.Files
 	if finished {
 		store.Outbox.Delete(tx, queue, entry.Seq)
 	} else {
-		store.Outbox.Put(tx, queue, entry.Seq, letter)
-		spent = spent[:len(spent)-len(letter.Message.Files)]
+		store.Outbox.Put(tx, queue, entry.Seq, item)
+		spent = spent[:len(spent)-len(item.Message.Files)]
 	}
-	if letter.Keep {
+	if item.Keep {
 		return nil
 	}
 	return spent
 }
 
-func noteSent(tx *store.Tx, letter store.OutboxItem, receipt chat.Receipt) {
-	if files := nextMessage(letter).Files; letter.Part == 0 && len(files) == 1 && files[0].Source != "" {
-		store.MessageFiles.Put(tx, store.MessageKey(letter.To, receipt.Ref), store.MessageFile{Path: files[0].Source, Size: files[0].Size, At: time.Now()})
+func noteSent(tx *store.Tx, item store.OutboxItem, receipt chat.Receipt) {
+	if files := nextMessage(item).Files; item.Part == 0 && len(files) == 1 && files[0].Source != "" {
+		store.MessageFiles.Put(tx, store.MessageKey(item.To, receipt.Ref), store.MessageFile{Path: files[0].Source, Size: files[0].Size, At: time.Now()})
 	}
-	if !receipt.More && letter.Name != "" && letter.Name != noticeName {
-		store.Posts.Put(tx, letter.To.String()+"/"+letter.Name, store.Posted{Ref: receipt.Ref, At: time.Now()})
+	if !receipt.More && item.Name != "" && item.Name != noticeName {
+		store.Posts.Put(tx, item.To.String()+"/"+item.Name, store.Posted{Ref: receipt.Ref, At: time.Now()})
 	}
 }
 
-// advance moves a letter past the part that it was at, and reports whether that was its last.
-func advance(letter *store.OutboxItem, more bool) (finished bool) {
-	letter.Tries = (store.Tries{})
+// advance moves an item past the part that it was at, and reports whether that was its last.
+func advance(item *store.OutboxItem, more bool) (finished bool) {
+	item.Tries = store.Tries{}
 	switch {
-	case letter.Only:
+	case item.Only:
 		return true
 	case more:
-		letter.Part++
-	case letter.Apart && len(letter.Message.Files) > 1:
-		letter.Message.Files, letter.Part = letter.Message.Files[1:], 0
+		item.Part++
+	case item.Apart && len(item.Message.Files) > 1:
+		item.Message.Files, item.Part = item.Message.Files[1:], 0
 	default:
 		return true
 	}
 	return false
 }
 
-// takeApart has the rest of a letter's files go one by one after a refusal, which may be
+// takeApart has the rest of an item's files go one by one after a refusal, which may be
 // of one file or of their size together. A card is whole or nothing, so it is left alone.
-func takeApart(letter *store.OutboxItem, parts []chat.Part) bool {
-	if letter.Apart || letter.Only || letter.Name != "" || len(letter.Message.Files) < 2 || letter.Part >= len(parts) || parts[letter.Part].Files == 0 {
+func takeApart(item *store.OutboxItem, parts []chat.Part) bool {
+	if item.Apart || item.Only || item.Name != "" || len(item.Message.Files) < 2 || item.Part >= len(parts) || parts[item.Part].Files == 0 {
 		return false
 	}
-	sent := parts[:letter.Part]
+	sent := parts[:item.Part]
 	for _, part := range sent {
-		letter.Message.Files = letter.Message.Files[part.Files:]
+		item.Message.Files = item.Message.Files[part.Files:]
 	}
 	if slices.ContainsFunc(sent, func(part chat.Part) bool { return part.Text }) {
-		letter.Message.Text = ""
+		item.Message.Text = ""
 	}
-	letter.Apart, letter.Part, letter.Tries = true, 0, store.Tries{}
+	item.Apart, item.Part, item.Tries = true, 0, store.Tries{}
 	return true
 }
 
-func (d *Sender) refuse(tx *store.Tx, refusal store.Refusal) {
-	letter := refusal.Item
-	d.Log.Error("a message was refused", "to", letter.To, "reason", refusal.Reason)
+func (s *Sender) refuse(tx *store.Tx, refusal store.Refusal) {
+	item := refusal.Item
+	s.log.Error("a message was refused", "to", item.To, "reason", refusal.Reason)
 	store.Refusals.Append(tx, "", refusal)
 	tx.TidyLater()
 	// A card has its menu's name. Whoever waits for one that went to another chat cannot see that it failed.
-	if menu, isCard := store.Menus.Get(tx, letter.Name); isCard && !menu.Used && letter.To != menu.At {
-		tx.Post(menu.Conversation, store.Event{Kind: store.EventUndelivered, At: letter.To, Wait: letter.Name})
+	if menu, isCard := store.Menus.Get(tx, item.Name); isCard && !menu.Used && item.To != menu.At {
+		tx.Post(menu.Conversation, store.Event{Kind: store.EventUndelivered, At: item.To, Wait: item.Name})
 	}
 	switch {
 	case refusal.Gone:
-		for _, tell := range d.OnGone {
+		for _, tell := range s.OnGone {
 			tell(tx, refusal)
 		}
-	case letter.Name != noticeName && letter.Message.Edit == "":
+	case item.Name != noticeName && item.Message.Edit == "":
 		notice := locales.New("delivery.refused")
-		if files := letter.Message.Files; letter.Apart && letter.Part == 0 && len(files) == 1 {
+		if files := item.Message.Files; item.Apart && item.Part == 0 && len(files) == 1 {
 			notice = locales.New("transit.file_refused").Code("Name", files[0].Name)
 		}
 		notice = notice.With("Reason", chat.Clip(refusal.Reason, 300))
-		tx.SendNamed(letter.To, noticeName, chat.Outgoing{Text: notice.Markdown(store.Settings.Get(tx).Language)})
+		tx.SendNamed(item.To, noticeName, chat.Outgoing{Text: notice.Markdown(store.Settings.Get(tx).Language)})
 	}
 }

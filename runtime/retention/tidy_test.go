@@ -12,6 +12,7 @@ import (
 	"remora/internal/chat"
 	"remora/internal/transcript"
 	"remora/runtime/engine"
+	"remora/runtime/inbox"
 	"remora/store"
 	"remora/store/boltdb"
 	"remora/test/kit/rig"
@@ -41,7 +42,7 @@ func TestSideConversationsAndJobsLeaveNoRecord(t *testing.T) {
 			tx.Post(store.ChildConversation("task", "stopped-early"), store.Event{Kind: store.EventStop, From: rig.Owner})
 			generation.VideoJobs.Put(tx, "1", generation.VideoJob{Submitted: time.Now()})
 			store.TreeUsage.Put(tx, "ended", store.Tree{Usage: transcript.Usage{Input: 1}})
-			store.Forms.Put(tx, "thread-1", store.Form{Expires: time.Now()})
+			inbox.Forms.Put(tx, "thread-1", inbox.Form{Expires: time.Now()})
 		})
 		skip(r, 2*day)
 		r.Records(func(tx *store.Tx) {

@@ -251,7 +251,7 @@ func TestTheOpenAPIFileHasEveryRoute(t *testing.T) {
 			return err
 		}
 		// The file says that it leaves out the platforms' routes, file links and the backup's.
-		if slices.Contains([]string{".git", "data", "adapters", "runtime/attachments/links", "app/backup", "test/kit"}, strings.TrimPrefix(path, "../../")) {
+		if slices.Contains([]string{".git", "data", "adapters", "features/links", "app/backup", "test/kit"}, strings.TrimPrefix(path, "../../")) {
 			return fs.SkipDir
 		}
 		served = append(served, slices.DeleteFunc(routesIn(t, path), func(route string) bool { return strings.Contains(route, " /telegram") })...)

@@ -2,7 +2,6 @@ package links_test
 
 import (
 	"bytes"
-	"context"
 	"mime/multipart"
 	"net/http"
 	"net/http/httptest"
@@ -15,9 +14,10 @@ import (
 	"testing/synctest"
 	"time"
 
+	"remora/features/links"
 	"remora/internal/chat"
+	"remora/internal/setting"
 	"remora/locales"
-	"remora/runtime/attachments/links"
 	"remora/runtime/engine"
 	"remora/test/kit/rig"
 	_ "remora/tools/core"
@@ -25,20 +25,17 @@ import (
 
 type site struct {
 	*rig.Rig
-	links *links.Links
-	mux   *http.ServeMux
+	dir string
 }
 
 // newSite runs a bot whose platform takes files of up to 1 KiB, and whose links up to 100 kB.
 func newSite(t *testing.T) *site {
-	s, dir := &site{}, t.TempDir()
+	s := &site{}
 	s.Rig = rig.New(t, func(c *engine.Engine) {
-		s.links = &links.Links{URL: "https://bot.example.org", Dir: dir, Largest: 100_000, Store: c.Store, Workspaces: c.Workspaces, Inbox: c.Inbox, Log: c.Log}
-		s.mux = http.NewServeMux()
-		s.links.Route(s.mux)
-		c.Intake.TooBig, c.Packer.Link = s.links.AskForUpload, s.links.Offer
-		eraser := c.Eraser
-		eraser.Also = append(eraser.Also, s.links.Erase)
+		l := links.New(setting.Defaults[links.Settings](), "https://bot.example.org", c)
+		l.SetLargest(100_000)
+		c.Add(l.Feature())
+		s.dir = filepath.Join(c.Data, "links")
 	})
 	s.SetLimits(chat.Limits{Download: 1024, Upload: 1024})
 	return s
@@ -50,7 +47,7 @@ func (s *site) link(text string) string {
 
 func (s *site) do(r *http.Request) *httptest.ResponseRecorder {
 	w := httptest.NewRecorder()
-	s.mux.ServeHTTP(w, r)
+	s.Mux.ServeHTTP(w, r)
 	return w
 }
 
@@ -139,9 +136,6 @@ func TestOneLinkTakesTheBigFilesOfAnAlbumAndThenExpires(t *testing.T) {
 func TestABigResultIsOfferedForADay(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newSite(t)
-		ctx, stop := context.WithCancel(t.Context())
-		defer stop()
-		go func() { _ = s.links.Sweep(ctx) }()
 		s.Write("گزارش <1>.html", big)
 		s.Model.Script(rig.Calls(rig.Call("send_file", map[string]string{"path": "گزارش <1>.html"})), rig.Says("done"))
 		s.Say("send it")
@@ -155,11 +149,11 @@ func TestABigResultIsOfferedForADay(t *testing.T) {
 			t.Errorf("a made-up link gave %d", got)
 		}
 		// The disk does not follow the test's clock.
-		if err := os.Chtimes(filepath.Join(s.links.Dir, path.Base(path.Dir(link))+".test-1"), time.Now(), time.Now()); err != nil {
+		if err := os.Chtimes(filepath.Join(s.dir, path.Base(path.Dir(link))+".test-1"), time.Now(), time.Now()); err != nil {
 			t.Fatal(err)
 		}
 		time.Sleep(26 * time.Hour)
-		if left, _ := os.ReadDir(s.links.Dir); s.get(link).Code != 404 || len(left) != 0 {
+		if left, _ := os.ReadDir(s.dir); s.get(link).Code != 404 || len(left) != 0 {
 			t.Errorf("the link outlived its day: %v", left)
 		}
 	})
@@ -167,7 +161,7 @@ func TestABigResultIsOfferedForADay(t *testing.T) {
 
 func TestForgetEndsOnlyThatChatsDownloads(t *testing.T) {
 	s := newSite(t)
-	others, err := s.links.Offer("test-11", "b.txt", strings.NewReader("theirs"))
+	others, err := s.Packer.Link("test-11", "b.txt", strings.NewReader("theirs"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -181,7 +175,7 @@ func TestForgetEndsOnlyThatChatsDownloads(t *testing.T) {
 	erase := locales.New("forget.erase").Plain("en")
 	s.Tap(s.AwaitButton(erase), erase)
 	s.Await(locales.New("forget.done").Plain("en"))
-	if left, _ := os.ReadDir(s.links.Dir); len(left) != 1 || s.get(offered[0]).Code != 404 || s.get(offered[1]).Code != 404 || s.get(others).Code != 200 {
+	if left, _ := os.ReadDir(s.dir); len(left) != 1 || s.get(offered[0]).Code != 404 || s.get(offered[1]).Code != 404 || s.get(others).Code != 200 {
 		t.Errorf("still on offer: %v", left)
 	}
 }

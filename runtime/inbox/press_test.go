@@ -17,10 +17,10 @@ import (
 func TestWhichPressesAct(t *testing.T) {
 	var acted atomic.Int64
 	r := rig.New(t, func(c *engine.Engine) {
-		c.Intake.AddAction("count", func(context.Context, *inbox.Turn) error {
+		c.Add(engine.Feature{Actions: map[string]inbox.Handler{"count": func(context.Context, *inbox.Turn) error {
 			acted.Add(1)
 			return locales.New("press.used")
-		})
+		}}})
 	})
 	r.Say("/help")
 	r.Await("/stop")
@@ -54,7 +54,7 @@ func TestWhichPressesAct(t *testing.T) {
 		if answer, err := r.Inbox.Press(t.Context(), press); answer != "" || err != nil {
 			t.Fatalf("%s: %q, %v", c.name, answer, err)
 		}
-		// Intake keeps its order, so the press has been dealt with once this is.
+		// The worker keeps its order, so the press has been dealt with once this is.
 		r.Say("/help")
 		r.Await("/stop")
 		if c.acts {

@@ -26,33 +26,48 @@ import (
 // longestSilence ends an upload whose phone has dropped off the network, so that it can be tried again.
 const longestSilence = time.Minute
 
-// AskForUpload is the intake's TooBig handler: it saves the request and answers with a link.
-func (l *Links) AskForUpload(_ context.Context, t *inbox.Turn) error {
+// upload is a request that waits for files too big for its platform.
+type upload struct {
+	Messages []chat.Incoming `json:"messages"`
+	// Wanted are the attachments to come through the link, in order.
+	Wanted  []chat.Attachment `json:"wanted"`
+	Expires time.Time         `json:"expires"`
+}
+
+// uploads is keyed by the link's token.
+var uploads = store.NewTable[string]("uploads", store.Rules[upload]{
+	Forget:  store.Erased,
+	Expired: func(r upload, _ store.Lives) bool { return time.Since(r.Expires) > 0 },
+})
+
+// askForUpload saves the request and answers with a link.
+func (l *Links) askForUpload(_ context.Context, t *inbox.Turn) error {
 	var names []string
 	var size int64
 	for _, file := range t.Oversized {
-		names, size = append(names, file.Name), size+file.Size
+		names = append(names, file.Name)
+		size += file.Size
 	}
-	if size > l.Largest {
+	if size > l.largest {
 		t.Say(l.tooBig())
 		return nil
 	}
 	token := newToken()
 	t.Then(func(tx *store.Tx) {
-		store.Uploads.Put(tx, token, store.Upload{Messages: t.Messages(), Wanted: t.Oversized, Expires: time.Now().Add(life)})
+		uploads.Put(tx, token, upload{Messages: t.Messages(), Wanted: t.Oversized, Expires: time.Now().Add(life)})
 	})
 	notice := locales.New("links.upload").Code("Name", strings.Join(names, ", ")).With("Limit", inbox.Megabytes(t.Adapter.Limits().Download))
-	t.Send(chat.Outgoing{Text: notice.Markdown(t.Language()) + "\n<" + l.URL + "/upload/" + string(t.Chat) + "/" + token + ">"})
+	t.Send(chat.Outgoing{Text: notice.Markdown(t.Language()) + "\n<" + l.url + "/upload/" + string(t.Chat) + "/" + token + ">"})
 	return nil
 }
 
 func (l *Links) tooBig() locales.Text {
-	return locales.New("links.too_big").With("Limit", humanize.Bytes(uint64(l.Largest)))
+	return locales.New("links.too_big").With("Limit", humanize.Bytes(uint64(l.largest)))
 }
 
 // ticket is a link that still works.
 type ticket struct {
-	store.Upload
+	upload
 	chat            chat.ID
 	token, language string
 }
@@ -62,8 +77,8 @@ func (l *Links) find(r *http.Request) (t ticket, ok bool) {
 	if !chatShape.MatchString(string(t.chat)) || !tokenShape.MatchString(t.token) {
 		return t, false
 	}
-	err := l.Store.View(r.Context(), t.chat, func(tx *store.Tx) error {
-		t.Upload, _ = store.Uploads.Get(tx, t.token)
+	err := l.engine.Store.View(r.Context(), t.chat, func(tx *store.Tx) error {
+		t.upload, _ = uploads.Get(tx, t.token)
 		t.language = store.Settings.Get(tx).Language
 		return nil
 	})
@@ -92,7 +107,7 @@ func (l *Links) takeUpload(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	// The form's own lines need a little room too.
-	limit := l.Largest + 64<<10
+	limit := l.largest + 64<<10
 	if r.ContentLength > limit {
 		show(w, http.StatusRequestEntityTooLarge, t.language, l.tooBig(), t.Wanted)
 		return
@@ -102,11 +117,11 @@ func (l *Links) takeUpload(w http.ResponseWriter, r *http.Request) {
 	if size < 0 {
 		size = limit
 	}
-	if err := l.Workspaces.Open(t.chat).ForGuest(t.Messages[0].From.Role == chat.Guest).Room(size); err != nil {
+	if err := l.engine.Workspaces.Open(t.chat).ForGuest(t.Messages[0].From.Role == chat.Guest).Room(size); err != nil {
 		show(w, http.StatusInsufficientStorage, t.language, locales.Explain(err), t.Wanted)
 		return
 	}
-	r.Body = http.MaxBytesReader(w, watched{r.Body, http.NewResponseController(w)}, limit)
+	r.Body = http.MaxBytesReader(w, timedBody{r.Body, http.NewResponseController(w)}, limit)
 	paths, err := l.save(r, t)
 	if err == nil {
 		err = l.resume(context.WithoutCancel(r.Context()), t, paths)
@@ -117,20 +132,20 @@ func (l *Links) takeUpload(w http.ResponseWriter, r *http.Request) {
 	case errors.Is(err, workspace.ErrDiskFull):
 		show(w, http.StatusInsufficientStorage, t.language, locales.Explain(err), t.Wanted)
 	case err != nil:
-		l.Log.Warn("an upload failed", "chat", t.chat, "error", err)
+		l.engine.Log.Warn("an upload failed", "chat", t.chat, "error", err)
 		show(w, http.StatusBadRequest, t.language, locales.New("links.failed"), t.Wanted)
 	default:
 		show(w, http.StatusOK, t.language, locales.New("links.done"), nil)
 	}
 }
 
-// watched is a body whose every read has a time limit.
-type watched struct {
+// timedBody is a body whose every read has a time limit.
+type timedBody struct {
 	io.ReadCloser
 	connection *http.ResponseController
 }
 
-func (w watched) Read(p []byte) (int, error) {
+func (w timedBody) Read(p []byte) (int, error) {
 	_ = w.connection.SetReadDeadline(time.Now().Add(longestSilence))
 	// A deadline left in place would end the request while the file is being stored.
 	defer func() { _ = w.connection.SetReadDeadline(time.Time{}) }()
@@ -143,7 +158,7 @@ func (l *Links) save(r *http.Request, t ticket) (paths []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	ws := l.Workspaces.Open(t.chat)
+	ws := l.engine.Workspaces.Open(t.chat)
 	scratch, err := ws.Scratch()
 	if err != nil {
 		return nil, err
@@ -200,12 +215,12 @@ func (l *Links) resume(ctx context.Context, t ticket, paths []string) error {
 		if msg.Quote != nil {
 			place(msg.Quote.Files)
 		}
-		if err := l.Inbox.Receive(ctx, msg); err != nil {
+		if err := l.engine.Inbox.Submit(ctx, msg); err != nil {
 			return err
 		}
 	}
-	return l.Store.Update(ctx, t.chat, func(tx *store.Tx) error {
-		store.Uploads.Delete(tx, t.token)
+	return l.engine.Store.Update(ctx, t.chat, func(tx *store.Tx) error {
+		uploads.Delete(tx, t.token)
 		return nil
 	})
 }

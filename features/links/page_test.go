@@ -11,10 +11,10 @@ import (
 
 func TestThePageUploadsInABrowser(t *testing.T) {
 	s := newSite(t)
-	server := httptest.NewServer(s.mux)
+	server := httptest.NewServer(s.Mux)
 	t.Cleanup(server.Close)
 	s.Say("count the words", s.Attach("notes.txt", chat.Document, []byte(big)))
-	page := consoletest.Browse(t, strings.Replace(s.link("works once"), s.links.URL, server.URL, 1))
+	page := consoletest.Browse(t, strings.Replace(s.link("works once"), "https://bot.example.org", server.URL, 1))
 	page.See("label", "notes.txt")
 	upload := func(content string) {
 		page.Run(`{ const chosen = new DataTransfer(); chosen.items.add(new File(["` + content + `"], "notes.txt")); document.querySelector("input").files = chosen.files }`)

@@ -1,4 +1,4 @@
-package commands_test
+package inbox_test
 
 import (
 	"fmt"
@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"remora/internal/chat"
+	"remora/runtime/inbox"
 	"remora/store"
 	"remora/test/kit/rig"
 )
@@ -90,7 +91,7 @@ func TestAWaitFromAnOlderDataFolderStillTakesItsValue(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := rig.New(t)
 		r.Records(func(tx *store.Tx) {
-			store.Forms.Put(tx, rig.Home.Conversation(), store.Form{
+			inbox.Forms.Put(tx, rig.Home.Conversation(), inbox.Form{
 				Choice: store.Choice{Action: "secret.save", Arg: "KEY"}, User: rig.Owner.ID, Files: true, Confidential: true, Expires: time.Now().Add(time.Hour),
 			})
 		})

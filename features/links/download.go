@@ -16,13 +16,13 @@ import (
 	"remora/internal/workspace"
 )
 
-// Offer keeps a copy of a file for a day, and returns its address. The copy is named "token.chat".
-func (l *Links) Offer(id chat.ID, name string, content io.Reader) (string, error) {
-	if err := os.MkdirAll(l.Dir, 0o700); err != nil {
+// offer keeps a copy of a file for a day, and returns its address. The copy is named "token.chat".
+func (l *Links) offer(id chat.ID, name string, content io.Reader) (string, error) {
+	if err := os.MkdirAll(l.dir, 0o700); err != nil {
 		return "", err
 	}
 	token := newToken()
-	file, err := os.Create(filepath.Join(l.Dir, token+"."+string(id)))
+	file, err := os.Create(filepath.Join(l.dir, token+"."+string(id)))
 	if err != nil {
 		return "", err
 	}
@@ -31,20 +31,19 @@ func (l *Links) Offer(id chat.ID, name string, content io.Reader) (string, error
 		_ = os.Remove(file.Name())
 		return "", err
 	}
-	return l.URL + "/download/" + token + "/" + url.PathEscape(name), nil
+	return l.url + "/download/" + token + "/" + url.PathEscape(name), nil
 }
 
 func (l *Links) serveFile(w http.ResponseWriter, r *http.Request) {
-	if !tokenShape.MatchString(r.PathValue("token")) {
-		gone(w, r)
-		return
+	var names []string
+	if token := r.PathValue("token"); tokenShape.MatchString(token) {
+		names, _ = fs.Glob(os.DirFS(l.dir), token+"*")
 	}
-	names, _ := fs.Glob(os.DirFS(l.Dir), r.PathValue("token")+"*")
 	if len(names) == 0 {
 		gone(w, r)
 		return
 	}
-	file, err := os.Open(filepath.Join(l.Dir, names[0]))
+	file, err := os.Open(filepath.Join(l.dir, names[0]))
 	if err != nil {
 		gone(w, r)
 		return
@@ -62,22 +61,22 @@ func (l *Links) serveFile(w http.ResponseWriter, r *http.Request) {
 	http.ServeContent(w, r, "", info.ModTime(), file)
 }
 
-// Erase withdraws the files that a chat has on offer.
-func (l *Links) Erase(_ context.Context, id chat.ID) error {
-	names, err := fs.Glob(os.DirFS(l.Dir), "*."+string(id))
+// erase withdraws the files that a chat has on offer.
+func (l *Links) erase(_ context.Context, id chat.ID) error {
+	names, err := fs.Glob(os.DirFS(l.dir), "*."+string(id))
 	for _, name := range names {
-		err = errors.Join(err, os.RemoveAll(filepath.Join(l.Dir, name)))
+		err = errors.Join(err, os.RemoveAll(filepath.Join(l.dir, name)))
 	}
 	return workspace.Explain(err, "")
 }
 
-// Sweep removes the files of expired links, hourly until ctx ends.
-func (l *Links) Sweep(ctx context.Context) error {
+// sweep removes the files of expired links, hourly until ctx ends.
+func (l *Links) sweep(ctx context.Context) error {
 	for {
-		entries, _ := os.ReadDir(l.Dir)
+		entries, _ := os.ReadDir(l.dir)
 		for _, entry := range entries {
 			if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > life {
-				_ = os.Remove(filepath.Join(l.Dir, entry.Name()))
+				_ = os.Remove(filepath.Join(l.dir, entry.Name()))
 			}
 		}
 		select {
