@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -30,28 +31,26 @@ func (apps *Apps) callTool() *tools.Tool {
 	})
 }
 
-// arguments also takes an object written as a string, as some models give it.
-func (in callInput) arguments() (json.RawMessage, error) {
+// resolve returns a call's server and arguments. It also takes an object written as a string, as some models give it.
+func (apps *Apps) resolve(env *tools.Env, in callInput) (*server, json.RawMessage, error) {
+	s, err := apps.find(env, in.Server)
+	if err != nil {
+		return nil, nil, err
+	}
 	raw := in.Arguments
 	var text string
 	if len(raw) == 0 || json.Unmarshal(raw, &text) == nil {
-		raw = json.RawMessage(text)
-		if text == "" {
-			return json.RawMessage("{}"), nil
-		}
+		raw = json.RawMessage(cmp.Or(text, "{}"))
 	}
 	var indented bytes.Buffer
 	if json.Indent(&indented, raw, "", " ") != nil || !bytes.HasPrefix(indented.Bytes(), []byte("{")) {
-		return nil, errors.New("arguments must be a JSON object")
+		return nil, nil, errors.New("arguments must be a JSON object")
 	}
-	return indented.Bytes(), nil
+	return s, indented.Bytes(), nil
 }
 
 func (apps *Apps) assessCall(_ context.Context, env *tools.Env, in callInput, a *tools.Assessment) error {
-	if _, err := apps.find(env, in.Server); err != nil {
-		return err
-	}
-	arguments, err := in.arguments()
+	_, arguments, err := apps.resolve(env, in)
 	if err != nil {
 		return err
 	}
@@ -71,11 +70,7 @@ func (apps *Apps) assessCall(_ context.Context, env *tools.Env, in callInput, a 
 }
 
 func (apps *Apps) call(ctx context.Context, env *tools.Env, in callInput) (tools.Result, error) {
-	server, err := apps.find(env, in.Server)
-	if err != nil {
-		return tools.Result{}, err
-	}
-	arguments, err := in.arguments()
+	server, arguments, err := apps.resolve(env, in)
 	if err != nil {
 		return tools.Result{}, err
 	}

@@ -60,7 +60,7 @@ func (s *Skills) activate(_ context.Context, env *tools.Env, in activateInput) (
 		return tools.Result{}, err
 	}
 	defer folder.Close()
-	if in.SaveAs != "" || in.File != "" && in.File != "SKILL.md" {
+	if in.SaveAs != "" || in.File != "" && in.File != mainFile {
 		return readOrCopy(env, folder, in)
 	}
 	event := "skill activated: " + folder.Name

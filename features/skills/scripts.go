@@ -12,7 +12,7 @@ import (
 	"remora/tools"
 )
 
-// scriptTool is the tool that runs scripts.
+// scriptTool calls Script and Tar. It belongs to the feature that has the sandboxes.
 const scriptTool = "run_skill_script"
 
 // A conversation notes these among its loaded capabilities, and so they end at /new.
@@ -85,7 +85,8 @@ func (s Skill) permits(script string) bool {
 // covers reports whether the pattern of an entry, such as Bash(python:*) or Bash(python3 scripts/fill.py *), allows a script.
 func covers(pattern, script string) bool {
 	words := strings.Fields(strings.TrimSuffix(strings.TrimSuffix(pattern, "*"), ":"))
-	if len(words) > 0 && (words[0] == interpreter(script) || words[0]+"3" == interpreter(script) || "ba"+words[0] == interpreter(script)) {
+	// "python" stands for python3, and "sh" for bash.
+	if len(words) > 0 && slices.Contains([]string{words[0], words[0] + "3", "ba" + words[0]}, interpreter(script)) {
 		words = words[1:]
 	}
 	if len(words) == 0 {

@@ -17,6 +17,7 @@ import (
 	"remora/runtime/engine"
 	"remora/runtime/model"
 	"remora/test/kit/rig"
+	"remora/tools"
 	_ "remora/tools/core"
 	_ "remora/tools/fs"
 )
@@ -39,6 +40,7 @@ func start(t *testing.T, p profile.Profile, names ...string) *bot {
 		feature := s.Feature()
 		feature.Serve = nil // The tests say when the folder is read again.
 		c.Add(feature)
+		c.AddTools(tools.Bundle{Capabilities: []tools.Capability{{Name: "oven"}}}) // It has no tool in any scope.
 	})
 	for _, name := range names {
 		b.add(name, "About "+name+".")
@@ -131,6 +133,12 @@ func TestGuidesFollowTheProfilesOwn(t *testing.T) {
 
 	_, text = start(t, profile.Profile{Skills: []string{}}, "menu").turn(owner, "activate_skill", `{"name":"menu"}`)
 	has(t, text, `unknown skill "menu"`)
+}
+
+func TestTheOperatorsGuideIsHiddenWithItsCapability(t *testing.T) {
+	b := start(t, profile.Profile{}, "using-oven", "using-knives")
+	_, text := b.turn(owner, "activate_skill", `{}`)
+	has(t, text, "using-knives", "!using-oven")
 }
 
 func TestOwnersOnly(t *testing.T) {

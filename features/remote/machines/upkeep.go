@@ -74,7 +74,7 @@ func (m *Manager) pauseOrDelete(ctx context.Context, label string, record Record
 	return len(ids) > 0, err
 }
 
-// saveOutcome saves the outcome of pauseOrDelete, and returns when to look again. Was is the record as pauseOrDelete saw it.
+// saveOutcome follows pauseOrDelete, and returns when to look again. Was is the record from before it.
 func (m *Manager) saveOutcome(tx *store.Tx, label string, was Record, exists, failed bool) time.Time {
 	now := time.Now()
 	record, found := Machines.Get(tx, label)
