@@ -21,32 +21,32 @@ import (
 // this one, so a repeat after a crash adds nothing. The file arrives whole or
 // not at all, and source may be gone afterwards. Call it inside Record.
 func (w *Workspace) Adopt(source, path string) (string, error) {
-	name, _, err := w.adopt(context.Background(), source, path, false)
+	name, _, err := w.adopt(context.Background(), source, path, place)
 	return name, err
 }
 
-// adopt announces a file that was received, as no call's doing.
-func (w *Workspace) adopt(ctx context.Context, source, path string, received bool) (name string, isNew bool, err error) {
+// adopt also reports whether the file is new. moveIn gives it the free name that was found.
+func (w *Workspace) adopt(ctx context.Context, source, path string, moveIn func(root *os.Root, source, name string) error) (name string, isNew bool, err error) {
 	rel, err := w.Resolve(path)
 	if err != nil {
 		return "", false, err
 	}
-	if err := w.check(rel, writing); err != nil {
+	if err := w.rules.check(rel, writing); err != nil {
 		return "", false, err
 	}
-	own, err := w.takeOver(source, rel)
+	own, err := w.dirs.exclusiveCopy(source, rel)
 	if err != nil {
 		return "", false, Explain(err, rel)
 	}
 	if own != source {
 		defer os.Remove(own)
 	}
-	unlock, err := w.lockNames(ctx)
+	unlock, err := w.locks.lockNames(ctx)
 	if err != nil {
 		return "", false, Explain(err, "")
 	}
 	defer unlock()
-	root, err := w.openRoot()
+	root, err := w.dirs.openRoot()
 	if err != nil {
 		return "", false, err
 	}
@@ -56,42 +56,24 @@ func (w *Workspace) adopt(ctx context.Context, source, path string, received boo
 	}
 	ext := filepath.Ext(rel)
 	for n, name := 2, rel; ; n++ {
-		if err := w.check(name, writing); err != nil {
+		if err := w.rules.check(name, writing); err != nil {
 			return "", false, err
 		}
 		if _, err := root.Lstat(name); errors.Is(err, fs.ErrNotExist) {
-			return name, true, Explain(w.moveIn(root, own, name, received), name)
+			return name, true, Explain(moveIn(root, own, name), name)
 		} else if err != nil {
 			return "", false, Explain(err, name)
 		}
-		if w.sameBytes(own, name) {
+		if sameBytes(w, own, name) {
 			return name, false, nil
 		}
 		name = fmt.Sprintf("%s-%d%s", strings.TrimSuffix(rel, ext), n, ext)
 	}
 }
 
-func (w *Workspace) moveIn(root *os.Root, source, name string, received bool) error {
-	if !received {
-		return place(root, source, name)
-	}
-	target, err := w.Real(name)
-	if err != nil {
-		return err
-	}
-	withdraw, err := w.announce(source, target)
-	if err == nil {
-		err = place(root, source, name)
-	}
-	if err != nil && withdraw != nil {
-		withdraw()
-	}
-	return err
-}
-
 // WriteBeside is Adopt for bytes.
 func (w *Workspace) WriteBeside(path string, content []byte) (string, error) {
-	temp, err := w.stage(0o644, func(out io.Writer) error {
+	temp, err := w.dirs.writeTemp(0o644, func(out io.Writer) error {
 		_, err := out.Write(content)
 		return err
 	})
@@ -102,8 +84,8 @@ func (w *Workspace) WriteBeside(path string, content []byte) (string, error) {
 	return w.Adopt(temp, path)
 }
 
-// takeOver returns a source that nothing else can reach, or else a copy of it. Name is for errors.
-func (w *Workspace) takeOver(source, name string) (string, error) {
+// exclusiveCopy returns a source that nothing else can reach, or else a copy of it. Name is for errors.
+func (d *folders) exclusiveCopy(source, name string) (string, error) {
 	// A confined program wrote the source's folder, and may have left a link there.
 	in, err := os.OpenFile(source, os.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK, 0)
 	if err != nil {
@@ -114,16 +96,17 @@ func (w *Workspace) takeOver(source, name string) (string, error) {
 	if err := unix.Fstat(int(in.Fd()), &st); err != nil || st.Mode&unix.S_IFMT != unix.S_IFREG {
 		return "", locales.New("workspace.not_file").Code("Path", name)
 	}
-	if st.Nlink == 1 && strings.HasPrefix(source, filepath.Join(w.private, scratchDir)+"/") && in.Chmod(0o644) == nil && in.Sync() == nil {
+	if st.Nlink == 1 && strings.HasPrefix(source, filepath.Join(d.private, scratchDir)+"/") && in.Chmod(0o644) == nil && in.Sync() == nil {
 		return source, nil
 	}
-	return w.stage(0o644, func(out io.Writer) error {
+	return d.writeTemp(0o644, func(out io.Writer) error {
 		_, err := io.Copy(out, in)
 		return err
 	})
 }
 
-func (w *Workspace) sameBytes(source, name string) bool {
+// sameBytes compares a file outside the workspace with one that this view can read.
+func sameBytes(w *Workspace, source, name string) bool {
 	a, err := os.OpenFile(source, os.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK, 0)
 	if err != nil {
 		return false

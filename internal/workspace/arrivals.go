@@ -1,8 +1,6 @@
 package workspace
 
 import (
-	"context"
-	"encoding/gob"
 	"errors"
 	"os"
 	"path/filepath"
@@ -12,7 +10,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"remora/internal/chat"
-	"remora/internal/filelock"
 )
 
 // arrivalsDir holds a note for each file received since the last scan. A file arrives
@@ -24,51 +21,46 @@ type arrival struct {
 	State state
 }
 
-// lockNames is held to give a file a free name, and to list the workspace. It is never held while a command runs.
-func (w *Workspace) lockNames(ctx context.Context) (unlock func(), err error) {
-	w.namesMu.Lock()
-	if w.lockFile == "" {
-		return w.namesMu.Unlock, nil
-	}
-	free, err := filelock.Take(ctx, w.lockFile+".names")
+// placeArrival is place for a file that a person sent.
+func (h *History) placeArrival(root *os.Root, source, name string) error {
+	target, err := h.dirs.followLinks(name)
 	if err != nil {
-		w.namesMu.Unlock()
-		return nil, err
+		return err
 	}
-	return func() {
-		free()
-		w.namesMu.Unlock()
-	}, nil
+	withdraw, err := h.announce(source, target)
+	if err == nil {
+		err = place(root, source, name)
+	}
+	if err != nil && withdraw != nil {
+		withdraw()
+	}
+	return err
 }
 
 // announce notes that source is about to become path. If something is running, it is held as an uncopied file is.
-func (w *Workspace) announce(source, path string) (withdraw func(), err error) {
-	if !w.hasJournal() {
+func (h *History) announce(source, path string) (withdraw func(), err error) {
+	if !h.dirs.hasJournal() {
 		return func() {}, nil
 	}
 	var st unix.Stat_t
-	if err := errors.Join(unix.Lstat(source, &st), os.MkdirAll(w.checkpoints(arrivalsDir), 0o700)); err != nil {
+	if err := errors.Join(unix.Lstat(source, &st), os.MkdirAll(h.dirs.checkpoints(arrivalsDir), 0o700)); err != nil {
 		return nil, err
 	}
 	s := state{Kind: uncopied, Mode: uint16(st.Mode & 0o777), Size: st.Size, Sum: identify(&st)}
-	if shared := w.lockFile != ""; (shared || w.guard.busy()) && (w.holdAt(unix.AT_FDCWD, source, s.Sum) != nil || w.lease(s.Sum, path) != nil || shared) {
+	shared := h.locks.file != ""
+	if (shared || h.guard.busy()) && (h.held.addAt(unix.AT_FDCWD, source, s.Sum) != nil || h.held.lease(s.Sum, path) != nil || shared) {
 		// No lease can be had, or it would end while another process's command runs on.
 		if in, err := os.Open(source); err == nil {
-			_ = errors.Join(os.MkdirAll(w.checkpoints(heldDir), 0o700), w.holdCopy(in, s.Sum), in.Close())
+			_ = errors.Join(os.MkdirAll(h.dirs.checkpoints(heldDir), 0o700), h.held.addCopy(in, s.Sum), in.Close())
 		}
 	}
-	name := w.checkpoints(arrivalsDir, chat.NewToken())
-	note, err := os.Create(name)
-	if err != nil {
-		return nil, err
-	}
-	withdraw = func() { _ = os.Remove(name) }
-	return withdraw, errors.Join(gob.NewEncoder(note).Encode(arrival{path, s}), note.Close())
+	name := h.dirs.checkpoints(arrivalsDir, chat.NewToken())
+	return func() { _ = os.Remove(name) }, writeNote(name, arrival{path, s})
 }
 
 // admitArrivals puts the received files in the index as they came, so that only what has happened to them since is owner's doing.
 func (j *journal) admitArrivals(root *os.Root, owner *owner) error {
-	dir := j.w.checkpoints(arrivalsDir)
+	dir := j.h.dirs.checkpoints(arrivalsDir)
 	notes, _ := os.ReadDir(dir)
 	if len(notes) == 0 {
 		return nil
@@ -80,7 +72,7 @@ func (j *journal) admitArrivals(root *os.Root, owner *owner) error {
 	if err != nil {
 		return err
 	}
-	r := &revision{fresh: map[string][]entry{}, changes: map[string]change{}}
+	r := &scanResult{fresh: map[string][]entry{}, changes: map[string]change{}}
 	enter := func(path string, s state) {
 		dir, name := filepath.Dir(path), filepath.Base(path)
 		entries, listed := r.fresh[dir]
@@ -93,12 +85,13 @@ func (j *journal) admitArrivals(root *os.Root, owner *owner) error {
 		}
 		if was := entries[at].state; was != s && (was.Kind != folder || s.Kind != folder) {
 			// The name was free, so what had it was removed.
-			entries[at] = (entry{name: name, state: s})
+			entries[at] = entry{name: name, state: s}
 			if found {
 				r.changes[path] = change{Before: was}
 			}
 		}
-		entries[at].stamp, r.fresh[dir] = stamp{}, entries
+		entries[at].stamp = stamp{}
+		r.fresh[dir] = entries
 	}
 	for _, note := range notes {
 		raw, _ := os.ReadFile(filepath.Join(dir, note.Name()))

@@ -68,7 +68,7 @@ func (w *Workspace) Background(p Program) (end func(), err error) {
 	}
 	c := claim{Run: w.call.run, Conversation: w.call.Conversation, Started: time.Now(), Resident: p.Resident}
 	name := fmt.Sprintf("%020d-%010d-%s", c.Started.UnixNano(), claimCount.Add(1), chat.NewToken())
-	path := w.checkpoints(claimsDir, name)
+	path := w.dirs.checkpoints(claimsDir, name)
 	unlock, err := filelock.Take(context.Background(), path)
 	if err != nil {
 		return nil, Explain(err, "")
@@ -86,18 +86,18 @@ func (w *Workspace) Background(p Program) (end func(), err error) {
 	return func() {
 		unlock()
 		g.change(func() { started.ended = true })
-		w.catchUp()
+		w.History().catchUp()
 	}, nil
 }
 
 // catchUp takes a checkpoint unless someone holds the write lock. Then, or if it fails, the next one does the work.
-func (w *Workspace) catchUp() {
-	if !w.tryAcquire() {
+func (h *History) catchUp() {
+	if !h.locks.tryLockWrite() {
 		return
 	}
-	defer w.release()
-	if w.hasJournal() {
-		_ = w.withJournal(context.Background(), func(j *journal) error {
+	defer h.locks.unlockWrite()
+	if h.dirs.hasJournal() {
+		_ = h.withJournal(context.Background(), func(j *journal) error {
 			_, err := j.checkpoint(context.Background(), nil)
 			return err
 		})
@@ -105,23 +105,24 @@ func (w *Workspace) catchUp() {
 }
 
 // claims lists the claims, the likeliest author of a change first: the latest program that is not resident.
-func (w *Workspace) claims() (claims []claim) {
-	entries, _ := os.ReadDir(w.checkpoints(claimsDir))
+func (g *guard) claims() (claims []claim) {
+	entries, _ := os.ReadDir(g.dirs.checkpoints(claimsDir))
 	for _, e := range slices.Backward(entries) {
-		c, path := claim{name: e.Name()}, w.checkpoints(claimsDir, e.Name())
+		c := claim{name: e.Name()}
+		path := g.dirs.checkpoints(claimsDir, e.Name())
 		raw, _ := os.ReadFile(path)
 		if json.Unmarshal(raw, &c) != nil {
 			_ = os.Remove(path)
 			continue
 		}
-		unlock, err := filelock.Take(impatient(), path)
+		unlock, err := filelock.Take(noWait(), path)
 		c.alive = err != nil
 		if !c.alive {
 			unlock()
 		}
-		w.guard.mu.Lock()
-		c.program = w.guard.programs[c.name]
-		w.guard.mu.Unlock()
+		g.mu.Lock()
+		c.program = g.programs[c.name]
+		g.mu.Unlock()
 		claims = append(claims, c)
 	}
 	resident := slices.DeleteFunc(slices.Clone(claims), func(c claim) bool { return !c.Resident })
@@ -131,8 +132,9 @@ func (w *Workspace) claims() (claims []claim) {
 // mapped returns the files that this process's programs write through memory.
 func (g *guard) mapped() map[string]bool {
 	g.mu.Lock()
-	programs, paths := g.running(), map[string]bool{}
+	programs := g.running()
 	g.mu.Unlock()
+	paths := map[string]bool{}
 	// A kernel has a claim for each call.
 	kernelSeen := false
 	for _, p := range programs {
@@ -147,23 +149,16 @@ func (g *guard) mapped() map[string]bool {
 	return paths
 }
 
-// impatient is a context under which a lock is tried once.
-func impatient() context.Context {
-	ctx, cancel := context.WithCancel(context.Background())
-	cancel()
-	return ctx
-}
-
-func (w *Workspace) dropClaim(c claim) {
-	_ = os.Remove(w.checkpoints(claimsDir, c.name))
-	w.guard.change(func() { delete(w.guard.programs, c.name) })
+func (g *guard) dropClaim(c claim) {
+	_ = os.Remove(g.dirs.checkpoints(claimsDir, c.name))
+	g.change(func() { delete(g.programs, c.name) })
 }
 
 // author returns the claim that a change belongs to, or nil for the open call's. No system says who
 // wrote a file, so this goes by what programs have open and what their commands name.
 func author(claims []claim, path string, c change, open bool, call *Call) (by *claim, sure bool) {
 	// Taking a change from a call makes its undo incomplete, which needs better evidence.
-	sure = open && call != nil && call.names(path)
+	sure = open && call != nil && call.mentions(path)
 	if sure || open && (call == nil || c.After.Kind == absent) {
 		return nil, sure
 	}
@@ -174,12 +169,12 @@ func author(claims []claim, path string, c change, open bool, call *Call) (by *c
 		// A tool that only adds a finished file holds the lock for a moment.
 		return nil, call.OnlyAdds && !call.RunsCode
 	}
-	named := slices.IndexFunc(claims, func(c claim) bool { return c.program != nil && c.program.call.names(path) })
+	named := slices.IndexFunc(claims, func(c claim) bool { return c.program != nil && c.program.call.mentions(path) })
 	return &claims[max(named, 0)], named >= 0
 }
 
-// names reports whether a call's arguments mention a file.
-func (c *Call) names(path string) bool {
+// mentions reports whether a call's arguments mention a file.
+func (c *Call) mentions(path string) bool {
 	name := filepath.Base(path)
 	inWord := func(b byte) bool {
 		return b == '_' || b == '-' || b == '.' || '0' <= b && b <= '9' || 'a' <= b|0x20 && b|0x20 <= 'z'
@@ -197,8 +192,8 @@ func (c *Call) names(path string) bool {
 }
 
 // stopPrograms ends the programs that a run left running, and returns their names.
-func (w *Workspace) stopPrograms(run string) (names []string, err error) {
-	theirs := slices.DeleteFunc(w.claims(), func(c claim) bool { return c.Run != run || !c.alive || c.Resident })
+func (g *guard) stopPrograms(run string) (names []string, err error) {
+	theirs := slices.DeleteFunc(g.claims(), func(c claim) bool { return c.Run != run || !c.alive || c.Resident })
 	if slices.ContainsFunc(theirs, func(c claim) bool { return c.program == nil }) {
 		return nil, locales.New("undo.still_running")
 	}

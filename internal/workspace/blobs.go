@@ -13,6 +13,8 @@ import (
 	"slices"
 
 	"go.etcd.io/bbolt"
+
+	"remora/internal/disk"
 )
 
 const (
@@ -59,16 +61,11 @@ func openToKeep(root *os.Root, path string) (*os.File, error) {
 	return in, err
 }
 
-// roomToCopy reports whether a copy fits. The quota has counted that of a file which is not large already.
-func (w *Workspace) roomToCopy(size, spare int64) bool {
-	return size <= spare && (size <= LargestCopied || w.Room(size) == nil)
-}
-
 func (j *journal) hasRoom(size int64) bool {
 	if j.spare == nil {
-		j.spare = new(j.w.Spare())
+		j.spare = new(j.h.storage.spare())
 	}
-	return j.w.roomToCopy(size, *j.spare)
+	return j.h.storage.roomToCopy(size, *j.spare)
 }
 
 func (j *journal) keepContent(in *os.File, s *state, mayCopy bool) error {
@@ -102,7 +99,7 @@ func (j *journal) keepContent(in *os.File, s *state, mayCopy bool) error {
 	} else if !fits {
 		return errNoRoom
 	}
-	temp, err := j.w.stage(0o600, func(out io.Writer) (err error) {
+	temp, err := j.h.dirs.writeTemp(0o600, func(out io.Writer) (err error) {
 		s.Sum, s.Size, err = hash(out, io.NewSectionReader(in, 0, size))
 		return err
 	})
@@ -131,7 +128,7 @@ func (j *journal) adoptContent(in *os.File, name string, s *state) (err error) {
 
 func (j *journal) addObject(source string, s state, move func(from, to string) error) error {
 	j.newFiles = true
-	j.w.unswept += s.Size
+	*j.h.unswept += s.Size
 	return errors.Join(os.MkdirAll(filepath.Join(j.dir, objectsDir), 0o700), move(source, j.object(s.Sum)))
 }
 
@@ -146,7 +143,7 @@ func (j *journal) keepSmall(content []byte, s *state) {
 	if j.small[s.Sum] == nil && len(content) > 0 && j.get(blobsBucket, s.Sum[:]) == nil {
 		j.small[s.Sum] = content
 		j.smallSize += len(content)
-		j.w.unswept += s.Size
+		*j.h.unswept += s.Size
 	}
 }
 
@@ -160,11 +157,7 @@ func (j *journal) flushIfFull() error {
 // update commits a change together with the blobs that it may refer to.
 func (j *journal) update(write func(*bbolt.Tx) error) error {
 	if j.newFiles {
-		dir, err := os.Open(filepath.Join(j.dir, objectsDir))
-		if err != nil {
-			return err
-		}
-		if err := errors.Join(dir.Sync(), dir.Close()); err != nil {
+		if err := disk.SyncFolder(filepath.Join(j.dir, objectsDir)); err != nil {
 			return err
 		}
 	}
@@ -180,8 +173,8 @@ func (j *journal) update(write func(*bbolt.Tx) error) error {
 	})
 }
 
-// recall writes out a state's content, and fails if it is not what was saved.
-func (j *journal) recall(out io.Writer, s state) error {
+// readBlob writes out a state's content, and fails if it is not what was saved.
+func (j *journal) readBlob(out io.Writer, s state) error {
 	var in io.Reader = bytes.NewReader(j.get(blobsBucket, s.Sum[:]))
 	if object, err := os.Open(j.object(s.Sum)); err == nil {
 		defer object.Close()

@@ -5,14 +5,12 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"os"
 	"slices"
 	"time"
 
 	"go.etcd.io/bbolt"
 )
-
-// ownFolder, at the top of a workspace, holds the bot's working files.
-const ownFolder = ".remora"
 
 // owner is the run that changes belong to.
 type owner struct {
@@ -23,8 +21,8 @@ type owner struct {
 
 func (c claim) owner() owner { return owner{c.Run, c.Conversation, c.Started} }
 
-// findings are a checkpoint's.
-type findings struct {
+// checkpointResult is the outcome of a checkpoint.
+type checkpointResult struct {
 	committed bool
 	// changed means that the run which was open got something to undo.
 	changed bool
@@ -34,12 +32,13 @@ type findings struct {
 
 // checkpoint scans, gives what has changed to the open run or to those with background programs,
 // and opens the next call's run, all in one commit. Then it protects the files that have no copy.
-func (j *journal) checkpoint(ctx context.Context, next *Call) (found findings, err error) {
-	call := j.w.guard.current()
+func (j *journal) checkpoint(ctx context.Context, next *Call) (found checkpointResult, err error) {
+	call := j.h.guard.current()
 	if next != nil {
 		call = nil // the open run, if any, is one that a crash left
 	}
-	open, claims := owner{run: j.meta(openKey)}, j.w.claims()
+	open := owner{run: j.meta(openKey)}
+	claims := j.h.guard.claims()
 	if call != nil {
 		open.conversation = call.Conversation
 	}
@@ -49,17 +48,19 @@ func (j *journal) checkpoint(ctx context.Context, next *Call) (found findings, e
 	} else if len(claims) > 0 && j.get(metaBucket, openKey) != nil { // to a first scan all is new
 		likeliest = new(claims[0].owner())
 	}
-	r, err := j.settledScan(ctx, likeliest)
+	root, err := j.h.dirs.openRoot()
 	if err != nil {
 		return found, err
 	}
-	note, unkept, err := j.lookInside(r, next, open.run != "", len(claims) > 0)
+	defer root.Close()
+	r, err := j.scanWithHeld(ctx, root, likeliest)
 	if err != nil {
 		return found, err
 	}
+	note, unkept := j.scanPackages(root, r, next, open.run != "", len(claims) > 0)
 	shares := map[owner]map[string]change{}
 	if likeliest != nil {
-		shares = j.share(r, open, call, claims)
+		shares = j.attribute(r, open, call, claims)
 	}
 	err = j.update(func(tx *bbolt.Tx) error {
 		for who, changes := range shares {
@@ -80,39 +81,39 @@ func (j *journal) checkpoint(ctx context.Context, next *Call) (found findings, e
 	found.committed = true
 	for _, c := range claims {
 		if !c.alive {
-			j.w.dropClaim(c)
+			j.h.guard.dropClaim(c)
 		}
 	}
 	if next != nil || slices.ContainsFunc(claims, func(c claim) bool { return c.alive }) {
-		found.exposed, err = j.protect(ctx, r, next)
+		found.exposed, err = j.protect(ctx, root, r, next)
 		found.exposed = append(found.exposed, unkept...)
 		return found, err
 	}
 	for _, id := range r.held {
-		j.w.letGo(id)
+		j.h.held.release(id)
 	}
 	return found, nil
 }
 
-// settledScan is a scan in which the held files that were changed have their old content.
-func (j *journal) settledScan(ctx context.Context, owner *owner) (*revision, error) {
+// scanWithHeld is a scan in which the held files that were changed have their old content.
+func (j *journal) scanWithHeld(ctx context.Context, root *os.Root, owner *owner) (*scanResult, error) {
 	for first := true; ; first = false {
-		r, err := j.scan(ctx, owner)
+		r, err := j.scan(ctx, root, owner)
 		if err != nil {
 			return nil, err
 		}
-		if outdated, err := j.settle(r, owner != nil, first); err != nil || !outdated {
+		if outdated, err := j.keepChangedHeld(r, owner != nil, first); err != nil || !outdated {
 			return r, err
 		}
 	}
 }
 
-// share divides a scan's changes among the runs that made them.
-func (j *journal) share(r *revision, open owner, call *Call, claims []claim) map[owner]map[string]change {
+// attribute divides a scan's changes among the runs that made them.
+func (j *journal) attribute(r *scanResult, open owner, call *Call, claims []claim) map[owner]map[string]change {
 	shares := map[owner]map[string]change{}
 	maps.DeleteFunc(r.changes, func(path string, c change) bool {
 		_, reversed := j.reversed[path]
-		return reversed || c.Before.Kind == absent && under(j.disowned, path) || botsOwn(path, c, open.run != "")
+		return reversed || c.Before.Kind == absent && under(j.disowned, path) || isBookkeeping(path, c, open.run != "")
 	})
 	for i, c := range claims {
 		if p := c.program; p != nil && p.Writing != nil && len(r.changes) > 0 {
@@ -136,14 +137,14 @@ func (j *journal) share(r *revision, open owner, call *Call, claims []claim) map
 		shares[who][path] = c
 		// It gets no copy, but takes room that old versions may have to give up.
 		if c.After.Kind == uncopied {
-			j.w.unswept += c.After.Size
+			*j.h.unswept += c.After.Size
 		}
 	}
 	return shares
 }
 
-// botsOwn reports whether a change is the bot's bookkeeping: it saves and sweeps long results, and stages skills and pictures.
-func botsOwn(path string, c change, inCall bool) bool {
+// isBookkeeping reports whether a change is the bot's bookkeeping: it saves and sweeps long results, and stages skills and pictures.
+func isBookkeeping(path string, c change, inCall bool) bool {
 	return path == ownFolder && c.Before.Kind == absent ||
 		under([]string{ownFolder + "/results"}, path) && (c.Before.Kind == absent || !inCall) ||
 		under([]string{ownFolder + "/skills", ownFolder + "/browser_check.png"}, path)

@@ -5,12 +5,12 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"go.etcd.io/bbolt"
 	"golang.org/x/sys/unix"
@@ -20,6 +20,13 @@ import (
 // a hard link here keeps it through a removal or replacement, and the guard puts a copy in
 // the link's place before a write. The next checkpoint turns what is needed into a blob.
 const heldDir = "held"
+
+// heldFiles are the links and copies in heldDir, each named by the identity of its content.
+type heldFiles struct {
+	dirs    *folders
+	guard   *guard
+	storage storage
+}
 
 // identify names a file's present content without reading it.
 func identify(st *unix.Stat_t) (id digest) {
@@ -34,14 +41,12 @@ func sameTimeAndSize(a, b digest) bool { return [24]byte(a[8:]) == [24]byte(b[8:
 
 func sizeIn(id digest) int64 { return int64(binary.LittleEndian.Uint64(id[16:])) }
 
-func (w *Workspace) checkpoints(names ...string) string {
-	return filepath.Join(append([]string{w.private, checkpointsDir}, names...)...)
+func (h heldFiles) path(id digest) string {
+	return h.dirs.checkpoints(heldDir, hex.EncodeToString(id[:]))
 }
 
-func (w *Workspace) held(id digest) string { return w.checkpoints(heldDir, hex.EncodeToString(id[:])) }
-
-func (w *Workspace) allHeld() (ids []digest) {
-	entries, _ := os.ReadDir(w.checkpoints(heldDir))
+func (h heldFiles) list() (ids []digest) {
+	entries, _ := os.ReadDir(h.dirs.checkpoints(heldDir))
 	for _, e := range entries {
 		if id, _ := hex.DecodeString(e.Name()); len(id) == len(digest{}) {
 			ids = append(ids, digest(id))
@@ -50,29 +55,51 @@ func (w *Workspace) allHeld() (ids []digest) {
 	return ids
 }
 
-// hold links the file at path under id.
-func (w *Workspace) hold(root *os.Root, path string, id digest) error {
-	dir, err := root.Open(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	return w.holdAt(int(dir.Fd()), filepath.Base(path), id)
+// add links the file at path under id.
+func (h heldFiles) add(root *os.Root, path string, id digest) error {
+	return inParent(root, path, func(dir int, name string) error { return h.addAt(dir, name, id) })
 }
 
-func (w *Workspace) holdAt(dir int, name string, id digest) error {
-	if err := os.MkdirAll(w.checkpoints(heldDir), 0o700); err != nil {
+func (h heldFiles) addAt(dir int, name string, id digest) error {
+	if err := os.MkdirAll(h.dirs.checkpoints(heldDir), 0o700); err != nil {
 		return err
 	}
-	if err := unix.Linkat(dir, name, unix.AT_FDCWD, w.held(id), 0); !errors.Is(err, unix.EEXIST) {
+	if err := unix.Linkat(dir, name, unix.AT_FDCWD, h.path(id), 0); !errors.Is(err, unix.EEXIST) {
 		return err
 	}
 	return nil
 }
 
-func (w *Workspace) letGo(id digest) {
-	w.guard.unlease(id)
-	_ = os.Remove(w.held(id))
+// addCopy holds a copy of a file under id. Where the disk can share blocks, the kernel does so.
+func (h heldFiles) addCopy(file *os.File, id digest) error {
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	if !h.storage.roomToCopy(info.Size(), h.storage.spare()) {
+		return errNoRoom
+	}
+	temp, err := h.dirs.writeTemp(0o600, func(out io.Writer) (err error) {
+		for err == nil {
+			if _, err = io.CopyN(out, file, copyPiece); err == nil && h.storage.spare() == 0 {
+				return errNoRoom
+			}
+		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	defer os.Remove(temp)
+	return os.Rename(temp, h.path(id))
+}
+
+func (h heldFiles) release(id digest) {
+	h.guard.unlease(id)
+	_ = os.Remove(h.path(id))
 }
 
 // openHeld follows no link, which a background program may have put in the file's place just before it was held.
@@ -88,8 +115,8 @@ func openHeld(name string) (*os.File, error) {
 	return openToKeep(root, filepath.Base(name))
 }
 
-// settle saves the held files whose content has left the workspace, and reports whether the scan is thereby out of date.
-func (j *journal) settle(r *revision, owned, first bool) (outdated bool, err error) {
+// keepChangedHeld saves the held files whose content has left the workspace, and reports whether the scan is thereby out of date.
+func (j *journal) keepChangedHeld(r *scanResult, owned, first bool) (outdated bool, err error) {
 	present, saved := map[digest]bool{}, map[digest]state{}
 	for _, s := range r.uncopied {
 		present[s.Sum] = true
@@ -105,13 +132,13 @@ func (j *journal) settle(r *revision, owned, first bool) (outdated bool, err err
 	var done []digest
 	for _, id := range r.held {
 		var st unix.Stat_t
-		if unix.Lstat(j.w.held(id), &st) != nil || present[id] && sameInode(identify(&st), id) {
+		if unix.Lstat(j.h.held.path(id), &st) != nil || present[id] && sameInode(identify(&st), id) {
 			continue
 		}
 		if known == nil {
 			known = r.old.sums()
 		}
-		intact := j.w.guard.unlease(id)
+		intact := j.h.guard.unlease(id)
 		done = append(done, id)
 		if !owned && !known[id] {
 			continue
@@ -122,18 +149,18 @@ func (j *journal) settle(r *revision, owned, first bool) (outdated bool, err err
 			return false, err
 		}
 	}
-	if err := j.rename(saved); err != nil {
+	if err := j.renameContent(saved); err != nil {
 		return false, err
 	}
 	for _, id := range done {
-		j.w.letGo(id)
+		j.h.held.release(id)
 	}
 	return len(saved) > 0, nil
 }
 
 // keepHeld makes a blob of a held file. One that has no other name is taken as it is, which needs no room.
 func (j *journal) keepHeld(id digest, intact bool) (s state, err error) {
-	in, err := openHeld(j.w.held(id))
+	in, err := openHeld(j.h.held.path(id))
 	if err != nil {
 		return s, err
 	}
@@ -150,11 +177,11 @@ func (j *journal) keepHeld(id digest, intact bool) (s state, err error) {
 	if st.Nlink > 1 {
 		return s, j.keepContent(in, &s, true)
 	}
-	return s, j.adoptContent(in, j.w.held(id), &s)
+	return s, j.adoptContent(in, j.h.held.path(id), &s)
 }
 
-// rename gives uncopied content its new name, in the index and in every run.
-func (j *journal) rename(names map[digest]state) error {
+// renameContent gives uncopied content its new name, in the index and in every run.
+func (j *journal) renameContent(names map[digest]state) error {
 	if len(names) == 0 {
 		return nil
 	}
@@ -166,17 +193,19 @@ func (j *journal) rename(names map[digest]state) error {
 	renamed := false
 	apply := func(s *state) {
 		if to, ok := names[s.Sum]; ok && s.Kind == uncopied {
-			s.Kind, s.Size, s.Sum, renamed = to.Kind, to.Size, to.Sum, true
+			s.Kind, s.Size, s.Sum = to.Kind, to.Size, to.Sum
+			renamed = true
 		}
 	}
-	r := &revision{fresh: map[string][]entry{}}
+	r := &scanResult{fresh: map[string][]entry{}}
 	for dir := range x {
 		entries := x.list(dir, nil)
 		for i := range entries {
 			apply(&entries[i].state)
 		}
 		if renamed {
-			r.fresh[dir], renamed = entries, false
+			r.fresh[dir] = entries
+			renamed = false
 		}
 	}
 	return j.update(func(tx *bbolt.Tx) error {
@@ -189,7 +218,8 @@ func (j *journal) rename(names map[digest]state) error {
 				log.Changes[path] = c
 			}
 			if renamed {
-				err, renamed = errors.Join(err, save(tx, runsBucket, run, log)), false
+				err = errors.Join(err, save(tx, runsBucket, run, log))
+				renamed = false
 			}
 		}
 		return err
@@ -198,39 +228,34 @@ func (j *journal) rename(names map[digest]state) error {
 
 // protect readies each uncopied file for a call or, with none, for the background programs. It returns
 // the paths that the call could change beyond undo.
-func (j *journal) protect(ctx context.Context, r *revision, call *Call) (exposed []string, err error) {
+func (j *journal) protect(ctx context.Context, root *os.Root, r *scanResult, call *Call) (exposed []string, err error) {
 	if len(r.uncopied)+len(r.tooDeep) == 0 {
 		return nil, nil
 	}
-	root, err := j.w.openRoot()
-	if err != nil {
-		return nil, err
-	}
-	defer root.Close()
-	approved, saved := j.w.guard.approved(call == nil), map[digest]state{}
+	approved, saved := j.h.guard.approved(call == nil), map[digest]state{}
 	for _, path := range slices.Sorted(maps.Keys(r.uncopied)) {
 		s := r.uncopied[path]
 		if _, twin := saved[s.Sum]; twin || ctx.Err() != nil {
 			continue
 		}
 		if under(approved, path) {
-			j.w.letGo(s.Sum)
+			j.h.held.release(s.Sum)
 			continue
 		}
-		unlinked := j.w.hold(root, path, s.Sum)
-		unleased := unlinked
-		if unlinked == nil {
-			unleased = j.w.lease(s.Sum, path)
+		linkErr := j.h.held.add(root, path, s.Sum)
+		leaseErr := linkErr
+		if linkErr == nil {
+			leaseErr = j.h.held.lease(s.Sum, path)
 		}
 		var needed bool
 		switch {
 		case call == nil:
 			// What a program has open to write is copied only before a call that could spoil it.
-			needed = unleased != nil && !errors.Is(unleased, unix.EAGAIN)
+			needed = leaseErr != nil && !errors.Is(leaseErr, unix.EAGAIN)
 		case call.RunsCode:
-			needed = unleased != nil || slices.Contains(call.Rewrites, path)
+			needed = leaseErr != nil || slices.Contains(call.Rewrites, path)
 		case !call.OnlyAdds:
-			needed = unlinked != nil && call.names(path) || slices.Contains(call.Rewrites, path)
+			needed = linkErr != nil && call.mentions(path) || slices.Contains(call.Rewrites, path)
 		}
 		if !needed && s.Size > LargestCopied {
 			continue
@@ -246,19 +271,11 @@ func (j *journal) protect(ctx context.Context, r *revision, call *Call) (exposed
 			exposed = append(exposed, path)
 		}
 	}
-	if err := j.rename(saved); err != nil {
+	if err := j.renameContent(saved); err != nil {
 		return nil, err
 	}
 	for id := range saved {
-		j.w.letGo(id)
+		j.h.held.release(id)
 	}
 	return exposed, context.Cause(ctx)
-}
-
-// under reports whether path is one of paths, or lies in one.
-func under(paths []string, path string) bool {
-	return slices.ContainsFunc(paths, func(top string) bool {
-		rest, ok := strings.CutPrefix(path, top)
-		return top == "." || ok && (rest == "" || rest[0] == '/')
-	})
 }

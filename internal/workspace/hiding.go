@@ -13,7 +13,7 @@ var ErrHides = errors.New("this chat's profile hides some files, so what its pro
 
 func (r Rules) hides() bool { return r.Read != nil || len(r.Deny) > 0 }
 
-// mark stands for the rules in the name of something that was made under them.
+// mark is a short hash of the rules, to put in the name of a file that was made under them.
 func (r Rules) mark() string {
 	if !r.hides() {
 		return ""
@@ -22,11 +22,11 @@ func (r Rules) mark() string {
 }
 
 // Hides reports whether the rules keep any file from being read.
-func (w *Workspace) Hides() bool { return slices.ContainsFunc(w.rules, Rules.hides) }
+func (w *Workspace) Hides() bool { return slices.ContainsFunc(w.rules.all, Rules.hides) }
 
-// Marks goes into the name of what the bot saves for itself, which may quote any file that this view can read.
+// Marks identifies this view's rules. It goes into the name of a file that the bot saves, which may quote anything that the view can read.
 func (w *Workspace) Marks() (marks string) {
-	for _, r := range w.rules {
+	for _, r := range w.rules.all {
 		if !strings.Contains(marks, r.mark()) {
 			marks += r.mark()
 		}
@@ -36,11 +36,11 @@ func (w *Workspace) Marks() (marks string) {
 
 // Trusts reports whether something was made under all of this view's rules, going by its marks.
 func (w *Workspace) Trusts(marks string) bool {
-	return !slices.ContainsFunc(w.rules, func(r Rules) bool { return !strings.Contains(marks, r.mark()) })
+	return !slices.ContainsFunc(w.rules.all, func(r Rules) bool { return !strings.Contains(marks, r.mark()) })
 }
 
 // MayRead holds a resolved path to the rules by its name alone, whatever is there now.
-func (w *Workspace) MayRead(rel string) bool { return w.allows(rel, reading) }
+func (w *Workspace) MayRead(rel string) bool { return w.rules.allows(rel, reading) }
 
 // Denies reports whether a name, in any folder, matches a deny rule.
-func (w *Workspace) Denies(name string) bool { return !w.allows(name, passing) }
+func (w *Workspace) Denies(name string) bool { return !w.rules.allows(name, passing) }

@@ -95,24 +95,22 @@ func (x index) list(dir string, buffer []entry) []entry {
 	return buffer
 }
 
-// states returns what stands at every path.
-func (x index) states() map[string]state {
-	all := map[string]state{}
+// all yields every path with its entry.
+func (x index) all(yield func(string, entry) bool) {
 	for dir := range x {
 		for _, e := range x.list(dir, nil) {
-			all[filepath.Join(dir, e.name)] = e.state
+			if !yield(filepath.Join(dir, e.name), e) {
+				return
+			}
 		}
 	}
-	return all
 }
 
 // sums returns the names of all content.
 func (x index) sums() map[digest]bool {
 	sums := map[digest]bool{}
-	for dir := range x {
-		for _, e := range x.list(dir, nil) {
-			sums[e.Sum] = true
-		}
+	for _, e := range x.all {
+		sums[e.Sum] = true
 	}
 	return sums
 }
@@ -144,6 +142,7 @@ type change struct {
 
 func (c change) onlyInside() bool { return c.Inside && c.Before == c.After && c.After.Kind == packages }
 
+// ends returns the states between which an undo, or a redo, moves the path.
 func (c change) ends(redo bool) (from, to state) {
 	if redo {
 		return c.Before, c.After
@@ -153,8 +152,8 @@ func (c change) ends(redo bool) (from, to state) {
 
 func (c change) covered() bool { return c.Before.covered() && c.After.covered() }
 
-// revision takes an index to what a scan found.
-type revision struct {
+// scanResult is what a scan found, as a difference from the index.
+type scanResult struct {
 	old index
 	// fresh holds the folders whose entries differ from the old ones.
 	fresh   map[string][]entry
@@ -171,7 +170,7 @@ type revision struct {
 }
 
 // compare fills in gone and changes.
-func (r *revision) compare() {
+func (r *scanResult) compare() {
 	r.changes = map[string]change{}
 	var uncovered []string
 	for dir, entries := range r.fresh {
@@ -199,7 +198,7 @@ func (r *revision) compare() {
 	maps.DeleteFunc(r.changes, func(path string, _ change) bool { return under(uncovered, path) })
 }
 
-func (r *revision) drop(dir string) {
+func (r *scanResult) drop(dir string) {
 	r.gone = append(r.gone, dir)
 	for _, e := range r.old.list(dir, nil) {
 		path := filepath.Join(dir, e.name)
@@ -209,3 +208,14 @@ func (r *revision) drop(dir string) {
 		}
 	}
 }
+
+// under reports whether path is one of paths, or lies in one.
+func under(paths []string, path string) bool {
+	return slices.ContainsFunc(paths, func(top string) bool {
+		rest, ok := strings.CutPrefix(path, top)
+		return top == "." || ok && (rest == "" || rest[0] == '/')
+	})
+}
+
+// inside reports whether path lies in one of the folders.
+func inside(folders []string, path string) bool { return under(folders, filepath.Dir(path)) }

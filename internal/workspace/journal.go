@@ -18,8 +18,7 @@ import (
 )
 
 const (
-	checkpointsDir = "checkpoints"
-	journalName    = "journal.db"
+	journalName = "journal.db"
 	// format is the version of everything under checkpointsDir.
 	format = "1"
 )
@@ -49,7 +48,7 @@ type runLog struct {
 // journal is a workspace's checkpoints. It is open only while in use and
 // caches nothing, so an idle chat costs no memory and any process may open it next.
 type journal struct {
-	w   *Workspace
+	h   *History
 	dir string
 	db  *bbolt.DB
 	// small holds new blobs that are not in db yet.
@@ -64,15 +63,16 @@ type journal struct {
 	disowned []string
 }
 
-func (w *Workspace) hasJournal() bool {
-	_, err := os.Stat(filepath.Join(w.private, checkpointsDir, journalName))
+func (d *folders) hasJournal() bool {
+	_, err := os.Stat(d.checkpoints(journalName))
 	return err == nil
 }
 
-func (w *Workspace) withJournal(ctx context.Context, use func(*journal) error) error {
-	w.journalMu.Lock()
-	defer w.journalMu.Unlock()
-	dir, err := w.Private(checkpointsDir)
+// withJournal opens the journal under its lock, and creates it if need be.
+func (h *History) withJournal(ctx context.Context, use func(*journal) error) error {
+	h.locks.journal.Lock()
+	defer h.locks.journal.Unlock()
+	dir, err := h.dirs.makePrivate(checkpointsDir)
 	if err != nil {
 		return err
 	}
@@ -89,7 +89,7 @@ func (w *Workspace) withJournal(ctx context.Context, use func(*journal) error) e
 	}
 	defer db.Close()
 	db.AllocSize = 1 << 20
-	j := &journal{w: w, dir: dir, db: db, small: map[digest][]byte{}}
+	j := &journal{h: h, dir: dir, db: db, small: map[digest][]byte{}}
 	if err := j.checkFormat(); err != nil {
 		return err
 	}
@@ -151,7 +151,7 @@ func (j *journal) index() (index, error) {
 }
 
 // saveIndex writes in order of key, which bbolt needs to stay fast in a large transaction.
-func saveIndex(tx *bbolt.Tx, r *revision) error {
+func saveIndex(tx *bbolt.Tx, r *scanResult) error {
 	bucket := tx.Bucket(indexBucket)
 	for _, dir := range r.gone {
 		if err := bucket.Delete([]byte(dir)); err != nil {
@@ -166,7 +166,7 @@ func saveIndex(tx *bbolt.Tx, r *revision) error {
 	return nil
 }
 
-// Records are gobs because a file's name need not be valid UTF-8.
+// save stores a record as a gob, because a file's name need not be valid UTF-8.
 func save[T any](tx *bbolt.Tx, bucket []byte, key string, value T) error {
 	var raw bytes.Buffer
 	if err := gob.NewEncoder(&raw).Encode(value); err != nil {
@@ -181,6 +181,15 @@ func decode[T any](raw []byte) (value T, err error) {
 		err = gob.NewDecoder(bytes.NewReader(raw)).Decode(&value)
 	}
 	return value, err
+}
+
+// writeNote saves a record in a file of its own.
+func writeNote[T any](name string, value T) error {
+	note, err := os.Create(name)
+	if err != nil {
+		return err
+	}
+	return errors.Join(gob.NewEncoder(note).Encode(value), note.Close())
 }
 
 func loadAll[T any](j *journal, bucket []byte) (map[string]T, error) {

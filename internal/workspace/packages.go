@@ -14,9 +14,9 @@ import (
 // Caveat is the sentence that says what undo does not cover.
 func Caveat() locales.Text { return locales.New("workspace.caveat") }
 
-// passedOver reports whether a folder is one that a package manager fills, and can fill again.
+// isPackageFolder reports whether a folder is one that a package manager fills, and can fill again.
 // The rest of a Python environment is kept, since a project may share its folders.
-func passedOver(parent int, name string, depth int) bool {
+func isPackageFolder(parent int, name string, depth int) bool {
 	there := func(path string) bool {
 		var st unix.Stat_t
 		return unix.Fstatat(parent, path, &st, unix.AT_SYMLINK_NOFOLLOW) == nil
@@ -46,6 +46,24 @@ func installedScript(root *os.Root, path string, changes map[string]change) bool
 		}
 		if listed, _ := fs.ReadFile(venv, record); bytes.Contains(listed, []byte("../../../bin/"+filepath.Base(path)+",")) {
 			return true
+		}
+	}
+	return false
+}
+
+// inPackages reports whether a path is, or lies in, a folder that scans pass over.
+func (d *folders) inPackages(path string) bool {
+	for ; path != "."; path = filepath.Dir(path) {
+		if name := filepath.Base(path); name == "node_modules" || name == "site-packages" {
+			dir, err := openFolder(unix.AT_FDCWD, filepath.Join(d.files, filepath.Dir(path)))
+			if err != nil {
+				return false
+			}
+			is := isPackageFolder(dir, name, depthOf(path))
+			_ = unix.Close(dir)
+			if is {
+				return true
+			}
 		}
 	}
 	return false

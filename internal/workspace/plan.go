@@ -30,7 +30,8 @@ type move struct {
 
 // plan returns the moves in order of path. Those that cannot be made have an error.
 func (r *restorer) plan(changes map[string]change, redo, resumed bool) (moves []move) {
-	full, wanted := r.w.Spare() == 0, map[digest]bool{}
+	full := r.h.storage.spare() == 0
+	wanted := map[digest]bool{}
 	for _, c := range changes {
 		_, to := c.ends(redo)
 		wanted[to.Sum] = true
@@ -83,7 +84,7 @@ func (r *restorer) plan(changes map[string]change, redo, resumed bool) (moves []
 func (r *restorer) read(path string, candidates ...state) state {
 	if inside(r.packages, path) {
 		for p := path; inside(r.packages, p); p = filepath.Dir(p) {
-			r.now[p] = r.look(r.root, p)
+			r.now[p] = r.snapshot(r.root, p)
 		}
 	}
 	now := r.now[path]
@@ -133,7 +134,8 @@ func keepLastCopies(moves []move) {
 		left[m.from.Sum] = true
 	}
 	for again := true; again; {
-		stranded, converted, holding := map[digest]bool{}, false, map[string]bool{}
+		stranded, holding := map[digest]bool{}, map[string]bool{}
+		converted := false
 		for _, m := range moves {
 			stranded[m.first.Sum] = true
 			if m.err != nil && m.to.hasContent() && repository(m.path) == "" {
@@ -145,7 +147,8 @@ func keepLastCopies(moves []move) {
 		for i, m := range slices.Backward(moves) {
 			last := m.from.hasContent() && m.from.Sum != m.to.Sum && (stranded[m.from.Sum] || converted && m.to.Kind == absent)
 			if m.err == nil && m.found != m.to && (last || holding[m.path] && m.to.Kind != folder) {
-				moves[i].err, again = errLastCopy, true
+				moves[i].err = errLastCopy
+				again = true
 			}
 			if errors.Is(moves[i].err, errLastCopy) {
 				holding[filepath.Dir(m.path)] = true

@@ -2,10 +2,8 @@ package workspace
 
 import (
 	"cmp"
-	"context"
 	"encoding/hex"
 	"errors"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -20,100 +18,13 @@ const (
 	runsKept = 100
 	// sweepAfter is how many bytes may be saved before the limits are applied again.
 	sweepAfter = 64 << 20
-	// leftoverAge is longer than any work in a scratch folder takes.
-	leftoverAge = 24 * time.Hour
 	// latestFor is longer than a request waits at a card.
 	latestFor = 25 * time.Hour
 )
 
-// Tidy drops old checkpoints and attachments, and the scratch folders that a
-// crash left behind. It reports whether anything is left that will expire.
-func (w *Workspace) Tidy(ctx context.Context) (waiting bool, err error) {
-	waiting, err = w.expireReceived(ctx)
-	if err := errors.Join(err, w.Sweep(scratchDir, nil), w.Sweep(stakesDir, nil)); err != nil || !w.hasJournal() {
-		return waiting, err
-	}
-	if err := w.acquire(ctx); err != nil {
-		return waiting, err
-	}
-	defer w.release()
-	err = w.withJournal(ctx, func(j *journal) error {
-		// Until a scan misses them, files that went outside any request keep their copies.
-		if _, err := j.checkpoint(ctx, nil); err != nil {
-			return err
-		}
-		kept, err := j.prune(w.historyRoom())
-		waiting = waiting || kept > 0
-		return err
-	})
-	return waiting, err
-}
-
 // dueForPruning reports whether enough has been saved to matter, to the disk or to a small quota.
-func (w *Workspace) dueForPruning() bool {
-	return w.unswept > sweepAfter || w.quota() > 0 && w.unswept > w.quota()/32
-}
-
-// Sweep removes from a Private folder what is over a day old, except the full paths in use.
-func (w *Workspace) Sweep(name string, inUse map[string]bool) error {
-	dir := filepath.Join(w.private, name)
-	entries, err := os.ReadDir(dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	for _, e := range entries {
-		path := filepath.Join(dir, e.Name())
-		if info, gone := e.Info(); gone == nil && time.Since(info.ModTime()) > leftoverAge && !inUse[path] {
-			err = errors.Join(err, removeTree(path))
-		}
-	}
-	return err
-}
-
-// Erase removes all of the chat's files, checkpoints and private folders. The workspace can be used again.
-func (w *Workspace) Erase(ctx context.Context) error {
-	if err := w.acquire(ctx); err != nil {
-		return err
-	}
-	defer w.release()
-	w.journalMu.Lock()
-	defer w.journalMu.Unlock()
-	unlock, err := w.lockNames(ctx)
-	if err != nil {
-		return Explain(err, "")
-	}
-	defer unlock()
-	// Checkpoints go first, so that a kill in between leaves no hidden copy of files that seem gone.
-	return Explain(errors.Join(removeTree(w.private), removeTree(w.dir)), "")
-}
-
-func removeTree(path string) error {
-	parent, err := os.OpenRoot(filepath.Dir(path))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	defer parent.Close()
-	return removeAll(parent, filepath.Base(path))
-}
-
-// removeAll is root.RemoveAll that read-only folders do not stop.
-func removeAll(root *os.Root, path string) error {
-	err := root.RemoveAll(path)
-	if !errors.Is(err, fs.ErrPermission) {
-		return err
-	}
-	if info, statErr := root.Lstat(path); statErr != nil || !info.IsDir() {
-		return err
-	}
-	_ = fs.WalkDir(root.FS(), path, func(path string, d fs.DirEntry, _ error) error {
-		if d != nil && d.IsDir() {
-			_ = root.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	return root.RemoveAll(path)
+func (h *History) dueForPruning() bool {
+	return *h.unswept > sweepAfter || h.storage.quota() > 0 && *h.unswept > h.storage.quota()/32
 }
 
 // prune drops the runs past the limits, then every blob that nothing refers to. It returns how many runs are left.
@@ -124,12 +35,14 @@ func (j *journal) prune(historySize int64) (kept int, err error) {
 	if err := errors.Join(err1, err2, err3); err != nil {
 		return 0, err
 	}
-	live, runLife := x.sums(), j.w.limits.CheckpointLife
+	live := x.sums()
+	runLife := j.h.storage.limits.CheckpointLife
 	maps.DeleteFunc(logs, func(_ string, log runLog) bool { return min(time.Since(log.At), time.Since(log.Touched)) >= runLife })
 	runs := slices.SortedFunc(maps.Keys(logs), func(a, b string) int {
 		return cmp.Or(logs[b].At.Compare(logs[a].At), cmp.Compare(logs[b].Order, logs[a].Order))
 	})
-	stays, size := j.latest(runs, logs), int64(0)
+	stays := j.alwaysKept(runs, logs)
+	var size int64
 	for i, run := range runs {
 		needs := logs[run].blobs()
 		maps.DeleteFunc(needs, func(sum digest, _ int64) bool { return live[sum] })
@@ -155,7 +68,7 @@ func (j *journal) prune(historySize int64) (kept int, err error) {
 	if err != nil {
 		return kept, err
 	}
-	j.w.unswept = 0
+	*j.h.unswept = 0
 	objects, _ := os.ReadDir(filepath.Join(j.dir, objectsDir))
 	for _, object := range objects {
 		if sum, _ := hex.DecodeString(object.Name()); len(sum) == len(digest{}) && !live[digest(sum)] {
@@ -165,9 +78,9 @@ func (j *journal) prune(historySize int64) (kept int, err error) {
 	return kept, err
 }
 
-// latest returns the runs that stay whatever their size: the last to change a file, each
+// alwaysKept returns the runs that stay whatever their size: the last to change a file, each
 // conversation's last if it may still be going on, and those whose programs are. Runs come latest first.
-func (j *journal) latest(runs []string, logs map[string]runLog) map[string]bool {
+func (j *journal) alwaysKept(runs []string, logs map[string]runLog) map[string]bool {
 	stays, seen := map[string]bool{}, map[string]bool{}
 	for _, run := range runs {
 		log := logs[run]
@@ -175,7 +88,7 @@ func (j *journal) latest(runs []string, logs map[string]runLog) map[string]bool 
 			stays[run], seen[log.Conversation] = true, true
 		}
 	}
-	for _, c := range j.w.claims() {
+	for _, c := range j.h.guard.claims() {
 		if _, recorded := logs[c.Run]; recorded && !c.Resident {
 			stays[c.Run] = true
 		}

@@ -31,30 +31,32 @@ func DefaultLimits() Limits {
 // NewPool returns a folder that chats share, which has a quota and no checkpoints.
 func NewPool(dir, private string, quota int64) *Workspace {
 	w := New(dir, private)
-	w.pool, w.limits.Quota = true, quota
+	w.storage.pool = true
+	w.limits.Quota = quota
 	return w
 }
 
-// ForGuest returns the same workspace, held to the guests' quota if guest is true.
-func (w *Workspace) ForGuest(guest bool) *Workspace {
-	if guest == w.guest {
-		return w
-	}
-	return &Workspace{shared: w.shared, rules: w.rules, guest: guest}
+// storage tells how much more a view may store, within its quota and the disk's free space.
+type storage struct {
+	dirs   *folders
+	limits *Limits
+	usage  *usageCache
+	// guest selects the guests' quota. A pool keeps no copies for undo.
+	guest, pool bool
 }
 
-func (w *Workspace) quota() int64 {
-	if w.guest {
-		return w.limits.GuestQuota
+func (s storage) quota() int64 {
+	if s.guest {
+		return s.limits.GuestQuota
 	}
-	return w.limits.Quota
+	return s.limits.Quota
 }
 
 // Use says what the files take, and how much more the quota and the disk both have room for.
 func (w *Workspace) Use() locales.Text {
 	left := w.Spare()
-	if w.quota() > 0 { // A new file counts twice.
-		left = min(left, (w.quota()-w.used(0))/2)
+	if w.storage.quota() > 0 { // A new file counts twice.
+		left = min(left, (w.storage.quota()-w.storage.used(0))/2)
 	}
 	text := locales.New("quota.use_unbounded")
 	if left <= 0 {
@@ -62,41 +64,45 @@ func (w *Workspace) Use() locales.Text {
 	} else if left < humanize.PByte { // Some network disks report no size.
 		text = locales.New("quota.use").With("Left", humanize.Bytes(uint64(left)))
 	}
-	return text.With("Used", humanize.Bytes(uint64(tally{}.folder(unix.AT_FDCWD, w.dir, 0))))
+	return text.With("Used", humanize.Bytes(uint64(counter{}.folder(unix.AT_FDCWD, w.dirs.files, 0))))
 }
 
-func (w *Workspace) figures(text locales.Text, used int64) locales.Text {
-	return text.With("Used", humanize.Bytes(uint64(used))).With("Limit", humanize.Bytes(uint64(w.quota())))
-}
+// Room returns nil if so many more bytes fit the quota and the disk, or else a sentence that says how to free room.
+func (w *Workspace) Room(size int64) error { return w.storage.room(size) }
 
-// Room returns a sentence that says how to free room, unless so many more bytes fit the quota and the disk.
-func (w *Workspace) Room(size int64) error {
-	if w.quota() > 0 {
-		if used := w.used(w.quota() - size); used+size >= w.quota() {
-			return w.full(used)
+func (s storage) room(size int64) error {
+	if s.quota() > 0 {
+		if used := s.used(s.quota() - size); used+size >= s.quota() {
+			return s.full(used)
 		}
 	}
-	return w.fitsDisk(size)
+	return s.fitsDisk(size)
 }
 
-func (w *Workspace) full(used int64) locales.Text {
-	switch {
-	case w.pool:
-		return w.figures(locales.New("quota.pool_full"), used)
-	case w.guest: // a guest has no tool that deletes
-		return w.figures(locales.New("quota.guest_full"), used)
+// full says that the quota is used up.
+func (s storage) full(used int64) locales.Text {
+	text := locales.New("quota.full")
+	if s.pool {
+		text = locales.New("quota.pool_full")
+	} else if s.guest { // a guest has no tool that deletes
+		text = locales.New("quota.guest_full")
 	}
-	return w.figures(locales.New("quota.full"), used)
+	return text.With("Used", humanize.Bytes(uint64(used))).With("Limit", humanize.Bytes(uint64(s.quota())))
+}
+
+// roomToCopy reports whether a copy fits. Only a large file's is held to the quota, which counts the others twice anyway.
+func (s storage) roomToCopy(size, spare int64) bool {
+	return size <= spare && (size <= LargestCopied || s.room(size) == nil)
 }
 
 // historyRoom is what old versions may take: they give way to the present files. Past the quota
 // they stay, since nothing more is written, and one runaway command should not cost every undo.
-func (w *Workspace) historyRoom() int64 {
-	size := w.limits.CheckpointSize
-	if w.quota() == 0 {
+func (s storage) historyRoom() int64 {
+	size := s.limits.CheckpointSize
+	if s.quota() == 0 {
 		return size
 	}
-	if left := w.quota() - w.used(w.quota()-size); left > 0 {
+	if left := s.quota() - s.used(s.quota()-size); left > 0 {
 		return min(size, left)
 	}
 	return size

@@ -22,7 +22,7 @@ func (s space) grow(path string, size int64) {
 }
 
 func (s space) copies() int64 {
-	return tally{}.folder(-1, filepath.Join(s.private, checkpointsDir, objectsDir), 0)
+	return counter{}.folder(-1, filepath.Join(s.dirs.private, checkpointsDir, objectsDir), 0)
 }
 
 func TestWhatCountsAgainstTheQuota(t *testing.T) {
@@ -40,21 +40,21 @@ func TestWhatCountsAgainstTheQuota(t *testing.T) {
 		{s.path("film.mp4"), 101 * mb, 101 * mb},
 		{s.path("app/node_modules/x/y.js"), 5 * mb, 5 * mb},
 		{s.path(".remora/results/1.txt"), 2 * mb, 4 * mb},
-		{filepath.Join(s.artifacts, "kept"), 7 * mb, 7 * mb},
+		{filepath.Join(s.dirs.artifacts, "kept"), 7 * mb, 7 * mb},
 		{filepath.Join(scratch, "encode.mp4"), 4 * mb, 4 * mb},
 	} {
-		before := s.count()
+		before := s.storage.count()
 		s.grow(c.path, c.size)
-		if got := s.count() - before; got/mb != c.wants/mb {
+		if got := s.storage.count() - before; got/mb != c.wants/mb {
 			t.Errorf("%s counts as %d, want %d", c.path, got, c.wants)
 		}
 	}
-	if got := s.count() / mb; got != 127 {
+	if got := s.storage.count() / mb; got != 127 {
 		t.Errorf("%d MB in all", got)
 	}
-	before := s.count()
+	before := s.storage.count()
 	s.write("empty", "")
-	if s.count() == before {
+	if s.storage.count() == before {
 		t.Error("empty files are free")
 	}
 }
@@ -113,18 +113,18 @@ func TestACountStandsUntilItAgesOrTheDiskShrinks(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := fresh(t)
 		const quota = 1 << 50
-		first := s.used(quota)
+		first := s.storage.used(quota)
 		s.grow(s.path("a"), 200*mb)
-		if s.used(quota) != first {
+		if s.storage.used(quota) != first {
 			t.Error("the files were counted again, far from the quota")
 		}
-		s.gauge.free += quota / 2
-		if s.used(quota)/mb != 200 {
+		s.usage.free += quota / 2
+		if s.storage.used(quota)/mb != 200 {
 			t.Error("a fall in free space was missed")
 		}
 		s.grow(s.path("b"), 200*mb)
 		time.Sleep(countLife + time.Second)
-		if s.used(quota)/mb != 400 {
+		if s.storage.used(quota)/mb != 400 {
 			t.Error("an old count was trusted")
 		}
 	})

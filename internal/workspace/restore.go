@@ -35,12 +35,14 @@ func (j *journal) restore(changes map[string]change, redo, resumed bool, editedL
 	if err != nil {
 		return report, err
 	}
-	r := restorer{journal: j, editedLater: editedLater, now: x.states(), modes: map[string]fs.FileMode{}, found: map[digest]string{}, needs: map[digest]int{}}
-	if r.root, err = j.w.openRoot(); err != nil {
+	r := restorer{journal: j, editedLater: editedLater, now: map[string]state{}, modes: map[string]fs.FileMode{}, found: map[digest]string{}, needs: map[digest]int{}}
+	if r.root, err = j.h.dirs.openRoot(); err != nil {
 		return report, err
 	}
 	defer r.root.Close()
-	for path, s := range r.now {
+	for path, e := range x.all {
+		s := e.state
+		r.now[path] = s
 		r.needs[s.Sum]++
 		if s.Kind == uncopied || s.Kind == packages && changes[path] != (change{}) {
 			r.found[s.Sum] = path
@@ -65,7 +67,7 @@ func (j *journal) restore(changes map[string]change, redo, resumed bool, editedL
 // apply takes moves in order of path. It clears the way from the leaves up, then builds from the top down.
 func (r *restorer) apply(moves []move) {
 	for i := range moves {
-		r.secure(&moves[i])
+		r.holdFor(&moves[i])
 	}
 	for i := range slices.Backward(moves) {
 		m := &moves[i]
@@ -74,7 +76,7 @@ func (r *restorer) apply(moves []move) {
 		if m.err != nil || now.Kind == absent || now == m.to || now.isFile() && m.to.isFile() || now.Kind == folder && m.to.Kind == folder {
 			continue
 		}
-		r.unlock(filepath.Dir(m.path))
+		r.makeWritable(filepath.Dir(m.path))
 		if m.err = r.remove(m.path, now); m.err == nil {
 			delete(r.now, m.path)
 			delete(r.modes, m.path)
@@ -100,25 +102,25 @@ func (r *restorer) putBackLastCopies(moves []move) {
 	}
 }
 
-// secure holds the uncopied files that a move needs or takes away.
-func (r *restorer) secure(m *move) {
+// holdFor holds the uncopied files that a move needs or takes away.
+func (r *restorer) holdFor(m *move) {
 	now := r.now[m.path]
 	if now == m.to || m.err != nil {
 		return
 	}
 	if m.to.Kind == uncopied {
-		m.err = r.w.hold(r.root, r.found[m.to.Sum], m.to.Sum)
+		m.err = r.h.held.add(r.root, r.found[m.to.Sum], m.to.Sum)
 	}
 	if now.Kind != uncopied {
 		return
 	}
 	m.gone = m.gone && r.needs[now.Sum] == 1
 	if m.gone {
-		r.w.letGo(now.Sum)
-	} else if r.w.hold(r.root, m.path, now.Sum) != nil {
+		r.h.held.release(now.Sum)
+	} else if r.h.held.add(r.root, m.path, now.Sum) != nil {
 		in, err := openToKeep(r.root, m.path)
 		if err == nil {
-			err = errors.Join(r.w.holdCopy(in, now.Sum), in.Close())
+			err = errors.Join(r.h.held.addCopy(in, now.Sum), in.Close())
 		}
 		m.gone = err != nil
 		if m.gone && m.to.Kind != absent {
@@ -135,19 +137,15 @@ func (r *restorer) remove(path string, now state) error {
 		return removeAll(r.root, path)
 	}
 	// It was moved here, and waits aside to be moved back.
-	dir, err := r.root.Open(filepath.Dir(path))
-	if err != nil {
+	if _, err := r.h.dirs.makePrivate(scratchDir); err != nil {
 		return err
 	}
-	defer dir.Close()
-	if _, err := r.w.Private(scratchDir); err != nil {
-		return err
-	}
-	return unix.Renameat(int(dir.Fd()), filepath.Base(path), unix.AT_FDCWD, r.aside(now))
+	return inParent(r.root, path, func(dir int, name string) error { return unix.Renameat(dir, name, unix.AT_FDCWD, r.aside(now)) })
 }
 
+// aside is where content waits, in the scratch folder, on its way back.
 func (r *restorer) aside(s state) string {
-	return filepath.Join(r.w.private, scratchDir, hex.EncodeToString(s.Sum[:]))
+	return filepath.Join(r.h.dirs.private, scratchDir, hex.EncodeToString(s.Sum[:]))
 }
 
 func (r *restorer) create(path string, to state) (err error) {
@@ -161,18 +159,18 @@ func (r *restorer) create(path string, to state) (err error) {
 			return err
 		}
 	}
-	r.unlock(dir)
+	r.makeWritable(dir)
 	switch to.Kind {
 	case folder:
 		if r.now[path].Kind == absent {
 			err = r.root.Mkdir(path, 0o755)
 		} else {
-			r.unlock(path)
+			r.makeWritable(path)
 		}
 		r.modes[path] = fs.FileMode(to.Mode)
 	case link:
 		var target strings.Builder
-		if err = r.recall(&target, to); err == nil {
+		if err = r.readBlob(&target, to); err == nil {
 			err = r.root.Symlink(target.String(), path)
 		}
 	case packages:
@@ -192,7 +190,7 @@ func (r *restorer) create(path string, to state) (err error) {
 
 // makeSpecial goes by way of the scratch folder, since not every system can make a pipe in an open one.
 func (r *restorer) makeSpecial(path string, to state) error {
-	scratch, err := r.w.Scratch()
+	scratch, err := r.h.dirs.makeScratch()
 	if err != nil {
 		return err
 	}
@@ -201,22 +199,17 @@ func (r *restorer) makeSpecial(path string, to state) error {
 	if err := errors.Join(unix.Mknod(temp, uint32(to.Mode), 0), os.Chmod(temp, fs.FileMode(to.Mode).Perm())); err != nil {
 		return err
 	}
-	dir, err := r.root.Open(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	return unix.Renameat(unix.AT_FDCWD, temp, int(dir.Fd()), filepath.Base(path))
+	return inParent(r.root, path, func(dir int, name string) error { return unix.Renameat(unix.AT_FDCWD, temp, dir, name) })
 }
 
 func (r *restorer) linkBack(path string, to state) error {
-	if _, err := r.w.Private(scratchDir); err != nil {
+	if _, err := r.h.dirs.makePrivate(scratchDir); err != nil {
 		return err
 	}
 	temp := r.aside(to)
 	_ = os.Remove(temp)
 	defer os.Remove(temp)
-	if err := os.Link(r.w.held(to.Sum), temp); err != nil {
+	if err := os.Link(r.h.held.path(to.Sum), temp); err != nil {
 		return err
 	}
 	if err := place(r.root, temp, path); err != nil {
@@ -229,13 +222,13 @@ func (r *restorer) linkBack(path string, to state) error {
 func (r *restorer) copyBack(path string, to state) error {
 	object := r.object(to.Sum)
 	info, err := os.Stat(object)
-	if err != nil || to.Size <= max(r.w.Spare(), smallBlob) {
-		return r.w.put(r.root, path, fs.FileMode(to.Mode), func(out io.Writer) error { return r.recall(out, to) })
+	if err != nil || to.Size <= max(r.h.storage.spare(), smallBlob) {
+		return r.h.dirs.replace(r.root, path, fs.FileMode(to.Mode), func(out io.Writer) error { return r.readBlob(out, to) })
 	}
 	if r.needs[to.Sum] > 1 || info.Size() != to.Size {
 		return errNoRoom
 	}
-	if err := r.recall(io.Discard, to); err != nil {
+	if err := r.readBlob(io.Discard, to); err != nil {
 		return err
 	}
 	if err := place(r.root, object, path); err != nil {
@@ -244,12 +237,12 @@ func (r *restorer) copyBack(path string, to state) error {
 	return r.root.Chmod(path, fs.FileMode(to.Mode))
 }
 
-// unlock opens a folder, and those above it, until the end.
-func (r *restorer) unlock(dir string) {
+// makeWritable makes a folder, and those above it, writable until all moves are made.
+func (r *restorer) makeWritable(dir string) {
 	if dir == "." {
 		return
 	}
-	r.unlock(filepath.Dir(dir))
+	r.makeWritable(filepath.Dir(dir))
 	if _, done := r.modes[dir]; !done && r.now[dir].Kind == folder && r.now[dir].Mode&0o700 != 0o700 {
 		r.modes[dir] = fs.FileMode(r.now[dir].Mode)
 		_ = r.root.Chmod(dir, 0o700)

@@ -9,22 +9,14 @@ import (
 
 // Root is an open workspace. Links do not lead out of it, and each method keeps to its rules.
 type Root struct {
-	root *os.Root
-	w    *Workspace
+	root  *os.Root
+	rules ruleSet
 }
 
 // Root opens the workspace, creating it. The caller closes it.
 func (w *Workspace) Root() (*Root, error) {
-	root, err := w.openRoot()
-	return &Root{root, w}, err
-}
-
-func (w *Workspace) openRoot() (*os.Root, error) {
-	if err := os.MkdirAll(w.dir, 0o755); err != nil {
-		return nil, Explain(err, "")
-	}
-	root, err := os.OpenRoot(w.dir)
-	return root, Explain(err, "")
+	root, err := w.dirs.openRoot()
+	return &Root{root, w.rules}, err
 }
 
 // Close releases the root.
@@ -42,7 +34,7 @@ func (r *Root) describe(name string, stat func(string) (fs.FileInfo, error)) (fs
 	if err == nil {
 		want = toSee(info.Mode())
 	}
-	if refused := r.w.check(name, want); refused != nil {
+	if refused := r.rules.check(name, want); refused != nil {
 		return nil, refused
 	}
 	return info, err
@@ -57,7 +49,7 @@ func (r *Root) OpenFile(name string, flag int, perm fs.FileMode) (*os.File, erro
 	if flag&(os.O_WRONLY|os.O_RDWR|os.O_CREATE|os.O_TRUNC) != 0 {
 		want = writing
 	}
-	if err := r.w.check(name, want); err != nil {
+	if err := r.rules.check(name, want); err != nil {
 		return nil, err
 	}
 	return r.root.OpenFile(name, flag, perm)
@@ -65,7 +57,7 @@ func (r *Root) OpenFile(name string, flag int, perm fs.FileMode) (*os.File, erro
 
 // ReadFile is os.ReadFile.
 func (r *Root) ReadFile(name string) ([]byte, error) {
-	if err := r.w.check(name, reading); err != nil {
+	if err := r.rules.check(name, reading); err != nil {
 		return nil, err
 	}
 	return r.root.ReadFile(name)
@@ -73,7 +65,7 @@ func (r *Root) ReadFile(name string) ([]byte, error) {
 
 // WriteFile is os.WriteFile. Workspace.Write is the one that a kill cannot cut short.
 func (r *Root) WriteFile(name string, content []byte, perm fs.FileMode) error {
-	if err := r.w.check(name, writing); err != nil {
+	if err := r.rules.check(name, writing); err != nil {
 		return err
 	}
 	return r.root.WriteFile(name, content, perm)
@@ -81,7 +73,7 @@ func (r *Root) WriteFile(name string, content []byte, perm fs.FileMode) error {
 
 // MkdirAll is os.MkdirAll.
 func (r *Root) MkdirAll(name string, perm fs.FileMode) error {
-	if err := r.w.check(name, writing); err != nil {
+	if err := r.rules.check(name, writing); err != nil {
 		return err
 	}
 	return r.root.MkdirAll(name, perm)
@@ -89,7 +81,7 @@ func (r *Root) MkdirAll(name string, perm fs.FileMode) error {
 
 // Remove is os.Remove.
 func (r *Root) Remove(name string) error {
-	if err := r.w.check(name, writing); err != nil {
+	if err := r.rules.check(name, writing); err != nil {
 		return err
 	}
 	return r.root.Remove(name)
@@ -115,7 +107,7 @@ func (r *Root) Rename(from, to string) error {
 
 // checkTree checks that all of name could be written if it stood at as.
 func (r *Root) checkTree(name, as string) error {
-	if err := r.w.check(as, writing); err != nil || !r.w.Ruled() {
+	if err := r.rules.check(as, writing); err != nil || r.rules.empty() {
 		return err
 	}
 	if info, gone := r.root.Lstat(name); gone != nil || !info.IsDir() {
@@ -133,25 +125,25 @@ func (r *Root) checkTree(name, as string) error {
 // ReadDir lists what the rules show of a folder, in order of name. It takes names that
 // are not UTF-8 and examines no entry, so use Lstat in place of an entry's Info.
 func (r *Root) ReadDir(name string) ([]fs.DirEntry, error) {
-	if err := r.w.check(name, passing); err != nil {
+	if err := r.rules.check(name, passing); err != nil {
 		return nil, err
 	}
 	entries, err := readDir(r.root, name)
-	if !r.w.Ruled() {
+	if r.rules.empty() {
 		return entries, err
 	}
 	// Long results may come from runs that had other rules.
-	if target, _ := r.w.Real(filepath.Clean(name)); covers(ownFolder+"/results", target) {
+	if target, _ := r.rules.dirs.followLinks(filepath.Clean(name)); covers(ownFolder+"/results", target) {
 		return nil, err
 	}
 	return slices.DeleteFunc(entries, func(e fs.DirEntry) bool {
-		return r.w.check(filepath.Join(name, e.Name()), toSee(e.Type())) != nil
+		return r.rules.check(filepath.Join(name, e.Name()), toSee(e.Type())) != nil
 	}), err
 }
 
 // FS is the root as a file system, for fs.WalkDir and its like.
 func (r *Root) FS() fs.FS {
-	if r.w.Ruled() {
+	if !r.rules.empty() {
 		return ruledFS{r}
 	}
 	return r.root.FS()

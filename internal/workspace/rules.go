@@ -38,6 +38,7 @@ func (r Rules) Check() error {
 	return nil
 }
 
+// access is what someone wants to do with a path.
 type access int
 
 const (
@@ -78,27 +79,24 @@ func covers(glob, rel string) bool {
 	return rel != "." && doublestar.MatchUnvalidated(strings.TrimSuffix(glob, "/**")+"/**", rel)
 }
 
-// Within returns the same workspace as seen under further rules.
-func (w *Workspace) Within(rules Rules) *Workspace {
-	if rules.IsZero() {
-		return w
-	}
-	return &Workspace{shared: w.shared, rules: append(slices.Clip(w.rules), rules), guest: w.guest}
+// ruleSet holds paths in a folder to each of several Rules.
+type ruleSet struct {
+	dirs *folders
+	all  []Rules
 }
 
+func (s ruleSet) empty() bool { return len(s.all) == 0 }
+
 // Ruled reports whether any rules narrow this view.
-func (w *Workspace) Ruled() bool { return len(w.rules) > 0 }
+func (w *Workspace) Ruled() bool { return !w.rules.empty() }
 
 // Denials returns the part of the rules that holds in any folder, not only this one.
 func (w *Workspace) Denials() (all Rules) {
-	for _, rules := range w.rules {
+	for _, rules := range w.rules.all {
 		all.Deny = append(all.Deny, rules.Deny...)
 	}
 	return all
 }
-
-// Whole returns the workspace without rules, for the bot's own bookkeeping.
-func (w *Workspace) Whole() *Workspace { return &Workspace{shared: w.shared, guest: w.guest} }
 
 // CheckWrite returns the error that writing a path would meet, so that nobody is asked in vain.
 func (w *Workspace) CheckWrite(path string) error {
@@ -106,12 +104,12 @@ func (w *Workspace) CheckWrite(path string) error {
 	if err != nil {
 		return err
 	}
-	return w.check(rel, writing)
+	return w.rules.check(rel, writing)
 }
 
 // check holds a path to the rules, both as it is written and where its links lead.
-func (w *Workspace) check(name string, want access) error {
-	if !w.Ruled() {
+func (s ruleSet) check(name string, want access) error {
+	if s.empty() {
 		return nil
 	}
 	// Cleaning "link/../x" would judge another file than the one that gets opened.
@@ -119,13 +117,13 @@ func (w *Workspace) check(name string, want access) error {
 		return locales.New("workspace.outside").Code("Path", name)
 	}
 	rel := filepath.Clean(name)
-	target, err := w.Real(rel)
+	target, err := s.dirs.followLinks(rel)
 	if err != nil {
 		return err
 	}
 	// A link that remains leads nowhere yet, and writing through it would make its target.
-	_, err = os.Readlink(filepath.Join(w.dir, target))
-	if dangling := err == nil; !dangling && w.allows(rel, want) && w.allows(target, want) {
+	_, err = os.Readlink(filepath.Join(s.dirs.files, target))
+	if dangling := err == nil; !dangling && s.allows(rel, want) && s.allows(target, want) {
 		return nil
 	}
 	if want == writing {
@@ -136,11 +134,11 @@ func (w *Workspace) check(name string, want access) error {
 
 func unwritable(rel string) error { return locales.New("workspace.no_write").Code("Path", rel) }
 
-func (w *Workspace) allows(rel string, want access) bool {
-	return !slices.ContainsFunc(w.rules, func(r Rules) bool { return !r.allow(rel, want) })
+func (s ruleSet) allows(rel string, want access) bool {
+	return !slices.ContainsFunc(s.all, func(r Rules) bool { return !r.allow(rel, want) })
 }
 
-// toSee is what it takes to learn that something is there.
+// toSee is the access needed to learn that a file or folder exists.
 func toSee(kind fs.FileMode) access {
 	if kind.IsDir() {
 		return passing

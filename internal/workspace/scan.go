@@ -37,7 +37,7 @@ type scanner struct {
 	mapped map[string]bool
 
 	mu sync.Mutex
-	revision
+	scanResult
 	// opened holds the modes of the folders that had to be made readable for the scan.
 	opened map[string]fs.FileMode
 }
@@ -45,19 +45,14 @@ type scanner struct {
 var entryBuffers = sync.Pool{New: func() any { return new([]entry) }}
 
 // scan returns how the workspace differs from the journal's index, with new content saved as far as there is room.
-func (j *journal) scan(ctx context.Context, owner *owner) (*revision, error) {
-	root, err := j.w.openRoot()
-	if err != nil {
-		return nil, err
-	}
-	defer root.Close()
-	s := &scanner{root: root, group: new(errgroup.Group), mapped: j.w.guard.mapped(), opened: map[string]fs.FileMode{}}
+func (j *journal) scan(ctx context.Context, root *os.Root, owner *owner) (*scanResult, error) {
+	s := &scanner{root: root, group: new(errgroup.Group), mapped: j.h.guard.mapped(), opened: map[string]fs.FileMode{}}
 	s.fresh, s.uncopied = map[string][]entry{}, map[string]state{}
 	defer func() { setModes(root, s.opened) }()
 	if err := j.list(ctx, root, s, owner); err != nil {
 		return nil, err
 	}
-	approved := j.w.guard.approved(false)
+	approved := j.h.guard.approved(false)
 	for dir, entries := range s.fresh {
 		for i := range entries {
 			e, path := &entries[i], filepath.Join(dir, entries[i].name)
@@ -82,12 +77,12 @@ func (j *journal) scan(ctx context.Context, owner *owner) (*revision, error) {
 		s.fresh[dir] = slices.DeleteFunc(entries, func(e entry) bool { return e.Kind == absent })
 	}
 	s.compare()
-	return &s.revision, nil
+	return &s.scanResult, nil
 }
 
 // list walks the workspace, while no file can arrive.
 func (j *journal) list(ctx context.Context, root *os.Root, s *scanner, owner *owner) error {
-	unlock, err := j.w.lockNames(ctx)
+	unlock, err := j.h.locks.lockNames(ctx)
 	if err != nil {
 		return err
 	}
@@ -104,7 +99,8 @@ func (j *journal) list(ctx context.Context, root *os.Root, s *scanner, owner *ow
 	if err != nil {
 		return err
 	}
-	s.began, s.held = uint64(clock.Ctim.Nano()), j.w.allHeld()
+	s.began = uint64(clock.Ctim.Nano())
+	s.held = j.h.held.list()
 	s.group.SetLimit(min(runtime.GOMAXPROCS(0), 8))
 	err = s.folder(ctx, int(top.Fd()), ".", false)
 	return errors.Join(err, s.group.Wait(), top.Close())
@@ -208,7 +204,7 @@ func (s *scanner) refresh(fd int, dir string, e *entry) (same bool, err error) {
 	switch st.Mode & unix.S_IFMT {
 	case unix.S_IFDIR:
 		switch path := filepath.Join(dir, e.name); {
-		case passedOver(fd, e.name, depthOf(path)):
+		case isPackageFolder(fd, e.name, depthOf(path)):
 			e.state = packagesAt(&st)
 		case tooDeep(path) || !s.open(fd, path, mode):
 			e.state = state{Kind: uncoveredFolder}
@@ -243,8 +239,4 @@ func (s *scanner) open(parent int, path string, mode uint16) bool {
 	defer s.mu.Unlock()
 	s.opened[path] = fs.FileMode(mode)
 	return true
-}
-
-func openFolder(parent int, name string) (int, error) {
-	return unix.Openat(parent, name, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 }

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"os"
 	"path/filepath"
 	"runtime"
 	"sync"
@@ -21,7 +22,7 @@ type Set struct {
 	mu sync.Mutex
 	// open lets go of a workspace that nobody holds, so that a quiet chat costs no memory.
 	open map[chat.ID]weak.Pointer[shared]
-	// recent holds the latest ones all the same, for their counts of disk use.
+	// recent keeps the latest ones in memory anyway, so that their disk use is not counted again.
 	recent [256]*shared
 	next   int
 	pinned map[chat.ID]*Workspace
@@ -43,16 +44,17 @@ func (s *Set) Open(id chat.ID) *Workspace {
 		return w
 	}
 	if held := s.open[id].Value(); held != nil {
-		return &Workspace{shared: held}
+		return newView(held)
 	}
-	w := New(filepath.Join(s.data, "workspaces", string(id)), filepath.Join(s.data, "private", string(id)))
-	w.limits, w.artifacts = &s.Limits, filepath.Join(s.data, ArtifactsDir, string(id))
+	in := func(folder string) string { return filepath.Join(s.data, folder, string(id)) }
+	w := newView(newShared(folders{files: in("workspaces"), private: in("private"), artifacts: in(ArtifactsDir), limits: &s.Limits}))
 	if s.shared {
-		w.lockFile = filepath.Join(s.data, filelock.Folder, "workspaces", string(id))
+		w.locks.file = in(filepath.Join(filelock.Folder, "workspaces"))
 	}
 	s.open[id] = weak.Make(w.shared)
-	s.recent[s.next], s.next = w.shared, (s.next+1)%len(s.recent)
-	// A cleanup that held the Set would keep alive, through recent, what it waits for.
+	s.recent[s.next] = w.shared
+	s.next = (s.next + 1) % len(s.recent)
+	// The cleanup holds the Set weakly, or recent would keep the workspace alive for ever.
 	runtime.AddCleanup(w.shared, func(set weak.Pointer[Set]) { set.Value().forget(id) }, weak.Make(s))
 	return w
 }
@@ -75,4 +77,16 @@ func (s *Set) Pin(id chat.ID, ws *Workspace) {
 	defer s.mu.Unlock()
 	ws.pinned = true
 	s.pinned[id] = ws
+}
+
+// Largest returns the chat whose files take the most room, and how much.
+func (s *Set) Largest() (id chat.ID, size int64) {
+	entries, _ := os.ReadDir(filepath.Join(s.data, "workspaces"))
+	for _, entry := range entries {
+		name := chat.ID(entry.Name())
+		if total := s.Open(name).dirs.size(); total > size {
+			id, size = name, total
+		}
+	}
+	return id, size
 }

@@ -52,7 +52,7 @@ func TestTheWriteLockHoldsAmongProcessesAndEndsWithItsHolder(t *testing.T) {
 	if _, err := w.Record(t.Context(), "next", write); err != nil {
 		t.Fatal(err)
 	}
-	report, err := w.Reverse(t.Context(), Reversal{ID: "1", Choose: func([]string) (string, error) { return "killed", nil }})
+	report, err := w.History().Reverse(t.Context(), Reversal{ID: "1", Choose: func([]string) (string, error) { return "killed", nil }})
 	if _, missing := os.Stat(filepath.Join(w.Dir(), "mine.txt")); err != nil || missing != nil || fmt.Sprint(report.Removed) != "[theirs.txt]" {
 		t.Errorf("undoing the killed run gave %+v, %v, %v", report, err, missing)
 	}

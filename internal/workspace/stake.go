@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/gob"
 	"errors"
 	"fmt"
 	"maps"
@@ -27,45 +26,41 @@ const (
 // ErrAtStake means that a call was held back from files of which no copy can be kept. AtStake now names them.
 var ErrAtStake = errors.New("the call needs approval, since it could not be undone")
 
-// Stake is what a call could change beyond undo.
+// Stake lists the files that a call could change with no way to undo it.
 type Stake struct {
 	Paths []string
 	// Stopped means that the call has run before, up to the moment when it would have changed one.
 	Stopped bool
 }
 
-func (w *Workspace) stakeFile(call *Call) string {
-	return filepath.Join(w.private, stakesDir, fmt.Sprintf("%.16x", sha256.Sum256([]byte(call.Tool+" "+call.Text))))
+func (d *folders) stakeFile(call *Call) string {
+	return filepath.Join(d.private, stakesDir, fmt.Sprintf("%.16x", sha256.Sum256([]byte(call.Tool+" "+call.Text))))
 }
 
-func (w *Workspace) notedStake(call *Call) Stake {
-	raw, _ := os.ReadFile(w.stakeFile(call))
+func (d *folders) readStake(call *Call) Stake {
+	raw, _ := os.ReadFile(d.stakeFile(call))
 	stake, _ := decode[Stake](raw)
 	return stake
 }
 
-func (w *Workspace) noteStake(call *Call, stake Stake) error {
-	if _, err := w.Private(stakesDir); err != nil {
+func (d *folders) saveStake(call *Call, stake Stake) error {
+	if _, err := d.makePrivate(stakesDir); err != nil {
 		return err
 	}
-	note, err := os.Create(w.stakeFile(call))
-	if err != nil {
-		return Explain(err, "")
-	}
-	return Explain(errors.Join(gob.NewEncoder(note).Encode(stake), note.Close()), "")
+	return Explain(writeNote(d.stakeFile(call), stake), "")
 }
 
 // AtStake returns what a person must approve before a call runs, largest first: the files that it was
 // held back from, and those that it removes or rewrites and that there is no room to keep. It takes no lock.
-func (w *Workspace) AtStake(ctx context.Context, call *Call) (Stake, error) {
-	if w.pinned {
+func (h *History) AtStake(ctx context.Context, call *Call) (Stake, error) {
+	if h.pinned {
 		return Stake{}, nil
 	}
-	stake := w.notedStake(call)
+	stake := h.dirs.readStake(call)
 	if len(stake.Paths)+len(call.Removes)+len(call.Rewrites) == 0 {
 		return Stake{}, nil
 	}
-	root, err := w.openRoot()
+	root, err := h.dirs.openRoot()
 	if err != nil {
 		return stake, err
 	}
@@ -74,19 +69,20 @@ func (w *Workspace) AtStake(ctx context.Context, call *Call) (Stake, error) {
 	for _, path := range call.Removes {
 		stake.Paths = append(stake.Paths, listFiles(ctx, root, path, files)...)
 	}
-	spare, rewritten := w.Spare(), map[string]unix.Stat_t{}
+	spare := h.storage.spare()
 	if totalSize(files) > spare {
-		w.dropCopied(ctx, files)
+		h.dropCopied(ctx, files)
 		if totalSize(files) > spare {
 			stake.Paths = slices.AppendSeq(stake.Paths, maps.Keys(files))
 		}
 	}
+	rewritten := map[string]unix.Stat_t{}
 	for _, path := range call.Rewrites {
-		if info, err := root.Lstat(path); err == nil && info.Mode().IsRegular() && !w.roomToCopy(info.Size(), spare) && !w.inPackages(path) {
+		if info, err := root.Lstat(path); err == nil && info.Mode().IsRegular() && !h.storage.roomToCopy(info.Size(), spare) && !h.dirs.inPackages(path) {
 			listFiles(ctx, root, path, rewritten)
 		}
 	}
-	w.dropCopied(ctx, rewritten)
+	h.dropCopied(ctx, rewritten)
 	stake.Paths = slices.AppendSeq(stake.Paths, maps.Keys(rewritten))
 	stake.Paths = slices.DeleteFunc(stake.Paths, func(path string) bool {
 		_, err := root.Lstat(path)
@@ -116,7 +112,7 @@ func listFiles(ctx context.Context, root *os.Root, path string, files map[string
 		switch format := st.Mode & unix.S_IFMT; {
 		case format == unix.S_IFREG:
 			files[path] = st
-		case format != unix.S_IFDIR, passedOver(parent, name, depthOf(path)):
+		case format != unix.S_IFDIR, isPackageFolder(parent, name, depthOf(path)):
 		case tooDeep(path):
 			deep = append(deep, path)
 		default:
@@ -136,21 +132,18 @@ func listFiles(ctx context.Context, root *os.Root, path string, files map[string
 	return deep
 }
 
-// dropCopied leaves the files that checkpoints hold no copy of.
-func (w *Workspace) dropCopied(ctx context.Context, files map[string]unix.Stat_t) {
+// dropCopied removes from files those that checkpoints hold a copy of.
+func (h *History) dropCopied(ctx context.Context, files map[string]unix.Stat_t) {
 	// With no room even for the journal, a copy that exists would not be found again.
-	if len(files) == 0 || !w.hasJournal() || disk.Measure(w.private).Free < journalRoom {
+	if len(files) == 0 || !h.dirs.hasJournal() || disk.Measure(h.dirs.private).Free < journalRoom {
 		return
 	}
-	_ = w.withJournal(ctx, func(j *journal) error {
+	_ = h.withJournal(ctx, func(j *journal) error {
 		x, err := j.index()
-		for dir := range x {
-			for _, e := range x.list(dir, nil) {
-				path := filepath.Join(dir, e.name)
-				st := files[path]
-				if e.Kind == file && e.Size == st.Size && (e.stamp == stamp{} || e.stamp.modified == uint64(st.Mtim.Nano())) {
-					delete(files, path)
-				}
+		for path, e := range x.all {
+			st := files[path]
+			if e.Kind == file && e.Size == st.Size && (e.stamp == stamp{} || e.stamp.modified == uint64(st.Mtim.Nano())) {
+				delete(files, path)
 			}
 		}
 		return err

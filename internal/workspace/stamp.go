@@ -14,7 +14,7 @@ const stampSamples, stampSample = 16, 64 << 10
 // Stamp tells one file from another that takes its name. It goes by content, so it outlasts
 // an undo or a restored backup. What is not a readable file has none.
 func (w *Workspace) Stamp(path string) string {
-	stamp, _ := w.stamp(path)
+	stamp, _ := sample(w, path)
 	return stamp
 }
 
@@ -23,14 +23,15 @@ func (w *Workspace) CheckStamp(path, stamp string) error {
 	if stamp == "" {
 		return nil
 	}
-	now, err := w.stamp(path)
+	now, err := sample(w, path)
 	if err == nil && now != stamp {
 		return locales.New("button.file_changed").Code("Path", path)
 	}
 	return err
 }
 
-func (w *Workspace) stamp(path string) (string, error) {
+// sample returns a file's size, and a checksum of parts spread over it.
+func sample(w *Workspace, path string) (string, error) {
 	file, err := w.Open(path)
 	if err != nil {
 		return "", err

@@ -9,10 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
-
-	"golang.org/x/sys/unix"
 )
 
 // Survey describes a file, or a folder with all in it, to someone about to change it.
@@ -30,8 +26,8 @@ type Survey struct {
 // Survey looks at a resolved path, not following it if it is a link. It takes no lock.
 func (w *Workspace) Survey(ctx context.Context, run, rel string) (Survey, error) {
 	var log runLog
-	if run != "" && w.hasJournal() {
-		err := w.withJournal(ctx, func(j *journal) (err error) {
+	if run != "" && w.dirs.hasJournal() {
+		err := w.History().withJournal(ctx, func(j *journal) (err error) {
 			log, err = decode[runLog](j.get(runsBucket, []byte(run)))
 			return err
 		})
@@ -39,7 +35,7 @@ func (w *Workspace) Survey(ctx context.Context, run, rel string) (Survey, error)
 			return Survey{}, err
 		}
 	}
-	root, err := w.openRoot()
+	root, err := w.dirs.openRoot()
 	if err != nil {
 		return Survey{}, err
 	}
@@ -47,15 +43,15 @@ func (w *Workspace) Survey(ctx context.Context, run, rel string) (Survey, error)
 	s, version := Survey{Made: true}, sha256.New()
 	var visit func(path string) error
 	visit = func(path string) error {
-		if w.check(path, writing) != nil {
+		if w.rules.check(path, writing) != nil {
 			return unwritable(rel) // path may be a name that the rules hide
 		}
 		info, err := root.Lstat(path)
 		if err != nil || ctx.Err() != nil {
 			return cmp.Or(err, ctx.Err())
 		}
-		name, uncovered := path, info.IsDir() && w.inPackages(path) && !w.inPackages(filepath.Dir(path))
-		size := info.Size()
+		uncovered := info.IsDir() && w.dirs.inPackages(path) && !w.dirs.inPackages(filepath.Dir(path))
+		name, size := path, info.Size()
 		if info.IsDir() {
 			// A folder's size differs between disks, and an open approval must survive a restore.
 			name, size = name+"/", 0
@@ -82,45 +78,7 @@ func (w *Workspace) Survey(ctx context.Context, run, rel string) (Survey, error)
 	return s, nil
 }
 
-func readDir(root *os.Root, path string) ([]fs.DirEntry, error) {
-	dir, err := root.OpenFile(path, os.O_RDONLY|unix.O_DIRECTORY, 0)
-	if err != nil {
-		return nil, err
-	}
-	defer dir.Close()
-	return readEntries(int(dir.Fd()))
-}
-
-func readEntries(fd int) ([]fs.DirEntry, error) {
-	own, err := openFolder(fd, ".")
-	if err != nil {
-		return nil, err
-	}
-	dir := os.NewFile(uintptr(own), os.DevNull) // under this name, Info fails
-	defer dir.Close()
-	entries, err := dir.ReadDir(-1)
-	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
-	return entries, err
-}
-
-// inPackages reports whether a path is, or lies in, a folder that scans pass over.
-func (w *Workspace) inPackages(path string) bool {
-	for ; path != "."; path = filepath.Dir(path) {
-		if name := filepath.Base(path); name == "node_modules" || name == "site-packages" {
-			dir, err := openFolder(unix.AT_FDCWD, filepath.Join(w.dir, filepath.Dir(path)))
-			if err != nil {
-				return false
-			}
-			is := passedOver(dir, name, depthOf(path))
-			_ = unix.Close(dir)
-			if is {
-				return true
-			}
-		}
-	}
-	return false
-}
-
+// made reports whether a change created the path, and it is still as the change left it.
 func made(root *os.Root, path string, info fs.FileInfo, c change) bool {
 	if c.Before.Kind != absent || c.After.Kind == absent || c.Mixed || c.Undone || c.After.isFolder() != info.IsDir() {
 		return false

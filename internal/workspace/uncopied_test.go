@@ -24,17 +24,17 @@ func (s space) large(name, mark string) {
 // heads reads each file's mode, size and first bytes.
 func (s space) heads() map[string]string {
 	heads := map[string]string{}
-	s.must(filepath.Walk(s.dir, func(path string, info os.FileInfo, err error) error {
+	s.must(filepath.Walk(s.Dir(), func(path string, info os.FileInfo, err error) error {
 		s.must(err)
 		head := make([]byte, 12)
 		if !info.Mode().IsRegular() {
-			heads[strings.TrimPrefix(path, s.dir)] = info.Mode().String()
+			heads[strings.TrimPrefix(path, s.Dir())] = info.Mode().String()
 			return nil
 		}
 		in, err := os.Open(path)
 		s.must(err)
 		n, _ := in.Read(head)
-		heads[strings.TrimPrefix(path, s.dir)] = fmt.Sprintf("%v %d %q", info.Mode(), info.Size(), head[:n])
+		heads[strings.TrimPrefix(path, s.Dir())] = fmt.Sprintf("%v %d %q", info.Mode(), info.Size(), head[:n])
 		return in.Close()
 	}))
 	return heads
@@ -53,12 +53,12 @@ func (s space) shell(run, command string) error {
 	ctx, stop := context.WithCancelCause(s.t.Context())
 	defer stop(nil)
 	call := &Call{Text: command, RunsCode: true, Stop: stop}
-	stake, err := s.AtStake(ctx, call)
+	stake, err := s.History().AtStake(ctx, call)
 	s.must(err)
 	call.Approved = stake.Paths
 	_, err = s.For(call).Record(s.t.Context(), run, func() error {
 		cmd := exec.CommandContext(ctx, "sh", "-c", command)
-		cmd.Dir = s.dir
+		cmd.Dir = s.Dir()
 		return cmd.Run()
 	})
 	return err
@@ -102,8 +102,8 @@ func TestALargeFileIsNotCopiedUntilItChanges(t *testing.T) {
 	s.large("big", "the video")
 	s.must(s.shell("read", "head -c 9 big > start; mv big moved"))
 	s.step(false)
-	if _, err := os.Stat(s.path("big")); err != nil || s.copies() != 0 || len(s.allHeld()) != 0 {
-		t.Errorf("checkpoints hold %d bytes and %d links", s.copies(), len(s.allHeld()))
+	if _, err := os.Stat(s.path("big")); err != nil || s.copies() != 0 || len(s.History().held.list()) != 0 {
+		t.Errorf("checkpoints hold %d bytes and %d links", s.copies(), len(s.History().held.list()))
 	}
 }
 
@@ -137,7 +137,7 @@ func TestWithNoRoomAWriteInPlaceWaitsForApproval(t *testing.T) {
 		t.Fatal(err)
 	}
 	s.expectHeads(before)
-	if stake, err := s.AtStake(t.Context(), &Call{Text: command}); err != nil || !stake.Stopped || fmt.Sprint(stake.Paths) != "[big]" {
+	if stake, err := s.History().AtStake(t.Context(), &Call{Text: command}); err != nil || !stake.Stopped || fmt.Sprint(stake.Paths) != "[big]" {
 		t.Fatalf("%+v, %v", stake, err)
 	}
 	s.must(s.shell("run", command))
@@ -226,7 +226,7 @@ func TestAFolderTooDeepToKeepNeedsApproval(t *testing.T) {
 
 func TestWhatACommandMadeUnreadableIsStillKept(t *testing.T) {
 	s := fresh(t)
-	t.Cleanup(func() { s.must(s.Erase(context.Background())) })
+	t.Cleanup(func() { s.must(NewCleaner(s.Workspace).Erase(context.Background())) })
 	s.write("d/e/file", "mine")
 	want := s.tree()
 	s.must(s.shell("close", "echo new > d/e/file; chmod 0 d/e/file d/e d"))
@@ -246,7 +246,7 @@ func TestTheLatestRequestOfEachConversationOutlivesTheSizeLimit(t *testing.T) {
 		s.must(err)
 	}
 	s.tidy()
-	if requests, _ := s.Requests(t.Context()); fmt.Sprint(slices.Sorted(maps.Keys(requests))) != "[one two]" {
+	if requests, _ := s.History().Requests(t.Context()); fmt.Sprint(slices.Sorted(maps.Keys(requests))) != "[one two]" {
 		t.Errorf("%v", requests)
 	}
 	s.undo("one")
@@ -269,7 +269,7 @@ func TestAFileReceivedDuringACallIsNotTheCalls(t *testing.T) {
 			set.Share()
 		}
 		s := space{set.Open("chat"), t}
-		s.must(os.MkdirAll(s.dir, 0o755))
+		s.must(os.MkdirAll(s.Dir(), 0o755))
 		s.scramble(random)
 		want := s.tree()
 		s.run("run", func() {
@@ -327,7 +327,7 @@ func TestAnotherProcessSeesABackgroundProgram(t *testing.T) {
 	want := here.heads()
 	end := here.start("job", "", Program{})
 	here.write("made", "1")
-	if _, err := there.Reverse(t.Context(), Reversal{ID: "1", Choose: first}); err == nil || !strings.Contains(err.Error(), "still has a process") {
+	if _, err := there.History().Reverse(t.Context(), Reversal{ID: "1", Choose: first}); err == nil || !strings.Contains(err.Error(), "still has a process") {
 		t.Fatal(err)
 	}
 	here.must(os.Remove(here.path("big")))

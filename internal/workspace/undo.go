@@ -12,8 +12,8 @@ import (
 	"remora/locales"
 )
 
-// lockPatience is how long an undo waits for a call that holds the write lock.
-const lockPatience = 5 * time.Second
+// lockTimeout is how long an undo waits for a call that holds the write lock.
+const lockTimeout = 5 * time.Second
 
 // Reversal asks for a run's changes to be taken back or, with Redo, made again.
 type Reversal struct {
@@ -35,12 +35,12 @@ type Request struct {
 }
 
 // Requests returns the runs that checkpoints hold. It does not wait for a running call.
-func (w *Workspace) Requests(ctx context.Context) (map[string]Request, error) {
+func (h *History) Requests(ctx context.Context) (map[string]Request, error) {
 	requests := map[string]Request{}
-	if !w.hasJournal() {
+	if !h.dirs.hasJournal() {
 		return requests, nil
 	}
-	return requests, w.withJournal(ctx, func(j *journal) error {
+	return requests, h.withJournal(ctx, func(j *journal) error {
 		logs, err := loadAll[runLog](j, runsBucket)
 		for run, log := range logs {
 			var paths []string
@@ -51,9 +51,9 @@ func (w *Workspace) Requests(ctx context.Context) (map[string]Request, error) {
 			}
 			requests[run] = Request{At: log.At, Undone: log.Undone != 0, Paths: outermost(paths)}
 		}
-		w.guard.mu.Lock()
-		defer w.guard.mu.Unlock()
-		for _, p := range w.guard.running() {
+		h.guard.mu.Lock()
+		defer h.guard.mu.Unlock()
+		for _, p := range h.guard.running() {
 			if request, recorded := requests[p.call.run]; recorded && !p.Resident {
 				request.Running = true
 				requests[p.call.run] = request
@@ -72,14 +72,14 @@ type receipt struct {
 
 // Reverse undoes or redoes a run, leaving alone whatever has been changed since.
 // An undo first stops the run's background programs.
-func (w *Workspace) Reverse(ctx context.Context, request Reversal) (report Report, err error) {
-	waiting, cancel := context.WithTimeoutCause(ctx, lockPatience, locales.New("workspace.busy"))
+func (h *History) Reverse(ctx context.Context, request Reversal) (report Report, err error) {
+	waiting, cancel := context.WithTimeoutCause(ctx, lockTimeout, locales.New("workspace.busy"))
 	defer cancel()
-	if err := w.acquire(waiting); err != nil {
+	if err := h.locks.lockWrite(waiting); err != nil {
 		return report, err
 	}
-	defer w.release()
-	err = w.withJournal(ctx, func(j *journal) (err error) {
+	defer h.locks.unlockWrite()
+	err = h.withJournal(ctx, func(j *journal) (err error) {
 		report, err = j.reverse(ctx, request)
 		return err
 	})
@@ -95,13 +95,14 @@ func (j *journal) reverse(ctx context.Context, request Reversal) (Report, error)
 	if err != nil {
 		return Report{}, err
 	}
-	line, run, stopped := inLine(logs, request.Redo), begun.Report.Run, begun.Report.Stopped
+	line := nextRuns(logs, request.Redo)
+	run, stopped := begun.Report.Run, begun.Report.Stopped
 	if run == "" {
 		if run, err = request.Choose(line); err != nil || run == "" {
 			return Report{}, err
 		}
 		if !request.Redo {
-			stopped, err = j.w.stopPrograms(run)
+			stopped, err = j.h.guard.stopPrograms(run)
 		}
 		if len(stopped) > 0 {
 			logs, err = j.freshLogs(ctx)
@@ -124,7 +125,7 @@ func (j *journal) reverse(ctx context.Context, request Reversal) (Report, error)
 		return Report{}, err
 	}
 	report.Run, report.Stopped = run, stopped
-	// A run that later ones wholly cover keeps its place, since undoing those will free it.
+	// If later runs have changed all of its files, a run keeps its place in line, since undoing those will free it.
 	// One that changed nothing is marked too, so that the next undo goes past it.
 	moves := len(report.Restored)+len(report.Removed) > 0 || slices.Index(line, run) == 0 || len(log.Changes) == 0 && !request.Redo
 	if log.At.IsZero() {
@@ -172,8 +173,8 @@ func (log runLog) edits(folder string) bool {
 	return false
 }
 
-// inLine lists the runs to undo, latest change first, or those to redo, latest undo first.
-func inLine(logs map[string]runLog, redo bool) []string {
+// nextRuns lists the runs to undo, latest change first, or those to redo, latest undo first.
+func nextRuns(logs map[string]runLog, redo bool) []string {
 	runs := slices.DeleteFunc(slices.Collect(maps.Keys(logs)), func(run string) bool {
 		return (logs[run].Undone != 0) != redo || !logs[run].has(redo)
 	})

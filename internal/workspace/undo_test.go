@@ -33,7 +33,7 @@ func at(t *testing.T, data string) space { return space{NewSet(data).Open("chat"
 
 func fresh(t *testing.T) space {
 	s := at(t, t.TempDir())
-	s.must(os.MkdirAll(s.dir, 0o755))
+	s.must(os.MkdirAll(s.Dir(), 0o755))
 	return s
 }
 
@@ -44,7 +44,7 @@ func (s space) must(err error) {
 	}
 }
 
-func (s space) path(name string) string { return filepath.Join(s.dir, name) }
+func (s space) path(name string) string { return filepath.Join(s.Dir(), name) }
 
 func (s space) write(name, content string) {
 	s.must(os.MkdirAll(filepath.Dir(s.path(name)), 0o755))
@@ -60,7 +60,7 @@ func (s space) run(run string, change func()) bool {
 
 func (s space) tidy() bool {
 	s.t.Helper()
-	waiting, err := s.Tidy(s.t.Context())
+	waiting, err := NewCleaner(s.Workspace).Tidy(s.t.Context())
 	s.must(err)
 	return waiting
 }
@@ -69,14 +69,14 @@ func first(runs []string) (string, error) { return append(runs, "")[0], nil }
 
 func (s space) step(redo bool) Report {
 	s.t.Helper()
-	report, err := s.Reverse(s.t.Context(), Reversal{ID: chat.NewToken(), Redo: redo, Choose: first})
+	report, err := s.History().Reverse(s.t.Context(), Reversal{ID: chat.NewToken(), Redo: redo, Choose: first})
 	s.must(err)
 	return report
 }
 
 func (s space) undo(run string) Report {
 	s.t.Helper()
-	report, err := s.Reverse(s.t.Context(), Reversal{ID: chat.NewToken(), Choose: func([]string) (string, error) { return run, nil }})
+	report, err := s.History().Reverse(s.t.Context(), Reversal{ID: chat.NewToken(), Choose: func([]string) (string, error) { return run, nil }})
 	s.must(err)
 	return report
 }
@@ -84,14 +84,14 @@ func (s space) undo(run string) Report {
 // tree reads the workspace without the code under test.
 func (s space) tree() map[string]string {
 	tree := map[string]string{}
-	s.must(filepath.Walk(s.dir, func(path string, info fs.FileInfo, err error) error {
+	s.must(filepath.Walk(s.Dir(), func(path string, info fs.FileInfo, err error) error {
 		s.must(err)
 		content, _ := os.Readlink(path)
 		if info.Mode().IsRegular() {
 			raw, _ := os.ReadFile(path)
 			content = string(raw)
 		}
-		tree[strings.TrimPrefix(path, s.dir)] = fmt.Sprint(info.Mode(), " ", content)
+		tree[strings.TrimPrefix(path, s.Dir())] = fmt.Sprint(info.Mode(), " ", content)
 		return nil
 	}))
 	return tree
@@ -120,7 +120,7 @@ func same(t *testing.T, got, want Report) {
 
 // scramble makes a few random changes. Those that the tree's shape forbids just fail.
 func (s space) scramble(random *rand.Rand) {
-	root, err := s.openRoot()
+	root, err := s.dirs.openRoot()
 	s.must(err)
 	defer root.Close()
 	pick := func() (path string) {
@@ -262,12 +262,12 @@ func TestARepeatedRequestUndoesOneRun(t *testing.T) {
 	want := s.tree()
 	s.run("two", func() { s.must(os.Remove(s.path("a"))); s.write("a/x", "2"); s.write("b", "2") })
 	// As a kill leaves it: the request is noted, and a is cleared but not yet restored.
-	s.must(s.withJournal(context.Background(), func(j *journal) error {
+	s.must(s.History().withJournal(context.Background(), func(j *journal) error {
 		return j.update(func(tx *bbolt.Tx) error { return save(tx, requestsBucket, "turn", receipt{Report: Report{Run: "two"}}) })
 	}))
 	s.must(os.RemoveAll(s.path("a")))
 	for range 2 {
-		report, err := s.Reverse(t.Context(), Reversal{ID: "turn", Choose: first})
+		report, err := s.History().Reverse(t.Context(), Reversal{ID: "turn", Choose: first})
 		s.must(err)
 		same(t, report, Report{Run: "two", Restored: []string{"a", "b"}, Removed: []string{"a/x"}})
 		s.expect(want)
@@ -278,7 +278,7 @@ func TestUndoDoesNotWaitLongForTheLock(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := fresh(t)
 		s.run("run", func() {
-			if _, err := s.Reverse(context.Background(), Reversal{}); !errors.Is(err, locales.New("workspace.busy")) {
+			if _, err := s.History().Reverse(context.Background(), Reversal{}); !errors.Is(err, locales.New("workspace.busy")) {
 				t.Error(err)
 			}
 		})
@@ -290,7 +290,7 @@ func TestStorageIsSharedAndPruned(t *testing.T) {
 		s, content := fresh(t), strings.Repeat("x", smallBlob+1)
 		objects := func() int {
 			s.tidy()
-			list, _ := os.ReadDir(filepath.Join(s.private, checkpointsDir, objectsDir))
+			list, _ := os.ReadDir(filepath.Join(s.dirs.private, checkpointsDir, objectsDir))
 			return len(list)
 		}
 		s.run("one", func() { s.write("a", content); s.write("b", content) })
@@ -308,13 +308,13 @@ func TestStorageIsSharedAndPruned(t *testing.T) {
 
 func TestAnUnknownFormatIsRefusedAndDamageIsSetAside(t *testing.T) {
 	s := fresh(t)
-	s.must(s.withJournal(context.Background(), func(j *journal) error {
+	s.must(s.History().withJournal(context.Background(), func(j *journal) error {
 		return j.update(func(tx *bbolt.Tx) error { return tx.Bucket(metaBucket).Put(formatKey, []byte("2")) })
 	}))
 	if _, err := s.Record(t.Context(), "run", func() error { return nil }); !errors.Is(err, locales.New("workspace.newer")) {
 		t.Fatal(err)
 	}
-	s.must(os.WriteFile(filepath.Join(s.private, checkpointsDir, journalName), bytes.Repeat([]byte("junk"), 9000), 0o600))
+	s.must(os.WriteFile(filepath.Join(s.dirs.private, checkpointsDir, journalName), bytes.Repeat([]byte("junk"), 9000), 0o600))
 	s.run("run", func() { s.write("a", "1") })
 	same(t, s.step(false), Report{Run: "run", Removed: []string{"a"}})
 }
@@ -322,8 +322,8 @@ func TestAnUnknownFormatIsRefusedAndDamageIsSetAside(t *testing.T) {
 func TestEraseLeavesNothing(t *testing.T) {
 	s := fresh(t)
 	s.run("run", func() { s.write("locked/a", "1"); s.must(os.Chmod(s.path("locked"), 0o500)) })
-	s.must(s.Erase(t.Context()))
-	for _, dir := range []string{s.dir, s.private} {
+	s.must(NewCleaner(s.Workspace).Erase(t.Context()))
+	for _, dir := range []string{s.Dir(), s.dirs.private} {
 		if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
 			t.Errorf("%s: %v", dir, err)
 		}
@@ -348,14 +348,14 @@ func TestAdopt(t *testing.T) {
 		}
 	}
 	s.must(os.Symlink(s.path("d/a.mp4"), source))
-	if _, err := s.Adopt(source, "leak"); err == nil || strings.Contains(err.Error(), s.private) {
+	if _, err := s.Adopt(source, "leak"); err == nil || strings.Contains(err.Error(), s.dirs.private) {
 		t.Errorf("adopting a link: %v", err)
 	}
 }
 
 func TestReadOnlyFoldersAndOddNamesComeBack(t *testing.T) {
 	s := fresh(t)
-	t.Cleanup(func() { s.must(s.Erase(context.Background())) })
+	t.Cleanup(func() { s.must(NewCleaner(s.Workspace).Erase(context.Background())) })
 	s.write("cache/line\nbreak", "1")
 	_ = os.WriteFile(s.path("cache/caf\xe9"), []byte("not every system allows this name"), 0o444)
 	s.must(os.Chmod(s.path("cache"), 0o555))

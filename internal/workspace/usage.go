@@ -22,16 +22,16 @@ const (
 	deepestCounted = 512
 )
 
-// gauge spares most calls a visit to every file. Whoever writes, in whichever
+// usageCache keeps the last count, so that most calls need not visit every file. Whoever writes, in whichever
 // process, a workspace cannot have grown by much unless the disk's free space has shrunk.
-type gauge struct {
+type usageCache struct {
 	mu      sync.Mutex
 	bytes   int64
 	counted time.Time
 	// free is the disk's at the last look, and shrunk the sum of its falls since the count.
 	free, shrunk int64
 
-	// size is the last result of Workspace.size, with when it came and how long it took.
+	// size is the last result of folders.size, with when it came and how long it took.
 	size   int64
 	sized  time.Time
 	sizing time.Duration
@@ -41,32 +41,33 @@ type gauge struct {
 }
 
 // used returns the bytes that count against the quota. An earlier count stands in if the truth is well below mark.
-func (w *Workspace) used(mark int64) int64 {
-	g := &w.gauge
-	g.mu.Lock()
-	defer g.mu.Unlock()
+func (s storage) used(mark int64) int64 {
+	u := s.usage
+	u.mu.Lock()
+	defer u.mu.Unlock()
 	var disk unix.Statfs_t
-	err := unix.Statfs(w.dir, &disk)
+	err := unix.Statfs(s.dirs.files, &disk)
 	free := int64(disk.Bfree * uint64(disk.Bsize))
-	g.free, g.shrunk = free, g.shrunk+max(0, g.free-free)
+	u.shrunk += max(0, u.free-free)
+	u.free = free
 	// A new file counts twice. Some network disks report no size at all.
-	if err != nil || free == 0 || time.Since(g.counted) > countLife || g.bytes+2*g.shrunk+countSlack > mark {
-		g.bytes, g.counted, g.shrunk = w.count(), time.Now(), 0
+	if err != nil || free == 0 || time.Since(u.counted) > countLife || u.bytes+2*u.shrunk+countSlack > mark {
+		u.bytes, u.counted, u.shrunk = s.count(), time.Now(), 0
 	}
-	return g.bytes
+	return u.bytes
 }
 
 // count adds up the files, the copy of each that checkpoints hold or soon will, the artifacts and the work in progress.
-func (w *Workspace) count() int64 {
-	total := tally{copied: !w.pool}.folder(unix.AT_FDCWD, w.dir, 0)
-	if w.artifacts != "" {
-		total += tally{}.folder(unix.AT_FDCWD, w.artifacts, 0)
+func (s storage) count() int64 {
+	total := counter{copied: !s.pool}.folder(unix.AT_FDCWD, s.dirs.files, 0)
+	if s.dirs.artifacts != "" {
+		total += counter{}.folder(unix.AT_FDCWD, s.dirs.artifacts, 0)
 	}
-	return total + tally{since: time.Now().Add(-scratchLife).UnixNano()}.folder(unix.AT_FDCWD, filepath.Join(w.private, scratchDir), 0)
+	return total + counter{since: time.Now().Add(-scratchLife).UnixNano()}.folder(unix.AT_FDCWD, filepath.Join(s.dirs.private, scratchDir), 0)
 }
 
-// tally is how a tree is counted: with copies or not, and only what has changed since a time in Unix nanoseconds.
-type tally struct {
+// counter is how a tree is counted: with copies or not, and only what has changed since a time in Unix nanoseconds.
+type counter struct {
 	copied bool
 	since  int64
 	// blind, if set, is raised by a folder that cannot be looked into.
@@ -74,7 +75,7 @@ type tally struct {
 }
 
 // folder passes over what vanishes or cannot be read. Like a scan, it follows no link.
-func (t tally) folder(parent int, name string, depth int) (total int64) {
+func (t counter) folder(parent int, name string, depth int) (total int64) {
 	fd, err := openFolder(parent, name)
 	if err != nil {
 		t.miss(errors.Is(err, unix.EACCES))
@@ -96,7 +97,7 @@ func (t tally) folder(parent int, name string, depth int) (total int64) {
 			t.miss(true)
 		case format == unix.S_IFDIR:
 			inner := t
-			inner.copied = t.copied && !passedOver(fd, e.Name(), depth)
+			inner.copied = t.copied && !isPackageFolder(fd, e.Name(), depth)
 			total += inner.folder(fd, e.Name(), depth+1)
 		case format == unix.S_IFREG && t.copied && st.Size <= LargestCopied:
 			total += st.Size
@@ -105,7 +106,7 @@ func (t tally) folder(parent int, name string, depth int) (total int64) {
 	return total
 }
 
-func (t tally) miss(missed bool) {
+func (t counter) miss(missed bool) {
 	if missed && t.blind != nil {
 		*t.blind = true
 	}

@@ -26,13 +26,13 @@ func (w *Workspace) WriteFrom(path string, content io.Reader) error {
 	if err != nil {
 		return err
 	}
-	if err := w.check(rel, writing); err != nil {
+	if err := w.rules.check(rel, writing); err != nil {
 		return err
 	}
 	if rel, err = w.Real(rel); err != nil {
 		return err
 	}
-	root, err := w.openRoot()
+	root, err := w.dirs.openRoot()
 	if err != nil {
 		return err
 	}
@@ -46,15 +46,15 @@ func (w *Workspace) WriteFrom(path string, content io.Reader) error {
 	if err := root.MkdirAll(filepath.Dir(rel), 0o755); err != nil {
 		return Explain(err, filepath.Dir(rel))
 	}
-	return Explain(w.put(root, rel, mode, func(out io.Writer) error {
+	return Explain(w.dirs.replace(root, rel, mode, func(out io.Writer) error {
 		_, err := w.Copy(out, content)
 		return err
 	}), path)
 }
 
-// put replaces name at one stroke with what fill writes.
-func (w *Workspace) put(root *os.Root, name string, mode fs.FileMode, fill func(io.Writer) error) error {
-	temp, err := w.stage(mode, fill)
+// replace replaces name at one stroke with what fill writes.
+func (d *folders) replace(root *os.Root, name string, mode fs.FileMode, fill func(io.Writer) error) error {
+	temp, err := d.writeTemp(mode, fill)
 	if err != nil {
 		return err
 	}
@@ -62,9 +62,9 @@ func (w *Workspace) put(root *os.Root, name string, mode fs.FileMode, fill func(
 	return place(root, temp, name)
 }
 
-// stage writes a file among the scratch folders, durably. The caller moves or removes it.
-func (w *Workspace) stage(mode fs.FileMode, fill func(io.Writer) error) (string, error) {
-	dir, err := w.Private(scratchDir)
+// writeTemp writes a file among the scratch folders, durably. The caller moves or removes it.
+func (d *folders) writeTemp(mode fs.FileMode, fill func(io.Writer) error) (string, error) {
+	dir, err := d.makePrivate(scratchDir)
 	if err != nil {
 		return "", err
 	}

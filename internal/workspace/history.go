@@ -6,8 +6,6 @@ import (
 	"errors"
 	"os"
 	"slices"
-
-	"remora/internal/filelock"
 )
 
 // Call is what a workspace knows of a tool's call.
@@ -29,11 +27,23 @@ type Call struct {
 	run string
 }
 
-// For returns the same workspace for one call to change.
-func (w *Workspace) For(call *Call) *Workspace {
-	view := *w
-	view.call = call
-	return &view
+// History is a workspace's checkpoints: it records each call's changes, and undoes and redoes them a run at a time.
+type History struct {
+	dirs    *folders
+	locks   *locks
+	guard   *guard
+	held    heldFiles
+	storage storage
+	pinned  bool
+	unswept *int64
+}
+
+// History returns the workspace's checkpoints. Their copies are held to this view's quota.
+func (w *Workspace) History() *History {
+	return &History{
+		dirs: &w.dirs, locks: &w.locks, guard: &w.guard, storage: w.storage, pinned: w.pinned, unswept: &w.unswept,
+		held: heldFiles{dirs: &w.dirs, guard: &w.guard, storage: w.storage},
+	}
 }
 
 // Record runs change under the write lock. What it does to the workspace belongs
@@ -41,15 +51,19 @@ func (w *Workspace) For(call *Call) *Workspace {
 // none. It reports whether anything was recorded for undo, even when change fails.
 // A change that could not be undone is not made, and the error is then ErrAtStake.
 func (w *Workspace) Record(ctx context.Context, run string, change func() error) (changed bool, err error) {
-	if err := w.acquire(ctx); err != nil {
+	return w.History().record(ctx, run, w.call, change)
+}
+
+func (h *History) record(ctx context.Context, run string, call *Call, change func() error) (changed bool, err error) {
+	if err := h.locks.lockWrite(ctx); err != nil {
 		return false, err
 	}
-	defer w.release()
+	defer h.locks.unlockWrite()
 	switch {
-	case w.pinned, run == "" && !w.hasJournal():
+	case h.pinned, run == "" && !h.dirs.hasJournal():
 		return false, change()
 	case run == "":
-		err := w.withJournal(ctx, func(j *journal) (err error) {
+		err := h.withJournal(ctx, func(j *journal) (err error) {
 			if j.meta(openKey) != "" {
 				_, err = j.checkpoint(ctx, nil)
 			}
@@ -60,25 +74,25 @@ func (w *Workspace) Record(ctx context.Context, run string, change func() error)
 		}
 		return false, change()
 	}
-	call := cmp.Or(w.call, &Call{})
+	call = cmp.Or(call, &Call{})
 	call.run = run
-	w.guard.enter(call)
-	changed, exposed, err := w.record(ctx, call, change)
-	refused := w.guard.leave()
+	h.guard.enter(call)
+	changed, exposed, err := h.betweenCheckpoints(ctx, call, change)
+	refused := h.guard.leave()
 	if len(exposed)+len(refused) > 0 && (ctx.Err() == nil || errors.Is(context.Cause(ctx), errStopped)) {
 		stake := Stake{Paths: slices.Concat(call.Approved, exposed, refused), Stopped: len(refused) > 0}
-		return changed, cmp.Or(w.noteStake(call, stake), ErrAtStake)
+		return changed, cmp.Or(h.dirs.saveStake(call, stake), ErrAtStake)
 	}
 	if len(call.Approved) > 0 {
-		_ = os.Remove(w.stakeFile(call))
+		_ = os.Remove(h.dirs.stakeFile(call))
 	}
 	return changed, err
 }
 
-// record makes a change between two checkpoints, unless it would expose files.
-func (w *Workspace) record(ctx context.Context, call *Call, change func() error) (changed bool, exposed []string, err error) {
+// betweenCheckpoints makes a change between two checkpoints. If files could be lost, it returns them as exposed and makes none.
+func (h *History) betweenCheckpoints(ctx context.Context, call *Call, change func() error) (changed bool, exposed []string, err error) {
 	var opened bool
-	err = w.withJournal(ctx, func(j *journal) error {
+	err = h.withJournal(ctx, func(j *journal) error {
 		found, err := j.checkpoint(ctx, call)
 		opened, exposed = found.committed, found.exposed
 		return err
@@ -86,28 +100,29 @@ func (w *Workspace) record(ctx context.Context, call *Call, change func() error)
 	switch {
 	case err == nil && len(exposed) == 0:
 		err = change()
-		w.guard.drain()
+		h.guard.drain()
 	case opened:
-	case len(call.Approved) > 0 && len(call.Removes) > 0 && ctx.Err() == nil && w.Spare() == 0:
+	case len(call.Approved) > 0 && len(call.Removes) > 0 && ctx.Err() == nil && h.storage.spare() == 0:
 		// Deleting is what mends a full disk.
 		return false, nil, change()
 	default:
 		return false, nil, err
 	}
 	// If this fails the run stays open, and the next checkpoint finds its changes.
-	changed, ctx = true, context.WithoutCancel(ctx)
-	_ = w.withJournal(ctx, func(j *journal) error {
+	changed = true
+	ctx = context.WithoutCancel(ctx)
+	_ = h.withJournal(ctx, func(j *journal) error {
 		found, err := j.checkpoint(ctx, nil)
 		if err != nil {
 			return err
 		}
 		changed = found.changed
 		switch {
-		case len(call.Removes) > 0 && w.Spare() == 0:
+		case len(call.Removes) > 0 && h.storage.spare() == 0:
 			// The deletion has not made room, so old versions give theirs.
 			_, err = j.prune(0)
-		case w.dueForPruning():
-			_, err = j.prune(w.historyRoom())
+		case h.dueForPruning():
+			_, err = j.prune(h.storage.historyRoom())
 		}
 		return err
 	})
@@ -120,43 +135,9 @@ func (w *Workspace) Disown(ctx context.Context, folder string) {
 	if w.call == nil || w.guard.current() != w.call {
 		return
 	}
-	_ = w.withJournal(ctx, func(j *journal) error {
+	_ = w.History().withJournal(ctx, func(j *journal) error {
 		j.disowned = []string{folder}
 		_, err := j.checkpoint(ctx, w.call)
 		return err
 	})
-}
-
-func (w *Workspace) acquire(ctx context.Context) (err error) {
-	select {
-	case w.lock <- struct{}{}:
-		return w.extendLock(ctx)
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
-
-func (w *Workspace) tryAcquire() bool {
-	select {
-	case w.lock <- struct{}{}:
-		return w.extendLock(impatient()) == nil
-	default:
-		return false
-	}
-}
-
-func (w *Workspace) extendLock(ctx context.Context) (err error) {
-	if w.lockFile != "" {
-		if w.unlock, err = filelock.Take(ctx, w.lockFile); err != nil {
-			<-w.lock
-		}
-	}
-	return Explain(err, "")
-}
-
-func (w *Workspace) release() {
-	if w.unlock != nil {
-		w.unlock()
-	}
-	<-w.lock
 }

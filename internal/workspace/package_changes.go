@@ -13,7 +13,7 @@ import (
 )
 
 // insideKey holds what one checkpoint tells the next about the inside of folders of packages, which no scan
-// enters. What a call names there is kept like any file. Of other changes there, undo can only tell.
+// enters. What a call names there is kept like any file. Other changes there can be reported, but not undone.
 var insideKey = []byte("inside")
 
 // caches are written by merely using a package.
@@ -28,22 +28,14 @@ type insideNote struct {
 	States map[string]state
 }
 
-// inside reports whether path lies in one of the folders.
-func inside(folders []string, path string) bool { return under(folders, filepath.Dir(path)) }
-
-// lookInside adds to a scan what has changed among packages, and keeps what the next call names there.
-func (j *journal) lookInside(r *revision, next *Call, open, background bool) (note insideNote, exposed []string, err error) {
+// scanPackages adds to a scan what has changed among packages, and keeps what the next call names there.
+func (j *journal) scanPackages(root *os.Root, r *scanResult, next *Call, open, background bool) (note insideNote, exposed []string) {
 	if len(r.packages) == 0 {
-		return note, nil, nil
+		return note, nil
 	}
-	root, err := j.w.openRoot()
-	if err != nil {
-		return note, nil, err
-	}
-	defer root.Close()
 	last, _ := decode[insideNote](j.get(metaBucket, insideKey))
 	last.Named = slices.DeleteFunc(last.Named, func(path string) bool { return !inside(r.packages, path) })
-	now := j.lookUnder(root, last.Named)
+	now := j.snapshotTrees(root, last.Named)
 	for _, states := range []map[string]state{last.States, now} {
 		for path := range states {
 			if last.States[path] != now[path] && inside(r.packages, path) {
@@ -56,17 +48,17 @@ func (j *journal) lookInside(r *revision, next *Call, open, background bool) (no
 	}
 	note.Since = int64(r.began)
 	if next == nil {
-		return note, nil, nil
+		return note, nil
 	}
 	note.Named = namedInside(root, r.packages, next)
-	note.States = j.lookUnder(root, note.Named)
+	note.States = j.snapshotTrees(root, note.Named)
 	note.Watch = next.RunsCode || len(note.Named) > 0 || strings.Contains(next.Text, "node_modules") || strings.Contains(next.Text, "site-packages")
 	for path, s := range note.States {
 		if s.Kind == uncopied && !under(next.Approved, path) {
 			exposed = append(exposed, path)
 		}
 	}
-	return note, exposed, nil
+	return note, exposed
 }
 
 func (note insideNote) save(tx *bbolt.Tx) error {
@@ -95,12 +87,12 @@ func namedInside(root *os.Root, tops []string, call *Call) (named []string) {
 	return named
 }
 
-// lookUnder keeps all that stands at and under the paths.
-func (j *journal) lookUnder(root *os.Root, paths []string) map[string]state {
+// snapshotTrees keeps all that stands at and under the paths.
+func (j *journal) snapshotTrees(root *os.Root, paths []string) map[string]state {
 	states := map[string]state{}
 	var visit func(path string)
 	visit = func(path string) {
-		states[path] = j.look(root, path)
+		states[path] = j.snapshot(root, path)
 		if states[path].Kind == folder && !tooDeep(path) {
 			entries, _ := readDir(root, path)
 			for _, e := range entries {
@@ -114,8 +106,8 @@ func (j *journal) lookUnder(root *os.Root, paths []string) map[string]state {
 	return states
 }
 
-// look returns what stands at a path that the index does not hold, and keeps its content if there is room.
-func (j *journal) look(root *os.Root, path string) state {
+// snapshot returns what stands at a path that the index does not hold, and keeps its content if there is room.
+func (j *journal) snapshot(root *os.Root, path string) state {
 	info, err := root.Lstat(path)
 	if err != nil {
 		return state{}
@@ -138,7 +130,7 @@ func (j *journal) look(root *os.Root, path string) state {
 }
 
 // findUnnamed marks the folders of packages in which anything but the known paths has changed since a time.
-func findUnnamed(root *os.Root, r *revision, since int64, known []string) {
+func findUnnamed(root *os.Root, r *scanResult, since int64, known []string) {
 	isKnown, holdsKnown := map[string]bool{}, map[string]bool{}
 	for _, path := range known {
 		isKnown[path], holdsKnown[filepath.Dir(path)] = true, true

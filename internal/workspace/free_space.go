@@ -3,14 +3,11 @@ package workspace
 import (
 	"errors"
 	"io"
-	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/dustin/go-humanize"
 	"golang.org/x/sys/unix"
 
-	"remora/internal/chat"
 	"remora/internal/disk"
 	"remora/locales"
 )
@@ -32,34 +29,36 @@ var (
 
 // Spare returns how many bytes the chat may still put on the disk, in files or in copies
 // for undo, without taking the room that the bot keeps for itself. The quota is apart from it.
-func (w *Workspace) Spare() int64 {
-	w.MakeRoom()
-	space := w.space()
+func (w *Workspace) Spare() int64 { return w.storage.spare() }
+
+func (s storage) spare() int64 {
+	s.dirs.makeRoom()
+	space := s.dirs.space()
 	// One chat's runaway file must not keep the others from saving a photo.
-	if space.Tight() && w.limits.Reserve != nil && space.Modest(w.recentSize()) {
-		w.limits.Reserve.Share(space)
-		return max(0, w.space().SpareForModest())
+	if space.Tight() && s.limits.Reserve != nil && space.Modest(s.recentSize()) {
+		s.limits.Reserve.Share(space)
+		return max(0, s.dirs.space().SpareForModest())
 	}
 	return max(0, space.Spare())
 }
 
-// recentSize spares a visit to every file for each one that is written.
-func (w *Workspace) recentSize() int64 {
-	g := &w.gauge
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if time.Since(g.sized) > watchEvery+4*g.sizing {
+// recentSize is the size as last measured, so that not every write has to visit all files.
+func (s storage) recentSize() int64 {
+	u := s.usage
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if time.Since(u.sized) > watchEvery+4*u.sizing {
 		began := time.Now()
-		g.size = w.size()
-		g.sized, g.sizing = time.Now(), time.Since(began)
+		u.size = s.dirs.size()
+		u.sized, u.sizing = time.Now(), time.Since(began)
 	}
-	return g.size
+	return u.size
 }
 
 // size is all that the chat keeps on the disk.
-func (w *Workspace) size() (total int64) {
-	for _, dir := range []string{w.dir, w.private, w.artifacts} {
-		total += tally{}.folder(unix.AT_FDCWD, dir, 0)
+func (d *folders) size() (total int64) {
+	for _, dir := range []string{d.files, d.private, d.artifacts} {
+		total += counter{}.folder(unix.AT_FDCWD, dir, 0)
 	}
 	return total
 }
@@ -70,37 +69,34 @@ func IsDiskFull(err error) bool {
 }
 
 // space is that of the fuller disk, if the files and the private folder are on two.
-func (w *Workspace) space() disk.Space {
-	files, private := disk.Measure(w.dir), disk.Measure(w.private)
+func (d *folders) space() disk.Space {
+	files, private := disk.Measure(d.files), disk.Measure(d.private)
 	if private.Spare() < files.Spare() {
 		return private
 	}
 	return files
 }
 
-// MakeRoom frees a little of the bot's reserve if the disk is full, so that a journal can be written.
-func (w *Workspace) MakeRoom() { w.limits.Reserve.Look() }
-
-// diskFull is what a chat is told, and has the owners told too.
-func (w *Workspace) diskFull() locales.Text {
-	w.limits.Reserve.Alarm()
-	if w.guest {
+// diskFull raises the alarm for the owners, and returns what the chat is told.
+func (s storage) diskFull() locales.Text {
+	s.limits.Reserve.Alarm()
+	if s.guest {
 		return errGuestDiskFull
 	}
 	return ErrDiskFull
 }
 
-// fitsDisk tells a full disk from one that has room, though too little.
-func (w *Workspace) fitsDisk(size int64) error {
-	spare := w.Spare()
+// fitsDisk returns nil if size fits, and else says whether the disk is full or the file too large.
+func (s storage) fitsDisk(size int64) error {
+	spare := s.spare()
 	if spare == 0 {
-		return w.diskFull()
+		return s.diskFull()
 	} else if size < spare {
 		return nil
 	}
-	w.limits.Reserve.Refused(size)
+	s.limits.Reserve.Refused(size)
 	advice := locales.New("disk.free_some")
-	if w.guest {
+	if s.guest {
 		advice = locales.New("disk.try_later")
 	}
 	return errTooLarge.With("Left", humanize.Bytes(uint64(spare))).Nest("Advice", advice)
@@ -116,22 +112,9 @@ func (w *Workspace) Copy(to io.Writer, from io.Reader) (total int64, err error) 
 		case errors.Is(err, io.EOF):
 			return total, nil
 		case disk.IsFull(err), err == nil && step == 0:
-			return total, w.diskFull()
+			return total, w.storage.diskFull()
 		case err != nil:
 			return total, err
 		}
 	}
-}
-
-// Largest returns the chat whose files take the most room, and how much.
-func (s *Set) Largest() (id chat.ID, size int64) {
-	entries, _ := os.ReadDir(filepath.Join(s.data, "workspaces"))
-	for _, entry := range entries {
-		name := chat.ID(entry.Name())
-		w := s.Open(name)
-		if total := w.size(); total > size {
-			id, size = name, total
-		}
-	}
-	return id, size
 }

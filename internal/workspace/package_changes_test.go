@@ -12,7 +12,7 @@ func (s space) naming(run, command string, paths ...string) bool {
 	s.t.Helper()
 	changed, err := s.For(&Call{RunsCode: true, Replaces: paths}).Record(s.t.Context(), run, func() error {
 		cmd := exec.Command("sh", "-c", "sleep 0.02; "+command)
-		cmd.Dir = s.dir
+		cmd.Dir = s.Dir()
 		return cmd.Run()
 	})
 	s.must(err)
