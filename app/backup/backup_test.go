@@ -206,7 +206,7 @@ func TestABusyBotIsBackedUpWhole(t *testing.T) {
 			return nil
 		}))
 		check(copied.Close())
-		must(workspace.NewSet(moved).Open("c").Reverse(t.Context(), workspace.Reversal{ID: "r", Choose: func([]string) (string, error) { return "delete", nil }}))
+		must(workspace.NewSet(moved).Open("c").History().Reverse(t.Context(), workspace.Reversal{ID: "r", Choose: func([]string) (string, error) { return "delete", nil }}))
 		if got := tree(moved, false)["workspaces/c/file"]; got != "first" {
 			t.Errorf("undo gave %q", got)
 		}

@@ -26,7 +26,7 @@ func reverse(ctx context.Context, t *inbox.Turn, redo bool) error {
 		nothing, heading, back = locales.New("undo.nothing_to_redo"), locales.New("undo.redone"), "undo"
 		label = locales.New("button.undo")
 	}
-	kept, err := t.Workspace.Requests(ctx)
+	kept, err := t.Workspace.History().Requests(ctx)
 	if err != nil {
 		return err
 	}
@@ -45,7 +45,7 @@ func reverse(ctx context.Context, t *inbox.Turn, redo bool) error {
 	_, err = choose(undoable(kept, redo))
 	if !errors.Is(err, errStillWorking) && !errors.Is(err, errAwaitsAnswer) {
 		choice = undoChoice{}
-		report, err = t.Workspace.Reverse(ctx, workspace.Reversal{ID: t.ID, Redo: redo, Choose: choose})
+		report, err = t.Workspace.History().Reverse(ctx, workspace.Reversal{ID: t.ID, Redo: redo, Choose: choose})
 	}
 	switch empty := len(reportLines(report, locales.English)) == 0; {
 	case !choice.refusal.IsZero():

@@ -21,7 +21,7 @@ func (v *Verdict) weighStake(ctx context.Context, env tools.Env, args string) er
 		Conversation: string(env.Conversation), Tool: v.Tool.Name, Text: words(args),
 		RunsCode: v.Tool.RunsCode, OnlyAdds: v.Tool.Unlocked, Removes: v.Removes, Rewrites: v.Rewrites, Replaces: v.Replaces,
 	}
-	stake, err := env.Workspace.AtStake(ctx, &v.call)
+	stake, err := env.Workspace.History().AtStake(ctx, &v.call)
 	if err != nil || len(stake.Paths) == 0 {
 		return err
 	}

@@ -29,9 +29,9 @@ func (t *Cleaner) files(ctx context.Context, id chat.ID) (waiting bool, err erro
 		return false, err
 	}
 	ws := t.Workspaces.Open(id)
-	waiting, err = ws.Tidy(ctx)
+	waiting, err = workspace.NewCleaner(ws).Tidy(ctx)
 	// A file that will not go must not keep the records from being tidied.
-	if err := errors.Join(err, ws.Sweep("outbox", inUse), sweepPictures(ws, pictures), gate.SweepResults(ctx, ws, t.LogLife)); err != nil {
+	if err := errors.Join(err, workspace.NewCleaner(ws).Sweep("outbox", inUse), sweepPictures(ws, pictures), gate.SweepResults(ctx, ws, t.LogLife)); err != nil {
 		t.Log.Warn("a chat's files were not tidied", "chat", id, "error", err)
 	}
 	return waiting, ctx.Err()
@@ -69,7 +69,7 @@ func sweepPictures(ws *workspace.Workspace, kept []string) error {
 		inUse[filepath.Join(dir, name)] = true
 	}
 	// A picture's text is read again when it is next needed.
-	return errors.Join(ws.Sweep("pictures", inUse), ws.Sweep("readings", nil))
+	return errors.Join(workspace.NewCleaner(ws).Sweep("pictures", inUse), workspace.NewCleaner(ws).Sweep("readings", nil))
 }
 
 func unsent(tx *store.Tx) (messages []chat.Outgoing) {

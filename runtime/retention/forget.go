@@ -133,7 +133,7 @@ func (e *Eraser) erase(ctx context.Context, work store.Work) (next time.Time, do
 		release(work.Chat)
 	}
 	notice := locales.New("forget.done")
-	err = e.Workspaces.Open(work.Chat).Erase(ctx)
+	err = workspace.NewCleaner(e.Workspaces.Open(work.Chat)).Erase(ctx)
 	for _, erase := range e.Also {
 		err = errors.Join(err, erase(ctx, work.Chat))
 	}
