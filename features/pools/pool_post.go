@@ -1,6 +1,7 @@
 package pools
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -24,13 +25,16 @@ func (s *Set) poolPost() *tools.Tool {
 		Name: "pool_post", Capability: "pool", Risk: approvals.Low, Unlocked: true,
 		Description: "Put a message on a pool's board. Others see it when they read their inbox.",
 		Assess: func(_ context.Context, env *tools.Env, in postInput, a *tools.Assessment) error {
-			seat, err := s.seatToPost(env, in)
+			seat, err := s.Find(env, in.Pool)
+			if err != nil {
+				return err
+			}
 			a.Title, a.Preview, a.Subjects = locales.New("pool.post").Code("Pool", seat.Name), in.Message, []string{seat.Name}
-			return err
+			return seat.checkPost(in.To)
 		},
 		Run: func(ctx context.Context, env *tools.Env, in postInput) (tools.Result, error) {
-			seat, err := s.seatToPost(env, in)
-			if err != nil {
+			seat, err := s.Find(env, in.Pool)
+			if err := cmp.Or(err, seat.checkPost(in.To)); err != nil {
 				return tools.Result{}, err
 			}
 			seq, err := s.addPost(ctx, seat.Name, post{At: time.Now(), Chat: env.Chat, From: seat.Profile, To: in.To, Text: in.Message, Outside: env.Outside})
@@ -39,15 +43,13 @@ func (s *Set) poolPost() *tools.Tool {
 	})
 }
 
-// seatToPost returns the run's seat in the pool, and says why it may not make this post.
-func (s *Set) seatToPost(env *tools.Env, in postInput) (Seat, error) {
-	seat, err := s.Find(env, in.Pool)
-	switch roles := seat.roles(); {
-	case err != nil:
-	case seat.Role < Member:
-		err = fmt.Errorf("an observer of %s reads its board but cannot post", seat.Name)
-	case in.To != "" && roles[in.To] == none:
-		err = fmt.Errorf("%q is not in %s; its profiles are: %s", in.To, seat.Name, strings.Join(slices.Sorted(maps.Keys(roles)), ", "))
+// checkPost says why the seat may not post to a profile or, with none, to all.
+func (s Seat) checkPost(to string) error {
+	if s.Role < Member {
+		return fmt.Errorf("an observer of %s reads its board but cannot post", s.Name)
 	}
-	return seat, err
+	if roles := s.roles(); to != "" && roles[to] == none {
+		return fmt.Errorf("%q is not in %s; its profiles are: %s", to, s.Name, strings.Join(slices.Sorted(maps.Keys(roles)), ", "))
+	}
+	return nil
 }

@@ -67,3 +67,12 @@ func writeZeros(file *os.File, from, size int64) error {
 
 // IsFull reports whether an error comes from a disk, or a user's share of it, that has no room.
 func IsFull(err error) bool { return errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) }
+
+// SyncFolder makes the names in a folder durable, after a file was made, renamed or removed there.
+func SyncFolder(dir string) error {
+	folder, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
+}

@@ -6,7 +6,7 @@ import (
 	"sync"
 )
 
-// The reserve is counted in pieces, and goes a little at a time: a runaway writer takes whatever comes free until it is stopped.
+// The reserve is given up a piece at a time, since a runaway writer takes whatever comes free until it is stopped.
 const (
 	largestPiece = 4 << 20
 	// Of the whole, the last pieces are the database's, those before them are for the
@@ -14,8 +14,8 @@ const (
 	forDatabase, forBot, allPieces = 4, 8, 14
 )
 
-// Reserve is a file that only holds room. The margin is kept by watching, which a fast
-// writer outruns; this room it cannot have. A nil Reserve holds nothing. Processes may share the file.
+// Reserve is a file that only holds room. A fast writer can use up the margin before it is noticed
+// and stopped, but not this file's room. A nil Reserve holds nothing. Processes may share the file.
 type Reserve struct {
 	path string
 	// Low receives when the disk has been found full.
@@ -27,14 +27,14 @@ type Reserve struct {
 	whole bool
 }
 
-// NewReserve returns the reserve at a path. It takes no room until it is looked after.
+// NewReserve returns the reserve at a path. It takes no room until Look is called.
 func NewReserve(path string) *Reserve {
 	return &Reserve{path: path, Low: make(chan struct{}, 1), Short: make(chan int64, 1)}
 }
 
 func (s Space) piece() int64 { return min(s.Margin()/8, largestPiece) }
 
-// Tight reports whether so little is spare that it matters who asks.
+// Tight reports whether so little is spare that Modest chats are treated apart.
 func (s Space) Tight() bool { return s.Spare() < s.Margin() }
 
 // Modest reports whether a chat that holds so many bytes has not filled the disk, and so may use most of the margin.
@@ -104,7 +104,8 @@ func (r *Reserve) Lend(size int64) (done func()) {
 	}
 	if lacking := size - space.Free; lacking > 0 && lacking <= held {
 		// A piece more covers rounding to blocks, and what others write meanwhile.
-		r.whole, _ = false, os.Truncate(r.path, max(0, held-lacking-space.piece()))
+		r.whole = false
+		_ = os.Truncate(r.path, max(0, held-lacking-space.piece()))
 	}
 	return r.mu.Unlock
 }
@@ -136,7 +137,7 @@ func (r *Reserve) held() int64 {
 	return info.Size()
 }
 
-// grow leaves a failure to the next look.
+// grow adds to the file. If that fails, the next Look tries again.
 func (r *Reserve) grow(from, size int64) {
 	if file, err := os.OpenFile(r.path, os.O_WRONLY|os.O_CREATE, 0o600); err == nil {
 		_ = Allocate(file, from, size)

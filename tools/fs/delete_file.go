@@ -3,7 +3,6 @@ package fs
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 	"remora/internal/workspace"
 	"remora/locales"
 	"remora/tools"
+	"remora/tools/fs/place"
 )
 
 // pathsShown is how many of a folder's paths fit a card.
@@ -61,17 +61,13 @@ func assessDelete(ctx context.Context, env *tools.Env, in pathInput, a *tools.As
 	if !survey.Made {
 		a.Risk, a.Reason = approvals.High, locales.New("fs.not_made")
 	}
-	warnUncovered(a, survey)
-	return nil
-}
-
-func warnUncovered(a *tools.Assessment, survey workspace.Survey) {
 	for _, path := range survey.Uncovered[:min(len(survey.Uncovered), 3)] {
 		a.Warnings = append(a.Warnings, locales.New("fs.for_good").Code("Path", path))
 	}
 	if len(survey.Uncovered) > 0 {
 		a.Warnings = append(a.Warnings, workspace.Caveat())
 	}
+	return nil
 }
 
 func deleteFile(_ context.Context, env *tools.Env, in pathInput) (tools.Result, error) {
@@ -79,10 +75,10 @@ func deleteFile(_ context.Context, env *tools.Env, in pathInput) (tools.Result, 
 	if err != nil {
 		return tools.Result{}, err
 	}
-	root, err := env.Workspace.Root()
+	target, err := place.Open(env.Workspace, rel)
 	if err != nil {
 		return tools.Result{}, err
 	}
-	defer root.Close()
-	return tools.Result{Text: fmt.Sprintf("Deleted %s.", rel)}, workspace.Explain(root.RemoveAll(rel), rel)
+	defer target.Root.Close()
+	return tools.Textf("Deleted %s.", target), target.Remove()
 }

@@ -40,7 +40,8 @@ func init() {
 func planEdit(env *tools.Env, in editInput) (rewrite, error) {
 	doc, err := loadDocument(env.Workspace, in.Path)
 	change := rewrite{before: doc.text}
-	vault, clean := env.Secrets, plainEndings.Replace
+	vault := env.Secrets
+	clean := plainEndings.Replace
 	masks := vault.Labels(env.Chat, in.Old+in.Diff)
 	if len(masks) > 0 {
 		restore := vault.For(env.Chat).Restorer(doc.text)
@@ -70,7 +71,7 @@ func planEdit(env *tools.Env, in editInput) (rewrite, error) {
 	return change, err
 }
 
-// squeeze makes one space of each stretch of them.
+// squeeze turns each run of white space into one space.
 func squeeze(text string) string {
 	var out strings.Builder
 	for word := range strings.FieldsSeq(text) {

@@ -13,7 +13,7 @@ type pathInput struct {
 	Path string `json:"path" jsonschema:"relative, such as notes/a.txt"`
 }
 
-// locate resolves a path, and gives the operator's rules both it and where its links lead.
+// locate returns where a path's links lead, and gives both names to the operator's rules.
 func locate(env *tools.Env, path string, a *tools.Assessment) (target string, err error) {
 	if a.Subjects, err = env.Workspace.Names(path); err != nil {
 		return "", err
@@ -21,6 +21,7 @@ func locate(env *tools.Env, path string, a *tools.Assessment) (target string, er
 	return a.Subjects[len(a.Subjects)-1], nil
 }
 
+// assessRead checks a path that a tool only reads, and gives it to the operator's rules.
 func assessRead(env *tools.Env, path string, a *tools.Assessment) error {
 	_, err := locate(env, path, a)
 	return err

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"remora/tools"
+	"remora/tools/fs/place"
 )
 
 type globInput struct {
@@ -30,28 +31,29 @@ func init() {
 }
 
 func glob(ctx context.Context, env *tools.Env, in globInput) (tools.Result, error) {
-	root, top, err := enter(env, in.Path)
+	top, err := place.Open(env.Workspace, in.Path)
 	if err != nil {
 		return tools.Result{}, err
 	}
-	defer root.Close()
+	defer top.Root.Close()
 	if filepath.IsAbs(in.Pattern) || strings.HasPrefix(in.Pattern, "../") {
 		if in.Pattern, err = env.Workspace.Resolve(in.Pattern); err != nil {
 			return tools.Result{}, err
 		}
 		in.Pattern = "./" + in.Pattern
 	}
-	matches, err := globber(top, in.Pattern)
+	matches, err := globber(top.Rel, in.Pattern)
 	if err != nil {
 		return tools.Result{}, err
 	}
 	var paths []string
 	modified := map[string]time.Time{}
-	err = walk(ctx, root, top, func(dir string, entries []fs.DirEntry) bool {
+	err = eachFolder(ctx, top, func(dir string, entries []fs.DirEntry) bool {
 		for _, entry := range entries {
 			if path := filepath.Join(dir, entry.Name()); !entry.IsDir() && matches(path) {
-				if info, err := root.Lstat(path); err == nil {
-					paths, modified[path] = append(paths, path), info.ModTime()
+				if info, err := top.Root.Lstat(path); err == nil {
+					paths = append(paths, path)
+					modified[path] = info.ModTime()
 				}
 			}
 		}

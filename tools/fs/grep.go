@@ -11,8 +11,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"remora/internal/workspace"
 	"remora/tools"
+	"remora/tools/fs/place"
 )
 
 const batchSize = 64
@@ -47,12 +47,12 @@ type batch struct {
 }
 
 func grep(ctx context.Context, env *tools.Env, in grepInput) (tools.Result, error) {
-	root, top, err := enter(env, in.Path)
+	top, err := place.Open(env.Workspace, in.Path)
 	if err != nil {
 		return tools.Result{}, err
 	}
-	defer root.Close()
-	if top, err = env.Workspace.Real(top); err != nil {
+	defer top.Root.Close()
+	if top.Rel, err = env.Workspace.Real(top.Rel); err != nil {
 		return tools.Result{}, err
 	}
 	wanted, err := newPattern(in.Pattern, in.CaseSensitive)
@@ -70,13 +70,13 @@ func grep(ctx context.Context, env *tools.Env, in grepInput) (tools.Result, erro
 		workers.Go(func() {
 			s := searcher{pattern: wanted, around: in.Context, most: in.MaxResults + 1}
 			for b := range queue {
-				s.search(ctx, root, b)
+				s.search(ctx, top.Root, b)
 				found.Add(int64(len(b.hits)))
 				shown.Add(int64(b.size))
 			}
 		})
 	}
-	err = eachBatch(ctx, root, top, in.Glob, func(b *batch) bool {
+	err = eachBatch(ctx, top, in.Glob, func(b *batch) bool {
 		batches = append(batches, b)
 		queue <- b
 		return found.Load() <= int64(in.MaxResults) && shown.Load() <= mostShown
@@ -89,20 +89,20 @@ func grep(ctx context.Context, env *tools.Env, in grepInput) (tools.Result, erro
 	return tools.Result{Text: showHits(batches, in.MaxResults)}, err
 }
 
-func eachBatch(ctx context.Context, root *workspace.Root, top, glob string, visit func(*batch) bool) error {
-	info, err := root.Stat(top)
+func eachBatch(ctx context.Context, top place.Place, glob string, visit func(*batch) bool) error {
+	info, err := top.Root.Stat(top.Rel)
 	if err != nil {
-		return workspace.Explain(err, top)
+		return top.Explain(err)
 	}
 	if !info.IsDir() {
-		visit(&batch{dir: filepath.Dir(top), names: []string{filepath.Base(top)}})
+		visit(&batch{dir: filepath.Dir(top.Rel), names: []string{filepath.Base(top.Rel)}})
 		return nil
 	}
-	matches, err := globber(top, glob)
+	matches, err := globber(top.Rel, glob)
 	if err != nil {
 		return err
 	}
-	return walk(ctx, root, top, func(dir string, entries []fs.DirEntry) bool {
+	return eachFolder(ctx, top, func(dir string, entries []fs.DirEntry) bool {
 		var names []string
 		for _, entry := range entries {
 			if entry.Type().IsRegular() && (glob == "" || matches(filepath.Join(dir, entry.Name()))) {

@@ -11,6 +11,7 @@ import (
 
 	"remora/internal/workspace"
 	"remora/tools"
+	"remora/tools/fs/place"
 )
 
 // A listing stops at so many lines, and a folder below the top at so many names.
@@ -36,26 +37,27 @@ func init() {
 }
 
 func listFiles(_ context.Context, env *tools.Env, in listInput) (tools.Result, error) {
-	root, rel, err := enter(env, in.Path)
+	top, err := place.Open(env.Workspace, in.Path)
 	if err != nil {
 		return tools.Result{}, err
 	}
-	defer root.Close()
-	info, err := root.Stat(rel)
+	defer top.Root.Close()
+	info, err := top.Root.Stat(top.Rel)
 	if err != nil {
-		return tools.Result{}, workspace.Explain(err, rel)
+		return tools.Result{}, top.Explain(err)
 	}
-	t := tree{root: root, sizes: true}
+	t := tree{root: top.Root, sizes: true}
 	if !info.IsDir() {
-		return tools.Result{Text: t.describe(rel)}, nil
+		return tools.Result{Text: t.describe(top.Rel)}, nil
 	}
-	t.add(rel, "", in.Depth)
+	t.add(top.Rel, "", in.Depth)
 	if len(t.lines) == 0 {
 		return tools.Result{Text: "The folder is empty."}, nil
 	}
 	return tools.Result{Text: strings.Join(t.lines, "\n")}, nil
 }
 
+// tree draws folders as indented lines.
 type tree struct {
 	root  *workspace.Root
 	sizes bool

@@ -4,9 +4,9 @@ import (
 	"context"
 
 	"remora/approvals"
-	"remora/internal/workspace"
 	"remora/locales"
 	"remora/tools"
+	"remora/tools/fs/place"
 )
 
 func init() {
@@ -23,10 +23,10 @@ func init() {
 }
 
 func mkdir(_ context.Context, env *tools.Env, in pathInput) (tools.Result, error) {
-	root, rel, err := enter(env, in.Path)
+	dir, err := place.Open(env.Workspace, in.Path)
 	if err != nil {
 		return tools.Result{}, err
 	}
-	defer root.Close()
-	return tools.Textf("Made %s/.", rel), workspace.Explain(root.MkdirAll(rel, 0o755), rel)
+	defer dir.Root.Close()
+	return tools.Textf("Made %s/.", dir), dir.MakeFolder()
 }

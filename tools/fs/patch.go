@@ -75,13 +75,15 @@ func patch(text, diff string) (string, error) {
 	for line := range strings.Lines(text) {
 		lines = append(lines, strings.TrimSuffix(line, "\n"))
 	}
-	open, next := text != "" && !strings.HasSuffix(text, "\n"), 0
+	open := text != "" && !strings.HasSuffix(text, "\n")
+	next := 0
 	for n, h := range hunks {
 		at, err := h.locate(lines, next)
 		if err != nil {
 			return "", fmt.Errorf("hunk %d of %d %w, so nothing was changed", n+1, len(hunks), err)
 		}
-		out, next = append(append(out, lines[next:at]...), h.new...), at+len(h.old)
+		out = append(append(out, lines[next:at]...), h.new...)
+		next = at + len(h.old)
 		if next == len(lines) && (h.oldOpen || h.newOpen) {
 			open = h.newOpen
 		}

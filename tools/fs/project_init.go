@@ -18,6 +18,7 @@ import (
 	"remora/internal/chat"
 	"remora/internal/workspace"
 	"remora/tools"
+	"remora/tools/fs/place"
 )
 
 const (
@@ -52,11 +53,11 @@ func init() {
 	})
 }
 
-// projectNotes is the capability's briefing.
+// projectNotes returns the workspace's notes files, which the model is given before a run.
 func projectNotes(_ context.Context, env *tools.Env) string {
 	var notes []string
 	for _, name := range []string{notesFile, "ORCA.md"} {
-		// Most chats have neither, and should not get a folder made for the asking.
+		// Most chats have neither, and opening one would create their workspace.
 		if _, err := os.Lstat(filepath.Join(env.Workspace.Dir(), name)); err != nil {
 			continue
 		}
@@ -74,16 +75,16 @@ func planNotes(ctx context.Context, env *tools.Env, in projectInput) (rewrite, e
 	} else if err != nil && !errors.Is(err, errMissing) {
 		return rewrite{}, err
 	}
-	root, err := env.Workspace.Root()
+	top, err := place.Open(env.Workspace, ".")
 	if err != nil {
 		return rewrite{}, err
 	}
-	defer root.Close()
+	defer top.Root.Close()
 	p := project{ws: env.Workspace, kinds: map[string]int{}}
-	if err := walk(ctx, root, ".", p.visit); err != nil {
+	if err := eachFolder(ctx, top, p.visit); err != nil {
 		return rewrite{}, err
 	}
-	t := tree{root: root}
+	t := tree{root: top.Root}
 	t.add(".", "", 2)
 	structure := slices.DeleteFunc(t.lines, func(line string) bool { return line == notesFile })
 	_, decided, _ := strings.Cut(doc.text, decisions)

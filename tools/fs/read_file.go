@@ -33,7 +33,8 @@ func init() {
 
 func readFile(ctx context.Context, env *tools.Env, in readInput) (tools.Result, error) {
 	var page strings.Builder
-	first, more, damaged := max(in.Offset, 1), false, false
+	var more, damaged bool
+	first := max(in.Offset, 1)
 	line, column := 1, 1
 	err := eachPiece(ctx, env.Workspace, in.Path, func(piece []byte) bool {
 		if line >= first {

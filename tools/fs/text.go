@@ -12,27 +12,20 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/aymanbagabas/go-udiff"
 	"github.com/dustin/go-humanize"
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"remora/internal/workspace"
+	"remora/tools/fs/place"
 )
 
 const (
 	// largestText is the most that is changed in memory.
 	largestText = 10_000_000
-	sniffed     = 4096
+	// sniffed is how many bytes tell text from binary, and the size of a long line's pieces.
+	sniffed = 4096
 )
-
-// byteOrderMarks say how an edited file is written back.
-var byteOrderMarks = map[string]encoding.Encoding{
-	"\xef\xbb\xbf": unicode.UTF8BOM,
-	"\xff\xfe":     unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
-	"\xfe\xff":     unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
-}
 
 // decoder follows a byte order mark, and without one passes bytes through.
 func decoder() transform.Transformer { return unicode.BOMOverride(transform.Nop) }
@@ -42,7 +35,7 @@ type binaryError string
 
 func (e binaryError) Error() string { return string(e) }
 
-// isBinary lets pass the stray NUL that some exports leave in text.
+// isBinary judges a file by its start. A stray NUL, which some exports leave in text, does not count.
 func isBinary(head []byte) bool {
 	head = head[:min(len(head), sniffed)]
 	nuls := bytes.Count(head, []byte{0})
@@ -83,14 +76,8 @@ func eachPiece(ctx context.Context, ws *workspace.Workspace, path string, visit 
 		size, _ := file.Seek(0, io.SeekEnd)
 		return describeBinary(path, size, head)
 	}
-	pieces := bufio.NewScanner(text)
-	pieces.Split(splitPiece)
-	for ctx.Err() == nil && pieces.Scan() {
-		if !visit(pieces.Bytes()) {
-			break
-		}
-	}
-	return errors.Join(ctx.Err(), workspace.Explain(pieces.Err(), path))
+	err = place.Scan(text, splitPiece, func(piece []byte) bool { return ctx.Err() == nil && visit(piece) })
+	return errors.Join(ctx.Err(), workspace.Explain(err, path))
 }
 
 func splitPiece(data []byte, atEOF bool) (advance int, piece []byte, err error) {
@@ -113,70 +100,4 @@ func splitPiece(data []byte, atEOF bool) (advance int, piece []byte, err error) 
 		return advance, data[:advance], nil
 	}
 	return 0, nil, nil
-}
-
-// document is a text file that is to be changed and written back as it was saved.
-type document struct {
-	// text has plain line endings; saved has the file's own.
-	text, saved string
-	encoding    encoding.Encoding
-}
-
-var plainEndings = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
-func loadDocument(ws *workspace.Workspace, path string) (document, error) {
-	file, err := ws.Open(path)
-	if err != nil {
-		return document{}, err
-	}
-	defer file.Close()
-	raw, err := io.ReadAll(io.LimitReader(file, largestText+1))
-	if err != nil {
-		return document{}, workspace.Explain(err, path)
-	}
-	if len(raw) > largestText {
-		return document{}, binaryError(fmt.Sprintf("%s is over %s, too large to edit; use run_shell", path, humanize.Bytes(largestText)))
-	}
-	doc := document{encoding: encoding.Nop}
-	for mark, marked := range byteOrderMarks {
-		if bytes.HasPrefix(raw, []byte(mark)) {
-			doc.encoding = marked
-		}
-	}
-	decoded, err := doc.encoding.NewDecoder().Bytes(raw)
-	if err != nil || isBinary(decoded) {
-		return document{}, describeBinary(path, int64(len(raw)), raw)
-	}
-	doc.saved = string(decoded)
-	doc.text = plainEndings.Replace(doc.saved)
-	return doc, nil
-}
-
-// encode returns the bytes for a new text. Untouched lines keep their endings, and new ones get the usual.
-func (d document) encode(text string) ([]byte, error) {
-	if d.saved == d.text {
-		return d.encoding.NewEncoder().Bytes([]byte(text))
-	}
-	ending := "\n"
-	if lf := strings.Count(d.saved, "\n"); lf == 0 {
-		ending = "\r"
-	} else if 2*strings.Count(d.saved, "\r\n") >= lf {
-		ending = "\r\n"
-	}
-	var out []byte
-	plain, saved := 0, 0
-	skipTo := func(offset int) {
-		for ; plain < offset; plain, saved = plain+1, saved+1 {
-			if strings.HasPrefix(d.saved[saved:], "\r\n") {
-				saved++
-			}
-		}
-	}
-	for _, edit := range udiff.Lines(d.text, text) {
-		from := saved
-		skipTo(edit.Start)
-		out = append(append(out, d.saved[from:saved]...), strings.ReplaceAll(edit.New, "\n", ending)...)
-		skipTo(edit.End)
-	}
-	return d.encoding.NewEncoder().Bytes(append(out, d.saved[saved:]...))
 }

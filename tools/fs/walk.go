@@ -2,6 +2,7 @@ package fs
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"path/filepath"
@@ -10,19 +11,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"remora/internal/workspace"
-	"remora/tools"
+	"remora/tools/fs/place"
 )
-
-// enter opens the workspace and resolves a path in it. The caller closes the root.
-func enter(env *tools.Env, path string) (*workspace.Root, string, error) {
-	rel, err := env.Workspace.Resolve(path)
-	if err != nil {
-		return nil, "", err
-	}
-	root, err := env.Workspace.Root()
-	return root, rel, err
-}
 
 // machineMade reports whether a folder is one that listings and searches enter only when asked to.
 func machineMade(name string, entries []fs.DirEntry) bool {
@@ -36,28 +26,27 @@ func machineMade(name string, entries []fs.DirEntry) bool {
 
 var venvNames = strings.Fields("pyvenv.cfg bin lib lib64 include share etc man .gitignore .lock CACHEDIR.TAG")
 
-// walk gives visit the entries of top and each folder under it, until it returns false. It follows no link.
-func walk(ctx context.Context, root *workspace.Root, top string, visit func(dir string, entries []fs.DirEntry) bool) error {
-	for stack := []string{top}; len(stack) > 0 && ctx.Err() == nil; {
-		dir := stack[len(stack)-1]
-		stack = stack[:len(stack)-1]
-		entries, err := root.ReadDir(dir)
-		if err != nil && dir == top {
-			return workspace.Explain(err, top)
+// eachFolder gives visit the entries of top and of each folder under it, but for those that are machineMade, until it returns false.
+func eachFolder(ctx context.Context, top place.Place, visit func(dir string, entries []fs.DirEntry) bool) error {
+	err := top.Walk(func(at place.Place, entries []fs.DirEntry, err error) error {
+		switch {
+		case ctx.Err() != nil:
+			return fs.SkipAll
+		case at == top && err != nil:
+			return top.Explain(err)
+		case len(entries) == 0:
+			return nil
+		case at != top && machineMade(filepath.Base(at.Rel), entries):
+			return fs.SkipDir
+		case !visit(at.Rel, entries):
+			return fs.SkipAll
 		}
-		if dir != top && machineMade(filepath.Base(dir), entries) {
-			continue
-		}
-		if !visit(dir, entries) {
-			break
-		}
-		for _, entry := range slices.Backward(entries) {
-			if entry.IsDir() {
-				stack = append(stack, filepath.Join(dir, entry.Name()))
-			}
-		}
+		return nil
+	})
+	if err == nil || errors.Is(err, fs.SkipAll) {
+		return ctx.Err()
 	}
-	return ctx.Err()
+	return err
 }
 
 // globber returns a test of paths under top. A pattern with no slash matches a name at any depth.

@@ -3,12 +3,16 @@ package fs
 import (
 	"context"
 	"errors"
+	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 
 	"remora/approvals"
+	"remora/internal/chat"
 	"remora/tools"
+	"remora/tools/fs/place"
 )
 
 type writeInput struct {
@@ -67,7 +71,33 @@ func writeFile(ctx context.Context, env *tools.Env, in writeInput) (tools.Result
 		result = tools.Textf("Appended to %s (now %s).", rel, size)
 	}
 	if in.Partial {
-		result.Text += "\n" + goOn(rel, in.Content)
+		result.Text += "\n" + howToFinish(rel, in.Content)
 	}
 	return change.save(ctx, env, rel, result)
+}
+
+// destination is the path itself, unless the start of a cut-off file would replace what is there.
+func (in writeInput) destination(env *tools.Env) string {
+	if !in.Partial || in.Append {
+		return in.Path
+	}
+	free, err := place.Open(env.Workspace, in.Path)
+	if err != nil {
+		return in.Path
+	}
+	defer free.Root.Close()
+	ext := filepath.Ext(free.Rel)
+	stem := strings.TrimSuffix(free.Rel, ext)
+	for n := 2; free.Exists(); n++ {
+		free.Rel = fmt.Sprintf("%s-%d%s", stem, n, ext)
+	}
+	return free.Rel
+}
+
+// howToFinish tells a model whose call was cut off how to write the rest of the file.
+func howToFinish(path, saved string) string {
+	lines := strings.Split(strings.TrimRight(saved, "\r\n"), "\n")
+	return fmt.Sprintf("Your call was cut off, so only its first %d lines are saved, in %s. They end with:\n%s\n"+
+		"Write the rest, in smaller pieces, with write_file {\"path\": %q, \"append\": true, \"content\": …}.",
+		len(lines), path, chat.Clip(lines[len(lines)-1], 300), path)
 }

@@ -2,12 +2,15 @@ package vfs
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 
 	"remora/internal/ctxio"
 	"remora/tools"
+	"remora/tools/fs/place"
 )
 
 // mostOutput bounds what one command prints, which is held in memory.
@@ -42,7 +45,7 @@ var commands = map[string]command{
 	"rm":    {usage: "rm [-rf] PATH…", letters: "rRf", least: 1, writes: true, run: (*shell).rm},
 }
 
-// shell is one command's surroundings.
+// shell is what one command runs in: its folders, its input and its output.
 type shell struct {
 	*mounts
 	ctx context.Context
@@ -97,11 +100,35 @@ func (s *shell) halted() error {
 	return s.ctx.Err()
 }
 
-func (s *shell) read(p place, use func(io.Reader) error) error {
-	file, err := p.ws.Open(p.rel)
+func (s *shell) read(p place.Place, use func(io.Reader) error) error {
+	file, err := p.Workspace.Open(p.Rel)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
 	return use(ctxio.Reader(s.ctx, file))
+}
+
+// each does something to every place that words name, and stops at the first failure.
+func (s *shell) each(words []word, do func(place.Place) error) error {
+	places, err := s.expand(words)
+	for i := 0; i < len(places) && err == nil; i++ {
+		err = do(places[i])
+	}
+	return err
+}
+
+// walk visits a place and all under it, following no link.
+func walk(top place.Place, visit func(place.Place, fs.FileInfo) error) error {
+	describe := func(p place.Place, _ []fs.DirEntry, unreadable error) error {
+		info, err := p.Root.Lstat(p.Rel)
+		if err == nil {
+			err = visit(p, info)
+		}
+		return p.Explain(cmp.Or(err, unreadable))
+	}
+	if info, err := top.Root.Lstat(top.Rel); err != nil || !info.IsDir() {
+		return describe(top, nil, nil)
+	}
+	return top.Walk(describe)
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -13,6 +12,7 @@ import (
 
 	"remora/internal/workspace"
 	"remora/tools"
+	"remora/tools/fs/place"
 )
 
 const (
@@ -33,56 +33,7 @@ func newMounts(env *tools.Env, pools Pools) *mounts {
 	return &mounts{env: env, pools: pools, open: map[string]*workspace.Root{}}
 }
 
-// place is a path within one mount.
-type place struct {
-	ws   *workspace.Workspace
-	root *workspace.Root
-	// prefix is the mount's path as it is shown: empty for the workspace.
-	prefix, rel string
-}
-
-func (p place) String() string { return path.Join(p.prefix, p.rel) }
-
-func (p place) join(name string) place {
-	p.rel = path.Join(p.rel, name)
-	return p
-}
-
-// real is rel with its links followed.
-func (p place) real() string {
-	target, _ := p.ws.Real(p.rel)
-	return cmp.Or(target, p.rel)
-}
-
-func (p place) inPool() bool { return p.prefix != "" }
-
-func (p place) explain(err error) error { return workspace.Explain(err, p.String()) }
-
-func (p place) isDir() bool {
-	info, err := p.root.Stat(p.rel)
-	return err == nil && info.IsDir()
-}
-
-func (p place) exists() bool {
-	_, err := p.root.Lstat(p.rel)
-	return err == nil
-}
-
-// walk visits a place and all under it, following no link.
-func (p place) walk(visit func(place, fs.FileInfo) error) error {
-	info, err := p.root.Lstat(p.rel)
-	if err != nil {
-		return p.explain(err)
-	}
-	if err := visit(p, info); err != nil || !info.IsDir() {
-		return err
-	}
-	entries, err := p.root.ReadDir(p.rel)
-	for i := 0; i < len(entries) && err == nil; i++ {
-		err = p.join(entries[i].Name()).walk(visit)
-	}
-	return p.explain(err)
-}
+func inPool(p place.Place) bool { return p.Mount != "" }
 
 func (m *mounts) close() {
 	for _, root := range m.open {
@@ -99,48 +50,50 @@ func (m *mounts) names() []string {
 	return names
 }
 
-func (m *mounts) locate(name string) (p place, err error) {
-	name, p.ws = path.Clean(name), m.env.Workspace
+// locate finds a path in the workspace or in a pool.
+func (m *mounts) locate(name string) (p place.Place, err error) {
+	name = path.Clean(name)
+	p.Workspace = m.env.Workspace
 	if rest, ok := strings.CutPrefix(name, poolsDir+"/"); ok {
-		first, rest, _ := strings.Cut(rest, "/")
-		folder, err := m.pools.Folder(m.env, first)
-		if err != nil {
+		pool, rest, _ := strings.Cut(rest, "/")
+		if p.Workspace, err = m.pools.Folder(m.env, pool); err != nil {
 			return p, err
 		}
-		p.ws, p.prefix, name, m.shared = folder, path.Join(poolsDir, first), rest, true
+		p.Mount, name = path.Join(poolsDir, pool), rest
+		m.shared = true
 	} else if rest, ok := strings.CutPrefix(name+"/", home+"/"); ok {
 		name = rest
 	}
-	if p.rel, err = p.ws.Resolve(name); err != nil {
+	if p.Rel, err = p.Workspace.Resolve(name); err != nil {
 		return p, fmt.Errorf("%w The folders are: %s", err, strings.Join(m.names(), ", "))
 	}
-	p.root = m.open[p.prefix]
-	if p.root == nil {
-		if p.root, err = p.ws.Root(); err != nil {
+	p.Root = m.open[p.Mount]
+	if p.Root == nil {
+		if p.Root, err = p.Workspace.Root(); err != nil {
 			return p, err
 		}
-		m.open[p.prefix] = p.root
+		m.open[p.Mount] = p.Root
 	}
 	return p, nil
 }
 
 // expand locates what words name, wildcards included.
-func (m *mounts) expand(words []word) (places []place, err error) {
+func (m *mounts) expand(words []word) (places []place.Place, err error) {
 	for _, w := range words {
 		p, err := m.locate(cmp.Or(w.glob, w.text))
 		if err != nil {
 			return nil, err
 		}
-		matches := []string{p.rel}
+		matches := []string{p.Rel}
 		if w.glob != "" {
-			matches, err = doublestar.Glob(p.root.FS(), p.rel, doublestar.WithNoFollow())
+			matches, err = doublestar.Glob(p.Root.FS(), p.Rel, doublestar.WithNoFollow())
 			// As in a shell, a wildcard passes over hidden names.
-			matches = slices.DeleteFunc(matches, func(match string) bool { return hidden(match) && !hidden(p.rel) })
+			matches = slices.DeleteFunc(matches, func(match string) bool { return hidden(match) && !hidden(p.Rel) })
 		}
 		if err != nil || len(matches) == 0 {
 			return nil, errors.Join(fmt.Errorf("nothing matches %s", w.text), err)
 		}
-		for _, p.rel = range matches {
+		for _, p.Rel = range matches {
 			places = append(places, p)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"remora/internal/workspace"
 	"remora/locales"
 	"remora/tools"
+	"remora/tools/fs/place"
 )
 
 // judge works out a script's risk from the files as they are now.
@@ -58,42 +59,43 @@ func (j *judge) step(ctx context.Context, s step) error {
 		j.moves(o.rest, s.name == "mv")
 	case "mkdir", "touch":
 		places, _ := j.expand(o.rest)
-		for _, p := range slices.DeleteFunc(places, place.inPool) {
-			j.Replaces = append(j.Replaces, p.real())
+		for _, p := range slices.DeleteFunc(places, inPool) {
+			j.Replaces = append(j.Replaces, p.Real())
 		}
 	}
 	if to, err := j.locate(s.into); s.into != "" && !s.appending && err == nil {
 		j.replaces(to)
-	} else if s.appending && err == nil && !to.inPool() {
-		j.Rewrites = append(j.Rewrites, to.real())
+	} else if s.appending && err == nil && !inPool(to) {
+		j.Rewrites = append(j.Rewrites, to.Real())
 	}
 	if c.writes || s.into != "" {
-		j.Risk, j.changed = max(j.Risk, approvals.Low), true
+		j.Risk = max(j.Risk, approvals.Low)
+		j.changed = true
 	}
 	return nil
 }
 
-// removes holds rm to what delete_file would ask.
+// removes makes rm as risky as delete_file would be.
 func (j *judge) removes(ctx context.Context, words []word) {
 	places, err := j.expand(words)
 	j.Risk = max(j.Risk, approvals.Medium)
 	if err != nil || j.changed {
 		j.raise(locales.New("vfs.removes"))
 	}
-	if slices.ContainsFunc(words, j.inPool) {
-		j.shares()
+	if slices.ContainsFunc(words, j.namesPool) {
+		j.asksForPool()
 	}
 	for _, p := range places {
-		if p.inPool() {
-			j.shares()
+		if inPool(p) {
+			j.asksForPool()
 			continue
 		}
-		survey, err := p.ws.Survey(ctx, j.env.Run.Root(), p.rel)
+		survey, err := p.Workspace.Survey(ctx, j.env.Run.Root(), p.Rel)
 		j.Basis += survey.Version
 		if err == nil && !survey.Made {
 			j.raise(locales.New("vfs.removes"))
 		}
-		j.Removes = append(j.Removes, p.rel)
+		j.Removes = append(j.Removes, p.Rel)
 		if len(survey.Uncovered) > 0 {
 			j.Warnings = []locales.Text{workspace.Caveat()}
 		}
@@ -104,40 +106,40 @@ func (j *judge) moves(args []word, removing bool) {
 	moves, err := j.mounts.moves(args)
 	// After a change, a wildcard may match other files than it does now.
 	unsure := j.changed && (err != nil || slices.ContainsFunc(args, func(w word) bool { return w.glob != "" }))
-	if unsure && slices.ContainsFunc(args, j.inPool) {
-		j.shares()
+	if unsure && slices.ContainsFunc(args, j.namesPool) {
+		j.asksForPool()
 	}
 	for _, m := range moves {
 		j.replaces(m.to)
-		if removing && m.from.inPool() {
-			j.shares()
+		if removing && inPool(m.from) {
+			j.asksForPool()
 		} else if removing {
-			j.Replaces = append(j.Replaces, m.from.rel)
+			j.Replaces = append(j.Replaces, m.from.Rel)
 		}
 	}
 }
 
-func (j *judge) replaces(p place) {
-	if !p.inPool() {
-		j.Replaces = append(j.Replaces, p.real())
+func (j *judge) replaces(p place.Place) {
+	if !inPool(p) {
+		j.Replaces = append(j.Replaces, p.Real())
 		return
 	}
 	// Another chat may make the file meanwhile, so the call is judged again when it runs.
 	j.Basis += p.String()
-	if p.exists() {
-		j.shares()
+	if p.Exists() {
+		j.asksForPool()
 	}
 }
 
-func (j *judge) inPool(w word) bool {
+func (j *judge) namesPool(w word) bool {
 	p, err := j.locate(w.text)
-	return err == nil && p.inPool()
+	return err == nil && inPool(p)
 }
 
 func (j *judge) raise(reason locales.Text) { j.Risk, j.Reason = approvals.High, reason }
 
-// shares asks in every mode, since undo does not reach a pool.
-func (j *judge) shares() {
+// asksForPool makes the call ask in every mode, since undo does not reach a pool.
+func (j *judge) asksForPool() {
 	j.raise(locales.New("vfs.shared"))
 	j.AlwaysAsks = true
 }

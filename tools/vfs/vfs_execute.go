@@ -60,17 +60,18 @@ func execute(ctx context.Context, m *mounts, in input) (tools.Result, error) {
 			continue
 		}
 		if errors.Is(err, errFull) {
-			// Its beginning is as much use as any other part of it.
+			// Only the beginning of an output that overflowed is shown.
 			sh.out.text.Truncate(min(sh.out.text.Len(), tools.Bulky))
 		}
 		_, full := sh.out.text.WriteTo(&printed)
-		piped, err = nil, cmp.Or(err, full)
+		piped = nil
+		err = cmp.Or(err, full)
 		if err != nil {
 			fmt.Fprintf(&printed.text, "\n%s: %v", s.name, err)
 			break
 		}
 	}
-	// Whoever shares a pool wrote its files and their names.
+	// Other chats may have written a pool's files and their names, so these are outside content.
 	return tools.Result{Text: cmp.Or(strings.Trim(printed.text.String(), "\n"), "(no output)"), Failed: err != nil, Outside: m.shared && printed.text.Len() > 0}, nil
 }
 

@@ -95,10 +95,11 @@ func Check(ctx context.Context, box *sandbox.Sandbox, ws *workspace.Workspace, p
 		}
 	}
 	for lang, batch := range batches {
-		if problems, err := ask(ctx, box, ws, lang.checker, batch); err != nil {
+		if problems, err := runChecker(ctx, box, ws, lang.checker, batch); err != nil {
 			r.Skipped = append(r.Skipped, fmt.Sprintf("%s: %v", chat.Clip(strings.Join(batch, ", "), 200), err))
 		} else {
-			r.Checked, r.Problems = r.Checked+len(batch), append(r.Problems, problems...)
+			r.Checked += len(batch)
+			r.Problems = append(r.Problems, problems...)
 		}
 	}
 	slices.SortStableFunc(r.Problems, func(a, b Problem) int { return strings.Compare(a.Path, b.Path) })
@@ -129,7 +130,7 @@ func read(ws *workspace.Workspace, path string) ([]byte, error) {
 	return bytes.TrimPrefix(source, []byte("\uFEFF")), err
 }
 
-func ask(ctx context.Context, box *sandbox.Sandbox, ws *workspace.Workspace, checker, paths []string) (problems []Problem, err error) {
+func runChecker(ctx context.Context, box *sandbox.Sandbox, ws *workspace.Workspace, checker, paths []string) (problems []Problem, err error) {
 	if _, err := programs.Find(checker[0]); err != nil {
 		return nil, err
 	}

@@ -12,6 +12,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+
+	"remora/tools/fs/place"
 )
 
 func orHere(words []word) []word {
@@ -28,28 +30,28 @@ func (s *shell) ls(o options) error {
 	}
 	places, err := s.expand(orHere(o.rest))
 	for _, p := range places {
-		if !p.isDir() {
+		if !p.IsDir() {
 			err = errors.Join(err, s.show(o, p, p.String()))
 			continue
 		}
 		if len(places) > 1 {
 			fmt.Fprintf(&s.out, "%s:\n", p)
 		}
-		entries, failed := p.root.ReadDir(p.rel)
-		err = errors.Join(err, p.explain(failed))
+		entries, failed := p.Root.ReadDir(p.Rel)
+		err = errors.Join(err, p.Explain(failed))
 		for _, entry := range entries {
 			if o.has("a") || !hidden(entry.Name()) {
-				err = errors.Join(err, s.show(o, p.join(entry.Name()), entry.Name()))
+				err = errors.Join(err, s.show(o, p.Join(entry.Name()), entry.Name()))
 			}
 		}
 	}
 	return err
 }
 
-func (s *shell) show(o options, p place, name string) error {
-	info, err := p.root.Lstat(p.rel)
+func (s *shell) show(o options, p place.Place, name string) error {
+	info, err := p.Root.Lstat(p.Rel)
 	if err != nil {
-		return p.explain(err)
+		return p.Explain(err)
 	}
 	if info.IsDir() {
 		name += "/"
@@ -61,13 +63,11 @@ func (s *shell) show(o options, p place, name string) error {
 	return nil
 }
 
-// walk visits all under the places that words name.
-func (s *shell) walk(words []word, visit func(place, fs.FileInfo) error) error {
-	places, err := s.expand(orHere(words))
-	for i := 0; i < len(places) && err == nil; i++ {
-		err = places[i].walk(func(p place, info fs.FileInfo) error { return cmp.Or(s.halted(), visit(p, info)) })
-	}
-	return err
+// eachUnder visits all at and under the places that words name.
+func (s *shell) eachUnder(words []word, visit func(place.Place, fs.FileInfo) error) error {
+	return s.each(orHere(words), func(top place.Place) error {
+		return walk(top, func(p place.Place, info fs.FileInfo) error { return cmp.Or(s.halted(), visit(p, info)) })
+	})
 }
 
 func (s *shell) find(o options) error {
@@ -76,7 +76,7 @@ func (s *shell) find(o options) error {
 	if _, err := path.Match(glob, ""); err != nil || kind != "" && kind != "f" && kind != "d" {
 		return errors.New("-name takes a glob, and -type f or d")
 	}
-	return s.walk(o.rest, func(p place, info fs.FileInfo) error {
+	return s.eachUnder(o.rest, func(p place.Place, info fs.FileInfo) error {
 		if matches, _ := path.Match(glob, info.Name()); (matches || !named) && (kind == "" || kind == "d" && info.IsDir() || kind == "f" && info.Mode().IsRegular()) {
 			fmt.Fprintln(&s.out, p)
 		}
@@ -84,45 +84,37 @@ func (s *shell) find(o options) error {
 	})
 }
 
-// each gives use every file that words name or, with none, what was piped in.
-func (s *shell) each(words []word, use func(name string, content io.Reader) error) error {
+// eachInput gives use every file that words name or, with none, what was piped in.
+func (s *shell) eachInput(words []word, use func(name string, content io.Reader) error) error {
 	if len(words) == 0 && s.in == nil {
 		return errors.New("name a file")
 	} else if len(words) == 0 {
 		return use("", s.in)
 	}
-	places, err := s.expand(words)
-	for i := 0; i < len(places) && err == nil; i++ {
-		err = s.read(places[i], func(content io.Reader) error { return use(places[i].String(), content) })
-	}
-	return err
+	return s.each(words, func(p place.Place) error {
+		return s.read(p, func(content io.Reader) error { return use(p.String(), content) })
+	})
 }
 
-// eachLine gives visit the lines, with their endings, until it returns false.
+// eachLine gives visit the lines until it returns false. As in a shell, and unlike in read_file, their bytes and endings are left as they are.
 func (s *shell) eachLine(content io.Reader, visit func(line []byte) bool) error {
-	lines := bufio.NewScanner(content)
-	lines.Buffer(nil, mostOutput)
-	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+	split := func(data []byte, atEOF bool) (int, []byte, error) {
 		if end := bytes.IndexByte(data, '\n') + 1; end > 0 {
 			return end, data[:end], nil
 		} else if atEOF && len(data) > 0 {
 			return len(data), data, nil
 		}
 		return 0, nil, s.out.turn.hold(len(data))
-	})
-	for lines.Scan() {
-		if !visit(lines.Bytes()) {
-			break
-		}
 	}
-	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+	err := place.Scan(content, split, visit)
+	if errors.Is(err, bufio.ErrTooLong) {
 		return errors.New("a line is over 8 MiB; the tools grep and read_file can take it")
 	}
-	return lines.Err()
+	return err
 }
 
 func (s *shell) cat(o options) error {
-	return s.each(o.rest, func(_ string, content io.Reader) error {
+	return s.eachInput(o.rest, func(_ string, content io.Reader) error {
 		_, err := io.Copy(&s.out, content)
 		return err
 	})
@@ -133,7 +125,7 @@ func (s *shell) head(o options) error {
 	if err != nil {
 		return err
 	}
-	return s.each(o.rest, func(_ string, content io.Reader) error {
+	return s.eachInput(o.rest, func(_ string, content io.Reader) error {
 		left := n
 		return s.eachLine(content, func(line []byte) bool {
 			left--
@@ -150,7 +142,7 @@ func (s *shell) tail(o options) error {
 	if err != nil {
 		return err
 	}
-	return s.each(o.rest, func(_ string, content io.Reader) error {
+	return s.eachInput(o.rest, func(_ string, content io.Reader) error {
 		var last []string
 		size := 0
 		err := s.eachLine(content, func(line []byte) bool {
@@ -167,7 +159,8 @@ func (s *shell) tail(o options) error {
 
 // count returns the lines, words and bytes.
 func count(content io.Reader) (counts [3]int, err error) {
-	text, inWord := bufio.NewReader(content), false
+	text := bufio.NewReader(content)
+	inWord := false
 	for {
 		r, size, err := text.ReadRune()
 		if errors.Is(err, io.EOF) {
@@ -181,12 +174,13 @@ func count(content io.Reader) (counts [3]int, err error) {
 		if !inWord && !unicode.IsSpace(r) {
 			counts[1]++
 		}
-		counts[2], inWord = counts[2]+size, !unicode.IsSpace(r)
+		counts[2] += size
+		inWord = !unicode.IsSpace(r)
 	}
 }
 
 func (s *shell) wc(o options) error {
-	return s.each(o.rest, func(name string, content io.Reader) error {
+	return s.eachInput(o.rest, func(name string, content io.Reader) error {
 		counts, err := count(content)
 		var fields []string
 		for i, letter := range []string{"l", "w", "c"} {
@@ -215,7 +209,8 @@ func (s *shell) grep(o options) error {
 	search := func(name string, content io.Reader) error {
 		number := 0
 		return s.eachLine(content, func(line []byte) bool {
-			line, number = bytes.TrimRight(line, "\r\n"), number+1
+			line = bytes.TrimRight(line, "\r\n")
+			number++
 			switch {
 			case bytes.IndexByte(line, 0) >= 0:
 				return false // not text
@@ -235,9 +230,9 @@ func (s *shell) grep(o options) error {
 		})
 	}
 	if !o.has("rR") {
-		return s.each(paths, search)
+		return s.eachInput(paths, search)
 	}
-	return s.walk(paths, func(p place, info fs.FileInfo) error {
+	return s.eachUnder(paths, func(p place.Place, info fs.FileInfo) error {
 		if !info.Mode().IsRegular() {
 			return nil
 		}
