@@ -12,6 +12,7 @@ import (
 	"remora/app/config"
 	"remora/app/operations"
 	"remora/approvals"
+	"remora/features/downloads"
 	"remora/features/skills"
 	"remora/internal/chat"
 	"remora/internal/doctor"
@@ -26,6 +27,8 @@ import (
 // App is a Core with the operator's settings and all features wired in.
 type App struct {
 	*engine.Engine
+	downloads *downloads.Service
+
 	Config *config.Config
 	// Guard checks every destination that a model or a user chooses.
 	Guard *netguard.Guard

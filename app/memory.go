@@ -1,16 +1,11 @@
 package app
 
 import (
-	"remora/app/config"
 	"remora/features/memory"
-	"remora/tools"
+	"remora/internal/setting"
 )
 
 func wireMemory(a *App) error {
-	extract, err := config.Switch("REMORA_MEMORY_EXTRACT", false)
-	if extract {
-		tools.Provide(a.Services, memory.Extraction{})
-	}
-	memory.AddMemory(a.Intake)
-	return err
+	a.Add(memory.New(setting.Read[memory.Settings](a.Config.Source)))
+	return nil
 }

@@ -29,6 +29,9 @@ func schemaOf[In any]() (json.RawMessage, error) {
 // enum is a parameter's type whose values come from a table, and so cannot be written in an enum tag.
 type enum interface{ Enum() []string }
 
+// described is an input struct with descriptions that come from a table. It returns them by parameter.
+type described interface{ Descriptions() map[string]string }
+
 // annotate applies the types, items, default, enum, min and max tags, and drops the "null"
 // that Go's pointers and slices add, which some providers reject.
 func annotate(schema *jsonschema.Schema, t reflect.Type) error {
@@ -59,6 +62,11 @@ func annotate(schema *jsonschema.Schema, t reflect.Type) error {
 		}
 		if err := errors.Join(annotate(property, field.Type), applyTags(property, field.Tag)); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	if input, ok := reflect.New(t).Interface().(described); ok {
+		for name, description := range input.Descriptions() {
+			schema.Properties[name].Description = description
 		}
 	}
 	return nil

@@ -22,7 +22,7 @@ import (
 // reader is a chat that gets a digest each time that it is asked.
 type reader struct {
 	*trendtest.Sites
-	memory DigestMemory
+	memory Memory
 	days   int
 }
 
@@ -119,6 +119,16 @@ func TestADeadSourceIsNamedOnceThenWeekly(t *testing.T) {
 	equal(t, named, "100000010000001")
 }
 
+// Schedules store a digest as JSON that they do not read, so the check of stored formats cannot see its fields.
+func TestAStoredDigestKeepsEveryField(t *testing.T) {
+	const stored = `{"sources":[{"platform":"github","query":"go"}],"region":"DE","count":3,"summary":true,"videos":2}`
+	again, err := decode([]byte(stored)).Encode("")
+	if err != nil {
+		t.Fatal(err)
+	}
+	equal(t, string(again), stored)
+}
+
 var tags = regexp.MustCompile(`<[^>]*>`)
 
 func rendered(markdown string) string {
@@ -153,7 +163,7 @@ func TestTheLargestDigestIsOneMessage(t *testing.T) {
 		}
 		charts = append(charts, chart)
 	}
-	text := tags.ReplaceAllString(rendered(Pick(&DigestMemory{}, charts, 24, time.Now()).Markdown("en")), "")
+	text := tags.ReplaceAllString(rendered(Pick(&Memory{}, charts, 24, time.Now()).Markdown("en")), "")
 	// The rest of Telegram's 4,096 is for the heading and the summary.
 	if size := len(utf16.Encode([]rune(text))); size > 3500 {
 		t.Errorf("%d characters", size)

@@ -1,5 +1,3 @@
-// Package digests turns sources' charts into one message for a chat: what it has
-// not been sent yet, each story once, with what is new or rising marked.
 package digests
 
 import (
@@ -12,14 +10,15 @@ import (
 )
 
 const (
-	// MostSources and mostLines keep a digest within one message.
-	MostSources = 10
+	// mostSources and mostLines keep a digest within one message.
+	mostSources = 10
 	mostLines   = 24
 	usualCount  = 5
 
 	// A story is remembered this many days after it was last listed, which outlasts a monthly digest.
-	memoryDays  = 35
-	memorySize  = 3000
+	memoryDays = 35
+	memorySize = 3000
+	// The outages of a source are mentioned at least this many days apart.
 	silenceDays = 7
 )
 
@@ -46,32 +45,37 @@ type Line struct {
 	Also []string
 }
 
-// Pick chooses up to count stories a chart, and notes in memory what it saw and chose.
-func Pick(memory *DigestMemory, charts []trending.Chart, count int, now time.Time) Issue {
+// Pick is pickEach with as many stories as fit in one message.
+func Pick(memory *Memory, charts []trending.Chart, count int, now time.Time) Issue {
+	return pickEach(memory, charts, min(cmp.Or(count, usualCount), mostLines/max(len(charts), 1)), now)
+}
+
+// pickEach chooses up to count stories of each chart, and notes in memory what it saw and chose.
+func pickEach(memory *Memory, charts []trending.Chart, count int, now time.Time) Issue {
 	p := picker{before: *memory, today: int(now.Unix() / 86400), seen: map[string]Sighting{}}
-	count = min(cmp.Or(count, usualCount), mostLines/max(len(charts), 1))
 	read, named := map[string]int{}, map[string]int{}
 	maps.Copy(read, memory.Read)
 	maps.Copy(named, memory.Named)
 	for _, chart := range charts {
 		source := trending.Hash(chart.Platform + "\n" + chart.Query.Query + "\n" + chart.Region)
 		if chart.Problem.IsZero() {
-			p.issue.Read, read[source] = true, p.today
+			p.issue.Read = true
+			read[source] = p.today
 			p.take(chart, source, count)
 		} else if p.today-named[source] >= silenceDays {
-			// A source that fails now and then is also named weekly at most.
-			p.issue.Outages, named[source] = append(p.issue.Outages, chart), p.today
+			p.issue.Outages = append(p.issue.Outages, chart)
+			named[source] = p.today
 		}
 	}
 	old := func(_ string, day int) bool { return p.today-day > memoryDays }
 	maps.DeleteFunc(read, old)
 	maps.DeleteFunc(named, old)
-	*memory = DigestMemory{Stories: p.remembered(), Read: read, Named: named}
+	*memory = Memory{Stories: p.remembered(), Read: read, Named: named}
 	return p.issue
 }
 
 type picker struct {
-	before DigestMemory
+	before Memory
 	seen   map[string]Sighting
 	today  int
 	issue  Issue
@@ -85,16 +89,16 @@ func (p *picker) take(chart trending.Chart, source string, count int) {
 		key := trending.Hash(source + story.ID)
 		last, known := p.before.Stories[key]
 		now := Sighting{Source: source, Day: p.today, Rank: i + 1, Sent: true}
-		switch twin := p.twin(story); {
+		switch twin := p.duplicate(story); {
 		case last.Sent || p.sentElsewhere(story, source):
 		case twin != nil:
-			if name := trending.Name(chart.Source); !slices.Contains(twin.Also, name) {
+			if name := chart.Name(); !slices.Contains(twin.Also, name) {
 				twin.Also = append(twin.Also, name)
 			}
 		case len(section.Lines) < count:
 			line := Line{Story: story, New: familiar && !known}
 			// A feed is in order of time, so nothing rises in it.
-			line.Rising = !line.New && (story.Hot || known && now.Rank < last.Rank && chart.Platform != "rss")
+			line.Rising = !line.New && (story.Hot || known && now.Rank < last.Rank && !chart.IsFeed())
 			section.Lines = append(section.Lines, line)
 		default:
 			now.Sent = false
@@ -111,8 +115,8 @@ func (p *picker) take(chart trending.Chart, source string, count int) {
 	}
 }
 
-// twin returns the line of an earlier section that tells the same story.
-func (p *picker) twin(story trending.Story) *Line {
+// duplicate returns the line of an earlier section that tells the same story.
+func (p *picker) duplicate(story trending.Story) *Line {
 	for _, section := range p.issue.Sections {
 		for i := range section.Lines {
 			if section.Lines[i].Same(story) {
@@ -158,18 +162,4 @@ func (i Issue) Videos(most int) (urls []string) {
 		}
 	}
 	return urls
-}
-
-// Snapshot is the top of each chart for someone who asks now, with nothing left out and every failure named.
-func Snapshot(charts []trending.Chart, count int) Issue {
-	p := picker{seen: map[string]Sighting{}}
-	for _, chart := range charts {
-		if chart.Problem.IsZero() {
-			p.issue.Read = true
-			p.take(chart, "", count)
-		} else {
-			p.issue.Outages = append(p.issue.Outages, chart)
-		}
-	}
-	return p.issue
 }

@@ -19,7 +19,7 @@ func (i Issue) Markdown(lang string) string {
 	var blocks []string
 	number, marked := 0, false
 	for _, section := range i.Sections {
-		lines := []string{"**" + chat.Escape(section.title()) + "**"}
+		lines := []string{"**" + chat.Escape(title(section.Query)) + "**"}
 		for _, line := range section.Lines {
 			number++
 			marked = marked || line.New || line.Rising
@@ -31,22 +31,20 @@ func (i Issue) Markdown(lang string) string {
 		blocks = append(blocks, locales.New("digest.legend").Markdown(lang))
 	}
 	for _, chart := range i.Outages {
-		blocks = append(blocks, "⚠️ "+Unavailable(chart).Markdown(lang))
+		blocks = append(blocks, "⚠️ "+unavailable(chart).Markdown(lang))
 	}
 	return strings.Join(blocks, "\n\n")
 }
 
-// Unavailable says why a chart has no stories.
-func Unavailable(chart trending.Chart) locales.Text {
-	return locales.New("trending.unavailable").With("Source", trending.Name(chart.Source)).Nest("Reason", chart.Problem)
+// unavailable says why a chart has no stories.
+func unavailable(chart trending.Chart) locales.Text {
+	return locales.New("trending.unavailable").With("Source", chart.Name()).Nest("Reason", chart.Problem)
 }
 
-func (s Section) title() string {
-	return strings.TrimSpace(trending.Name(s.Source) + " " + Flag(s.Region))
-}
+func title(q trending.Query) string { return strings.TrimSpace(q.Name() + " " + flag(q.Region)) }
 
-// Flag returns a country's flag, which reads in any language.
-func Flag(code string) string {
+// flag returns a country's flag, which reads in any language.
+func flag(code string) string {
 	return strings.Map(func(r rune) rune { return r - 'A' + '🇦' }, code)
 }
 
@@ -73,7 +71,8 @@ func (l Line) markdown(lang string) string {
 }
 
 func (l Line) figure(lang string) locales.Text {
-	figure, scale, by := locales.New("figure."+string(l.Unit)).Count(int(l.Figure)), locales.New("figure.thousands"), 1e3
+	figure := locales.New("figure." + string(l.Unit)).Count(int(l.Figure))
+	scale, by := locales.New("figure.thousands"), 1e3
 	switch {
 	case l.Figure < 10_000:
 		return figure.With("N", locales.Number(lang, int(l.Figure)))
@@ -90,7 +89,7 @@ func (i Issue) Plain() string {
 	var text strings.Builder
 	number := 0
 	for _, section := range i.Sections {
-		fmt.Fprintln(&text, strings.TrimSpace(trending.Name(section.Source)+" "+section.Region))
+		fmt.Fprintln(&text, strings.TrimSpace(section.Name()+" "+section.Region))
 		for _, line := range section.Lines {
 			number++
 			fmt.Fprintf(&text, "%d. %s", number, line.Title)
@@ -107,7 +106,7 @@ func (i Issue) Plain() string {
 		}
 	}
 	for _, chart := range i.Outages {
-		fmt.Fprintln(&text, Unavailable(chart))
+		fmt.Fprintln(&text, unavailable(chart))
 	}
 	return text.String()
 }

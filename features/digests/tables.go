@@ -1,24 +1,9 @@
 package digests
 
-import (
-	"remora/features/digests/trending"
-	"remora/store"
-)
+import "remora/store"
 
-// Digest says what a digest is made of.
-type Digest struct {
-	Sources []trending.Source `json:"sources"`
-	// Region is a country's two-letter code.
-	Region string `json:"region,omitempty"`
-	// Count is the most stories a source.
-	Count   int  `json:"count,omitempty"`
-	Summary bool `json:"summary,omitempty"`
-	// Videos is how many of the top videos follow it.
-	Videos int `json:"videos,omitempty"`
-}
-
-// DigestMemory is what a chat's digests have seen, by short hashes.
-type DigestMemory struct {
+// Memory is what a chat's digests have seen, by short hashes.
+type Memory struct {
 	Stories map[string]Sighting `json:"stories,omitempty"`
 	// Read holds the day that each source was last read, and Named the day that its outage was last mentioned.
 	Read  map[string]int `json:"read,omitempty"`
@@ -34,5 +19,5 @@ type Sighting struct {
 	Sent bool `json:"t,omitempty"`
 }
 
-// Digested is shared by a chat's digests.
-var Digested = store.NewSingle("digested", store.Rules[DigestMemory]{Forget: store.Kept})
+// seenStories is shared by a chat's digests.
+var seenStories = store.NewSingle("digested", store.Rules[Memory]{Forget: store.Kept})

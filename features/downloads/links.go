@@ -1,5 +1,3 @@
-// Package downloads holds the chat's side of downloading: the buttons under a
-// bare link, and the owners' Update button.
 package downloads
 
 import (
@@ -15,18 +13,6 @@ import (
 	"remora/store"
 )
 
-// AddLinks offers buttons for a message that is only a link.
-func AddLinks(in *inbox.Intake) {
-	in.AddShortcut(inbox.Shortcut{Wants: isBareLink, Handle: offer})
-	in.AddAction("link_video", func(_ context.Context, t *inbox.Turn) error { return fetch(t, "video", false) })
-	in.AddAction("link_audio", func(_ context.Context, t *inbox.Turn) error { return fetch(t, "sound", true) })
-	in.AddAction("link_summary", func(_ context.Context, t *inbox.Turn) error {
-		parts := []transcript.Part{{Text: "Summarise " + t.Choice.Arg}, {Text: "[Sent by a button; answer in the chat's language, " + t.Language() + ".]", Context: true}}
-		t.Post(store.Event{Kind: store.EventRequest, Request: &store.Request{Parts: parts, Load: []string{"web", "social"}}})
-		return nil
-	})
-}
-
 func isBareLink(msg chat.Incoming) bool {
 	text := strings.TrimSpace(msg.Text)
 	if msg.Group || len(msg.Files) > 0 || msg.Quote != nil || len(text) > 2000 || strings.ContainsFunc(text, unicode.IsSpace) {
@@ -36,7 +22,8 @@ func isBareLink(msg chat.Incoming) bool {
 	return err == nil && u.Host != "" && (u.Scheme == "https" || u.Scheme == "http")
 }
 
-func offer(ctx context.Context, t *inbox.Turn) (bool, error) {
+// offerButtons answers a message that is only a link.
+func offerButtons(ctx context.Context, t *inbox.Turn) (bool, error) {
 	// During a model's run, a link is an answer or guidance.
 	working := false
 	err := t.View(ctx, func(tx *store.Tx) {
@@ -59,9 +46,14 @@ func offer(ctx context.Context, t *inbox.Turn) (bool, error) {
 	return true, nil
 }
 
-func fetch(t *inbox.Turn, what string, audioOnly bool) error {
-	return t.Call("Download the "+what+" at "+t.Choice.Arg, "social_download", struct {
-		URL       string `json:"url"`
-		AudioOnly bool   `json:"audio_only,omitempty"`
-	}{t.Choice.Arg, audioOnly})
+func downloadLink(what string, audioOnly bool) inbox.Handler {
+	return func(_ context.Context, t *inbox.Turn) error {
+		return t.Call("Download the "+what+" at "+t.Choice.Arg, "social_download", downloadInput{URL: t.Choice.Arg, AudioOnly: audioOnly})
+	}
+}
+
+func summariseLink(_ context.Context, t *inbox.Turn) error {
+	parts := []transcript.Part{{Text: "Summarise " + t.Choice.Arg}, {Text: "[Sent by a button; answer in the chat's language, " + t.Language() + ".]", Context: true}}
+	t.Post(store.Event{Kind: store.EventRequest, Request: &store.Request{Parts: parts, Load: []string{"web", "social"}}})
+	return nil
 }

@@ -13,11 +13,11 @@ import (
 	"remora/tools"
 )
 
-// A try that fails later than this was getting somewhere, so that time is not the outage's.
+// At most this much of a failed try counts as outage; one that took longer was making progress.
 const longestFailure = 2 * time.Minute
 
-// progress is what a download saves between its tries.
-type progress struct {
+// retryState is what a download saves between its tries.
+type retryState struct {
 	Wait outage.Wait `json:"wait"`
 	// Have and Told hold, for each file that has come, its key and its line for the model.
 	Have []string `json:"have,omitempty"`
@@ -28,13 +28,13 @@ type progress struct {
 
 // postpone returns the wait before the next try, or nil if there is to be none.
 // The step card shows it, with its Stop button.
-func (p *progress) postpone(ctx context.Context, env *tools.Env, link *url.URL, began time.Time, missed []error) (*tools.Wait, error) {
-	if p.once || !slices.ContainsFunc(missed, download.Passing) {
+func (s *Service) postpone(ctx context.Context, env *tools.Env, p *retryState, link *url.URL, began time.Time, missed []error) (*tools.Wait, error) {
+	if p.once || !slices.ContainsFunc(missed, download.IsTemporary) {
 		return nil, nil
 	}
 	status, asked := locales.New("transit.site_down"), time.Duration(0)
 	if slices.ContainsFunc(missed, download.ErrBusy.Is) {
-		status, asked = locales.New("transit.site_busy"), tools.Service[Downloads](env.Services).Asked(ctx, link)
+		status, asked = locales.New("transit.site_busy"), s.RetryAfter(ctx, link)
 	}
 	if time.Since(began) > longestFailure {
 		began = time.Now().Add(-longestFailure)

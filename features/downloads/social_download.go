@@ -21,25 +21,9 @@ import (
 	"remora/internal/chat"
 	"remora/internal/workspace"
 	"remora/locales"
-	"remora/store"
 	"remora/tools"
 	"remora/tools/outside"
 )
-
-// Downloads is the service that social_download works with.
-type Downloads struct {
-	*download.Downloader
-	Browsers []Browser
-	// OfferUpdate returns the write that sends the owners an Update button, or nil if they have one.
-	OfferUpdate func(ctx context.Context, env *tools.Env) func(*store.Tx)
-}
-
-// Browser is a profile of the operator's whose cookies the listed chats may use.
-type Browser struct {
-	Name    string   `toml:"name"`
-	Profile string   `toml:"profile"`
-	Chats   []string `toml:"chats"`
-}
 
 type downloadInput struct {
 	URL       string `json:"url"`
@@ -49,45 +33,52 @@ type downloadInput struct {
 	MaxItems  int    `json:"max_items,omitempty" default:"5" min:"1" max:"50" jsonschema:"posts of a playlist or profile"`
 }
 
-func init() {
-	tools.Register(tools.Spec[downloadInput]{
+func (s *Service) downloadTool() *tools.Tool {
+	return tools.New(tools.Spec[downloadInput]{
 		Name: "social_download", Capability: "social", Risk: approvals.Low, Unlocked: true, Stores: true, Repeatable: true,
 		Description: "Download the video, sound or photos at a link (YouTube, TikTok, Instagram, X and most other sites) into downloads/, and send them.",
 		Assess: func(ctx context.Context, env *tools.Env, in downloadInput, a *tools.Assessment) error {
-			req, err := in.request(env)
+			req, err := s.request(env, in)
 			if err != nil {
 				return err
 			}
-			a.Title, a.Preview = locales.New("download.title").Code("Host", req.URL.Host), strings.TrimSpace(req.URL.String()+"\n"+in.Cookies)
+			a.Title = locales.New("download.title").Code("Host", req.URL.Host)
+			a.Preview = strings.TrimSpace(req.URL.String() + "\n" + in.Cookies)
 			return outside.Assess(ctx, env, a, req.URL, false)
 		},
 		Run: func(ctx context.Context, env *tools.Env, in downloadInput) (tools.Result, error) {
-			return runDownload(ctx, env, in, progress{})
+			return s.run(ctx, env, in, retryState{})
 		},
 		Resume: func(ctx context.Context, env *tools.Env, in downloadInput, woken tools.Woken) (tools.Result, error) {
-			var sofar progress
-			if err := json.Unmarshal([]byte(woken.State), &sofar); err != nil {
+			var state retryState
+			if err := json.Unmarshal([]byte(woken.State), &state); err != nil {
 				return tools.Result{}, err
 			}
-			return runDownload(ctx, env, in, sofar)
+			return s.run(ctx, env, in, state)
 		},
 	})
 }
 
-func (in downloadInput) request(env *tools.Env) (req download.Request, err error) {
+// DownloadOnce fetches the first item at a link, and does not wait to try again.
+func (s *Service) DownloadOnce(ctx context.Context, env *tools.Env, url string) (tools.Result, error) {
+	return s.run(ctx, env, downloadInput{URL: url, MaxItems: 1}, retryState{once: true})
+}
+
+func (s *Service) request(env *tools.Env, in downloadInput) (req download.Request, err error) {
 	req = download.Request{AudioOnly: in.AudioOnly, Items: in.MaxItems, Fit: env.Limits.Upload, Progress: env.Progress}
 	if req.URL, err = outside.Parse(in.URL); err != nil {
 		return req, err
 	}
-	named := map[string]int{"": 0, "auto": 0, "best": 10_000, "4k": 2160, "high": 1080, "hd": 720, "medium": 720, "low": 360, "worst": 1}
-	quality, known := strings.ToLower(in.Quality), false
-	req.Height, known = named[quality]
-	if !known {
-		if req.Height, err = strconv.Atoi(strings.TrimSuffix(quality, "p")); err != nil || req.Height < 1 {
+	heights := map[string]int{"": 0, "auto": 0, "best": 10_000, "4k": 2160, "high": 1080, "hd": 720, "medium": 720, "low": 360, "worst": 1}
+	quality := strings.ToLower(in.Quality)
+	req.Height = heights[quality]
+	if _, named := heights[quality]; !named {
+		req.Height, err = strconv.Atoi(strings.TrimSuffix(quality, "p"))
+		if err != nil || req.Height < 1 {
 			return req, fmt.Errorf("quality %q is not best, worst or a height such as 720p", in.Quality)
 		}
 	}
-	for _, browser := range tools.Service[Downloads](env.Services).Browsers {
+	for _, browser := range s.browsers {
 		if strings.EqualFold(browser.Name, in.Cookies) && env.ListedIn(browser.Chats) {
 			req.Browser, req.Profile = browser.Name, browser.Profile
 			return req, nil
@@ -100,8 +91,8 @@ func (in downloadInput) request(env *tools.Env) (req download.Request, err error
 	return req, err
 }
 
-func runDownload(ctx context.Context, env *tools.Env, in downloadInput, sofar progress) (result tools.Result, err error) {
-	req, err := in.request(env)
+func (s *Service) run(ctx context.Context, env *tools.Env, in downloadInput, state retryState) (result tools.Result, err error) {
+	req, err := s.request(env, in)
 	if err != nil {
 		return result, err
 	}
@@ -109,47 +100,48 @@ func runDownload(ctx context.Context, env *tools.Env, in downloadInput, sofar pr
 		return result, err
 	}
 	defer os.RemoveAll(req.Dir)
-	req.Have = sofar.Have
-	service, began := tools.Service[Downloads](env.Services), time.Now()
-	haul, failure := service.Fetch(ctx, req)
+	req.Have = state.Have
+	began := time.Now()
+	got, failure := s.Fetch(ctx, req)
 	if ctx.Err() != nil {
 		return result, ctx.Err()
 	} else if failure != nil {
-		haul.Missed = []error{failure}
+		got.Missed = []error{failure}
 	}
-	if result.Files, err = keep(ctx, env, haul, filepath.Join("downloads", download.Platform(req.URL)), &sofar); err != nil {
+	if result.Files, err = saveFiles(ctx, env, got, filepath.Join("downloads", download.Platform(req.URL)), &state); err != nil {
 		return result, err
 	}
-	if result.Wait, err = sofar.postpone(ctx, env, req.URL, began, haul.Missed); result.Wait != nil || err != nil {
+	result.Wait, err = s.postpone(ctx, env, &state, req.URL, began, got.Missed)
+	if result.Wait != nil || err != nil {
 		// What has come need not wait for the rest, unless it is one album with it or a later step may build on it.
 		for i := range result.Files {
 			result.Files[i].Now = env.Run.Direct && !result.Files[i].Album
 		}
 		return result, err
 	}
-	_, old, _ := service.Version()
-	if len(sofar.Have) > 0 {
-		report(env, &result, haul, sofar.Told)
+	_, old, _ := s.Version()
+	if len(state.Have) > 0 {
+		report(env, &result, got, state.Told)
 	} else {
-		// The site's own words are part of it.
+		// ErrBroken quotes the site, which makes it outside content.
 		result = tools.Result{Text: failure.Error(), Failed: true, Outside: errors.Is(failure, download.ErrBroken)}
 		result.Say = env.Secrets.Mask(env.Chat, locales.Explain(failure).Markdown(env.Settings.Language))
 		old = old || errors.Is(failure, download.ErrBroken) || errors.Is(failure, download.ErrMissing)
 	}
 	if old {
-		result.Commit = service.OfferUpdate(ctx, env)
+		result.Commit = s.updater.offer(ctx, env)
 	}
 	return result, nil
 }
 
-// keep moves a haul into the workspace.
-func keep(ctx context.Context, env *tools.Env, haul download.Haul, folder string, sofar *progress) (files []tools.File, err error) {
-	if len(haul.Files) == 0 {
+// saveFiles moves the files into the workspace.
+func saveFiles(ctx context.Context, env *tools.Env, got download.Result, folder string, state *retryState) (files []tools.File, err error) {
+	if len(got.Files) == 0 {
 		return nil, nil
 	}
-	several := len(haul.Files)+haul.Had > 1 || slices.ContainsFunc(haul.Missed, download.Passing)
+	several := len(got.Files)+got.Had > 1 || slices.ContainsFunc(got.Missed, download.IsTemporary)
 	err = env.Publish(ctx, func() error {
-		for _, file := range haul.Files {
+		for _, file := range got.Files {
 			info, err := os.Lstat(file.Path)
 			if err != nil {
 				return workspace.Explain(err, "")
@@ -160,8 +152,8 @@ func keep(ctx context.Context, env *tools.Env, haul download.Haul, folder string
 				return err
 			}
 			title := chat.Clip(strings.Join(strings.Fields(file.Title), " "), 200)
-			sofar.Have = append(sofar.Have, file.Key)
-			sofar.Told = append(sofar.Told, strings.TrimSpace(fmt.Sprintf("Downloaded %s (%s). %s", path, humanize.Bytes(uint64(info.Size())), file.Note)))
+			state.Have = append(state.Have, file.Key)
+			state.Told = append(state.Told, strings.TrimSpace(fmt.Sprintf("Downloaded %s (%s). %s", path, humanize.Bytes(uint64(info.Size())), file.Note)))
 			files = append(files, tools.File{
 				Path: path, Caption: strings.TrimSpace(chat.Escape(title) + "\n\n" + file.Note.Markdown(env.Settings.Language)),
 				// An album has one caption, so videos with titles of their own go singly.
@@ -173,16 +165,17 @@ func keep(ctx context.Context, env *tools.Env, haul download.Haul, folder string
 	return files, err
 }
 
-// report adds to a result what came, and what the last haul lacked.
-func report(env *tools.Env, result *tools.Result, haul download.Haul, told []string) {
+// report adds to a result what came, and what the last try missed.
+func report(env *tools.Env, result *tools.Result, got download.Result, told []string) {
 	var said []string
 	note := func(sentence locales.Text) {
-		told, said = append(told, sentence.Error()), append(said, sentence.Markdown(env.Settings.Language))
+		told = append(told, sentence.Error())
+		said = append(said, sentence.Markdown(env.Settings.Language))
 	}
-	if len(haul.Missed) > 0 {
-		note(locales.New("download.missed").Nest("Reason", locales.Explain(haul.Missed[0])))
+	if len(got.Missed) > 0 {
+		note(locales.New("download.missed").Nest("Reason", locales.Explain(got.Missed[0])))
 	}
-	if haul.More {
+	if got.More {
 		note(locales.New("download.more"))
 	}
 	result.Text = strings.Join(told, "\n") + "\nThe files are sent to the user unless a later step builds on them."

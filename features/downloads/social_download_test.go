@@ -26,7 +26,6 @@ import (
 	"remora/runtime/engine"
 	"remora/test/kit/needs"
 	"remora/test/kit/rig"
-	"remora/tools"
 )
 
 // videoSite is a loopback site, and a bot whose real downloaders may reach only it.
@@ -39,7 +38,7 @@ type videoSite struct {
 }
 
 // pretendUpdate installs nothing, since tests use no package index.
-type pretendUpdate struct{}
+type pretendUpdate struct{ *download.Downloader }
 
 func (pretendUpdate) Update(context.Context) error   { return nil }
 func (pretendUpdate) Version() (string, bool, error) { return "2030.01.02", false, nil }
@@ -53,7 +52,7 @@ func (noNames) LookupNetIP(context.Context, string, string) ([]netip.Addr, error
 	return nil, errors.New("tests look up no names")
 }
 
-func newVideoSite(t *testing.T, setUp ...func(c *engine.Engine, url string)) *videoSite {
+func newVideoSite(t *testing.T, setUp ...func(c *engine.Engine, service *downloads.Service, url string)) *videoSite {
 	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"} {
 		t.Setenv(name, "")
 	}
@@ -76,13 +75,14 @@ func newVideoSite(t *testing.T, setUp ...func(c *engine.Engine, url string)) *vi
 		}
 	})
 	s.url, s.Rig = server.URL, rig.New(t, func(c *engine.Engine) {
-		s.downloader = &download.Downloader{Sandbox: sandbox.New(sandbox.Options{Proxy: proxy}), Guard: guard, Updates: t.TempDir()}
-		updater := &downloads.Updater{Programs: pretendUpdate{}, Store: c.Store, Access: c.Access, Adapters: c.Adapters}
-		tools.Provide(c.Services, downloads.Downloads{Downloader: s.downloader, OfferUpdate: updater.Offer})
-		updater.Add(c.Intake, c.Handlers)
-		downloads.AddLinks(c.Intake)
+		s.downloader = download.New(sandbox.New(sandbox.Options{Proxy: proxy}), guard, t.TempDir())
+		service, err := downloads.New(downloads.Settings{}, pretendUpdate{s.downloader}, c.Store, c.Access, c.Adapters)
+		if err != nil {
+			t.Fatal(err)
+		}
+		c.Add(service.Feature())
 		for _, more := range setUp {
-			more(c, server.URL)
+			more(c, service, server.URL)
 		}
 	})
 	if _, _, err := s.downloader.Version(); err != nil {

@@ -15,31 +15,31 @@ import (
 
 const notesAPage = 8
 
-// AddMemory registers /memory, and the Forget button under a saved note.
-func AddMemory(in *inbox.Intake) {
-	in.AddCommand(inbox.Command{Name: "memory", Order: 90, Handle: func(ctx context.Context, t *inbox.Turn) error {
-		return showNotes(ctx, t, 0, 0)
-	}})
-	in.AddAction("memory_page", func(ctx context.Context, t *inbox.Turn) error {
-		page, _ := strconv.Atoi(t.Choice.Arg)
-		return showNotes(ctx, t, page, 0)
-	})
-	in.AddAction("memory_delete", func(ctx context.Context, t *inbox.Turn) error {
-		var id uint64
-		var page int
-		if _, err := fmt.Sscan(t.Choice.Arg, &id, &page); err != nil {
-			return err
-		}
-		if err := deleteNote(ctx, t, id); err != nil {
-			return err
-		}
-		return showNotes(ctx, t, page, id)
-	})
-	in.AddAction("memory_forget", func(ctx context.Context, t *inbox.Turn) error {
-		id, _ := strconv.ParseUint(t.Choice.Arg, 10, 64)
-		t.Show(locales.New("memory.forgotten").Markdown(t.Language()))
-		return deleteNote(ctx, t, id)
-	})
+func showFirstPage(ctx context.Context, t *inbox.Turn) error { return showNotes(ctx, t, 0, 0) }
+
+func turnPage(ctx context.Context, t *inbox.Turn) error {
+	page, _ := strconv.Atoi(t.Choice.Arg)
+	return showNotes(ctx, t, page, 0)
+}
+
+// deleteListed handles a note's button under /memory.
+func deleteListed(ctx context.Context, t *inbox.Turn) error {
+	var id uint64
+	var page int
+	if _, err := fmt.Sscan(t.Choice.Arg, &id, &page); err != nil {
+		return err
+	}
+	if err := deleteNote(ctx, t, id); err != nil {
+		return err
+	}
+	return showNotes(ctx, t, page, id)
+}
+
+// forgetSaved handles the Forget button under a note that was just saved.
+func forgetSaved(ctx context.Context, t *inbox.Turn) error {
+	id, _ := strconv.ParseUint(t.Choice.Arg, 10, 64)
+	t.Show(locales.New("memory.forgotten").Markdown(t.Language()))
+	return deleteNote(ctx, t, id)
 }
 
 func deleteNote(ctx context.Context, t *inbox.Turn, id uint64) error {
@@ -64,11 +64,7 @@ func showNotes(ctx context.Context, t *inbox.Turn, page int, deleted uint64) err
 	var lines []string
 	var buttons []store.Option
 	err := t.View(ctx, func(tx *store.Tx) {
-		ScanNotes(tx, func(id uint64, _ []byte) {
-			if id != deleted {
-				ids = append(ids, id)
-			}
-		})
+		ids = slices.DeleteFunc(noteIDs(tx), func(id uint64) bool { return id == deleted })
 		page = max(0, min(page, (len(ids)-1)/notesAPage))
 		for _, id := range ids[page*notesAPage : min(len(ids), (page+1)*notesAPage)] {
 			note, _ := Notes.Get(tx, "", id)

@@ -61,4 +61,4 @@ const fillers = " a about am an and are as at be by can did do does for from had
 	"از است این با به چه چی چیست در را رو که من و " +
 	"的 了 是 我 你 在 吗 呢 什 么 什么 我的 有 和 这 那 一 个 "
 
-func filler(word string) bool { return strings.Contains(fillers, " "+word+" ") }
+func isFiller(word string) bool { return strings.Contains(fillers, " "+word+" ") }

@@ -19,8 +19,8 @@ const (
 	excerptLength = 400
 )
 
-// utterance is a message that matches a query.
-type utterance struct {
+// pastMessage is a message that matches a query.
+type pastMessage struct {
 	conversation chat.ConversationID
 	seq          uint64
 	set          uint32
@@ -32,13 +32,13 @@ type utterance struct {
 
 // searchHistory finds what people and the model said, best first. It leaves out
 // what the model can see anyway, sub-agents' work, and what tools returned.
-func searchHistory(ctx context.Context, env *tools.Env, q query) (hits []utterance, err error) {
+func searchHistory(ctx context.Context, env *tools.Env, q query) (hits []pastMessage, err error) {
 	var conversations []store.Row[chat.ConversationID, store.Conversation]
 	err = env.Records.View(ctx, func(tx *store.Tx) error {
 		conversations = store.Conversations.All(tx)
 		return nil
 	})
-	t := tally{query: q}
+	t := ranker{query: q}
 	for _, row := range conversations {
 		if row.Key != row.Value.At.Conversation() {
 			continue
@@ -49,12 +49,12 @@ func searchHistory(ctx context.Context, env *tools.Env, q query) (hits []utteran
 				return false
 			}
 			day = cmp.Or(entry.Value.Day(), day)
-			if set := t.see([]byte(fold(entry.Value.Text()))); set != 0 {
-				hits = append(hits, utterance{conversation: row.Key, seq: entry.Seq, set: set, day: day})
+			if set := t.match([]byte(fold(entry.Value.Text()))); set != 0 {
+				hits = append(hits, pastMessage{conversation: row.Key, seq: entry.Seq, set: set, day: day})
 			}
 			return true
 		}
-		if err := walk(ctx, env, row.Key, visit); err != nil {
+		if err := eachMessage(ctx, env, row.Key, visit); err != nil {
 			return nil, err
 		}
 	}
@@ -62,7 +62,7 @@ func searchHistory(ctx context.Context, env *tools.Env, q query) (hits []utteran
 		return nil, err
 	}
 	score := t.scorer()
-	slices.SortFunc(hits, func(a, b utterance) int {
+	slices.SortFunc(hits, func(a, b pastMessage) int {
 		return cmp.Or(cmp.Compare(score(b.set), score(a.set)), cmp.Compare(b.day, a.day), cmp.Compare(b.seq, a.seq))
 	})
 	hits = hits[:min(len(hits), recalled)]
@@ -81,7 +81,7 @@ func searchHistory(ctx context.Context, env *tools.Env, q query) (hits []utteran
 	})
 }
 
-func walk(ctx context.Context, env *tools.Env, conversation chat.ConversationID, visit func(store.Entry[transcript.Message]) bool) error {
+func eachMessage(ctx context.Context, env *tools.Env, conversation chat.ConversationID, visit func(store.Entry[transcript.Message]) bool) error {
 	for after := uint64(0); ; {
 		var page []store.Entry[transcript.Message]
 		err := env.Records.View(ctx, func(tx *store.Tx) error {
@@ -109,7 +109,7 @@ func excerpt(text string, q query) string {
 	letters, best, most := []rune(text), "", -1
 	for start := 0; start < len(letters); start += excerptLength / 2 {
 		stretch := string(letters[start:min(len(letters), start+excerptLength)])
-		if held := q.held(fold(stretch)); held > most {
+		if held := q.countIn(fold(stretch)); held > most {
 			best, most = stretch, held
 		}
 	}

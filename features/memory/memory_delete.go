@@ -21,7 +21,7 @@ func init() {
 		Name: "memory_delete", Capability: "memory", Risk: approvals.Low, Repeatable: true, Unlocked: true,
 		Description: "Delete a saved note.",
 		Assess: func(ctx context.Context, env *tools.Env, in deleteInput, a *tools.Assessment) error {
-			// A missing note is Run's to report, so that a call can be assessed without one.
+			// Run reports a missing note, so that a call can be assessed without one.
 			if note, err := in.find(ctx, env); err == nil {
 				a.Title, a.Preview = locales.New("memory.delete_title"), note.Text
 			}
@@ -34,7 +34,7 @@ func init() {
 	})
 }
 
-func (in deleteInput) find(ctx context.Context, env *tools.Env) (note found, err error) {
+func (in deleteInput) find(ctx context.Context, env *tools.Env) (note numberedNote, err error) {
 	note.id, _ = strconv.ParseUint(strings.Trim(in.ID, "# "), 10, 64)
 	err = env.Records.View(ctx, func(tx *store.Tx) error {
 		var ok bool

@@ -27,11 +27,11 @@ func list(ctx context.Context, env *tools.Env, offset, limit int) (tools.Result,
 	var ids []uint64
 	var lines []string
 	err := env.Records.View(ctx, func(tx *store.Tx) error {
-		ScanNotes(tx, func(id uint64, _ []byte) { ids = append(ids, id) })
+		ids = noteIDs(tx)
 		ids = ids[min(offset, len(ids)):]
 		for _, id := range ids[:min(limit, len(ids))] {
 			note, _ := Notes.Get(tx, "", id)
-			lines = append(lines, line(env, found{Note: note, id: id}))
+			lines = append(lines, describe(env, numberedNote{Note: note, id: id}))
 		}
 		return nil
 	})

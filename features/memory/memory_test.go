@@ -13,11 +13,10 @@ import (
 	"remora/runtime/model"
 	"remora/store"
 	"remora/test/kit/rig"
-	"remora/tools"
 )
 
 func newRig(t *testing.T) *rig.Rig {
-	return rig.New(t, func(c *engine.Engine) { AddMemory(c.Intake) })
+	return rig.New(t, func(c *engine.Engine) { c.Add(New(Settings{})) })
 }
 
 func note(text string) map[string]any { return map[string]any{"note": text} }
@@ -165,7 +164,7 @@ func TestANoteIsShownReachesLaterPromptsAndIsForgotten(t *testing.T) {
 }
 
 func TestTheBriefKeepsToItsBudget(t *testing.T) {
-	r := rig.New(t, func(c *engine.Engine) { tools.Provide(c.Services, Extraction{}) })
+	r := rig.New(t, func(c *engine.Engine) { c.Add(New(Settings{Extract: true})) })
 	r.Tool("remember", `{"note":"Answer in haiku","category":"behavior"}`)
 	r.Tool("remember", note("The boiler code is 4417"))
 	for i := range 30 {

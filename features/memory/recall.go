@@ -28,7 +28,7 @@ func recall(ctx context.Context, env *tools.Env, in recallInput) (tools.Result, 
 	if len(q) == 0 {
 		return list(ctx, env, 0, recalled)
 	}
-	var notes []found
+	var notes []numberedNote
 	err := env.Records.View(ctx, func(tx *store.Tx) error {
 		notes = search(tx, q, nil)
 		return nil
@@ -44,7 +44,7 @@ func recall(ctx context.Context, env *tools.Env, in recallInput) (tools.Result, 
 	var result tools.Result
 	var lines []string
 	for _, note := range notes {
-		lines = append(lines, line(env, note))
+		lines = append(lines, describe(env, note))
 	}
 	for _, s := range said {
 		lines = append(lines, s.line)

@@ -53,33 +53,33 @@ func remember(ctx context.Context, env *tools.Env, in rememberInput) (tools.Resu
 		Text: strings.Join(strings.Fields(in.Note), " "), Category: cmp.Or(in.Category, "general"),
 		By: chat.User{ID: env.Run.Starter.ID, Name: env.Run.Starter.Name}, Saved: time.Now(),
 	}
-	var near neighbours
+	var near related
 	err := env.Records.View(ctx, func(tx *store.Tx) (err error) {
-		near, err = look(tx, env, note, in.Replaces)
+		near, err = findRelated(tx, env, note, in.Replaces)
 		return err
 	})
 	text := "Saved; the user has been shown the note."
 	for _, old := range near.replaced {
-		text += "\nIt replaces " + line(env, old)
+		text += "\nIt replaces " + describe(env, old)
 	}
 	for _, old := range near.similar {
-		text += "\nSimilar, and kept (memory_delete it if it is now wrong): " + line(env, old)
+		text += "\nSimilar, and kept (memory_delete it if it is now wrong): " + describe(env, old)
 	}
 	return tools.Result{Text: text, Commit: func(tx *store.Tx) {
 		// Another call of the same reply may have saved a note meanwhile.
-		near, _ := look(tx, env, note, in.Replaces)
+		near, _ := findRelated(tx, env, note, in.Replaces)
 		save(tx, env, note, near.replaced)
 	}}, err
 }
 
-type neighbours struct{ replaced, similar []found }
+type related struct{ replaced, similar []numberedNote }
 
-// look finds the notes that a new one bears on.
-func look(tx *store.Tx, env *tools.Env, note Note, named uint64) (near neighbours, err error) {
+// findRelated finds the notes that a new one bears on.
+func findRelated(tx *store.Tx, env *tools.Env, note Note, named uint64) (near related, err error) {
 	if old, ok := Notes.Get(tx, "", named); ok && !old.MayDelete(env.Run.Starter, env.Settings) {
 		return near, locales.New("memory.not_yours")
 	} else if ok {
-		near.replaced = []found{{Note: old, id: named}}
+		near.replaced = []numberedNote{{Note: old, id: named}}
 	}
 	count, words, q := 0, fold(note.Text), newQuery(note.Text)
 	for _, old := range search(tx, q, func(uint64, []byte) { count++ }) {
@@ -88,7 +88,7 @@ func look(tx *store.Tx, env *tools.Env, note Note, named uint64) (near neighbour
 		// In a group, "I live in Oslo" says nothing against someone else's note.
 		case old.By.ID == note.By.ID && (repeats(words, before) || contradicts(words, before)) && symbols(note.Text) == symbols(old.Text):
 			near.replaced = append(near.replaced, old)
-		case len(near.similar) < 3 && q.held(before)*2 >= len(q):
+		case len(near.similar) < 3 && q.countIn(before)*2 >= len(q):
 			near.similar = append(near.similar, old)
 		}
 	}
@@ -109,7 +109,7 @@ func symbols(text string) string {
 }
 
 // save stores a note and shows it, in one transaction, so that nothing is remembered unseen.
-func save(tx *store.Tx, env *tools.Env, note Note, replaced []found) {
+func save(tx *store.Tx, env *tools.Env, note Note, replaced []numberedNote) {
 	words, lang := fold(note.Text), env.Settings.Language
 	text := locales.New("memory.saved").With("Note", chat.RevealInWords(note.Text)).Markdown(lang)
 	for _, old := range replaced {

@@ -50,7 +50,7 @@ type query []term
 func newQuery(text string) query {
 	var q, weak query
 	add := func(word string, t term) {
-		if filler(word) {
+		if isFiller(word) {
 			weak = append(weak, t)
 		} else if !slices.ContainsFunc(q, func(other term) bool { return bytes.Equal(other.text, t.text) }) {
 			q = append(q, t)
@@ -77,10 +77,12 @@ func newQuery(text string) query {
 	return q[:min(len(q), mostTerms)]
 }
 
-// held counts the terms that a folded text holds.
-func (q query) held(words string) int { return bits.OnesCount32((&tally{query: q}).see([]byte(words))) }
+// countIn counts the terms that a folded text holds.
+func (q query) countIn(words string) int {
+	return bits.OnesCount32((&ranker{query: q}).match([]byte(words)))
+}
 
-// stem matches a word whatever its ending, which stands in for a stemmer a language.
+// stem matches a word whatever its ending, in place of a stemmer for each language.
 func stem(word []rune) term {
 	n, last := len(word), word[len(word)-1]
 	t := term{weight: 1}
@@ -102,15 +104,15 @@ func stem(word []rune) term {
 	return t
 }
 
-// tally ranks texts by the terms that they hold, the rarer the better.
-type tally struct {
+// ranker ranks texts by the terms that they hold, the rarer the better.
+type ranker struct {
 	query
 	texts  int
 	counts [mostTerms]int
 }
 
-// see counts a folded text, and returns the set of terms in it.
-func (t *tally) see(words []byte) (set uint32) {
+// match counts a folded text, and returns the set of terms in it.
+func (t *ranker) match(words []byte) (set uint32) {
 	t.texts++
 	for i, term := range t.query {
 		if term.in(words) {
@@ -122,7 +124,7 @@ func (t *tally) see(words []byte) (set uint32) {
 }
 
 // scorer values a set of terms, once all texts have been seen.
-func (t *tally) scorer() func(set uint32) float64 {
+func (t *ranker) scorer() func(set uint32) float64 {
 	weights := make([]float64, len(t.query))
 	for i, term := range t.query {
 		weights[i] = term.weight * math.Log(1+float64(t.texts)/float64(max(1, t.counts[i])))
@@ -135,48 +137,48 @@ func (t *tally) scorer() func(set uint32) float64 {
 	}
 }
 
-// found is a note with its id.
-type found struct {
+// numberedNote is a note with its id.
+type numberedNote struct {
 	Note
 	id    uint64
 	score float64
 }
 
 // search returns the notes that match, best first. It passes every note to also, if that is set.
-func search(tx *store.Tx, q query, also func(id uint64, words []byte)) []found {
+func search(tx *store.Tx, q query, also func(id uint64, words []byte)) []numberedNote {
 	type hit struct {
 		id  uint64
 		set uint32
 	}
 	var hits []hit
-	t := tally{query: q}
+	t := ranker{query: q}
 	ScanNotes(tx, func(id uint64, words []byte) {
-		if set := t.see(words); set != 0 {
+		if set := t.match(words); set != 0 {
 			hits = append(hits, hit{id, set})
 		}
 		if also != nil {
 			also(id, words)
 		}
 	})
-	var best []found
+	var best []numberedNote
 	score := t.scorer()
 	for _, h := range hits {
 		if s := score(h.set); len(best) < shortlist || s > best[shortlist-1].score {
-			at, _ := slices.BinarySearchFunc(best, s, func(f found, s float64) int { return cmp.Or(cmp.Compare(s, f.score), -1) })
-			best = slices.Insert(best, at, found{id: h.id, score: s})
+			at, _ := slices.BinarySearchFunc(best, s, func(f numberedNote, s float64) int { return cmp.Or(cmp.Compare(s, f.score), -1) })
+			best = slices.Insert(best, at, numberedNote{id: h.id, score: s})
 			best = best[:min(len(best), shortlist)]
 		}
 	}
 	for i := range best {
 		best[i].Note, _ = Notes.Get(tx, "", best[i].id)
-		best[i].score *= standing(best[i].Note)
+		best[i].score *= boost(best[i].Note)
 	}
-	slices.SortStableFunc(best, func(a, b found) int { return cmp.Compare(b.score, a.score) })
+	slices.SortStableFunc(best, func(a, b numberedNote) int { return cmp.Compare(b.score, a.score) })
 	return best
 }
 
-// standing is from 1 to 1.5, so that recency and use order notes of one topic but do not outweigh it.
-func standing(note Note) float64 {
+// boost is from 1 to 1.5, so that recency and use order notes of one topic but do not outweigh it.
+func boost(note Note) float64 {
 	days := math.Floor(time.Since(cmp.Or(note.Used, note.Saved)).Hours() / 24)
 	return 1 + 0.25/(1+max(0, days)/30) + 0.25*float64(note.Uses)/float64(note.Uses+3)
 }

@@ -7,9 +7,9 @@ import (
 	"sync"
 )
 
-// slot matches a folded statement about something that has one value, and parts the two.
+// singleValued matches a folded statement about something that has one value, and captures the subject and the value.
 // A rule as wide as "same subject" would let "my sister is vegan" erase "my sister is a doctor".
-var slot = sync.OnceValue(func() *regexp.Regexp {
+var singleValued = sync.OnceValue(func() *regexp.Regexp {
 	const (
 		single = `favou?rite|preferred|default|name|birthday|address|email|number|time ?zone|favorit[oa]|nombre|cumpleanos|direccion`
 		place  = `lives? in|works? (?:at|for)|viv[oe] en|trabaj[oa] en|жив(?:у|ет) в|работа(?:ю|ет) в|зовут`
@@ -25,15 +25,15 @@ var (
 )
 
 // repeats reports whether two folded notes say the same.
-func repeats(a, b string) bool { return slices.Equal(gist(a, padding), gist(b, padding)) }
+func repeats(a, b string) bool { return slices.Equal(keyWords(a, padding), keyWords(b, padding)) }
 
 // contradicts reports whether a folded note plainly makes an older one untrue, and loses nothing else by replacing it.
 func contradicts(newer, older string) bool {
 	neutral := slices.Concat(padding, negations)
-	if negated(newer) != negated(older) && slices.Equal(gist(newer, neutral), gist(older, neutral)) {
+	if negated(newer) != negated(older) && slices.Equal(keyWords(newer, neutral), keyWords(older, neutral)) {
 		return true
 	}
-	now, before := slot().FindStringSubmatch(newer), slot().FindStringSubmatch(older)
+	now, before := singleValued().FindStringSubmatch(newer), singleValued().FindStringSubmatch(older)
 	if now == nil || before == nil || !repeats(now[1], before[1]) {
 		return false
 	}
@@ -44,10 +44,10 @@ func contradicts(newer, older string) bool {
 		})
 }
 
-func negated(words string) bool { return len(gist(words, negations)) < len(gist(words, nil)) }
+func negated(words string) bool { return len(keyWords(words, negations)) < len(keyWords(words, nil)) }
 
-// gist keeps the words' order: who owes whom depends on it.
-func gist(words string, without []string) (kept []string) {
+// keyWords keeps the words' order: who owes whom depends on it.
+func keyWords(words string, without []string) (kept []string) {
 	for word := range strings.FieldsSeq(words) {
 		if !slices.Contains(without, word) {
 			if len(word) > 3 {

@@ -77,6 +77,12 @@ func ScanNotes(tx *store.Tx, visit func(id uint64, words []byte)) {
 	})
 }
 
+// noteIDs lists the notes, newest first.
+func noteIDs(tx *store.Tx) (ids []uint64) {
+	ScanNotes(tx, func(id uint64, _ []byte) { ids = append(ids, id) })
+	return ids
+}
+
 func init() { store.OnMend(mendNotes) }
 
 // mendNotes lists exactly the notes that are left. One whose searchable form was lost gets a plain one.

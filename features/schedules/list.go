@@ -26,18 +26,18 @@ type change struct {
 	Deleted *Schedule `json:"deleted,omitempty"`
 }
 
-// button makes an option whose whole state is kept with it on the server.
-func button[State any](label, action string, state State) store.Option {
+// Button makes an option whose whole state is kept with it on the server, as JSON in its Choice.
+func Button(label, action string, state any) store.Option {
 	arg, _ := json.Marshal(state)
 	return store.Option{Label: label, Choice: store.Choice{Action: action, Arg: string(arg)}}
 }
 
-func showSchedules(_ context.Context, t *inbox.Turn) error {
-	t.Then(func(tx *store.Tx) { drawList(tx, t, 0, locales.Text{}, nil) })
+func (s *service) showList(_ context.Context, t *inbox.Turn) error {
+	t.Then(func(tx *store.Tx) { s.drawList(tx, t, 0, locales.Text{}, nil) })
 	return nil
 }
 
-func changeSchedule(_ context.Context, t *inbox.Turn) error {
+func (s *service) changeList(_ context.Context, t *inbox.Turn) error {
 	var c change
 	if err := json.Unmarshal([]byte(t.Choice.Arg), &c); err != nil {
 		return err
@@ -48,16 +48,16 @@ func changeSchedule(_ context.Context, t *inbox.Turn) error {
 		if deleted, err := c.apply(tx, t.From); err != nil {
 			notice = locales.Explain(err)
 		} else if deleted != nil {
-			notice = locales.New("schedule.deleted").Nest("What", What(*deleted))
-			undo = append(undo, button(locales.New("button.undo").Plain(t.Language()), listAction, change{"undo", c.ID, c.Page, deleted}))
+			notice = locales.New("schedule.deleted").Nest("What", deleted.title(s.digests))
+			undo = append(undo, Button(locales.New("button.undo").Plain(t.Language()), listAction, change{"undo", c.ID, c.Page, deleted}))
 		}
-		drawList(tx, t, c.Page, notice, undo)
+		s.drawList(tx, t, c.Page, notice, undo)
 	})
 	return nil
 }
 
 func (c change) apply(tx *store.Tx, by chat.User) (deleted *Schedule, err error) {
-	job, err := Editable(tx, c.ID, by)
+	job, err := editable(tx, c.ID, by)
 	switch c.Do {
 	case "":
 		return nil, nil
@@ -66,7 +66,7 @@ func (c change) apply(tx *store.Tx, by chat.User) (deleted *Schedule, err error)
 			return nil, locales.New("press.used")
 		}
 		// Only whoever deleted it, or an owner, can press the button.
-		job, err = *c.Deleted, Room(tx)
+		job, err = *c.Deleted, CheckRoom(tx)
 	}
 	if err != nil {
 		return nil, err
@@ -76,7 +76,7 @@ func (c change) apply(tx *store.Tx, by chat.User) (deleted *Schedule, err error)
 		Unplan(tx, c.ID)
 		return &job, nil
 	case "run":
-		if job.Prompt != "" && running(tx, job) {
+		if job.Prompt != "" && job.Running(tx) {
 			return nil, locales.New("schedule.busy")
 		}
 		job.Extra = true
@@ -86,7 +86,7 @@ func (c change) apply(tx *store.Tx, by chat.User) (deleted *Schedule, err error)
 		// What was missed on purpose is not caught up.
 		job.Paused = job.Paused && c.Do == "undo"
 		if job.Cron != "" {
-			job.Next = NextRun(job, store.Settings.Get(tx), time.Now())
+			job.Next = job.NextRun(store.Settings.Get(tx), time.Now())
 		}
 	}
 	Plan(tx, c.ID, job)
@@ -94,7 +94,7 @@ func (c change) apply(tx *store.Tx, by chat.User) (deleted *Schedule, err error)
 }
 
 // drawList runs in the turn's transaction, so that it shows the change just made.
-func drawList(tx *store.Tx, t *inbox.Turn, page int, notice locales.Text, undo []store.Option) {
+func (s *service) drawList(tx *store.Tx, t *inbox.Turn, page int, notice locales.Text, undo []store.Option) {
 	lang, all := t.Language(), List(tx)
 	page = min(page, max(len(all)-1, 0)/pageSize)
 	blocks := []string{locales.New("schedule.heading").Markdown(lang)}
@@ -104,9 +104,9 @@ func drawList(tx *store.Tx, t *inbox.Turn, page int, notice locales.Text, undo [
 	var rows [][]store.Option
 	for i := page * pageSize; i < min(len(all), (page+1)*pageSize); i++ {
 		job, number := all[i].Value, locales.Number(lang, i+1)
-		blocks = append(blocks, number+`\. `+describe(job, t.Settings))
+		blocks = append(blocks, number+`\. `+job.Markdown(s.digests, t.Settings))
 		option := func(label locales.Text, do string) store.Option {
-			return button(label.Plain(lang), listAction, change{Do: do, ID: all[i].Key, Page: page})
+			return Button(label.Plain(lang), listAction, change{Do: do, ID: all[i].Key, Page: page})
 		}
 		toggle := option(locales.New("schedule.pause"), "pause")
 		if job.Paused {
@@ -114,7 +114,7 @@ func drawList(tx *store.Tx, t *inbox.Turn, page int, notice locales.Text, undo [
 		}
 		rows = append(rows, []store.Option{option(locales.New("schedule.run").With("N", number), "run"), toggle, option(locales.New("schedule.delete"), "delete")})
 	}
-	rows = append(rows, pager(page, len(all), pageSize, func(label string, to int) store.Option { return button(label, listAction, change{Page: to}) }), undo)
+	rows = append(rows, pager(page, len(all), pageSize, func(label string, to int) store.Option { return Button(label, listAction, change{Page: to}) }), undo)
 	if !notice.IsZero() {
 		blocks = append(blocks, notice.Markdown(lang))
 	}
@@ -124,14 +124,6 @@ func drawList(tx *store.Tx, t *inbox.Turn, page int, notice locales.Text, undo [
 	}
 	msg.Buttons = tx.Offer(chat.NewToken(), store.Menu{Conversation: t.Conversation, At: t.At, User: t.From.ID}, rows...)
 	tx.Send(t.At, msg)
-}
-
-func describe(job Schedule, settings store.Chat) string {
-	var lines []string
-	for _, line := range Describe(job, settings) {
-		lines = append(lines, line.Markdown(settings.Language))
-	}
-	return strings.Join(lines, "  \n")
 }
 
 func pager(page, total, size int, option func(label string, page int) store.Option) (row []store.Option) {

@@ -9,15 +9,15 @@ import (
 	"remora/tools"
 )
 
-func init() {
-	tools.Register(tools.Spec[struct{}]{
+func (s *service) listTool() *tools.Tool {
+	return tools.New(tools.Spec[struct{}]{
 		Name: "schedule_list", Capability: "schedule", Repeatable: true,
 		Description: "List this chat's reminders, digests and tasks, with their ids and next runs.",
 		Run: func(ctx context.Context, env *tools.Env, _ struct{}) (tools.Result, error) {
 			var lines []string
 			err := env.Records.View(ctx, func(tx *store.Tx) error {
 				for _, row := range List(tx) {
-					lines = append(lines, describeForModel(row.Key, row.Value, store.Settings.Get(tx)))
+					lines = append(lines, row.Value.forModel(s.digests, store.Settings.Get(tx), row.Key))
 				}
 				return nil
 			})

@@ -1,25 +1,31 @@
 package schedules
 
 import (
+	"encoding/json"
+	"slices"
+	"strconv"
 	"time"
 
-	"remora/features/digests"
 	"remora/internal/chat"
+	"remora/locales"
 	"remora/store"
 )
 
 // KindSchedule fires a schedule; the key is its id.
 const KindSchedule store.Kind = "schedule"
 
+const mostSchedules = 50
+
 // Schedule is a reminder, a prompt or a digest, once or recurring. One of Text, Prompt and Digest is set.
 type Schedule struct {
 	// At is the conversation that made it, and the only one that it is sent to.
-	At      chat.Address    `json:"at"`
-	Creator chat.User       `json:"creator"`
-	Created time.Time       `json:"created"`
-	Text    string          `json:"text,omitempty"`
-	Prompt  string          `json:"prompt,omitempty"`
-	Digest  *digests.Digest `json:"digest,omitempty"`
+	At      chat.Address `json:"at"`
+	Creator chat.User    `json:"creator"`
+	Created time.Time    `json:"created"`
+	Text    string       `json:"text,omitempty"`
+	Prompt  string       `json:"prompt,omitempty"`
+	// Digest is read only by Digests.
+	Digest json.RawMessage `json:"digest,omitempty"`
 	// Terms bound its runs by those of the run that made it.
 	Terms store.Terms `json:"terms,omitzero"`
 	// Outside means that it was made in a conversation that held outside content.
@@ -49,7 +55,7 @@ type Mailing struct {
 var (
 	// Schedules holds a chat's schedules by id. Write them with Plan and Unplan.
 	Schedules = store.NewTable[string]("schedules", store.Rules[Schedule]{Forget: store.Kept, Lost: "schedules", Counted: "schedules"})
-	// Mailings holds each conversation's latest.
+	// Mailings holds the latest that each conversation was sent.
 	Mailings = store.NewTable[chat.ConversationID]("mailings", store.Rules[Mailing]{Forget: store.Erased})
 )
 
@@ -62,6 +68,14 @@ func (s Schedule) Due() time.Time {
 		return time.Time{}
 	}
 	return s.Next
+}
+
+// Place returns where the schedule's conversation is now, since a group can be renumbered.
+func (s Schedule) Place(settings store.Chat) chat.Address {
+	if settings.Home.Chat == "" {
+		return s.At
+	}
+	return chat.Address{Platform: settings.Home.Platform, Chat: settings.Home.Chat, Thread: s.At.Thread}
 }
 
 // Plan saves a schedule and moves its place among the due work.
@@ -77,6 +91,33 @@ func Plan(tx *store.Tx, id string, s Schedule) {
 func Unplan(tx *store.Tx, id string) {
 	Schedules.Delete(tx, id)
 	tx.SetDue(KindSchedule, id, time.Time{})
+}
+
+// List returns a chat's schedules, oldest first.
+func List(tx *store.Tx) []store.Row[string, Schedule] {
+	rows := Schedules.All(tx)
+	slices.SortStableFunc(rows, func(a, b store.Row[string, Schedule]) int { return a.Value.Created.Compare(b.Value.Created) })
+	return rows
+}
+
+// CheckRoom returns an error if a chat can have no more schedules.
+func CheckRoom(tx *store.Tx) error {
+	if len(Schedules.All(tx)) >= mostSchedules {
+		return locales.New("schedule.full").With("Most", strconv.Itoa(mostSchedules))
+	}
+	return nil
+}
+
+// editable returns a schedule if a person may change it.
+func editable(tx *store.Tx, id string, by chat.User) (Schedule, error) {
+	s, found := Schedules.Get(tx, id)
+	switch {
+	case !found:
+		return s, locales.New("schedule.missing")
+	case by.Role != chat.Owner && by.ID != s.Creator.ID:
+		return s, locales.New("schedule.not_yours")
+	}
+	return s, nil
 }
 
 func init() {

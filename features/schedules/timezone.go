@@ -33,9 +33,11 @@ type zoneStep struct {
 	Zone string `json:"zone,omitempty"`
 	Area string `json:"area,omitempty"`
 	Page int    `json:"page,omitempty"`
-	// Digest waits to be saved once the zone is known.
-	Digest *draft `json:"digest,omitempty"`
+	// Draft is a digest that waits to be saved once the zone is known.
+	Draft json.RawMessage `json:"digest,omitempty"`
 }
+
+func (z zoneStep) button(label string) store.Option { return Button(label, zoneAction, z) }
 
 // maySetZone leaves a group's zone, which moves everyone's schedules, to its owners once it is set.
 func maySetZone(t *inbox.Turn) error {
@@ -58,42 +60,47 @@ func (s *service) timezone(ctx context.Context, t *inbox.Turn) error {
 		text = localTime(t, zone) + "\n\n" + text
 	}
 	offerZones(t, text, usualZones, nil)
-	expect(t, zoneAction, zoneStep{})
 	return nil
+}
+
+// AskZone asks for the chat's zone, and offers those of a country. Digests.Resume then gets the draft.
+func AskZone(t *inbox.Turn, country string, draft json.RawMessage) {
+	zones := calendar.ZonesOf(country)
+	if len(zones) == 0 {
+		zones = usualZones
+	}
+	offerZones(t, locales.New("timezone.ask").Markdown(t.Language()), zones, draft)
 }
 
 func localTime(t *inbox.Turn, zone *time.Location) string {
 	return locales.New("timezone.current").Nest("Moment", calendar.Moment(t.Language(), time.Now().In(zone))).Markdown(t.Language())
 }
 
-// expect has the person's next message answer a question.
-func expect[State any](t *inbox.Turn, action string, state State) {
-	t.Expect(button("", action, state).Choice, false)
-}
+// IsAnswer tells a short answer from a message that has moved on to something else.
+func IsAnswer(text string) bool { return len(strings.Fields(text)) <= 3 }
 
-// isAnswer tells a short answer from a message that has moved on to something else.
-func isAnswer(text string) bool { return len(strings.Fields(text)) <= 3 }
-
-func zoneButtons(lang string, zones []string, waiting *draft) [][]store.Option {
+func zoneButtons(lang string, zones []string, draft json.RawMessage) [][]store.Option {
 	var options []store.Option
 	for _, name := range zones {
 		if zone := calendar.Load(name); zone != nil {
 			label := strings.ReplaceAll(path.Base(name), "_", " ") + " " + locales.Digits(lang, time.Now().In(zone).Format("15:04"))
-			options = append(options, button(label, zoneAction, zoneStep{Zone: name, Digest: waiting}))
+			options = append(options, zoneStep{Zone: name, Draft: draft}.button(label))
 		}
 	}
 	return slices.Collect(slices.Chunk(options, 2))
 }
 
-func offerZones(t *inbox.Turn, markdown string, zones []string, waiting *draft) {
-	elsewhere := button(locales.New("timezone.elsewhere").Plain(t.Language()), zoneAction, zoneStep{Digest: waiting})
-	t.Show(markdown, append(zoneButtons(t.Language(), zones, waiting), []store.Option{elsewhere})...)
+// offerZones also takes the person's next message as an answer.
+func offerZones(t *inbox.Turn, markdown string, zones []string, draft json.RawMessage) {
+	elsewhere := zoneStep{Draft: draft}.button(locales.New("timezone.elsewhere").Plain(t.Language()))
+	t.Show(markdown, append(zoneButtons(t.Language(), zones, draft), []store.Option{elsewhere})...)
+	t.Expect(elsewhere.Choice, false)
 }
 
-func (s *service) typedZone(ctx context.Context, t *inbox.Turn, waiting *draft) error {
+func (s *service) typedZone(ctx context.Context, t *inbox.Turn, draft json.RawMessage) error {
 	zone, near := calendar.FindZone(t.Text)
 	if zone != nil {
-		return s.setZone(ctx, t, zone, waiting)
+		return s.setZone(ctx, t, zone, draft)
 	}
 	question := locales.New("timezone.near")
 	if _, country := calendar.FindCountry(t.Text); !calendar.KnowsCities() {
@@ -103,8 +110,7 @@ func (s *service) typedZone(ctx context.Context, t *inbox.Turn, waiting *draft) 
 	} else if country {
 		question = locales.New("timezone.which")
 	}
-	offerZones(t, question.Code("Name", chat.Clip(t.Text, 40)).Markdown(t.Language()), near, waiting)
-	expect(t, zoneAction, zoneStep{Digest: waiting})
+	offerZones(t, question.Code("Name", chat.Clip(t.Text, 40)).Markdown(t.Language()), near, draft)
 	return nil
 }
 
@@ -113,42 +119,42 @@ func (s *service) stepZone(ctx context.Context, t *inbox.Turn) error {
 	if err := json.Unmarshal([]byte(t.Choice.Arg), &step); err != nil {
 		return err
 	}
+	back := zoneStep{Draft: step.Draft}.button(locales.New("digest.back").Plain(t.Language()))
 	var rows [][]store.Option
 	switch zone := calendar.Load(step.Zone); {
-	case t.Typed && !isAnswer(t.Text):
+	case t.Typed && !IsAnswer(t.Text):
 		t.Post(inbox.Plain(t.Incoming))
 		return nil
 	case t.Typed:
-		return s.typedZone(ctx, t, step.Digest)
+		return s.typedZone(ctx, t, step.Draft)
 	case zone != nil:
-		return s.setZone(ctx, t, zone, step.Digest)
+		return s.setZone(ctx, t, zone, step.Draft)
 	case step.Area == "":
 		var options []store.Option
 		for _, area := range areas {
-			options = append(options, button(area, zoneAction, zoneStep{Area: area, Digest: step.Digest}))
+			options = append(options, zoneStep{Area: area, Draft: step.Draft}.button(area))
 		}
-		rows = slices.Collect(slices.Chunk(append(options, button("UTC", zoneAction, zoneStep{Zone: "UTC", Digest: step.Digest})), 3))
+		rows = slices.Collect(slices.Chunk(append(options, zoneStep{Zone: "UTC", Draft: step.Draft}.button("UTC")), 3))
 	default:
 		zones := calendar.ZonesIn(step.Area)
-		rows = zoneButtons(t.Language(), zones[min(len(zones), step.Page*zonePageSize):min(len(zones), (step.Page+1)*zonePageSize)], step.Digest)
-		back := button(locales.New("digest.back").Plain(t.Language()), zoneAction, zoneStep{Digest: step.Digest})
+		rows = zoneButtons(t.Language(), zones[min(len(zones), step.Page*zonePageSize):min(len(zones), (step.Page+1)*zonePageSize)], step.Draft)
 		rows = append(rows, append([]store.Option{back}, pager(step.Page, len(zones), zonePageSize, func(label string, page int) store.Option {
-			return button(label, zoneAction, zoneStep{Area: step.Area, Page: page, Digest: step.Digest})
+			return zoneStep{Area: step.Area, Page: page, Draft: step.Draft}.button(label)
 		})...))
 	}
 	t.Show(locales.New("timezone.ask").Markdown(t.Language()), rows...)
-	expect(t, zoneAction, zoneStep{Digest: step.Digest})
+	t.Expect(back.Choice, false)
 	return nil
 }
 
-func (s *service) setZone(ctx context.Context, t *inbox.Turn, zone *time.Location, waiting *draft) error {
+func (s *service) setZone(ctx context.Context, t *inbox.Turn, zone *time.Location, draft json.RawMessage) error {
 	if err := maySetZone(t); err != nil {
 		return err
 	}
-	t.Then(func(tx *store.Tx) { SetZone(tx, zone) })
+	t.Then(func(tx *store.Tx) { saveZone(tx, zone) })
 	t.Settings.Zone = zone.String()
-	if waiting != nil {
-		return s.saveDigest(ctx, t, *waiting)
+	if draft != nil {
+		return s.digests.Resume(ctx, t, draft)
 	}
 	t.Show(localTime(t, zone))
 	return nil

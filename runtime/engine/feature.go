@@ -37,6 +37,8 @@ type Feature struct {
 	Background background.Source
 	// Prompts add to every request to the model.
 	Prompts []agent.PromptHook
+	// Gone runs in the commit that records that a place takes no more messages.
+	Gone func(*store.Tx, store.Refusal)
 	// Routes adds to what the listener serves.
 	Routes func(*http.ServeMux)
 	// Serve runs beside the bot until its context ends. An error stops the bot.
@@ -62,6 +64,7 @@ func (c *Engine) Add(features ...Feature) {
 			*c.Background = append(*c.Background, f.Background)
 		}
 		c.Agent.Prompts = append(c.Agent.Prompts, f.Prompts...)
+		addHook(&c.Outbox.OnGone, f.Gone)
 		if f.Routes != nil {
 			f.Routes(c.Mux)
 		}

@@ -25,7 +25,8 @@ var narrower = map[string][]string{
 // separate are the folders whose subfolders know nothing of each other, with the exceptions.
 var separate = map[string]map[string][]string{
 	"adapters": {"*": {"internal", "sharedstate"}},
-	"features": {"schedules": {"digests"}},
+	// A digest is a kind of schedule.
+	"features": {"digests": {"schedules"}},
 }
 
 // libraries are imported only under their folder, and by tests.

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,8 +14,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"remora/app/config"
-	"remora/features/digests"
-	"remora/features/digests/trending"
 	"remora/features/schedules"
 	"remora/internal/chat"
 	"remora/store"
@@ -89,7 +88,7 @@ func planDigests(b *testing.B, data string, chats int, due time.Time) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	digest := &digests.Digest{Region: "DE", Sources: []trending.Source{{Platform: "google"}, {Platform: "hackernews"}, {Platform: "github"}}}
+	digest := json.RawMessage(`{"sources":[{"platform":"google"},{"platform":"hackernews"},{"platform":"github"}],"region":"DE"}`)
 	var group errgroup.Group
 	group.SetLimit(500)
 	for i := range chats {

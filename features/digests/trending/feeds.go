@@ -130,8 +130,19 @@ func (e entry) date() time.Time {
 	return time.Time{}
 }
 
+func parseFeed(address string) (Source, error) {
+	if !strings.Contains(address, "://") {
+		address = "https://" + address
+	}
+	u, err := url.Parse(address)
+	if err != nil || webURL(address) == "" || !strings.ContainsAny(u.Host, ".:") {
+		return Source{}, locales.New("trending.bad_feed")
+	}
+	return Source{Feed, address}, nil
+}
+
 func feed(ctx context.Context, s *Sources, q Query) ([]Story, error) {
-	reply, err := get(ctx, s.Guarded, q.Query)
+	reply, err := get(ctx, s.guarded, q.Query)
 	if err != nil {
 		return nil, err
 	}
@@ -150,7 +161,7 @@ func feed(ctx context.Context, s *Sources, q Query) ([]Story, error) {
 }
 
 func google(ctx context.Context, s *Sources, q Query) ([]Story, error) {
-	reply, err := get(ctx, s.Client, s.base("GOOGLE_TRENDS_URL")+"/trending/rss?geo="+url.QueryEscape(q.Region))
+	reply, err := get(ctx, s.client, string(s.settings.Google)+"/trending/rss?geo="+url.QueryEscape(q.Region))
 	if err != nil {
 		return nil, err
 	}

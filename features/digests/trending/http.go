@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"strconv"
 
+	"remora/internal/setting"
 	"remora/locales"
 )
 
@@ -27,7 +28,7 @@ type page struct {
 	url *url.URL
 }
 
-// get's errors never quote the address, which may hold a secret.
+// get takes headers as names and values in turn. Its errors never quote the address, which may hold a secret.
 func get(ctx context.Context, client *http.Client, address string, headers ...string) (page, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
@@ -73,8 +74,8 @@ func unreachable(err error) error {
 	return locales.New("trending.unreachable")
 }
 
-func (s *Sources) getJSON(ctx context.Context, address string, into any, headers ...string) error {
-	reply, err := get(ctx, s.Client, address, headers...)
+func (s *Sources) getJSON(ctx context.Context, base setting.URL, path string, into any, headers ...string) error {
+	reply, err := get(ctx, s.client, string(base)+path, headers...)
 	if err == nil && json.Unmarshal(reply.body, into) != nil {
 		return errUnreadable
 	}

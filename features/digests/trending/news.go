@@ -15,9 +15,8 @@ import (
 )
 
 func hackerNews(ctx context.Context, s *Sources, _ Query) ([]Story, error) {
-	base := s.base("HACKERNEWS_API_URL") + "/v0/"
 	var ids []int64
-	if err := s.getJSON(ctx, base+"topstories.json", &ids); err != nil {
+	if err := s.getJSON(ctx, s.settings.HackerNews, "/v0/topstories.json", &ids); err != nil {
 		return nil, err
 	}
 	ids = ids[:min(len(ids), Depth)]
@@ -30,7 +29,7 @@ func hackerNews(ctx context.Context, s *Sources, _ Query) ([]Story, error) {
 				Score            count
 				Dead, Deleted    bool
 			}
-			errs[i] = s.getJSON(ctx, fmt.Sprintf("%sitem/%d.json", base, id), &item)
+			errs[i] = s.getJSON(ctx, s.settings.HackerNews, fmt.Sprintf("/v0/item/%d.json", id), &item)
 			if item.Dead || item.Deleted || item.Type == "job" {
 				return
 			}
@@ -57,7 +56,7 @@ func github(ctx context.Context, s *Sources, q Query) ([]Story, error) {
 		}
 	}
 	query := url.Values{"q": {search}, "sort": {"stars"}, "per_page": {fmt.Sprint(Depth)}}
-	err := s.getJSON(ctx, s.base("GITHUB_API_URL")+"/search/repositories?"+query.Encode(), &reply)
+	err := s.getJSON(ctx, s.settings.GitHub, "/search/repositories?"+query.Encode(), &reply)
 	var stories []Story
 	for _, repo := range reply.Items {
 		stories = append(stories, Story{Title: repo.Name, Note: repo.Description, URL: repo.URL, Figure: int64(repo.Stars), Unit: Stars})
@@ -72,7 +71,7 @@ func bluesky(ctx context.Context, s *Sources, _ Query) ([]Story, error) {
 			PostCount                        count
 		}
 	}
-	err := s.getJSON(ctx, s.base("BLUESKY_API_URL")+"/xrpc/app.bsky.unspecced.getTrends?limit=25", &reply)
+	err := s.getJSON(ctx, s.settings.Bluesky, "/xrpc/app.bsky.unspecced.getTrends?limit=25", &reply)
 	var stories []Story
 	for _, t := range reply.Trends {
 		if strings.HasPrefix(t.Link, "/") {
@@ -92,7 +91,7 @@ func mastodon(ctx context.Context, s *Sources, _ Query) ([]Story, error) {
 			Name, Title, URL string
 			History          []struct{ Accounts count }
 		}
-		failure = cmp.Or(failure, s.getJSON(ctx, s.base("MASTODON_URL")+"/api/v1/trends/"+kind+"?limit=20", &trends))
+		failure = cmp.Or(failure, s.getJSON(ctx, s.settings.Mastodon, "/api/v1/trends/"+kind+"?limit=20", &trends))
 		for _, t := range trends {
 			story := Story{Title: t.Title, URL: t.URL, Unit: People}
 			if t.Name != "" {
@@ -111,8 +110,6 @@ func mastodon(ctx context.Context, s *Sources, _ Query) ([]Story, error) {
 	return byFigure(stories), nil
 }
 
-const xKey = "X_BEARER_TOKEN"
-
 // xPlaces maps countries to X's place ids. Any other gets the world's trends.
 var xPlaces = map[string]int{
 	"AE": 23424738, "AR": 23424747, "AU": 23424748, "BR": 23424768, "CA": 23424775, "DE": 23424829, "ES": 23424950,
@@ -122,8 +119,8 @@ var xPlaces = map[string]int{
 }
 
 func xTrends(ctx context.Context, s *Sources, q Query) ([]Story, error) {
-	if s.Setting(xKey) == "" {
-		return nil, locales.New("trending.no_key").Code("Key", xKey)
+	if s.settings.XKey == "" {
+		return nil, locales.New("trending.no_key").Code("Key", "X_BEARER_TOKEN")
 	}
 	var reply struct {
 		Data []struct {
@@ -131,8 +128,8 @@ func xTrends(ctx context.Context, s *Sources, q Query) ([]Story, error) {
 			Posts count  `json:"tweet_count"`
 		}
 	}
-	address := fmt.Sprintf("%s/2/trends/by/woeid/%d", s.base("X_API_URL"), cmp.Or(xPlaces[q.Region], 1))
-	err := s.getJSON(ctx, address, &reply, "Authorization", "Bearer "+s.Setting(xKey))
+	path := fmt.Sprint("/2/trends/by/woeid/", cmp.Or(xPlaces[q.Region], 1))
+	err := s.getJSON(ctx, s.settings.X, path, &reply, "Authorization", "Bearer "+s.settings.XKey)
 	var stories []Story
 	for _, t := range reply.Data {
 		stories = append(stories, Story{Title: t.Name, URL: "https://x.com/search?q=" + url.QueryEscape(t.Name), Figure: int64(t.Posts), Unit: Posts})

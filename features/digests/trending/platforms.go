@@ -1,159 +1,119 @@
 package trending
 
 import (
-	"cmp"
 	"context"
-	"maps"
-	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
 	"remora/internal/chat"
+	"remora/internal/setting"
 	"remora/locales"
 )
 
-type platform struct {
-	id, name string
-	read     func(context.Context, *Sources, Query) ([]Story, error)
-	// key is the variable that its own chart needs.
-	key string
-	// filtered platforms have no search, so a query picks from their chart.
-	filtered, video bool
+// Settings are the platforms' keys and addresses.
+type Settings struct {
+	YouTubeKey string `env:"YOUTUBE_API_KEY" group:"Digests" help:"Needed for YouTube's chart; creators and searches need no key. See docs/digests.md."`
+	XKey       string `env:"X_BEARER_TOKEN" help:"Needed for X's trends."`
+
+	Google     setting.URL `env:"GOOGLE_TRENDS_URL" envDefault:"https://trends.google.com" help:"The address of Google Trends."`
+	HackerNews setting.URL `env:"HACKERNEWS_API_URL" envDefault:"https://hacker-news.firebaseio.com" help:"The address of Hacker News's API."`
+	GitHub     setting.URL `env:"GITHUB_API_URL" envDefault:"https://api.github.com" help:"The address of GitHub's API."`
+	Bluesky    setting.URL `env:"BLUESKY_API_URL" envDefault:"https://public.api.bsky.app" help:"The address of Bluesky's API."`
+	Mastodon   setting.URL `env:"MASTODON_URL" envDefault:"https://mastodon.social" help:"The Mastodon server whose trends are read."`
+	YouTubeAPI setting.URL `env:"YOUTUBE_API_URL" envDefault:"https://www.googleapis.com" help:"The address of YouTube's API, for its chart."`
+	YouTube    setting.URL `env:"YOUTUBE_URL" envDefault:"https://www.youtube.com" help:"YouTube's address, for creators and searches."`
+	X          setting.URL `env:"X_API_URL" envDefault:"https://api.x.com" help:"The address of X's API."`
+	TikTok     setting.URL `env:"TIKTOK_URL" envDefault:"https://www.tiktok.com" help:"TikTok's address."`
+	Instagram  setting.URL `env:"INSTAGRAM_URL" envDefault:"https://www.instagram.com" help:"Instagram's address."`
 }
 
+// platforms gives the tools' schemas and the buttons of /digest, in this order.
+// A test holds it and Settings to the table in docs/digests.md.
 var platforms = []platform{
-	{id: "google", name: "Google Trends", read: google, filtered: true},
-	{id: "hackernews", name: "Hacker News", read: hackerNews, filtered: true},
+	{id: "google", name: "Google Trends", aliases: []string{"googletrends"}, hint: "a country's trends", read: google, filtered: true, regional: true},
+	{id: "hackernews", name: "Hacker News", aliases: []string{"hn"}, read: hackerNews, filtered: true},
 	{id: "github", name: "GitHub", read: github},
 	{id: "bluesky", name: "Bluesky", read: bluesky, filtered: true},
 	{id: "mastodon", name: "Mastodon", read: mastodon, filtered: true},
-	{id: "youtube", name: "YouTube", read: youtube, key: youtubeKey, video: true},
-	{id: "x", name: "X", read: xTrends, key: xKey, filtered: true},
-	{id: "tiktok", name: "TikTok", read: tiktok, video: true},
-	{id: "instagram", name: "Instagram", read: instagram, video: true},
-	{id: "rss", name: "RSS", read: feed},
+	{id: Feed, name: "RSS", aliases: []string{"feed", "atom"}, read: feed, parse: parseFeed},
+	{
+		id: "youtube", name: "YouTube", read: youtube, regional: true, video: true,
+		key: func(s Settings) string { return s.YouTubeKey }, listed: func(query string) bool { return query != "" },
+	},
+	{
+		id: "x", name: "X", aliases: []string{"twitter"}, read: xTrends, filtered: true, regional: true,
+		key: func(s Settings) string { return s.XKey }, regions: xPlaces,
+	},
+	{id: "tiktok", name: "TikTok", read: tiktok, regional: true, video: true, listed: isCreator},
+	{id: "instagram", name: "Instagram", read: instagram, video: true, parse: parseInstagram},
 }
 
-var defaultURLs = map[string]string{
-	"GOOGLE_TRENDS_URL":  "https://trends.google.com",
-	"HACKERNEWS_API_URL": "https://hacker-news.firebaseio.com",
-	"GITHUB_API_URL":     "https://api.github.com",
-	"BLUESKY_API_URL":    "https://public.api.bsky.app",
-	"MASTODON_URL":       "https://mastodon.social",
-	"YOUTUBE_API_URL":    "https://www.googleapis.com",
-	"YOUTUBE_URL":        "https://www.youtube.com",
-	"X_API_URL":          "https://api.x.com",
-	"TIKTOK_URL":         "https://www.tiktok.com",
-	"INSTAGRAM_URL":      "https://www.instagram.com",
+// Feed is the platform whose query is the address of an RSS or Atom feed.
+const Feed = "rss"
+
+// platform is a row of the table. Only id, name and read are required.
+type platform struct {
+	id, name string
+	aliases  []string
+	// hint follows the id in schemas.
+	hint string
+	read func(context.Context, *Sources, Query) ([]Story, error)
+	// parse checks the query of a platform that needs one. Such a platform gets no button.
+	parse func(query string) (Source, error)
+	// key returns the key that its chart needs. Without the key it gets no button.
+	key func(Settings) string
+	// listed reports whether yt-dlp reads a query, which takes longer.
+	listed func(query string) bool
+	// filtered means that it has no search, so a query picks from its chart.
+	filtered bool
+	// regional means that its chart differs by country. If regions is set, only those countries have their own.
+	regional bool
+	regions  map[string]int
+	// video means that its stories can be downloaded.
+	video bool
 }
 
-// URLSettings lists the variables that move a source to another address.
-func URLSettings() []string { return slices.Sorted(maps.Keys(defaultURLs)) }
-
-func find(id string) (platform, bool) {
-	i := slices.IndexFunc(platforms, func(p platform) bool { return p.id == id })
-	if i < 0 {
-		return platform{}, false
+// find returns the platform with an id or alias, or one whose id is empty.
+func find(name string) platform {
+	for _, p := range platforms {
+		if p.id == name || slices.Contains(p.aliases, name) {
+			return p
+		}
 	}
-	return platforms[i], true
+	return platform{}
 }
 
-func unknownPlatform(name string) locales.Text {
-	var ids []string
+// IDs lists the platforms.
+func IDs() (ids []string) {
 	for _, p := range platforms {
 		ids = append(ids, p.id)
 	}
-	return locales.New("trending.unknown").Code("Name", chat.Clip(name, 40)).With("Known", strings.Join(ids, ", "))
+	return ids
 }
 
-// Regional reports whether a source differs from country to country.
-func Regional(source Source) bool {
-	return source.Platform == "google" || source.Platform == "x" ||
-		source.Query == "" && (source.Platform == "youtube" || source.Platform == "tiktok")
-}
-
-// HasVideos reports whether a source's stories can be downloaded.
-func HasVideos(source Source) bool {
-	p, _ := find(source.Platform)
-	return p.video
-}
-
-func regionOf(source Source, region string) string {
-	if !Regional(source) || source.Platform == "x" && xPlaces[region] == 0 {
-		return ""
-	}
-	return cmp.Or(region, "US")
-}
-
-// Name labels a source in any language.
-func Name(source Source) string {
-	p, _ := find(source.Platform)
-	if u, err := url.Parse(source.Query); err == nil && p.id == "rss" {
-		return chat.Clip(strings.TrimPrefix(u.Hostname(), "www."), 40)
-	} else if source.Query != "" {
-		return p.name + " · " + chat.Clip(source.Query, 30)
-	}
-	return p.name
-}
-
-var (
-	aliases = map[string]string{"hn": "hackernews", "twitter": "x", "googletrends": "google", "feed": "rss", "atom": "rss"}
-	handle  = regexp.MustCompile(`^@?[\pL\pN_][\pL\pN_.-]*$`)
-	// profile matches a creator's page, giving the site and the name.
-	profile = regexp.MustCompile(`^(?:https?://)?(?:www\.|m\.)?(youtube|tiktok|instagram)\.com/(@[^/?#]+|channel/[\w-]+|[\w.]+/?(?:$|\?))`)
-)
-
-// ParseSource checks a source and spells it in the one way that the cache knows it by.
-// With no platform, a creator's or a feed's address decides.
-func ParseSource(name, query string) (Source, error) {
-	name, query = strings.ToLower(strings.NewReplacer(" ", "", "_", "").Replace(name)), strings.Join(strings.Fields(query), " ")
-	name = cmp.Or(aliases[name], name)
-	if match := profile.FindStringSubmatch(query); match != nil && (name == "" || name == match[1]) {
-		creator, _ := url.PathUnescape(strings.TrimRight(match[2], "/?"))
-		if match[1] != "instagram" && !isCreator(creator) {
-			return Source{}, locales.New("trending.bad_creator")
+// Choices lists the platforms as a schema describes them.
+func Choices() []string {
+	choices := IDs()
+	for i, p := range platforms {
+		if p.hint != "" {
+			choices[i] += " (" + p.hint + ")"
 		}
-		name, query = match[1], creator
 	}
-	source := Source{Platform: cmp.Or(name, "rss"), Query: query}
-	if _, known := find(source.Platform); !known {
-		return source, unknownPlatform(name)
-	}
-	switch {
-	case source.Platform == "rss":
-		return parseFeed(query)
-	case source.Platform == "instagram":
-		source.Query = "@" + strings.TrimPrefix(query, "@")
-		if !handle.MatchString(query) {
-			return source, locales.New("trending.bad_creator")
+	return choices
+}
+
+// Available lists the charts that need no query, and no key that is missing.
+func (s *Sources) Available() (charts []Source) {
+	for _, p := range platforms {
+		if p.parse == nil && (p.key == nil || p.key(s.settings) != "") {
+			charts = append(charts, Source{Platform: p.id})
 		}
-	case len(query) > 200:
-		return source, locales.New("trending.long_query")
-	case HasVideos(source) && strings.Contains(query, "://"):
-		return source, locales.New("trending.bad_creator")
 	}
-	return source, nil
+	return charts
 }
 
-func parseFeed(address string) (Source, error) {
-	if !strings.Contains(address, "://") {
-		address = "https://" + address
-	}
-	u, err := url.Parse(address)
-	if err != nil || webURL(address) == "" || !strings.ContainsAny(u.Host, ".:") {
-		return Source{}, locales.New("trending.bad_feed")
-	}
-	return Source{Platform: "rss", Query: address}, nil
-}
-
-var channelID = regexp.MustCompile(`^channel/[\w-]+$`)
-
-func isCreator(query string) bool {
-	return strings.HasPrefix(query, "@") && handle.MatchString(query) || channelID.MatchString(query)
-}
-
-// listed reports whether a source is read by Sources.List.
-func listed(source Source) bool {
-	return source.Platform == "youtube" && source.Query != "" || source.Platform == "tiktok" && isCreator(source.Query)
+// unknownPlatform lists the sites, and feeds last.
+func unknownPlatform(name string) locales.Text {
+	known := append(slices.DeleteFunc(IDs(), func(id string) bool { return id == Feed }), Feed)
+	return locales.New("trending.unknown").Code("Name", chat.Clip(name, 40)).With("Known", strings.Join(known, ", "))
 }

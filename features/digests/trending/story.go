@@ -36,7 +36,7 @@ type Story struct {
 	Note   string
 	Figure int64
 	Unit   Unit
-	// Hot is the source's own word that it is rising.
+	// Hot means that the source says it is rising, and Video that it can be downloaded.
 	Hot, Video bool
 	// ID is the same each time that its source lists it.
 	ID string
@@ -54,11 +54,11 @@ func Hash(text string) string {
 	return base64.RawURLEncoding.EncodeToString(sum[:6])
 }
 
-// tidy makes what strangers wrote safe to show, and ready to compare.
-func tidy(stories []Story) []Story {
+// clean makes what strangers wrote safe to show, and ready to compare.
+func clean(stories []Story) []Story {
 	var kept []Story
 	for _, s := range stories {
-		s.Title, s.Note, s.URL = line(s.Title), line(s.Note), webURL(s.URL)
+		s.Title, s.Note, s.URL = oneLine(s.Title), oneLine(s.Note), webURL(s.URL)
 		s.ID = cmp.Or(s.ID, s.URL, s.Title)
 		if s.Title == "" || slices.ContainsFunc(kept, func(k Story) bool { return k.ID == s.ID }) {
 			continue
@@ -82,7 +82,7 @@ func tidy(stories []Story) []Story {
 	return kept
 }
 
-func line(text string) string {
+func oneLine(text string) string {
 	text = strings.Map(func(r rune) rune {
 		if unicode.Is(unicode.Bidi_Control, r) || unicode.IsControl(r) && !unicode.IsSpace(r) {
 			return -1

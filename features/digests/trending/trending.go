@@ -3,12 +3,10 @@
 package trending
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"net/http"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -26,17 +24,22 @@ const (
 	listTimeout = 45 * time.Second
 )
 
-// Sources is safe for concurrent use once its fields are set.
+// Lister returns the videos on a creator's or a search's page.
+type Lister func(ctx context.Context, page string, limit int) ([]Video, error)
+
+// Sources reads the platforms. It is safe for concurrent use.
 type Sources struct {
-	// Setting returns a variable, such as a source's base URL or key.
-	Setting func(name string) string
-	// Client reaches the operator's own choice of addresses, and Guarded those that users choose.
-	Client, Guarded *http.Client
-	// List returns the videos on a creator's or a search's page.
-	List func(ctx context.Context, url string, limit int) ([]Video, error)
+	settings        Settings
+	client, guarded *http.Client
+	list            Lister
 
 	mu    sync.Mutex
 	cache map[Query]*fetch
+}
+
+// New takes a client for the addresses in the settings, and a guarded one for those that users choose.
+func New(settings Settings, client, guarded *http.Client, list Lister) *Sources {
+	return &Sources{settings: settings, client: client, guarded: guarded, list: list, cache: map[Query]*fetch{}}
 }
 
 // Query is a source as seen from a region.
@@ -63,7 +66,7 @@ type fetch struct {
 func (s *Sources) Fetch(ctx context.Context, sources []Source, region string) ([]Chart, error) {
 	var fetches []*fetch
 	for _, source := range sources {
-		fetches = append(fetches, s.start(Query{source, regionOf(source, region)}))
+		fetches = append(fetches, s.start(source.in(region)))
 	}
 	charts := make([]Chart, len(fetches))
 	for i, f := range fetches {
@@ -84,9 +87,6 @@ func (s *Sources) start(q Query) *fetch {
 	if f := s.cache[q]; f != nil && (f.expires.IsZero() || time.Now().Before(f.expires)) {
 		return f
 	}
-	if s.cache == nil {
-		s.cache = map[Query]*fetch{}
-	}
 	f := &fetch{done: make(chan struct{})}
 	s.cache[q] = f
 	go func() {
@@ -100,12 +100,13 @@ func (s *Sources) start(q Query) *fetch {
 		defer s.mu.Unlock()
 		// Round drops the monotonic reading, which stands still while a laptop sleeps.
 		f.expires = time.Now().Add(life).Round(0)
-		time.AfterFunc(life, func() { s.forget(q, f) })
+		time.AfterFunc(life, func() { s.evict(q, f) })
 	}()
 	return f
 }
 
-func (s *Sources) forget(q Query, f *fetch) {
+// evict drops a fetch that has expired, unless a newer one has replaced it.
+func (s *Sources) evict(q Query, f *fetch) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.cache[q] == f {
@@ -115,13 +116,13 @@ func (s *Sources) forget(q Query, f *fetch) {
 
 func (s *Sources) read(q Query) (chart Chart) {
 	chart.Query = q
-	p, known := find(q.Platform)
-	if !known {
+	p := find(q.Platform)
+	if p.id == "" {
 		chart.Problem = unknownPlatform(q.Platform)
 		return chart
 	}
 	timeout := webTimeout
-	if listed(q.Source) {
+	if p.listed != nil && p.listed(q.Query) {
 		timeout = listTimeout
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)
@@ -133,7 +134,7 @@ func (s *Sources) read(q Query) (chart Chart) {
 		}
 	}()
 	stories, err := p.read(ctx, s, q)
-	stories = tidy(stories)
+	stories = clean(stories)
 	switch {
 	case err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded):
 		chart.Problem = locales.New("trending.slow")
@@ -147,14 +148,4 @@ func (s *Sources) read(q Query) (chart Chart) {
 		chart.Stories = stories
 	}
 	return chart
-}
-
-// Has reports whether a platform's own chart can be read with the keys that are set.
-func (s *Sources) Has(platform string) bool {
-	p, known := find(platform)
-	return known && (p.key == "" || s.Setting(p.key) != "")
-}
-
-func (s *Sources) base(variable string) string {
-	return strings.TrimRight(cmp.Or(s.Setting(variable), defaultURLs[variable]), "/")
 }

@@ -87,10 +87,11 @@ func TestRecordedYouTubeChart(t *testing.T) {
 func TestVideosAreRankedByViewsAnHour(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		sites := trendtest.New()
-		sources, ago := sites.Sources(), func(hours time.Duration) time.Time { return time.Now().Add(-hours * time.Hour) }
-		sources.List = func(_ context.Context, page string, _ int) ([]trending.Video, error) {
+		ago := func(hours time.Duration) time.Time { return time.Now().Add(-hours * time.Hour) }
+		sites.List = func(_ context.Context, page string, _ int) ([]trending.Video, error) {
 			return []trending.Video{{Title: "undated", Views: 9e6}, {Title: "old", Views: 1e6, Published: ago(1000)}, {Title: page, Views: 1e4, Published: ago(2)}}, nil
 		}
+		sources := sites.Sources()
 		begins(t, read(t, sources, "", "https://m.youtube.com/@nasa/shorts?si=1"), "https://www.youtube.com/@nasa/videos||5000 hourly\nold||1000 hourly\nundated||9000000 views\n")
 		begins(t, read(t, sources, "youtube", "cats & dogs"), "https://www.youtube.com/results?search_query=cats+%26+dogs&sp=")
 		begins(t, read(t, sources, "tiktok", "@nasa"), "https://www.tiktok.com/@nasa|")
@@ -155,7 +156,7 @@ func TestFeedsGoThroughTheGuard(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		got := read(t, &trending.Sources{Guarded: guard.Client()}, "rss", url+"/feed")
+		got := read(t, trending.New(trending.Settings{}, nil, guard.Client(), nil), "rss", url+"/feed")
 		if sites.Hits("/feed") != hits || strings.HasPrefix(got, "Inside") != (hits == 1) || hits == 0 && !strings.Contains(got, "REMORA_NET_ALLOW") {
 			t.Errorf("allowing %v: %d requests, and %q", allowed, sites.Hits("/feed"), got)
 		}

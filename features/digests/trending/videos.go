@@ -13,14 +13,15 @@ import (
 )
 
 // Video is an entry of a creator's or a search's page. Views and Published are zero if the site does not say.
-type Video struct {
+// It is an alias, so that a downloader can supply a Lister without importing this package.
+type Video = struct {
 	Title, URL, Creator string
 	Views               int64
 	Published           time.Time
 }
 
-// rising ranks videos by views an hour. Those of unknown age follow, by views.
-func rising(videos []Video) []Story {
+// byViewsAnHour ranks videos by views an hour. Those of unknown age follow, by views.
+func byViewsAnHour(videos []Video) []Story {
 	var timed, rest []Story
 	for _, v := range videos {
 		story := Story{Title: cmp.Or(strings.TrimSpace(v.Title), v.Creator, v.URL), URL: v.URL, Figure: v.Views, Unit: Views, Video: true}
@@ -36,21 +37,20 @@ func rising(videos []Video) []Story {
 }
 
 func (s *Sources) listRising(ctx context.Context, page string) ([]Story, error) {
-	videos, err := s.List(ctx, page, Depth)
-	return rising(videos), err
+	videos, err := s.list(ctx, page, Depth)
+	return byViewsAnHour(videos), err
 }
 
-const youtubeKey = "YOUTUBE_API_KEY"
-
 func youtube(ctx context.Context, s *Sources, q Query) ([]Story, error) {
-	switch site := s.base("YOUTUBE_URL"); {
+	site := string(s.settings.YouTube)
+	switch {
 	case isCreator(q.Query):
 		return s.listRising(ctx, site+"/"+q.Query+"/videos")
 	case q.Query != "":
 		// sp is the site's filter for this week's uploads.
 		return s.listRising(ctx, site+"/results?"+url.Values{"search_query": {q.Query}, "sp": {"EgIIAw=="}}.Encode())
-	case s.Setting(youtubeKey) == "":
-		return nil, locales.New("trending.no_youtube_key").Code("Key", youtubeKey)
+	case s.settings.YouTubeKey == "":
+		return nil, locales.New("trending.no_youtube_key").Code("Key", "YOUTUBE_API_KEY")
 	}
 	var reply struct {
 		Items []struct {
@@ -60,11 +60,11 @@ func youtube(ctx context.Context, s *Sources, q Query) ([]Story, error) {
 		}
 	}
 	query := url.Values{"part": {"snippet,statistics"}, "chart": {"mostPopular"}, "regionCode": {q.Region}, "maxResults": {fmt.Sprint(Depth)}}
-	err := s.getJSON(ctx, s.base("YOUTUBE_API_URL")+"/youtube/v3/videos?"+query.Encode(), &reply, "X-Goog-Api-Key", s.Setting(youtubeKey))
+	err := s.getJSON(ctx, s.settings.YouTubeAPI, "/youtube/v3/videos?"+query.Encode(), &reply, "X-Goog-Api-Key", s.settings.YouTubeKey)
 	var stories []Story
 	for _, v := range reply.Items {
 		stories = append(stories, Story{
-			Title: v.Snippet.Title, Note: v.Snippet.ChannelTitle, URL: s.base("YOUTUBE_URL") + "/watch?v=" + url.QueryEscape(v.ID),
+			Title: v.Snippet.Title, Note: v.Snippet.ChannelTitle, URL: site + "/watch?v=" + url.QueryEscape(v.ID),
 			Figure: int64(v.Statistics.ViewCount), Unit: Views, Video: true,
 		})
 	}
@@ -79,7 +79,7 @@ type tiktokItem struct {
 }
 
 func tiktok(ctx context.Context, s *Sources, q Query) ([]Story, error) {
-	site := s.base("TIKTOK_URL")
+	site := string(s.settings.TikTok)
 	if isCreator(q.Query) {
 		return s.listRising(ctx, site+"/"+q.Query)
 	}
@@ -93,7 +93,7 @@ func tiktok(ctx context.Context, s *Sources, q Query) ([]Story, error) {
 		Explored []tiktokItem `json:"itemList"`
 		Found    []tiktokItem `json:"item_list"`
 	}
-	err := s.getJSON(ctx, site+path+query.Encode(), &reply)
+	err := s.getJSON(ctx, s.settings.TikTok, path+query.Encode(), &reply)
 	var videos []Video
 	for _, item := range slices.Concat(reply.Explored, reply.Found) {
 		creator := "@" + item.Author.UniqueID
@@ -107,7 +107,14 @@ func tiktok(ctx context.Context, s *Sources, q Query) ([]Story, error) {
 		// This is how TikTok turns away requests that its own page did not sign.
 		err = locales.New("trending.tiktok_closed")
 	}
-	return rising(videos), err
+	return byViewsAnHour(videos), err
+}
+
+func parseInstagram(name string) (Source, error) {
+	if !handle.MatchString(name) {
+		return Source{}, locales.New("trending.bad_creator")
+	}
+	return Source{"instagram", "@" + strings.TrimPrefix(name, "@")}, nil
 }
 
 // instagramApp is the public id that Instagram's own web page sends.
@@ -132,9 +139,8 @@ func instagram(ctx context.Context, s *Sources, q Query) ([]Story, error) {
 			}
 		}
 	}
-	site := s.base("INSTAGRAM_URL")
-	address := site + "/api/v1/users/web_profile_info/?username=" + url.QueryEscape(strings.TrimPrefix(q.Query, "@"))
-	err := s.getJSON(ctx, address, &reply, "X-IG-App-ID", instagramApp)
+	path := "/api/v1/users/web_profile_info/?username=" + url.QueryEscape(strings.TrimPrefix(q.Query, "@"))
+	err := s.getJSON(ctx, s.settings.Instagram, path, &reply, "X-IG-App-ID", instagramApp)
 	if reply.Data.User.Private {
 		return nil, locales.New("trending.private")
 	}
@@ -142,7 +148,7 @@ func instagram(ctx context.Context, s *Sources, q Query) ([]Story, error) {
 	for _, edge := range reply.Data.User.Posts.Edges {
 		p := edge.Node
 		story := Story{
-			Title: q.Query, URL: site + "/p/" + url.PathEscape(p.Shortcode) + "/", Video: p.IsVideo,
+			Title: q.Query, URL: string(s.settings.Instagram) + "/p/" + url.PathEscape(p.Shortcode) + "/", Video: p.IsVideo,
 			Figure: int64(p.Likes.Count), Unit: Likes, published: time.Unix(int64(p.Taken), 0),
 		}
 		if len(p.Caption.Edges) > 0 {

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -26,16 +27,21 @@ const (
 	// largest is the most that is fetched of one file, unless the platform takes more.
 	largest = 500_000_000
 	// mostDisk bounds a whole request, with its part files.
-	mostDisk = 5_000_000_000
-	patience = 20 * time.Minute
+	mostDisk       = 5_000_000_000
+	requestTimeout = 20 * time.Minute
 )
 
 // Downloader is safe for concurrent use.
 type Downloader struct {
-	Sandbox *sandbox.Sandbox
-	Guard   *netguard.Guard
-	// Updates is the folder that Update installs into.
-	Updates string
+	sandbox *sandbox.Sandbox
+	guard   *netguard.Guard
+	// updatesDir is the folder that Update installs into.
+	updatesDir string
+}
+
+// New returns a downloader that keeps its updates in the data folder.
+func New(box *sandbox.Sandbox, guard *netguard.Guard, data string) *Downloader {
+	return &Downloader{box, guard, filepath.Join(data, "downloaders")}
 }
 
 // Request asks for what a link shows.
@@ -70,8 +76,8 @@ type File struct {
 	Note locales.Text
 }
 
-// Haul is what a request brought.
-type Haul struct {
+// Result is what a request brought.
+type Result struct {
 	Files []File
 	// Missed says why each item that is not among Files is not.
 	Missed []error
@@ -82,15 +88,15 @@ type Haul struct {
 }
 
 // Fetch fails only if it found nothing. The error is then a sentence for the person.
-func (d *Downloader) Fetch(ctx context.Context, req Request) (Haul, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, locales.New("download.slow"))
+func (d *Downloader) Fetch(ctx context.Context, req Request) (Result, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, requestTimeout, locales.New("download.slow"))
 	defer cancel()
 	j, err := d.begin(ctx, req)
 	if err != nil {
-		return Haul{}, err
+		return Result{}, err
 	}
 	defer j.release()
-	ways := []func(context.Context) (Haul, error){j.videos, j.gallery}
+	ways := []func(context.Context) (Result, error){j.videos, j.gallery}
 	if req.AudioOnly {
 		ways = ways[:1]
 	} else if showsPhotos(req.URL) {
@@ -98,12 +104,12 @@ func (d *Downloader) Fetch(ctx context.Context, req Request) (Haul, error) {
 	}
 	var failure error
 	for i, way := range ways {
-		haul, err := way(ctx)
-		if len(haul.Files)+haul.Had > 0 && ctx.Err() == nil {
-			return haul, nil
+		got, err := way(ctx)
+		if len(got.Files)+got.Had > 0 && ctx.Err() == nil {
+			return got, nil
 		}
-		err = cmp.Or(context.Cause(ctx), err, cmp.Or(haul.Missed...), error(errNothing))
-		if failure == nil || errNothing.Is(failure) || ErrBroken.Is(failure) && Passing(err) {
+		err = cmp.Or(context.Cause(ctx), err, cmp.Or(got.Missed...), error(errNothing))
+		if failure == nil || errNothing.Is(failure) || ErrBroken.Is(failure) && IsTemporary(err) {
 			failure = err
 		}
 		// The other program may know the site better, but cannot make a video smaller.
@@ -111,15 +117,15 @@ func (d *Downloader) Fetch(ctx context.Context, req Request) (Haul, error) {
 			break
 		}
 	}
-	return Haul{}, failure
+	return Result{}, failure
 }
 
-// check refuses a private address in the guard's own words, and a name that does not exist.
+// checkAddress refuses a private address in the guard's own words, and a name that does not exist.
 // The programs would turn these into a bare 403, and a 502 that looks like an outage.
-func (d *Downloader) check(ctx context.Context, u *url.URL) error {
+func (d *Downloader) checkAddress(ctx context.Context, u *url.URL) error {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
-	conn, err := d.Guard.DialContext(ctx, "tcp", netguard.HostPort(u))
+	conn, err := d.guard.DialContext(ctx, "tcp", netguard.HostPort(u))
 	if err == nil {
 		conn.Close()
 	} else if errors.Is(err, netguard.ErrRefused) {
@@ -130,16 +136,16 @@ func (d *Downloader) check(ctx context.Context, u *url.URL) error {
 	return nil
 }
 
-// Asked returns how long a site that is limiting requests wants to be left alone, if it says.
+// RetryAfter returns how long a site that is limiting requests wants to be left alone, if it says.
 // The programs do not pass that on, so it takes one more request.
-func (d *Downloader) Asked(ctx context.Context, u *url.URL) time.Duration {
+func (d *Downloader) RetryAfter(ctx context.Context, u *url.URL) time.Duration {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, u.String(), nil)
 	if err != nil {
 		return 0
 	}
-	response, err := d.Guard.Client().Do(request)
+	response, err := d.guard.Client().Do(request)
 	if err != nil {
 		return 0
 	}

@@ -11,13 +11,13 @@ import (
 	"remora/locales"
 )
 
-// For errors.Is. An Update may mend these two.
+// An Update may mend these failures.
 var (
 	ErrBroken  = locales.New("download.broken")
 	ErrMissing = locales.New("download.missing")
 )
 
-// These two may pass.
+// These failures are temporary.
 var (
 	ErrBusy        = locales.New("download.rate")
 	ErrUnreachable = locales.New("download.unreachable")
@@ -25,8 +25,8 @@ var (
 
 var errNothing = locales.New("download.nothing")
 
-// Passing reports whether a later try may succeed.
-func Passing(err error) bool { return errors.Is(err, ErrBusy) || errors.Is(err, ErrUnreachable) }
+// IsTemporary reports whether a later try may succeed.
+func IsTemporary(err error) bool { return errors.Is(err, ErrBusy) || errors.Is(err, ErrUnreachable) }
 
 func tooLarge(limit int64) locales.Text {
 	return locales.New("download.too_large").With("Limit", humanize.Bytes(uint64(limit)))

@@ -15,7 +15,7 @@ func TestOnlyFailuresThatMayPassAreTriedAgain(t *testing.T) {
 		"ERROR: [youtube] a: Video unavailable":                             false,
 		"ERROR: Unsupported URL: https://example.org/bad-gateway/error 503": false,
 	} {
-		if got := explain(complaint); Passing(got) != want {
+		if got := explain(complaint); IsTemporary(got) != want {
 			t.Errorf("%q gave %q", complaint, got)
 		}
 	}

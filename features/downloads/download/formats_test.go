@@ -68,14 +68,14 @@ func TestLinksAreSortedBySite(t *testing.T) {
 }
 
 func TestTheNewestFinishedInstallationIsUsed(t *testing.T) {
-	d := &Downloader{Updates: t.TempDir()}
+	d := &Downloader{updatesDir: t.TempDir()}
 	year := time.Now().Year() + 1
 	for name, month := range map[string]int{"a": 10, "b": 9, "unfinished": 11} {
-		if err := os.MkdirAll(filepath.Join(d.Updates, name, fmt.Sprintf("lib/python3/site-packages/yt_dlp-%d.%d.2.dist-info", year, month)), 0o755); err != nil {
+		if err := os.MkdirAll(filepath.Join(d.updatesDir, name, fmt.Sprintf("lib/python3/site-packages/yt_dlp-%d.%d.2.dist-info", year, month)), 0o755); err != nil {
 			t.Fatal(err)
 		}
 		if name != "unfinished" {
-			_ = os.WriteFile(filepath.Join(d.Updates, name, "ready"), nil, 0o644)
+			_ = os.WriteFile(filepath.Join(d.updatesDir, name, "ready"), nil, 0o644)
 		}
 	}
 	// This installation has no Python, so the update fails.

@@ -17,7 +17,7 @@ const mostPhotos = 50
 // galleryKey starts the Key of a file of gallery-dl's, whose name follows.
 const galleryKey = "gallery/"
 
-func (j *job) gallery(ctx context.Context) (haul Haul, err error) {
+func (j *job) gallery(ctx context.Context) (got Result, err error) {
 	j.Progress(locales.New("download.looking"))
 	posts := fmt.Sprint("1-", j.Items)
 	// Its own retries would sleep through a 429, holding their memory.
@@ -31,23 +31,23 @@ func (j *job) gallery(ctx context.Context) (haul Haul, err error) {
 	for _, key := range j.Have {
 		if name, ours := strings.CutPrefix(key, galleryKey); ours {
 			if err := os.WriteFile(filepath.Join(j.Dir, filepath.Base(name)), nil, 0o600); err != nil {
-				return haul, err
+				return got, err
 			}
 		}
 	}
-	err = j.run(ctx, nil, &lines{visit: func(line string) {
-		path, ok := j.own(line)
+	err = j.run(ctx, nil, &lineWriter{visit: func(line string) {
+		path, ok := j.savedFile(line)
 		name := filepath.Base(path)
 		if ok && slices.Contains(j.Have, galleryKey+name) {
-			haul.Had++
+			got.Had++
 		} else if ok && !strings.HasPrefix(line, "#") {
-			haul.Files = append(haul.Files, File{Path: path, Key: galleryKey + name, Name: strings.TrimSuffix(name, filepath.Ext(name))})
-			j.Progress(locales.New("download.files").Count(len(haul.Files)))
+			got.Files = append(got.Files, File{Path: path, Key: galleryKey + name, Name: strings.TrimSuffix(name, filepath.Ext(name))})
+			j.Progress(locales.New("download.files").Count(len(got.Files)))
 		}
 	}}, "gallery_dl", args...)
-	haul.More = len(haul.Files)+haul.Had == mostPhotos
+	got.More = len(got.Files)+got.Had == mostPhotos
 	if err != nil {
-		haul.Missed = append(haul.Missed, err)
+		got.Missed = append(got.Missed, err)
 	}
-	return haul, nil
+	return got, nil
 }

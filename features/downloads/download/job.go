@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	memory     = 200 << 20
+	memoryCost = 200 << 20
 	mostOutput = 32 << 20
 )
 
@@ -41,7 +41,7 @@ func (d *Downloader) begin(ctx context.Context, req Request) (j *job, err error)
 	if j.venv, err = d.newest(); err != nil {
 		return nil, err
 	}
-	if err := d.check(ctx, req.URL); err != nil {
+	if err := d.checkAddress(ctx, req.URL); err != nil {
 		return nil, err
 	}
 	if req.Browser != "" {
@@ -52,7 +52,7 @@ func (d *Downloader) begin(ctx context.Context, req Request) (j *job, err error)
 			return nil, err
 		}
 	}
-	j.release, err = d.Sandbox.Budget.Acquire(ctx, sandbox.Cost{Memory: memory}, func(place int) {
+	j.release, err = d.sandbox.Budget.Acquire(ctx, sandbox.Cost{Memory: memoryCost}, func(place int) {
 		j.Progress(locales.New("media.queued").With("Place", strconv.Itoa(place)))
 	})
 	return j, err
@@ -84,7 +84,7 @@ func (j *job) run(ctx context.Context, stdin []byte, stdout io.Writer, module st
 		c.Dir, c.Write = j.Dir, []string{j.Dir}
 		go watchDisk(ctx, j.Dir, cancel)
 	}
-	exit, err := j.Sandbox.Run(ctx, c)
+	exit, err := j.sandbox.Run(ctx, c)
 	if err == nil && exit != 0 {
 		err = explain(strings.NewReplacer(j.venv.dir, "", cmp.Or(j.Dir, j.venv.dir), "").Replace(complaints.String()))
 	}
@@ -112,20 +112,20 @@ func watchDisk(ctx context.Context, dir string, stop context.CancelCauseFunc) {
 	}
 }
 
-// own returns the file in Dir that a program named, if it is there.
-func (j *job) own(printed string) (string, bool) {
+// savedFile returns the file in Dir that a program named, if it is there.
+func (j *job) savedFile(printed string) (string, bool) {
 	path := filepath.Join(j.Dir, filepath.Base(printed))
 	info, err := os.Lstat(path)
 	return path, err == nil && info.Mode().IsRegular() && filepath.Base(path) != "cookies.txt"
 }
 
-// lines passes on what is written to it a line at a time.
-type lines struct {
+// lineWriter passes on what is written to it a line at a time.
+type lineWriter struct {
 	visit func(string)
 	rest  []byte
 }
 
-func (l *lines) Write(data []byte) (int, error) {
+func (l *lineWriter) Write(data []byte) (int, error) {
 	l.rest = append(l.rest, data...)
 	for {
 		line, rest, found := bytes.Cut(l.rest, []byte("\n"))

@@ -19,7 +19,7 @@ import (
 )
 
 // Sites change under yt-dlp every few weeks.
-const shelfLife = 60 * 24 * time.Hour
+const staleAfter = 60 * 24 * time.Hour
 
 // venv is a finished installation of both programs.
 type venv struct {
@@ -30,7 +30,7 @@ type venv struct {
 
 func (v venv) program(name string) string { return filepath.Join(v.dir, "bin", name) }
 
-// newest looks among the installer's places and the updates.
+// newest picks among what the installer and Update have installed.
 func (d *Downloader) newest() (venv, error) {
 	var found []venv
 	for _, dir := range append(d.updates(), programs.Venvs("downloaders")...) {
@@ -50,9 +50,9 @@ func (d *Downloader) newest() (venv, error) {
 }
 
 func (d *Downloader) updates() (dirs []string) {
-	entries, _ := os.ReadDir(d.Updates)
+	entries, _ := os.ReadDir(d.updatesDir)
 	for _, entry := range entries {
-		dirs = append(dirs, filepath.Join(d.Updates, entry.Name()))
+		dirs = append(dirs, filepath.Join(d.updatesDir, entry.Name()))
 	}
 	return dirs
 }
@@ -60,17 +60,17 @@ func (d *Downloader) updates() (dirs []string) {
 // Version returns yt-dlp's, and whether it is time to look for a newer one.
 func (d *Downloader) Version() (version string, old bool, err error) {
 	v, err := d.newest()
-	return v.released.Format("2006.01.02"), err == nil && time.Since(v.released) > shelfLife && time.Since(v.installed) > shelfLife/4, err
+	return v.released.Format("2006.01.02"), err == nil && time.Since(v.released) > staleAfter && time.Since(v.installed) > staleAfter/4, err
 }
 
 // Update installs the latest programs beside the present ones, which stay in use if it fails.
 func (d *Downloader) Update(ctx context.Context) error {
-	unlock, err := filelock.Take(ctx, filepath.Join(filepath.Dir(d.Updates), filelock.Folder, filepath.Base(d.Updates)))
+	unlock, err := filelock.Take(ctx, filepath.Join(filepath.Dir(d.updatesDir), filelock.Folder, filepath.Base(d.updatesDir)))
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	present, err := d.newest()
 	python := present.program("python")
@@ -84,7 +84,7 @@ func (d *Downloader) Update(ctx context.Context) error {
 			_ = os.RemoveAll(dir)
 		}
 	}
-	fresh := venv{dir: filepath.Join(d.Updates, chat.NewToken())}
+	fresh := venv{dir: filepath.Join(d.updatesDir, chat.NewToken())}
 	pip := []string{fresh.program("python"), "-I", "-m", "pip", "install", "-q", "--no-cache-dir", "--disable-pip-version-check", "--only-binary", ":all:"}
 	if err = install(ctx, python, "-I", "-m", "venv", fresh.dir); err == nil {
 		err = install(ctx, append(pip, "yt-dlp[default]", "gallery-dl")...)

@@ -43,8 +43,8 @@ func (j *job) ytdlp(ctx context.Context, stdin []byte, stdout io.Writer, args ..
 	return j.run(ctx, stdin, stdout, "yt_dlp", slices.Concat(common, j.login, args)...)
 }
 
-// look returns up to Items videos, and whether the link has more. With videos, the error is about others.
-func (j *job) look(ctx context.Context, args ...string) (videos []info, more bool, err error) {
+// describe returns up to Items videos, and whether the link has more. With videos, the error is about others.
+func (j *job) describe(ctx context.Context, args ...string) (videos []info, more bool, err error) {
 	var out bytes.Buffer
 	err = j.ytdlp(ctx, nil, &out, append(args, "--dump-single-json", "--playlist-items", fmt.Sprint("1:", j.Items), "--", j.URL.String())...)
 	for queue := []json.RawMessage{out.Bytes()}; len(queue) > 0; queue = queue[1:] {
@@ -61,9 +61,9 @@ func (j *job) look(ctx context.Context, args ...string) (videos []info, more boo
 	return videos[:min(len(videos), j.Items)], more || len(videos) > j.Items, err
 }
 
-func (j *job) videos(ctx context.Context) (haul Haul, err error) {
+func (j *job) videos(ctx context.Context) (got Result, err error) {
 	if _, err := programs.Find("ffmpeg"); err != nil {
-		return haul, err
+		return got, err
 	}
 	j.Progress(locales.New("download.looking"))
 	order := "vcodec:h264,res:1080,acodec:aac"
@@ -71,30 +71,31 @@ func (j *job) videos(ctx context.Context) (haul Haul, err error) {
 		order = fmt.Sprintf("res:%d,vcodec:h264,acodec:aac", j.Height)
 	}
 	// Translated subtitles are most of what YouTube says about a video.
-	videos, more, err := j.look(ctx, "--format-sort", order, "--extractor-args", "youtube:skip=translated_subs")
-	haul.More = more
+	videos, more, err := j.describe(ctx, "--format-sort", order, "--extractor-args", "youtube:skip=translated_subs")
+	got.More = more
 	if err != nil {
-		haul.Missed = append(haul.Missed, err)
+		got.Missed = append(got.Missed, err)
 	}
 	for i, video := range videos {
 		key := video.ID + " " + video.Title
 		if slices.Contains(j.Have, key) {
-			haul.Had++
+			got.Had++
 		} else if file, err := j.video(ctx, video, i+1, len(videos)); err != nil {
-			haul.Missed = append(haul.Missed, err)
+			got.Missed = append(got.Missed, err)
 		} else {
 			file.Key = key
-			haul.Files = append(haul.Files, file)
+			got.Files = append(got.Files, file)
 		}
 	}
-	return haul, nil
+	return got, nil
 }
 
 var errOverLimit = errors.New("the file is over the limit")
 
-// video checks sizes first. What is still over Fit is left for the sender to compress.
+// video downloads the best form that fits, by the sizes that the site declares. What is still over Fit is left for the sender to compress.
 func (j *job) video(ctx context.Context, video info, number, of int) (File, error) {
-	all, ceiling := choices(video.Formats, video.Duration, j.AudioOnly), max(largest, min(j.Fit, mostDisk/2))
+	all := choices(video.Formats, video.Duration, j.AudioOnly)
+	ceiling := max(largest, min(j.Fit, mostDisk/2))
 	if video.Live {
 		return File{}, locales.New("download.live")
 	} else if len(all) == 0 {
@@ -136,7 +137,7 @@ func (j *job) transfer(ctx context.Context, video info, try choice, limit int64,
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	saved := ""
-	err = j.ytdlp(ctx, video.raw, &lines{visit: func(line string) {
+	err = j.ytdlp(ctx, video.raw, &lineWriter{visit: func(line string) {
 		var got, total int64
 		if printed, ok := strings.CutPrefix(line, "saved "); ok {
 			saved = printed
@@ -146,7 +147,7 @@ func (j *job) transfer(ctx context.Context, video info, try choice, limit int64,
 			j.Progress(progress(place, got, total))
 		}
 	}}, args...)
-	path, ok := j.own(saved)
+	path, ok := j.savedFile(saved)
 	if err = cmp.Or(context.Cause(ctx), err); err == nil && !ok {
 		err = errNothing
 	}
@@ -164,7 +165,8 @@ func progress(place string, got, total int64) locales.Text {
 }
 
 // Video is an entry of a creator's or a search's page. Views and Published are zero if the site does not say.
-type Video struct {
+// It is an alias, so that List fits its users without their importing this package.
+type Video = struct {
 	Title, URL, Creator string
 	Views               int64
 	Published           time.Time
@@ -176,14 +178,14 @@ func (d *Downloader) List(ctx context.Context, page string, limit int) ([]Video,
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" {
 		return nil, errNothing
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, locales.New("download.slow"))
+	ctx, cancel := context.WithTimeoutCause(ctx, requestTimeout, locales.New("download.slow"))
 	defer cancel()
 	j, err := d.begin(ctx, Request{URL: u, Items: limit})
 	if err != nil {
 		return nil, err
 	}
 	defer j.release()
-	found, _, err := j.look(ctx, "--flat-playlist", "--extractor-args", "youtubetab:approximate_date")
+	found, _, err := j.describe(ctx, "--flat-playlist", "--extractor-args", "youtubetab:approximate_date")
 	if len(found) == 0 {
 		return nil, err
 	}

@@ -11,8 +11,8 @@ import (
 
 const persian = "fa"
 
-// typed reads Persian, Arabic and full-width digits as ASCII, and evens out case and spaces.
-func typed(text string) string {
+// normalise reads Persian, Arabic and full-width digits as ASCII, and evens out case and spaces.
+func normalise(text string) string {
 	text = strings.Map(func(r rune) rune {
 		for _, zero := range "۰٠０" {
 			if zero <= r && r <= zero+9 {

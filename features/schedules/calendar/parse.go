@@ -21,7 +21,7 @@ var (
 // ParseSpan reads a length of time such as "90s", "1h30m" or "2 days".
 func ParseSpan(text string) (time.Duration, error) {
 	var total float64
-	for rest := typed(text); rest != "" || total == 0; {
+	for rest := normalise(text); rest != "" || total == 0; {
 		part := spanPart.FindStringSubmatch(rest)
 		if part == nil {
 			return 0, locales.New("calendar.bad_span").Code("Span", chat.Clip(text, 60))
@@ -38,7 +38,7 @@ func ParseSpan(text string) (time.Duration, error) {
 
 // ParseClock reads a time of day such as "18:00", "8" or "6:30 pm", as the time since midnight.
 func ParseClock(text string) (time.Duration, bool) {
-	text = strings.NewReplacer(" pm", "pm", " am", "am", ".", ":").Replace(typed(text))
+	text = strings.NewReplacer(" pm", "pm", " am", "am", ".", ":").Replace(normalise(text))
 	for _, layout := range []string{"15:04", "15:04:05", "15", "3pm", "3:04pm"} {
 		if t, err := time.Parse(layout, text); err == nil {
 			return t.Sub(t.Truncate(24 * time.Hour)), true
@@ -67,11 +67,11 @@ func ParseMoment(text string, now time.Time, zone *time.Location) (time.Time, er
 
 func parseMoment(text string, now time.Time, zone *time.Location) (time.Time, error) {
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00"} {
-		if at, err := time.Parse(layout, strings.ToUpper(strings.Replace(typed(text), " ", "T", 1))); err == nil {
+		if at, err := time.Parse(layout, strings.ToUpper(strings.Replace(normalise(text), " ", "T", 1))); err == nil {
 			return at, nil
 		}
 	}
-	day, rest, exists := cutDate(typed(text))
+	day, rest, exists := cutDate(normalise(text))
 	clock, ok := ParseClock(rest)
 	switch {
 	case !ok || !exists:

@@ -33,7 +33,7 @@ var (
 // ParseRule reads a rule. Its last field may be "weekdays", the working week of lang.
 func ParseRule(text, lang string) (Rule, error) {
 	malformed := locales.New("calendar.bad_cron").Code("Cron", chat.Clip(text, 60))
-	text = typed(text)
+	text = normalise(text)
 	if span, ok := strings.CutPrefix(text, "@every "); ok {
 		every, err := ParseSpan(span)
 		if err == nil && every < time.Minute {

@@ -18,9 +18,9 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// atlas is the system's list of zones, which Go's own database cannot give.
+// zoneTable is the system's list of zones, which Go's own database cannot give.
 // Without it, exact names still work.
-type atlas struct {
+type zoneTable struct {
 	// zones are in the table's order: a country's most populous tend to come first.
 	zones     []string
 	countryOf map[string]string
@@ -28,8 +28,8 @@ type atlas struct {
 	countries map[string]string
 }
 
-var world = sync.OnceValue(func() atlas {
-	a := atlas{countryOf: map[string]string{}, countries: map[string]string{"uk": "GB", "unitedkingdom": "GB", "usa": "US", "southkorea": "KR"}}
+var systemZones = sync.OnceValue(func() zoneTable {
+	a := zoneTable{countryOf: map[string]string{}, countries: map[string]string{"uk": "GB", "unitedkingdom": "GB", "usa": "US", "southkorea": "KR"}}
 	for _, row := range readTable("zone.tab", 3) {
 		a.zones, a.countryOf[row[2]] = append(a.zones, row[2]), row[0]
 	}
@@ -50,7 +50,7 @@ func readTable(name string, columns int) (rows [][]string) {
 }
 
 // KnowsCities reports whether the system has its list of zones.
-func KnowsCities() bool { return len(world().zones) > 0 }
+func KnowsCities() bool { return len(systemZones().zones) > 0 }
 
 // fold keeps a name's letters and digits, without case or accents.
 func fold(name string) string {
@@ -87,8 +87,8 @@ var wholeOffset = regexp.MustCompile(`^(?:utc|gmt) ?([+-])0?(\d\d?)(?::00)?$`)
 // FindZone returns the zone that a person means by a name, a city, a country or
 // "UTC+2". If that is in doubt, it returns nil and the names that come closest.
 func FindZone(text string) (zone *time.Location, near []string) {
-	key, a := fold(text), world()
-	if match := wholeOffset.FindStringSubmatch(typed(text)); match != nil {
+	key, a := fold(text), systemZones()
+	if match := wholeOffset.FindStringSubmatch(normalise(text)); match != nil {
 		// The database's signs are the wrong way round.
 		return Load("Etc/GMT" + map[string]string{"+": "-", "-": "+"}[match[1]] + match[2]), nil
 	} else if key == "utc" || key == "gmt" {
@@ -113,7 +113,7 @@ func FindZone(text string) (zone *time.Location, near []string) {
 	return nil, a.nearest(fold(path.Base(text)))
 }
 
-func (a atlas) nearest(city string) []string {
+func (a zoneTable) nearest(city string) []string {
 	if len(city) < 3 || len(city) > 40 {
 		return nil
 	}
@@ -146,24 +146,24 @@ func ZonesOf(country string) []string {
 	}[country]; ok {
 		return zones
 	}
-	a := world()
+	a := systemZones()
 	zones := slices.DeleteFunc(slices.Clone(a.zones), func(name string) bool { return a.countryOf[name] != country })
 	return zones[:min(len(zones), 6)]
 }
 
 // ZonesIn lists the zones of an area, such as Europe, by name.
 func ZonesIn(area string) []string {
-	zones := slices.DeleteFunc(slices.Clone(world().zones), func(name string) bool { return !strings.HasPrefix(name, area+"/") })
+	zones := slices.DeleteFunc(slices.Clone(systemZones().zones), func(name string) bool { return !strings.HasPrefix(name, area+"/") })
 	slices.SortFunc(zones, func(a, b string) int { return strings.Compare(path.Base(a), path.Base(b)) })
 	return zones
 }
 
 // CountryOf returns the code of a zone's country, or nothing.
-func CountryOf(zone string) string { return world().countryOf[zone] }
+func CountryOf(zone string) string { return systemZones().countryOf[zone] }
 
 // FindCountry returns the two-letter code for a code or an English name.
 func FindCountry(text string) (string, bool) {
-	if code, ok := world().countries[fold(text)]; ok {
+	if code, ok := systemZones().countries[fold(text)]; ok {
 		return code, true
 	}
 	region, err := language.ParseRegion(strings.TrimSpace(text))

@@ -11,7 +11,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/caarlos0/env/v11"
+
 	"remora/features/digests/trending"
+	"remora/internal/setting"
 )
 
 // Key is what YouTube and X accept.
@@ -19,6 +22,9 @@ const Key = "stand-in-source-key"
 
 // Sites is safe for concurrent use.
 type Sites struct {
+	// List stands in for yt-dlp. Set it before calling Sources.
+	List trending.Lister
+
 	mu       sync.Mutex
 	handlers map[string]http.HandlerFunc
 	hits     map[string]int
@@ -124,15 +130,19 @@ func (s *Sites) Sources(settings ...string) *trending.Sources {
 		values[settings[i]] = settings[i+1]
 	}
 	client := &http.Client{Transport: s}
-	return &trending.Sources{Setting: func(name string) string { return values[name] }, Client: client, Guarded: client}
+	return trending.New(env.Must(env.ParseAsWithOptions[trending.Settings](env.Options{Environment: values})), client, client, s.List)
 }
 
 // Serve starts the sites on loopback, and returns their address and the settings that point every source there.
-func (s *Sites) Serve(t testing.TB) (url string, env []string) {
+func (s *Sites) Serve(t testing.TB) (url string, settings []string) {
 	server := httptest.NewServer(s)
 	t.Cleanup(server.Close)
-	for _, name := range trending.URLSettings() {
-		env = append(env, name+"="+server.URL)
+	var source setting.Source
+	setting.Read[trending.Settings](&source)
+	for _, variable := range source.Variables() {
+		if strings.HasSuffix(variable.Name, "_URL") {
+			settings = append(settings, variable.Name+"="+server.URL)
+		}
 	}
-	return server.URL, env
+	return server.URL, settings
 }

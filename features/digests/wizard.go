@@ -1,16 +1,14 @@
-package schedules
+package digests
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
-	"remora/features/digests"
 	"remora/features/digests/trending"
+	"remora/features/schedules"
 	"remora/features/schedules/calendar"
 	"remora/internal/chat"
 	"remora/locales"
@@ -18,14 +16,14 @@ import (
 	"remora/store"
 )
 
-const digestAction = "digest"
+const wizardAction = "digest"
 
 // draft is a digest being set up. Each button holds the draft as it would be after the press.
 type draft struct {
 	// ID is the schedule's, so that a double tap saves one.
-	ID     string         `json:"id"`
-	Screen screen         `json:"screen"`
-	Digest digests.Digest `json:"digest"`
+	ID     string `json:"id"`
+	Screen screen `json:"screen"`
+	Digest Digest `json:"digest"`
 	// Days is cron's last field, and Time is empty for "only now".
 	Days string `json:"days"`
 	Time string `json:"time,omitempty"`
@@ -48,17 +46,17 @@ func (d draft) on(s screen) draft {
 	return d
 }
 
-func (s *service) beginDigest(ctx context.Context, t *inbox.Turn) error {
+func (s *Service) beginWizard(ctx context.Context, t *inbox.Turn) error {
 	sources := []trending.Source{{Platform: "google"}, {Platform: "hackernews"}}
-	return s.drawDigest(ctx, t, draft{ID: chat.NewToken()[:6], Screen: sourcesScreen, Days: "*", Digest: digests.Digest{Sources: sources}})
+	return s.drawWizard(ctx, t, draft{ID: chat.NewToken()[:6], Screen: sourcesScreen, Days: "*", Digest: Digest{Sources: sources}})
 }
 
-func (s *service) stepDigest(ctx context.Context, t *inbox.Turn) error {
+func (s *Service) stepWizard(ctx context.Context, t *inbox.Turn) error {
 	var d draft
 	if err := json.Unmarshal([]byte(t.Choice.Arg), &d); err != nil {
 		return err
 	}
-	if t.Typed && d.Screen != searchScreen && !isAnswer(t.Text) {
+	if t.Typed && d.Screen != searchScreen && !schedules.IsAnswer(t.Text) {
 		t.Post(inbox.Plain(t.Incoming))
 		return nil
 	} else if t.Typed {
@@ -66,21 +64,21 @@ func (s *service) stepDigest(ctx context.Context, t *inbox.Turn) error {
 		if d, err = s.answered(ctx, t, d); err != nil {
 			// The question stays open, with all that was chosen so far.
 			t.Say(locales.Explain(err))
-			expect(t, digestAction, d)
+			t.Expect(d.button("").Choice, false)
 			return ctx.Err()
 		}
 	}
-	return s.drawDigest(ctx, t, d)
+	return s.drawWizard(ctx, t, d)
 }
 
 // answered returns the draft after a typed answer, or unchanged with the reason.
-func (s *service) answered(ctx context.Context, t *inbox.Turn, d draft) (draft, error) {
+func (s *Service) answered(ctx context.Context, t *inbox.Turn, d draft) (draft, error) {
 	text, platform := strings.TrimSpace(t.Text), "youtube"
 	switch d.Screen {
 	case regionScreen:
-		code, ok := calendar.FindCountry(text)
-		if !ok {
-			return d, locales.New("trending.bad_region").Code("Region", chat.Clip(text, 40))
+		code, err := parseRegion(text)
+		if err != nil {
+			return d, err
 		}
 		d.Digest.Region = code
 		return d.on(timeScreen), nil
@@ -91,7 +89,7 @@ func (s *service) answered(ctx context.Context, t *inbox.Turn, d draft) (draft, 
 		d.Time = text
 		return d.on(saveScreen), nil
 	case feedScreen:
-		platform = "rss"
+		platform = trending.Feed
 	case creatorScreen:
 		platform = ""
 		if !strings.Contains(text, "/") {
@@ -99,7 +97,7 @@ func (s *service) answered(ctx context.Context, t *inbox.Turn, d draft) (draft, 
 		}
 	}
 	source, err := trending.ParseSource(platform, text)
-	if d.Screen == creatorScreen && (source.Platform == "rss" || strings.Contains(text, " ")) {
+	if d.Screen == creatorScreen && (source.IsFeed() || strings.Contains(text, " ")) {
 		err = locales.New("trending.bad_creator")
 	}
 	if err == nil && d.Screen == feedScreen {
@@ -108,27 +106,24 @@ func (s *service) answered(ctx context.Context, t *inbox.Turn, d draft) (draft, 
 	if err != nil {
 		return d, err
 	}
-	if !slices.Contains(d.Digest.Sources, source) {
-		d.Digest.Sources = append(d.Digest.Sources, source)
-	}
+	d.Digest.add(source)
 	return d.on(sourcesScreen), nil
 }
 
 // tryFeed finds a mistyped address now, rather than tomorrow morning.
-func (s *service) tryFeed(ctx context.Context, t *inbox.Turn, feed trending.Source) error {
-	sources := []trending.Source{feed}
-	if err := s.refusal(ctx, t.Chat, t.Settings, t.From, Schedule{At: t.At, Digest: &digests.Digest{Sources: sources}}); err != nil {
+func (s *Service) tryFeed(ctx context.Context, t *inbox.Turn, feed trending.Source) error {
+	if err := s.checkRules(ctx, t.Chat, t.Settings, t.From, schedules.Schedule{At: t.At}, feed); err != nil {
 		return err
 	}
-	read, err := s.Sources.Fetch(ctx, sources, "")
+	read, err := s.sources.Fetch(ctx, []trending.Source{feed}, "")
 	if err == nil && !read[0].Problem.IsZero() {
-		err = digests.Unavailable(read[0])
+		err = unavailable(read[0])
 	}
 	return err
 }
 
-func (s *service) drawDigest(ctx context.Context, t *inbox.Turn, d draft) error {
-	back := []store.Option{d.on(sourcesScreen).button(t, locales.New("digest.back"))}
+func (s *Service) drawWizard(ctx context.Context, t *inbox.Turn, d draft) error {
+	back := []store.Option{d.on(sourcesScreen).button(locales.New("digest.back").Plain(t.Language()))}
 	var question locales.Text
 	var rows [][]store.Option
 	switch d.Screen {
@@ -136,7 +131,7 @@ func (s *service) drawDigest(ctx context.Context, t *inbox.Turn, d draft) error 
 		t.Show(locales.New("digest.choose_sources").Markdown(t.Language()), s.sourceButtons(t, d)...)
 		return nil
 	case saveScreen:
-		return s.saveDigest(ctx, t, d)
+		return s.save(ctx, t, d)
 	case feedScreen:
 		question = locales.New("digest.ask_feed")
 	case creatorScreen:
@@ -147,49 +142,52 @@ func (s *service) drawDigest(ctx context.Context, t *inbox.Turn, d draft) error 
 		question, rows = locales.New("digest.choose_region"), regionButtons(t, d)
 	case timeScreen:
 		question, rows = locales.New("digest.choose_time"), s.timeButtons(t, d)
-		back = append(back, d.on(saveScreen).button(t, locales.New("digest.only_now")))
+		back = append(back, d.on(saveScreen).button(locales.New("digest.only_now").Plain(t.Language())))
 	}
 	t.Show(question.Markdown(t.Language()), append(rows, back)...)
-	expect(t, digestAction, d)
+	t.Expect(d.button("").Choice, false)
 	return nil
 }
 
-// saveDigest saves the schedule with one run due now, which is the preview.
-func (s *service) saveDigest(ctx context.Context, t *inbox.Turn, d draft) error {
+// Resume saves a draft that waited for the chat's zone.
+func (s *Service) Resume(ctx context.Context, t *inbox.Turn, waiting json.RawMessage) error {
+	var d draft
+	if err := json.Unmarshal(waiting, &d); err != nil {
+		return err
+	}
+	return s.save(ctx, t, d)
+}
+
+// save stores the schedule with one run due now, which is the preview.
+func (s *Service) save(ctx context.Context, t *inbox.Turn, d draft) error {
 	clock, recurs := calendar.ParseClock(d.Time)
 	if recurs && t.Settings.Zone == "" {
-		zones := calendar.ZonesOf(d.Digest.Region)
-		if len(zones) == 0 {
-			zones = usualZones
-		}
-		offerZones(t, locales.New("timezone.ask").Markdown(t.Language()), zones, &d)
-		expect(t, zoneAction, zoneStep{Digest: &d})
+		schedules.AskZone(t, d.Digest.Region, json.RawMessage(d.button("").Choice.Arg))
 		return nil
 	}
-	checked, err := digests.Check(d.Digest, t.Settings.Zone)
+	stored, err := d.Digest.Encode(t.Settings.Zone)
 	if err != nil {
 		return err
 	}
-	job := Schedule{At: t.At, Creator: t.From, Created: time.Now(), Digest: &checked, Extra: true, Terms: store.Terms{Mode: t.Settings.Mode}}
-	if err := s.refusal(ctx, t.Chat, t.Settings, t.From, job); err != nil {
+	job := schedules.Schedule{At: t.At, Creator: t.From, Created: time.Now(), Digest: stored, Extra: true, Terms: store.Terms{Mode: t.Settings.Mode}}
+	if err := s.checkRules(ctx, t.Chat, t.Settings, t.From, job, decode(stored).Sources...); err != nil {
 		return err
 	}
-	var full error
-	if err := t.View(ctx, func(tx *store.Tx) { full = Room(tx) }); err != nil || full != nil {
-		return cmp.Or(err, full)
+	if err := s.engine.Store.View(ctx, t.Chat, schedules.CheckRoom); err != nil {
+		return err
 	}
 	if recurs {
 		job.Cron = fmt.Sprintf("%d %d * * %s", int(clock.Minutes())%60, int(clock.Hours()), d.Days)
-		job.Next = NextRun(job, t.Settings, job.Created)
-		t.Show(describe(job, t.Settings) + "\n\n" + locales.New("digest.saved").Markdown(t.Language()))
+		job.Next = job.NextRun(t.Settings, job.Created)
+		t.Show(job.Markdown(s, t.Settings) + "\n\n" + locales.New("digest.saved").Markdown(t.Language()))
 	} else {
 		t.Show(locales.New("digest.fetching").Markdown(t.Language()))
 	}
 	t.Then(func(tx *store.Tx) {
-		if earlier, saved := Schedules.Get(tx, d.ID); saved {
+		if earlier, saved := schedules.Schedules.Get(tx, d.ID); saved {
 			job.Extra = earlier.Extra || !recurs
 		}
-		Plan(tx, d.ID, job)
+		schedules.Plan(tx, d.ID, job)
 	})
 	return nil
 }

@@ -1,11 +1,11 @@
-package schedules
+package digests
 
 import (
 	"slices"
 	"strconv"
 
-	"remora/features/digests"
 	"remora/features/digests/trending"
+	"remora/features/schedules"
 	"remora/features/schedules/calendar"
 	"remora/internal/chat"
 	"remora/locales"
@@ -16,35 +16,27 @@ import (
 const attachedVideos = 3
 
 var (
-	charts       = []string{"google", "hackernews", "github", "bluesky", "mastodon", "youtube", "x", "tiktok"}
 	usualRegions = []string{"US", "GB", "CA", "AU", "DE", "FR", "ES", "IT", "NL", "PL", "UA", "RU", "TR", "IN", "ID", "JP", "KR", "TW", "BR", "MX"}
 	usualTimes   = []string{"07:00", "08:00", "09:00", "12:00", "18:00", "21:00"}
 )
 
-func (d draft) regional() bool { return slices.ContainsFunc(d.Digest.Sources, trending.Regional) }
-
-func (d draft) button(t *inbox.Turn, label locales.Text) store.Option {
-	return button(label.Plain(t.Language()), digestAction, d)
-}
+// button leads to d.
+func (d draft) button(label string) store.Option { return schedules.Button(label, wizardAction, d) }
 
 // toggle is a button that shows whether its setting is on now, and leads to d.
 func (d draft) toggle(label string, on bool) store.Option {
 	if on {
 		label = "✅ " + label
 	}
-	return button(label, digestAction, d)
+	return d.button(label)
 }
 
-func (s *service) sourceButtons(t *inbox.Turn, d draft) [][]store.Option {
-	var offered []trending.Source
-	for _, platform := range charts {
-		if s.Sources.Has(platform) {
-			offered = append(offered, trending.Source{Platform: platform})
-		}
-	}
-	offered = append(offered, slices.DeleteFunc(slices.Clone(d.Digest.Sources), func(c trending.Source) bool { return c.Query == "" })...)
+func (s *Service) sourceButtons(t *inbox.Turn, d draft) [][]store.Option {
+	lang := t.Language()
+	// The chosen feeds, creators and searches follow the charts.
+	offered := append(s.sources.Available(), slices.DeleteFunc(slices.Clone(d.Digest.Sources), func(c trending.Source) bool { return c.Query == "" })...)
 	var options []store.Option
-	room := len(d.Digest.Sources) < digests.MostSources
+	room := len(d.Digest.Sources) < mostSources
 	for _, source := range offered {
 		after, on := d, slices.Contains(d.Digest.Sources, source)
 		after.Digest.Sources = slices.DeleteFunc(slices.Clone(d.Digest.Sources), func(c trending.Source) bool { return c == source })
@@ -52,23 +44,23 @@ func (s *service) sourceButtons(t *inbox.Turn, d draft) [][]store.Option {
 			after.Digest.Sources = append(after.Digest.Sources, source)
 		}
 		if on || room {
-			options = append(options, after.toggle(trending.Name(source), on))
+			options = append(options, after.toggle(source.Name(), on))
 		}
 	}
 	rows := slices.Collect(slices.Chunk(options, 2))
 	if room {
 		rows = append(rows, []store.Option{
-			d.on(feedScreen).button(t, locales.New("digest.add_feed")),
-			d.on(creatorScreen).button(t, locales.New("digest.add_creator")),
-			d.on(searchScreen).button(t, locales.New("digest.add_search")),
+			d.on(feedScreen).button(locales.New("digest.add_feed").Plain(lang)),
+			d.on(creatorScreen).button(locales.New("digest.add_creator").Plain(lang)),
+			d.on(searchScreen).button(locales.New("digest.add_search").Plain(lang)),
 		})
 	}
 	d.Screen = timeScreen
-	if d.regional() {
+	if slices.ContainsFunc(d.Digest.Sources, trending.Source.Regional) {
 		d.Screen = regionScreen
 	}
 	if len(d.Digest.Sources) > 0 {
-		next := d.button(t, locales.New("digest.next"))
+		next := d.button(locales.New("digest.next").Plain(lang))
 		next.Style = chat.Positive
 		rows = append(rows, []store.Option{next})
 	}
@@ -83,12 +75,12 @@ func regionButtons(t *inbox.Turn, d draft) [][]store.Option {
 	var options []store.Option
 	for _, code := range regions[:len(usualRegions)] {
 		d.Digest.Region = code
-		options = append(options, button(digests.Flag(code)+" "+code, digestAction, d.on(timeScreen)))
+		options = append(options, d.on(timeScreen).button(flag(code)+" "+code))
 	}
 	return slices.Collect(slices.Chunk(options, 4))
 }
 
-func (s *service) timeButtons(t *inbox.Turn, d draft) [][]store.Option {
+func (s *Service) timeButtons(t *inbox.Turn, d draft) [][]store.Option {
 	lang := t.Language()
 	days := func(label locales.Text, field string) store.Option {
 		after := d
@@ -96,18 +88,20 @@ func (s *service) timeButtons(t *inbox.Turn, d draft) [][]store.Option {
 		return after.toggle(label.Plain(lang), d.Days == field)
 	}
 	var extras, times []store.Option
-	if after := d; len(s.Models.Order) > 0 {
+	if len(s.engine.Models.Order) > 0 {
+		after := d
 		after.Digest.Summary = !d.Digest.Summary
 		extras = append(extras, after.toggle(locales.New("digest.summary").Plain(lang), d.Digest.Summary))
 	}
-	if after := d; slices.ContainsFunc(d.Digest.Sources, trending.HasVideos) {
+	if slices.ContainsFunc(d.Digest.Sources, trending.Source.HasVideos) {
+		after := d
 		after.Digest.Videos = attachedVideos - d.Digest.Videos
 		extras = append(extras, after.toggle(locales.New("digest.videos").Plain(lang), d.Digest.Videos > 0))
 	}
 	for _, clock := range usualTimes {
 		after := d.on(saveScreen)
 		after.Time = clock
-		times = append(times, button(locales.Digits(lang, clock), digestAction, after))
+		times = append(times, after.button(locales.Digits(lang, clock)))
 	}
 	return append([][]store.Option{{
 		days(locales.New("digest.daily"), "*"),

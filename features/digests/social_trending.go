@@ -1,21 +1,26 @@
-package downloads
+package digests
 
 import (
 	"cmp"
 	"context"
 	"errors"
 	"strings"
+	"time"
 
 	"remora/approvals"
-	"remora/features/digests"
 	"remora/features/digests/trending"
 	"remora/locales"
 	"remora/tools"
 	"remora/tools/outside"
 )
 
+const (
+	trendingName = "social_trending"
+	downloadName = "social_download"
+)
+
 type trendingInput struct {
-	Platform    string `json:"platform,omitempty" jsonschema:"one, or a comma list, of google (a country's trends), hackernews, github, bluesky, mastodon, rss, youtube, x, tiktok, instagram; by default the first five"`
+	Platform    string `json:"platform,omitempty"`
 	Region      string `json:"region,omitempty" jsonschema:"country code, such as DE; by default the chat's"`
 	Count       int    `json:"count,omitempty" min:"1" max:"30" jsonschema:"stories a source"`
 	Query       string `json:"query,omitempty" jsonschema:"a feed's URL, an @creator, or words to search for"`
@@ -23,40 +28,46 @@ type trendingInput struct {
 	MaxDownload int    `json:"max_download,omitempty" default:"3" min:"1" max:"10"`
 }
 
-func init() {
-	tools.Register(tools.Spec[trendingInput]{
-		Name: "social_trending", Capability: "social", Risk: approvals.Low, Repeatable: true, Unlocked: true,
+// Descriptions lists the platforms for a model.
+func (trendingInput) Descriptions() map[string]string {
+	return map[string]string{"platform": "one, or a comma list, of " + strings.Join(trending.Choices(), ", ") + "; by default the first five"}
+}
+
+func (s *Service) trendingTool() *tools.Tool {
+	return tools.New(tools.Spec[trendingInput]{
+		Name: trendingName, Capability: "social", Risk: approvals.Low, Repeatable: true, Unlocked: true,
 		Description: "What is trending now, with links and figures. Creators and searches on YouTube and TikTok need no key, and are ranked by views an hour.",
 		Assess:      assessTrending,
-		Run:         runTrending,
+		Run:         s.runTrending,
 	})
 }
 
-func (in trendingInput) spec(env *tools.Env) (digests.Digest, error) {
-	platforms := in.Platform
-	if (platforms == "" || platforms == "all") && !strings.Contains(in.Query, "://") {
-		platforms = "google,hackernews,github,bluesky,mastodon"
+func (in trendingInput) digest(env *tools.Env) (Digest, error) {
+	platforms := strings.Split(in.Platform, ",")
+	if (in.Platform == "" || in.Platform == "all") && !strings.Contains(in.Query, "://") {
+		platforms = trending.IDs()[:5]
 	}
-	spec := digests.Digest{Region: in.Region}
-	for platform := range strings.SplitSeq(platforms, ",") {
-		spec.Sources = append(spec.Sources, trending.Source{Platform: platform, Query: in.Query})
+	digest := Digest{Region: in.Region}
+	for _, platform := range platforms {
+		digest.Sources = append(digest.Sources, trending.Source{Platform: platform, Query: in.Query})
 	}
-	return digests.Check(spec, env.Settings.Zone)
+	return digest.check(env.Settings.Zone)
 }
 
 func assessTrending(ctx context.Context, env *tools.Env, in trendingInput, a *tools.Assessment) error {
-	spec, err := in.spec(env)
+	digest, err := in.digest(env)
 	if err != nil {
 		return err
 	}
 	if in.Download {
-		if env.Scope.Find("social_download") == nil {
+		if env.Scope.Find(downloadName) == nil {
 			return errors.New("downloads are not available here; call again without download")
 		}
-		a.Subjects, a.Stores = append(a.Subjects, "download"), true
+		a.Subjects = append(a.Subjects, "download")
+		a.Stores = true
 	}
-	for _, source := range spec.Sources {
-		if source.Platform != "rss" {
+	for _, source := range digest.Sources {
+		if !source.IsFeed() {
 			a.Subjects = append(a.Subjects, cmp.Or(source.Query, source.Platform))
 			continue
 		}
@@ -71,33 +82,34 @@ func assessTrending(ctx context.Context, env *tools.Env, in trendingInput, a *to
 	return nil
 }
 
-func runTrending(ctx context.Context, env *tools.Env, in trendingInput) (tools.Result, error) {
-	spec, err := in.spec(env)
+func (s *Service) runTrending(ctx context.Context, env *tools.Env, in trendingInput) (tools.Result, error) {
+	digest, err := in.digest(env)
 	if err != nil {
 		return tools.Result{}, err
 	}
-	charts, err := tools.Service[*trending.Sources](env.Services).Fetch(ctx, spec.Sources, spec.Region)
+	charts, err := s.sources.Fetch(ctx, digest.Sources, digest.Region)
 	if err != nil {
 		return tools.Result{}, err
 	}
-	issue := digests.Snapshot(charts, cmp.Or(in.Count, max(5, 10/len(charts))))
+	// With an empty memory nothing is left out, and every failure is named.
+	issue := pickEach(&Memory{}, charts, cmp.Or(in.Count, max(5, 10/len(charts))), time.Now())
 	result := tools.Result{Text: issue.Plain(), Say: issue.Markdown(env.Settings.Language), Failed: !issue.Read, Outside: len(issue.Sections) > 0}
 	if issue.Read && len(issue.Sections) == 0 {
 		result.Text += locales.New("digest.no_match").Error()
 	}
 	if in.Download && len(issue.Sections) > 0 {
-		attachVideos(ctx, env, issue.Videos(in.MaxDownload), &result)
+		s.attachVideos(ctx, env, issue.Videos(in.MaxDownload), &result)
 	}
 	return result, ctx.Err()
 }
 
 // attachVideos adds what it can fetch; the list is worth having without the rest.
-func attachVideos(ctx context.Context, env *tools.Env, urls []string, result *tools.Result) {
+func (s *Service) attachVideos(ctx context.Context, env *tools.Env, urls []string, result *tools.Result) {
 	if len(urls) == 0 {
 		result.Text += "None of these is a video, so nothing was downloaded.\n"
 	}
 	for _, url := range urls {
-		got, err := runDownload(ctx, env, downloadInput{URL: url, MaxItems: 1}, progress{once: true})
+		got, err := s.download(ctx, env, url)
 		if err != nil {
 			got.Text = err.Error()
 		}

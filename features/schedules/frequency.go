@@ -10,6 +10,7 @@ import (
 	"remora/tools"
 )
 
+// These are numbers of runs a day.
 const (
 	hourly      = 24
 	everyMinute = 24 * 60
@@ -17,7 +18,7 @@ const (
 
 // askIfFrequent makes a schedule ask, in any mode, if it runs more often than hourly by itself or together with the
 // chat's others. Reminders cost nothing, so they ask only when together they come more often than once a minute.
-func askIfFrequent(ctx context.Context, env *tools.Env, job Schedule, a *tools.Assessment) error {
+func (s *service) askIfFrequent(ctx context.Context, env *tools.Env, job Schedule, a *tools.Assessment) error {
 	if job.Cron == "" {
 		return nil
 	}
@@ -49,9 +50,9 @@ func askIfFrequent(ctx context.Context, env *tools.Env, job Schedule, a *tools.A
 	if total > own {
 		a.Warnings = append(a.Warnings, locales.New("spending.runs_in_all").With("Runs", locales.Number(lang, total)))
 	}
-	if job.Prompt != "" || job.Digest != nil && job.Digest.Summary {
+	if job.Prompt != "" || s.digests.Inspect(job.Digest).UsesModel {
 		a.Warnings = append(a.Warnings, locales.New("spending.each_run_counts"))
 	}
-	_, _, a.Refusal = env.Series(ctx, createTool)
+	_, _, a.Refusal = env.Series(ctx, createName)
 	return nil
 }

@@ -1,6 +1,7 @@
 package downloads_test
 
 import (
+	"encoding/json"
 	"net/http"
 	"strings"
 	"testing"
@@ -8,7 +9,9 @@ import (
 
 	"remora/features/digests"
 	"remora/features/digests/trending"
+	"remora/features/downloads"
 	"remora/features/schedules"
+	"remora/internal/setting"
 	"remora/runtime/engine"
 	"remora/store"
 	"remora/test/kit/rig"
@@ -16,11 +19,9 @@ import (
 
 // withSearch adds a TikTok search with two videos to the site, of which only the more watched can be fetched.
 func withSearch(t *testing.T) *videoSite {
-	s := newVideoSite(t, func(c *engine.Engine, url string) {
-		schedules.Add(schedules.Parts{
-			Store: c.Store, Access: c.Access, Gate: c.Gate, Models: c.Models, Money: c.Billing, Intake: c.Intake, Delivery: c.Outbox, Handlers: c.Handlers, Log: c.Log,
-			Sources: &trending.Sources{Setting: func(string) string { return url }, Client: http.DefaultClient},
-		})
+	s := newVideoSite(t, func(c *engine.Engine, service *downloads.Service, url string) {
+		digester := digests.New(c, trending.New(trending.Settings{TikTok: setting.URL(url)}, http.DefaultClient, nil, nil), service.DownloadOnce)
+		c.Add(digester.Feature(), schedules.New[digests.Digest](c, digester))
 	})
 	s.serve("/@ana/video/7", "video/mp4", clip(t))
 	s.serve("/api/search/item/full/", "application/json", []byte(`{"item_list":[
@@ -39,7 +40,7 @@ func TestTopVideosAreAttached(t *testing.T) {
 	s.Say("/schedules")
 	s.Await("Nothing is scheduled")
 	s.Records(func(tx *store.Tx) {
-		digest := &digests.Digest{Sources: []trending.Source{{Platform: "tiktok", Query: "pets"}}, Videos: 1}
+		digest := json.RawMessage(`{"sources":[{"platform":"tiktok","query":"pets"}],"videos":1}`)
 		schedules.Plan(tx, "a", schedules.Schedule{At: rig.Home, Creator: rig.Owner, Digest: digest, Next: time.Now()})
 	})
 	s.Await("[Dog]")

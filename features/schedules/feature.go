@@ -1,0 +1,78 @@
+// Package schedules saves reminders, prompts and digests, and fires them when they are due.
+// It has the schedule tools, /schedules and /timezone. What a digest holds and sends is left to Digests.
+package schedules
+
+import (
+	"context"
+	"encoding/json"
+
+	"golang.org/x/sync/semaphore"
+
+	"remora/internal/chat"
+	"remora/runtime/engine"
+	"remora/runtime/inbox"
+	"remora/runtime/scheduler"
+	"remora/store"
+	"remora/tools"
+)
+
+// When thousands are due at once, only this many share a commit with the live chats.
+const firingAtOnce = 8
+
+// Digests is what schedules need of the feature that makes digests.
+type Digests interface {
+	// Inspect reads a Schedule.Digest. For nil it returns the zero value.
+	Inspect(digest json.RawMessage) DigestInfo
+	// Allowed reports whether the creator may still have the digest that is due.
+	Allowed(context.Context, *Firing) bool
+	// Prepare does the slow work of a digest that is due, and returns the write that sends it.
+	Prepare(context.Context, *Firing) (send func(*store.Tx), err error)
+	// Resume continues with the draft that was given to AskZone, once the chat has a zone.
+	Resume(ctx context.Context, t *inbox.Turn, draft json.RawMessage) error
+}
+
+// DigestInfo is what lists and approval cards need to know of a digest.
+type DigestInfo struct {
+	Name string
+	// UsesModel means that each run costs money, and HasFeed that it reads an address that a person or a model chose.
+	UsesModel, HasFeed bool
+}
+
+// DigestInput is the digest parameter of schedule_create. The type's tags give the schema.
+type DigestInput interface {
+	// Encode checks the digest for a chat in a zone, and returns it as Schedule.Digest holds it.
+	Encode(zone string) (json.RawMessage, error)
+}
+
+type service struct {
+	engine  *engine.Engine
+	digests Digests
+	firing  *semaphore.Weighted
+}
+
+// New builds the feature. D is the digest that schedule_create takes.
+func New[D DigestInput](e *engine.Engine, digests Digests) engine.Feature {
+	s := &service{engine: e, digests: digests, firing: semaphore.NewWeighted(firingAtOnce)}
+	return engine.Feature{
+		Bundle: tools.Bundle{
+			Capabilities: []tools.Capability{{Name: "schedule", Summary: "reminders, recurring trend digests, tasks for later", Brief: brief}},
+			Tools:        []*tools.Tool{createTool[D](s), s.listTool(), s.deleteTool()},
+		},
+		// Guests may have reminders and digests; schedule_create refuses them prompts.
+		GuestTools: []string{"@schedule"},
+		Commands:   []inbox.Command{{Name: "schedules", Order: 110, Handle: s.showList}, {Name: "timezone", Order: 160, Handle: s.timezone}},
+		Actions:    map[string]inbox.Handler{listAction: s.changeList, zoneAction: s.stepZone},
+		Work:       map[store.Kind]scheduler.Handler{KindSchedule: s.fire},
+		Gone:       s.gone,
+		Tidy:       s.hasSchedules,
+	}
+}
+
+// hasSchedules keeps a chat's clean-up going, since a schedule adds records while nobody writes.
+func (s *service) hasSchedules(ctx context.Context, id chat.ID) (has bool, err error) {
+	err = s.engine.Store.View(ctx, id, func(tx *store.Tx) error {
+		has = len(Schedules.All(tx)) > 0
+		return nil
+	})
+	return has, err
+}
