@@ -60,7 +60,7 @@ func (j *Job) collage(ctx context.Context, pictures []File) (File, error) {
 		}
 		args, places = append(args, tile.input()...), append(places, fmt.Sprintf("%d_%d", tiles[i].Min.X, tiles[i].Min.Y))
 	}
-	name := j.newName("bmp")
+	name := j.scratch().newName("bmp")
 	graph := fmt.Sprintf("xstack=inputs=%d:fill=white:layout=%s,pad=%d:%d:0:0:white", len(tiles), strings.Join(places, "|"), size.X, size.Y)
 	args = append(args, "-filter_complex", graph, "-frames:v", "1", "-update", "1", name)
 	if _, err := j.ffmpeg(ctx, command{args: args, about: pictures[0], memory: pictureMemory(size.X * size.Y)}, 0); err != nil {

@@ -1,6 +1,7 @@
 package media
 
 import (
+	"context"
 	"errors"
 	"io"
 	"math"
@@ -108,24 +109,24 @@ func (m *movie) shownFrames() (shown, stored int) {
 
 var errInexact = errors.New("the copied cut is not exact")
 
-// finishCut ends a copied cut at its exact length, and checks that it shows the frames that it should.
-func (j *Job) finishCut(name string, cut *copyCut, length float64) error {
-	root, err := os.OpenRoot(j.scratch)
+// cutByCopying makes the plan's cut with no encoding. An error leaves the caller to encode it.
+func (j *Job) cutByCopying(ctx context.Context, p *plan) (File, error) {
+	out, err := j.produce(ctx, p, p.command())
 	if err != nil {
-		return err
+		return File{}, err
 	}
-	defer root.Close()
-	file, err := root.OpenFile(name, os.O_RDWR, 0)
+	file, err := j.scratch().open(out.scratchName(), os.O_RDWR)
 	if err != nil {
-		return err
+		return File{}, err
 	}
 	defer file.Close()
-	size, err := j.size(name)
-	if err != nil {
-		return err
-	}
+	return out, p.cut.finish(file, out.Size, p.length)
+}
+
+// finish ends a copied cut at its exact length, and checks that it shows the frames that it should.
+func (cut *copyCut) finish(file *os.File, size int64, length float64) error {
 	moov, _ := findIndex(io.NewSectionReader(file, 0, size))
-	m := readMovie(file, moov, FormatOf(name) == "mov")
+	m := readMovie(file, moov, FormatOf(file.Name()) == "mov")
 	if m == nil || m.video == nil {
 		return errInexact
 	}

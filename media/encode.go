@@ -100,36 +100,40 @@ func (p *plan) squeeze(size float64, missed bool) bool {
 // buffer is how long the bitrate may stay above its ceiling, in seconds.
 func (p *plan) buffer() float64 { return max(0.1, min(2, p.duration/8)) }
 
+// encode makes the plan's result in the cheapest way that is exact.
 func (j *Job) encode(ctx context.Context, p *plan) (File, error) {
-	whole := p.clone()
+	if p.cut != nil {
+		if out, err := j.cutByCopying(ctx, p.clone()); err == nil || ctx.Err() != nil {
+			return out, err
+		}
+		p.cut = nil
+	}
+	return j.produce(ctx, p, p.command())
+}
+
+// command completes the plan, and returns its run of ffmpeg with what that costs.
+func (p *plan) command() command {
 	c := command{memory: encodeMemory(p.peak)}
 	switch {
 	case p.format == "gif":
-		c.heavy, c.memory = true, c.memory+p.gifBytes()
+		c.heavy = true
+		c.memory += p.gifBytes()
 	case p.picture && !p.copiesPicture():
 		c.heavy = true
 	default:
 		const longSound = 600 // seconds
-		c.heavy, c.memory = p.sound && !p.copiesSound() && p.duration > longSound, 0
+		c = command{heavy: p.sound && !p.copiesSound() && p.duration > longSound}
 	}
 	c.args = p.args()
-	out, err := j.produce(ctx, p, c)
-	if p.cut != nil && err == nil {
-		err = j.finishCut(out.scratchName(), p.cut, p.length)
-	}
-	if p.cut != nil && err != nil && ctx.Err() == nil {
-		whole.cut = nil
-		return j.encode(ctx, whole)
-	}
-	return out, err
+	return c
 }
 
 // produce runs ffmpeg to write the plan's result.
 func (j *Job) produce(ctx context.Context, p *plan, c command) (File, error) {
-	name := j.newName(p.format)
+	name := j.scratch().newName(p.format)
 	if c.heavy {
 		c.takes = cmp.Or(c.takes, p.takes())
-		j.leaveRoom(p, &c)
+		c.leaveRoom(p, j.Sandbox.Budget)
 	}
 	c.args, c.about, c.files = append(c.args, name), p.in, p.scripts
 	reached, err := j.ffmpeg(ctx, c, p.duration)
@@ -145,7 +149,7 @@ func (j *Job) produce(ctx context.Context, p *plan, c command) (File, error) {
 }
 
 func (j *Job) saveStills(ctx context.Context, p *plan) ([]File, error) {
-	pattern := "still%d-" + j.newName(p.format)
+	pattern := "still%d-" + j.scratch().newName(p.format)
 	c := command{args: append(p.args(), pattern), about: p.in, files: p.scripts, heavy: p.stills > 1 || p.clocked, memory: pictureMemory(p.peak)}
 	// Frames are read but not encoded.
 	c.takes = workTime(p.duration*p.in.FPS/4, p.peak)

@@ -4,14 +4,11 @@
 package media
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
-	"strconv"
 
 	"remora/internal/sandbox"
 	"remora/internal/workspace"
@@ -29,8 +26,7 @@ type Job struct {
 	Progress func(locales.Text)
 
 	opened  []string
-	scratch string
-	names   int
+	folder  *scratch
 	leftOut []string
 }
 
@@ -45,9 +41,16 @@ type File struct {
 
 // Close removes everything that the job made.
 func (j *Job) Close() {
-	if j.scratch != "" {
-		_ = os.RemoveAll(j.scratch)
+	if dir := j.scratch().dir; dir != "" {
+		_ = os.RemoveAll(dir)
 	}
+}
+
+func (j *Job) scratch() *scratch {
+	if j.folder == nil {
+		j.folder = &scratch{workspace: j.Workspace}
+	}
+	return j.folder
 }
 
 // Open probes a workspace file. One that is not media has no Kind, and starts no process.
@@ -96,71 +99,25 @@ func (j *Job) OpenAll(ctx context.Context, paths []string) ([]File, error) {
 
 // Import is Open for content that is not in the workspace, such as a page of a PDF.
 func (j *Job) Import(ctx context.Context, name string, content io.Reader) (File, error) {
-	copied := j.newName("")
-	if err := j.write(copied, content); err != nil {
+	copied := j.scratch().newName("")
+	if err := j.scratch().write(copied, content); err != nil {
 		return File{}, err
 	}
 	return j.reopen(ctx, copied, name)
 }
 
-func (j *Job) write(name string, content io.Reader) error {
-	dir, err := j.dir()
-	if err != nil {
-		return err
-	}
-	// An earlier program may have left anything here.
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	out, err := root.Create(name)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(out, content)
-	return errors.Join(err, out.Close())
-}
-
 // made returns a file that a program wrote, of which all but the size is known.
 func (j *Job) made(scratchName, name string, info Info) (f File, err error) {
-	info.Size, err = j.size(scratchName)
-	return File{Name: name, Path: filepath.Join(j.scratch, scratchName), Info: info, leftOut: j.leftOut}, err
+	info.Size, err = j.scratch().size(scratchName)
+	return File{Name: name, Path: j.scratch().path(scratchName), Info: info, leftOut: j.leftOut}, err
 }
 
 // reopen probes a file in the scratch folder.
 func (j *Job) reopen(ctx context.Context, made, name string) (File, error) {
-	handle, err := os.OpenInRoot(j.scratch, made)
+	handle, err := j.scratch().open(made, os.O_RDONLY)
 	if err != nil {
 		return File{}, err
 	}
 	defer handle.Close()
-	return j.probe(ctx, handle, File{Name: name, Path: filepath.Join(j.scratch, made), leftOut: j.leftOut})
-}
-
-// dir returns the scratch folder, in which every program runs.
-func (j *Job) dir() (string, error) {
-	var err error
-	if j.scratch == "" {
-		j.scratch, err = j.Workspace.Scratch()
-	}
-	return j.scratch, err
-}
-
-// newName returns a name in the scratch folder that needs no quoting anywhere.
-func (j *Job) newName(format string) string {
-	j.names++
-	return "f" + strconv.Itoa(j.names) + "." + cmp.Or(format, "bin")
-}
-
-// size returns the size of something that a program should have made.
-func (j *Job) size(made string) (int64, error) {
-	info, err := os.Lstat(filepath.Join(j.scratch, made))
-	if err != nil {
-		return 0, err
-	}
-	if !info.Mode().IsRegular() {
-		return 0, fmt.Errorf("the result %s is not an ordinary file", made)
-	}
-	return info.Size(), nil
+	return j.probe(ctx, handle, File{Name: name, Path: j.scratch().path(made), leftOut: j.leftOut})
 }

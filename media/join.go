@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -123,8 +121,8 @@ func (j *Job) joinCopies(ctx context.Context, p *plan, clips []File, lengths []f
 	var list strings.Builder
 	p.duration = 0
 	for i, clip := range clips {
-		name, err := j.link(clip.Path, j.newName("mp4"))
-		if err != nil {
+		name := j.scratch().newName("mp4")
+		if err := j.scratch().link(clip.Path, name); err != nil {
 			return File{}, err
 		}
 		fmt.Fprintf(&list, "file %s\nduration %s\n", name, number(lengths[i]))
@@ -137,13 +135,4 @@ func (j *Job) joinCopies(ctx context.Context, p *plan, clips []File, lengths []f
 		"-map", "0:V:0", "-map", "0:a:0?", "-c", "copy",
 	}
 	return j.produce(ctx, p, command{args: slices.Concat(undecoded, args, outputs[p.format].args())})
-}
-
-// link gives a file a name in the scratch folder.
-func (j *Job) link(path, name string) (string, error) {
-	dir, err := j.dir()
-	if err != nil {
-		return "", err
-	}
-	return name, os.Symlink(path, filepath.Join(dir, name))
 }

@@ -21,20 +21,14 @@ const usualQuality = 90
 func (j *Job) EditImage(ctx context.Context, in File, steps []ImageStep, format string) (File, error) {
 	steps = slices.Clone(steps)
 	for i, step := range steps {
-		others, err := j.OpenAll(ctx, step.Images)
+		op := pictureOperations.find(string(step.Operation))
+		images, err := j.OpenAll(ctx, step.Images)
 		switch {
-		case err != nil || len(others) == 0:
-		case step.Operation == "watermark":
-			steps[i].logo, err = j.render(ctx, others[0], func(p *picturePlan) {
-				p.format = "png"
-				p.within(compressedSide)
-			})
-		case i > 0 || step.Operation != "collage":
+		case err != nil || len(images) == 0:
+		case op.load == nil || op.onlyFirst && i > 0:
 			err = errors.New("images are for a watermark, or for a collage as the first step")
-		case len(others) > 1 && slices.ContainsFunc(others, func(f File) bool { return f.Path == in.Path }):
-			in, err = j.collage(ctx, others)
 		default:
-			in, err = j.collage(ctx, append([]File{in}, others...))
+			in, err = op.load(ctx, j, in, images, &steps[i])
 		}
 		if err != nil {
 			return File{}, err
@@ -106,7 +100,7 @@ func (j *Job) render(ctx context.Context, in File, set func(*picturePlan)) (File
 }
 
 func (j *Job) draw(ctx context.Context, p *picturePlan) (File, error) {
-	name := j.newName(p.format)
+	name := j.scratch().newName(p.format)
 	c := command{args: append(p.args(), name), about: p.in, memory: pictureMemory(p.peak), files: p.scripts}
 	info := Info{Kind: Image, Format: p.format, Width: p.width, Height: p.height, alpha: p.alpha, demuxer: "image2"}
 	if p.animated() {

@@ -5,14 +5,9 @@ import (
 	"strings"
 )
 
-const (
-	stickerSide, mostStickerBytes = 512, 500_000
-	compressedSide                = 2560
-)
-
 // ImageStep is one change to a picture. As in a Step, every field that is set applies.
 type ImageStep struct {
-	Operation string `json:"operation,omitempty" enum:"resize,crop,rotate,flip,convert,compress,grayscale,adjust,blur,sharpen,text,watermark,collage,sticker"`
+	Operation ImageOperation `json:"operation,omitempty"`
 	// Images are workspace paths.
 	Images []string `json:"images,omitempty" max:"24" jsonschema:"collage: the other pictures; watermark: a logo"`
 	Geometry
@@ -28,14 +23,17 @@ type ImageStep struct {
 
 	// logo is a watermark's picture, as a PNG in the scratch folder.
 	logo File
+	// opacity is that of the logo and the text, from 0 to 1.
+	opacity float64
 }
 
 // picturePlan is a whole edit of a picture, done by one run of ffmpeg.
 type picturePlan struct {
 	canvas
-	in      File
-	format  string
-	quality int
+	in File
+	// outputFormat is the one that the output's name asks for, if any. It wins over the steps'.
+	format, outputFormat string
+	quality              int
 	// limit is the size that the result may not pass, in bytes; wish is one that it should not.
 	limit, wish int64
 	// keepSize makes the limit cost only quality.
@@ -48,10 +46,8 @@ func newPicturePlan(in File) *picturePlan { return &picturePlan{canvas: newCanva
 
 // plan works out an edit from the probe and a request. It touches nothing.
 func (p *picturePlan) plan(steps []ImageStep, format string) error {
+	p.outputFormat = format
 	for _, step := range steps {
-		if step.Operation == "convert" {
-			step.Format = cmp.Or(step.Format, format)
-		}
 		if err := p.apply(step); err != nil {
 			return err
 		}
@@ -70,38 +66,31 @@ func (p *picturePlan) plan(steps []ImageStep, format string) error {
 	return nil
 }
 
-func (s ImageStep) check() error {
-	text := strings.TrimSpace(s.Text) != ""
+func (s ImageStep) check(op operation[picturePlan, ImageStep]) error {
+	s.Text = strings.TrimSpace(s.Text)
 	return cmp.Or(
-		missing(s.Operation, []requirement{
-			{"resize", "width, height, scale", s.sized()},
-			{"crop", "crop", s.Crop != ""},
-			{"convert", "format", s.Format != ""},
-			{"adjust", "brightness, contrast, saturation", s.Brightness != 0 || s.Contrast != 0 || s.Saturation != 0},
-			{"text", "text", text},
-			{"watermark", "text, images", text || len(s.Images) > 0},
-			{"collage", "images", len(s.Images) > 0},
-		}),
+		op.checkNeeds(s),
 		between("quality", float64(s.Quality), 1, 100), between("max_kb", s.MaxKB, 1, 1e6), between("amount", s.Amount, 0.1, 10),
 		between("brightness", s.Brightness, 0.1, 4), between("contrast", s.Contrast, 0.1, 4), between("saturation", s.Saturation, 0.1, 3),
 	)
 }
 
-func (p *picturePlan) apply(s ImageStep) error {
-	if s.Operation == "rotate" {
-		s.Rotate = cmp.Or(s.Rotate, 90)
+// apply adds a step to the plan: every parameter that it gives, and what its operation means beyond them.
+func (p *picturePlan) apply(s ImageStep) (err error) {
+	op := pictureOperations.find(string(s.Operation))
+	s.opacity = 1
+	if op.prepare != nil {
+		err = op.prepare(p, &s)
 	}
-	if err := cmp.Or(s.check(), p.shape(s.Geometry)); err != nil {
+	if err := cmp.Or(err, s.check(op), p.shape(s.Geometry)); err != nil {
 		return err
 	}
-	p.operate(s)
-	p.adjust(s)
-	opacity := 1.0
-	if s.Operation == "watermark" {
-		opacity, s.Position = 0.6, cmp.Or(s.Position, "bottom-right")
+	if op.plan != nil {
+		op.plan(p, &s)
 	}
+	p.adjust(s)
 	if s.logo.Kind != "" {
-		if err := p.stamp(s.logo, s.Position, opacity); err != nil {
+		if err := p.stamp(s.logo, s.Position, s.opacity); err != nil {
 			return err
 		}
 	}
@@ -113,38 +102,15 @@ func (p *picturePlan) apply(s ImageStep) error {
 		return nil
 	}
 	p.toRGB()
-	return p.write(s.Caption, opacity, cue{to: forever, text: s.Text})
-}
-
-// operate does what an operation means beyond its parameters.
-func (p *picturePlan) operate(s ImageStep) {
-	switch amount := cmp.Or(s.Amount, 1); s.Operation {
-	case "flip":
-		p.add("%s", map[bool]string{true: "vflip", false: "hflip"}[s.Direction == "vertical"])
-	case "grayscale":
-		p.saturate(0)
-	case "blur":
-		// In proportion to the picture, so that a large one looks as blurred as a small one.
-		p.add("gblur=sigma=%s:steps=2", number(min(1024, amount*max(1, float64(min(p.width, p.height))/120))))
-	case "sharpen":
-		p.add("format=yuva444p|yuv444p,unsharp=5:5:%s", number(min(amount, 5)))
-	case "compress":
-		if s.MaxKB == 0 && s.Quality == 0 {
-			p.quality, p.wish = 75, p.in.Size*9/10
-			if !s.sized() {
-				p.within(compressedSide)
-			}
-		}
-	case "collage":
-		p.format = "jpg"
-	case "sticker":
-		p.fit(stickerSide, stickerSide)
-		p.format, p.limit, p.keepSize = "webp", mostStickerBytes, true
-	}
+	return p.write(s.Caption, s.opacity, cue{to: forever, text: s.Text})
 }
 
 func (p *picturePlan) toRGB() {
-	p.add("format=%s", map[bool]string{true: "rgba", false: "rgb24"}[p.alpha])
+	if p.alpha {
+		p.add("format=rgba")
+	} else {
+		p.add("format=rgb24")
+	}
 }
 
 // adjust takes factors, of which 1 changes nothing.

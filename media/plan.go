@@ -90,25 +90,17 @@ func planEdit(in File, steps []Step, format string) (*plan, error) {
 	return p, nil
 }
 
+// apply adds a step to the plan: every parameter that it gives, and what its operation means beyond them.
 func (p *plan) apply(s Step) error {
+	op := clipOperations.find(string(s.Operation))
 	s.dropZeros()
-	if err := cmp.Or(s.check(), p.canDo(s)); err != nil {
+	s.shown = cue{to: forever, text: s.Text}
+	err := cmp.Or(s.check(op), p.canDo(s, op.on))
+	if err != nil {
 		return err
 	}
-	shown := cue{to: forever, text: s.Text}
-	var err error
-	switch {
-	case s.Operation == "text" && s.timed():
-		shown.from, shown.to, err = s.Span(p.duration)
-		s.Start, s.End, s.Duration, p.clocked = "", "", "", true
-	case s.Operation == "fade" && s.Start == "" && s.End == "" && s.FadeIn == 0 && s.FadeOut == 0:
-		s.FadeIn, err = s.Duration.Seconds(0)
-		s.FadeOut, s.Duration = s.FadeIn, ""
-	case s.Operation == "thumbnail":
-		s.Start, err = p.moment(s)
-		s.End, s.Duration = "", ""
-	case s.Operation == "rotate":
-		s.Rotate = cmp.Or(s.Rotate, 90)
+	if op.prepare != nil {
+		err = op.prepare(p, &s)
 	}
 	if err := cmp.Or(err, p.trim(s), p.shape(s.Geometry)); err != nil {
 		return err
@@ -122,64 +114,27 @@ func (p *plan) apply(s Step) error {
 		p.addAudio("volume=%s", number(*s.Volume))
 	}
 	if strings.TrimSpace(s.Text) != "" {
-		err = p.write(s.Caption, 1, shown)
+		err = p.write(s.Caption, 1, s.shown)
 	}
-	p.operate(s)
-	return cmp.Or(err, p.fade(s), p.customize(s.ExtraArgs))
-}
-
-// canDo refuses a step that needs a picture or a sound which is not there.
-func (p *plan) canDo(s Step) error {
-	visual := s.Geometry != (Geometry{}) || s.Text != "" || slices.Contains([]string{"gif", "thumbnail", "frames", "rotate", "remove_audio"}, s.Operation)
-	switch {
-	case visual && !p.picture:
-		return p.noPicture()
-	case !p.sound && slices.Contains([]string{"extract_audio", "volume", "normalize_audio"}, s.Operation):
-		return p.noSound()
-	}
-	return nil
-}
-
-// operate does what an operation means beyond its parameters.
-func (p *plan) operate(s Step) {
-	switch s.Operation {
-	case "compress":
-		p.compress(s)
-	case "extract_audio":
-		p.picture, p.format = false, ""
-	case "remove_audio":
-		p.sound = false
-	case "normalize_audio":
-		// loudnorm works at 192 kHz.
-		p.addAudio("loudnorm=I=-16:TP=-1.5,aresample=48000,aformat=channel_layouts=mono|stereo")
-	case "gif":
-		p.format = "gif"
-	case "convert":
-		if p.in.Kind == Animation {
-			p.format = "mp4"
-		}
-	case "thumbnail":
-		p.stills, p.format = 1, "jpg"
-	case "frames":
-		p.format = "jpg"
-		if !p.paced {
-			p.setRate(min(p.steadyRate(), usualStills/p.duration))
-		}
-		p.stills = max(1, int(math.Ceil(p.duration*p.fps-0.01)))
+	if op.plan != nil {
+		op.plan(p, &s)
 	}
 	p.format, p.quality = cmp.Or(formatNamed(s.Format), p.format), cmp.Or(s.Quality, p.quality)
 	if s.MaxMB > 0 {
 		p.limit = int64(s.MaxMB * 1e6)
 	}
+	return cmp.Or(err, p.fade(s), p.customize(s.ExtraArgs))
 }
 
-// moment returns when to take a thumbnail: by default past any fade from black, and never after the last frame.
-func (p *plan) moment(s Step) (Time, error) {
-	at, err := cmp.Or(s.Start, s.End).Seconds(min(1, p.duration/2))
-	if err == nil && at > p.duration {
-		err = pastEnd(at, p.duration)
+// canDo refuses a step that needs a picture or a sound which is not there.
+func (p *plan) canDo(s Step, on clipPart) error {
+	switch {
+	case !p.picture && (on == itsPicture || s.Geometry != (Geometry{}) || s.Text != ""):
+		return p.noPicture()
+	case !p.sound && on == itsSound:
+		return p.noSound()
 	}
-	return Time(number(max(0, min(at, p.duration-1.5/p.steadyRate())))), err
+	return nil
 }
 
 func (p *plan) addAudio(format string, args ...any) {
@@ -188,24 +143,6 @@ func (p *plan) addAudio(format string, args ...any) {
 
 func (p *plan) noPicture() error { return locales.New("media.no_picture").Code("Name", p.in.Name) }
 func (p *plan) noSound() error   { return locales.New("media.no_sound").Code("Name", p.in.Name) }
-
-func (p *plan) compress(s Step) {
-	if s.MaxMB > 0 {
-		return
-	}
-	p.quality, p.audioRate = 28, 96_000
-	if !p.picture {
-		p.audioRate = 64_000
-	}
-	// Whatever the input was like, the result should be smaller.
-	p.audioRate = max(leastAudioRate, min(p.audioRate, cmp.Or(p.in.audioBitrate, p.in.bitrate())*3/4))
-	if p.picture && s.Quality == 0 {
-		p.videoRate = max(leastVideoRate, (p.in.bitrate()-p.in.audioBitrate)*2/3)
-		if !p.sized {
-			p.shrink(1080 / float64(min(p.width, p.height)))
-		}
-	}
-}
 
 // customize takes a request's own ffmpeg options. Its filters join the plan's, which they would otherwise replace.
 func (p *plan) customize(args []string) error {

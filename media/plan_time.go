@@ -112,10 +112,6 @@ func (p *plan) setRate(fps float64) {
 }
 
 func (p *plan) fade(s Step) error {
-	if s.Operation == "fade" && s.FadeIn == 0 && s.FadeOut == 0 {
-		s.FadeIn = min(1, p.duration/4)
-		s.FadeOut = s.FadeIn
-	}
 	if err := cmp.Or(between("fade_in", s.FadeIn, 0, p.duration+slack), between("fade_out", s.FadeOut, 0, p.duration+slack)); err != nil {
 		return err
 	}

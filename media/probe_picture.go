@@ -11,7 +11,6 @@ import (
 	"image/png"
 	"io"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -145,12 +144,12 @@ func (j *Job) decodable(ctx context.Context, f File) (File, error) {
 	if f.alpha {
 		format = "png"
 	}
-	name := j.newName(format)
+	name := j.scratch().newName(format)
 	convert := command{args: []string{"heif-convert", "-q", "98", f.Path, name}, about: f, memory: pictureMemory(f.Width * f.Height)}
 	if err := j.run(ctx, convert); err != nil {
 		return f, err
 	}
-	if _, err := os.Lstat(filepath.Join(j.scratch, name)); err != nil {
+	if _, err := os.Lstat(j.scratch().path(name)); err != nil {
 		// The pictures of a burst are numbered.
 		name = strings.Replace(name, ".", "-"+strconv.Itoa(f.primary)+".", 1)
 	}

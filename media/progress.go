@@ -10,10 +10,6 @@ import (
 	"remora/locales"
 )
 
-func queued(place int) locales.Text {
-	return locales.New("media.queued").With("Place", strconv.Itoa(place))
-}
-
 // progressBar shows a fraction done, with the seconds left.
 func progressBar(done, left float64) locales.Text {
 	const cells = 10

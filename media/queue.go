@@ -5,82 +5,44 @@ import (
 	"context"
 	"errors"
 	"runtime"
-	"slices"
+	"strconv"
 	"time"
 
 	"remora/internal/sandbox"
 	"remora/locales"
 )
 
-// Rough speeds on one core. They only rank jobs.
-const (
-	pixelsASecond = 80e6
-	soundASecond  = 100 // seconds of it
-)
-
 // lightLane bounds the probes, previews and small pictures in flight.
 var lightLane = make(chan struct{}, max(2, runtime.GOMAXPROCS(0)))
 
-func pictureMemory(pixels int) int64 { return 64<<20 + 14*int64(pixels) }
-
-// encodeMemory covers the frames that the decoder, the filters and x264 hold at once.
-func encodeMemory(pixels int) int64 { return 96<<20 + int64(70+6*threads())*int64(pixels) }
-
-// leanMemory is encodeMemory with leanX264.
-func leanMemory(pixels int) int64 { return 48<<20 + 50*int64(pixels) }
-
-// leanX264 has x264 hold a few frames instead of some twenty, for a file a few percent larger.
-const leanX264 = "sliced-threads=1:rc-lookahead=3:sync-lookahead=0:bframes=1"
-
-// threads is what x264 would choose, but capped, since each one holds frames.
-func threads() int { return min(12, runtime.GOMAXPROCS(0)*3/2) }
-
-func cores() int { return min(threads(), runtime.GOMAXPROCS(0)) }
-
-// workTime estimates how long it takes to get through frames of a size.
-func workTime(frames float64, pixels int) time.Duration {
-	return duration(frames * float64(pixels) / pixelsASecond / float64(cores()))
+// queue has one person's programs wait for their share of the cores and the memory.
+type queue struct {
+	sandbox  *sandbox.Sandbox
+	person   string
+	progress func(locales.Text)
 }
 
-func duration(seconds float64) time.Duration {
-	return time.Duration(min(seconds, 1e6) * float64(time.Second))
-}
+func (j *Job) queue() queue { return queue{j.Sandbox, cmp.Or(j.For, j.Workspace.Dir()), j.Progress} }
 
-// takes estimates how long the plan's encode runs.
-func (p *plan) takes() time.Duration {
-	if !p.picture || p.copiesPicture() {
-		return duration(p.duration / soundASecond)
-	}
-	// A sped-up clip reads more frames than it writes.
-	frames := p.duration * max(p.speed, 1) * max(cmp.Or(p.fps, 30), p.in.FPS)
-	if outputs[p.format].video == "vp9" {
-		frames *= 4
-	}
-	return workTime(frames, p.peak)
-}
-
-// leaveRoom makes an encode lean if it would hold much of the budget for long, or would otherwise wait.
-func (j *Job) leaveRoom(p *plan, c *command) {
-	whole, free := j.Sandbox.Budget.Memory()
-	if !p.custom && slices.Contains(c.args, "libx264") && (c.memory > min(free, whole/2) || c.memory > whole/4 && c.takes > sandbox.ShortJob) {
-		c.lean, c.args = true, append(c.args, "-x264-params", leanX264)
-		c.memory += leanMemory(p.peak) - encodeMemory(p.peak)
+func (q queue) report(line locales.Text) {
+	if q.progress != nil {
+		q.progress(line)
 	}
 }
 
-// runInTurn runs a program when its turn comes, and from the start again if it had to give up its memory.
-func (j *Job) runInTurn(ctx context.Context, c command, program sandbox.Command) (exit int, err error) {
+// run runs a program when its turn comes, and from the start again if it had to give up its memory.
+func (q queue) run(ctx context.Context, c command, program sandbox.Command) (exit int, err error) {
 	for {
-		if exit, err = j.attempt(ctx, c, program); !errors.Is(err, sandbox.ErrDisplaced) {
+		if exit, err = q.attempt(ctx, c, program); !errors.Is(err, sandbox.ErrDisplaced) {
 			return exit, err
 		}
 	}
 }
 
-func (j *Job) attempt(ctx context.Context, c command, program sandbox.Command) (exit int, err error) {
+func (q queue) attempt(ctx context.Context, c command, program sandbox.Command) (exit int, err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	release, err := j.admit(ctx, c, func() { cancel(sandbox.ErrDisplaced) })
+	release, err := q.admit(ctx, c, func() { cancel(sandbox.ErrDisplaced) })
 	if err != nil {
 		return 0, err
 	}
@@ -90,18 +52,18 @@ func (j *Job) attempt(ctx context.Context, c command, program sandbox.Command) (
 	}
 	program.Timeout = lightTimeout
 	if !c.heavy {
-		return j.Sandbox.Run(ctx, program)
+		return q.sandbox.Run(ctx, program)
 	}
 	share := sandbox.Share{Cores: cores()}
 	program.Timeout = heavyTimeout
 	if c.takes <= sandbox.ShortJob {
 		share.YieldAfter = sandbox.ShortJob
 	}
-	return j.Sandbox.RunShared(ctx, program, share)
+	return q.sandbox.RunShared(ctx, program, share)
 }
 
 // admit waits for the command's turn.
-func (j *Job) admit(ctx context.Context, c command, displace func()) (release func(), err error) {
+func (q queue) admit(ctx context.Context, c command, displace func()) (release func(), err error) {
 	if !c.heavy && c.memory <= lightMemory {
 		select {
 		case lightLane <- struct{}{}:
@@ -110,17 +72,17 @@ func (j *Job) admit(ctx context.Context, c command, displace func()) (release fu
 			return nil, context.Cause(ctx)
 		}
 	}
-	cost := sandbox.Cost{Memory: c.memory, For: cmp.Or(j.For, j.Workspace.Dir())}
+	cost := sandbox.Cost{Memory: c.memory, For: q.person}
 	if c.heavy {
 		cost.Slots, cost.Time, cost.Displace = 1, c.takes, displace
 	}
 	waited := false
-	release, err = j.Sandbox.Budget.Acquire(ctx, cost, func(place int) {
+	release, err = q.sandbox.Budget.Acquire(ctx, cost, func(place int) {
 		waited = true
-		j.report(queued(place))
+		q.report(locales.New("media.queued").With("Place", strconv.Itoa(place)))
 	})
 	if waited && err == nil {
-		j.report(locales.New("media.started"))
+		q.report(locales.New("media.started"))
 	}
 	return release, err
 }

@@ -61,12 +61,6 @@ func (f File) input() []string {
 	return append(args, "-i", "file:"+f.Path)
 }
 
-func (j *Job) report(line locales.Text) {
-	if j.Progress != nil {
-		j.Progress(line)
-	}
-}
-
 // damage matches what ffmpeg says of a broken input, sometimes while exiting with success.
 var damage = regexp.MustCompile(`partial file|ended prematurely|overread|moov atom not found`)
 
@@ -77,19 +71,19 @@ func (j *Job) run(ctx context.Context, c command) error {
 	if _, err := programs.Find(c.args[0]); err != nil {
 		return err
 	}
-	dir, err := j.dir()
-	if err != nil {
+	folder := j.scratch()
+	if err := folder.create(); err != nil {
 		return err
 	}
 	for _, file := range c.files {
 		j.leftOut = append(j.leftOut, file.leftOut...)
-		if err := j.write(file.name, strings.NewReader(file.content)); err != nil {
+		if err := folder.write(file.name, strings.NewReader(file.content)); err != nil {
 			return err
 		}
 	}
 	said := cmp.Or(c.said, &tail{})
-	exit, err := j.runInTurn(ctx, c, sandbox.Command{
-		Args: c.args, Env: c.env, Dir: dir, Read: j.inputs(), Write: []string{dir},
+	exit, err := j.queue().run(ctx, c, sandbox.Command{
+		Args: c.args, Env: c.env, Dir: folder.dir, Read: j.inputs(), Write: []string{folder.dir},
 		Memory: 1<<30 + 2*c.memory, Stdout: c.stdout, Stderr: said,
 	})
 	switch {
@@ -106,7 +100,7 @@ func (j *Job) run(ctx context.Context, c command) error {
 
 // ffmpeg runs ffmpeg with c.args, reporting progress towards so many seconds of output.
 func (j *Job) ffmpeg(ctx context.Context, c command, seconds float64) (*meter, error) {
-	m := &meter{total: seconds, report: j.report}
+	m := &meter{total: seconds, report: j.queue().report}
 	count := strconv.Itoa(min(threads(), runtime.GOMAXPROCS(0)+1))
 	decoders := count
 	if c.lean {

@@ -27,7 +27,7 @@ func (j *Job) Slides(ctx context.Context, show Slideshow, format string) (File, 
 	}
 	// Pictures are readied one at a time, so that memory does not grow with their number. Each is
 	// listed twice, for the start and the end of its hold; ffmpeg's framerate filter blends between.
-	pattern := "slide%d-" + j.newName("jpg")
+	pattern := "slide%d-" + j.scratch().newName("jpg")
 	for i, picture := range show.Pictures {
 		slide, err := j.render(ctx, picture, func(s *picturePlan) {
 			s.format, s.quality = "jpg", 96
@@ -37,7 +37,7 @@ func (j *Job) Slides(ctx context.Context, show Slideshow, format string) (File, 
 			s.pad(show.Width, show.Height)
 		})
 		for n := 2 * i; n < 2*i+2 && err == nil; n++ {
-			_, err = j.link(slide.Path, fmt.Sprintf(pattern, n))
+			err = j.scratch().link(slide.Path, fmt.Sprintf(pattern, n))
 		}
 		if err != nil {
 			return File{}, err

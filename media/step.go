@@ -12,10 +12,10 @@ import (
 // Step is one change to a video or a sound. Every field that is set applies,
 // whichever the Operation; that names the main change and supplies its defaults.
 type Step struct {
-	Operation string `json:"operation,omitempty" enum:"trim,convert,resize,compress,extract_audio,remove_audio,speed,gif,thumbnail,frames,text,crop,rotate,volume,normalize_audio,fade,custom"`
-	Start     Time   `json:"start,omitempty" types:"number,string" jsonschema:"seconds, or 1:05"`
-	End       Time   `json:"end,omitempty" types:"number,string"`
-	Duration  Time   `json:"duration,omitempty" types:"number,string"`
+	Operation Operation `json:"operation,omitempty"`
+	Start     Time      `json:"start,omitempty" types:"number,string" jsonschema:"seconds, or 1:05"`
+	End       Time      `json:"end,omitempty" types:"number,string"`
+	Duration  Time      `json:"duration,omitempty" types:"number,string"`
 	Geometry
 	Speed  float64  `json:"speed,omitempty"`
 	FPS    float64  `json:"fps,omitempty"`
@@ -27,6 +27,9 @@ type Step struct {
 	Quality   int       `json:"quality,omitempty" jsonschema:"18 (best) to 35 (smallest)"`
 	MaxMB     float64   `json:"max_mb,omitempty"`
 	ExtraArgs Arguments `json:"extra_args,omitempty" types:"array,string"`
+
+	// shown is the caption and when it shows.
+	shown cue
 }
 
 // Arguments are ffmpeg's output options.
@@ -53,9 +56,6 @@ func (s *Step) dropZeros() {
 			*t = ""
 		}
 	}
-	if s.Start == "0" && s.Operation == "fade" {
-		s.Start = ""
-	}
 	if s.Volume != nil && *s.Volume == 0 && s.Operation != "volume" {
 		s.Volume = nil
 	}
@@ -63,36 +63,13 @@ func (s *Step) dropZeros() {
 
 func (s Step) timed() bool { return s.Start != "" || s.End != "" || s.Duration != "" }
 
-func (s Step) check() error {
-	err := missing(s.Operation, []requirement{
-		{"trim", "start, end, duration", s.timed()},
-		{"resize", "width, height, scale", s.sized()},
-		{"speed", "speed", s.Speed != 0},
-		{"text", "text", strings.TrimSpace(s.Text) != ""},
-		{"crop", "crop", s.Crop != ""},
-		{"volume", "volume", s.Volume != nil},
-		{"custom", "extra_args", len(s.ExtraArgs) > 0},
-	})
+func (s Step) check(op operation[plan, Step]) error {
+	s.Text = strings.TrimSpace(s.Text)
 	return cmp.Or(
-		err,
+		op.checkNeeds(s),
 		between("quality", float64(s.Quality), 18, 35), between("max_mb", s.MaxMB, 0.01, 1e6), between("speed", s.Speed, 0.25, 4),
 		between("fps", s.FPS, 0.001, 120), between("volume", *cmp.Or(s.Volume, new(0.0)), 0, 3),
 	)
-}
-
-// requirement says that an operation needs one of some parameters, and whether the step gave one.
-type requirement struct {
-	operation, parameters string
-	given                 bool
-}
-
-func missing(operation string, requirements []requirement) error {
-	for _, r := range requirements {
-		if r.operation == operation && !r.given {
-			return locales.New("media.needs").Code("Operation", operation).Code("Parameters", r.parameters)
-		}
-	}
-	return nil
 }
 
 // between checks a parameter for which zero means not given.

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"remora/internal/digits"
@@ -38,8 +37,7 @@ func (t Time) Seconds(unset float64) (float64, error) {
 	}
 	var total float64
 	for _, field := range m[1:] {
-		value, _ := strconv.ParseFloat(strings.Replace(field, ",", ".", 1), 64)
-		total = total*60 + value
+		total = total*60 + parseNumber(field)
 	}
 	return total, nil
 }

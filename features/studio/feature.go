@@ -30,8 +30,8 @@ func New(box *sandbox.Sandbox) engine.Feature {
 			}},
 		},
 		GuestTools: []string{"@" + capability},
-		Shortcuts:  []inbox.Shortcut{{Wants: wordless, Handle: offer}},
-		Actions:    map[string]inbox.Handler{action: act},
+		Shortcuts:  []inbox.Shortcut{{Wants: onlyFiles, Handle: offerMenu}},
+		Actions:    map[string]inbox.Handler{action: handlePress},
 	}
 }
 

@@ -2,7 +2,6 @@ package studio
 
 import (
 	"context"
-	"slices"
 
 	"remora/approvals"
 	"remora/media"
@@ -21,9 +20,7 @@ func imageEditTool() *tools.Tool {
 	return tools.New(tools.Spec[imageInput]{
 		Name: "image_edit", Capability: capability, Risk: approvals.Low, Unlocked: true, Stores: true, Repeatable: true, Programs: ffmpeg,
 		Description: "Resize, crop, rotate, convert or otherwise edit a photo or picture. The result is a new file, upright and without location data. " +
-			"Every parameter given applies. resize: width, height or scale; one side keeps the aspect. compress: quality or max_kb. " +
-			"adjust: brightness, contrast and saturation are factors, 1 is unchanged. blur, sharpen: amount, 1 by default. " +
-			"text: any language. watermark: text, or a logo in images. collage: input and images. sticker: a 512 px WebP.",
+			"Every parameter given applies. " + media.ImageHints(),
 		Run: imageEdit,
 	})
 }
@@ -54,13 +51,6 @@ func imageEdit(ctx context.Context, env *tools.Env, in imageInput) (tools.Result
 			}
 		}
 	}
-	// A platform turns a photo into a JPEG of its own size, which would undo these.
-	const keptSide = 1280
-	undone := func(s media.ImageStep) bool {
-		return s.Format != "" || s.MaxKB > 0 || s.Operation == "convert" || s.Operation == "compress" ||
-			s.Operation == "resize" && max(made.Width, made.Height) > keptSide
-	}
-	sticker := func(s media.ImageStep) bool { return s.Operation == "sticker" }
-	result.Files[0].AsDocument = made.Kind == media.Image && slices.ContainsFunc(steps, undone) && !slices.ContainsFunc(steps, sticker)
+	result.Files[0].AsDocument = media.AsDocument(made, steps)
 	return result, nil
 }

@@ -31,12 +31,7 @@ func mediaEditTool() *tools.Tool {
 	return tools.New(tools.Spec[editInput]{
 		Name: "media_edit", Capability: capability, Risk: approvals.Low, Unlocked: true, Stores: true, Repeatable: true, Programs: ffmpeg,
 		Description: "Cut, convert, speed up, mute or otherwise edit a video, GIF or sound, or take a video's sound out as a file. The result is a new file. " +
-			"Every parameter given applies, so one call can trim, resize and fade. " +
-			"trim: start, end, duration. convert: format (mp4, webm, mov, mkv, avi, gif, mp3, m4a, ogg, wav, flac). " +
-			"resize: width, height or scale; one side keeps the aspect. compress: quality or max_mb. speed: 0.25 to 4. " +
-			"volume: 0 to 3. thumbnail: the frame at start. frames: ten, or fps a second. " +
-			"text: any language; start and end are when it shows. fade: fade_in and fade_out in seconds. " +
-			"custom: extra_args are ffmpeg output options.",
+			"Every parameter given applies, so one call can trim, resize and fade. " + media.Hints(),
 		Assess: assessEdit, Run: mediaEdit,
 	})
 }
@@ -57,7 +52,7 @@ func assessEdit(_ context.Context, env *tools.Env, in editInput, a *tools.Assess
 
 // ordered puts a call's own parameters among its steps: first if they name an
 // operation, else last, where they are settings for the whole.
-func ordered[S any](own S, operation string, steps []S) []S {
+func ordered[S any, O ~string](own S, operation O, steps []S) []S {
 	switch {
 	case operation != "":
 		return append([]S{own}, steps...)
@@ -68,11 +63,11 @@ func ordered[S any](own S, operation string, steps []S) []S {
 }
 
 // label is the operation that a result is named after.
-func label(steps int, first string) string {
+func label[O ~string](steps int, first O) string {
 	if steps > 1 {
 		return "edit"
 	}
-	return cmp.Or(first, "edit")
+	return cmp.Or(string(first), "edit")
 }
 
 func mediaEdit(ctx context.Context, env *tools.Env, in editInput) (tools.Result, error) {

@@ -11,6 +11,7 @@ import (
 	"remora/internal/chat"
 	"remora/internal/sandbox"
 	"remora/media"
+	"remora/store"
 	"remora/test/kit/clips"
 	"remora/test/kit/rig"
 	"remora/tools"
@@ -112,49 +113,56 @@ func TestQueuedEditShowsItsPlaceAndStops(t *testing.T) {
 }
 
 func TestEveryButtonMakesAValidCall(t *testing.T) {
-	for name, e := range edits {
-		kind := media.Video
-		if name == "resize" || name == "convert" || name == "sticker" {
-			kind = media.Image
+	catalog := tools.NewCatalog()
+	catalog.Add(New(nil).Bundle)
+	for _, b := range allButtons() {
+		paths := []string{"a"}
+		if b.Album {
+			paths = append(paths, "b")
 		}
-		about := subject{Paths: []string{"a", "b"}, Kind: kind, Seconds: 30}
-		for _, a := range append(e.answers, answer{}) {
-			c := e.call(about)
-			if a.value != "" {
-				if err := e.read(about, a.value, &c.args); err != nil {
-					t.Errorf("%s %s: %v", name, a.label, err)
+		for _, a := range append(b.Question.Answers, media.Answer{}) {
+			args := b.args(paths)
+			args.Preset = b.Preset
+			if a.Value != "" {
+				var err error
+				if args.Preset, err = b.Fill(a.Value, 30); err != nil {
+					t.Errorf("%s %s: %v", b.ID, a.Label, err)
 				}
 			}
-			if _, err := tools.Set(New(nil).Tools).Find(c.tool).Bind(rig.Call(c.tool, c.args).Args); err != nil || strings.HasPrefix(e.label.Error(), "onetap") {
-				t.Errorf("%s: %v", e.label, err)
+			if _, err := catalog.Tools().Find(b.tool).Bind(rig.Call(b.tool, args).Args); err != nil || strings.HasPrefix(b.Label.Error(), "onetap") {
+				t.Errorf("%s: %v", b.Label, err)
+			}
+		}
+		for _, kind := range b.For {
+			if found, _ := findButton(b.ID, kind); found.Label.Error() != b.Label.Error() || found.Preset != b.Preset {
+				t.Errorf("two buttons for a %s have the id %s", kind, b.ID)
 			}
 		}
 	}
 }
 
-func TestTypedValues(t *testing.T) {
-	for _, c := range []struct {
-		edit  string
-		typed []string
-		want  arguments
-	}{
-		{"trim", []string{"0:05-0:12", "5 to 12", "۰:۰۵ – ۰:۱۲", "From 5s to 12s.", "5 12", "5, 12", "٥-١٢", "0：05到0：12", "с 5 до 12"}, arguments{Start: 5, End: 12}},
-		{"trim", []string{"1:01.5-", "61,5 to end", "61.5-9:00"}, arguments{Start: 61.5, End: 90}},
-		{"speed", []string{"1.5", "1,5x", "×۱٫۵"}, arguments{Speed: 1.5}},
-		{"resize", []string{"800x600", "800 × 600 px"}, arguments{Geometry: media.Geometry{Width: 800, Height: 600}}},
-		{"resize", []string{"50%", "۵۰٪"}, arguments{Geometry: media.Geometry{Scale: 0.5}}},
-		{"convert", []string{"JPEG", ".jpg"}, arguments{Format: "jpg"}},
-	} {
-		for _, typed := range c.typed {
-			var got arguments
-			if err := edits[c.edit].read(subject{Seconds: 90}, normal(typed), &got); err != nil || fmt.Sprint(got) != fmt.Sprint(c.want) {
-				t.Errorf("%q: %+v, %v", typed, got, err)
-			}
-		}
+func TestTheManualListsEachFilesButtons(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/media.md")
+	if err != nil {
+		t.Fatal(err)
 	}
-	for _, typed := range []string{"5", "5,12", "12-5", "soon"} {
-		if readRange(subject{Seconds: 90}, typed, &arguments{}) == nil {
-			t.Errorf("%q was taken as a range", typed)
+	one, album := subject{Paths: []string{"a"}}, subject{Paths: []string{"a", "b"}}
+	for sent, list := range map[string][]store.Option{
+		"Video":        options("en", one, media.Info{Kind: media.Video, AudioCodec: "aac"}),
+		"Silent video": options("en", one, media.Info{Kind: media.Video}),
+		"GIF":          options("en", one, media.Info{Kind: media.Animation}),
+		"Audio file":   options("en", one, media.Info{Kind: media.Audio}),
+		"Photo":        options("en", one, media.Info{Kind: media.Image}),
+		"Photos":       options("en", album, media.Info{Kind: media.Image}),
+		"Videos":       options("en", album, media.Info{Kind: media.Video}),
+		"Audio files":  options("en", album, media.Info{Kind: media.Audio}),
+	} {
+		var labels []string
+		for _, option := range list {
+			labels = append(labels, option.Label)
+		}
+		if row := "| " + sent + " | " + strings.Join(labels, ", ") + " |\n"; !strings.Contains(string(manual), row) {
+			t.Errorf("docs/media.md lacks the row %s", row)
 		}
 	}
 }

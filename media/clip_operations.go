@@ -1,0 +1,172 @@
+package media
+
+import (
+	"cmp"
+	"math"
+
+	"remora/locales"
+)
+
+// Operation names one of the operations on video and sound.
+type Operation string
+
+// Enum lists them for a tool's schema.
+func (Operation) Enum() []string { return clipOperations.names() }
+
+// Hints explains them in a tool's description.
+func Hints() string { return clipOperations.hints() }
+
+// clipPart is what an operation works on. The zero value is whatever the clip has.
+type clipPart int
+
+const (
+	itsPicture clipPart = iota + 1
+	itsSound
+)
+
+var clipOperations = operations[plan, Step]{
+	{
+		name: "trim", does: "Keeps one part.", needs: "start, end, duration", hint: "start, end, duration",
+		buttons: []Button{{ID: "trim", Label: locales.New("onetap.trim"), Place: 30, For: []Kind{Video, Animation, Audio}, Question: askRange}},
+	},
+	{
+		name: "convert", does: "Changes the format; a GIF becomes an MP4 by default.", takes: "format",
+		hint: "format (mp4, webm, mov, mkv, avi, gif, mp3, m4a, ogg, wav, flac)",
+		plan: func(p *plan, _ *Step) {
+			if p.in.Kind == Animation {
+				p.format = "mp4"
+			}
+		},
+		buttons: []Button{
+			{ID: "mp4", Label: locales.New("onetap.mp4"), Place: 10, For: []Kind{Animation}, Preset: Preset{Format: "mp4"}},
+			{ID: "convert_sound", Label: locales.New("onetap.convert"), Place: 110, For: []Kind{Audio}, Question: askFormat("MP3", "M4A", "OGG", "WAV", "FLAC")},
+		},
+	},
+	{
+		name: "resize", does: "Scales the picture.", on: itsPicture, needs: "width, height, scale",
+		hint: "width, height or scale; one side keeps the aspect",
+	},
+	{
+		name: "compress", does: "Makes the file smaller.", takes: "quality, max_mb", hint: "quality or max_mb", plan: compressClip,
+		buttons: []Button{{ID: "compress", Label: locales.New("onetap.compress"), Place: 20, For: []Kind{Video, Audio}}},
+	},
+	{
+		name: "extract_audio", does: "Saves the sound alone.", on: itsSound, takes: "format",
+		plan:    func(p *plan, _ *Step) { p.picture, p.format = false, "" },
+		buttons: []Button{{ID: "audio", Label: locales.New("onetap.audio"), Place: 50, For: []Kind{Video}, NeedsSound: true}},
+	},
+	{
+		name: "remove_audio", does: "Drops the sound.", on: itsPicture,
+		plan:    func(p *plan, _ *Step) { p.sound = false },
+		buttons: []Button{{ID: "mute", Label: locales.New("onetap.mute"), Place: 60, For: []Kind{Video}, NeedsSound: true}},
+	},
+	{
+		name: "speed", does: "Plays faster or slower, at the same pitch.", needs: "speed", hint: "0.25 to 4",
+		buttons: []Button{{ID: "speed", Label: locales.New("onetap.speed"), Place: 70, For: []Kind{Video, Animation, Audio}, Question: askSpeed}},
+	},
+	{
+		name: "gif", does: "Makes a GIF.", on: itsPicture, takes: "fps, width",
+		plan:    func(p *plan, _ *Step) { p.format = "gif" },
+		buttons: []Button{{ID: "gif", Label: locales.New("onetap.gif"), Place: 40, For: []Kind{Video}, Question: askRangeIfLong}},
+	},
+	{
+		name: "thumbnail", does: "Saves one frame.", on: itsPicture, takes: "start", hint: "the frame at start", prepare: chooseFrame,
+		plan: func(p *plan, _ *Step) { p.stills, p.format = 1, "jpg" },
+	},
+	{name: "frames", does: "Saves evenly spaced frames.", on: itsPicture, takes: "fps", hint: "ten, or fps a second", plan: sampleFrames},
+	{
+		name: "text", does: "Draws a caption.", on: itsPicture, needs: "text", takes: "start, end, font_size, position, color",
+		hint: "any language; start and end are when it shows", prepare: timeCaption,
+	},
+	{
+		name: "crop", does: "Keeps a rectangle, or a ratio such as 9:16.", on: itsPicture, needs: "crop",
+		buttons: []Button{{ID: "vertical", Label: locales.New("onetap.vertical"), Place: 90, For: []Kind{Video, Animation}, Preset: Preset{Geometry: Geometry{Crop: "9:16"}}}},
+	},
+	{
+		name: "rotate", does: "Turns clockwise, by default a quarter.", on: itsPicture, takes: "rotate",
+		prepare: func(_ *plan, s *Step) error {
+			s.Rotate = cmp.Or(s.Rotate, 90)
+			return nil
+		},
+		buttons: []Button{{ID: "rotate", Label: locales.New("onetap.rotate"), Place: 80, For: []Kind{Video, Animation}, Question: askAngle}},
+	},
+	{name: "volume", does: "Multiplies the volume.", on: itsSound, needs: "volume", hint: "0 to 3", hintAfter: "speed"},
+	{
+		name: "normalize_audio", does: "Evens the loudness to -16 LUFS.", on: itsSound,
+		plan: func(p *plan, _ *Step) {
+			// loudnorm works at 192 kHz.
+			p.addAudio("loudnorm=I=-16:TP=-1.5,aresample=48000,aformat=channel_layouts=mono|stereo")
+		},
+		buttons: []Button{{ID: "normalize", Label: locales.New("onetap.normalize"), Place: 100, For: []Kind{Audio}}},
+	},
+	{
+		name: "fade", does: "Fades in and out.", takes: "fade_in, fade_out", hint: "fade_in and fade_out in seconds", prepare: readFadeLength,
+		plan: func(p *plan, s *Step) {
+			if s.FadeIn == 0 && s.FadeOut == 0 {
+				s.FadeIn = min(1, p.duration/4)
+				s.FadeOut = s.FadeIn
+			}
+		},
+	},
+	{name: "custom", does: "Passes output options to ffmpeg.", needs: "extra_args", hint: "extra_args are ffmpeg output options"},
+}
+
+// compressClip lowers the quality and the bitrates, unless the step gives a size to meet.
+func compressClip(p *plan, s *Step) {
+	if s.MaxMB > 0 {
+		return
+	}
+	p.quality, p.audioRate = 28, 96_000
+	if !p.picture {
+		p.audioRate = 64_000
+	}
+	// Whatever the input was like, the result should be smaller.
+	p.audioRate = max(leastAudioRate, min(p.audioRate, cmp.Or(p.in.audioBitrate, p.in.bitrate())*3/4))
+	if p.picture && s.Quality == 0 {
+		p.videoRate = max(leastVideoRate, (p.in.bitrate()-p.in.audioBitrate)*2/3)
+		if !p.sized {
+			p.shrink(1080 / float64(min(p.width, p.height)))
+		}
+	}
+}
+
+// chooseFrame sets when a thumbnail is taken: by default past any fade from black, and never after the last frame.
+func chooseFrame(p *plan, s *Step) error {
+	at, err := cmp.Or(s.Start, s.End).Seconds(min(1, p.duration/2))
+	if err == nil && at > p.duration {
+		err = pastEnd(at, p.duration)
+	}
+	s.Start = Time(number(max(0, min(at, p.duration-1.5/p.steadyRate()))))
+	s.End, s.Duration = "", ""
+	return err
+}
+
+func sampleFrames(p *plan, _ *Step) {
+	p.format = "jpg"
+	if !p.paced {
+		p.setRate(min(p.steadyRate(), usualStills/p.duration))
+	}
+	p.stills = max(1, int(math.Ceil(p.duration*p.fps-0.01)))
+}
+
+// timeCaption takes a step's times as when its text shows, in place of a cut.
+func timeCaption(p *plan, s *Step) (err error) {
+	if s.timed() {
+		s.shown.from, s.shown.to, err = s.Span(p.duration)
+		s.Start, s.End, s.Duration = "", "", ""
+		p.clocked = true
+	}
+	return err
+}
+
+// readFadeLength takes a duration that comes alone as the length of both fades, in place of a cut.
+func readFadeLength(_ *plan, s *Step) (err error) {
+	if s.Start == "0" {
+		s.Start = ""
+	}
+	if s.Start == "" && s.End == "" && s.FadeIn == 0 && s.FadeOut == 0 {
+		s.FadeIn, err = s.Duration.Seconds(0)
+		s.FadeOut, s.Duration = s.FadeIn, ""
+	}
+	return err
+}
