@@ -34,8 +34,8 @@ var outputs = map[string]output{
 
 var audioEncoders = map[string]string{"mp3": "libmp3lame", "opus": "libopus"}
 
-// undecoded saves ffmpeg decoding frames to learn what an index has told it, which is a third of a copy's time.
-var undecoded = []string{"-skip_frame:v", "all"}
+// skipDecoding keeps ffmpeg from decoding frames only to learn what the index says. That saves a third of a copy's time.
+var skipDecoding = []string{"-skip_frame:v", "all"}
 
 // slack keeps a frame that lies exactly on a cut on the right side of it, in seconds.
 const slack = 0.0004
@@ -69,7 +69,7 @@ func (p *plan) copiesSound() bool {
 func (p *plan) args() []string {
 	args := p.windowArgs()
 	if p.copiesPicture() && p.in.movie != nil {
-		args = append(args, undecoded...)
+		args = append(args, skipDecoding...)
 	}
 	args = append(args, p.in.input()...)
 	if p.track != "" {
@@ -97,7 +97,7 @@ func (p *plan) args() []string {
 	return slices.Concat(args, video, audio, subtitles, outputs[p.format].args(), p.extra)
 }
 
-// windowArgs has only the kept part of the input read.
+// windowArgs returns the options that make ffmpeg read only the part that is kept.
 func (p *plan) windowArgs() (args []string) {
 	if p.cut != nil {
 		p.start, p.length = p.cut.start, p.length-(p.cut.start-p.start)

@@ -33,14 +33,14 @@ type canvas struct {
 	peak int
 }
 
-// uprighters undo each EXIF orientation.
-var uprighters = map[int]string{
+// uprightFilters are the filters that undo each EXIF orientation.
+var uprightFilters = map[int]string{
 	2: "hflip", 3: "hflip,vflip", 4: "vflip", 5: "transpose=cclock_flip", 6: "transpose=clock", 7: "transpose=clock_flip", 8: "transpose=cclock",
 }
 
 func newCanvas(in Info) canvas {
 	c := canvas{width: in.Width, height: in.Height, alpha: in.alpha, hdr: in.hdr(), peak: in.Width * in.Height}
-	if filter := uprighters[in.orientation]; filter != "" {
+	if filter := uprightFilters[in.orientation]; filter != "" {
 		c.add("%s", filter)
 	}
 	if in.stretched {
@@ -56,7 +56,7 @@ func (c *canvas) add(format string, args ...any) {
 // label returns a name for a side branch of the chain that no other has.
 func (c *canvas) label(name string) string { return fmt.Sprintf("[%s%d]", name, len(c.filters)) }
 
-func (c *canvas) become(width, height int) error {
+func (c *canvas) setSize(width, height int) error {
 	c.width, c.height, c.peak = width, height, max(c.peak, width*height)
 	return checkPixels(width, height)
 }
@@ -115,7 +115,7 @@ func (c *canvas) crop(spec string) error {
 		return bad
 	}
 	c.add("crop=%d:%d:%d:%d:exact=1", w, h, x, y)
-	return c.become(w, h)
+	return c.setSize(w, h)
 }
 
 func (c *canvas) rotate(degrees float64) error {
@@ -128,10 +128,10 @@ func (c *canvas) rotate(degrees float64) error {
 		return nil
 	case 90:
 		c.add("transpose=clock")
-		return c.become(c.height, c.width)
+		return c.setSize(c.height, c.width)
 	case 270:
 		c.add("transpose=cclock")
-		return c.become(c.height, c.width)
+		return c.setSize(c.height, c.width)
 	}
 	radians := degrees * math.Pi / 180
 	sin, cos := math.Abs(math.Sin(radians)), math.Abs(math.Cos(radians))
@@ -143,7 +143,7 @@ func (c *canvas) rotate(degrees float64) error {
 		c.alpha, corners = true, "black@0"
 	}
 	c.add("rotate=%s:%d:%d:c=%s", number(radians), w, h, corners)
-	return c.become(w, h)
+	return c.setSize(w, h)
 }
 
 // resize keeps the aspect unless both sides are given.
@@ -170,7 +170,7 @@ func (c *canvas) scale(width, height float64) error {
 	if w != c.width || h != c.height {
 		c.add("scale=%d:%d,setsar=1", w, h)
 	}
-	return c.become(w, h)
+	return c.setSize(w, h)
 }
 
 // shrink scales the picture by a factor, if that makes it smaller.
@@ -180,8 +180,8 @@ func (c *canvas) shrink(factor float64) {
 	}
 }
 
-// within shrinks the picture until no side is longer than this.
-func (c *canvas) within(side int) { c.shrink(float64(side) / float64(max(c.width, c.height))) }
+// shrinkTo shrinks the picture until no side is longer than this.
+func (c *canvas) shrinkTo(side int) { c.shrink(float64(side) / float64(max(c.width, c.height))) }
 
 // fit scales the picture to the largest size that a frame holds.
 func (c *canvas) fit(width, height int) {
@@ -192,7 +192,7 @@ func (c *canvas) fit(width, height int) {
 // pad centres the picture in a black frame.
 func (c *canvas) pad(width, height int) {
 	c.add("pad=%d:%d:-1:-1,setsar=1", width, height)
-	_ = c.become(width, height)
+	_ = c.setSize(width, height)
 }
 
 // toneMap turns HDR into BT.709. It is slow, so it comes after whatever shrinks the picture.

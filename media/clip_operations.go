@@ -124,7 +124,7 @@ func compressClip(p *plan, s *Step) {
 	p.audioRate = max(leastAudioRate, min(p.audioRate, cmp.Or(p.in.audioBitrate, p.in.bitrate())*3/4))
 	if p.picture && s.Quality == 0 {
 		p.videoRate = max(leastVideoRate, (p.in.bitrate()-p.in.audioBitrate)*2/3)
-		if !p.sized {
+		if !p.sizeChosen {
 			p.shrink(1080 / float64(min(p.width, p.height)))
 		}
 	}
@@ -143,7 +143,7 @@ func chooseFrame(p *plan, s *Step) error {
 
 func sampleFrames(p *plan, _ *Step) {
 	p.format = "jpg"
-	if !p.paced {
+	if !p.rateChosen {
 		p.setRate(min(p.steadyRate(), usualStills/p.duration))
 	}
 	p.stills = max(1, int(math.Ceil(p.duration*p.fps-0.01)))
@@ -154,7 +154,7 @@ func timeCaption(p *plan, s *Step) (err error) {
 	if s.timed() {
 		s.shown.from, s.shown.to, err = s.Span(p.duration)
 		s.Start, s.End, s.Duration = "", "", ""
-		p.clocked = true
+		p.usesTime = true
 	}
 	return err
 }

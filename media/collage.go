@@ -58,7 +58,8 @@ func (j *Job) collage(ctx context.Context, pictures []File) (File, error) {
 		if err != nil {
 			return File{}, err
 		}
-		args, places = append(args, tile.input()...), append(places, fmt.Sprintf("%d_%d", tiles[i].Min.X, tiles[i].Min.Y))
+		args = append(args, tile.input()...)
+		places = append(places, fmt.Sprintf("%d_%d", tiles[i].Min.X, tiles[i].Min.Y))
 	}
 	name := j.scratch().newName("bmp")
 	graph := fmt.Sprintf("xstack=inputs=%d:fill=white:layout=%s,pad=%d:%d:0:0:white", len(tiles), strings.Join(places, "|"), size.X, size.Y)

@@ -40,8 +40,8 @@ func duration(seconds float64) time.Duration {
 	return time.Duration(min(seconds, 1e6) * float64(time.Second))
 }
 
-// takes estimates how long the plan's encode runs.
-func (p *plan) takes() time.Duration {
+// encodeTime estimates how long the plan's encode runs.
+func (p *plan) encodeTime() time.Duration {
 	if !p.picture || p.copiesPicture() {
 		return duration(p.duration / soundASecond)
 	}
@@ -53,11 +53,12 @@ func (p *plan) takes() time.Duration {
 	return workTime(frames, p.peak)
 }
 
-// leaveRoom makes an encode lean if it would hold much of the budget for long, or would otherwise wait.
-func (c *command) leaveRoom(p *plan, budget *sandbox.Budget) {
+// saveMemory makes an encode lean if it would hold much of the budget for long, or would otherwise wait.
+func (c *command) saveMemory(p *plan, budget *sandbox.Budget) {
 	whole, free := budget.Memory()
-	if !p.custom && slices.Contains(c.args, "libx264") && (c.memory > min(free, whole/2) || c.memory > whole/4 && c.takes > sandbox.ShortJob) {
-		c.lean, c.args = true, append(c.args, "-x264-params", leanX264)
+	if !p.custom && slices.Contains(c.args, "libx264") && (c.memory > min(free, whole/2) || c.memory > whole/4 && c.estimate > sandbox.ShortJob) {
+		c.lean = true
+		c.args = append(c.args, "-x264-params", leanX264)
 		c.memory += leanMemory(p.peak) - encodeMemory(p.peak)
 	}
 }

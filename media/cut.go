@@ -72,7 +72,7 @@ type copyCut struct {
 	stored, shown int
 }
 
-// findCopyCut returns nil unless the first frame of a range is a keyframe that nothing before it follows.
+// findCopyCut returns nil unless the first frame of a range is a keyframe, and no frame stored after it is shown before it.
 func findCopyCut(frames []frame, from, to float64) *copyCut {
 	const nearEnough = 0.05 // seconds of sound that may be lost before the first frame
 	first, cut := -1, &copyCut{}
@@ -83,7 +83,8 @@ func findCopyCut(frames []frame, from, to float64) *copyCut {
 		if first < 0 {
 			first, cut.start = i, f.at
 		}
-		cut.shown, cut.stored = cut.shown+1, i-first+1
+		cut.shown++
+		cut.stored = i - first + 1
 	}
 	if first < 0 || !frames[first].key || cut.start-from > nearEnough {
 		return nil
@@ -111,7 +112,7 @@ var errInexact = errors.New("the copied cut is not exact")
 
 // cutByCopying makes the plan's cut with no encoding. An error leaves the caller to encode it.
 func (j *Job) cutByCopying(ctx context.Context, p *plan) (File, error) {
-	out, err := j.produce(ctx, p, p.command())
+	out, err := j.runPlan(ctx, p, p.command())
 	if err != nil {
 		return File{}, err
 	}
@@ -146,7 +147,8 @@ func (cut *copyCut) finish(file *os.File, size int64, length float64) error {
 func (m *movie) endAt(seconds float64) (changed []*mp4.BoxInfoWithPayload) {
 	ticks := uint32(math.Floor((seconds + slack/4) * m.scale))
 	if header, ok := m.header.Payload.(*mp4.Mvhd); ok && header.DurationV0 > ticks {
-		header.DurationV0, changed = ticks, append(changed, m.header)
+		header.DurationV0 = ticks
+		changed = append(changed, m.header)
 	}
 	for _, t := range []*track{m.video, m.audio} {
 		if t == nil {

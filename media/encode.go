@@ -42,7 +42,7 @@ func (j *Job) encodeWithin(ctx context.Context, p *plan) (File, error) {
 	aim := float64(p.limit) * 0.95
 	for retries := 0; ; retries++ {
 		attempt := p.clone()
-		if p.limit > 0 && !attempt.squeeze(aim, retries > 0) {
+		if p.limit > 0 && !attempt.aimAtSize(aim, retries > 0) {
 			return File{}, cannotFit(in, p.limit)
 		}
 		out, err := j.encode(ctx, attempt)
@@ -66,8 +66,9 @@ func (p *plan) clone() *plan {
 	return &c
 }
 
-// squeeze aims the plan at a size in bytes, and reports whether that can give anything worth having.
-func (p *plan) squeeze(size float64, missed bool) bool {
+// aimAtSize sets the bitrates and the picture's size for a file of so many bytes, after an attempt that missed or none.
+// It reports false if the result would be too poor to use.
+func (p *plan) aimAtSize(size float64, missed bool) bool {
 	out, rate := outputs[p.format], int64(size*8/p.duration)
 	switch {
 	case out.lossless:
@@ -108,7 +109,7 @@ func (j *Job) encode(ctx context.Context, p *plan) (File, error) {
 		}
 		p.cut = nil
 	}
-	return j.produce(ctx, p, p.command())
+	return j.runPlan(ctx, p, p.command())
 }
 
 // command completes the plan, and returns its run of ffmpeg with what that costs.
@@ -128,14 +129,15 @@ func (p *plan) command() command {
 	return c
 }
 
-// produce runs ffmpeg to write the plan's result.
-func (j *Job) produce(ctx context.Context, p *plan, c command) (File, error) {
+// runPlan runs ffmpeg to write the plan's result.
+func (j *Job) runPlan(ctx context.Context, p *plan, c command) (File, error) {
 	name := j.scratch().newName(p.format)
 	if c.heavy {
-		c.takes = cmp.Or(c.takes, p.takes())
-		c.leaveRoom(p, j.Sandbox.Budget)
+		c.estimate = cmp.Or(c.estimate, p.encodeTime())
+		c.saveMemory(p, j.Sandbox.Budget)
 	}
-	c.args, c.about, c.files = append(c.args, name), p.in, p.scripts
+	c.args = append(c.args, name)
+	c.about, c.files = p.in, p.scripts
 	reached, err := j.ffmpeg(ctx, c, p.duration)
 	switch {
 	case err != nil:
@@ -150,9 +152,9 @@ func (j *Job) produce(ctx context.Context, p *plan, c command) (File, error) {
 
 func (j *Job) saveStills(ctx context.Context, p *plan) ([]File, error) {
 	pattern := "still%d-" + j.scratch().newName(p.format)
-	c := command{args: append(p.args(), pattern), about: p.in, files: p.scripts, heavy: p.stills > 1 || p.clocked, memory: pictureMemory(p.peak)}
+	c := command{args: append(p.args(), pattern), about: p.in, files: p.scripts, heavy: p.stills > 1 || p.usesTime, memory: pictureMemory(p.peak)}
 	// Frames are read but not encoded.
-	c.takes = workTime(p.duration*p.in.FPS/4, p.peak)
+	c.estimate = workTime(p.duration*p.in.FPS/4, p.peak)
 	reached, err := j.ffmpeg(ctx, c, p.duration)
 	if err != nil {
 		return nil, err

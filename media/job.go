@@ -1,6 +1,7 @@
 // Package media probes, plans and runs edits of pictures, video and sound. An
 // edit is planned as data from a probe and a request, and then run by a program
 // in the sandbox: the bot itself reads headers and never holds a decoded picture.
+// The operations are listed in clip_operations.go and picture_operations.go.
 package media
 
 import (
@@ -20,9 +21,9 @@ import (
 type Job struct {
 	Sandbox   *sandbox.Sandbox
 	Workspace *workspace.Workspace
-	// For is whose turn it takes in the queue; by default the workspace's.
+	// For is the person whose work it is, since the queue is fair between people. By default the workspace counts as one.
 	For string
-	// Progress, if set, hears about long work. It must not block.
+	// Progress, if set, is told the place in line and how far long work has come. It must not block.
 	Progress func(locales.Text)
 
 	opened  []string
@@ -71,7 +72,7 @@ func (j *Job) Open(ctx context.Context, path string) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
-	// Should the path become a link meanwhile, it leads only to what the sandbox shows.
+	// If the path is replaced by a link meanwhile, the sandbox still keeps programs from following it out.
 	file := File{Name: name, Path: filepath.Join(j.Workspace.Dir(), name)}
 	j.opened = append(j.opened, file.Path)
 	return j.probe(ctx, handle, file)

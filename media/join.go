@@ -20,17 +20,21 @@ func (j *Job) Join(ctx context.Context, clips []File, format string) (File, erro
 		parts[i] = part
 	}
 	whole := parts[0].clone()
-	whole.duration, whole.filters, whole.alpha, whole.hdr = 0, nil, false, false
-	whole.fps, whole.uneven, whole.even = whole.steadyRate(), false, true
+	// Each part is flattened, tone-mapped and given a steady rate before it joins the whole.
+	whole.filters, whole.alpha, whole.hdr = nil, false, false
+	whole.fps, whole.uneven = whole.steadyRate(), false
+	whole.even = true
 	whole.width, whole.height = whole.side(float64(whole.width)), whole.side(float64(whole.height))
-	for _, part := range parts {
-		whole.duration, whole.sound, whole.peak = whole.duration+part.duration, whole.sound || part.sound, max(whole.peak, part.peak)
+	for _, part := range parts[1:] {
+		whole.duration += part.duration
+		whole.sound = whole.sound || part.sound
+		whole.peak = max(whole.peak, part.peak)
 	}
 	if whole.picture {
 		format = cmp.Or(format, "mp4")
 	}
 	width, height, fps := whole.width, whole.height, whole.fps
-	if err := whole.choose(format); err != nil {
+	if err := whole.chooseFormat(format); err != nil {
 		return File{}, err
 	}
 	if lengths := copyLengths(clips); lengths != nil && whole.couldCopyPicture() {
@@ -86,7 +90,8 @@ func (j *Job) assemble(ctx context.Context, p *plan, inputs, graph []string, mem
 	}
 	if p.picture {
 		p.add("fps=%s", number(p.fps))
-		graph, args = append(graph, "[v]"+chain(p.filters)+"[picture]"), append(args, "-map", "[picture]")
+		graph = append(graph, "[v]"+chain(p.filters)+"[picture]")
+		args = append(args, "-map", "[picture]")
 	}
 	if p.sound {
 		p.addAudio("anull") // never a copy
@@ -95,9 +100,9 @@ func (j *Job) assemble(ctx context.Context, p *plan, inputs, graph []string, mem
 	args = slices.Concat(inputs, []string{"-filter_complex", strings.Join(graph, ";")}, args, outputs[p.format].args())
 	c := command{args: args, heavy: true, memory: memory + encodeMemory(p.peak)}
 	if p.picture {
-		c.takes = workTime(p.duration*p.fps, p.peak)
+		c.estimate = workTime(p.duration*p.fps, p.peak)
 	}
-	return j.produce(ctx, p, c)
+	return j.runPlan(ctx, p, c)
 }
 
 // copyLengths returns the length of each clip's picture, or nil if they cannot be joined by copying.
@@ -134,5 +139,5 @@ func (j *Job) joinCopies(ctx context.Context, p *plan, clips []File, lengths []f
 		"-copyts", "-protocol_whitelist", "file", "-format_whitelist", "concat,mov", "-f", "concat", "-auto_convert", "0", "-i", "list.txt",
 		"-map", "0:V:0", "-map", "0:a:0?", "-c", "copy",
 	}
-	return j.produce(ctx, p, command{args: slices.Concat(undecoded, args, outputs[p.format].args())})
+	return j.runPlan(ctx, p, command{args: slices.Concat(skipDecoding, args, outputs[p.format].args())})
 }

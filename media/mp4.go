@@ -215,7 +215,8 @@ func (t *track) describeRate(info *Info) bool {
 	var commonest mp4.SttsEntry
 	runs := part[mp4.Stts](t, "stts").Entries
 	for _, run := range runs {
-		frames, ticks = frames+float64(run.SampleCount), ticks+float64(run.SampleCount)*float64(run.SampleDelta)
+		frames += float64(run.SampleCount)
+		ticks += float64(run.SampleCount) * float64(run.SampleDelta)
 		if run.SampleCount > commonest.SampleCount {
 			commonest = run
 		}

@@ -26,7 +26,7 @@ func OCRLanguages(chatLanguage string) []string {
 	return []string{"eng"}
 }
 
-// OCR returns the text in a picture, which may be none. Languages are tesseract's codes, the likeliest first.
+// OCR returns the text in a picture, which may be none. Languages are one or more of tesseract's codes, the likeliest first.
 func (j *Job) OCR(ctx context.Context, in File, languages []string) (string, error) {
 	languages = slices.Clone(languages)
 	for i, language := range languages {
@@ -36,9 +36,6 @@ func (j *Job) OCR(ctx context.Context, in File, languages []string) (string, err
 			return "", noLanguage(language)
 		}
 	}
-	if len(languages) == 0 {
-		languages = OCRLanguages("")
-	}
 	p, err := j.startPicture(ctx, in)
 	if err != nil {
 		return "", err
@@ -46,24 +43,24 @@ func (j *Job) OCR(ctx context.Context, in File, languages []string) (string, err
 	// tesseract reads no orientation tag, and does best with letters some 30 pixels high.
 	const small, large = 1200, 4000
 	p.format = "bmp"
-	p.within(large)
+	p.shrinkTo(large)
 	if max(p.width, p.height) < small {
 		_ = p.scale(float64(2*p.width), float64(2*p.height)) // still small
 	}
-	page, err := j.draw(ctx, p)
+	page, err := j.draw(ctx, *p)
 	if err != nil {
 		return "", err
 	}
 	var text bytes.Buffer
-	var said tail
+	var stderr tail
 	err = j.run(ctx, command{
 		// Without this setting, Chinese comes with a space after each word.
 		args: []string{"tesseract", page.Path, "stdout", "-l", strings.Join(languages, "+"), "-c", "preserve_interword_spaces=1"},
 		// Its threads spin while they wait, which on a busy machine is many times slower than one.
 		env:    []string{"OMP_THREAD_LIMIT=1"},
-		stdout: &text, said: &said, about: in, memory: pictureMemory(page.Width * page.Height),
+		stdout: &text, stderr: &stderr, about: in, memory: pictureMemory(page.Width * page.Height),
 	})
-	if m := ocrMissing.FindSubmatch(said); m != nil {
+	if m := ocrMissing.FindSubmatch(stderr); m != nil {
 		return "", noLanguage(string(m[1]))
 	}
 	return strings.TrimSpace(strings.ToValidUTF8(text.String(), "")), err

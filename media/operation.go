@@ -87,7 +87,7 @@ func (table operations[P, S]) buttons() (all []Button) {
 
 // checkNeeds refuses a step that gives none of the parameters that its operation needs.
 func (op operation[P, S]) checkNeeds(step S) error {
-	// A step's JSON leaves out what is not given.
+	// The step's JSON leaves out what is not given.
 	var given map[string]json.RawMessage
 	raw, _ := json.Marshal(step) // plain data
 	_ = json.Unmarshal(raw, &given)

@@ -47,11 +47,9 @@ func (j *Job) EditImage(ctx context.Context, in File, steps []ImageStep, format 
 // drawWithin meets the plan's limit by giving up some quality first, and then size.
 func (j *Job) drawWithin(ctx context.Context, p *picturePlan) (File, error) {
 	const attempts, fairQuality = 7, 60
-	limit := cmp.Or(p.limit, p.wish)
+	limit := cmp.Or(p.limit, p.softLimit)
 	for attempt := 1; ; attempt++ {
-		copied := *p
-		copied.filters = slices.Clone(p.filters)
-		out, err := j.draw(ctx, &copied)
+		out, err := j.draw(ctx, *p)
 		switch {
 		case err != nil || limit == 0 || out.Size <= limit || p.limit == 0 && attempt == 2:
 			return out, err
@@ -96,17 +94,20 @@ func (j *Job) render(ctx context.Context, in File, set func(*picturePlan)) (File
 		return File{}, err
 	}
 	set(p)
-	return j.draw(ctx, p)
+	return j.draw(ctx, *p)
 }
 
-func (j *Job) draw(ctx context.Context, p *picturePlan) (File, error) {
+// draw runs a copy of the plan, which can therefore be changed and drawn again.
+func (j *Job) draw(ctx context.Context, p picturePlan) (File, error) {
+	p.filters = slices.Clone(p.filters)
 	name := j.scratch().newName(p.format)
 	c := command{args: append(p.args(), name), about: p.in, memory: pictureMemory(p.peak), files: p.scripts}
 	info := Info{Kind: Image, Format: p.format, Width: p.width, Height: p.height, alpha: p.alpha, demuxer: "image2"}
 	if p.animated() {
 		info.Kind, info.Duration, info.FPS, info.demuxer = Animation, p.in.Duration, p.in.FPS, "gif"
-		c.takes = workTime(p.in.Duration*p.in.FPS, p.peak)
-		c.heavy, c.memory = true, c.memory+int64(4*p.in.Duration*p.in.FPS)*int64(p.width*p.height)
+		c.estimate = workTime(p.in.Duration*p.in.FPS, p.peak)
+		c.heavy = true
+		c.memory += int64(4*p.in.Duration*p.in.FPS) * int64(p.width*p.height)
 	}
 	reached, err := j.ffmpeg(ctx, c, info.Duration)
 	if err != nil {

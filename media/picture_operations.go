@@ -101,9 +101,9 @@ var pictureOperations = operations[picturePlan, ImageStep]{
 // compressPicture lowers the quality and the size, unless the step says how small.
 func compressPicture(p *picturePlan, s *ImageStep) {
 	if s.MaxKB == 0 && s.Quality == 0 {
-		p.quality, p.wish = 75, p.in.Size*9/10
+		p.quality, p.softLimit = 75, p.in.Size*9/10
 		if !s.sized() {
-			p.within(compressedSide)
+			p.shrinkTo(compressedSide)
 		}
 	}
 }
@@ -111,7 +111,7 @@ func compressPicture(p *picturePlan, s *ImageStep) {
 func loadLogo(ctx context.Context, j *Job, in File, images []File, s *ImageStep) (_ File, err error) {
 	s.logo, err = j.render(ctx, images[0], func(p *picturePlan) {
 		p.format = "png"
-		p.within(compressedSide)
+		p.shrinkTo(compressedSide)
 	})
 	return in, err
 }

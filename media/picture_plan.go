@@ -34,9 +34,9 @@ type picturePlan struct {
 	// outputFormat is the one that the output's name asks for, if any. It wins over the steps'.
 	format, outputFormat string
 	quality              int
-	// limit is the size that the result may not pass, in bytes; wish is one that it should not.
-	limit, wish int64
-	// keepSize makes the limit cost only quality.
+	// limit is the size that the result may not pass, in bytes; softLimit gets one more attempt, and may then be passed.
+	limit, softLimit int64
+	// keepSize has the limit met by lowering the quality alone.
 	keepSize bool
 	// read are the options that pick a frame of a video.
 	read []string
@@ -53,7 +53,7 @@ func (p *picturePlan) plan(steps []ImageStep, format string) error {
 		}
 	}
 	usual := p.in.Format
-	switch small := p.limit > 0 || p.wish > 0; {
+	switch small := p.limit > 0 || p.softLimit > 0; {
 	case small && p.in.Kind == Image && p.alpha:
 		usual = "webp"
 	case small && p.in.Kind == Image && usual != "webp":
@@ -70,8 +70,8 @@ func (s ImageStep) check(op operation[picturePlan, ImageStep]) error {
 	s.Text = strings.TrimSpace(s.Text)
 	return cmp.Or(
 		op.checkNeeds(s),
-		between("quality", float64(s.Quality), 1, 100), between("max_kb", s.MaxKB, 1, 1e6), between("amount", s.Amount, 0.1, 10),
-		between("brightness", s.Brightness, 0.1, 4), between("contrast", s.Contrast, 0.1, 4), between("saturation", s.Saturation, 0.1, 3),
+		checkRange("quality", float64(s.Quality), 1, 100), checkRange("max_kb", s.MaxKB, 1, 1e6), checkRange("amount", s.Amount, 0.1, 10),
+		checkRange("brightness", s.Brightness, 0.1, 4), checkRange("contrast", s.Contrast, 0.1, 4), checkRange("saturation", s.Saturation, 0.1, 3),
 	)
 }
 
@@ -90,19 +90,19 @@ func (p *picturePlan) apply(s ImageStep) (err error) {
 	}
 	p.adjust(s)
 	if s.logo.Kind != "" {
-		if err := p.stamp(s.logo, s.Position, s.opacity); err != nil {
+		if err := p.overlayLogo(s.logo, s.Position, s.opacity); err != nil {
 			return err
 		}
 	}
 	p.format, p.quality = cmp.Or(formatNamed(s.Format), p.format), cmp.Or(s.Quality, p.quality)
 	if s.MaxKB > 0 {
-		p.limit, p.wish = int64(s.MaxKB*1000), 0
+		p.limit, p.softLimit = int64(s.MaxKB*1000), 0
 	}
 	if strings.TrimSpace(s.Text) == "" {
 		return nil
 	}
 	p.toRGB()
-	return p.write(s.Caption, s.opacity, cue{to: forever, text: s.Text})
+	return p.drawText(s.Caption, s.opacity, cue{to: forever, text: s.Text})
 }
 
 func (p *picturePlan) toRGB() {
@@ -126,8 +126,8 @@ func (p *picturePlan) adjust(s ImageStep) {
 
 func (p *picturePlan) saturate(factor float64) { p.add("hue=s=%s", number(factor)) }
 
-// stamp lays a logo over the picture, at a fifth of its size.
-func (p *picturePlan) stamp(logo File, position string, opacity float64) error {
+// overlayLogo lays a logo over the picture, at a fifth of its size.
+func (p *picturePlan) overlayLogo(logo File, position string, opacity float64) error {
 	align, err := alignment(position)
 	if err != nil {
 		return err

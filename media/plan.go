@@ -32,10 +32,10 @@ type plan struct {
 	picture, sound       bool
 	// uneven means that frames still come at the input's uneven times.
 	uneven bool
-	// clocked means that a filter depends on the time, so the input's start is fixed.
-	clocked bool
-	// sized and paced mean that the request chose a size and a frame rate.
-	sized, paced bool
+	// usesTime means that a filter depends on the time, so the input's start is fixed.
+	usesTime bool
+	// sizeChosen and rateChosen mean that the request chose a size and a frame rate.
+	sizeChosen, rateChosen bool
 	// stills is how many frames to save as pictures, in place of a clip.
 	stills int
 	// quality is x264's CRF; zero lets the picture be copied.
@@ -80,7 +80,7 @@ func planEdit(in File, steps []Step, format string) (*plan, error) {
 			return nil, err
 		}
 	}
-	if err := p.choose(cmp.Or(format, p.format)); err != nil {
+	if err := p.chooseFormat(cmp.Or(format, p.format)); err != nil {
 		return nil, err
 	}
 	if p.trimmed() && p.couldCopyPicture() && outputs[p.format].indexed() {
@@ -109,12 +109,12 @@ func (p *plan) apply(s Step) error {
 	if s.FPS > 0 && p.picture {
 		p.setRate(s.FPS)
 	}
-	p.sized, p.paced = p.sized || s.sized(), p.paced || s.FPS > 0
+	p.sizeChosen, p.rateChosen = p.sizeChosen || s.sized(), p.rateChosen || s.FPS > 0
 	if s.Volume != nil && *s.Volume != 1 {
 		p.addAudio("volume=%s", number(*s.Volume))
 	}
 	if strings.TrimSpace(s.Text) != "" {
-		err = p.write(s.Caption, 1, s.shown)
+		err = p.drawText(s.Caption, 1, s.shown)
 	}
 	if op.plan != nil {
 		op.plan(p, &s)
@@ -123,7 +123,7 @@ func (p *plan) apply(s Step) error {
 	if s.MaxMB > 0 {
 		p.limit = int64(s.MaxMB * 1e6)
 	}
-	return cmp.Or(err, p.fade(s), p.customize(s.ExtraArgs))
+	return cmp.Or(err, p.fade(s), p.addExtraArgs(s.ExtraArgs))
 }
 
 // canDo refuses a step that needs a picture or a sound which is not there.
@@ -144,8 +144,8 @@ func (p *plan) addAudio(format string, args ...any) {
 func (p *plan) noPicture() error { return locales.New("media.no_picture").Code("Name", p.in.Name) }
 func (p *plan) noSound() error   { return locales.New("media.no_sound").Code("Name", p.in.Name) }
 
-// customize takes a request's own ffmpeg options. Its filters join the plan's, which they would otherwise replace.
-func (p *plan) customize(args []string) error {
+// addExtraArgs takes a request's own ffmpeg options. Its filters join the plan's, which they would otherwise replace.
+func (p *plan) addExtraArgs(args []string) error {
 	for i := 0; i < len(args); i++ {
 		arg, valued := args[i], i+1 < len(args)
 		p.custom = true
@@ -156,11 +156,11 @@ func (p *plan) customize(args []string) error {
 			i++
 			p.toneMap()
 			p.add("%s,crop=trunc(iw/2)*2:trunc(ih/2)*2", args[i])
-			p.clocked = true
+			p.usesTime = true
 		case valued && (arg == "-af" || arg == "-filter:a"):
 			i++
 			p.addAudio("%s", args[i])
-			p.clocked = true
+			p.usesTime = true
 		default:
 			p.extra = append(p.extra, arg)
 		}
@@ -181,8 +181,8 @@ func (p *plan) usualFormat() string {
 	return "mp3"
 }
 
-// choose settles the result's format, and drops what that cannot hold.
-func (p *plan) choose(format string) error {
+// chooseFormat settles the result's format, and drops what that cannot hold.
+func (p *plan) chooseFormat(format string) error {
 	format = cmp.Or(format, p.usualFormat())
 	out, ok := outputs[format]
 	switch {
@@ -194,7 +194,8 @@ func (p *plan) choose(format string) error {
 	case out.video != "" && !p.picture:
 		return p.noPicture()
 	}
-	p.format, p.picture, p.sound = format, out.video != "", p.sound && out.audio != ""
+	p.format = format
+	p.picture, p.sound = out.video != "", p.sound && out.audio != ""
 	if out.still() {
 		p.stills = max(1, p.stills)
 	}
@@ -210,11 +211,11 @@ func (p *plan) choose(format string) error {
 }
 
 func (p *plan) fitGIF() error {
-	if p.in.Kind != Animation && !p.paced {
+	if p.in.Kind != Animation && !p.rateChosen {
 		p.setRate(min(p.steadyRate(), gifRate))
 	}
-	if p.in.Kind != Animation && !p.sized {
-		p.within(gifSide)
+	if p.in.Kind != Animation && !p.sizeChosen {
+		p.shrinkTo(gifSide)
 	}
 	if held := p.gifBytes(); held > mostGIFBytes {
 		return locales.New("media.gif_too_long").With("Length", Clock(math.Floor(p.duration*mostGIFBytes/float64(held))))

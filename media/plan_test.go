@@ -155,7 +155,7 @@ func TestCollageTilesStayApartAndInProportion(t *testing.T) {
 
 func TestMeterReportsTheFractionDone(t *testing.T) {
 	var lines []string
-	m := &meter{total: 10, report: func(line locales.Text) { lines = append(lines, line.Error()) }}
+	m := &progressMeter{total: 10, report: func(line locales.Text) { lines = append(lines, line.Error()) }}
 	fmt.Fprint(m, "frame=9\nout_time_us=N/A\nprogress=continue\nout_time_us=40")
 	fmt.Fprint(m, "00000\nprogress=continue\nout_time_us=10000000\nprogress=end\n")
 	if len(lines) != 1 || !strings.HasPrefix(lines[0], "▰▰▰▰▱▱▱▱▱▱ 40%") || progressBar(0.25, 64.2).Error() != "▰▰▱▱▱▱▱▱▱▱ 25%, 1:05 left" {

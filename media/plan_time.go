@@ -42,7 +42,7 @@ func (p *plan) trim(s Step) error {
 	if err != nil {
 		return err
 	}
-	if p.clocked {
+	if p.usesTime {
 		p.add("trim=%s:%s,setpts=PTS-STARTPTS", number(max(0, from-slack)), number(to-slack))
 		p.addAudio("atrim=%s:%s,asetpts=PTS-STARTPTS", number(from), number(to))
 		p.duration = to - from
@@ -112,7 +112,7 @@ func (p *plan) setRate(fps float64) {
 }
 
 func (p *plan) fade(s Step) error {
-	if err := cmp.Or(between("fade_in", s.FadeIn, 0, p.duration+slack), between("fade_out", s.FadeOut, 0, p.duration+slack)); err != nil {
+	if err := cmp.Or(checkRange("fade_in", s.FadeIn, 0, p.duration+slack), checkRange("fade_out", s.FadeOut, 0, p.duration+slack)); err != nil {
 		return err
 	}
 	add := func(direction string, at, length float64) {
@@ -120,7 +120,7 @@ func (p *plan) fade(s Step) error {
 			p.toneMap()
 			p.add("fade=%s:st=%s:d=%s", direction, number(at), number(length))
 			p.addAudio("afade=%s:st=%s:d=%s", direction, number(at), number(length))
-			p.clocked = true
+			p.usesTime = true
 		}
 	}
 	add("in", 0, s.FadeIn)

@@ -6,7 +6,7 @@ import "context"
 func (j *Job) Preview(ctx context.Context, in File, side int) (File, error) {
 	set := func(p *picturePlan) {
 		p.format, p.quality = "jpg", 85
-		p.within(side)
+		p.shrinkTo(side)
 	}
 	if in.Kind != Video {
 		return j.render(ctx, in, set)
@@ -15,7 +15,7 @@ func (j *Job) Preview(ctx context.Context, in File, side int) (File, error) {
 		p := newPicturePlan(in)
 		set(p)
 		p.read = read
-		return j.draw(ctx, p)
+		return j.draw(ctx, *p)
 	}
 	first, later := in.readFirstFrame(), []string{"-ss", number(min(1, in.Duration/3))}
 

@@ -11,8 +11,8 @@ import (
 	"strings"
 )
 
-// report is what ffprobe says.
-type report struct {
+// probeReport is ffprobe's JSON.
+type probeReport struct {
 	Streams []stream `json:"streams"`
 	Format  struct {
 		Duration string `json:"duration"`
@@ -56,11 +56,11 @@ func (j *Job) probeStreams(ctx context.Context, content *io.SectionReader, f *Fi
 	if err := j.run(ctx, command{args: args, stdout: &out, about: *f}); err != nil {
 		return err
 	}
-	var r report
+	var r probeReport
 	if err := json.Unmarshal(out.Bytes(), &r); err != nil {
 		return f.damaged()
 	}
-	f.take(r)
+	f.fillFrom(r)
 	if f.Kind == "" {
 		return f.damaged()
 	}
@@ -77,7 +77,7 @@ func (j *Job) probeStreams(ctx context.Context, content *io.SectionReader, f *Fi
 	return err
 }
 
-func (i *Info) take(r report) {
+func (i *Info) fillFrom(r probeReport) {
 	i.Duration = ratio(r.Format.Duration)
 	for _, s := range r.Streams {
 		switch {
@@ -86,7 +86,7 @@ func (i *Info) take(r report) {
 			i.AudioCodec, i.audioBitrate = s.Codec, int64(ratio(s.Bitrate))
 			i.Kind = cmp.Or(i.Kind, Audio)
 		case s.Type == "video" && i.VideoCodec == "" && s.Disposition.Cover == 0 && s.Width > 0 && s.Height > 0:
-			i.takeVideo(s)
+			i.fillVideo(s)
 			i.firstFrame = max(0, ratio(s.Start)-ratio(r.Format.Start))
 		}
 	}
@@ -95,7 +95,7 @@ func (i *Info) take(r report) {
 	}
 }
 
-func (i *Info) takeVideo(s stream) {
+func (i *Info) fillVideo(s stream) {
 	i.Kind, i.VideoCodec, i.pixels, i.transfer = Video, s.Codec, s.Pixels, s.Transfer
 	i.Width, i.Height = s.Width, s.Height
 	if aspect := ratio(s.PixelAspect); aspect > 0 && math.Abs(aspect-1) > 0.005 {

@@ -18,8 +18,8 @@ func progressBar(done, left float64) locales.Text {
 		With("Percent", strconv.Itoa(int(done*100))).With("Left", Clock(math.Ceil(left)))
 }
 
-// meter reads ffmpeg's progress lines.
-type meter struct {
+// progressMeter reads ffmpeg's progress lines.
+type progressMeter struct {
 	total  float64
 	report func(locales.Text)
 	began  time.Time
@@ -31,7 +31,7 @@ type meter struct {
 	countsFrames bool
 }
 
-func (m *meter) Write(p []byte) (int, error) {
+func (m *progressMeter) Write(p []byte) (int, error) {
 	m.line = append(m.line, p...)
 	for {
 		line, rest, whole := bytes.Cut(m.line, []byte("\n"))

@@ -47,8 +47,8 @@ func (q queue) attempt(ctx context.Context, c command, program sandbox.Command) 
 		return 0, err
 	}
 	defer release()
-	if m, ok := c.stdout.(*meter); ok {
-		*m = meter{total: m.total, report: m.report, began: time.Now()}
+	if m, ok := c.stdout.(*progressMeter); ok {
+		*m = progressMeter{total: m.total, report: m.report, began: time.Now()}
 	}
 	program.Timeout = lightTimeout
 	if !c.heavy {
@@ -56,7 +56,7 @@ func (q queue) attempt(ctx context.Context, c command, program sandbox.Command) 
 	}
 	share := sandbox.Share{Cores: cores()}
 	program.Timeout = heavyTimeout
-	if c.takes <= sandbox.ShortJob {
+	if c.estimate <= sandbox.ShortJob {
 		share.YieldAfter = sandbox.ShortJob
 	}
 	return q.sandbox.RunShared(ctx, program, share)
@@ -74,7 +74,7 @@ func (q queue) admit(ctx context.Context, c command, displace func()) (release f
 	}
 	cost := sandbox.Cost{Memory: c.memory, For: q.person}
 	if c.heavy {
-		cost.Slots, cost.Time, cost.Displace = 1, c.takes, displace
+		cost.Slots, cost.Time, cost.Displace = 1, c.estimate, displace
 	}
 	waited := false
 	release, err = q.sandbox.Budget.Acquire(ctx, cost, func(place int) {

@@ -28,17 +28,17 @@ const (
 type command struct {
 	args, env []string
 	stdout    io.Writer
-	// said, if set, gets the end of what the program printed as errors.
-	said *tail
+	// stderr, if set, gets the end of what the program printed as errors.
+	stderr *tail
 	// files are written for it to read.
 	files []sideFile
 	// about is the input to blame if the program fails.
 	about File
 	// memory is an estimate, in bytes.
 	memory int64
-	// heavy work keeps the cores busy, for about as long as takes.
-	heavy bool
-	takes time.Duration
+	// heavy work keeps the cores busy, for about as long as estimate.
+	heavy    bool
+	estimate time.Duration
 	// lean work holds as few frames as it can.
 	lean bool
 }
@@ -81,26 +81,26 @@ func (j *Job) run(ctx context.Context, c command) error {
 			return err
 		}
 	}
-	said := cmp.Or(c.said, &tail{})
+	stderr := cmp.Or(c.stderr, &tail{})
 	exit, err := j.queue().run(ctx, c, sandbox.Command{
 		Args: c.args, Env: c.env, Dir: folder.dir, Read: j.inputs(), Write: []string{folder.dir},
-		Memory: 1<<30 + 2*c.memory, Stdout: c.stdout, Stderr: said,
+		Memory: 1<<30 + 2*c.memory, Stdout: c.stdout, Stderr: stderr,
 	})
 	switch {
 	case err != nil:
 		return err
-	case damage.Match(*said), exit != 0 && unreadable.Match(*said):
+	case damage.Match(*stderr), exit != 0 && unreadable.Match(*stderr):
 		return c.about.damaged()
 	case exit != 0:
-		reason := strings.ReplaceAll(strings.TrimSpace(string(*said)), "file:"+j.Workspace.Dir()+"/", "")
+		reason := strings.ReplaceAll(strings.TrimSpace(string(*stderr)), "file:"+j.Workspace.Dir()+"/", "")
 		return locales.New("media.failed").Code("Name", c.about.Name).Code("Reason", fmt.Sprintf("%.400s", strings.Join(strings.Fields(reason), " ")))
 	}
 	return nil
 }
 
 // ffmpeg runs ffmpeg with c.args, reporting progress towards so many seconds of output.
-func (j *Job) ffmpeg(ctx context.Context, c command, seconds float64) (*meter, error) {
-	m := &meter{total: seconds, report: j.queue().report}
+func (j *Job) ffmpeg(ctx context.Context, c command, seconds float64) (*progressMeter, error) {
+	m := &progressMeter{total: seconds, report: j.queue().report}
 	count := strconv.Itoa(min(threads(), runtime.GOMAXPROCS(0)+1))
 	decoders := count
 	if c.lean {

@@ -75,14 +75,16 @@ func (show *Slideshow) plan(format string) (*plan, error) {
 		return nil, cmp.Or(show.Sound.Check(), (&plan{in: show.Sound}).noSound())
 	}
 	size := Geometry{Width: show.Width, Height: show.Height}
-	p.sized = size.sized()
-	if !p.sized {
+	p.sizeChosen = size.sized()
+	if !p.sizeChosen {
 		size.Scale = min(1, slideSide/float64(max(first.Width, first.Height)))
 	}
-	err := cmp.Or(between("seconds_per_image", show.Seconds, 0.1, 600), between("fade", show.Fade, 0, show.Seconds*0.9), p.resize(size))
+	err := cmp.Or(checkRange("seconds_per_image", show.Seconds, 0.1, 600), checkRange("fade", show.Fade, 0, show.Seconds*0.9), p.resize(size))
 	if err != nil {
 		return nil, err
 	}
-	show.Width, show.Height, p.peak, p.filters = p.width, p.height, p.width*p.height, nil
-	return p, p.choose(cmp.Or(format, "mp4"))
+	show.Width, show.Height = p.width, p.height
+	// Each picture is scaled by itself, so the plan starts at the final size.
+	p.peak, p.filters = p.width*p.height, nil
+	return p, p.chooseFormat(cmp.Or(format, "mp4"))
 }

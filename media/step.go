@@ -67,13 +67,13 @@ func (s Step) check(op operation[plan, Step]) error {
 	s.Text = strings.TrimSpace(s.Text)
 	return cmp.Or(
 		op.checkNeeds(s),
-		between("quality", float64(s.Quality), 18, 35), between("max_mb", s.MaxMB, 0.01, 1e6), between("speed", s.Speed, 0.25, 4),
-		between("fps", s.FPS, 0.001, 120), between("volume", *cmp.Or(s.Volume, new(0.0)), 0, 3),
+		checkRange("quality", float64(s.Quality), 18, 35), checkRange("max_mb", s.MaxMB, 0.01, 1e6), checkRange("speed", s.Speed, 0.25, 4),
+		checkRange("fps", s.FPS, 0.001, 120), checkRange("volume", *cmp.Or(s.Volume, new(0.0)), 0, 3),
 	)
 }
 
-// between checks a parameter for which zero means not given.
-func between(name string, value, low, high float64) error {
+// checkRange checks a parameter for which zero means not given.
+func checkRange(name string, value, low, high float64) error {
 	if value == 0 || value >= low && value <= high {
 		return nil
 	}

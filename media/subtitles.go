@@ -1,6 +1,7 @@
 package media
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"html"
@@ -53,7 +54,7 @@ func (j *Job) Subtitle(ctx context.Context, in File, subs Subtitles, format stri
 	case len(shown) == 0:
 		return File{}, pastEnd(cues[0].from, in.Duration)
 	case subs.Burn:
-		err = p.write(Caption{FontSize: subs.FontSize}, 1, shown...)
+		err = p.drawText(Caption{FontSize: subs.FontSize}, 1, shown...)
 	case subtitleCodecs[p.format] == "":
 		err = badFormat(p.format, subtitleCodecs)
 	default:
@@ -89,39 +90,34 @@ func readCues(name string, source io.Reader) ([]cue, error) {
 		m := cueTimes.FindStringSubmatch(Digits(line))
 		switch {
 		case m != nil:
-			q, err := timedCue(m[1], m[2])
-			if err != nil {
+			from, errFrom := Time(m[1]).Seconds(0)
+			to, errTo := Time(m[2]).Seconds(0)
+			if err := cmp.Or(errFrom, errTo); err != nil {
 				return nil, err
 			}
 			if open {
 				// With no blank line before this cue, its number ended up in the last one's text.
 				cues[len(cues)-1].text = cueNumber.ReplaceAllString(cues[len(cues)-1].text, "")
 			}
-			cues, open = append(cues, q), true
+			cues = append(cues, cue{from: from, to: to})
+			open = true
 		case strings.TrimSpace(line) == "":
 			open = open && cues[len(cues)-1].text == ""
 		case open:
 			cues[len(cues)-1].text += "\n" + strings.TrimSpace(line)
 		}
 	}
-	var said []cue
+	var kept []cue
 	for _, q := range cues {
 		q.text = strings.TrimSpace(html.UnescapeString(cueMarkup.ReplaceAllString(q.text, "")))
 		if q.text != "" && q.to > q.from {
-			said = append(said, q)
+			kept = append(kept, q)
 		}
 	}
-	if len(said) == 0 {
+	if len(kept) == 0 {
 		return nil, noCues(name)
 	}
-	return said, nil
-}
-
-func timedCue(from, to string) (q cue, err error) {
-	if q.from, err = Time(from).Seconds(0); err == nil {
-		q.to, err = Time(to).Seconds(0)
-	}
-	return q, err
+	return kept, nil
 }
 
 func noCues(name string) error { return locales.New("media.no_cues").Code("Name", name) }

@@ -68,11 +68,11 @@ func rgb(name string) (r, g, b uint8, err error) {
 	return r, g, b, nil
 }
 
-// write draws cues in a caption's style. Opacity is from 0 to 1.
-func (c *canvas) write(style Caption, opacity float64, cues ...cue) error {
+// drawText draws cues in a caption's style. Opacity is from 0 to 1.
+func (c *canvas) drawText(style Caption, opacity float64, cues ...cue) error {
 	align, errPosition := alignment(cmp.Or(style.Position, "bottom"))
 	r, g, b, errColor := rgb(cmp.Or(style.Color, "white"))
-	if err := cmp.Or(errPosition, errColor, between("font_size", float64(style.FontSize), 4, 2000)); err != nil {
+	if err := cmp.Or(errPosition, errColor, checkRange("font_size", float64(style.FontSize), 4, 2000)); err != nil {
 		return err
 	}
 	longest, drawable := 1, false

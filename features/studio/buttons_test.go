@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"remora/features/speech"
 	"remora/internal/chat"
 	"remora/internal/sandbox"
 	"remora/media"
@@ -115,6 +116,7 @@ func TestQueuedEditShowsItsPlaceAndStops(t *testing.T) {
 func TestEveryButtonMakesAValidCall(t *testing.T) {
 	catalog := tools.NewCatalog()
 	catalog.Add(New(nil).Bundle)
+	catalog.Add(speech.New(nil, nil, nil, nil).Bundle)
 	for _, b := range allButtons() {
 		paths := []string{"a"}
 		if b.Album {

@@ -17,8 +17,6 @@ import (
 
 const capability = "media"
 
-var ffmpeg = []string{"ffmpeg", "ffprobe"}
-
 // New returns the editing tools, and the buttons that answer a file sent with no words.
 func New(box *sandbox.Sandbox) engine.Feature {
 	return engine.Feature{

@@ -18,7 +18,7 @@ type imageInput struct {
 
 func imageEditTool() *tools.Tool {
 	return tools.New(tools.Spec[imageInput]{
-		Name: "image_edit", Capability: capability, Risk: approvals.Low, Unlocked: true, Stores: true, Repeatable: true, Programs: ffmpeg,
+		Name: "image_edit", Capability: capability, Risk: approvals.Low, Unlocked: true, Stores: true, Repeatable: true, Programs: mediajob.FFmpeg,
 		Description: "Resize, crop, rotate, convert or otherwise edit a photo or picture. The result is a new file, upright and without location data. " +
 			"Every parameter given applies. " + media.ImageHints(),
 		Run: imageEdit,
@@ -26,7 +26,7 @@ func imageEditTool() *tools.Tool {
 }
 
 func imageEdit(ctx context.Context, env *tools.Env, in imageInput) (tools.Result, error) {
-	steps := ordered(in.ImageStep, in.Operation, in.Steps)
+	steps := allSteps(in.ImageStep, in.Operation, in.Steps)
 	if len(steps) == 0 {
 		return tools.Result{}, errNoSteps
 	}
@@ -40,7 +40,7 @@ func imageEdit(ctx context.Context, env *tools.Env, in imageInput) (tools.Result
 	if err != nil {
 		return tools.Result{}, err
 	}
-	result, err := publish(ctx, env, made, to.Name(source.Name, label(len(steps), steps[0].Operation), made.Format), source)
+	result, err := publish(ctx, env, made, to.Name(source.Name, resultLabel(len(steps), steps[0].Operation), made.Format), source)
 	if err != nil {
 		return result, err
 	}

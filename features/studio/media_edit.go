@@ -29,7 +29,7 @@ type editInput struct {
 
 func mediaEditTool() *tools.Tool {
 	return tools.New(tools.Spec[editInput]{
-		Name: "media_edit", Capability: capability, Risk: approvals.Low, Unlocked: true, Stores: true, Repeatable: true, Programs: ffmpeg,
+		Name: "media_edit", Capability: capability, Risk: approvals.Low, Unlocked: true, Stores: true, Repeatable: true, Programs: mediajob.FFmpeg,
 		Description: "Cut, convert, speed up, mute or otherwise edit a video, GIF or sound, or take a video's sound out as a file. The result is a new file. " +
 			"Every parameter given applies, so one call can trim, resize and fade. " + media.Hints(),
 		Assess: assessEdit, Run: mediaEdit,
@@ -37,7 +37,7 @@ func mediaEditTool() *tools.Tool {
 }
 
 func assessEdit(_ context.Context, env *tools.Env, in editInput, a *tools.Assessment) error {
-	if slices.ContainsFunc(ordered(in.Step, in.Operation, in.Steps), func(s media.Step) bool { return len(s.ExtraArgs) > 0 }) {
+	if slices.ContainsFunc(allSteps(in.Step, in.Operation, in.Steps), func(s media.Step) bool { return len(s.ExtraArgs) > 0 }) {
 		a.Risk, a.Reason = approvals.Medium, locales.New("media.own_options")
 		// A filter can read any file that ffmpeg can.
 		if env.Sandbox.Kind() == sandbox.None {
@@ -50,9 +50,9 @@ func assessEdit(_ context.Context, env *tools.Env, in editInput, a *tools.Assess
 	return nil
 }
 
-// ordered puts a call's own parameters among its steps: first if they name an
+// allSteps puts a call's own parameters among its steps: first if they name an
 // operation, else last, where they are settings for the whole.
-func ordered[S any, O ~string](own S, operation O, steps []S) []S {
+func allSteps[S any, O ~string](own S, operation O, steps []S) []S {
 	switch {
 	case operation != "":
 		return append([]S{own}, steps...)
@@ -62,8 +62,8 @@ func ordered[S any, O ~string](own S, operation O, steps []S) []S {
 	return append(steps, own)
 }
 
-// label is the operation that a result is named after.
-func label[O ~string](steps int, first O) string {
+// resultLabel is the operation that a result is named after.
+func resultLabel[O ~string](steps int, first O) string {
 	if steps > 1 {
 		return "edit"
 	}
@@ -71,7 +71,7 @@ func label[O ~string](steps int, first O) string {
 }
 
 func mediaEdit(ctx context.Context, env *tools.Env, in editInput) (tools.Result, error) {
-	steps := ordered(in.Step, in.Operation, in.Steps)
+	steps := allSteps(in.Step, in.Operation, in.Steps)
 	if len(steps) == 0 {
 		return tools.Result{}, errNoSteps
 	}
@@ -85,7 +85,7 @@ func mediaEdit(ctx context.Context, env *tools.Env, in editInput) (tools.Result,
 	if err != nil {
 		return tools.Result{}, err
 	}
-	path := to.Name(source.Name, label(len(steps), steps[0].Operation), made[0].Format)
+	path := to.Name(source.Name, resultLabel(len(steps), steps[0].Operation), made[0].Format)
 	switch {
 	case len(made) > 1:
 		return publishFrames(ctx, env, made, path)

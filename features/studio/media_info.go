@@ -13,7 +13,7 @@ type infoInput struct {
 
 func mediaInfoTool() *tools.Tool {
 	return tools.New(tools.Spec[infoInput]{
-		Name: "media_info", Capability: capability, Repeatable: true, Programs: ffmpeg,
+		Name: "media_info", Capability: capability, Repeatable: true, Programs: mediajob.FFmpeg,
 		Description: "Describe a picture, video or sound: duration, displayed size, fps, codecs, bitrate.",
 		Run:         mediaInfo,
 	})

@@ -12,8 +12,8 @@ import (
 	"remora/tools/browser/chromium"
 )
 
-// checkPicture is replaced by each check, and is no part of undo, nor subject to rules on writing.
-func checkPicture(env *tools.Env) string {
+// checkPicturePath is where each check overwrites its screenshot. Undo and the rules on writing do not cover it.
+func checkPicturePath(env *tools.Env) string {
 	return ".remora/browser_check" + env.Workspace.Marks() + ".png"
 }
 
@@ -35,18 +35,18 @@ func (s *service) checkTool() *tools.Tool {
 		Name: "browser_check", Capability: capability, Risk: approvals.Low, Unlocked: true, Programs: []string{"chromium"},
 		Description: "Open a page in Chromium with empty storage, optionally click and type, and report its errors and text. Use it on every page that you build.",
 		Assess: func(ctx context.Context, env *tools.Env, in checkInput, a *tools.Assessment) error {
-			page := in.page()
-			return page.assess(ctx, env, a, len(page.Actions) > 0)
+			return in.page().assess(ctx, env, a)
 		},
 		Run: s.check,
 	})
 }
 
+// page returns the input with its keys as further actions.
 func (in checkInput) page() pageInput {
 	page := in.pageInput
 	page.Actions = slices.Clone(page.Actions)
 	for _, key := range in.Keys {
-		page.Actions = append(page.Actions, step{Key: key})
+		page.Actions = append(page.Actions, action{Key: key})
 	}
 	return page
 }
@@ -56,19 +56,20 @@ func (s *service) check(ctx context.Context, env *tools.Env, in checkInput) (too
 	if err != nil {
 		return tools.Result{}, err
 	}
-	r := checkResult{Screenshot: checkPicture(env)}
+	r := checkResult{Screenshot: checkPicturePath(env)}
 	var picture []byte
 	var blocked string
-	err = s.visit(ctx, env, in.page(), t, false, func(page visited) (err error) {
+	err = s.visit(ctx, env, in.page(), t, false, func(page openPage) (err error) {
 		if r.Content, err = page.Content(); err != nil {
 			return err
 		}
 		picture, _, err = page.Screenshot(false)
-		r.Findings, r.FailedAction, blocked = page.Findings(), page.miss, page.site.blockedNote()
+		r.Findings, r.FailedAction = page.Findings(), page.failedAction
+		blocked = page.proxy.blockedNote()
 		return err
 	})
 	if err == nil {
-		err = keep(env, picture)
+		err = saveCheckPicture(env, picture)
 	}
 	if err != nil {
 		return tools.Result{}, err
@@ -87,18 +88,18 @@ func (s *service) check(ctx context.Context, env *tools.Env, in checkInput) (too
 	return tools.Result{Text: asPaths(text.String() + details.Text), Outside: t.outside || in.Network}, err
 }
 
-func keep(env *tools.Env, picture []byte) error {
+func saveCheckPicture(env *tools.Env, picture []byte) error {
 	root, err := env.Workspace.Whole().Root()
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	if err := root.MkdirAll(path.Dir(checkPicture(env)), 0o755); err != nil {
+	if err := root.MkdirAll(path.Dir(checkPicturePath(env)), 0o755); err != nil {
 		return err
 	}
 	// A command may have left a link or a pipe under this name.
-	if err := root.RemoveAll(checkPicture(env)); err != nil {
+	if err := root.RemoveAll(checkPicturePath(env)); err != nil {
 		return err
 	}
-	return root.WriteFile(checkPicture(env), picture, 0o644)
+	return root.WriteFile(checkPicturePath(env), picture, 0o644)
 }

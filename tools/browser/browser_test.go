@@ -55,7 +55,7 @@ func start(t *testing.T, kind sandbox.Kind, internet ...*httptest.Server) bot {
 		t.Fatal(err)
 	}
 	guard.Resolver = noNames{}
-	pool := &chromium.Pool{Sandbox: sandbox.New(sandbox.Options{Kind: kind}), Idle: time.Hour, Patience: time.Minute}
+	pool := &chromium.Pool{Sandbox: sandbox.New(sandbox.Options{Kind: kind}), Idle: time.Hour, Timeout: time.Minute}
 	if _, err := pool.Sandbox.Check(); err != nil {
 		t.Skip(err)
 	}
@@ -253,13 +253,13 @@ func TestPagesThatNeverFinish(t *testing.T) {
 	if r := b.check(args{"url": "ok.html"}); !r.OK || r.Text != "fine" {
 		t.Fatalf("%+v", r)
 	}
-	b.pool.Patience = 2 * time.Second
+	b.pool.Timeout = 2 * time.Second
 	// On a busy machine either limit may come first.
 	if out := b.Tool("browser_check", args{"url": "stuck.html", "network": true}); !strings.Contains(out.Text, "still loading after 2s") && !strings.Contains(out.Text, "did not answer for 2s") {
 		t.Error(out.Text)
 	}
 	b.fails(args{"url": "loop.html"}, "did not answer for 2s")
-	b.pool.Patience = time.Minute
+	b.pool.Timeout = time.Minute
 	if r := b.check(args{"url": "ok.html"}); !r.OK {
 		t.Errorf("afterwards: %+v", r)
 	}

@@ -28,7 +28,7 @@ func (s *service) screenshotTool() *tools.Tool {
 			if _, err := env.Workspace.Resolve(in.Output); err != nil {
 				return err
 			}
-			return in.assess(ctx, env, a, len(in.Actions) > 0)
+			return in.assess(ctx, env, a)
 		},
 		Run: s.screenshot,
 	})
@@ -57,25 +57,29 @@ func (s *service) screenshot(ctx context.Context, env *tools.Env, in screenshotI
 	var picture []byte
 	var notes string
 	var content chromium.Content
-	err = s.visit(ctx, env, in.pageInput, t, true, func(page visited) (err error) {
+	err = s.visit(ctx, env, in.pageInput, t, true, func(page openPage) (err error) {
 		if content, err = page.Content(); err != nil {
 			return err
 		}
 		var cut bool
 		picture, cut, err = page.Screenshot(in.FullPage)
-		if trouble := cmp.Or(page.miss, page.Findings().Unfinished); trouble != "" {
+		if trouble := cmp.Or(page.failedAction, page.Findings().Unfinished); trouble != "" {
 			notes += "It may not show what was meant: " + trouble + ".\n"
 		}
 		if cut {
 			notes += "The page is too tall to fit, so its end is missing.\n"
 		}
-		notes += page.site.blockedNote()
+		notes += page.proxy.blockedNote()
 		return err
 	})
 	if err != nil {
 		return tools.Result{}, err
 	}
-	name, err := publish(ctx, env, picture, in.name(t))
+	var name string
+	err = env.Publish(ctx, func() (err error) {
+		name, err = env.Workspace.WriteBeside(in.name(t), picture)
+		return err
+	})
 	if err != nil {
 		return tools.Result{}, err
 	}
@@ -83,14 +87,6 @@ func (s *service) screenshot(ctx context.Context, env *tools.Env, in screenshotI
 		Text:  fmt.Sprintf("Made %s. It is sent to the user.\n%s%s", name, notes, cmp.Or(readPicture(ctx, env, name), "Text of the page:\n"+content.Text)),
 		Files: []tools.File{{Path: name}}, Outside: t.outside || in.Network,
 	}, nil
-}
-
-func publish(ctx context.Context, env *tools.Env, picture []byte, name string) (string, error) {
-	err := env.Publish(ctx, func() (err error) {
-		name, err = env.Workspace.WriteBeside(name, picture)
-		return err
-	})
-	return name, err
 }
 
 // readPicture returns the text that OCR finds, or nothing if it cannot be used.

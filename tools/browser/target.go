@@ -12,7 +12,7 @@ import (
 	"remora/tools"
 )
 
-// workspaceHost is where a page finds the workspace. Were they opened as files, pages could open others.
+// workspaceHost is where a page finds the workspace. A page opened as a file could read any other file.
 const workspaceHost = "workspace.localhost"
 
 type target struct {
@@ -29,6 +29,7 @@ var (
 	fileName  = regexp.MustCompile(`(?i)^[^/]*\.(html?|svg|png|jpe?g|gif|txt|md|js|css|json|pdf)([?#]|$)`)
 )
 
+// locate works out whether a call names a workspace file, one of the chat's servers or an outside address.
 func locate(env *tools.Env, given string) (target, error) {
 	given = strings.TrimSpace(given)
 	if rest, isFile := strings.CutPrefix(given, "file://"); isFile {

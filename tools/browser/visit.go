@@ -20,17 +20,18 @@ import (
 
 // pageInput is what both tools take.
 type pageInput struct {
-	URL     string `json:"url" min:"1" jsonschema:"a workspace file or folder, localhost:PORT of a process of this chat, or a web address"`
-	Width   int    `json:"width,omitempty" default:"1280" min:"200" max:"3840" jsonschema:"390 for a phone"`
-	Height  int    `json:"height,omitempty" default:"800" min:"200" max:"3840"`
-	Dark    bool   `json:"dark,omitempty"`
-	Network bool   `json:"network,omitempty" jsonschema:"let a workspace or localhost page load from the internet"`
-	Actions []step `json:"actions,omitempty" max:"40" jsonschema:"done in order once it has loaded"`
-	WaitMS  int    `json:"wait_ms,omitempty" default:"500" min:"0" max:"30000" jsonschema:"before looking"`
+	URL     string   `json:"url" min:"1" jsonschema:"a workspace file or folder, localhost:PORT of a process of this chat, or a web address"`
+	Width   int      `json:"width,omitempty" default:"1280" min:"200" max:"3840" jsonschema:"390 for a phone"`
+	Height  int      `json:"height,omitempty" default:"800" min:"200" max:"3840"`
+	Dark    bool     `json:"dark,omitempty"`
+	Network bool     `json:"network,omitempty" jsonschema:"let a workspace or localhost page load from the internet"`
+	Actions []action `json:"actions,omitempty" max:"40" jsonschema:"done in order once it has loaded"`
+	WaitMS  int      `json:"wait_ms,omitempty" default:"500" min:"0" max:"30000" jsonschema:"before looking"`
 }
 
-// assess takes acts to mean that the call clicks or types.
-func (in pageInput) assess(ctx context.Context, env *tools.Env, a *tools.Assessment, acts bool) error {
+// assess raises the risk of a call that acts on an outside page, or gives one of the chat's own the network.
+func (in pageInput) assess(ctx context.Context, env *tools.Env, a *tools.Assessment) error {
+	acts := len(in.Actions) > 0
 	for _, s := range in.Actions {
 		if err := s.check(); err != nil {
 			return err
@@ -62,26 +63,26 @@ func (in pageInput) assess(ctx context.Context, env *tools.Env, a *tools.Assessm
 	return nil
 }
 
-type visited struct {
+type openPage struct {
 	*chromium.Page
-	site *site
-	// miss is the action that could not be done, if any.
-	miss string
+	proxy *pageProxy
+	// failedAction is the action that could not be done, if any.
+	failedAction string
 }
 
 // visit opens the page, does the actions and passes it on.
-func (s *service) visit(ctx context.Context, env *tools.Env, in pageInput, t target, still bool, use func(visited) error) error {
+func (s *service) visit(ctx context.Context, env *tools.Env, in pageInput, t target, still bool, use func(openPage) error) error {
 	if t.outside {
-		if err := reachable(ctx, s.guard, t); err != nil {
+		if err := checkReachable(ctx, s.guard, t); err != nil {
 			return err
 		}
 	}
-	world := &site{ws: env.Workspace, box: env.Sandbox, chat: env.Chat, own: !t.outside}
+	proxy := &pageProxy{ws: env.Workspace, box: env.Sandbox, chat: env.Chat, own: !t.outside}
 	if t.outside || in.Network {
-		world.outside = s.guard.Proxy()
+		proxy.outside = s.guard.Proxy()
 	}
 	visit := chromium.Visit{
-		URL: t.url.String(), Site: world, Width: in.Width, Height: in.Height, Dark: in.Dark, Still: still,
+		URL: t.url.String(), Site: proxy, Width: in.Width, Height: in.Height, Dark: in.Dark, Still: still,
 		Queued: func(place int) { env.Progress(locales.New("media.queued").With("Place", strconv.Itoa(place))) },
 	}
 	return s.pool.Visit(ctx, env.Chat, visit, func(page *chromium.Page) error {
@@ -92,12 +93,12 @@ func (s *service) visit(ctx context.Context, env *tools.Env, in pageInput, t tar
 		if err != nil {
 			return err
 		}
-		return use(visited{page, world, miss})
+		return use(openPage{page, proxy, miss})
 	})
 }
 
-// reachable says why an address cannot be opened better than the browser would, and before one starts.
-func reachable(ctx context.Context, guard *netguard.Guard, t target) error {
+// checkReachable dials an outside address before a browser starts, which gives a clearer error than the browser would.
+func checkReachable(ctx context.Context, guard *netguard.Guard, t target) error {
 	address := netguard.HostPort(t.url)
 	conn, err := guard.DialContext(ctx, "tcp", address)
 	_, unknown := errors.AsType[*net.DNSError](err)

@@ -14,25 +14,26 @@ import (
 
 type colour [3]float64
 
-// softer are the shades that people mean by the plainest names, and names that CSS lacks.
-var softer = map[string]string{
+// namedShades are the shades that people mean by the plainest names, and names that CSS lacks.
+var namedShades = map[string]string{
 	"red": "dc2626", "orange": "ea580c", "amber": "d97706", "yellow": "eab308", "green": "15803d", "emerald": "059669", "teal": "0f766e",
 	"sky": "0284c7", "blue": "2563eb", "indigo": "4f46e5", "violet": "7c3aed", "purple": "9333ea", "pink": "db2777", "rose": "e11d48",
 	"brown": "92572c", "slate": "475569",
 }
 
 func parseColour(given string) (colour, error) {
-	name := squash(given)
+	name := normalizeKey(given)
 	var r, g, b uint8
 	if _, err := fmt.Sscanf(name, "rgb(%d,%d,%d)", &r, &g, &b); err == nil {
 		return colour{float64(r), float64(g), float64(b)}, nil
 	}
 	digits := strings.TrimPrefix(name, "#")
-	if c, ok := colornames.Map[name]; softer[name] != "" {
-		digits = softer[name]
-	} else if ok {
+	switch c, named := colornames.Map[name]; {
+	case namedShades[name] != "":
+		digits = namedShades[name]
+	case named:
 		return colour{float64(c.R), float64(c.G), float64(c.B)}, nil
-	} else if len(digits) == 3 {
+	case len(digits) == 3:
 		digits = string([]byte{digits[0], digits[0], digits[1], digits[1], digits[2], digits[2]})
 	}
 	parts, err := hex.DecodeString(digits)

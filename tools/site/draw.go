@@ -22,7 +22,7 @@ var templates = sync.OnceValue(func() *template.Template {
 		"todo":    func() template.HTML { return todoMarker },
 		"number":  func(value float64) string { return strconv.FormatFloat(value, 'f', -1, 64) },
 		"falling": func(change string) bool { return strings.IndexAny(change, "-−▼↓") == 0 },
-		"mail":    address.MatchString,
+		"mail":    emailAddress.MatchString,
 		"dial":    dial,
 	}).ParseFS(embedded, "assets/*.tmpl"))
 })
@@ -64,20 +64,20 @@ func (b *builder) draw(in input, pages []*page) error {
 		if p.kept {
 			continue
 		}
-		b.connect(p)
+		b.resolveLinks(p)
 		if err := b.drawPage(p); err != nil {
 			return err
 		}
 	}
 	takesForms := slices.ContainsFunc(b.site.Pages, func(e entry) bool { return e.Sells || e.Anchors["contact"] != "" })
 	if takesForms && b.site.Email+b.site.FormURL == "" {
-		b.note("Messages and orders go nowhere until a contact section has an email, or %s has a formUrl. No payment is taken.", settingsFile)
+		b.note("Messages and orders go nowhere until a contact section has an email, or %s has a formUrl. No payment is taken.", dataFile)
 	}
-	data, err := script(settingsName, b.site)
+	data, err := script(dataName, b.site)
 	if err != nil {
 		return err
 	}
-	b.plan(settingsFile, data)
+	b.plan(dataFile, data)
 	return b.drawShared(in.Accent, in.Overwrite && len(pages) == len(b.site.Pages))
 }
 
@@ -145,11 +145,11 @@ func (b *builder) drawPage(p *page) error {
 	var out bytes.Buffer
 	err := templates().ExecuteTemplate(&out, "page", struct {
 		*page
-		Site settings
+		Site siteData
 		Body []template.HTML
 	}{p, b.site, body})
-	b.offer(p.file(), out.Bytes())
-	b.offer(p.Slug+".js", code.Bytes())
+	b.planUnlessEdited(p.file(), out.Bytes())
+	b.planUnlessEdited(p.Slug+".js", code.Bytes())
 	return err
 }
 
@@ -184,6 +184,6 @@ func (b *builder) drawCatalog(s section) error {
 		Cart     bool      `json:"cart"`
 		Products []product `json:"products"`
 	}{s.Sells, products})
-	b.offer(catalogFile(s.Catalog), data)
+	b.planUnlessEdited(catalogFile(s.Catalog), data)
 	return err
 }

@@ -10,11 +10,12 @@ import (
 )
 
 // fields is an object as a model wrote it. Reading a field removes it, so what is left was not understood.
+// The methods take the names that a field may go by, with spaces between.
 type fields map[string]json.RawMessage
 
 var keySeparators = strings.NewReplacer("_", "", "-", "", " ", "")
 
-func squash(key string) string { return keySeparators.Replace(strings.ToLower(key)) }
+func normalizeKey(key string) string { return keySeparators.Replace(strings.ToLower(key)) }
 
 // object reads an object. Any other value becomes its one field, named bare.
 func object(raw json.RawMessage, bare string) fields {
@@ -25,7 +26,7 @@ func object(raw json.RawMessage, bare string) fields {
 	f := fields{}
 	for _, key := range slices.Sorted(maps.Keys(given)) {
 		if value := bytes.TrimSpace(given[key]); !slices.Contains([]string{"", "null", `""`, "[]", "{}"}, string(value)) {
-			f[squash(key)] = value
+			f[normalizeKey(key)] = value
 		}
 	}
 	return f

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// sumsFile has a checksum of each file as it was made, which tells an edited one.
+	// sumsFile has a checksum of each file as it was made, so that a later call can tell which have been edited.
 	sumsFile  = ".scaffold.json"
 	mostBytes = 20 << 20
 )
@@ -84,8 +84,8 @@ func (f *folder) plan(name string, content []byte) {
 
 func catalogFile(name string) string { return "data/" + name + ".js" }
 
-// retire removes the unedited data files of a page that is replaced, unless they are planned again.
-func (f *folder) retire(catalogs []string) {
+// planRemoval removes the unedited data files of a page that is replaced, unless they are planned again.
+func (f *folder) planRemoval(catalogs []string) {
 	for _, name := range catalogs {
 		if file := catalogFile(name); f.exists(file) && !f.edited(file) {
 			f.retired = append(f.retired, file)
@@ -136,8 +136,8 @@ func (f *folder) write(ctx context.Context, name string, content []byte) error {
 	return f.ws.Write(path.Join(f.dir, name), content)
 }
 
-// offer plans a file unless that would lose an edit.
-func (f *folder) offer(name string, content []byte) {
+// planUnlessEdited plans a file unless that would lose an edit.
+func (f *folder) planUnlessEdited(name string, content []byte) {
 	if old, _ := f.read(name); f.replaceable(name) || slices.Equal(old, content) {
 		f.plan(name, content)
 	} else {

@@ -25,7 +25,7 @@ func icon(name string) template.HTML {
 	if first, _ := utf8.DecodeRuneInString(name); name != "" && unicode.Is(unicode.So, first) && utf8.RuneCountInString(name) <= 8 {
 		return template.HTML(`<span class="emoji" aria-hidden="true">` + template.HTMLEscapeString(name) + `</span>`)
 	}
-	return icons()[squash(name)]
+	return icons()[normalizeKey(name)]
 }
 
 // iconAt stands in for a missing icon, and differs from its neighbours.

@@ -47,8 +47,8 @@ var languages = sync.OnceValue(func() map[string]*language {
 	return all
 })
 
-// meaning returns the layout that a slug calls for in any of the languages, or "".
-func meaning(name string) string {
+// layoutFor returns the layout that a slug calls for in any of the languages, or "".
+func layoutFor(name string) string {
 	var partly []string
 	for _, l := range languages() {
 		for _, kind := range slices.Sorted(maps.Keys(l.Titles)) {

@@ -23,9 +23,9 @@ type link struct {
 }
 
 var (
-	address   = regexp.MustCompile(`^[\pL\d._+'-]+@[\pL\d-]+(\.[\pL\d-]+)+$`)
-	domain    = regexp.MustCompile(`^([\w-]+\.)+[a-z]{2,}(/|$)`)
-	imageFile = regexp.MustCompile(`(?i)\.(png|jpe?g|gif|webp|avif|svg)$`)
+	emailAddress = regexp.MustCompile(`^[\pL\d._+'-]+@[\pL\d-]+(\.[\pL\d-]+)+$`)
+	domain       = regexp.MustCompile(`^([\w-]+\.)+[a-z]{2,}(/|$)`)
+	imageFile    = regexp.MustCompile(`(?i)\.(png|jpe?g|gif|webp|avif|svg)$`)
 )
 
 func (b *builder) readButtons(f fields) (links []link) {
@@ -43,8 +43,8 @@ func (b *builder) readButtons(f fields) (links []link) {
 	return links
 }
 
-// connect points a page's buttons at their targets, now that all pages are known.
-func (b *builder) connect(p *page) {
+// resolveLinks points a page's buttons at their targets, now that all pages are known.
+func (b *builder) resolveLinks(p *page) {
 	for i, s := range p.Sections {
 		usual := b.site.anchor("contact", "catalog")
 		if s.Type == "hero" {
@@ -81,7 +81,7 @@ func (b *builder) href(p *page, to string) string {
 		return ""
 	case err == nil && slices.Contains([]string{"http", "https", "mailto", "tel", "sms"}, u.Scheme):
 		return u.String()
-	case address.MatchString(to):
+	case emailAddress.MatchString(to):
 		return "mailto:" + to
 	case name == "":
 		here := slices.ContainsFunc(p.Sections, func(s section) bool { return s.ID == slug(to) })

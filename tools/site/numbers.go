@@ -21,8 +21,8 @@ type price struct {
 const currencySign = `(\p{Sc}|[A-Z]{3}|تومان|ریال|руб\.?|元)?`
 
 var (
-	written = regexp.MustCompile(`^` + currencySign + `(-?\d[\d.,]*)` + currencySign + `$`)
-	grouped = regexp.MustCompile(`^-?[1-9]\d{0,2}((,\d{3})+(\.\d+)?|(\.\d{3})+(,\d+)?)$`)
+	writtenAmount = regexp.MustCompile(`^` + currencySign + `(-?\d[\d.,]*)` + currencySign + `$`)
+	grouped       = regexp.MustCompile(`^-?[1-9]\d{0,2}((,\d{3})+(\.\d+)?|(\.\d{3})+(,\d+)?)$`)
 )
 
 // plainDigits writes Persian and Arabic numbers as Latin ones, without spaces.
@@ -38,7 +38,7 @@ func (b *builder) amount(raw json.RawMessage) (value float64, ok bool) {
 	if json.Unmarshal(raw, &value) == nil {
 		return value, true
 	}
-	parts := written.FindStringSubmatch(strings.Map(plainDigits, textOf(raw)))
+	parts := writtenAmount.FindStringSubmatch(strings.Map(plainDigits, textOf(raw)))
 	if parts == nil {
 		return 0, false
 	}
@@ -58,7 +58,7 @@ func (b *builder) readPrice(f fields) price {
 	if !ok || value < 0 {
 		return price{Text: textOf(raw)}
 	}
-	if parts := written.FindStringSubmatch(strings.Map(plainDigits, textOf(raw))); parts != nil {
+	if parts := writtenAmount.FindStringSubmatch(strings.Map(plainDigits, textOf(raw))); parts != nil {
 		b.site.Currency = cmp.Or(b.site.Currency, parts[1], parts[3])
 	}
 	return price{Amount: &value}
@@ -93,12 +93,13 @@ func (b *builder) readChart(section fields) chart {
 		if i < len(labels) {
 			label = labels[i]
 		}
-		c.Bars, most = append(c.Bars, bar{Label: label, Value: value}), max(most, value, -value)
+		c.Bars = append(c.Bars, bar{Label: label, Value: value})
+		most = max(most, value, -value)
 	}
 	for i, each := range c.Bars {
 		c.Bars[i].Share = int(max(each.Value, -each.Value) / cmp.Or(most, 1) * 100)
 	}
-	b.ignored(f, "the chart")
+	b.noteUnused(f, "the chart")
 	return c
 }
 
@@ -123,10 +124,10 @@ func readTable(f fields) (t table) {
 		if t.Columns == nil {
 			t.Columns = keys
 		}
-		if named := object(raw, ""); slices.ContainsFunc(t.Columns, func(column string) bool { return named[squash(column)] != nil }) {
+		if named := object(raw, ""); slices.ContainsFunc(t.Columns, func(column string) bool { return named[normalizeKey(column)] != nil }) {
 			cells = nil
 			for _, column := range t.Columns {
-				cells = append(cells, textOf(named[squash(column)]))
+				cells = append(cells, textOf(named[normalizeKey(column)]))
 			}
 		}
 		t.Rows = append(t.Rows, cells)

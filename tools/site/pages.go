@@ -74,7 +74,7 @@ func (b *builder) readPages(given []json.RawMessage) ([]*page, error) {
 		case at >= 0 && (p.kept || !b.replaceable(p.file())):
 			// The page stays as it is, so its entry does too.
 		case at >= 0:
-			b.retire(b.site.Pages[at].Catalogs)
+			b.planRemoval(b.site.Pages[at].Catalogs)
 			b.site.Pages[at] = p.entry
 		case p.Slug == home:
 			b.site.Pages = slices.Insert(b.site.Pages, 0, p.entry)
@@ -100,21 +100,22 @@ func (b *builder) identify(p *page, earlier []*page) {
 		return
 	}
 	name := cmp.Or(p.Slug, slug(p.Title), "page")
-	_, taken := b.site.find(meaning(name))
-	taken = taken || slices.ContainsFunc(earlier, func(other *page) bool { return other.Slug == meaning(name) })
+	_, taken := b.site.find(layoutFor(name))
+	taken = taken || slices.ContainsFunc(earlier, func(other *page) bool { return other.Slug == layoutFor(name) })
 	switch {
-	case meaning(name) == "home":
+	case layoutFor(name) == "home":
 		p.Title, name = cmp.Or(p.Title, b.site.Words["home"]), home
 	case name == "main": // its script would be main.js
 		name = "main-page"
 	case p.Slug == "" && !taken && strings.ContainsFunc(name, func(r rune) bool { return r > unicode.MaxASCII }):
-		name = cmp.Or(meaning(name), name)
+		name = cmp.Or(layoutFor(name), name)
 	}
 	p.Title, p.Slug = cmp.Or(p.Title, name), name
 }
 
 func (b *builder) readPage(p *page, f fields) error {
-	p.Hidden, p.Description = f.flag("hidden", !f.flag("nav", !p.Hidden)), f.text("description subtitle")
+	p.Hidden = f.flag("hidden", !f.flag("nav", !p.Hidden))
+	p.Description = f.text("description subtitle")
 	given := f.list("sections blocks content")
 	if given == nil && (f.has(lists) || f.has("type html text body email phone address")) {
 		// The page is written as its own one section.
@@ -124,14 +125,14 @@ func (b *builder) readPage(p *page, f fields) error {
 		}
 		given, f = append(given, raw), nil
 	}
-	b.ignored(f, "a page")
+	b.noteUnused(f, "a page")
 	if old, err := b.read(p.file()); given == nil && err == nil && !b.overwrite && b.sums[p.file()] != "" && !strings.Contains(string(old), todoMarker) {
 		p.kept = true
 		b.note("%s was given no sections, so it stays as it is.", p.file())
 		return nil
 	}
 	if given == nil {
-		kind := cmp.Or(meaning(slug(p.Title)), meaning(p.Slug))
+		kind := cmp.Or(layoutFor(slug(p.Title)), layoutFor(p.Slug))
 		for name := range strings.FieldsSeq(layouts[kind]) {
 			given = append(given, json.RawMessage(`"`+name+`"`))
 		}
@@ -142,20 +143,20 @@ func (b *builder) readPage(p *page, f fields) error {
 	for i, raw := range given {
 		s, err := b.readSection(raw, i == 0)
 		if err == nil {
-			s, err = b.fill(s)
+			s, err = b.fillWithSample(s)
 		}
 		if err != nil {
 			return err
 		}
 		p.Sections = append(p.Sections, s)
 	}
-	b.headline(p)
-	b.index(p)
+	b.addHeading(p)
+	b.indexSections(p)
 	return nil
 }
 
-// headline makes sure that the page opens with its main heading.
-func (b *builder) headline(p *page) {
+// addHeading makes sure that the page opens with its main heading.
+func (b *builder) addHeading(p *page) {
 	switch first := &p.Sections[0]; {
 	case first.Type == "hero" || first.Type == "html":
 	case p.Slug == home:
@@ -183,8 +184,8 @@ func (b *builder) headline(p *page) {
 	p.Description = cmp.Or(p.Description, first.Subtitle, b.site.Tagline)
 }
 
-// index gives each section an id of its own, and records what other pages need to know.
-func (b *builder) index(p *page) {
+// indexSections gives each section an id of its own, and records what other pages need to know.
+func (b *builder) indexSections(p *page) {
 	taken := map[string]bool{"top": true, "site-menu": true}
 	p.Anchors = map[string]string{}
 	for i := range p.Sections {
@@ -203,7 +204,7 @@ func (b *builder) index(p *page) {
 			p.Catalogs = append(p.Catalogs, s.Catalog)
 			p.Sells = p.Sells || s.Sells && slices.ContainsFunc(s.Items, func(it item) bool { return it.Price.Amount != nil })
 		}
-		if address.MatchString(s.Email) {
+		if emailAddress.MatchString(s.Email) {
 			b.site.Email = s.Email
 		}
 	}

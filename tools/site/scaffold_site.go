@@ -76,7 +76,7 @@ func (in input) folder() string { return cmp.Or(strings.TrimSpace(in.Dir), slug(
 // builder holds one call's work. Nothing is written until all of it has been read and drawn.
 type builder struct {
 	*folder
-	site     settings
+	site     siteData
 	language *language
 	notes    []string
 }

@@ -63,8 +63,8 @@ func kindNamed(name string) string {
 	return ""
 }
 
-// infer tells a section's type from its fields and its items' fields.
-func infer(f fields, first bool) string {
+// inferType tells a section's type from its fields and its items' fields.
+func inferType(f fields, first bool) string {
 	var listed string
 	of := fields{}
 	for name := range strings.FieldsSeq(lists) {
@@ -112,14 +112,14 @@ const (
 
 func (b *builder) readSection(raw json.RawMessage, first bool) (section, error) {
 	bare := "text"
-	if kindNamed(squash(textOf(raw))) != "" {
+	if kindNamed(normalizeKey(textOf(raw))) != "" {
 		bare = "type"
 	}
 	f := unwrap(object(raw, bare))
 	named := f.text("type kind")
-	s := section{Type: kindNamed(squash(named))}
+	s := section{Type: kindNamed(normalizeKey(named))}
 	if s.Type == "" {
-		s.Type = infer(f, first)
+		s.Type = inferType(f, first)
 		if named != "" {
 			b.note("There is no section type %q, so it is drawn as %s.", chat.Clip(named, 40), s.Type)
 		}
@@ -148,7 +148,7 @@ func (b *builder) readSection(raw json.RawMessage, first bool) (section, error) 
 	for _, raw := range given {
 		s.Items = append(s.Items, b.readItems(raw, s.Type)...)
 	}
-	b.ignored(f, s.Type)
+	b.noteUnused(f, s.Type)
 	return s, nil
 }
 
@@ -166,7 +166,7 @@ func unwrap(f fields) fields {
 	return f
 }
 
-func (b *builder) ignored(f fields, where string) {
+func (b *builder) noteUnused(f fields, where string) {
 	if len(f) > 0 {
 		b.note("Not used in %s: %s.", where, chat.Clip(strings.Join(slices.Sorted(maps.Keys(f)), ", "), 200))
 	}
@@ -175,7 +175,7 @@ func (b *builder) ignored(f fields, where string) {
 // readItems reads one item, or a catalogue's group of them.
 func (b *builder) readItems(raw json.RawMessage, kind string) (items []item) {
 	f := object(raw, cmp.Or(map[string]string{"gallery": "image", "testimonials": "quote"}[kind], "title"))
-	defer b.ignored(f, "the items of "+kind)
+	defer b.noteUnused(f, "the items of "+kind)
 	if kind != "catalog" || !f.has("items products") {
 		return []item{b.readItem(f, kind)}
 	}
@@ -238,8 +238,8 @@ func (s section) empty() bool {
 	return s.Items == nil && s.Chart.Bars == nil && s.Table.Rows == nil
 }
 
-// fill gives an empty section its type's sample content.
-func (b *builder) fill(s section) (section, error) {
+// fillWithSample gives an empty section its type's sample content.
+func (b *builder) fillWithSample(s section) (section, error) {
 	if !s.empty() {
 		return s, nil
 	}

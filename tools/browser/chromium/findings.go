@@ -53,21 +53,21 @@ func (v value) String() string {
 	return cmp.Or(text, string(v.Value), "undefined")
 }
 
-type place struct {
+type sourceLine struct {
 	URL        string
 	LineNumber int
 }
 
-func (at place) String() string {
+func (at sourceLine) String() string {
 	if at.URL == "" {
 		return ""
 	}
 	return fmt.Sprintf(" (%s:%d)", chat.Clip(at.URL, 200), at.LineNumber+1)
 }
 
-type stack struct{ CallFrames []place }
+type stack struct{ CallFrames []sourceLine }
 
-func (s stack) top(otherwise place) place {
+func (s stack) top(otherwise sourceLine) sourceLine {
 	if len(s.CallFrames) > 0 {
 		return s.CallFrames[0]
 	}
@@ -75,7 +75,7 @@ func (s stack) top(otherwise place) place {
 }
 
 type exception struct {
-	place
+	sourceLine
 	Text       string
 	Exception  *value
 	StackTrace stack
@@ -86,7 +86,7 @@ func (e exception) String() string {
 	if e.Exception != nil {
 		text = e.Exception.String()
 	}
-	return chat.Clip(text, longestFinding/2) + e.StackTrace.top(e.place).String()
+	return chat.Clip(text, longestFinding/2) + e.StackTrace.top(e.sourceLine).String()
 }
 
 // event holds the fields of all the events that a page acts on.
@@ -98,12 +98,12 @@ type event struct {
 	Args                              []value
 	StackTrace                        stack
 	Entry                             struct {
-		place
+		sourceLine
 		Source, Level, Text string
 	}
 }
 
-func (p *Page) hear(m message) {
+func (p *Page) handleEvent(m message) {
 	var e event
 	if json.Unmarshal(m.Params, &e) != nil {
 		return
@@ -146,7 +146,7 @@ func (p *Page) hear(m message) {
 		for _, arg := range e.Args {
 			words = append(words, arg.String())
 		}
-		p.logged(e.Type, chat.Clip(strings.Join(words, " "), longestFinding/2)+e.StackTrace.top(place{}).String())
+		p.logged(e.Type, chat.Clip(strings.Join(words, " "), longestFinding/2)+e.StackTrace.top(sourceLine{}).String())
 	case "Log.entryAdded":
 		switch entry := e.Entry; {
 		case strings.Contains(entry.Text, "GPU stall due to ReadPixels"): // The screenshot's doing, not the page's.

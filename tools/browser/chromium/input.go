@@ -10,16 +10,16 @@ import (
 )
 
 const (
-	// A page gets this long to react to an input, and to show what is to be clicked.
+	// reaction is the pause after a click, and appearance how long what is to be clicked may take to show.
 	reaction, appearance = 150 * time.Millisecond, 2 * time.Second
 	// keyHeld spans a few frames, for games that look at the keys once in each.
 	keyHeld = 60 * time.Millisecond
 )
 
-// Miss is an input that the page had no place for. The page is still usable.
-type Miss string
+// InputError says why a click or typing could not be done. The page is still usable.
+type InputError string
 
-func (m Miss) Error() string { return string(m) }
+func (m InputError) Error() string { return string(m) }
 
 // Click moves the mouse to what a CSS selector or a visible text names, and clicks.
 func (p *Page) Click(target string) error {
@@ -31,10 +31,10 @@ func (p *Page) Click(target string) error {
 	for tries := 0; at.Problem != "" || at != before || tries < 2; tries++ {
 		const pause = 50 * time.Millisecond
 		if tries > int(appearance/pause) {
-			return Miss(fmt.Sprintf("cannot click %q: %s", target, cmp.Or(at.Problem, "it keeps moving")))
+			return InputError(fmt.Sprintf("cannot click %q: %s", target, cmp.Or(at.Problem, "it keeps moving")))
 		}
 		before, at.Problem = at, ""
-		if err := cmp.Or(p.sleep(pause), p.ask(&at, "locate", target)); err != nil {
+		if err := cmp.Or(p.sleep(pause), p.evaluate(&at, "locate", target)); err != nil {
 			return err
 		}
 	}
@@ -52,11 +52,11 @@ func (p *Page) Type(text string) error {
 		Type    bool
 		Problem string
 	}
-	switch err := p.ask(&field, "field", text); {
+	switch err := p.evaluate(&field, "field", text); {
 	case err != nil:
 		return err
 	case field.Problem != "":
-		return Miss("cannot type: " + field.Problem)
+		return InputError("cannot type: " + field.Problem)
 	case !field.Type:
 		return nil
 	}

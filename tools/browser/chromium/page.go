@@ -22,13 +22,13 @@ var helpers string
 // Visit says what to open, and how.
 type Visit struct {
 	URL string
-	// Site is the page's whole world: a proxy that gets its every request.
+	// Site is the proxy that answers every request of the page.
 	Site          http.Handler
 	Width, Height int
 	Dark          bool
 	// Still asks the page not to animate.
 	Still bool
-	// Queued, if set, hears the place in line for memory.
+	// Queued, if set, is told the place in line for memory.
 	Queued func(place int)
 }
 
@@ -37,7 +37,7 @@ type Page struct {
 	*browser
 	ctx            context.Context
 	abort          context.CancelCauseFunc
-	patience       time.Duration
+	timeout        time.Duration
 	session, frame string
 
 	mu       sync.Mutex
@@ -47,11 +47,11 @@ type Page struct {
 	expected time.Time
 }
 
-var errSilent = errors.New("the page did not answer in time")
+var errTimeout = errors.New("the page did not answer in time")
 
-// show reports whether the browser can be used again.
-func (b *browser) show(ctx context.Context, visit Visit, patience time.Duration, use func(*Page) error) (sound bool, err error) {
-	p := &Page{browser: b, patience: patience}
+// show opens a page in a fresh profile and passes it to use. It reports whether the browser can be used again.
+func (b *browser) show(ctx context.Context, visit Visit, timeout time.Duration, use func(*Page) error) (reusable bool, err error) {
+	p := &Page{browser: b, timeout: timeout}
 	p.ctx, p.abort = context.WithCancelCause(ctx)
 	defer p.abort(nil)
 	var profile struct {
@@ -66,15 +66,15 @@ func (b *browser) show(ctx context.Context, visit Visit, patience time.Duration,
 	}
 	b.site.Store(nil)
 	b.listen(nil)
-	if errors.Is(err, errSilent) {
-		return false, fmt.Errorf("the page did not answer for %v and was closed: its server may hang, or a script may loop forever", patience)
+	if errors.Is(err, errTimeout) {
+		return false, fmt.Errorf("the page did not answer for %v and was closed: its server may hang, or a script may loop forever", timeout)
 	}
 	p.session = ""
 	return p.do("Target.disposeBrowserContext", params(`{"browserContextId":%s}`, profile.ID), nil) == nil, err
 }
 
 func (p *Page) do(method string, args json.RawMessage, result any) error {
-	ctx, cancel := context.WithTimeoutCause(p.ctx, p.patience, errSilent)
+	ctx, cancel := context.WithTimeoutCause(p.ctx, p.timeout, errTimeout)
 	defer cancel()
 	return p.call(ctx, p.session, method, args, result)
 }
@@ -96,17 +96,18 @@ func (p *Page) open(profile string, visit Visit) error {
 	p.session, p.frame = session, tab.TargetID
 	p.listen(func(m message) {
 		if m.Session == session {
-			p.hear(m)
+			p.handleEvent(m)
 		}
 	})
-	choose := map[bool][2]string{false: {"light", "no-preference"}, true: {"dark", "reduce"}}
+	scheme := map[bool]string{false: "light", true: "dark"}[visit.Dark]
+	motion := map[bool]string{false: "no-preference", true: "reduce"}[visit.Still]
 	for _, step := range []message{
 		{Method: "Page.enable"}, {Method: "Runtime.enable"}, {Method: "Log.enable"}, {Method: "Inspector.enable"},
 		{Method: "Fetch.enable", Params: params(`{"handleAuthRequests":true}`)},
 		{Method: "Emulation.setFocusEmulationEnabled", Params: params(`{"enabled":true}`)},
 		{Method: "Emulation.setDeviceMetricsOverride", Params: params(`{"width":%s,"height":%s,"deviceScaleFactor":1,"mobile":false}`, visit.Width, visit.Height)},
 		{Method: "Emulation.setEmulatedMedia", Params: params(
-			`{"features":[{"name":"prefers-color-scheme","value":%s},{"name":"prefers-reduced-motion","value":%s}]}`, choose[visit.Dark][0], choose[visit.Still][1])},
+			`{"features":[{"name":"prefers-color-scheme","value":%s},{"name":"prefers-reduced-motion","value":%s}]}`, scheme, motion)},
 	} {
 		if err := p.do(step.Method, step.Params, nil); err != nil {
 			return err
@@ -135,12 +136,13 @@ func (p *Page) sleep(d time.Duration) error {
 // Wait lets the page run for a while, and then until it has loaded. One that never does is noted and stopped.
 func (p *Page) Wait(d time.Duration) error {
 	err := p.sleep(d)
-	for deadline := time.Now().Add(p.patience); err == nil; err = p.sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(p.timeout); err == nil; err = p.sleep(20 * time.Millisecond) {
 		late := time.Now().After(deadline)
 		p.mu.Lock()
 		loading := p.loading || time.Now().Before(p.expected)
 		if loading && late {
-			p.findings.Unfinished, p.loading = fmt.Sprintf("the page was still loading after %v", p.patience), false
+			p.findings.Unfinished = fmt.Sprintf("the page was still loading after %v", p.timeout)
+			p.loading = false
 		}
 		p.mu.Unlock()
 		if !loading {
@@ -153,8 +155,8 @@ func (p *Page) Wait(d time.Duration) error {
 	return err
 }
 
-// ask calls a function of page.js.
-func (p *Page) ask(result any, function string, args ...any) error {
+// evaluate calls a function of page.js.
+func (p *Page) evaluate(result any, function string, args ...any) error {
 	var reply struct {
 		Result           struct{ Value json.RawMessage }
 		ExceptionDetails *exception
@@ -162,7 +164,7 @@ func (p *Page) ask(result any, function string, args ...any) error {
 	expression := fmt.Sprintf("%s.%s(...%s ?? [])", helpers, function, params("%s", args))
 	call := params(`{"expression":%s,"returnByValue":true,"awaitPromise":true}`, expression)
 	err := p.do("Runtime.evaluate", call, &reply)
-	if _, navigated := errors.AsType[refusal](err); navigated && p.Wait(100*time.Millisecond) == nil {
+	if _, navigated := errors.AsType[protocolError](err); navigated && p.Wait(100*time.Millisecond) == nil {
 		err = p.do("Runtime.evaluate", call, &reply)
 	}
 	switch {
@@ -189,7 +191,7 @@ type Content struct {
 
 // Content reads the page as it is now.
 func (p *Page) Content() (c Content, err error) {
-	err = p.ask(&c, "content")
+	err = p.evaluate(&c, "content")
 	return c, err
 }
 
@@ -198,7 +200,7 @@ func (p *Page) Screenshot(whole bool) (png []byte, cut bool, err error) {
 	var size struct{ Width, Height int }
 	args := params(`{}`)
 	if whole {
-		if err := p.ask(&size, "unfold", tallest); err != nil {
+		if err := p.evaluate(&size, "unfold", tallest); err != nil {
 			return nil, false, err
 		}
 		args = params(`{"captureBeyondViewport":true,"clip":{"x":0,"y":0,"width":%s,"height":%s,"scale":1}}`, size.Width, min(size.Height, tallest))

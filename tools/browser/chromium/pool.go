@@ -44,47 +44,47 @@ type Pool struct {
 	Sandbox *sandbox.Sandbox
 	// Idle is how long an unused browser stays, if nothing else wants its memory. The default is 30 s.
 	Idle time.Duration
-	// Patience is how long a page may take to load or to answer. The default is 20 s.
-	Patience time.Duration
+	// Timeout is how long a page may take to load or to answer. The default is 20 s.
+	Timeout time.Duration
 
 	mu    sync.Mutex
-	seats map[chat.ID]*seat
+	slots map[chat.ID]*slot
 }
 
-// seat is a chat's place in the pool. Whoever holds turn may use, start or close its browser.
-type seat struct {
-	turn    chan struct{}
+// slot holds one chat's browser. Its lock is a channel, so that waiting can be cancelled; whoever holds it may use, start or close its browser.
+type slot struct {
+	lock    chan struct{}
 	browser *browser
 }
 
 type browser struct {
-	*wire
+	*connection
 	process *sandbox.Process
 	release func()
-	said    sandbox.OutputStart
+	stderr  sandbox.OutputStart
 	site    atomic.Pointer[http.Handler]
-	// used is under the seat's turn.
+	// used is guarded by the slot's lock.
 	used time.Time
 }
 
-func (p *Pool) seat(id chat.ID) *seat {
+func (p *Pool) slotOf(id chat.ID) *slot {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.seats == nil {
-		p.seats = map[chat.ID]*seat{}
+	if p.slots == nil {
+		p.slots = map[chat.ID]*slot{}
 	}
-	if p.seats[id] == nil {
-		p.seats[id] = &seat{turn: make(chan struct{}, 1)}
+	if p.slots[id] == nil {
+		p.slots[id] = &slot{lock: make(chan struct{}, 1)}
 	}
-	return p.seats[id]
+	return p.slots[id]
 }
 
 // Visit opens a page with no cookies or storage, passes it to use, and closes it.
 func (p *Pool) Visit(ctx context.Context, id chat.ID, visit Visit, use func(*Page) error) error {
-	s := p.seat(id)
+	s := p.slotOf(id)
 	select {
-	case s.turn <- struct{}{}:
-		defer func() { <-s.turn }()
+	case s.lock <- struct{}{}:
+		defer func() { <-s.lock }()
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
@@ -97,16 +97,16 @@ func (p *Pool) Visit(ctx context.Context, id chat.ID, visit Visit, use func(*Pag
 			return err
 		}
 		s.browser = b
-		go p.reap(s, b)
+		go p.closeWhenIdle(s, b)
 	}
 	b := s.browser
-	sound, err := b.show(ctx, visit, cmp.Or(p.Patience, 20*time.Second), use)
+	reusable, err := b.show(ctx, visit, cmp.Or(p.Timeout, 20*time.Second), use)
 	b.used = time.Now()
-	if !sound {
+	if !reusable {
 		s.close()
 	}
 	if errors.Is(err, errGone) {
-		return b.explain()
+		return b.exitError()
 	}
 	return err
 }
@@ -127,9 +127,9 @@ func (p *Pool) start(ctx context.Context, queued func(int)) (*browser, error) {
 	}
 	stdin, calls := io.Pipe()
 	answers, stdout := io.Pipe()
-	b := &browser{wire: &wire{out: calls, closed: make(chan struct{}), pending: map[int]chan message{}}, release: release}
+	b := &browser{connection: &connection{out: calls, closed: make(chan struct{}), pending: map[int]chan message{}}, release: release}
 	b.process, err = p.Sandbox.Start(context.WithoutCancel(ctx), sandbox.Command{
-		Args: args, Proxy: b, Memory: mostMemory, Stdin: stdin, Stdout: stdout, Stderr: &b.said,
+		Args: args, Proxy: b, Memory: mostMemory, Stdin: stdin, Stdout: stdout, Stderr: &b.stderr,
 	})
 	if err != nil {
 		release()
@@ -150,7 +150,7 @@ func (p *Pool) start(ctx context.Context, queued func(int)) (*browser, error) {
 	if err := b.call(ctx, "", "Browser.getVersion", nil, nil); err != nil {
 		b.process.Kill()
 		if errors.Is(err, errGone) {
-			err = b.explain()
+			err = b.exitError()
 		}
 		return nil, err
 	}
@@ -174,18 +174,18 @@ func (b *browser) ended() bool {
 	}
 }
 
-// explain says why a browser that is gone has ended.
-func (b *browser) explain() error {
+// exitError says why a browser that is gone has ended.
+func (b *browser) exitError() error {
 	switch _, err := b.process.Wait(); {
 	case errors.Is(err, context.Canceled):
 		return errors.New("the page or its picture is too large for the browser")
 	case err != nil:
 		return fmt.Errorf("the page ended the browser: %w", err)
 	}
-	return fmt.Errorf("%w: %s", errGone, &b.said)
+	return fmt.Errorf("%w: %s", errGone, &b.stderr)
 }
 
-func (s *seat) close() {
+func (s *slot) close() {
 	if s.browser != nil {
 		s.browser.process.Kill()
 		s.browser.release()
@@ -193,16 +193,16 @@ func (s *seat) close() {
 	}
 }
 
-// reap closes a browser that idles for long, or while another job waits for its memory.
-func (p *Pool) reap(s *seat, b *browser) {
+// closeWhenIdle closes a browser that idles for long, or while another job waits for its memory.
+func (p *Pool) closeWhenIdle(s *slot, b *browser) {
 	for !b.ended() {
 		time.Sleep(200 * time.Millisecond)
 		select {
-		case s.turn <- struct{}{}:
+		case s.lock <- struct{}{}:
 			if s.browser == b && (time.Since(b.used) > cmp.Or(p.Idle, 30*time.Second) || p.Sandbox.Budget.Wanted()) {
 				s.close()
 			}
-			<-s.turn
+			<-s.lock
 		default:
 		}
 	}
@@ -212,9 +212,9 @@ func (p *Pool) reap(s *seat, b *browser) {
 func (p *Pool) Close() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for _, s := range p.seats {
-		s.turn <- struct{}{}
+	for _, s := range p.slots {
+		s.lock <- struct{}{}
 		s.close()
-		<-s.turn
+		<-s.lock
 	}
 }

@@ -16,9 +16,9 @@ const largestMessage = 48 << 20
 
 var errGone = errors.New("the browser has ended")
 
-// wire speaks the DevTools protocol over a pair of pipes. It queues nothing:
+// connection speaks the DevTools protocol over a pair of pipes. It queues nothing:
 // an event is handled before the next is read.
-type wire struct {
+type connection struct {
 	writing sync.Mutex
 	out     io.Writer
 	closed  chan struct{}
@@ -49,7 +49,7 @@ func params(template string, values ...any) json.RawMessage {
 	return fmt.Appendf(nil, template, encoded...)
 }
 
-func (w *wire) read(in io.Reader) {
+func (w *connection) read(in io.Reader) {
 	defer close(w.closed)
 	messages := bufio.NewScanner(in)
 	messages.Buffer(nil, largestMessage)
@@ -76,14 +76,14 @@ func (w *wire) read(in io.Reader) {
 	}
 }
 
-func (w *wire) listen(handle func(message)) {
+func (w *connection) listen(handle func(message)) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.handle = handle
 }
 
-// send makes a call whose answer goes to reply, which may be nil. A failure shows as the wire closing.
-func (w *wire) send(session, method string, args json.RawMessage, reply chan message) {
+// send makes a call whose answer goes to reply, which may be nil. A failure shows as the connection closing.
+func (w *connection) send(session, method string, args json.RawMessage, reply chan message) {
 	w.mu.Lock()
 	w.last++
 	id := w.last
@@ -97,12 +97,12 @@ func (w *wire) send(session, method string, args json.RawMessage, reply chan mes
 	_, _ = w.out.Write(append(line, 0))
 }
 
-// refusal is the browser's own answer to a call that it could not carry out.
-type refusal string
+// protocolError is the browser's own answer to a call that it could not carry out.
+type protocolError string
 
-func (r refusal) Error() string { return string(r) }
+func (r protocolError) Error() string { return string(r) }
 
-func (w *wire) call(ctx context.Context, session, method string, args json.RawMessage, result any) error {
+func (w *connection) call(ctx context.Context, session, method string, args json.RawMessage, result any) error {
 	reply := make(chan message, 1)
 	w.send(session, method, args, reply)
 	select {
@@ -112,7 +112,7 @@ func (w *wire) call(ctx context.Context, session, method string, args json.RawMe
 		return errGone
 	case m := <-reply:
 		if m.Error != nil {
-			return refusal(method + ": " + m.Error.Message)
+			return protocolError(method + ": " + m.Error.Message)
 		}
 		if result == nil {
 			return nil

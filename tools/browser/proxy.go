@@ -13,9 +13,9 @@ import (
 	"remora/internal/workspace"
 )
 
-// site is all that a page can reach. One from outside gets nothing of the chat's,
-// and one of the chat's own gets nothing outside unless that was approved.
-type site struct {
+// pageProxy answers all of a page's requests. An outside page gets nothing of the chat's,
+// and the chat's own page gets nothing outside unless that was approved.
+type pageProxy struct {
 	ws      *workspace.Workspace
 	box     *sandbox.Sandbox
 	chat    chat.ID
@@ -26,7 +26,7 @@ type site struct {
 	blocked []string
 }
 
-func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (s *pageProxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch isFile, server := r.URL.Hostname() == workspaceHost, s.box.Server(s.chat, r.URL); {
 	case isFile && s.own:
 		s.serveFile(w, r)
@@ -46,7 +46,7 @@ func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (s *site) serveFile(w http.ResponseWriter, r *http.Request) {
+func (s *pageProxy) serveFile(w http.ResponseWriter, r *http.Request) {
 	if name, err := pageFile(s.ws, "./"+r.URL.Path); err == nil {
 		if f, err := s.ws.Open(name); err == nil {
 			defer f.Close()
@@ -58,7 +58,7 @@ func (s *site) serveFile(w http.ResponseWriter, r *http.Request) {
 }
 
 // blockedNote explains the failed requests that are the sandbox's doing.
-func (s *site) blockedNote() string {
+func (s *pageProxy) blockedNote() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !s.own || len(s.blocked) == 0 {

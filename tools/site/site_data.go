@@ -12,10 +12,10 @@ import (
 	"strings"
 )
 
-const settingsFile, settingsName = "data/site.js", "window.SITE"
+const dataFile, dataName = "data/site.js", "window.SITE"
 
-// settings is data/site.js. Pages draw their header and footer from it, and a later call starts from it.
-type settings struct {
+// siteData is data/site.js. Pages draw their header and footer from it, and a later call starts from it.
+type siteData struct {
 	Name     string `json:"name"`
 	Tagline  string `json:"tagline"`
 	Footer   string `json:"footer"`
@@ -31,18 +31,18 @@ type settings struct {
 	Words   map[string]string `json:"words"`
 }
 
-func (s settings) base() string {
+func (s siteData) base() string {
 	base, _, _ := strings.Cut(s.Lang, "-")
 	return base
 }
 
 // find looks a page up by its slug, and then by its title.
-func (s settings) find(name string) (entry, bool) {
+func (s siteData) find(name string) (entry, bool) {
 	key := slug(name)
 	at := slices.IndexFunc(s.Pages, func(e entry) bool { return key != "" && (e.Slug == key || e.Alias == key) })
 	if at < 0 {
 		at = slices.IndexFunc(s.Pages, func(e entry) bool {
-			return e.Title == name || key != "" && slug(e.Title) == key || e.Slug == home && meaning(key) == "home"
+			return e.Title == name || key != "" && slug(e.Title) == key || e.Slug == home && layoutFor(key) == "home"
 		})
 	}
 	if at < 0 {
@@ -52,7 +52,7 @@ func (s settings) find(name string) (entry, bool) {
 }
 
 // anchor returns the address of a section of the first of these types that the site has.
-func (s settings) anchor(types ...string) string {
+func (s siteData) anchor(types ...string) string {
 	for _, kind := range types {
 		for _, e := range s.Pages {
 			if id := e.Anchors[kind]; id != "" {
@@ -66,10 +66,12 @@ func (s settings) anchor(types ...string) string {
 // configure lays the call's settings over those of the site that is there.
 func (b *builder) configure(in input, chatLanguage string) error {
 	s := &b.site
-	if err := b.load(); err != nil && !in.Overwrite {
-		return fmt.Errorf("%s is not as this tool wrote it (%w), so the site's pages are unknown. Mend it, or call again with every page and overwrite: true", path.Join(b.dir, settingsFile), err)
-	} else if err != nil {
-		*s = settings{}
+	err := b.load()
+	if err != nil && !in.Overwrite {
+		return fmt.Errorf("%s is not as this tool wrote it (%w), so the site's pages are unknown. Mend it, or call again with every page and overwrite: true", path.Join(b.dir, dataFile), err)
+	}
+	if err != nil {
+		*s = siteData{}
 	}
 	b.overwrite = in.Overwrite
 	s.Pages = slices.DeleteFunc(s.Pages, func(e entry) bool { return e.Slug != slug(e.Slug) || !b.exists(e.file()) })
@@ -77,17 +79,18 @@ func (b *builder) configure(in input, chatLanguage string) error {
 	if s.Name == "" {
 		return errors.New("the site needs a name")
 	}
-	s.Tagline, s.Footer, s.Currency = cmp.Or(in.Tagline, s.Tagline), cmp.Or(in.Footer, s.Footer), cmp.Or(strings.TrimSpace(in.Currency), s.Currency)
-	s.Theme, s.Key = cmp.Or(in.Theme, s.Theme, "auto"), cmp.Or(s.Key, slug(b.dir+" "+s.Name))
+	s.Tagline, s.Footer = cmp.Or(in.Tagline, s.Tagline), cmp.Or(in.Footer, s.Footer)
+	s.Currency = cmp.Or(strings.TrimSpace(in.Currency), s.Currency)
+	s.Theme = cmp.Or(in.Theme, s.Theme, "auto")
+	s.Key = cmp.Or(s.Key, slug(b.dir+" "+s.Name))
 	before := s.Lang
-	var err error
 	if s.Lang, s.Dir, err = parseLanguage(cmp.Or(in.Lang, s.Lang, likelyLanguage(in, chatLanguage))); err != nil {
 		return err
 	}
 	b.language = languages()[s.base()]
 	if b.language == nil {
 		b.language = languages()["en"]
-		b.note("The site's own words are in English: translate \"words\" in %s.", settingsFile)
+		b.note("The site's own words are in English: translate \"words\" in %s.", dataFile)
 	}
 	if s.Lang != before || s.Words == nil {
 		s.Words = map[string]string{}
@@ -99,10 +102,11 @@ func (b *builder) configure(in input, chatLanguage string) error {
 }
 
 func (b *builder) load() error {
-	content, err := b.read(settingsFile)
-	if !b.exists(settingsFile) {
+	if !b.exists(dataFile) {
 		return nil
-	} else if err != nil {
+	}
+	content, err := b.read(dataFile)
+	if err != nil {
 		return err
 	}
 	_, value, _ := bytes.Cut(content, []byte("="))

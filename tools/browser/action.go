@@ -8,16 +8,16 @@ import (
 	"remora/tools/browser/chromium"
 )
 
-// step does, in this order, whichever of its parts are set.
-type step struct {
+// action does, in this order, whichever of its parts are set.
+type action struct {
 	Click  string `json:"click,omitempty" jsonschema:"a CSS selector or visible text"`
 	Type   string `json:"type,omitempty" jsonschema:"text for the field just clicked"`
 	Key    string `json:"key,omitempty"`
 	WaitMS int    `json:"wait_ms,omitempty" min:"0" max:"10000"`
 }
 
-func (s step) check() (err error) {
-	if s == (step{}) {
+func (s action) check() (err error) {
+	if s == (action{}) {
 		return errors.New("an action needs click, type, key or wait_ms")
 	}
 	if s.Key != "" {
@@ -26,14 +26,15 @@ func (s step) check() (err error) {
 	return err
 }
 
-func (s step) do(page *chromium.Page) (err error) {
+func (s action) do(page *chromium.Page) (err error) {
 	if s.Click != "" {
 		err = page.Click(s.Click)
 	}
 	if err == nil && s.Type != "" {
 		err = page.Type(s.Type)
 	}
-	if key, unset := chromium.ParseKey(s.Key); err == nil && unset == nil {
+	if err == nil && s.Key != "" {
+		key, _ := chromium.ParseKey(s.Key) // check has refused a bad one
 		err = page.Press(key)
 	}
 	if err != nil {
@@ -42,11 +43,11 @@ func (s step) do(page *chromium.Page) (err error) {
 	return page.Wait(milliseconds(s.WaitMS))
 }
 
-// perform stops at a step that the page has no place for, and says which.
-func perform(page *chromium.Page, steps []step) (miss string, err error) {
+// perform does the actions in order. It stops at one that cannot be done on this page, and describes it.
+func perform(page *chromium.Page, steps []action) (miss string, err error) {
 	for i, s := range steps {
 		err := s.do(page)
-		if _, missed := errors.AsType[chromium.Miss](err); missed {
+		if _, missed := errors.AsType[chromium.InputError](err); missed {
 			return fmt.Sprintf("action %d: %v", i+1, err), nil
 		} else if err != nil {
 			return "", err
