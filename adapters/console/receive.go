@@ -57,17 +57,17 @@ func (rc *receiver) takeMessage(r *http.Request) (accepted, error) {
 	user := rc.server.user(r)
 	msg := message{From: &user, Pending: true}
 	var seq uint64
+	var gaveSecret bool
 	err := cmp.Or(rc.started(r.Context()), rc.readForm(r, &msg))
 	// A page that closes now has still sent its message.
 	ctx := context.WithoutCancel(r.Context())
 	if err == nil {
 		msg.At, msg.Key = time.Now(), cmp.Or(msg.Key, chat.NewToken())
-		var received bool
-		if received, err = rc.screen(ctx, &msg); received && err == nil {
-			return accepted{}, nil
-		}
+		gaveSecret, err = rc.screen(ctx, &msg)
 	}
-	if err == nil {
+	if err == nil && gaveSecret {
+		return accepted{}, nil
+	} else if err == nil {
 		seq, err = rc.history.post(ctx, msg, 0, "")
 	}
 	if err != nil {

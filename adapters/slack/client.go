@@ -28,7 +28,7 @@ const (
 	lookupTimeout = 2 * time.Second
 )
 
-// client calls Slack's Web API within its rates, and says what a failure means. Every other part embeds it.
+// client calls Slack's Web API within its rates, and says what a failure means.
 type client struct {
 	api    *slack.Client
 	http   *http.Client
@@ -136,7 +136,8 @@ const (
 	shareFiles  = "files.completeUploadExternal"
 	// postingMethods show a new message, so they cannot be repeated freely.
 	postingMethods = postMessage + " " + shareFiles + " chat.startStream"
-	// Slack says of these that part of the call may have succeeded.
+
+	// After doubtfulFaults, part of the call may have succeeded.
 	doubtfulFaults = "internal_error fatal_error"
 	passingFaults  = "internal_error fatal_error service_unavailable request_timeout team_added_to_org org_login_required ratelimited rate_limited"
 	// Replies wait in the outbox while the operator mends a token.

@@ -126,11 +126,13 @@ func (v *previews) expire(ctx context.Context, name string) (s showing, quiet bo
 }
 
 func (v *previews) open(ctx context.Context, at place, name string, s *showing, text string) (err error) {
-	if s.TS, err = v.writer.startStream(ctx, at, slack.MsgOptionChunks(slack.NewMarkdownTextChunk(breakMentionsAndLinks(text)))); err == nil {
+	s.TS, err = v.writer.startStream(ctx, at, slack.MsgOptionChunks(slack.NewMarkdownTextChunk(breakMentionsAndLinks(text))))
+	if err == nil {
 		s.Opened = time.Now()
-	} else if mayShow(err) {
-		return err
-	} else if s.TS, err = v.writer.post(ctx, at, firstPage(text), spare); err != nil {
+	} else if !mayShow(err) {
+		s.TS, err = v.writer.post(ctx, at, firstPage(text), spare)
+	}
+	if err != nil {
 		return err
 	}
 	return v.store.Update(ctx, store.Global, func(tx *store.Tx) error {

@@ -40,7 +40,7 @@ func Parse(source string) Text {
 	if out := w.text(); !blank(out.String()) {
 		return out
 	}
-	// All of it was markup, which is better shown than dropped.
+	// Nothing would be visible, so the source is shown as it is.
 	return Text{{Text: source}}
 }
 
@@ -48,7 +48,7 @@ type writer struct {
 	source []byte
 	done   Text
 	look   Look
-	run    strings.Builder // the text of the span in the making
+	run    strings.Builder // the text of the current span
 	depth  int             // of lists
 	// owed line ends are written only if more text follows.
 	owed     int

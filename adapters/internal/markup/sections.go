@@ -7,7 +7,7 @@ import (
 	"github.com/yuin/goldmark/text"
 )
 
-// Section is a stretch of a message. If it is one table, Text is its layout for want of a grid.
+// Section is a stretch of a message. If it is one table it has Rows, and Text lays them out for where no grid can be drawn.
 type Section struct {
 	Text Text
 	Rows [][]Text
@@ -23,8 +23,11 @@ func Sections(source string, fits func(rows [][]Text) bool) []Section {
 	w := &writer{source: raw}
 	for node := markdown().Parse(text.NewReader(raw)).FirstChild(); node != nil; node = node.NextSibling() {
 		if table, ok := node.(*east.Table); ok {
-			if section := tableSection(table, raw); fits(section.Rows) {
-				sections, w = append(sections, Section{Text: w.text()}, section), &writer{source: raw}
+			if rows, right := w.cells(table, Look{}); fits(rows) {
+				alone := &writer{source: raw}
+				alone.table(table, Look{})
+				sections = append(sections, Section{Text: w.text()}, Section{alone.text(), rows, right})
+				w = &writer{source: raw}
 				continue
 			}
 		}
@@ -35,23 +38,4 @@ func Sections(source string, fits func(rows [][]Text) bool) []Section {
 		return []Section{{Text: Parse(source)}}
 	}
 	return append(sections, Section{Text: w.text()})
-}
-
-func tableSection(table *east.Table, source []byte) (section Section) {
-	for row := table.FirstChild(); row != nil; row = row.NextSibling() {
-		var cells []Text
-		for cell := row.FirstChild(); cell != nil; cell = cell.NextSibling() {
-			w := &writer{source: source}
-			w.inlines(cell, Look{})
-			cells = append(cells, w.text())
-		}
-		section.Rows = append(section.Rows, cells)
-	}
-	for _, alignment := range table.Alignments {
-		section.Right = append(section.Right, alignment == east.AlignRight)
-	}
-	w := &writer{source: source}
-	w.table(table, Look{})
-	section.Text = w.text()
-	return section
 }

@@ -11,26 +11,32 @@ import (
 // widestTable is in columns of a monospace font. A phone wraps anything wider into a jumble.
 const widestTable = 60
 
-// table writes aligned columns or, if those would be too wide or lose a link, a record a row.
-func (w *writer) table(table *east.Table, look Look) {
-	var cells [][]Text
-	var rows [][]string
-	linked := false
+// cells returns a table's rows, and which columns are flush right.
+func (w *writer) cells(table *east.Table, look Look) (rows [][]Text, right []bool) {
 	for row := table.FirstChild(); row != nil; row = row.NextSibling() {
-		var styled []Text
-		var plain []string
+		var cells []Text
 		for cell := row.FirstChild(); cell != nil; cell = cell.NextSibling() {
 			inner := &writer{source: w.source}
 			inner.inlines(cell, look)
-			text := inner.text()
-			styled, plain = append(styled, text), append(plain, text.String())
-			linked = linked || slices.ContainsFunc(text, func(s Span) bool { return s.Link != "" })
+			cells = append(cells, inner.text())
 		}
-		cells, rows = append(cells, styled), append(rows, plain)
+		rows = append(rows, cells)
 	}
-	right := make([]bool, len(table.Alignments))
-	for i, alignment := range table.Alignments {
-		right[i] = alignment == east.AlignRight
+	for _, alignment := range table.Alignments {
+		right = append(right, alignment == east.AlignRight)
+	}
+	return rows, right
+}
+
+// table writes aligned columns. If those would be too wide or lose a link, it writes each row as "heading: value" lines.
+func (w *writer) table(table *east.Table, look Look) {
+	cells, right := w.cells(table, look)
+	rows, linked := make([][]string, len(cells)), false
+	for i, row := range cells {
+		for _, cell := range row {
+			rows[i] = append(rows[i], cell.String())
+			linked = linked || slices.ContainsFunc(cell, func(s Span) bool { return s.Link != "" })
+		}
 	}
 	if aligned, width := align(rows, right); len(rows) == 1 || width <= widestTable && !linked {
 		w.code(look, "", aligned)

@@ -17,6 +17,7 @@ import (
 
 // link is how events reach the bot.
 type link struct {
+	*ledger
 	ticket  string
 	socket  *websocket.Conn
 	webhook string
@@ -27,7 +28,7 @@ type link struct {
 
 // Delivery is one envelope.
 type Delivery struct {
-	server   *Server
+	link     *link
 	id, kind string
 	payload  json.RawMessage
 	attempts int
@@ -40,85 +41,85 @@ type Delivery struct {
 
 // Wait returns the text that came with the bot's acknowledgement, and how long that took.
 func (d *Delivery) Wait() (answer string, took time.Duration) {
-	d.server.t.Helper()
-	d.server.await(func() string { return "an ack of " + string(d.payload) }, func() bool { return d.acked })
+	d.link.t.Helper()
+	d.link.await(func() string { return "an ack of " + string(d.payload) }, func() bool { return d.acked })
 	return d.answer, d.took
 }
 
 // Acked reports whether the bot has acknowledged it.
 func (d *Delivery) Acked() bool {
-	defer d.server.lock()()
+	defer d.link.lock()()
 	return d.acked
 }
 
 // Repeat delivers the same payload again, as Slack does when an acknowledgement is late.
-func (d *Delivery) Repeat() *Delivery { return d.server.Push(d.kind, d.payload) }
+func (d *Delivery) Repeat() *Delivery { return d.link.Push(d.kind, d.payload) }
 
 // Push delivers any payload, of the kind "events_api", "interactive" or "slash_commands".
-func (s *Server) Push(kind string, payload any) *Delivery {
-	defer s.lock()()
-	return s.push(kind, payload)
+func (l *link) Push(kind string, payload any) *Delivery {
+	defer l.lock()()
+	return l.push(kind, payload)
 }
 
 // Event delivers any inner event.
-func (s *Server) Event(event map[string]any) *Delivery {
-	defer s.lock()()
-	return s.event(event)
+func (l *link) Event(event map[string]any) *Delivery {
+	defer l.lock()()
+	return l.event(event)
 }
 
-func (s *Server) event(event object) *Delivery {
-	return s.push("events_api", object{"type": "event_callback", "team_id": Team, "event_id": s.id("Ev"), "event": event})
+func (l *link) event(event object) *Delivery {
+	return l.push("events_api", object{"type": "event_callback", "team_id": Team, "event_id": l.id("Ev"), "event": event})
 }
 
-func (s *Server) push(kind string, payload any) *Delivery {
-	d := &Delivery{server: s, id: s.id("envelope-"), kind: kind, payload: encode(payload)}
-	if !s.muted {
-		s.unacked = append(s.unacked, d)
-		s.transmit(d)
+func (l *link) push(kind string, payload any) *Delivery {
+	d := &Delivery{link: l, id: l.id("envelope-"), kind: kind, payload: encode(payload)}
+	if !l.muted {
+		l.unacked = append(l.unacked, d)
+		l.transmit(d)
 	}
 	return d
 }
 
-func (s *Server) transmit(d *Delivery) {
+func (l *link) transmit(d *Delivery) {
 	d.sent = time.Now()
-	if s.webhook != "" {
-		go s.postEvent(s.webhook, d)
-	} else if s.socket != nil {
-		_ = s.socket.WriteJSON(object{"envelope_id": d.id, "type": d.kind, "payload": d.payload, "retry_attempt": d.attempts})
+	if l.webhook != "" {
+		go l.postEvent(l.webhook, d)
+	} else if l.socket != nil {
+		_ = l.socket.WriteJSON(object{"envelope_id": d.id, "type": d.kind, "payload": d.payload, "retry_attempt": d.attempts})
 		d.attempts++
 	}
 }
 
-func (s *Server) ack(id string, payload []byte) {
-	defer s.lock()()
-	if i := slices.IndexFunc(s.unacked, func(d *Delivery) bool { return d.id == id }); i >= 0 {
+func (l *link) ack(id string, payload []byte) {
+	defer l.lock()()
+	if i := slices.IndexFunc(l.unacked, func(d *Delivery) bool { return d.id == id }); i >= 0 {
 		var answer struct{ Text string }
 		_ = json.Unmarshal(payload, &answer)
-		d := s.unacked[i]
+		d := l.unacked[i]
 		d.acked, d.answer, d.reply, d.took = true, answer.Text, payload, time.Since(d.sent)
-		s.unacked = slices.Delete(s.unacked, i, i+1)
+		l.unacked = slices.Delete(l.unacked, i, i+1)
 	}
 }
 
 // AwaitAcks waits until the bot is connected and has acknowledged everything.
-func (s *Server) AwaitAcks() {
-	s.t.Helper()
-	s.await(func() string { return "every ack" }, func() bool { return len(s.unacked) == 0 && (s.socket != nil || s.webhook != "") })
+func (l *link) AwaitAcks() {
+	l.t.Helper()
+	l.await(func() string { return "every ack" }, func() bool { return len(l.unacked) == 0 && (l.socket != nil || l.webhook != "") })
 }
 
 // Retry sends again what has not been acknowledged.
-func (s *Server) Retry() {
-	defer s.lock()()
-	for _, d := range s.unacked {
-		s.transmit(d)
+func (l *link) Retry() {
+	defer l.lock()()
+	for _, d := range l.unacked {
+		l.transmit(d)
 	}
 }
 
 // Missing runs fn while no event is delivered, as in an outage that outlasts Slack's retries.
-func (s *Server) Missing(fn func()) {
+func (l *link) Missing(fn func()) {
 	mute := func(muted bool) {
-		defer s.lock()()
-		s.muted = muted
+		defer l.lock()()
+		l.muted = muted
 	}
 	mute(true)
 	defer mute(false)
@@ -126,22 +127,17 @@ func (s *Server) Missing(fn func()) {
 }
 
 // Disconnect ends the bot's connection, as Slack does every few hours.
-func (s *Server) Disconnect() {
-	defer s.lock()()
-	if s.socket != nil {
-		_ = s.socket.WriteJSON(object{"type": "disconnect", "reason": "refresh_requested"})
-		s.socket.Close()
-		s.socket = nil
+func (l *link) Disconnect() {
+	defer l.lock()()
+	if l.socket != nil {
+		_ = l.socket.WriteJSON(object{"type": "disconnect", "reason": "refresh_requested"})
+		l.socket.Close()
+		l.socket = nil
 	}
 }
 
-func (s *Server) openConnection(url.Values) object {
-	s.ticket = s.id("ticket")
-	return object{"url": "ws" + s.root[len("http"):] + "/socket?ticket=" + s.ticket}
-}
-
-func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
-	conn := s.connect(w, r)
+func (l *link) serveSocket(w http.ResponseWriter, r *http.Request) {
+	conn := l.connect(w, r)
 	if conn == nil {
 		return
 	}
@@ -165,17 +161,17 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 		if conn.ReadJSON(&ack) != nil {
 			break
 		}
-		s.ack(ack.ID, ack.Payload)
+		l.ack(ack.ID, ack.Payload)
 	}
-	defer s.lock()()
-	if s.socket == conn {
-		s.socket = nil
+	defer l.lock()()
+	if l.socket == conn {
+		l.socket = nil
 	}
 }
 
-func (s *Server) connect(w http.ResponseWriter, r *http.Request) *websocket.Conn {
-	defer s.lock()()
-	if s.ticket == "" || r.FormValue("ticket") != s.ticket {
+func (l *link) connect(w http.ResponseWriter, r *http.Request) *websocket.Conn {
+	defer l.lock()()
+	if l.ticket == "" || r.FormValue("ticket") != l.ticket {
 		http.Error(w, "an address works once", http.StatusForbidden)
 		return nil
 	}
@@ -183,18 +179,18 @@ func (s *Server) connect(w http.ResponseWriter, r *http.Request) *websocket.Conn
 	if err != nil {
 		return nil
 	}
-	s.ticket, s.socket = "", conn
+	l.ticket, l.socket = "", conn
 	_ = conn.WriteJSON(object{"type": "hello", "num_connections": 1})
-	for _, d := range s.unacked {
-		s.transmit(d)
+	for _, d := range l.unacked {
+		l.transmit(d)
 	}
 	return conn
 }
 
 // UseWebhook has events posted to a bot's listener in place of Socket Mode.
-func (s *Server) UseWebhook(listener string) {
-	defer s.lock()()
-	s.webhook = listener + "/slack/events"
+func (l *link) UseWebhook(listener string) {
+	defer l.lock()()
+	l.webhook = listener + "/slack/events"
 }
 
 // Sign adds the headers that Slack would for a body sent at a time.
@@ -205,7 +201,7 @@ func Sign(header http.Header, body []byte, at time.Time) {
 	header.Set("X-Slack-Signature", fmt.Sprintf("v0=%x", mac.Sum(nil)))
 }
 
-func (s *Server) postEvent(to string, d *Delivery) {
+func (l *link) postEvent(to string, d *Delivery) {
 	body, contentType := []byte(d.payload), "application/json"
 	if d.kind != "events_api" {
 		form := url.Values{"payload": {string(d.payload)}}
@@ -218,7 +214,7 @@ func (s *Server) postEvent(to string, d *Delivery) {
 		}
 		body, contentType = []byte(form.Encode()), "application/x-www-form-urlencoded"
 	}
-	request, _ := http.NewRequestWithContext(s.t.Context(), http.MethodPost, to, bytes.NewReader(body))
+	request, _ := http.NewRequestWithContext(l.t.Context(), http.MethodPost, to, bytes.NewReader(body))
 	request.Header.Set("Content-Type", contentType)
 	Sign(request.Header, body, time.Now())
 	response, err := http.DefaultClient.Do(request)
@@ -227,6 +223,6 @@ func (s *Server) postEvent(to string, d *Delivery) {
 	}
 	defer response.Body.Close()
 	if answer, err := io.ReadAll(response.Body); err == nil && response.StatusCode == http.StatusOK {
-		s.ack(d.id, answer)
+		l.ack(d.id, answer)
 	}
 }

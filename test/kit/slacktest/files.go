@@ -3,8 +3,6 @@ package slacktest
 import (
 	"encoding/json"
 	"html"
-	"io"
-	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
@@ -30,32 +28,17 @@ func (f File) wire() object {
 	return object{"id": f.id, "name": f.Name, "mimetype": f.MIME, "size": len(f.Content), "mode": "hosted", "url_private": f.URL}
 }
 
-func (s *Server) keep(f File) File {
-	f.id = s.id("F")
+func (w *workspace) keep(f File) File {
+	f.id = w.id("F")
 	if f.URL == "" {
-		f.URL = s.root + "/files/" + f.id + "/" + url.PathEscape(f.Name)
+		f.URL = w.root + "/files/" + f.id + "/" + url.PathEscape(f.Name)
 	}
-	s.files[f.id] = &f
+	w.files[f.id] = &f
 	return f
 }
 
-func (s *Server) serveFile(w http.ResponseWriter, r *http.Request) {
-	unlock := s.lock()
-	f, permitted := s.files[r.PathValue("id")], slices.Contains(s.scopes, "files:read")
-	unlock()
-	switch {
-	case !permitted || r.Header.Get("Authorization") != "Bearer "+BotToken:
-		_, _ = io.WriteString(w, "<!DOCTYPE html><title>Sign in</title>")
-	case f == nil:
-		http.NotFound(w, r)
-	default:
-		w.Header().Set("Content-Type", f.MIME)
-		_, _ = w.Write(f.Content)
-	}
-}
-
-func (s *Server) fileInfo(p url.Values) object {
-	if f := s.files[p.Get("file")]; f != nil {
+func (w *workspace) fileInfo(p url.Values) object {
+	if f := w.files[p.Get("file")]; f != nil {
 		whole := *f
 		whole.Bare = false
 		return object{"file": whole.wire()}
@@ -63,53 +46,36 @@ func (s *Server) fileInfo(p url.Values) object {
 	return refusal("file_not_found")
 }
 
-func (s *Server) deleteFile(p url.Values) object {
-	for _, c := range s.channels {
+func (w *workspace) deleteFile(p url.Values) object {
+	for _, c := range w.channels {
 		c.messages = slices.DeleteFunc(c.messages, func(m *Message) bool { return len(m.Files) > 0 && m.Files[0].id == p.Get("file") })
 	}
 	return object{}
 }
 
-func (s *Server) openUpload(p url.Values) object {
+func (w *workspace) openUpload(p url.Values) object {
 	length, _ := strconv.Atoi(p.Get("length"))
 	if length < 1 || p.Get("filename") == "" {
-		return s.mistake("invalid_arguments", "an upload needs a name and a length")
+		return w.mistake("invalid_arguments", "an upload needs a name and a length")
 	}
-	f := s.keep(File{Name: p.Get("filename"), length: length})
-	return object{"file_id": f.id, "upload_url": s.root + "/upload/" + f.id}
+	f := w.keep(File{Name: p.Get("filename"), length: length})
+	return object{"file_id": f.id, "upload_url": w.root + "/upload/" + f.id}
 }
 
-func (s *Server) serveUpload(w http.ResponseWriter, r *http.Request) {
-	var content []byte
-	form, err := r.MultipartReader()
-	if err == nil {
-		var part io.Reader
-		if part, err = form.NextPart(); err == nil {
-			content, err = io.ReadAll(part)
-		}
-	}
-	defer s.lock()()
-	if f := s.files[r.PathValue("id")]; f != nil && err == nil {
-		f.Content = content
-		return
-	}
-	http.Error(w, "no such upload", http.StatusBadRequest)
-}
-
-func (s *Server) completeUpload(c *channel, p url.Values) object {
+func (w *workspace) completeUpload(c *channel, p url.Values) object {
 	var listed []struct{ ID string }
 	comment := p.Get("initial_comment")
 	if json.Unmarshal([]byte(p.Get("files")), &listed) != nil || len(listed) == 0 || len(listed) > 10 || unescaped.MatchString(comment) {
-		return s.mistake("invalid_arguments", "the files %s with the comment %q", p.Get("files"), comment)
+		return w.mistake("invalid_arguments", "the files %s with the comment %q", p.Get("files"), comment)
 	}
 	m := &Message{Text: html.UnescapeString(comment), fallback: comment}
 	for _, item := range listed {
-		f := s.files[item.ID]
+		f := w.files[item.ID]
 		if f == nil || len(f.Content) != f.length {
-			return s.mistake("file_not_found", "%s was not uploaded whole", item.ID)
+			return w.mistake("file_not_found", "%s was not uploaded whole", item.ID)
 		}
 		m.Files = append(m.Files, *f)
 	}
-	s.add(c, m, p)
+	w.add(c, m, p)
 	return object{"files": listed}
 }

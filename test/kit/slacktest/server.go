@@ -6,12 +6,12 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 )
@@ -43,22 +43,12 @@ type Server struct {
 	// URL is the Web API's.
 	URL string
 
-	t    testing.TB
-	root string
+	*link
+	workspace *workspace
 
-	mu       sync.Mutex
-	changed  chan struct{}
-	serial   int
-	scopes   []string
-	faults   map[string][]Fault
-	calls    []Call
-	mistakes []string
-	users    map[string]*User
-	channels map[string]*channel
-	files    map[string]*File
-	statuses map[string]string
-	triggers map[string]*trigger
-	link
+	scopes []string
+	faults map[string][]Fault
+	calls  []Call
 }
 
 // Call is one request to the Web API.
@@ -77,9 +67,11 @@ type Fault struct {
 
 // New starts a stand-in that ends with the test.
 func New(t testing.TB) *Server {
-	s := &Server{
-		t: t, changed: make(chan struct{}), scopes: slices.Clone(Scopes), faults: map[string][]Fault{}, users: map[string]*User{},
-		channels: map[string]*channel{}, files: map[string]*File{}, statuses: map[string]string{}, triggers: map[string]*trigger{},
+	shared := &ledger{t: t, changed: make(chan struct{})}
+	s := &Server{link: &link{ledger: shared}, scopes: slices.Clone(Scopes), faults: map[string][]Fault{}}
+	s.workspace = &workspace{
+		ledger: shared, link: s.link, users: map[string]*User{}, channels: map[string]*channel{},
+		files: map[string]*File{}, statuses: map[string]string{}, triggers: map[string]*trigger{},
 	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("/api/{method}", s.serveAPI)
@@ -112,42 +104,6 @@ func (s *Server) Rename(host string) string {
 	return strings.TrimPrefix(s.root, "http://")
 }
 
-// lock returns what unlocks, and wakes those who wait for a change.
-func (s *Server) lock() (unlock func()) {
-	s.mu.Lock()
-	return func() {
-		close(s.changed)
-		s.changed = make(chan struct{})
-		s.mu.Unlock()
-	}
-}
-
-// await calls done, under the lock, until it reports true.
-func (s *Server) await(what func() string, done func() bool) {
-	s.t.Helper()
-	for timeout := time.After(patience); ; {
-		s.mu.Lock()
-		ok, changed := done(), s.changed
-		s.mu.Unlock()
-		if ok {
-			return
-		}
-		select {
-		case <-changed:
-		case <-timeout:
-			s.t.Fatalf("never saw %s", what())
-		}
-	}
-}
-
-func (s *Server) id(prefix string) string {
-	s.serial++
-	return fmt.Sprintf("%s%06d", prefix, s.serial)
-}
-
-// timestamp is later than those of the recordings.
-func (s *Server) timestamp() string { return s.id("1800000000.") }
-
 // Fail has the next calls of a method meet these faults, one each.
 func (s *Server) Fail(method string, faults ...Fault) {
 	defer s.lock()()
@@ -166,21 +122,8 @@ func (s *Server) Calls(method string) []Call {
 	return slices.DeleteFunc(slices.Clone(s.calls), func(c Call) bool { return c.Method != method })
 }
 
-// Mistakes returns the breaches of the rules so far. Those not taken in this way fail the test.
-func (s *Server) Mistakes() (mistakes []string) {
-	defer s.lock()()
-	mistakes, s.mistakes = s.mistakes, nil
-	return mistakes
-}
-
 // refusal is an answer of ok:false that a correct bot may get.
 func refusal(name string) object { return object{"ok": false, "error": name} }
-
-// mistake is a refusal that is the bot's own fault.
-func (s *Server) mistake(name, format string, args ...any) object {
-	s.mistakes = append(s.mistakes, name+": "+fmt.Sprintf(format, args...))
-	return refusal(name)
-}
 
 func (s *Server) serveAPI(w http.ResponseWriter, r *http.Request) {
 	_ = r.ParseForm()
@@ -212,7 +155,7 @@ func (s *Server) serveAPI(w http.ResponseWriter, r *http.Request) {
 	case method.scope != "" && !slices.Contains(s.scopes, method.scope):
 		answer = object{"ok": false, "error": "missing_scope", "needed": method.scope}
 	default:
-		answer = method.serve(s, r.Form)
+		answer = method.serve(s.workspace, r.Form)
 		if answer["ok"] == nil {
 			answer["ok"] = true
 		}
@@ -228,4 +171,60 @@ func encode(value any) []byte {
 		panic(err)
 	}
 	return raw
+}
+
+// ExpireStreams closes every stream, as Slack does after five minutes.
+func (s *Server) ExpireStreams() {
+	defer s.lock()()
+	for _, c := range s.workspace.channels {
+		for _, m := range c.messages {
+			m.Streaming = false
+		}
+	}
+}
+
+// Host keeps a file that is in no message, and returns it with its URL.
+func (s *Server) Host(f File) File {
+	defer s.lock()()
+	return s.workspace.keep(f)
+}
+
+func (s *Server) serveFile(w http.ResponseWriter, r *http.Request) {
+	unlock := s.lock()
+	f, permitted := s.workspace.files[r.PathValue("id")], slices.Contains(s.scopes, "files:read")
+	unlock()
+	switch {
+	case !permitted || r.Header.Get("Authorization") != "Bearer "+BotToken:
+		_, _ = io.WriteString(w, "<!DOCTYPE html><title>Sign in</title>")
+	case f == nil:
+		http.NotFound(w, r)
+	default:
+		w.Header().Set("Content-Type", f.MIME)
+		_, _ = w.Write(f.Content)
+	}
+}
+
+func (s *Server) serveUpload(w http.ResponseWriter, r *http.Request) {
+	var content []byte
+	form, err := r.MultipartReader()
+	if err == nil {
+		var part io.Reader
+		if part, err = form.NextPart(); err == nil {
+			content, err = io.ReadAll(part)
+		}
+	}
+	defer s.lock()()
+	if f := s.workspace.files[r.PathValue("id")]; f != nil && err == nil {
+		f.Content = content
+		return
+	}
+	http.Error(w, "no such upload", http.StatusBadRequest)
+}
+
+// User returns a person in their DM. The id starts with U.
+func (s *Server) User(id, name string) *User {
+	defer s.lock()()
+	u := &User{ID: id, Name: name, Team: Team, Locale: "en-US", workspace: s.workspace, channel: "D" + id, seen: map[string]bool{}}
+	s.workspace.users[id], s.workspace.channels[u.channel] = u, &channel{id: u.channel}
+	return u
 }

@@ -68,15 +68,15 @@ func (m *Message) wire() object {
 	return wire
 }
 
-func (s *Server) announce(m *Message, kind string) *Delivery {
+func (w *workspace) announce(m *Message, kind string) *Delivery {
 	event := m.wire()
 	event["type"], event["channel"], event["event_ts"] = kind, m.Channel, m.TS
-	for _, parent := range s.channels[m.Channel].messages {
+	for _, parent := range w.channels[m.Channel].messages {
 		if parent.TS == m.Thread {
 			event["parent_user_id"] = parent.user
 		}
 	}
-	return s.event(event)
+	return w.link.event(event)
 }
 
 // User is a person in one place: their DM with the bot, a channel or a thread.
@@ -85,7 +85,7 @@ type User struct {
 	ID, Name, Team, Locale string
 	Guest                  bool
 
-	server          *Server
+	workspace       *workspace
 	channel, thread string
 	notices         []Message
 	modal           *Modal
@@ -93,19 +93,11 @@ type User struct {
 	seen map[string]bool
 }
 
-// User returns a person in their DM. The id starts with U.
-func (s *Server) User(id, name string) *User {
-	defer s.lock()()
-	u := &User{ID: id, Name: name, Team: Team, Locale: "en-US", server: s, channel: "D" + id, seen: map[string]bool{}}
-	s.users[id], s.channels[u.channel] = u, &channel{id: u.channel}
-	return u
-}
-
 // In returns the same person in a channel that the bot is in. The id starts with C, or D for a DM with no name.
 func (u *User) In(id, name string) *User {
-	defer u.server.lock()()
-	if u.server.channels[id] == nil {
-		u.server.channels[id] = &channel{id: id, name: name}
+	defer u.workspace.lock()()
+	if u.workspace.channels[id] == nil {
+		u.workspace.channels[id] = &channel{id: id, name: name}
 	}
 	there := *u
 	there.channel, there.thread = id, ""
@@ -114,7 +106,7 @@ func (u *User) In(id, name string) *User {
 
 // Under returns the same person in the thread under a message.
 func (u *User) Under(parent Message) *User {
-	defer u.server.lock()()
+	defer u.workspace.lock()()
 	there := *u
 	there.channel, there.thread = parent.Channel, parent.TS
 	return &there
@@ -122,46 +114,46 @@ func (u *User) Under(parent Message) *User {
 
 // Close removes the bot from this channel.
 func (u *User) Close() {
-	defer u.server.lock()()
-	u.server.channels[u.channel].closed = true
+	defer u.workspace.lock()()
+	u.workspace.channels[u.channel].closed = true
 }
 
 // Say posts text, which is in Slack's markup. A mention in a channel comes as two events.
 func (u *User) Say(text string, files ...File) Message {
-	s := u.server
-	defer s.lock()()
-	c := s.channels[u.channel]
-	m := &Message{Channel: c.id, Thread: u.thread, TS: s.timestamp(), Text: text, user: u.ID, fallback: text}
+	w := u.workspace
+	defer w.lock()()
+	c := w.channels[u.channel]
+	m := &Message{Channel: c.id, Thread: u.thread, TS: w.timestamp(), Text: text, user: u.ID, fallback: text}
 	for _, f := range files {
-		m.Files = append(m.Files, s.keep(f))
+		m.Files = append(m.Files, w.keep(f))
 	}
 	c.messages = append(c.messages, m)
-	m.Event = s.announce(m, "message")
+	m.Event = w.announce(m, "message")
 	if c.name != "" && strings.Contains(text, Mention) {
-		s.announce(m, "app_mention")
+		w.announce(m, "app_mention")
 	}
 	return *m
 }
 
 // Edit changes the text of one of the person's messages.
 func (u *User) Edit(old Message, text string) *Delivery {
-	s := u.server
-	defer s.lock()()
-	messages := s.channels[old.Channel].messages
+	w := u.workspace
+	defer w.lock()()
+	messages := w.channels[old.Channel].messages
 	m := messages[slices.IndexFunc(messages, func(m *Message) bool { return m.TS == old.TS })]
-	before, now := m.wire(), s.timestamp()
+	before, now := m.wire(), w.timestamp()
 	m.Text, m.fallback = text, text
 	after := m.wire()
 	after["edited"] = object{"user": u.ID, "ts": now}
-	return s.event(object{
+	return w.link.event(object{
 		"type": "message", "subtype": "message_changed", "hidden": true, "channel": m.Channel, "ts": now, "event_ts": now, "message": after, "previous_message": before,
 	})
 }
 
 // Slash types "/remora text", and returns the answer that only this person sees.
 func (u *User) Slash(text string) string {
-	unlock := u.server.lock()
-	d := u.server.push("slash_commands", object{
+	unlock := u.workspace.lock()
+	d := u.workspace.link.push("slash_commands", object{
 		"command": "/remora", "text": text, "channel_id": u.channel, "user_id": u.ID, "team_id": Team,
 		"is_enterprise_install": "false", "trigger_id": u.trigger(),
 	})
@@ -172,16 +164,16 @@ func (u *User) Slash(text string) string {
 
 // Tap presses a button, and waits for the acknowledgement.
 func (u *User) Tap(m Message, label string) {
-	u.server.t.Helper()
+	u.workspace.t.Helper()
 	button, ok := m.Button(label)
 	if !ok {
-		u.server.t.Fatalf("no button %q on %+v", label, m)
+		u.workspace.t.Fatalf("no button %q on %+v", label, m)
 	}
-	unlock := u.server.lock()
-	d := u.server.push("interactive", object{
+	unlock := u.workspace.lock()
+	d := u.workspace.link.push("interactive", object{
 		"type": "block_actions", "trigger_id": u.trigger(), "user": object{"id": u.ID, "team_id": u.Team}, "channel": object{"id": m.Channel},
 		"container": object{"type": "message", "channel_id": m.Channel, "message_ts": m.TS, "thread_ts": m.Thread},
-		"actions":   []object{{"type": "button", "block_id": "row", "action_id": button.action, "value": button.Value, "action_ts": u.server.timestamp()}},
+		"actions":   []object{{"type": "button", "block_id": "row", "action_id": button.action, "value": button.Value, "action_ts": u.workspace.timestamp()}},
 	})
 	unlock()
 	d.Wait()
@@ -189,12 +181,12 @@ func (u *User) Tap(m Message, label string) {
 
 // Stop presses the agent view's stop button in this thread.
 func (u *User) Stop() {
-	defer u.server.lock()()
-	u.server.event(object{"type": "agent_session_stopped", "channel": u.channel, "thread_ts": u.thread, "user": u.ID, "event_ts": u.server.timestamp()})
+	defer u.workspace.lock()()
+	u.workspace.link.event(object{"type": "agent_session_stopped", "channel": u.channel, "thread_ts": u.thread, "user": u.ID, "event_ts": u.workspace.timestamp()})
 }
 
 func (u *User) messages() (messages []Message) {
-	for _, m := range u.server.channels[u.channel].messages {
+	for _, m := range u.workspace.channels[u.channel].messages {
 		if m.user == BotUser && m.Thread == u.thread {
 			messages = append(messages, *m)
 		}
@@ -204,15 +196,15 @@ func (u *User) messages() (messages []Message) {
 
 // Messages returns the bot's messages in this very place, as they now stand.
 func (u *User) Messages() []Message {
-	defer u.server.lock()()
+	defer u.workspace.lock()()
 	return u.messages()
 }
 
 // AwaitMatch waits for a matching message here that it has not yet returned in that state.
 // The match must not call the stand-in.
 func (u *User) AwaitMatch(what string, match func(Message) bool) (found Message) {
-	u.server.t.Helper()
-	u.server.await(func() string { return fmt.Sprintf("%s in %+v", what, u.Messages()) }, func() bool {
+	u.workspace.t.Helper()
+	u.workspace.await(func() string { return fmt.Sprintf("%s in %+v", what, u.Messages()) }, func() bool {
 		for _, found = range u.messages() {
 			if !match(found) {
 				continue
@@ -229,13 +221,13 @@ func (u *User) AwaitMatch(what string, match func(Message) bool) (found Message)
 
 // Await waits for a message that contains text and is not being streamed.
 func (u *User) Await(text string) Message {
-	u.server.t.Helper()
+	u.workspace.t.Helper()
 	return u.AwaitMatch(text, func(m Message) bool { return !m.Streaming && strings.Contains(m.Text, text) })
 }
 
 // AwaitButton waits for a message with a button whose label contains label.
 func (u *User) AwaitButton(label string) Message {
-	u.server.t.Helper()
+	u.workspace.t.Helper()
 	return u.AwaitMatch("a button "+label, func(m Message) bool {
 		_, ok := m.Button(label)
 		return ok
@@ -244,15 +236,15 @@ func (u *User) AwaitButton(label string) Message {
 
 // AwaitFile waits for a message with a file.
 func (u *User) AwaitFile() Message {
-	u.server.t.Helper()
+	u.workspace.t.Helper()
 	return u.AwaitMatch("a file", func(m Message) bool { return len(m.Files) > 0 })
 }
 
 // AwaitNotice waits for an ephemeral message here that contains text.
 func (u *User) AwaitNotice(text string) {
-	u.server.t.Helper()
-	u.server.await(func() string { return "the notice " + text }, func() bool {
-		return slices.ContainsFunc(u.server.users[u.ID].notices, func(m Message) bool {
+	u.workspace.t.Helper()
+	u.workspace.await(func() string { return "the notice " + text }, func() bool {
+		return slices.ContainsFunc(u.workspace.users[u.ID].notices, func(m Message) bool {
 			return m.Channel == u.channel && m.Thread == u.thread && strings.Contains(m.Text, text)
 		})
 	})
@@ -260,22 +252,22 @@ func (u *User) AwaitNotice(text string) {
 
 // AwaitStatus waits for this thread's agent status.
 func (u *User) AwaitStatus(status string) {
-	u.server.t.Helper()
-	u.server.await(func() string { return "the status " + status }, func() bool { return u.server.statuses[u.channel+u.thread] == status })
+	u.workspace.t.Helper()
+	u.workspace.await(func() string { return "the status " + status }, func() bool { return u.workspace.statuses[u.channel+u.thread] == status })
 }
 
 // AwaitReaction waits until a message has the bot's emoji or, given "", none.
 func (u *User) AwaitReaction(on Message, emoji string) {
-	u.server.t.Helper()
-	u.server.await(func() string { return cmp.Or(emoji, "no") + " emoji" }, func() bool {
-		return slices.ContainsFunc(u.server.channels[on.Channel].messages, func(m *Message) bool { return m.TS == on.TS && m.reaction == emoji })
+	u.workspace.t.Helper()
+	u.workspace.await(func() string { return cmp.Or(emoji, "no") + " emoji" }, func() bool {
+		return slices.ContainsFunc(u.workspace.channels[on.Channel].messages, func(m *Message) bool { return m.TS == on.TS && m.reaction == emoji })
 	})
 }
 
 // AwaitGone waits until a message has been deleted.
 func (u *User) AwaitGone(gone Message) {
-	u.server.t.Helper()
-	u.server.await(func() string { return "the deletion of " + gone.Text }, func() bool {
+	u.workspace.t.Helper()
+	u.workspace.await(func() string { return "the deletion of " + gone.Text }, func() bool {
 		return !slices.ContainsFunc(u.messages(), func(m Message) bool { return m.TS == gone.TS })
 	})
 }

@@ -20,8 +20,8 @@ type trigger struct {
 }
 
 func (u *User) trigger() string {
-	id := u.server.id("1000.2000.")
-	u.server.triggers[id] = &trigger{user: u.ID, issued: time.Now()}
+	id := u.workspace.id("1000.2000.")
+	u.workspace.triggers[id] = &trigger{user: u.ID, issued: time.Now()}
 	return id
 }
 
@@ -74,20 +74,20 @@ type modalView struct {
 	}
 }
 
-func (s *Server) openView(p url.Values) object {
+func (w *workspace) openView(p url.Values) object {
 	modal, faults := readModal(p.Get("view"))
-	switch t := s.triggers[p.Get("trigger_id")]; {
+	switch t := w.triggers[p.Get("trigger_id")]; {
 	case len(faults) > 0:
-		return s.mistake("invalid_arguments", "%v", faults)
+		return w.mistake("invalid_arguments", "%v", faults)
 	case t == nil:
-		return s.mistake("invalid_trigger_id", "%q", p.Get("trigger_id"))
+		return w.mistake("invalid_trigger_id", "%q", p.Get("trigger_id"))
 	case t.used:
 		return refusal("exchanged_trigger_id")
 	case time.Since(t.issued) > triggerLife:
 		return refusal("expired_trigger_id")
 	default:
-		modal.id = s.id("V")
-		t.used, s.users[t.user].modal = true, &modal
+		modal.id = w.id("V")
+		t.used, w.users[t.user].modal = true, &modal
 		return object{"view": object{"id": modal.id, "type": "modal"}}
 	}
 }
@@ -124,8 +124,8 @@ func readModal(raw string) (modal Modal, faults []string) {
 
 // Modal returns the form on this person's screen, if there is one.
 func (u *User) Modal() (Modal, bool) {
-	defer u.server.lock()()
-	if open := u.server.users[u.ID].modal; open != nil {
+	defer u.workspace.lock()()
+	if open := u.workspace.users[u.ID].modal; open != nil {
 		return *open, true
 	}
 	return Modal{}, false
@@ -133,11 +133,11 @@ func (u *User) Modal() (Modal, bool) {
 
 // Submit fills the open form's inputs in order and submits it. It returns the error shown, or "" if the form closed.
 func (u *User) Submit(texts ...string) (problem string) {
-	s := u.server
-	s.t.Helper()
+	w := u.workspace
+	w.t.Helper()
 	modal, open := u.Modal()
 	if !open || len(texts) > len(modal.Inputs) {
-		s.t.Fatalf("no form with %d inputs is open: %+v", len(texts), modal)
+		w.t.Fatalf("no form with %d inputs is open: %+v", len(texts), modal)
 	}
 	values := object{}
 	for i, in := range modal.Inputs {
@@ -145,23 +145,23 @@ func (u *User) Submit(texts ...string) (problem string) {
 		if i < len(texts) && texts[i] != "" && utf8.RuneCountInString(texts[i]) <= in.Longest {
 			state["value"] = texts[i]
 		} else if i < len(texts) || !in.Optional {
-			s.t.Fatalf("Slack would not submit the input %+v", in)
+			w.t.Fatalf("Slack would not submit the input %+v", in)
 		}
 		values[in.block] = object{in.action: state}
 	}
 	// It names no channel: a modal belongs to none.
-	d := s.Push("interactive", object{
+	d := w.link.Push("interactive", object{
 		"type": "view_submission", "team": object{"id": Team}, "user": object{"id": u.ID, "team_id": u.Team},
 		"view": object{"id": modal.id, "type": "modal", "callback_id": modal.callback, "private_metadata": modal.metadata, "state": object{"values": values}},
 	})
 	d.Wait()
-	defer s.lock()()
+	defer w.lock()()
 	var reply struct {
 		Action string `json:"response_action"`
 		Errors map[string]string
 	}
 	if len(d.reply) == 0 || string(d.reply) == "null" {
-		s.users[u.ID].modal = nil
+		w.users[u.ID].modal = nil
 		return ""
 	}
 	_ = json.Unmarshal(d.reply, &reply)
@@ -170,6 +170,6 @@ func (u *User) Submit(texts ...string) (problem string) {
 			return problem
 		}
 	}
-	s.mistake("invalid_response", "a submission was answered with %s", d.reply)
+	w.mistake("invalid_response", "a submission was answered with %s", d.reply)
 	return "We had some trouble connecting."
 }
