@@ -26,7 +26,10 @@ import (
 func bot(t *testing.T) (*rig.Rig, Client) {
 	r := rig.New(t, func(e *engine.Engine) {
 		e.AddTools(core.New(e.Children, 3))
-		e.Add(must(workflows.New(setting.Defaults[workflows.Settings](), e.Store, e.Children)))
+		orchestration := must(workflows.New(setting.Defaults[workflows.Settings](), e.Store, e.Children))
+		// With nothing to advance it, background work stays under way.
+		orchestration.Work = nil
+		e.Add(orchestration)
 	})
 	r.Say("/help")
 	r.Await("/undo")
