@@ -87,6 +87,14 @@ func (tx *Tx) Offer(id string, menu Menu, rows ...[]Option) [][]chat.Button {
 	return buttons
 }
 
+// UseUpMenu makes a menu's buttons stop working.
+func (tx *Tx) UseUpMenu(id string) {
+	if menu, ok := Menus.Get(tx, id); ok {
+		menu.Used = true
+		Menus.Put(tx, id, menu)
+	}
+}
+
 // ParseButton takes apart an id made by Offer.
 func ParseButton(button string) (scope chat.ID, menu string, index int, ok bool) {
 	fields := strings.Split(button, ":")

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"slices"
 	"time"
 
 	"remora/internal/chat"
@@ -161,6 +162,17 @@ func (r *Run) Root() string {
 		return r.Terms.Parent.Root
 	}
 	return r.ID
+}
+
+// Speaks reports whether a run's words go to the chat, rather than to a parent run or an API caller.
+func (r *Run) Speaks() bool { return r.Terms.Origin != FromParent && r.Terms.Origin != FromAPI }
+
+// IsSubAgent reports whether a call of another run waits for this one.
+func (r *Run) IsSubAgent() bool { return r.Terms.Parent != nil && r.Terms.Parent.Wait != "" }
+
+// HasCardOpen reports whether the run, or a sub-agent of its, waits for a person.
+func (r *Run) HasCardOpen() bool {
+	return slices.ContainsFunc(r.Card, func(s chat.Step) bool { return s.State == chat.StepWaiting })
 }
 
 // Job ties a run, and its sub-agents, to the background work that started it.

@@ -96,9 +96,8 @@ func (s *Store) View(ctx context.Context, scope chat.ID, fn func(*Tx) error) err
 // Update changes one scope atomically. Other chats' writes share the commit, so
 // fn must not block, touch the network or start another transaction.
 func (s *Store) Update(ctx context.Context, scope chat.ID, fn func(*Tx) error) error {
-	tx := &Tx{scope: scope, onWake: s.onWake}
+	tx := &Tx{scope: scope}
 	err := transact(ctx, tx, fn, func(run func(KV) error) error { return s.backend.Update(ctx, scope, run) })
-	tx.commit.end(plainly(err))
 	if err != nil {
 		return s.mend(ctx, tx, err)
 	}
@@ -135,9 +134,6 @@ type Tx struct {
 	// bad lists the records that could not be read, which only a transaction that is reading passes over.
 	bad     []string
 	reading bool
-
-	onWake func(Wake)
-	commit *Commit
 }
 
 func (tx *Tx) run(fn func(*Tx) error) error {

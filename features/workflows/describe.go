@@ -105,18 +105,13 @@ func describeProgress(tx *store.Tx, node *Node) (state, detail string) {
 		detail = node.Problem
 	case node.State == NodePending && len(node.DependsOn) > 0:
 		detail = "It depends on " + strings.Join(node.DependsOn, ", ") + "."
-	case run != nil && hasCardOpen(run):
+	case run != nil && run.HasCardOpen():
 		return "waiting for the user to answer its card", ""
 	case run != nil && len(run.Card) > 0:
 		last := run.Card[len(run.Card)-1]
 		detail = fmt.Sprintf("Call %d: %s %s", run.Folded+len(run.Card), last.Tool, last.Args)
 	}
 	return string(node.State), detail
-}
-
-// hasCardOpen reports whether a run, or a sub-agent of its, has a card open.
-func hasCardOpen(run *store.Run) bool {
-	return slices.ContainsFunc(run.Card, func(s chat.Step) bool { return s.State == chat.StepWaiting })
 }
 
 // carriesOutside reports whether what any of the nodes says may carry content from outside.

@@ -59,7 +59,7 @@ func (s update) line(node *Node) string {
 		name = locales.New("workflow.background").With("Title", s.w.Title).Markdown(s.lang)
 	}
 	switch run := activeRun(s.tx, node); {
-	case run != nil && hasCardOpen(run):
+	case run != nil && run.HasCardOpen():
 		icon, doing = "✋", " · "+locales.New("workflow.asking").Markdown(s.lang)
 	case run != nil && len(run.Card) > 0:
 		doing = " · " + chat.Code(run.Card[len(run.Card)-1].Tool)

@@ -52,10 +52,7 @@ func (s update) closeRepair(node *Node, status locales.Text) {
 	if node.Menu == "" {
 		return
 	}
-	if menu, ok := store.Menus.Get(s.tx, node.Menu); ok {
-		menu.Used = true
-		store.Menus.Put(s.tx, node.Menu, menu)
-	}
+	s.tx.UseUpMenu(node.Menu)
 	s.tx.SendNamed(s.w.At, "repair-"+node.Run, chat.Outgoing{Text: s.repairText(node, status)})
 	node.Menu = ""
 }

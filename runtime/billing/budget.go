@@ -65,10 +65,7 @@ func held(tx *store.Tx, account string, pick func(*store.Run) bool) (names []cha
 }
 
 func closePause(tx *store.Tx, pause *store.Pause, status string) {
-	if menu, ok := store.Menus.Get(tx, pause.Menu); ok {
-		menu.Used = true
-		store.Menus.Put(tx, pause.Menu, menu)
-	}
+	tx.UseUpMenu(pause.Menu)
 	text := pause.Card.Text + "\n\n" + locales.New(status).Markdown(store.Settings.Get(tx).Language)
 	tx.SendNamed(pause.Card.At, pause.Menu, chat.Outgoing{Text: text})
 }

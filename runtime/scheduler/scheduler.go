@@ -38,9 +38,6 @@ type Scheduler struct {
 	timer   *time.Timer
 	armed   time.Time
 	workers sync.WaitGroup
-	// early holds the wakes from before Run, since the index may not yet show a hastened one.
-	early []store.Wake
-	ran   bool
 }
 
 // New returns a scheduler that hears of the store's wakes.
@@ -55,11 +52,7 @@ func (s *Scheduler) Run(ctx context.Context) error {
 	workCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	s.mu.Lock()
-	s.ctx, s.ran = workCtx, true
-	for _, wake := range s.early {
-		s.heed(wake)
-	}
-	s.early = nil
+	s.ctx = workCtx
 	s.mu.Unlock()
 	for ctx.Err() == nil {
 		s.scan(ctx)
@@ -100,14 +93,6 @@ func (s *Scheduler) scan(ctx context.Context) {
 func (s *Scheduler) wake(wake store.Wake) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.ran {
-		s.heed(wake)
-	} else {
-		s.early = append(s.early, wake)
-	}
-}
-
-func (s *Scheduler) heed(wake store.Wake) {
 	switch nudge := s.running[wake.Work]; {
 	case nudge != nil:
 		select {

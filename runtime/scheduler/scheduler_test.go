@@ -53,30 +53,3 @@ func TestWorkRunsWhenDueWhateverCameBeforeTheStart(t *testing.T) {
 		}
 	})
 }
-
-func TestWorkHastenedBeforeTheStartIsNotLeftForTheNextScan(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		db, err := boltdb.Open(filepath.Join(t.TempDir(), "db"))
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer db.Close()
-		records, _ := store.Open(t.Context(), db)
-		ran := make(chan struct{}, 1)
-		s := New(records, map[store.Kind]Handler{"k": func(context.Context, store.Work, <-chan struct{}) (time.Time, error) {
-			ran <- struct{}{}
-			return time.Time{}, nil
-		}}, slog.New(slog.DiscardHandler))
-		err = records.Update(t.Context(), "a", func(tx *store.Tx) error {
-			tx.Wake("k", "", time.Now())
-			tx.Hasten("k", "")
-			go func() { _ = s.Run(t.Context()) }()
-			synctest.Wait()
-			return nil
-		})
-		synctest.Wait()
-		if err != nil || len(ran) != 1 {
-			t.Errorf("it ran %d times: %v", len(ran), err)
-		}
-	})
-}

@@ -1,7 +1,10 @@
-package agent
+// Package history decides what the model sees of a conversation: a window on its newest messages,
+// compacted into a summary when it fills, and repaired when a provider refuses it.
+package history
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -16,28 +19,34 @@ import (
 // windowPictures bounds a request's size in a chat full of photos.
 const windowPictures = 10
 
-// window is the part of a history that the model sees, and the changes made to it for one request.
-type window struct {
+// Window is the part of a history that the model sees, and the changes made to it for one reply.
+type Window struct {
+	// Briefed is the conversation's; see store.Conversation. Compaction empties it.
+	Briefed map[string]string
+
 	base    uint64
 	summary store.Summary
 	entries []store.Entry[transcript.Message]
 	edited  []uint64
 }
 
-// load puts the saved entries before those that the window was given.
-func (w *window) load(ctx context.Context, env *tools.Env) error {
+// Open returns a conversation's window, still without its messages. It shares nothing with conv.
+func Open(conv store.Conversation) Window {
+	w := Window{Briefed: map[string]string{}, base: conv.Base, summary: conv.Summary}
+	maps.Copy(w.Briefed, conv.Briefed)
+	return w
+}
+
+// Load reads the messages.
+func (w *Window) Load(ctx context.Context, env *tools.Env) error {
 	return env.Records.View(ctx, func(tx *store.Tx) error {
-		saved := store.History.After(tx, env.Conversation, w.base, 0)
-		for len(w.entries) > 0 && len(saved) > 0 && saved[len(saved)-1].Seq >= w.entries[0].Seq {
-			saved = saved[:len(saved)-1]
-		}
-		w.entries = append(saved, w.entries...)
+		w.entries = store.History.After(tx, env.Conversation, w.base, 0)
 		return nil
 	})
 }
 
 // clone returns a window that can be changed without changing w.
-func (w *window) clone() window {
+func (w *Window) clone() Window {
 	other := *w
 	other.entries, other.edited = slices.Clone(w.entries), slices.Clone(w.edited)
 	for i := range other.entries {
@@ -48,7 +57,7 @@ func (w *window) clone() window {
 }
 
 // edit offers each message to change, and reports whether it changed any.
-func (w *window) edit(change func(*transcript.Message) bool) (changed bool) {
+func (w *Window) edit(change func(*transcript.Message) bool) (changed bool) {
 	for i := range w.entries {
 		if change(&w.entries[i].Value) {
 			w.edited, changed = append(w.edited, w.entries[i].Seq), true
@@ -57,8 +66,8 @@ func (w *window) edit(change func(*transcript.Message) bool) (changed bool) {
 	return changed
 }
 
-// addContext puts notes before the user's newest message, or in its place if that was compacted away.
-func (w *window) addContext(notes []transcript.Part) {
+// AddNotes puts notes before the user's newest message, or in its place if that was compacted away.
+func (w *Window) AddNotes(notes []transcript.Part) {
 	if len(notes) == 0 {
 		return
 	}
@@ -75,7 +84,7 @@ func (w *window) addContext(notes []transcript.Part) {
 }
 
 // messages returns a valid transcript with the newest pictures' bytes filled in.
-func (w *window) messages(ws *workspace.Workspace) []transcript.Message {
+func (w *Window) messages(ws *workspace.Workspace) []transcript.Message {
 	messages := make([]transcript.Message, len(w.entries)+1)
 	if w.summary.Text != "" {
 		messages[0] = transcript.Message{Role: transcript.User, Parts: []transcript.Part{{Text: summaryNote(w.summary), Context: true}}}
@@ -117,10 +126,12 @@ func summaryNote(summary store.Summary) string {
 	return note
 }
 
-func (w *window) save(tx *store.Tx, conv chat.ConversationID) {
+// Save writes the edited messages, and moves the conversation's window to this one.
+func (w *Window) Save(tx *store.Tx, name chat.ConversationID, conv *store.Conversation) {
+	conv.Base, conv.Summary, conv.Briefed = w.base, w.summary, w.Briefed
 	for _, entry := range w.entries {
 		if slices.Contains(w.edited, entry.Seq) {
-			store.History.Put(tx, conv, entry.Seq, entry.Value)
+			store.History.Put(tx, name, entry.Seq, entry.Value)
 		}
 	}
 }

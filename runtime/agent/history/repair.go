@@ -1,4 +1,4 @@
-package agent
+package history
 
 import (
 	"context"
@@ -15,13 +15,13 @@ import (
 // mostRepairs bounds the extra requests of one step.
 const mostRepairs = 8
 
-// insist asks the model, and while it refuses the history, repairs that and asks
+// AskWithRepair asks the model, and while it refuses the history, repairs that and asks
 // again, so that no conversation stays stuck. Repairs that did not help are not kept.
-func (th *thinker) insist(ctx context.Context, req model.Request, preview func(string)) (reply model.Reply, err error) {
-	var before *window
+func (f Fitter) AskWithRepair(ctx context.Context, req model.Request, preview func(string)) (reply model.Reply, err error) {
+	var before *Window
 	for range mostRepairs {
-		req.Messages = th.window.messages(th.env.Workspace)
-		if reply, err = th.call(ctx, req, preview); err == nil {
+		req.Messages = f.Window.messages(f.Env.Workspace)
+		if reply, err = f.Ask(ctx, req, preview); err == nil {
 			return reply, nil
 		}
 		failure, ok := errors.AsType[*model.Error](err)
@@ -29,26 +29,26 @@ func (th *thinker) insist(ctx context.Context, req model.Request, preview func(s
 			break
 		}
 		if before == nil {
-			before = new(th.window.clone())
+			before = new(f.Window.clone())
 		}
-		repair := th.repair(ctx, req.Model, failure.Fault)
+		repair := f.repair(ctx, req.Model, failure.Fault)
 		if repair == "" {
 			break
 		}
-		th.turn.Log.Warn("the model refused the history", "chat", th.env.Chat, "repair", repair, "error", err)
+		f.Log.Warn("the model refused the history", "chat", f.Env.Chat, "repair", repair, "error", err)
 	}
 	if before != nil {
-		th.window = *before
+		*f.Window = *before
 	}
 	return reply, err
 }
 
 // repair makes the mildest change that may help, and names it.
-func (th *thinker) repair(ctx context.Context, modelName string, fault model.Fault) string {
-	w := &th.window
+func (f Fitter) repair(ctx context.Context, modelName string, fault model.Fault) string {
+	w := f.Window
 	if fault == model.Overflow {
 		switch {
-		case th.compact(ctx, modelName, w.tokens()/4):
+		case f.compact(ctx, modelName, w.tokens()/4):
 			return "compacted"
 		case w.edit(dropPictures):
 			return "dropped pictures"
@@ -62,9 +62,9 @@ func (th *thinker) repair(ctx context.Context, modelName string, fault model.Fau
 		return "dropped pictures"
 	case w.edit(dropNative):
 		return "dropped provider data"
-	case w.edit(flatten):
+	case w.edit(callsToText):
 		return "turned calls into text"
-	case th.compact(ctx, modelName, 0):
+	case f.compact(ctx, modelName, 0):
 		return "dropped earlier messages"
 	}
 	return ""
@@ -76,8 +76,8 @@ func dropNative(msg *transcript.Message) bool {
 	return had
 }
 
-// flatten retells calls and results as text, which every provider accepts.
-func flatten(msg *transcript.Message) bool {
+// callsToText retells calls and results as text, which every provider accepts.
+func callsToText(msg *transcript.Message) bool {
 	for _, call := range msg.Calls {
 		msg.Parts = append(msg.Parts, transcript.Part{Text: fmt.Sprintf("[Called %s %s]", call.Name, chat.Clip(call.Args, 500))})
 	}

@@ -1,0 +1,120 @@
+package agent
+
+import (
+	"cmp"
+	"log/slog"
+	"slices"
+	"strings"
+	"time"
+
+	"remora/internal/chat"
+	"remora/internal/metrics"
+	"remora/internal/transcript"
+	"remora/runtime/background"
+	"remora/runtime/gate"
+	"remora/runtime/present"
+	"remora/store"
+)
+
+// state is a conversation's record and the rules that change it. Its methods run inside a
+// transaction, wait for nothing, and tell people nothing except by emitting an event.
+type state struct {
+	store.Conversation
+	name chat.ConversationID
+	// draft names a preview that no message has completed yet, and reported is the progress last passed on.
+	draft, reported string
+
+	maxSteps   int
+	gate       *gate.Gate
+	background background.Source
+	log        *slog.Logger
+
+	// These are set for each transaction.
+	tx           *store.Tx
+	settings     store.Chat
+	presenter    *present.Presenter
+	stepsRunning bool
+}
+
+func (s *state) emit(event present.Event) { s.presenter.Show(event) }
+
+// settle makes every change that needs no model and no tool, so that one commit covers them all.
+func (s *state) settle() {
+	for again := true; again; {
+		mailbox{s}.read()
+		again = s.transition()
+	}
+	if s.Run != nil {
+		s.emit(present.RunContinues{})
+		s.reportProgress()
+	}
+}
+
+// transition makes one change that is due, and reports whether there may be another.
+func (s *state) transition() bool {
+	switch run := s.Run; {
+	case run == nil:
+		return s.takeNextRequest()
+	case run.Stopping && s.stepsRunning:
+		return false
+	case run.Stopping:
+		s.stop()
+	case s.expireWait():
+	case s.checkBudget():
+	case run.Outage != nil && !s.stepsRunning:
+		return s.duringOutage()
+	case len(run.Calls) > 0 && !slices.ContainsFunc(run.Calls, unfinished):
+		s.afterCalls()
+	default:
+		return false
+	}
+	return true
+}
+
+// afterCalls decides what follows a finished round of calls. If the run goes on, the model is asked next.
+func (s *state) afterCalls() {
+	run, looping := s.Run, noteRound(s.Run)
+	results := s.closeCalls()
+	switch limit := cmp.Or(run.Terms.MaxSteps, s.maxSteps); {
+	case run.Direct:
+		var texts []string
+		for _, result := range results {
+			texts = append(texts, result.Text)
+		}
+		s.end(strings.Join(texts, "\n"), slices.ContainsFunc(results, func(r transcript.Result) bool { return r.Failed }))
+	case looping:
+		s.fail(present.Looping, "")
+	case run.Steps >= limit:
+		s.fail(present.OutOfSteps(run, limit), "")
+	default:
+		s.steer()
+	}
+}
+
+// stop ends a run that was asked to stop, once its steps have.
+func (s *state) stop() {
+	run := s.Run
+	s.background.Cancel(s.tx, run.ID)
+	s.abandonCalls(present.Abandoned)
+	if run.Outage != nil {
+		s.draft = run.Outage.Draft
+	}
+	s.fail(present.Stopped(run.Dropped, s.requestsBefore(run.StoppedAt)), s.draft)
+}
+
+// fail ends the run without an answer. Draft names a preview that it leaves unfinished.
+func (s *state) fail(why present.Failure, draft string) {
+	s.emit(present.RunFailed{Why: why, Draft: draft})
+	s.end(s.presenter.Report(why), true)
+}
+
+// end closes the run and tells whoever waits for it.
+func (s *state) end(report string, failed bool) {
+	s.emit(present.RunEnded{})
+	s.saveSummary(report, failed)
+	s.reportEnd(report, failed)
+	metrics.Turn(failed)
+	s.Run, s.NoRoom.Until = nil, time.Time{}
+	s.draft, s.reported = "", ""
+	s.resumePassed()
+}

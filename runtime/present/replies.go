@@ -1,0 +1,85 @@
+package present
+
+import (
+	"context"
+	"regexp"
+	"strings"
+
+	"remora/internal/chat"
+	"remora/locales"
+	"remora/runtime/outbox"
+	"remora/tools"
+)
+
+// Receipt is what became of a message or a command.
+type Receipt string
+
+// The receipts, each with its sentence.
+const (
+	QueuedBehindCard   Receipt = "run.queued"
+	QueuedBehindOutage Receipt = "outage.queued"
+	Withdrawn          Receipt = "run.stopped"
+	NotYours           Receipt = "run.not_yours"
+	NothingToStop      Receipt = "run.nothing_to_stop"
+	Reset              Receipt = "run.reset"
+)
+
+func (e Acknowledged) show(p *Presenter) {
+	p.tx.Send(e.At, chat.Outgoing{Text: p.markdown(locales.New(string(e.As)))})
+}
+
+func (e ModelNoticed) show(p *Presenter) {
+	if p.conv.Run.Speaks() {
+		p.send(chat.Outgoing{Text: p.markdown(e.Notice)})
+	}
+}
+
+func (e ModelReplied) show(p *Presenter) {
+	if e.Final {
+		p.sendFiles()
+	}
+	if e.Text != "" && p.conv.Run.Speaks() {
+		p.send(chat.Outgoing{Text: e.Text, Draft: e.Draft})
+	}
+}
+
+// Only a call that was made by button speaks for itself, since no model will report on it.
+func (e CallReturned) show(p *Presenter) {
+	out := e.Outcome
+	if run := p.conv.Run; !run.Direct || !run.Speaks() {
+		return
+	}
+	if out.Err != nil {
+		out.Say = p.markdown(locales.Explain(out.Err))
+	} else if out.Say == "" && len(out.Files) == 0 && out.Commit == nil {
+		out.Say = chat.Escape(out.Text)
+	}
+	if out.Say != "" {
+		p.send(chat.Outgoing{Text: out.Say})
+	}
+}
+
+func (e OutcomeUnknown) show(p *Presenter) {
+	p.send(chat.Outgoing{Text: p.markdown(locales.New("run.unknown_outcome").Code("Tool", e.Call.Name))})
+}
+
+func (RunEnded) show(p *Presenter) {
+	p.sendFiles()
+	p.closeOutage("outage.ended")
+	p.drawSteps(p.conv.Run, false)
+}
+
+// Preview shows a reply while the model writes it, until stop is called. It saves nothing.
+func Preview(ctx context.Context, sender *outbox.Sender, env *tools.Env, draft string) (update func(soFar string), stop func()) {
+	if !env.Run.Speaks() {
+		return func(string) {}, func() {}
+	}
+	show, stop := sender.Preview(ctx, env.At, draft)
+	return func(soFar string) { show(echoedNotes.ReplaceAllString(soFar, "")) }, stop
+}
+
+// echoedNotes matches the mode and time notes, which small models copy to the top of a reply.
+var echoedNotes = regexp.MustCompile(`^(\s*\[(Mode: (plan|ask|auto|yolo)|[A-Z][a-z]{2} \d{4}-\d\d-\d\d \d\d:\d\d [A-Z][^\]\n]*)\](\s+|$))+`)
+
+// Spoken returns the part of a model's text that is meant for the person.
+func Spoken(text string) string { return strings.TrimSpace(echoedNotes.ReplaceAllString(text, "")) }
