@@ -20,6 +20,7 @@ import (
 	"remora/internal/secrets"
 	"remora/internal/setting"
 	"remora/runtime/engine"
+	"remora/runtime/model"
 	"remora/store"
 	"remora/tools"
 )
@@ -32,6 +33,8 @@ type App struct {
 	Config *config.Config
 	// Guard checks every destination that a model or a user chooses.
 	Guard *netguard.Guard
+	// Providers are the services for chat, search, pictures, video and speech.
+	Providers model.Providers
 	// Skills holds the built-in skills and the operator's.
 	Skills *skills.Library
 	// Layout names the store and the workers, for topology_info.
@@ -61,6 +64,9 @@ func build(ctx context.Context, cfg *config.Config, backend store.Backend) (*App
 	a.Alone = func(ctx context.Context, _ string, task func(context.Context) error) error { return task(ctx) }
 	parts := engine.Parts{Store: records, Data: cfg.Data, Log: log}
 	if err := a.confine(&parts); err != nil {
+		return nil, err
+	}
+	if err := a.connectModels(&parts); err != nil {
 		return nil, err
 	}
 	a.Engine = engine.New(parts)
@@ -104,6 +110,7 @@ func catalog() *tools.Catalog {
 	a := &App{Config: &config.Config{Source: &setting.Source{}}}
 	parts := engine.Parts{Log: slog.New(slog.DiscardHandler)}
 	_ = a.confine(&parts)
+	_ = a.connectModels(&parts)
 	a.Engine = engine.New(parts)
 	for _, step := range features {
 		_ = step(a)

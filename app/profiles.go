@@ -11,7 +11,7 @@ import (
 
 // loadProfiles comes before the features, which may look profiles up.
 func loadProfiles(a *App) error {
-	a.Profiles.CheckTools, a.Profiles.CheckModel = a.checkProfileTools, checkProfileModel
+	a.Profiles.CheckTools, a.Profiles.CheckModel = a.checkProfileTools, a.Providers.CheckName
 	return a.Config.Section("profiles", &a.Profiles.Defined)
 }
 
@@ -23,12 +23,6 @@ func checkProfiles(a *App) error {
 		}
 	}
 	return nil
-}
-
-// checkProfileModel looks only at the name: a missing key is reported when the model is called.
-func checkProfileModel(name string) error {
-	_, err := apiOf(name)
-	return err
 }
 
 func (a *App) checkProfileTools(p profile.Profile) error {

@@ -3,19 +3,28 @@
 package generation
 
 import (
+	"fmt"
 	"log/slog"
 
 	"remora/approvals/profile"
-	"remora/internal/hosted"
+	"remora/internal/netguard"
 	"remora/runtime/engine"
+	"remora/runtime/model"
 	"remora/runtime/scheduler"
 	"remora/store"
 	"remora/tools"
 	"remora/tools/mediajob"
 )
 
+// Settings choose the models.
+type Settings struct {
+	Images []string `env:"REMORA_IMAGE_MODEL" group:"Generation" help:"The models for pictures, as PROVIDER/NAME, or none. By default they follow the keys that are set. See docs/generation.md."`
+	Videos []string `env:"REMORA_VIDEO_MODEL" help:"The same for video."`
+}
+
 type service struct {
-	images, videos hosted.Models
+	providers      model.Providers
+	images, videos model.Models
 	store          *store.Store
 	profiles       *profile.Set
 	children       tools.Children
@@ -24,10 +33,20 @@ type service struct {
 }
 
 // New returns generate_image and generate_video, and the work of cancelling a video.
-func New(models hosted.Services, records *store.Store, profiles *profile.Set, children tools.Children, next mediajob.NextEdits, log *slog.Logger) engine.Feature {
-	s := &service{models.Images, models.Videos, records, profiles, children, next, log}
+func New(settings Settings, providers model.Providers, guard *netguard.Guard, next mediajob.NextEdits,
+	records *store.Store, profiles *profile.Set, children tools.Children, log *slog.Logger,
+) (engine.Feature, error) {
+	images, err := providers.Models(model.ForImages, settings.Images, guard.Client())
+	if err != nil {
+		return engine.Feature{}, fmt.Errorf("REMORA_IMAGE_MODEL: %w", err)
+	}
+	videos, err := providers.Models(model.ForVideos, settings.Videos, guard.Client())
+	if err != nil {
+		return engine.Feature{}, fmt.Errorf("REMORA_VIDEO_MODEL: %w", err)
+	}
+	s := &service{providers, images, videos, records, profiles, children, next, log}
 	return engine.Feature{
 		Bundle: tools.Bundle{Tools: []*tools.Tool{s.imageTool(), s.videoTool()}},
 		Work:   map[store.Kind]scheduler.Handler{kindCancelVideo: s.cancelVideo},
-	}
+	}, nil
 }

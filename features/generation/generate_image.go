@@ -6,17 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"unicode"
 
 	"remora/approvals"
 	"remora/internal/chat"
-	"remora/internal/hosted"
 	"remora/internal/pricing"
 	"remora/internal/transcript"
 	"remora/locales"
 	"remora/media"
+	"remora/runtime/model"
 	"remora/tools"
 	"remora/tools/mediajob"
 )
@@ -43,12 +42,12 @@ func (s *service) imageTool() *tools.Tool {
 
 func (s *service) assessImage(ctx context.Context, env *tools.Env, in imageInput, a *tools.Assessment) error {
 	// The choice of model depends only on whether there is an image and a mask, so neither is read yet.
-	var request hosted.Painting
+	var request model.ImageRequest
 	if in.Image != "" {
-		request.Source = &hosted.Media{}
+		request.Source = &model.Media{}
 	}
 	if in.Mask != "" {
-		request.Mask = &hosted.Media{}
+		request.Mask = &model.Media{}
 	}
 	m, err := s.imageModel(in.Model, request)
 	a.Refusal = err
@@ -102,21 +101,21 @@ func (s *service) generateImage(ctx context.Context, env *tools.Env, in imageInp
 	return result, nil
 }
 
-func (in imageInput) request(ctx context.Context, job *media.Job) (p hosted.Painting, err error) {
-	p = hosted.Painting{Prompt: in.Prompt, Width: cmp.Or(in.Width, in.Height), Height: cmp.Or(in.Height, in.Width)}
+func (in imageInput) request(ctx context.Context, job *media.Job) (request model.ImageRequest, err error) {
+	request = model.ImageRequest{Prompt: in.Prompt, Width: cmp.Or(in.Width, in.Height), Height: cmp.Or(in.Height, in.Width)}
 	if in.Image == "" && in.Mask != "" {
-		return p, errors.New("a mask needs an image")
+		return request, errors.New("a mask needs an image")
 	}
 	var size media.Geometry
-	if p.Source, err = sourcePicture(ctx, job, in.Image, &size); err == nil {
-		p.Mask, err = sourcePicture(ctx, job, in.Mask, &size)
+	if request.Source, err = sourcePicture(ctx, job, in.Image, &size); err == nil {
+		request.Mask, err = sourcePicture(ctx, job, in.Mask, &size)
 	}
-	return p, err
+	return request, err
 }
 
 // sourcePicture prepares a picture for a provider: upright, without its location, as a PNG of
 // the given size. If that is empty it is filled in, so that a mask can match.
-func sourcePicture(ctx context.Context, job *media.Job, path string, size *media.Geometry) (*hosted.Media, error) {
+func sourcePicture(ctx context.Context, job *media.Job, path string, size *media.Geometry) (*model.Media, error) {
 	if path == "" {
 		return nil, nil
 	}
@@ -132,36 +131,43 @@ func sourcePicture(ctx context.Context, job *media.Job, path string, size *media
 	}
 	size.Width, size.Height = file.Width, file.Height
 	data, err := mediajob.Read(job, file)
-	return &hosted.Media{Format: file.Format, Data: data}, err
+	return &model.Media{Format: file.Format, Data: data}, err
 }
 
 // imageModel returns the chosen model or, for auto, the first that can do the request.
-func (s *service) imageModel(choice string, p hosted.Painting) (hosted.Model, error) {
+func (s *service) imageModel(choice string, request model.ImageRequest) (model.Model, error) {
 	if len(s.images) == 0 {
-		return hosted.Model{}, locales.New("hosted.no_image_model")
+		return model.Model{}, locales.New("hosted.no_image_model")
 	}
 	models, err := s.images.Choose(choice)
 	if err != nil {
-		return hosted.Model{}, err
+		return model.Model{}, err
 	}
-	i := slices.IndexFunc(models, func(m hosted.Model) bool { return m.CanPaint(p) })
-	if i < 0 {
-		return hosted.Model{}, fmt.Errorf("%v cannot do this kind of edit: Gemini takes no mask, and the keyless service no picture", models)
+	for _, m := range models {
+		if m.Provider.RefusesImage == nil || !m.Provider.RefusesImage(request) {
+			return m, nil
+		}
 	}
-	return models[i], nil
+	var limits []string
+	for _, provider := range s.providers {
+		if provider.ImageLimit != "" {
+			limits = append(limits, provider.ImageLimit)
+		}
+	}
+	return model.Model{}, fmt.Errorf("%v cannot do this kind of edit: %s", models, strings.Join(limits, ", and "))
 }
 
 // buyImage pays for one picture, and adds its cost to spent.
-func buyImage(ctx context.Context, env *tools.Env, job *media.Job, m hosted.Model, p hosted.Painting, spent *transcript.Usage) (media.File, error) {
+func buyImage(ctx context.Context, env *tools.Env, job *media.Job, m model.Model, request model.ImageRequest, spent *transcript.Usage) (media.File, error) {
 	var content io.ReadCloser
 	order := m.Order(pricing.Pictures, 1)
 	usage, err := env.Till().Buy(ctx, order, func(*pricing.Order) (usage transcript.Usage, err error) {
-		content, usage, err = m.Paint(ctx, p)
+		content, usage, err = m.Provider.Image(ctx, m, request)
 		return usage, err
 	})
 	spent.Add(usage)
 	if err != nil {
-		return media.File{}, hosted.Retryable(err, env.Till().Quote(order).Free)
+		return media.File{}, model.Retryable(err, env.Till().Quote(order).Free)
 	}
 	defer content.Close()
 	picture, err := job.Import(ctx, m.String(), content)

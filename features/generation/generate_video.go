@@ -11,11 +11,11 @@ import (
 
 	"remora/approvals"
 	"remora/internal/chat"
-	"remora/internal/hosted"
 	"remora/internal/pricing"
 	"remora/internal/transcript"
 	"remora/locales"
 	"remora/media"
+	"remora/runtime/model"
 	"remora/store"
 	"remora/tools"
 	"remora/tools/mediajob"
@@ -113,17 +113,17 @@ func (s *service) generateVideo(ctx context.Context, env *tools.Env, in videoInp
 	if len(models) == 0 {
 		return s.videoFromStills(ctx, env, job, in, to, state)
 	}
-	request := hosted.Film{Prompt: in.Prompt, Seconds: in.Duration, Shape: in.AspectRatio}
+	request := model.VideoRequest{Prompt: in.Prompt, Seconds: in.Duration, Shape: in.AspectRatio}
 	if request.First, err = sourcePicture(ctx, job, in.Image, &media.Geometry{}); err != nil {
 		return tools.Result{}, err
 	}
 	// A video is paid for as it is submitted, whatever becomes of it.
-	var ticket hosted.Ticket
+	var ticket model.Ticket
 	paid, err := env.Till().Buy(ctx, models[0].Order(pricing.Seconds, float64(in.Duration)), func(*pricing.Order) (_ transcript.Usage, err error) {
-		ticket, err = models[0].Submit(ctx, request)
+		ticket, err = models[0].Provider.Video.Submit(ctx, models[0], request)
 		return transcript.Usage{}, err
 	})
-	if wait := state.Postpone(env, hosted.Retryable(err, false)); wait != nil {
+	if wait := state.Postpone(env, model.Retryable(err, false)); wait != nil {
 		return tools.Result{Wait: wait, Usage: paid}, nil
 	} else if err != nil {
 		return tools.Result{Usage: paid}, err
@@ -185,7 +185,7 @@ func (s *service) collectVideo(ctx context.Context, env *tools.Env, in videoInpu
 	job := mediajob.New(env)
 	defer job.Close()
 	video, usage, err := fetchVideo(ctx, job, models[0], pending)
-	waiting := err == nil && video.Path == "" || errors.Is(err, hosted.ErrPassing)
+	waiting := err == nil && video.Path == "" || isTransient(err)
 	if waiting && time.Since(pending.Submitted) < longestVideoJob {
 		return waitForVideo(key, pending), nil
 	} else if waiting {
@@ -219,8 +219,8 @@ func (s *service) deliverVideo(ctx context.Context, env *tools.Env, job *media.J
 }
 
 // fetchVideo returns a file with no Path while the job is not done.
-func fetchVideo(ctx context.Context, job *media.Job, m hosted.Model, pending VideoJob) (media.File, transcript.Usage, error) {
-	content, usage, err := m.Collect(ctx, pending.ticket())
+func fetchVideo(ctx context.Context, job *media.Job, m model.Model, pending VideoJob) (media.File, transcript.Usage, error) {
+	content, usage, err := m.Provider.Video.Collect(ctx, m, pending.ticket())
 	if content == nil || err != nil {
 		return media.File{}, usage, err
 	}

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"remora/internal/chat"
-	"remora/internal/hosted"
 	"remora/runtime/engine"
 	"remora/test/kit/clips"
 	"remora/test/kit/needs"
@@ -19,15 +18,21 @@ import (
 )
 
 func withImages(t *testing.T, p *providertest.Server, names ...string) *rig.Rig {
-	return start(t, hosted.Services{Images: p.Models(names...)})
+	return start(t, p, Settings{Images: providertest.Models(names...), Videos: providertest.Models()})
 }
 
 func withVideo(t *testing.T, p *providertest.Server, name string) *rig.Rig {
-	return start(t, hosted.Services{Videos: p.Models(name)})
+	return start(t, p, Settings{Images: providertest.Models(), Videos: providertest.Models(name)})
 }
 
-func start(t *testing.T, models hosted.Services) *rig.Rig {
-	return rig.New(t, func(e *engine.Engine) { e.Add(New(models, e.Store, e.Profiles, e.Children, nil, e.Log)) })
+func start(t *testing.T, p *providertest.Server, settings Settings) *rig.Rig {
+	return rig.New(t, func(e *engine.Engine) {
+		feature, err := New(settings, p.Providers(), p.Guard(), nil, e.Store, e.Profiles, e.Children, e.Log)
+		if err != nil {
+			t.Fatal(err)
+		}
+		e.Add(feature)
+	})
 }
 
 func decode(t *testing.T, path string) image.Image {

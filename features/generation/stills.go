@@ -5,11 +5,11 @@ import (
 	"context"
 	"fmt"
 
-	"remora/internal/hosted"
 	"remora/internal/outage"
 	"remora/internal/transcript"
 	"remora/locales"
 	"remora/media"
+	"remora/runtime/model"
 	"remora/tools"
 	"remora/tools/mediajob"
 )
@@ -19,9 +19,9 @@ var (
 	shapes = map[string][2]int{"16:9": {1280, 720}, "9:16": {720, 1280}, "1:1": {960, 960}}
 )
 
-func (s *service) stillsModel() (hosted.Model, error) {
+func (s *service) stillsModel() (model.Model, error) {
 	if len(s.images) == 0 {
-		return hosted.Model{}, locales.New("hosted.no_video_model")
+		return model.Model{}, locales.New("hosted.no_video_model")
 	}
 	return s.images[0], nil
 }
@@ -29,7 +29,7 @@ func (s *service) stillsModel() (hosted.Model, error) {
 // videoFromStills stands in for a video model with generated key frames, and says so.
 func (s *service) videoFromStills(ctx context.Context, env *tools.Env, job *media.Job, in videoInput, to mediajob.Target, state *mediajob.RetryState) (tools.Result, error) {
 	shape := shapes[in.AspectRatio]
-	request := hosted.Painting{Width: shape[0], Height: shape[1]}
+	request := model.ImageRequest{Width: shape[0], Height: shape[1]}
 	m, err := s.stillsModel()
 	show := media.Slideshow{Width: shape[0], Height: shape[1], Seconds: float64(cmp.Or(in.Duration, 6)) / float64(len(shots))}
 	show.Fade = show.Seconds / 4

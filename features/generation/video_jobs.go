@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"remora/internal/hosted"
+	"remora/runtime/model"
 	"remora/store"
 )
 
@@ -36,9 +36,11 @@ var VideoJobs = store.NewTable[string]("films", store.Rules[VideoJob]{
 	Expired: func(r VideoJob, _ store.Lives) bool { return time.Since(r.Submitted) > 30*store.Day },
 })
 
-func (j VideoJob) ticket() hosted.Ticket {
-	return hosted.Ticket{ID: j.Job, Status: j.Status, Result: j.Result, Cancel: j.Cancel}
+func (j VideoJob) ticket() model.Ticket {
+	return model.Ticket{ID: j.Job, Status: j.Status, Result: j.Result, Cancel: j.Cancel}
 }
+
+func isTransient(err error) bool { return errors.As(err, &model.TransientError{}) }
 
 // cancelVideo asks the provider to drop a job, again after a passing failure, and then forgets it.
 func (s *service) cancelVideo(ctx context.Context, work store.Work, _ <-chan struct{}) (next time.Time, err error) {
@@ -53,7 +55,7 @@ func (s *service) cancelVideo(ctx context.Context, work store.Work, _ <-chan str
 	}
 	if found {
 		switch err := s.askToCancel(ctx, pending); {
-		case errors.Is(err, hosted.ErrPassing) && time.Since(pending.Submitted) < longestVideoJob:
+		case isTransient(err) && time.Since(pending.Submitted) < longestVideoJob:
 			next = time.Now().Add(cancelRetry)
 		case err != nil:
 			s.log.Warn("a stopped video was not cancelled at its provider", "job", pending.Job, "error", err)
@@ -75,5 +77,5 @@ func (s *service) askToCancel(ctx context.Context, pending VideoJob) error {
 	if err != nil {
 		return err
 	}
-	return models[0].Cancel(ctx, pending.ticket())
+	return models[0].Provider.Video.Cancel(ctx, models[0], pending.ticket())
 }

@@ -4,14 +4,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 	"time"
 
-	"remora/internal/hosted"
 	"remora/internal/outage"
 	"remora/internal/pricing"
 	"remora/internal/transcript"
 	"remora/locales"
 	"remora/media"
+	"remora/runtime/model"
 	"remora/tools/mediajob"
 )
 
@@ -26,32 +27,32 @@ const (
 )
 
 // listen transcribes a file of the job's workspace. It returns an outage.Error if it may be called again later.
-func (s *service) listen(ctx context.Context, job *media.Job, till pricing.Till, path string, times bool) (hosted.Speech, error) {
+func (s *service) listen(ctx context.Context, job *media.Job, till pricing.Till, path string, times bool) (model.Speech, error) {
 	if len(s.models) == 0 {
-		return hosted.Speech{}, locales.New("hosted.no_speech_model")
+		return model.Speech{}, locales.New("hosted.no_speech_model")
 	}
 	file, err := job.Open(ctx, path)
 	if err != nil {
-		return hosted.Speech{}, err
+		return model.Speech{}, err
 	}
 	name := file.Name
 	if file.Duration > longestSpeech {
-		return hosted.Speech{}, locales.New("hosted.too_long").Code("Name", name).With("Limit", media.Clock(longestSpeech))
+		return model.Speech{}, locales.New("hosted.too_long").Code("Name", name).With("Limit", media.Clock(longestSpeech))
 	}
-	if file.Kind != media.Audio || (hosted.Media{Format: file.Format}).MIME() == "" || file.Size > largestSound {
+	if file.Kind != media.Audio || (model.Media{Format: file.Format}).MIME() == "" || file.Size > largestSound {
 		made, err := job.Edit(ctx, file, []media.Step{{Operation: "extract_audio", MaxMB: largestSound / 1e6}}, "ogg")
 		if err != nil {
-			return hosted.Speech{}, err
+			return model.Speech{}, err
 		}
 		file = made[0]
 	}
 	data, err := mediajob.Read(job, file)
 	if err != nil {
-		return hosted.Speech{}, err
+		return model.Speech{}, err
 	}
 	// A recording may not state its length, and no speech codec in use takes under 6 kbit/s.
 	seconds := cmp.Or(file.Duration, min(float64(len(data))*8/6000, longestSpeech))
-	speech, err := s.askModels(ctx, till, hosted.Media{Format: file.Format, Data: data}, seconds/60, times)
+	speech, err := s.askModels(ctx, till, model.Media{Format: file.Format, Data: data}, seconds/60, times)
 	if err == nil && speech.Text == "" {
 		err = locales.New("hosted.no_speech").Code("Name", name)
 	}
@@ -59,7 +60,7 @@ func (s *service) listen(ctx context.Context, job *media.Job, till pricing.Till,
 }
 
 // askModels asks the first model and, while that is down, the others. If the first is local, only local ones are asked.
-func (s *service) askModels(ctx context.Context, till pricing.Till, sound hosted.Media, minutes float64, times bool) (speech hosted.Speech, down error) {
+func (s *service) askModels(ctx context.Context, till pricing.Till, sound model.Media, minutes float64, times bool) (speech model.Speech, down error) {
 	var spent transcript.Usage
 	for _, m := range s.models {
 		order := m.Order(pricing.Minutes, minutes)
@@ -74,12 +75,12 @@ func (s *service) askModels(ctx context.Context, till pricing.Till, sound hosted
 				ctx, cancel = context.WithTimeout(ctx, extraTime+time.Duration(minutes*float64(time.Minute)))
 				defer cancel()
 			}
-			speech, err = m.Transcribe(ctx, sound, times)
+			speech, err = askModel(ctx, m, sound, times)
 			return speech.Usage, err
 		})
 		spent.Add(paid)
 		speech.Usage = spent
-		err = hosted.Retryable(err, !pricing.Billed(err) || cheap)
+		err = model.Retryable(err, !pricing.Billed(err) || cheap)
 		// Another model's refusal is no reason to stop waiting for the first.
 		if _, passes := errors.AsType[outage.Error](err); !passes && (down == nil || pricing.Billed(err)) {
 			return speech, err
@@ -89,4 +90,13 @@ func (s *service) askModels(ctx context.Context, till pricing.Till, sound hosted
 		}
 	}
 	return speech, down
+}
+
+func askModel(ctx context.Context, m model.Model, sound model.Media, times bool) (model.Speech, error) {
+	speech, err := m.Provider.Transcribe(ctx, m, sound, times)
+	speech.Text = strings.TrimSpace(speech.Text)
+	if err == nil && times && speech.Text != "" && len(speech.Cues) == 0 {
+		err = m.Failure("it gave the words without their times")
+	}
+	return speech, err
 }

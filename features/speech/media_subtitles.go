@@ -48,7 +48,7 @@ func (s *service) addSubtitles(ctx context.Context, env *tools.Env, in subtitles
 		if wait := state.Postpone(env, err); wait != nil {
 			return tools.Result{Wait: wait}, nil
 		}
-		in.SRT = speech.SRT()
+		in.SRT = toSRT(speech.Cues)
 		if err != nil {
 			return tools.Result{}, err
 		}

@@ -15,7 +15,13 @@ import (
 )
 
 func start(t *testing.T, p *providertest.Server, names ...string) *rig.Rig {
-	return rig.New(t, func(e *engine.Engine) { e.Add(New(p.Models(names...), e.Sandbox, e.Billing, nil)) })
+	return rig.New(t, func(e *engine.Engine) {
+		feature, err := New(Settings{Models: providertest.Models(names...)}, p.Providers(), e.Sandbox, e.Billing, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		e.Add(feature)
+	})
 }
 
 func TestReportedTokensAreCounted(t *testing.T) {

@@ -60,7 +60,7 @@ func (s *service) transcribe(ctx context.Context, env *tools.Env, in transcribeI
 	if err != nil || !in.SRT.wanted {
 		return result, err
 	}
-	file, err := job.Import(ctx, "srt", strings.NewReader(speech.SRT()))
+	file, err := job.Import(ctx, "srt", strings.NewReader(toSRT(speech.Cues)))
 	if err != nil {
 		return result, err
 	}
@@ -70,6 +70,6 @@ func (s *service) transcribe(ctx context.Context, env *tools.Env, in transcribeI
 	if err != nil {
 		return result, err
 	}
-	result.Text, result.Say, result.Files = fmt.Sprintf("Saved %s:\n%s", saved.Files[0].Path, speech.SRT()), "", saved.Files
+	result.Text, result.Say, result.Files = fmt.Sprintf("Saved %s:\n%s", saved.Files[0].Path, toSRT(speech.Cues)), "", saved.Files
 	return result, nil
 }

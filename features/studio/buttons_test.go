@@ -116,7 +116,8 @@ func TestQueuedEditShowsItsPlaceAndStops(t *testing.T) {
 func TestEveryButtonMakesAValidCall(t *testing.T) {
 	catalog := tools.NewCatalog()
 	catalog.Add(New(nil).Bundle)
-	catalog.Add(speech.New(nil, nil, nil, nil).Bundle)
+	subtitles, _ := speech.New(speech.Settings{}, nil, nil, nil, nil)
+	catalog.Add(subtitles.Bundle)
 	for _, b := range allButtons() {
 		paths := []string{"a"}
 		if b.Album {

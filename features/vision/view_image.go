@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"remora/internal/hosted"
 	"remora/internal/netguard"
 	"remora/internal/outage"
 	"remora/internal/transcript"
@@ -92,7 +91,7 @@ func (s *service) viewImage(ctx context.Context, env *tools.Env, in viewInput, s
 		words = fmt.Sprintf("(not read: %v)", err)
 	}
 	question := cmp.Or(in.Question, "Describe this picture in a few sentences.")
-	result, err := s.ask(ctx, env, transcript.Image{MIME: hosted.Media{Format: preview.Format}.MIME(), Data: data}, question)
+	result, err := s.ask(ctx, env, transcript.Image{MIME: model.Media{Format: preview.Format}.MIME(), Data: data}, question)
 	if wait := state.Postpone(env, err); wait != nil {
 		return tools.Result{Wait: wait, Usage: result.Usage}, nil
 	} else if err != nil {

@@ -3,6 +3,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"maps"
@@ -81,6 +82,8 @@ type Parts struct {
 	Data    string // the data folder, absolute
 	Sandbox *sandbox.Sandbox
 	Log     *slog.Logger
+	// Models is nil for a bot with no provider.
+	Models *model.Router
 }
 
 // New returns a Core with default settings.
@@ -88,7 +91,7 @@ func New(p Parts) *Engine {
 	c := &Engine{
 		Data: p.Data, Store: p.Store, Log: p.Log, Workspaces: workspace.NewSet(p.Data), Sandbox: p.Sandbox,
 		Services: tools.Services{}, Adapters: map[string]chat.Adapter{},
-		Models:   &model.Router{Providers: map[string]model.Provider{}},
+		Models:   cmp.Or(p.Models, &model.Router{Providers: map[string]model.Streamer{}}),
 		Access:   &access.Access{Store: p.Store},
 		Receives: true, Mux: http.NewServeMux(),
 	}
@@ -101,7 +104,7 @@ func New(p Parts) *Engine {
 	c.Eraser = &retention.Eraser{Store: c.Store, Workspaces: c.Workspaces, Background: c.Background}
 	tools.Provide(c.Services, c.Profiles)
 	c.Secrets = secrets.NewVault(p.Data)
-	c.Models.Secrets = c.Secrets
+	c.Models.Secrets, c.Models.ReadPicture, c.Models.Log = c.Secrets, c.readPicture, c.Log
 	c.Cleaner = retention.NewCleaner(c.Store, c.Workspaces, c.Background, c.Log)
 	tools.Provide[tools.Models](c.Services, c.Models)
 

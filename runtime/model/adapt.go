@@ -36,7 +36,8 @@ func (r *Router) adapt(req *Request, failure *Error) bool {
 		had := false
 		req.Messages = slices.Clone(req.Messages)
 		for i, msg := range req.Messages {
-			had, req.Messages[i].Native = had || msg.Native != nil && msg.Model == req.Model, nil
+			had = had || msg.Native != nil && msg.Model == req.Model
+			req.Messages[i].Native = nil
 		}
 		return had
 	}
@@ -47,13 +48,13 @@ func (r *Router) adapt(req *Request, failure *Error) bool {
 var namespace = regexp.MustCompile(`^(functions|default_api|tools?)[.:/]`)
 
 // ask makes one call, in the form that the model can take.
-func (r *Router) ask(ctx context.Context, provider Provider, req Request, onText func(string)) (reply Reply, err error) {
+func (r *Router) ask(ctx context.Context, provider Streamer, req Request, onText func(string)) (reply Reply, err error) {
 	provider = metered{provider}
 	if r.lacking(req.Model, NoVision, r.NoVision) {
-		req.Messages = r.readOut(ctx, req)
+		req.Messages = r.picturesAsText(ctx, req)
 	}
 	if r.lacking(req.Model, NoTools, r.TextTools) {
-		reply, err = askInText(ctx, provider, req, onText)
+		reply, err = askWithTextTools(ctx, provider, req, onText)
 	} else {
 		var text strings.Builder
 		reply, err = provider.Stream(ctx, req, func(piece string) {
@@ -67,8 +68,8 @@ func (r *Router) ask(ctx context.Context, provider Provider, req Request, onText
 	return reply, err
 }
 
-// readOut returns the history with each picture's text in its place.
-func (r *Router) readOut(ctx context.Context, req Request) []transcript.Message {
+// picturesAsText returns the history with each picture's text in its place.
+func (r *Router) picturesAsText(ctx context.Context, req Request) []transcript.Message {
 	history := slices.Clone(req.Messages)
 	for i := range history {
 		history[i].Parts = slices.Clone(history[i].Parts)

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"remora/internal/setting"
 	"remora/internal/transcript"
 	"remora/runtime/model"
 	"remora/runtime/model/compatible"
@@ -17,8 +18,17 @@ import (
 	"remora/test/kit/modeltest"
 )
 
-var connect = map[modeltest.API]func(model.Endpoint) model.Provider{
-	modeltest.Gemini: gemini.New, modeltest.OpenAI: openai.New, modeltest.Compatible: compatible.New,
+var connect = map[modeltest.API]func(model.Endpoint) model.Streamer{
+	modeltest.Gemini: reach(gemini.New), modeltest.OpenAI: reach(openai.New), modeltest.Compatible: reach(compatible.New),
+}
+
+// reach points a new provider at a stand-in.
+func reach[Settings any](describe func(Settings) model.Provider) func(model.Endpoint) model.Streamer {
+	return func(at model.Endpoint) model.Streamer {
+		p := describe(setting.Defaults[Settings]())
+		p.URL, p.Key, p.Patience = at.URL, at.Key, at.Patience
+		return p
+	}
 }
 
 var (
@@ -32,7 +42,7 @@ func user(text string) transcript.Message { return transcript.Say(transcript.Use
 type subject struct {
 	*modeltest.Server
 	api      modeltest.API
-	provider model.Provider
+	provider model.Streamer
 }
 
 func eachProvider(t *testing.T, script modeltest.Script, test func(*testing.T, *subject)) {

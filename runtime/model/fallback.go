@@ -12,11 +12,11 @@ import (
 	"remora/locales"
 )
 
-// rest is how long a model that has failed stays at the back of the list.
-const rest = 5 * time.Minute
+// cooldown is how long a model that has failed stays at the back of the list.
+const cooldown = 5 * time.Minute
 
-// setback is a model's latest failure, kept so that it does not delay every step.
-type setback struct {
+// failureAt is a model's latest failure, kept so that it does not delay every step.
+type failureAt struct {
 	failure *Error
 	at      time.Time
 }
@@ -32,6 +32,7 @@ func (r *Router) Check(name string) error {
 // IsLocal reports whether a model, or with no name the default, runs on the operator's own network.
 func (r *Router) IsLocal(name string) bool { return r.Local != nil && r.Local(r.Wanted(name)) }
 
+// leaves reports whether a change of model would send a local chat to a hosted one.
 func (r *Router) leaves(from, to string) bool { return r.IsLocal(from) && !r.IsLocal(to) }
 
 // HostedFallback returns the model that would take over from a local one if an owner allowed it, or "".
@@ -43,7 +44,7 @@ func (r *Router) HostedFallback(name string) string {
 	return r.Order[i]
 }
 
-// hasList is false with one model, which is only a default: a chat that chose another did not choose it.
+// hasList reports whether there is a fallback order. A single model is only a default, and does not stand in for one that a chat chose.
 func (r *Router) hasList() bool { return len(r.Order) > 1 }
 
 // Wanted returns the named model, or with no name the default.
@@ -63,7 +64,7 @@ func (r *Router) candidates(req Request) []string {
 	for i, name := range slices.Concat([]string{req.Model}, r.Order) {
 		switch {
 		case i > 0 && name == req.Model, !req.MayLeave && r.leaves(req.Model, name):
-		case r.lateFailure(name) != nil:
+		case r.recentFailure(name) != nil:
 			resting = append(resting, name)
 		default:
 			well = append(well, name)
@@ -72,26 +73,27 @@ func (r *Router) candidates(req Request) []string {
 	return append(well, resting...)
 }
 
-// lateFailure returns how a model failed lately, if it did. Its RetryAfter is what is left of the wait.
-func (r *Router) lateFailure(name string) *Error {
-	value, _ := r.setbacks.Load(name)
-	last, failed := value.(setback)
+// recentFailure returns how a model failed lately, if it did. Its RetryAfter is what is left of the wait.
+func (r *Router) recentFailure(name string) *Error {
+	value, _ := r.failures.Load(name)
+	last, failed := value.(failureAt)
 	if !failed {
 		return nil
 	}
-	failure, since := *last.failure, time.Since(last.at)
+	failure := *last.failure
+	since := time.Since(last.at)
 	if !failure.Passing() || failure.RetryAfter > outage.Patience {
 		failure.RetryAfter = 0
 	}
 	failure.RetryAfter -= since
-	if since >= rest && failure.RetryAfter <= 0 {
+	if since >= cooldown && failure.RetryAfter <= 0 {
 		return nil
 	}
 	return &failure
 }
 
-// mostHopeful returns the failure that passes soonest or, if none will, that of the wanted model.
-func mostHopeful(wanted *Error, all []*Error) *Error {
+// soonestToPass returns the failure that passes soonest or, if none will, that of the wanted model.
+func soonestToPass(wanted *Error, all []*Error) *Error {
 	all = slices.DeleteFunc(all, func(e *Error) bool { return !e.Passing() })
 	if len(all) == 0 {
 		return wanted
@@ -99,7 +101,7 @@ func mostHopeful(wanted *Error, all []*Error) *Error {
 	return slices.MinFunc(all, func(a, b *Error) int { return cmp.Compare(a.RetryAfter, b.RetryAfter) })
 }
 
-func takeover(cause *Error) locales.Text {
+func fallbackNotice(cause *Error) locales.Text {
 	if cause != nil && (cause.Fault == Quota || cause.Fault == RateLimited) {
 		return locales.New("model.fallback_quota")
 	}

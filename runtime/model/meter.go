@@ -2,7 +2,7 @@ package model
 
 import "context"
 
-// Meter stands around each attempt that the Router makes, and may refuse it. An error
+// Meter wraps each attempt that the Router makes, and may refuse it. An error
 // of its own that is no *Error ends the request: nothing is retried, and no model stands in.
 type Meter func(ctx context.Context, req Request, attempt func() (Reply, error)) (Reply, error)
 
@@ -14,10 +14,10 @@ func WithMeter(ctx context.Context, meter Meter) context.Context {
 }
 
 // metered is a provider whose calls pass through their context's meter.
-type metered struct{ Provider }
+type metered struct{ Streamer }
 
 func (m metered) Stream(ctx context.Context, req Request, onText func(string)) (Reply, error) {
-	attempt := func() (Reply, error) { return m.Provider.Stream(ctx, req, onText) }
+	attempt := func() (Reply, error) { return m.Streamer.Stream(ctx, req, onText) }
 	if meter, ok := ctx.Value(meterKey{}).(Meter); ok {
 		return meter(ctx, req, attempt)
 	}

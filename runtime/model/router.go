@@ -16,14 +16,16 @@ import (
 	"remora/internal/transcript"
 )
 
-// Router sends each request to its model's provider. It retries a blip, makes
+// Router sends each request to its model's provider. It retries a brief failure, makes
 // up for what a model lacks, and falls back along the configured list. It is safe
 // for concurrent use once its fields are set.
 type Router struct {
 	// Providers is keyed by the part of a model's name before the slash.
-	Providers map[string]Provider
+	Providers map[string]Streamer
 	// Order is the configured models; the first is the default, and the rest take over.
 	Order []string
+	// Others are the usual models of the providers that the operator's list leaves out. /model offers them too.
+	Others []string
 	// TextTools and NoVision name models that lack tool calling or vision but do not say so.
 	TextTools, NoVision []string
 	// WriteLimit holds, by provider, the bytes at which a streaming write_file is cut and saved.
@@ -37,35 +39,36 @@ type Router struct {
 	Log   *slog.Logger
 
 	lacks    sync.Map // lack → true
-	setbacks sync.Map // model → setback
+	failures sync.Map // model → failureAt
 }
 
-// The router mends only blips. Whoever can wait longer does so by the Error that it returns.
+// The router retries only briefly. A caller that can wait longer goes by the Error that it gets.
 const (
 	attempts   = 3
 	firstPause = 500 * time.Millisecond
-	// blip bounds the time that one model's tries may take before the next is asked.
-	blip = 3 * time.Second
+	// retryWindow bounds the time that one model's tries may take before the next is asked.
+	retryWindow = 3 * time.Second
 )
 
-// Stream is Provider.Stream, except that onText gets the whole text so far, since a retry starts it afresh.
+// Stream is Streamer.Stream, except that onText gets the whole text so far, since a retry starts it afresh.
 func (r *Router) Stream(ctx context.Context, req Request, onText func(soFar string)) (Reply, error) {
 	req = req.Masked(r.Secrets.For(req.Chat))
 	req.Model = r.Wanted(req.Model)
-	wanted, cause := req.Model, r.lateFailure(req.Model)
+	wanted := req.Model
+	cause := r.recentFailure(wanted)
 	known := cause != nil
 	var failures []*Error
 	candidates := r.candidates(req)
 	for _, req.Model = range candidates {
-		late := r.lateFailure(req.Model)
+		recent := r.recentFailure(req.Model)
 		// A wait that a provider asked for holds for every chat.
-		if late != nil && late.RetryAfter > 0 {
-			failures = append(failures, late)
+		if recent != nil && recent.RetryAfter > 0 {
+			failures = append(failures, recent)
 			continue
 		}
-		reply, err := r.insist(ctx, req, late != nil || req.Waits && len(candidates) == 1, onText)
-		if failure, ok := errors.AsType[*Error](err); ok && failure.disables() {
-			r.setbacks.Store(req.Model, setback{failure, time.Now()})
+		reply, err := r.askWithRetries(ctx, req, recent != nil || req.Waits && len(candidates) == 1, onText)
+		if failure, ok := errors.AsType[*Error](err); ok && failure.allowsFallback() {
+			r.failures.Store(req.Model, failureAt{failure, time.Now()})
 			r.warn("a model is not available", req.Model, err)
 			failures = append(failures, failure)
 			if req.Model == wanted {
@@ -74,19 +77,19 @@ func (r *Router) Stream(ctx context.Context, req Request, onText func(soFar stri
 			continue
 		}
 		if err == nil {
-			r.setbacks.Delete(req.Model)
+			r.failures.Delete(req.Model)
 		}
 		// A chat hears of an outage when it is found, and not again at every step.
 		if err == nil && req.Model != wanted && (!known || lastModel(req.Messages) != req.Model) {
-			reply.Notice = takeover(cause).Code("Wanted", wanted).Code("Model", req.Model)
+			reply.Notice = fallbackNotice(cause).Code("Wanted", wanted).Code("Model", req.Model)
 		}
 		return reply, err
 	}
-	return Reply{Message: transcript.Message{Model: wanted}}, mostHopeful(cmp.Or(cause, failures[0]), failures)
+	return Reply{Message: transcript.Message{Model: wanted}}, soonestToPass(cmp.Or(cause, failures[0]), failures)
 }
 
-// insist asks one model until it answers or is not worth asking again. With once, it does not outwait a blip.
-func (r *Router) insist(ctx context.Context, req Request, once bool, onText func(string)) (Reply, error) {
+// askWithRetries asks one model until it answers or is not worth asking again. With once, a passing failure is not retried.
+func (r *Router) askWithRetries(ctx context.Context, req Request, once bool, onText func(string)) (Reply, error) {
 	prefix, _, _ := strings.Cut(req.Model, "/")
 	provider := r.Providers[prefix]
 	if provider == nil {
@@ -109,7 +112,7 @@ func (r *Router) insist(ctx context.Context, req Request, once bool, onText func
 		case r.adapt(&req, failure):
 			r.warn("a request was refused, and is sent again in another form", req.Model, err)
 			continue
-		case once, attempt == attempts, !failure.Passing(), time.Since(start)+max(pause, failure.RetryAfter) > blip:
+		case once, attempt == attempts, !failure.Passing(), time.Since(start)+max(pause, failure.RetryAfter) > retryWindow:
 			return reply, err
 		}
 		select {
@@ -134,12 +137,7 @@ func (r *Router) warn(what, name string, err error) {
 	cmp.Or(r.Log, slog.Default()).Warn(what, "model", name, "error", err)
 }
 
-// Passing reports whether the same request may succeed later.
-func (e *Error) Passing() bool {
-	return e.Fault == RateLimited || e.Fault == Unavailable || e.Fault == Unreachable
-}
-
-// disables tells a fault of the model, for which another may stand in, from a fault of the request.
-func (e *Error) disables() bool {
+// allowsFallback tells a fault of the model, for which another may stand in, from a fault of the request.
+func (e *Error) allowsFallback() bool {
 	return !slices.Contains([]Fault{Overflow, Rejected, NoTools, NoVision}, e.Fault)
 }

@@ -19,7 +19,7 @@ import (
 )
 
 func newRouter(server *modeltest.Server, order ...modeltest.API) *model.Router {
-	router := &model.Router{Providers: map[string]model.Provider{}, Log: slog.New(slog.DiscardHandler)}
+	router := &model.Router{Providers: map[string]model.Streamer{}, Log: slog.New(slog.DiscardHandler)}
 	for _, api := range order {
 		router.Providers[string(api)], router.Order = connect[api](server.Endpoint(api)), append(router.Order, api.Model())
 	}
@@ -56,7 +56,7 @@ func (f faulty) Stream(_ context.Context, req model.Request, _ func(string)) (mo
 func TestFallback(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := faulty{map[string]*model.Error{"p/a": {Fault: model.Unavailable}}, map[string]int{}}
-		router := &model.Router{Providers: map[string]model.Provider{"p": f}, Order: []string{"p/a", "p/b"}, Log: slog.New(slog.DiscardHandler)}
+		router := &model.Router{Providers: map[string]model.Streamer{"p": f}, Order: []string{"p/a", "p/b"}, Log: slog.New(slog.DiscardHandler)}
 		expect := func(history []transcript.Message, answers, notice string, tries int) model.Reply {
 			t.Helper()
 			reply := route(t, router, history...)
@@ -124,7 +124,7 @@ func TestFallbackKeepsToTheListAndToLocalModels(t *testing.T) {
 			down := &model.Error{Fault: model.Unreachable}
 			f := faulty{map[string]*model.Error{"p/local-down": down, "p/down": down}, map[string]int{}}
 			router := &model.Router{
-				Providers: map[string]model.Provider{"p": f}, Order: strings.Fields(c.list), Log: slog.New(slog.DiscardHandler),
+				Providers: map[string]model.Streamer{"p": f}, Order: strings.Fields(c.list), Log: slog.New(slog.DiscardHandler),
 				Local: func(name string) bool { return strings.Contains(name, "local") },
 			}
 			reply, err := router.Stream(t.Context(), model.Request{Model: c.wanted, MayLeave: c.mayLeave}, nil)

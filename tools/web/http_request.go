@@ -30,18 +30,18 @@ type requestInput struct {
 	Body    string            `json:"body,omitempty"`
 }
 
-func init() {
-	tools.Register(tools.Spec[requestInput]{
+func (s *service) requestTool() *tools.Tool {
+	return tools.New(tools.Spec[requestInput]{
 		Name: "http_request", Capability: "web", Unlocked: true,
 		Description: "Call an HTTP API and get the status, headers and body as they are.",
-		Assess:      assessRequest, Run: httpRequest,
+		Assess:      s.assessRequest, Run: s.httpRequest,
 	})
 }
 
 func (in requestInput) method() string { return strings.ToUpper(cmp.Or(in.Method, http.MethodGet)) }
 
-func assessRequest(ctx context.Context, env *tools.Env, in requestInput, a *tools.Assessment) error {
-	if _, _, err := in.build(ctx, env); err != nil {
+func (s *service) assessRequest(ctx context.Context, env *tools.Env, in requestInput, a *tools.Assessment) error {
+	if _, _, err := s.buildRequest(ctx, env, in); err != nil {
 		return err
 	}
 	u, _ := outside.Parse(in.URL)
@@ -60,13 +60,13 @@ func assessRequest(ctx context.Context, env *tools.Env, in requestInput, a *tool
 	return outside.Assess(ctx, env, a, u, len(in.Headers) > 0 || in.Body != "")
 }
 
-// build returns the request with its secrets filled in.
-func (in requestInput) build(ctx context.Context, env *tools.Env) (*http.Request, *filler, error) {
+// buildRequest returns the request with its secrets filled in.
+func (s *service) buildRequest(ctx context.Context, env *tools.Env, in requestInput) (*http.Request, *secretFiller, error) {
 	u, err := outside.Parse(in.URL)
 	if err != nil {
 		return nil, nil, err
 	}
-	secrets := newFiller(env, u)
+	secrets := newFiller(s.usableSecrets(env), u)
 	u.RawQuery = secrets.fill(u.RawQuery, url.QueryEscape)
 	req, err := http.NewRequestWithContext(ctx, in.method(), u.String(), strings.NewReader(in.Body))
 	if err != nil || in.method() == http.MethodConnect {
@@ -86,12 +86,12 @@ func (in requestInput) build(ctx context.Context, env *tools.Env) (*http.Request
 	return req, secrets, secrets.err
 }
 
-func httpRequest(ctx context.Context, env *tools.Env, in requestInput) (tools.Result, error) {
-	req, secrets, err := in.build(ctx, env)
+func (s *service) httpRequest(ctx context.Context, env *tools.Env, in requestInput) (tools.Result, error) {
+	req, secrets, err := s.buildRequest(ctx, env, in)
 	if err != nil {
 		return tools.Result{}, err
 	}
-	client := guarded(env)
+	client := s.guard.Client()
 	// What was approved for one host is not carried to another.
 	client.CheckRedirect = func(next *http.Request, via []*http.Request) error {
 		elsewhere := next.URL.Host != req.URL.Host || next.URL.Scheme != req.URL.Scheme
@@ -100,13 +100,13 @@ func httpRequest(ctx context.Context, env *tools.Env, in requestInput) (tools.Re
 		}
 		return nil
 	}
-	r, err := exchange(client, req)
+	r, err := send(client, req)
 	if err != nil {
 		return tools.Result{}, errors.New(secrets.mask(err.Error()))
 	}
 	lines := []string{fmt.Sprintf("HTTP %d %s", r.StatusCode, http.StatusText(r.StatusCode))}
 	for _, name := range slices.Sorted(maps.Keys(r.Header)) {
-		if !slices.Contains(unshown, name) {
+		if !slices.Contains(hiddenHeaders, name) {
 			lines = append(lines, name+": "+chat.Clip(secrets.mask(strings.Join(r.Header[name], ", ")), 2000))
 		}
 	}
@@ -118,5 +118,5 @@ func httpRequest(ctx context.Context, env *tools.Env, in requestInput) (tools.Re
 	return tools.Result{Text: text, Failed: r.StatusCode >= http.StatusBadRequest, Outside: true}, nil
 }
 
-// unshown headers are a credential, or long and of use only to a browser.
-var unshown = []string{"Set-Cookie", "Content-Security-Policy", "Content-Security-Policy-Report-Only", "Permissions-Policy", "Report-To", "Nel"}
+// hiddenHeaders are a credential, or long and of use only to a browser.
+var hiddenHeaders = []string{"Set-Cookie", "Content-Security-Policy", "Content-Security-Policy-Report-Only", "Permissions-Policy", "Report-To", "Nel"}

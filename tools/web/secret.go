@@ -19,39 +19,39 @@ type Secret struct {
 	Host string `toml:"host"`
 	// Chats may use it: "telegram:123".
 	Chats []string `toml:"chats"`
-	Value string   `toml:"-"`
+
+	value string
 }
 
-func usableSecrets(env *tools.Env) []Secret {
-	all := slices.Clone(tools.Service[Settings](env.Services).Secrets)
-	return slices.DeleteFunc(all, func(s Secret) bool { return !env.ListedIn(s.Chats) })
+func (s *service) usableSecrets(env *tools.Env) []Secret {
+	return slices.DeleteFunc(slices.Clone(s.secrets), func(secret Secret) bool { return !env.ListedIn(secret.Chats) })
 }
 
-// secretNames is the capability's briefing.
-func secretNames(_ context.Context, env *tools.Env) (note string) {
-	for _, s := range usableSecrets(env) {
-		note += fmt.Sprintf("[http_request fills in {{%s}} for %s]", s.Name, s.Host)
+// secretNames tells the model which secrets the chat may use.
+func (s *service) secretNames(_ context.Context, env *tools.Env) (note string) {
+	for _, secret := range s.usableSecrets(env) {
+		note += fmt.Sprintf("[http_request fills in {{%s}} for %s]", secret.Name, secret.Host)
 	}
 	return note
 }
 
 var placeholder = regexp.MustCompile(`\{\{\w+\}\}`)
 
-// filler puts secrets into one request, and takes them out of its answer.
-type filler struct {
+// secretFiller puts secrets into one request, and takes them out of its answer.
+type secretFiller struct {
 	allowed, used []Secret
 	host          string
 	err           error
 }
 
-func newFiller(env *tools.Env, to *url.URL) *filler {
+func newFiller(usable []Secret, to *url.URL) *secretFiller {
 	origin := strings.TrimPrefix(to.Scheme+"://"+to.Host, "https://")
-	return &filler{host: origin, allowed: slices.DeleteFunc(usableSecrets(env), func(s Secret) bool {
+	return &secretFiller{host: origin, allowed: slices.DeleteFunc(usable, func(s Secret) bool {
 		return !strings.EqualFold(strings.TrimPrefix(s.Host, "https://"), origin)
 	})}
 }
 
-func (f *filler) fill(text string, escape func(string) string) string {
+func (f *secretFiller) fill(text string, escape func(string) string) string {
 	return placeholder.ReplaceAllStringFunc(text, func(written string) string {
 		i := slices.IndexFunc(f.allowed, func(s Secret) bool { return "{{"+s.Name+"}}" == written })
 		if i < 0 {
@@ -59,14 +59,14 @@ func (f *filler) fill(text string, escape func(string) string) string {
 			return ""
 		}
 		f.used = append(f.used, f.allowed[i])
-		return escape(f.allowed[i].Value)
+		return escape(f.allowed[i].value)
 	})
 }
 
-func (f *filler) mask(text string) string {
+func (f *secretFiller) mask(text string) string {
 	for _, s := range f.used {
 		name := "{{" + s.Name + "}}"
-		text = strings.NewReplacer(s.Value, name, url.QueryEscape(s.Value), name, strings.ReplaceAll(s.Value, "/", `\/`), name).Replace(text)
+		text = strings.NewReplacer(s.value, name, url.QueryEscape(s.value), name, strings.ReplaceAll(s.value, "/", `\/`), name).Replace(text)
 	}
 	return text
 }

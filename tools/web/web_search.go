@@ -2,7 +2,6 @@ package web
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -10,6 +9,7 @@ import (
 	"remora/internal/outage"
 	"remora/internal/pricing"
 	"remora/internal/transcript"
+	"remora/internal/websearch"
 	"remora/tools"
 )
 
@@ -18,26 +18,25 @@ type searchInput struct {
 	Count int    `json:"count,omitempty" default:"5" min:"1" max:"20"`
 }
 
-func init() {
-	tools.Register(tools.Spec[searchInput]{
+func (s *service) searchTool() *tools.Tool {
+	return tools.New(tools.Spec[searchInput]{
 		Name: "web_search", Capability: "web", Repeatable: true,
 		Description: "Search the web; gives titles, links and excerpts.",
-		Run:         webSearch,
+		Run:         s.webSearch,
 	})
 }
 
-func webSearch(ctx context.Context, env *tools.Env, in searchInput) (tools.Result, error) {
-	engine := tools.Service[Settings](env.Services).Engine
-	if engine == nil {
-		return tools.Result{}, errors.New("web search is not configured: the operator can set TAVILY_API_KEY, BRAVE_API_KEY, SEARXNG_URL or GEMINI_API_KEY; fetch_page works without")
+func (s *service) webSearch(ctx context.Context, env *tools.Env, in searchInput) (tools.Result, error) {
+	if s.engine.Search == nil {
+		return tools.Result{}, fmt.Errorf("web search is not configured: the operator can set %s; fetch_page works without", s.engine.Missing)
 	}
-	var found findings
+	var found websearch.Findings
 	result := tools.Result{Text: "No results."}
 	err := outage.Outlast(ctx, func() error {
-		paid, err := env.Till().Buy(ctx, pricing.Order{Model: engine.priced, Unit: pricing.Searches, Count: 1}, func(order *pricing.Order) (_ transcript.Usage, err error) {
-			found, err = engine.search(ctx, in.Query, in.Count)
-			order.Count = float64(max(1, found.searches))
-			return found.usage, err
+		paid, err := env.Till().Buy(ctx, pricing.Order{Model: s.engine.Model, Unit: pricing.Searches, Count: 1}, func(order *pricing.Order) (_ transcript.Usage, err error) {
+			found, err = s.engine.Search(ctx, in.Query, in.Count)
+			order.Count = float64(max(1, found.Searches))
+			return found.Usage, err
 		})
 		result.Usage.Add(paid)
 		return err
@@ -46,11 +45,11 @@ func webSearch(ctx context.Context, env *tools.Env, in searchInput) (tools.Resul
 		return result, err
 	}
 	var blocks []string
-	if found.answer != "" {
-		blocks = append(blocks, found.answer)
+	if found.Answer != "" {
+		blocks = append(blocks, found.Answer)
 	}
 	oneLine := func(text string, most int) string { return chat.Clip(strings.Join(strings.Fields(text), " "), most) }
-	for i, hit := range found.hits[:min(len(found.hits), in.Count)] {
+	for i, hit := range found.Hits[:min(len(found.Hits), in.Count)] {
 		blocks = append(blocks, joinLines(fmt.Sprintf("%d. %s", i+1, oneLine(hit.Title, 200)), oneLine(hit.URL, 2000), oneLine(hit.Content, 600)))
 	}
 	if len(blocks) > 0 {

@@ -15,10 +15,14 @@ import (
 
 	"remora/internal/netguard"
 	"remora/runtime/engine"
+	"remora/runtime/model"
+	"remora/runtime/model/brave"
+	"remora/runtime/model/gemini"
+	"remora/runtime/model/searxng"
+	"remora/runtime/model/tavily"
 	"remora/test/kit/needs"
 	"remora/test/kit/rig"
 	"remora/test/kit/samples"
-	"remora/tools"
 )
 
 type args = map[string]any
@@ -31,7 +35,7 @@ type site struct {
 	t   *testing.T
 }
 
-func newSite(t *testing.T, settings func(url string) Settings) site {
+func newSite(t *testing.T, configure func(url string) (Settings, model.Providers)) site {
 	mux := http.NewServeMux()
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
@@ -40,11 +44,16 @@ func newSite(t *testing.T, settings func(url string) Settings) site {
 		t.Fatal(err)
 	}
 	return site{rig.New(t, func(c *engine.Engine) {
-		tools.Provide(c.Services, guard)
-		tools.Provide(c.Services, Settings{})
-		if settings != nil {
-			tools.Provide(c.Services, settings(server.URL))
+		var settings Settings
+		var providers model.Providers
+		if configure != nil {
+			settings, providers = configure(server.URL)
 		}
+		bundle, err := New(settings, providers.Search(c.Models), guard)
+		if err != nil {
+			t.Fatal(err)
+		}
+		c.AddTools(bundle)
 	}), mux, server.URL, t}
 }
 
@@ -144,7 +153,7 @@ func TestASlowAnswerIsCut(t *testing.T) {
 		}()
 		client := &http.Client{Transport: &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return near, nil }}}
 		req, _ := http.NewRequest(http.MethodGet, "http://slow.test", nil)
-		if r, err := exchange(client, req); err != nil || r.text() != "so far" || !strings.Contains(r.cut, "30s") {
+		if r, err := send(client, req); err != nil || r.text() != "so far" || !strings.Contains(r.cut, "30s") {
 			t.Errorf("%q, %q, %v", r.body, r.cut, err)
 		}
 	})
@@ -181,8 +190,10 @@ func TestOutsideContentMakesMadeUpRequestsAsk(t *testing.T) {
 }
 
 func TestSecretsGoToTheirHostOnly(t *testing.T) {
-	s := newSite(t, func(url string) Settings {
-		return Settings{Secrets: []Secret{{Name: "KEY", Host: url, Value: "a/b+c"}, {Name: "FAR", Host: "api.example.org", Value: "far"}}}
+	t.Setenv("KEY", "a/b+c")
+	t.Setenv("FAR", "far")
+	s := newSite(t, func(url string) (Settings, model.Providers) {
+		return Settings{Secrets: []Secret{{Name: "KEY", Host: url}, {Name: "FAR", Host: "api.example.org"}}}, nil
 	})
 	s.HandleFunc("/echo", func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
@@ -200,19 +211,30 @@ func TestSecretsGoToTheirHostOnly(t *testing.T) {
 	s.Await("no secret {{KEY}}")
 }
 
+// searchBy configures one provider, with the key "k" if it takes any.
+func searchBy(p model.Provider, modelName string) func(url string) (Settings, model.Providers) {
+	return func(url string) (Settings, model.Providers) {
+		p.URL, p.Usual = url, map[model.Job]string{model.ForSearch: modelName}
+		if p.KeyVariable != "" {
+			p.Key = "k"
+		}
+		return Settings{}, model.Providers{p}
+	}
+}
+
 func TestEngines(t *testing.T) {
 	const results = `[{"title":"Tides & ports","url":"https://example.org/t","content":"Twice\na day","description":"Twice a day"},{"title":"Second"}]`
 	for name, c := range map[string]struct {
-		engine                    func(base, key string) *Engine
+		engine                    func(url string) (Settings, model.Providers)
 		route, header, key, reply string
 	}{
-		"TAVILY_API_KEY": {Tavily, "POST /search", "Authorization", "Bearer k", `{"answer":null,"results":` + results + `}`},
-		"BRAVE_API_KEY":  {Brave, "GET /res/v1/web/search", "X-Subscription-Token", "k", `{"web":{"results":` + results + `}}`},
-		"search.formats": {SearXNG, "GET /search", "", "", `{"results":` + results + `}`},
-		"GEMINI_API_KEY": {func(base, key string) *Engine { return Gemini(base, key, "m") }, "POST /v1beta/models/m:generateContent", "X-Goog-Api-Key", "k",
+		"TAVILY_API_KEY": {searchBy(tavily.New(tavily.Settings{}), ""), "POST /search", "Authorization", "Bearer k", `{"answer":null,"results":` + results + `}`},
+		"BRAVE_API_KEY":  {searchBy(brave.New(brave.Settings{}), ""), "GET /res/v1/web/search", "X-Subscription-Token", "k", `{"web":{"results":` + results + `}}`},
+		"search.formats": {searchBy(searxng.New(searxng.Settings{}), ""), "GET /search", "", "", `{"results":` + results + `}`},
+		"GEMINI_API_KEY": {searchBy(gemini.New(gemini.Settings{}), "m"), "POST /v1beta/models/m:generateContent", "X-Goog-Api-Key", "k",
 			`{"candidates":[{"content":{"parts":[{"text":"Twice a day"}]},"groundingMetadata":{"groundingChunks":[{"web":{"uri":"https://example.org/t","title":"Tides & ports"}}]}}]}`},
 	} {
-		s := newSite(t, func(url string) Settings { return Settings{Engine: c.engine(url, "k")} })
+		s := newSite(t, c.engine)
 		s.HandleFunc(c.route, func(w http.ResponseWriter, r *http.Request) {
 			body, _ := io.ReadAll(r.Body)
 			if r.Header.Get(c.header) != c.key || !strings.Contains(r.URL.Query().Get("q")+string(body), "tide #1") {
@@ -227,7 +249,7 @@ func TestEngines(t *testing.T) {
 }
 
 func TestAGeminiSearchIsPricedAndItsRefusalsAreNamed(t *testing.T) {
-	s := newSite(t, func(url string) Settings { return Settings{Engine: Gemini(url, "k", "models/m")} })
+	s := newSite(t, searchBy(gemini.New(gemini.Settings{}), "models/m"))
 	s.HandleFunc("POST /v1beta/models/m:generateContent", func(w http.ResponseWriter, r *http.Request) {
 		const usage = `"usageMetadata":{"promptTokenCount":17,"toolUsePromptTokenCount":102,"candidatesTokenCount":3,"thoughtsTokenCount":4}`
 		switch body, _ := io.ReadAll(r.Body); {
@@ -249,7 +271,7 @@ func TestAGeminiSearchIsPricedAndItsRefusalsAreNamed(t *testing.T) {
 }
 
 func TestPublicGeminiGrounding(t *testing.T) {
-	s := newSite(t, func(url string) Settings { return Settings{Engine: Gemini(url, "k", "m")} })
+	s := newSite(t, searchBy(gemini.New(gemini.Settings{}), "m"))
 	s.serve("/", "application/json", string(samples.Read(t, "services/gemini/mock/unary-success-google-search-grounding.json")))
 	s.expect("web_search", args{"query": "weather"}, false, "London", "1. ", "https://", "!No source")
 }

@@ -1,74 +1,39 @@
-// Package compatible speaks Chat Completions, as Ollama, llama.cpp, OpenRouter,
-// DeepSeek and many others do.
+// Package compatible speaks Chat Completions, as Ollama, llama.cpp, OpenRouter, DeepSeek
+// and many others do. For pictures, video and speech such servers copy OpenAI's APIs.
 package compatible
 
 import (
-	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"strings"
-	"sync/atomic"
-
+	"remora/internal/setting"
 	"remora/runtime/model"
-	"remora/runtime/model/internal/wire"
+	"remora/runtime/model/openai"
 )
 
-// Default is a model name that stands for the only model that the server has.
-const Default = "default"
-
-type provider struct {
-	api  wire.API
-	only atomic.Pointer[string]
+// Settings turn the provider on.
+type Settings struct {
+	URL      setting.URL `env:"COMPATIBLE_BASE_URL" group:"Models" example:"http://127.0.0.1:11434/v1" help:"Ollama, llama.cpp, OpenRouter, DeepSeek and the like. See docs/models.md."`
+	Key      string      `env:"COMPATIBLE_API_KEY" help:"That server's key, if it needs one."`
+	MediaURL setting.URL `env:"MEDIA_BASE_URL" group:"Generation" help:"A compatible server for pictures, video and speech, in place of COMPATIBLE_BASE_URL."`
+	MediaKey string      `env:"MEDIA_API_KEY" help:"That server's key, if it needs one."`
 }
 
-// New returns the provider.
-func New(at model.Endpoint) model.Provider { return &provider{api: wire.NewAPI(at)} }
-
-func (p *provider) Stream(ctx context.Context, req model.Request, onText func(string)) (model.Reply, error) {
-	r := reader{onText: onText, enough: req.Enough}
-	name, err := p.resolve(ctx, wire.ModelName(req))
-	if err == nil {
-		err = p.api.Call(ctx, "/chat/completions", newRequest(name, req), r.take)
+// New describes the provider.
+func New(s Settings) model.Provider {
+	p := model.Provider{
+		Name:     "compatible",
+		Endpoint: model.Endpoint{URL: string(s.URL), URLVariable: "COMPATIBLE_BASE_URL", Key: s.Key, KeyVariable: "COMPATIBLE_API_KEY", KeyOptional: true},
+		Setup: setting.Topic{Subject: "model", Hint: "Model: a compatible server, such as Ollama, OpenRouter or DeepSeek", Questions: []setting.Question{
+			{Variable: "COMPATIBLE_BASE_URL", Prompt: "Address, ending in /v1"},
+			{Variable: "COMPATIBLE_API_KEY", Prompt: "API key, if it needs one", Secret: true},
+			{Variable: "REMORA_MODEL", Prompt: "Model's name", Prefix: "compatible/"},
+		}},
+		Usual:      map[model.Job]string{model.ForChat: Default, model.ForSpeech: "whisper-1"},
+		OnRequest:  []model.Job{model.ForVideos},
+		SelfHosted: func(string) bool { return true },
+		Chat:       new(server).stream, Image: openai.Image, Video: openai.Videos{}, Transcribe: openai.Transcribe,
+		StreamsCalls: true, WriteLimitKB: 24,
 	}
-	if failure, ok := errors.AsType[*model.Error](err); ok && unparsed(failure.Detail) {
-		r.finished, r.finish = true, model.Malformed
+	if s.MediaURL != "" {
+		p.MediaAt = &model.Endpoint{URL: string(s.MediaURL), Key: s.MediaKey, KeyOptional: true}
 	}
-	if r.finished {
-		err = nil // only the token counts can be missing
-	} else if err == nil {
-		err = wire.ErrUnfinished
-	}
-	return r.reply(), wire.Failure(ctx, err, p.api.Key)
-}
-
-// unparsed tells how llama.cpp, Ollama and Groq report a call that they could not read.
-func unparsed(detail string) bool {
-	detail = strings.ToLower(detail)
-	return strings.Contains(detail, "parse tool call") || strings.Contains(detail, "parsing tool call") || strings.Contains(detail, "failed to call a function")
-}
-
-func (p *provider) resolve(ctx context.Context, name string) (string, error) {
-	if name != Default {
-		return name, nil
-	} else if only := p.only.Load(); only != nil {
-		return *only, nil
-	}
-	var list struct {
-		Data []struct{ ID string }
-	}
-	err := p.api.Call(ctx, "/models", nil, func(data []byte) (bool, error) { return true, json.Unmarshal(data, &list) })
-	if err != nil {
-		return "", err
-	}
-	if len(list.Data) != 1 {
-		names := []string{"compatible/NAME"}
-		for i, m := range list.Data[:min(5, len(list.Data))] {
-			names = append(names[:i], "compatible/"+m.ID)
-		}
-		detail := fmt.Sprintf("the server has %d models, so name one: %s", len(list.Data), strings.Join(names, ", "))
-		return "", &model.Error{Fault: model.NoModel, Detail: detail}
-	}
-	p.only.Store(&list.Data[0].ID)
-	return list.Data[0].ID, nil
+	return p
 }

@@ -32,8 +32,8 @@ func (d detail) join(next detail) bool {
 	return true
 }
 
-// thinking removes the <think> block with which some local models begin their text.
-type thinking struct {
+// thinkFilter removes the <think> block with which some local models begin their text.
+type thinkFilter struct {
 	held string
 	over bool
 }
@@ -41,7 +41,7 @@ type thinking struct {
 const opening, closing = "<think>", "</think>"
 
 // strip returns what of the next piece can be shown.
-func (t *thinking) strip(piece string) string {
+func (t *thinkFilter) strip(piece string) string {
 	if t.over {
 		return piece
 	}
@@ -58,7 +58,7 @@ func (t *thinking) strip(piece string) string {
 }
 
 // rest returns what was held back and turned out to be no such block.
-func (t *thinking) rest() string {
+func (t *thinkFilter) rest() string {
 	if t.over || strings.Contains(t.held, opening) {
 		return ""
 	}

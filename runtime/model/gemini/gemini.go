@@ -1,38 +1,41 @@
-// Package gemini speaks Google's Gemini API.
+// Package gemini speaks Google's Gemini API, which does every job.
 package gemini
 
 import (
-	"context"
 	"net/url"
 	"strings"
 
+	"remora/internal/setting"
 	"remora/runtime/model"
-	"remora/runtime/model/internal/wire"
 )
 
-type provider struct{ api wire.API }
-
-// New returns the provider. It does nothing until the first call.
-func New(at model.Endpoint) model.Provider {
-	api := wire.NewAPI(at)
-	api.KeyHeader = "X-Goog-Api-Key"
-	return provider{api}
+// Settings turn the provider on.
+type Settings struct {
+	Key string      `env:"GEMINI_API_KEY" group:"Models" help:"A key from https://aistudio.google.com/apikey. One provider's key is enough."`
+	URL setting.URL `env:"GOOGLE_GEMINI_BASE_URL" envDefault:"https://generativelanguage.googleapis.com" help:"Gemini's address."`
 }
 
-func (p provider) Stream(ctx context.Context, req model.Request, onText func(string)) (model.Reply, error) {
-	r := reader{onText: onText}
-	// v1 lacks the preview models and the -latest aliases.
-	path := "/v1beta/" + resource(wire.ModelName(req)) + ":streamGenerateContent?alt=sse"
-	err := p.api.Call(ctx, path, body(req), func(data []byte) (bool, error) { return false, r.take(data) })
-	if err == nil && !r.finished {
-		err = wire.ErrUnfinished
+// New describes the provider.
+func New(s Settings) model.Provider {
+	return model.Provider{
+		Name: "gemini", Title: "Gemini",
+		Endpoint: model.Endpoint{URL: string(s.URL), URLVariable: "GOOGLE_GEMINI_BASE_URL", Key: s.Key, KeyVariable: "GEMINI_API_KEY", KeyHeader: "X-Goog-Api-Key"},
+		Setup: setting.Topic{Subject: "model", Hint: "Model: Gemini, https://aistudio.google.com/apikey", Questions: []setting.Question{
+			{Variable: "GEMINI_API_KEY", Prompt: "API key", Secret: true},
+		}},
+		Usual: map[model.Job]string{
+			model.ForChat: "gemini-3.8-flash", model.ForSearch: "gemini-3.8-flash", model.ForSpeech: "gemini-3.8-flash",
+			model.ForImages: "gemini-3.1-flash-image", model.ForVideos: "gemini-omni-1.1-flash",
+		},
+		Chat: stream, Search: search, Image: image, Video: videos{}, Transcribe: transcribe,
+		RefusesImage: func(r model.ImageRequest) bool { return r.Mask != nil }, ImageLimit: "Gemini takes no mask",
 	}
-	return r.reply(), wire.Failure(ctx, err, p.api.Key)
 }
 
-func resource(name string) string {
+// modelPath uses v1beta, since v1 lacks the preview models and the -latest aliases.
+func modelPath(name string) string {
 	if tuned, ok := strings.CutPrefix(name, "tunedModels/"); ok {
-		return "tunedModels/" + url.PathEscape(tuned)
+		return "/v1beta/tunedModels/" + url.PathEscape(tuned)
 	}
-	return "models/" + url.PathEscape(strings.TrimPrefix(name, "models/"))
+	return "/v1beta/models/" + url.PathEscape(strings.TrimPrefix(name, "models/"))
 }

@@ -1,144 +1,34 @@
-// Package openai speaks OpenAI's Responses API, with nothing stored on its side.
+// Package openai speaks OpenAI's APIs: Responses for chat, with nothing stored on its side, and Images, Videos and Audio.
 package openai
 
 import (
-	"context"
-	"encoding/json"
-	"strings"
+	"regexp"
 
-	"remora/internal/transcript"
+	"remora/internal/setting"
 	"remora/runtime/model"
-	"remora/runtime/model/internal/wire"
 )
 
-type provider struct{ api wire.API }
+// Settings turn the provider on.
+type Settings struct {
+	Key string      `env:"OPENAI_API_KEY" group:"Models" help:"A key from https://platform.openai.com/api-keys."`
+	URL setting.URL `env:"OPENAI_BASE_URL" envDefault:"https://api.openai.com/v1" help:"OpenAI's address."`
+}
 
-// New returns the provider.
-func New(at model.Endpoint) model.Provider { return provider{wire.NewAPI(at)} }
+// closedModel matches the names of models that only OpenAI runs.
+var closedModel = regexp.MustCompile(`(?i)^(gpt-(\d|image|transcribe)|o\d|chatgpt|whisper-1$)`)
 
-func (p provider) Stream(ctx context.Context, req model.Request, onText func(string)) (model.Reply, error) {
-	r := reader{onText: onText, enough: req.Enough}
-	err := p.api.Call(ctx, "/responses", newRequest(req), r.take)
-	if err == nil && !r.finished {
-		err = wire.ErrUnfinished
+// New describes the provider.
+func New(s Settings) model.Provider {
+	return model.Provider{
+		Name:     "openai",
+		Endpoint: model.Endpoint{URL: string(s.URL), URLVariable: "OPENAI_BASE_URL", Key: s.Key, KeyVariable: "OPENAI_API_KEY"},
+		Setup: setting.Topic{Subject: "model", Hint: "Model: OpenAI, https://platform.openai.com/api-keys", Questions: []setting.Question{
+			{Variable: "OPENAI_API_KEY", Prompt: "API key", Secret: true},
+		}},
+		Usual:      map[model.Job]string{model.ForChat: "gpt-6-sol", model.ForImages: "gpt-image-2.5-flare", model.ForSpeech: "whisper-1"},
+		OnRequest:  []model.Job{model.ForVideos},
+		SelfHosted: func(name string) bool { return name != "" && !closedModel.MatchString(name) },
+		Chat:       stream, Image: Image, Video: Videos{}, Transcribe: Transcribe,
+		StreamsCalls: true,
 	}
-	return r.reply(), wire.Failure(ctx, err, p.api.Key)
-}
-
-type event struct {
-	Type     string          `json:"type"`
-	Delta    string          `json:"delta"`
-	Index    int             `json:"output_index"`
-	Item     json.RawMessage `json:"item"`
-	Error    json.RawMessage `json:"error"`
-	Response struct {
-		Error      json.RawMessage `json:"error"`
-		Incomplete struct {
-			Reason string `json:"reason"`
-		} `json:"incomplete_details"`
-		Usage struct {
-			Input   int64 `json:"input_tokens"`
-			Output  int64 `json:"output_tokens"`
-			Details struct {
-				Cached  int64 `json:"cached_tokens"`
-				Written int64 `json:"cache_write_tokens"`
-			} `json:"input_tokens_details"`
-		} `json:"usage"`
-	} `json:"response"`
-}
-
-// heading is what is read of an output item; the rest goes back untouched.
-type heading struct {
-	Type      string `json:"type"`
-	CallID    string `json:"call_id"`
-	Name      string `json:"name"`
-	Arguments string `json:"arguments"`
-}
-
-type pending struct {
-	index int
-	name  string
-	args  []byte
-}
-
-// reader gathers a stream.
-type reader struct {
-	enough func(name string, args []byte) bool
-	onText func(string)
-	text   strings.Builder
-	// textIndex is the item that the last text belonged to.
-	textIndex int
-	calls     []*pending
-	items     []json.RawMessage
-	finished  bool
-	finish    model.Finish
-	usage     transcript.Usage
-}
-
-func (r *reader) take(data []byte) (done bool, err error) {
-	var e event
-	if err := json.Unmarshal(data, &e); err != nil {
-		return false, wire.ErrUnfinished
-	}
-	switch e.Type {
-	case "response.output_text.delta", "response.refusal.delta":
-		if r.text.Len() > 0 && e.Index != r.textIndex {
-			e.Delta = "\n\n" + e.Delta
-		}
-		r.textIndex = e.Index
-		r.text.WriteString(e.Delta)
-		r.onText(e.Delta)
-	case "response.function_call_arguments.delta":
-		c := r.call(e.Index)
-		c.args = append(c.args, e.Delta...)
-		if r.enough != nil && r.enough(c.name, c.args) {
-			r.finished, r.finish = true, model.CutOff
-		}
-	case "response.output_item.added", "response.output_item.done":
-		// Hidden reasoning is billed, also when the stream breaks before its counts come.
-		r.usage.Output = max(r.usage.Output, 1)
-		var item heading
-		if json.Unmarshal(e.Item, &item) == nil && item.Type == "function_call" {
-			c := r.call(e.Index)
-			c.name, c.args = item.Name, []byte(item.Arguments)
-		}
-		if e.Type == "response.output_item.done" {
-			r.items = append(r.items, e.Item)
-		}
-	case "response.completed", "response.incomplete":
-		u := e.Response.Usage
-		r.finished, r.usage = true, transcript.Usage{Input: u.Input, Cached: u.Details.Cached, Written: u.Details.Written, Output: u.Output}
-		if e.Response.Incomplete.Reason == "content_filter" {
-			r.finish = model.Blocked
-		} else if e.Type == "response.incomplete" {
-			r.finish = model.CutOff
-		}
-	case "response.failed":
-		return false, wire.Sort(0, e.Response.Error)
-	case "error", "":
-		return false, wire.Sort(0, data)
-	}
-	return r.finished, nil
-}
-
-func (r *reader) call(index int) *pending {
-	for _, c := range r.calls {
-		if c.index == index {
-			return c
-		}
-	}
-	r.calls = append(r.calls, &pending{index: index})
-	return r.calls[len(r.calls)-1]
-}
-
-func (r *reader) reply() model.Reply {
-	var calls []transcript.Call
-	for _, c := range r.calls {
-		calls = append(calls, transcript.Call{Name: c.name, Args: string(c.args)})
-	}
-	msg := wire.Answer(r.text.String(), calls)
-	if len(r.items) > 0 {
-		msg.Native, _ = json.Marshal(r.items)
-	}
-	return model.Reply{Message: msg, Finish: r.finish, Usage: r.usage}
 }

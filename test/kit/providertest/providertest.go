@@ -15,8 +15,15 @@ import (
 	"sync"
 	"testing"
 
-	"remora/internal/hosted"
 	"remora/internal/netguard"
+	"remora/internal/setting"
+	"remora/runtime/model"
+	"remora/runtime/model/compatible"
+	"remora/runtime/model/fal"
+	"remora/runtime/model/gemini"
+	"remora/runtime/model/openai"
+	"remora/runtime/model/pollinations"
+	"remora/runtime/model/replicate"
 	"remora/test/kit/clips"
 )
 
@@ -224,14 +231,24 @@ func (p *Server) Guard() *netguard.Guard {
 	return guard
 }
 
-// Models returns the model "a/m" of each named provider.
-func (p *Server) Models(names ...string) (models hosted.Models) {
-	for _, name := range names {
-		model := hosted.Model{Provider: name, Name: "a/m", URL: p.URL + "/" + name, Key: providerKey, Results: p.Guard().Client()}
-		if name == "pollinations" {
-			model.Key = ""
-		}
-		models = append(models, model)
+// Providers returns those that the server stands in for, all turned on.
+func (p *Server) Providers() model.Providers {
+	at := setting.URL(p.URL)
+	return model.Providers{
+		gemini.New(gemini.Settings{URL: at + "/gemini", Key: providerKey}),
+		openai.New(openai.Settings{URL: at + "/openai", Key: providerKey}),
+		compatible.New(compatible.Settings{URL: at + "/compatible", Key: providerKey}),
+		fal.New(fal.Settings{URL: at + "/fal", Key: providerKey}),
+		replicate.New(replicate.Settings{URL: at + "/replicate", Token: providerKey}),
+		pollinations.New(pollinations.Settings{URL: at + "/pollinations"}),
 	}
-	return models
+}
+
+// Models returns a job's setting: the model "a/m" of each named provider, and no other.
+func Models(providers ...string) []string {
+	names := []string{"none"}
+	for _, provider := range providers {
+		names = append(names, provider+"/a/m")
+	}
+	return names
 }

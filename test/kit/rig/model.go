@@ -43,7 +43,7 @@ func (m *Model) Requests() []model.Request {
 	return slices.Clone(m.requests)
 }
 
-// Stream implements model.Provider.
+// Stream implements model.Streamer.
 func (m *Model) Stream(ctx context.Context, req model.Request, onText func(string)) (model.Reply, error) {
 	if !reflect.DeepEqual(req.Messages, transcript.Repair(req.Messages)) || req.Messages[len(req.Messages)-1].Role == transcript.Assistant {
 		return model.Reply{}, &model.Error{Fault: model.Rejected, Detail: "the transcript is not valid"}

@@ -20,39 +20,15 @@ const (
 	largestReply = 64 << 20
 )
 
-// API is a service that takes JSON and answers in server-sent events.
-type API struct {
-	model.Endpoint
-	// KeyHeader carries the key; with none it is a bearer token.
-	KeyHeader string
-	client    *http.Client
-}
-
-// NewAPI returns the service at an endpoint.
-func NewAPI(at model.Endpoint) API { return API{Endpoint: at, client: newClient(at)} }
-
-// Call posts body, or gets path if body is nil, and passes each event's data to
-// take until that is done. A plain JSON reply counts as one event. The data is valid only during take.
-func (a API) Call(ctx context.Context, path string, body any, take func(data []byte) (done bool, err error)) error {
-	method, payload := http.MethodGet, []byte(nil)
-	if body != nil {
-		var err error
-		if payload, err = json.Marshal(body); err != nil {
-			return err
-		}
-		method = http.MethodPost
-	}
-	req, err := http.NewRequestWithContext(ctx, method, a.URL+path, bytes.NewReader(payload))
+// Stream posts body, or gets path if body is nil, and passes each server-sent event's data to take
+// until that is done. A plain JSON reply counts as one event. The data is valid only during take.
+func Stream(ctx context.Context, at model.Endpoint, path string, body any, take func(data []byte) (done bool, err error)) error {
+	req, err := newRequest(ctx, at, "", at.URL+path, body)
 	if err != nil {
 		return err
 	}
-	req.Header.Set("Content-Type", "application/json")
-	if a.KeyHeader != "" {
-		req.Header.Set(a.KeyHeader, a.Key)
-	} else if a.Key != "" {
-		req.Header.Set("Authorization", "Bearer "+a.Key)
-	}
-	resp, err := a.client.Do(req)
+	client := http.Client{Transport: watchdog{cmp.Or(at.Patience, usualPatience)}}
+	resp, err := client.Do(req)
 	if err != nil {
 		return err
 	}

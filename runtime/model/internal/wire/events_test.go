@@ -18,7 +18,7 @@ func TestAReplyWithoutEndIsBrokenOff(t *testing.T) {
 		}
 	}))
 	defer server.Close()
-	err := NewAPI(model.Endpoint{URL: server.URL}).Call(t.Context(), "/", nil, func([]byte) (bool, error) { return false, nil })
+	err := Stream(t.Context(), model.Endpoint{URL: server.URL}, "/", nil, func([]byte) (bool, error) { return false, nil })
 	if err == nil || !strings.Contains(err.Error(), "limit of 64 MiB") {
 		t.Error(err)
 	}

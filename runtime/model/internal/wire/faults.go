@@ -19,7 +19,7 @@ import (
 // ErrUnfinished is a stream that ended without saying why.
 var ErrUnfinished = errors.New("the reply broke off")
 
-// Failure returns err as Provider.Stream must: the context's error, or a *model.Error without the key.
+// Failure returns err as a provider's Chat must: the context's error, or a *model.Error without the key.
 func Failure(ctx context.Context, err error, key string) error {
 	if err == nil {
 		return nil
@@ -43,9 +43,9 @@ func Failure(ctx context.Context, err error, key string) error {
 
 var partialKey = regexp.MustCompile(`[\w-]*\*{4,}[\w-]+`)
 
-// refusal sorts a reply that is not a success.
+// refusal classifies a reply that is not a success.
 func refusal(resp *http.Response, body []byte) *model.Error {
-	failure := Sort(resp.StatusCode, body)
+	failure := Classify(resp.StatusCode, body)
 	failure.RetryAfter = cmp.Or(outage.Asked(resp.Header), failure.RetryAfter)
 	if resp.StatusCode/100 == 3 {
 		return &model.Error{Fault: model.Unreachable, Detail: "redirected to " + resp.Header.Get("Location")}
@@ -64,8 +64,8 @@ func refusal(resp *http.Response, body []byte) *model.Error {
 	return failure
 }
 
-// problem is the union of the providers' error objects.
-type problem struct {
+// errorBody is the union of the providers' error objects.
+type errorBody struct {
 	Error    json.RawMessage `json:"error"`
 	Message  string          `json:"message"`
 	Detail   string          `json:"detail"`
@@ -75,26 +75,26 @@ type problem struct {
 	} `json:"metadata"`
 }
 
-func readProblem(body []byte) (message string, status int) {
+func readError(body []byte) (message string, status int) {
 	var list []json.RawMessage
 	if json.Unmarshal(body, &list) == nil && len(list) > 0 {
-		return readProblem(list[0])
+		return readError(list[0])
 	}
 	if json.Unmarshal(body, &message) == nil {
 		return message, 0
 	}
-	var p problem
+	var p errorBody
 	_ = json.Unmarshal(body, &p) // a field of another type is just left out
 	if len(p.Error) > 0 && p.Message == "" {
-		return readProblem(p.Error)
+		return readError(p.Error)
 	}
 	status, _ = strconv.Atoi(strings.Trim(string(p.Code), `"`))
 	return strings.TrimSpace(cmp.Or(p.Message, p.Detail, string(body)) + " " + p.Metadata.Raw), status
 }
 
-// signs are tried in order, since statuses alone mislead: Gemini answers a wrong
+// faultPhrases are tried in order, since statuses alone mislead: Gemini answers a wrong
 // key with 400, and OpenAI an empty account with 429.
-var signs = []struct {
+var faultPhrases = []struct {
 	fault   model.Fault
 	phrases []string
 }{
@@ -111,16 +111,16 @@ var signs = []struct {
 	{model.RateLimited, []string{"rate_limit"}},
 }
 
-// Sort sorts an error body. The status is 0 for one that came inside a stream.
-func Sort(status int, body []byte) *model.Error {
-	message, code := readProblem(body)
+// Classify finds the fault in an error body. The status is 0 for one that came inside a stream.
+func Classify(status int, body []byte) *model.Error {
+	message, code := readError(body)
 	if status == 0 && code >= 400 && code < 600 {
 		status = code
 	}
 	failure := &model.Error{Fault: byStatus(status), Detail: cmp.Or(message, http.StatusText(status))}
 	failure.RetryAfter = outage.AskedIn(body)
 	text := strings.ToLower(string(body))
-	for _, sign := range signs {
+	for _, sign := range faultPhrases {
 		if slices.ContainsFunc(sign.phrases, func(phrase string) bool { return strings.Contains(text, phrase) }) {
 			failure.Fault = sign.fault
 			break

@@ -79,7 +79,7 @@ func Output(result transcript.Result) string {
 	return cmp.Or(result.Text, "(no output)")
 }
 
-// DataURL returns a picture as an address.
-func DataURL(image *transcript.Image) string {
-	return "data:" + image.MIME + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
+// DataURL returns a file as an address.
+func DataURL(mime string, data []byte) string {
+	return "data:" + mime + ";base64," + base64.StdEncoding.EncodeToString(data)
 }

@@ -18,7 +18,7 @@ type part struct {
 	// Text is a pointer because a signature may come on an empty text.
 	Text      *string   `json:"text,omitempty"`
 	Thought   bool      `json:"thought,omitempty"`
-	Picture   *blob     `json:"inlineData,omitempty"`
+	Inline    *blob     `json:"inlineData,omitempty"`
 	Call      *call     `json:"functionCall,omitempty"`
 	Response  *response `json:"functionResponse,omitempty"`
 	Signature string    `json:"thoughtSignature,omitempty"`
@@ -49,17 +49,19 @@ type declaration struct {
 	Schema      json.RawMessage `json:"parametersJsonSchema"`
 }
 
-type toolbox struct {
-	Declarations []declaration `json:"functionDeclarations"`
+type tool struct {
+	Declarations []declaration `json:"functionDeclarations,omitempty"`
+	Search       *struct{}     `json:"googleSearch,omitempty"`
 }
 
 type request struct {
 	System   *content  `json:"systemInstruction,omitempty"`
-	Tools    []toolbox `json:"tools,omitempty"`
+	Tools    []tool    `json:"tools,omitempty"`
 	Contents []content `json:"contents"`
+	Config   config    `json:"generationConfig,omitzero"`
 }
 
-func body(req model.Request) request {
+func newRequest(req model.Request) request {
 	r := request{Contents: contents(req)}
 	if req.System != "" {
 		r.System = &content{Parts: []part{{Text: &req.System}}}
@@ -69,7 +71,7 @@ func body(req model.Request) request {
 		for i, tool := range req.Tools {
 			declared[i] = declaration{tool.Name, tool.Description, wire.Schema(tool.Schema)}
 		}
-		r.Tools = []toolbox{{declared}}
+		r.Tools = []tool{{Declarations: declared}}
 	}
 	return r
 }
@@ -81,7 +83,7 @@ func contents(req model.Request) []content {
 		turn := content{Role: "user"}
 		switch msg.Role {
 		case transcript.Assistant:
-			turn = content{Role: "model", Parts: said(req, msg)}
+			turn = content{Role: "model", Parts: modelParts(req, msg)}
 			calls = callsIn(turn.Parts)
 		case transcript.Tool:
 			for j, result := range msg.Results[:min(len(calls), len(msg.Results))] {
@@ -92,7 +94,7 @@ func contents(req model.Request) []content {
 				turn.Parts = append(turn.Parts, part{Response: &response{calls[j].ID, calls[j].Name, map[string]string{key: result.Text}}})
 			}
 		default:
-			turn.Parts = shown(msg)
+			turn.Parts = userParts(msg)
 		}
 		// A call may not follow another model turn, and results take a turn of their own.
 		if i > 0 && req.Messages[i-1].Role == msg.Role {
@@ -105,11 +107,11 @@ func contents(req model.Request) []content {
 	return turns
 }
 
-func shown(msg transcript.Message) []part {
+func userParts(msg transcript.Message) []part {
 	var parts []part
 	for _, p := range msg.Parts {
 		if p.Image != nil {
-			parts = append(parts, part{Picture: &blob{p.Image.MIME, p.Image.Data}})
+			parts = append(parts, part{Inline: &blob{p.Image.MIME, p.Image.Data}})
 		} else if p.Text != "" {
 			parts = append(parts, part{Text: new(p.Text)})
 		}
@@ -120,11 +122,11 @@ func shown(msg transcript.Message) []part {
 	return parts
 }
 
-func said(req model.Request, msg transcript.Message) []part {
+func modelParts(req model.Request, msg transcript.Message) []part {
 	if parts, ok := wire.Native[[]part](req, msg); ok && len(callsIn(parts)) == len(msg.Calls) {
 		return parts
 	}
-	parts := shown(msg)
+	parts := userParts(msg)
 	for i, c := range msg.Calls {
 		p := part{Call: &call{ID: wire.Name(c.ID), Name: wire.Name(c.Name), Args: json.RawMessage(wire.Args(c))}}
 		if i == 0 {

@@ -1,5 +1,3 @@
-// Package model is the contract between the agent and model providers, each of
-// which is a package below it.
 package model
 
 import (
@@ -14,8 +12,8 @@ import (
 	"remora/locales"
 )
 
-// Provider speaks one API. It makes one attempt a call; the Router retries.
-type Provider interface {
+// Streamer is a provider of chat. It makes one attempt a call; the Router retries.
+type Streamer interface {
 	// Stream asks for the next message, passing each piece of visible text to
 	// onText as it comes. Failures are *Error. When the stream breaks, the Reply
 	// still holds what had arrived.
@@ -29,13 +27,13 @@ type Request struct {
 	System   string
 	Messages []transcript.Message
 	Tools    []Tool
-	// Chat is whose pictures these are, for reading them out to a model without vision.
+	// Chat is the chat that asks. Its secrets are masked, and OCR of its pictures uses its language.
 	Chat chat.ID
 	// MayLeave lets a hosted model take over from a local one. Only an owner can allow that.
 	MayLeave bool
 	// Waits means that the caller tries again by itself after a passing failure.
 	Waits bool
-	// Enough is set by the Router. A provider ends the reply, as cut off, at a call that it reports while that streams in.
+	// Enough, which the Router may set, is shown each call as it streams in. On true the provider ends the reply, as cut off.
 	Enough func(name string, args []byte) bool
 
 	// adapted holds the refusals that this request has been reshaped for.
@@ -98,11 +96,9 @@ type Error struct {
 
 func (e *Error) Error() string { return fmt.Sprintf("model %s: %s", e.Fault, e.Detail) }
 
-// Endpoint is where a provider is reached.
-type Endpoint struct {
-	URL, Key string
-	// Patience is how long the provider may stay silent before a call counts as stalled.
-	Patience time.Duration
+// Passing reports whether the same request may succeed later.
+func (e *Error) Passing() bool {
+	return e.Fault == RateLimited || e.Fault == Unavailable || e.Fault == Unreachable
 }
 
 // NewCallID returns an id for a call. Nine letters and digits suit even the strictest server, Mistral's.

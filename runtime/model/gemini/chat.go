@@ -2,6 +2,7 @@ package gemini
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -11,12 +12,23 @@ import (
 	"remora/runtime/model/internal/wire"
 )
 
-// chunk is one event of a stream.
+func stream(ctx context.Context, at model.Endpoint, req model.Request, onText func(string)) (model.Reply, error) {
+	r := reader{onText: onText}
+	path := modelPath(wire.ModelName(req)) + ":streamGenerateContent?alt=sse"
+	err := wire.Stream(ctx, at, path, newRequest(req), func(data []byte) (bool, error) { return false, r.take(data) })
+	if err == nil && !r.finished {
+		err = wire.ErrUnfinished
+	}
+	return r.reply(), wire.Failure(ctx, err, at.Key)
+}
+
+// chunk is one event of a stream, or the whole of an answer that is not streamed.
 type chunk struct {
 	Error      json.RawMessage `json:"error"`
 	Candidates []struct {
-		Content content `json:"content"`
-		Finish  string  `json:"finishReason"`
+		Content   content   `json:"content"`
+		Finish    string    `json:"finishReason"`
+		Grounding grounding `json:"groundingMetadata"`
 	} `json:"candidates"`
 	Feedback *struct {
 		BlockReason string     `json:"blockReason"`
@@ -24,6 +36,7 @@ type chunk struct {
 	} `json:"promptFeedback"`
 	Usage struct {
 		Prompt   int64 `json:"promptTokenCount"`
+		Found    int64 `json:"toolUsePromptTokenCount"`
 		Cached   int64 `json:"cachedContentTokenCount"`
 		Reply    int64 `json:"candidatesTokenCount"`
 		Thoughts int64 `json:"thoughtsTokenCount"`
@@ -49,7 +62,7 @@ func (r *reader) take(data []byte) error {
 		return fmt.Errorf("the reply cannot be read: %w", err)
 	}
 	if len(c.Error) > 0 && string(c.Error) != "null" {
-		return wire.Sort(0, c.Error)
+		return wire.Classify(0, c.Error)
 	}
 	if u := c.Usage; u.Prompt > 0 {
 		r.usage = transcript.Usage{Input: u.Prompt, Cached: u.Cached, Output: u.Reply + u.Thoughts}

@@ -1,6 +1,13 @@
-package hosted
+package model_test
 
-import "testing"
+import (
+	"testing"
+
+	"remora/internal/setting"
+	"remora/runtime/model/compatible"
+	"remora/runtime/model/gemini"
+	"remora/runtime/model/openai"
+)
 
 func TestLocalIsToldFromTheAddressAlone(t *testing.T) {
 	for address, want := range map[string]bool{
@@ -10,14 +17,15 @@ func TestLocalIsToldFromTheAddressAlone(t *testing.T) {
 		"https://openrouter.ai/api/v1": false, "http://172.32.0.1": false, "http://[2001:db8::1]": false, "http://localhost.example.com": false,
 		"http://10.0.0.1.example.com": false, "http://localhost@example.com": false, "http://example.milan": false, "": false,
 	} {
-		if got := Local(Compatible, address); got != want {
+		if got := compatible.New(compatible.Settings{URL: setting.URL(address)}).IsLocal(""); got != want {
 			t.Errorf("%q: local is %v, want %v", address, got, want)
 		}
 	}
-	if Local(Gemini, "http://127.0.0.1") || Local("openai/gpt-6-sol", "http://127.0.0.1") {
+	private := openai.New(openai.Settings{URL: "http://127.0.0.1"})
+	if gemini.New(gemini.Settings{URL: "http://127.0.0.1"}).IsLocal("") || private.IsLocal("gpt-6-sol") {
 		t.Error("a proxy to a hosted provider was taken for a local server")
 	}
-	if !Local("openai/gpt-oss-20b", "http://127.0.0.1") {
+	if !private.IsLocal("gpt-oss-20b") {
 		t.Error("an open model behind OpenAI's API at a private address was taken for a hosted one")
 	}
 }

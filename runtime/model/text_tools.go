@@ -24,14 +24,14 @@ To use a tool, write this and stop; its result comes in the next message:
 When no tool is needed, just answer. Never write the system's [bracketed] lines.
 `
 
-// askInText gives tools to a model that has no tool calling, by describing them in the prompt.
-func askInText(ctx context.Context, provider Provider, req Request, onText func(string)) (Reply, error) {
+// askWithTextTools gives tools to a model that has no tool calling, by describing them in the prompt.
+func askWithTextTools(ctx context.Context, provider Streamer, req Request, onText func(string)) (Reply, error) {
 	streaming, stop := context.WithCancel(ctx)
 	defer stop()
 	var text strings.Builder
 	ended := false
 	finish := Complete
-	reply, err := provider.Stream(streaming, inText(req), func(piece string) {
+	reply, err := provider.Stream(streaming, withTextTools(req), func(piece string) {
 		if ended {
 			return
 		}
@@ -74,10 +74,10 @@ func withoutPartialTag(text string) string {
 	return text
 }
 
-// defused keeps what a tool returns from closing its own block, or from reading as a call.
-var defused = strings.NewReplacer("<tool_", "<\u200btool_", "</tool_", "<\u200b/tool_")
+// escapeTags keeps what a tool returns from closing its own block, or from reading as a call.
+var escapeTags = strings.NewReplacer("<tool_", "<\u200btool_", "</tool_", "<\u200b/tool_")
 
-func inText(req Request) Request {
+func withTextTools(req Request) Request {
 	out := Request{Model: req.Model, System: req.System}
 	if len(req.Tools) > 0 {
 		var system strings.Builder
@@ -99,7 +99,7 @@ func inText(req Request) Request {
 				outcome = " failed:\n"
 			}
 			plain.Role = transcript.User
-			plain.Parts = append(plain.Parts, transcript.Part{Text: resultOpen + defused.Replace(result.Name+outcome+result.Text) + resultClose})
+			plain.Parts = append(plain.Parts, transcript.Part{Text: resultOpen + escapeTags.Replace(result.Name+outcome+result.Text) + resultClose})
 		}
 		out.Messages = append(out.Messages, plain)
 	}
@@ -114,7 +114,7 @@ func parseCalls(text string) (calls []transcript.Call) {
 		// Valid JSON may hold the closing tag in a string, so it is tried first.
 		in := json.NewDecoder(strings.NewReader(text))
 		if in.Decode(&block) == nil {
-			calls, text = append(calls, soundCalls(block)...), text[in.InputOffset():]
+			calls, text = append(calls, validCalls(block)...), text[in.InputOffset():]
 		} else {
 			broken, after, closed := strings.Cut(text, callClose)
 			calls, text = append(calls, brokenCall(broken, closed)), after
@@ -126,7 +126,7 @@ func parseCalls(text string) (calls []transcript.Call) {
 	return calls
 }
 
-func soundCalls(block json.RawMessage) (calls []transcript.Call) {
+func validCalls(block json.RawMessage) (calls []transcript.Call) {
 	var list []json.RawMessage
 	if json.Unmarshal(block, &list) != nil || len(list) == 0 {
 		list = []json.RawMessage{block}

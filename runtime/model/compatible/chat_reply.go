@@ -52,8 +52,8 @@ func (b bill) dollars() (cost *float64) {
 }
 
 type delta struct {
-	Content loose  `json:"content"`
-	Refusal string `json:"refusal"`
+	Content textOrPieces `json:"content"`
+	Refusal string       `json:"refusal"`
 	reasoning
 	Calls []struct {
 		Index    *int   `json:"index"`
@@ -66,17 +66,17 @@ type delta struct {
 	} `json:"tool_calls"`
 }
 
-// loose is text that may come as a list of pieces.
-type loose string
+// textOrPieces is text that may come as a list of pieces.
+type textOrPieces string
 
-func (l *loose) UnmarshalJSON(data []byte) error {
+func (l *textOrPieces) UnmarshalJSON(data []byte) error {
 	if data[0] != '[' {
 		return json.Unmarshal(data, (*string)(l))
 	}
 	var pieces []piece
 	err := json.Unmarshal(data, &pieces)
 	for _, p := range pieces {
-		*l += loose(p.Text)
+		*l += textOrPieces(p.Text)
 	}
 	return err
 }
@@ -93,7 +93,7 @@ type reader struct {
 	enough   func(name string, args []byte) bool
 	onText   func(string)
 	text     strings.Builder
-	thinking thinking
+	thinking thinkFilter
 	thoughts strings.Builder
 	reasoned bool
 	details  []detail
@@ -118,7 +118,7 @@ func (r *reader) take(data []byte) (done bool, err error) {
 		r.cost = u.dollars()
 	}
 	if present(c.Error) {
-		return false, wire.Sort(0, c.Error)
+		return false, wire.Classify(0, c.Error)
 	}
 	if len(c.Choices) == 0 {
 		return false, nil

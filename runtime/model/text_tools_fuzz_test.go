@@ -37,7 +37,7 @@ func FuzzTextCalls(f *testing.F) {
 		out.SetEscapeHTML(false)
 		_ = out.Encode(map[string]string{"content": text})
 		call := transcript.Call{Name: "write_file", Args: strings.TrimSpace(args.String())}
-		shown := inText(Request{Messages: []transcript.Message{
+		shown := withTextTools(Request{Messages: []transcript.Message{
 			{Calls: []transcript.Call{call, call}}, {Results: []transcript.Result{{Name: "read_file", Text: text}}},
 		}}).Messages
 		back := parseCalls(strings.TrimPrefix(shown[0].Text(), callOpen))

@@ -84,8 +84,9 @@ func newRequest(name string, req model.Request) request {
 	for _, msg := range alternating(req.Messages) {
 		switch msg.Role {
 		case transcript.Assistant:
-			turn := said(family, req, msg)
-			out.Messages, calls = append(out.Messages, turn), turn.Calls
+			turn := assistantMessage(family, req, msg)
+			out.Messages = append(out.Messages, turn)
+			calls = turn.Calls
 		case transcript.Tool:
 			for i, result := range msg.Results[:min(len(calls), len(msg.Results))] {
 				out.Messages = append(out.Messages, message{Role: "tool", CallID: calls[i].ID, Content: wire.Output(result)})
@@ -95,7 +96,7 @@ func newRequest(name string, req model.Request) request {
 			if previous == transcript.Tool && strings.Contains(family, "stral") {
 				out.Messages = append(out.Messages, message{Role: "assistant", Content: "…"})
 			}
-			out.Messages = append(out.Messages, message{Role: "user", Content: shown(msg)})
+			out.Messages = append(out.Messages, message{Role: "user", Content: userContent(msg)})
 		}
 		previous = msg.Role
 	}
@@ -107,21 +108,22 @@ func alternating(history []transcript.Message) []transcript.Message {
 	out := make([]transcript.Message, 0, len(history))
 	for _, msg := range history {
 		if n := len(out) - 1; n >= 0 && out[n].Role == msg.Role {
-			msg.Parts, out = slices.Concat(out[n].Parts, msg.Parts), out[:n]
+			msg.Parts = slices.Concat(out[n].Parts, msg.Parts)
+			out = out[:n]
 		}
 		out = append(out, msg)
 	}
 	return out
 }
 
-func shown(msg transcript.Message) any {
+func userContent(msg transcript.Message) any {
 	if !slices.ContainsFunc(msg.Parts, func(p transcript.Part) bool { return p.Image != nil }) {
 		return wire.Text(msg)
 	}
 	var pieces []piece
 	for _, part := range msg.Parts {
 		if part.Image != nil {
-			pieces = append(pieces, piece{Type: "image_url", Image: &address{wire.DataURL(part.Image)}})
+			pieces = append(pieces, piece{Type: "image_url", Image: &address{wire.DataURL(part.Image.MIME, part.Image.Data)}})
 		} else if part.Text != "" {
 			pieces = append(pieces, piece{Type: "text", Text: part.Text})
 		}
@@ -129,7 +131,7 @@ func shown(msg transcript.Message) any {
 	return pieces
 }
 
-func said(family string, req model.Request, msg transcript.Message) message {
+func assistantMessage(family string, req model.Request, msg transcript.Message) message {
 	kept, ok := wire.Native[native](req, msg)
 	if !ok || len(kept.Calls) != len(msg.Calls) {
 		kept = native{Calls: make([]nativeCall, len(msg.Calls))}

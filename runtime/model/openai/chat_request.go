@@ -59,9 +59,9 @@ func newRequest(req model.Request) request {
 		switch msg.Role {
 		case transcript.Assistant:
 			var items []any
-			items, ids = own(req, msg)
+			items, ids = nativeItems(req, msg)
 			if items == nil {
-				items, ids = foreign(msg)
+				items, ids = rebuiltItems(msg)
 			}
 			out.Input = append(out.Input, items...)
 		case transcript.Tool:
@@ -69,7 +69,7 @@ func newRequest(req model.Request) request {
 				out.Input = append(out.Input, item{Type: "function_call_output", CallID: ids[i], Output: wire.Output(result)})
 			}
 		default:
-			if content := shown(msg); content != nil {
+			if content := userContent(msg); content != nil {
 				out.Input = append(out.Input, item{Role: "user", Content: content})
 			}
 		}
@@ -77,10 +77,10 @@ func newRequest(req model.Request) request {
 	return out
 }
 
-func shown(msg transcript.Message) (content []piece) {
+func userContent(msg transcript.Message) (content []piece) {
 	for _, part := range msg.Parts {
 		if part.Image != nil {
-			content = append(content, piece{Type: "input_image", Image: wire.DataURL(part.Image)})
+			content = append(content, piece{Type: "input_image", Image: wire.DataURL(part.Image.MIME, part.Image.Data)})
 		} else if part.Text != "" {
 			content = append(content, piece{Type: "input_text", Text: part.Text})
 		}
@@ -88,12 +88,12 @@ func shown(msg transcript.Message) (content []piece) {
 	return content
 }
 
-// own returns the items that this model sent for msg, and its ids for the calls; or nil.
-func own(req model.Request, msg transcript.Message) (items []any, ids []string) {
+// nativeItems returns the items that this model sent for msg, and its ids for the calls; or nil.
+func nativeItems(req model.Request, msg transcript.Message) (items []any, ids []string) {
 	native, _ := wire.Native[[]json.RawMessage](req, msg)
 	kept := 0
 	for _, raw := range native {
-		var head heading
+		var head itemHeader
 		if json.Unmarshal(raw, &head) != nil || head.Type == "function_call" && head.Name != wire.Name(head.Name) {
 			return nil, nil
 		}
@@ -112,13 +112,15 @@ func own(req model.Request, msg transcript.Message) (items []any, ids []string) 
 	return items[:kept], ids
 }
 
-func foreign(msg transcript.Message) (items []any, ids []string) {
+// rebuiltItems stands in for nativeItems, as for a message of another model.
+func rebuiltItems(msg transcript.Message) (items []any, ids []string) {
 	if text := wire.Text(msg); text != "" {
 		items = append(items, item{Role: "assistant", Content: []piece{{Type: "output_text", Text: text}}})
 	}
 	for _, call := range msg.Calls {
 		id := wire.Name(call.ID)
-		items, ids = append(items, item{Type: "function_call", CallID: id, Name: wire.Name(call.Name), Arguments: wire.Args(call)}), append(ids, id)
+		items = append(items, item{Type: "function_call", CallID: id, Name: wire.Name(call.Name), Arguments: wire.Args(call)})
+		ids = append(ids, id)
 	}
 	return items, ids
 }

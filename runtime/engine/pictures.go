@@ -1,0 +1,23 @@
+package engine
+
+import (
+	"context"
+
+	"remora/internal/chat"
+	"remora/internal/transcript"
+	"remora/store"
+)
+
+// readPicture returns the text in a picture, for a model without vision.
+func (c *Engine) readPicture(ctx context.Context, id chat.ID, image transcript.Image) (string, error) {
+	var language string
+	err := c.Store.View(ctx, id, func(tx *store.Tx) error {
+		language = store.Settings.Get(tx).Language
+		return nil
+	})
+	if err != nil {
+		return "", err
+	}
+	text, err := c.Packer.ReadOut(ctx, c.Workspaces.Open(id), image, language)
+	return c.Secrets.Mask(id, text), err
+}

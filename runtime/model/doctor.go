@@ -1,0 +1,56 @@
+package model
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"remora/internal/doctor"
+	"remora/internal/transcript"
+)
+
+// Checks returns a line of `remora doctor` for each of the router's models, or one that says how to set one.
+func (all Providers) Checks(router *Router) (checks []doctor.Check) {
+	if len(router.Order) == 0 {
+		err := errors.New("none is set, so only commands and buttons work; set " + all.For(ForChat).anyOf(Provider.Missing))
+		return []doctor.Check{{Name: "Model", Run: func(context.Context) (string, error) { return "", err }}}
+	}
+	for _, name := range router.Order {
+		prefix, _, _ := strings.Cut(name, "/")
+		p, _ := all.find(prefix)
+		checks = append(checks, doctor.Check{Name: "Model", Run: func(ctx context.Context) (string, error) {
+			return name + " answers", check(ctx, router.Providers[prefix], p.Endpoint, name)
+		}})
+	}
+	return checks
+}
+
+// check makes a real, tiny call: listing models succeeds even without credit.
+func check(ctx context.Context, provider Streamer, at Endpoint, name string) error {
+	req := Request{Model: name, Messages: []transcript.Message{transcript.Say(transcript.User, "Say OK.")}}
+	_, err := provider.Stream(ctx, req, func(string) {})
+	if errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Errorf("%s did not answer in time: it is slow, or the network drops the connection; if so, set HTTPS_PROXY", name)
+	}
+	failure, ok := errors.AsType[*Error](err)
+	if !ok {
+		return err
+	}
+	advice := "the provider is having trouble; try again later"
+	switch failure.Fault {
+	case Unreachable:
+		advice = "the provider cannot be reached, so the network blocks it or the address is wrong; set HTTPS_PROXY, or check " + at.URLVariable
+	case Region:
+		advice = "the provider is reachable but refuses this region; set HTTPS_PROXY to a proxy in a region that it serves"
+	case BadKey:
+		advice = "the provider refuses the key; check " + at.KeyVariable
+	case NoModel:
+		advice = "the provider does not know this model; check REMORA_MODEL and " + at.URLVariable
+	case Quota, RateLimited:
+		advice = "the key is right, but its quota or credit is used up; wait, or top it up"
+	case Rejected:
+		advice = "the provider refuses even a plain request; check that this is a chat model"
+	}
+	return fmt.Errorf("%s: %s (%s)", name, advice, failure.Detail)
+}

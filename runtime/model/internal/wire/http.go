@@ -1,0 +1,85 @@
+// Package wire is how every provider speaks HTTP. All requests are made here and share one
+// transport; Stream, Post and Search differ in how they read the answer and report a failure.
+package wire
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"mime/multipart"
+	"net"
+	"net/http"
+	"net/textproto"
+	"time"
+
+	"remora/runtime/model"
+)
+
+var transport = &http.Transport{
+	Proxy:               http.ProxyFromEnvironment,
+	DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
+	TLSHandshakeTimeout: 10 * time.Second,
+	ForceAttemptHTTP2:   true,
+	// Without pings, every call on a dead HTTP/2 connection would stall in turn.
+	HTTP2:               &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
+	MaxIdleConnsPerHost: 1024,
+	IdleConnTimeout:     time.Minute,
+}
+
+// Form is a body that is sent as multipart form data, without its empty fields and nil files.
+type Form struct {
+	Fields map[string]string
+	Files  map[string]*model.Media
+}
+
+// newRequest returns a request that carries the key. Its body is nil, a Form, or else sent as JSON.
+// With no method it is a GET, or with a body a POST.
+func newRequest(ctx context.Context, at model.Endpoint, method, address string, body any) (req *http.Request, err error) {
+	var payload []byte
+	var contentType string
+	if form, ok := body.(Form); ok {
+		payload, contentType = form.encode()
+	} else if body != nil {
+		contentType = "application/json"
+		if payload, err = json.Marshal(body); err != nil {
+			return nil, err
+		}
+	}
+	if body != nil {
+		method = cmp.Or(method, http.MethodPost)
+	}
+	if req, err = http.NewRequestWithContext(ctx, method, address, bytes.NewReader(payload)); err != nil {
+		return nil, err
+	}
+	if body != nil {
+		req.Header.Set("Content-Type", contentType)
+	}
+	if at.KeyHeader != "" {
+		req.Header.Set(at.KeyHeader, at.KeyPrefix+at.Key)
+	} else if at.Key != "" {
+		req.Header.Set("Authorization", "Bearer "+at.Key)
+	}
+	return req, nil
+}
+
+func (f Form) encode() (payload []byte, contentType string) {
+	var body bytes.Buffer
+	form := multipart.NewWriter(&body)
+	for name, value := range f.Fields {
+		if value != "" {
+			_ = form.WriteField(name, value) // a buffer takes every write
+		}
+	}
+	for name, file := range f.Files {
+		if file != nil {
+			// Servers tell a file's type by its name, so that comes from its bytes.
+			part, _ := form.CreatePart(textproto.MIMEHeader{
+				"Content-Disposition": {multipart.FileContentDisposition(name, name+"."+file.Format)}, "Content-Type": {file.MIME()},
+			})
+			_, _ = part.Write(file.Data)
+		}
+	}
+	_ = form.Close()
+	return body.Bytes(), form.FormDataContentType()
+}

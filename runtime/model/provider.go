@@ -1,0 +1,138 @@
+// Package model reaches the services that chat, search, make pictures and video, and transcribe speech.
+// Each is a package below this one, whose New returns a Provider; app lists them. The Router
+// sends chat requests to them, and features choose a Model of theirs for the other jobs.
+package model
+
+import (
+	"context"
+	"io"
+	"slices"
+	"time"
+
+	"remora/internal/setting"
+	"remora/internal/transcript"
+	"remora/internal/websearch"
+)
+
+// Job is a kind of work that providers do.
+type Job int
+
+// The jobs.
+const (
+	ForChat Job = iota
+	ForSearch
+	ForImages
+	ForVideos
+	ForSpeech
+)
+
+// Provider describes a service and the jobs that it does. Defaults, /model, `remora doctor`,
+// `remora setup` and the errors that list providers are all derived from these descriptions.
+type Provider struct {
+	// Name comes before the slash in its models' names. Title is its name in a search's messages.
+	Name, Title string
+	Endpoint
+	// MediaAt, if set, takes the Endpoint's place for pictures, video and speech.
+	MediaAt *Endpoint
+	// Setup is what `remora setup` asks about it, if anything.
+	Setup setting.Topic
+	// Usual holds the model of each job for which the operator names none.
+	Usual map[Job]string
+	// OnRequest lists the jobs that it does only when the operator names it.
+	OnRequest []Job
+	// SelfHosted, if set, reports whether a model may run on the operator's own server.
+	// For any other model, a private address is only a proxy.
+	SelfHosted func(model string) bool
+
+	// It does the jobs whose function is set. Each makes one attempt, and the caller closes a result.
+	Chat       func(ctx context.Context, at Endpoint, req Request, onText func(string)) (Reply, error)
+	Search     func(ctx context.Context, m Model, query string, count int) (websearch.Findings, error)
+	Image      func(context.Context, Model, ImageRequest) (io.ReadCloser, transcript.Usage, error)
+	Video      VideoAPI
+	Transcribe func(ctx context.Context, m Model, sound Media, times bool) (Speech, error)
+
+	// StreamsCalls means that Chat gets a call piece by piece, so that a long write_file
+	// can be cut and saved. WriteLimitKB is the size at which that happens by default, if any.
+	StreamsCalls bool
+	WriteLimitKB int
+	// RefusesImage, if set, reports the requests that Image cannot do. ImageLimit says so to the model.
+	RefusesImage func(ImageRequest) bool
+	ImageLimit   string
+}
+
+// Stream makes a Provider with Chat a Streamer.
+func (p Provider) Stream(ctx context.Context, req Request, onText func(string)) (Reply, error) {
+	return p.Chat(ctx, p.Endpoint, req, onText)
+}
+
+// Endpoint is where a provider is reached, and which variables say so.
+type Endpoint struct {
+	URL, URLVariable string
+	Key, KeyVariable string
+	KeyOptional      bool
+	// KeyHeader carries the key, after KeyPrefix. With none, the key is a bearer token.
+	KeyHeader, KeyPrefix string
+	// Patience is how long a chat reply may stay silent before it counts as stalled.
+	Patience time.Duration
+}
+
+// Missing names the variable that would turn the provider on, or nothing if it is on.
+func (e Endpoint) Missing() string {
+	switch {
+	case e.URL == "":
+		return e.URLVariable
+	case e.Key == "" && !e.KeyOptional:
+		return e.KeyVariable
+	}
+	return ""
+}
+
+// Providers lists every provider, configured or not, in order of preference.
+type Providers []Provider
+
+// For returns those that do a job, each with its Endpoint for that job.
+func (all Providers) For(job Job) (able Providers) {
+	for _, p := range all {
+		if p.MediaAt != nil && job != ForChat && job != ForSearch {
+			p.Endpoint = *p.MediaAt
+		}
+		does := map[Job]bool{
+			ForChat: p.Chat != nil, ForSearch: p.Search != nil, ForImages: p.Image != nil, ForVideos: p.Video != nil, ForSpeech: p.Transcribe != nil,
+		}
+		if does[job] {
+			able = append(able, p)
+		}
+	}
+	return able
+}
+
+// Topics returns the questions of `remora setup`.
+func (all Providers) Topics() (topics []setting.Topic) {
+	for _, p := range all {
+		if len(p.Setup.Questions) > 0 {
+			topics = append(topics, p.Setup)
+		}
+	}
+	return topics
+}
+
+func (all Providers) find(name string) (Provider, bool) {
+	i := slices.IndexFunc(all, func(p Provider) bool { return p.Name == name })
+	if i < 0 {
+		return Provider{}, false
+	}
+	return all[i], true
+}
+
+// anyOf words a choice among the providers, as "a, b or c".
+func (all Providers) anyOf(word func(Provider) string) (text string) {
+	for i, p := range all {
+		if i == len(all)-1 && i > 0 {
+			text += " or "
+		} else if i > 0 {
+			text += ", "
+		}
+		text += word(p)
+	}
+	return text
+}
