@@ -107,6 +107,23 @@ func (s *Store) Update(ctx context.Context, scope chat.ID, fn func(*Tx) error) e
 	return nil
 }
 
+// Read is View for a function that cannot fail.
+func (s *Store) Read(ctx context.Context, scope chat.ID, fn func(*Tx)) error {
+	return s.View(ctx, scope, neverFails(fn))
+}
+
+// Write is Update for a function that cannot fail.
+func (s *Store) Write(ctx context.Context, scope chat.ID, fn func(*Tx)) error {
+	return s.Update(ctx, scope, neverFails(fn))
+}
+
+func neverFails(fn func(*Tx)) func(*Tx) error {
+	return func(tx *Tx) error {
+		fn(tx)
+		return nil
+	}
+}
+
 // Due visits pending work, earliest first, until visit returns false.
 func (s *Store) Due(ctx context.Context, visit func(Wake) bool) error {
 	return s.backend.Due(ctx, visit)
@@ -152,6 +169,9 @@ func (tx *Tx) do(op func() error) {
 		tx.err = err
 	}
 }
+
+// Err is the storage error that the transaction will fail with, if it has met one.
+func (tx *Tx) Err() error { return tx.err }
 
 // Chat is the transaction's scope.
 func (tx *Tx) Chat() chat.ID { return tx.scope }

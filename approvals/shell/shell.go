@@ -43,6 +43,17 @@ type Verdict struct {
 	writes bool
 }
 
+// AddsNothing reports whether a command line plainly only looks at, moves or deletes files, so that it needs no room on disk.
+func (v Verdict) AddsNothing() bool {
+	return len(v.Programs) > 0 && !v.writes && !slices.ContainsFunc(v.Commands, func(command string) bool {
+		program, _, _ := strings.Cut(command, " ")
+		if program == "find" {
+			return strings.Contains(command, " -fprint") || strings.Contains(command, " -fls")
+		}
+		return !among(program, "rm rmdir unlink mv xargs du df") && Classify(command).Risk > approvals.None
+	})
+}
+
 // Classify judges a command line: none when every part plainly only reads, high
 // when a part is destructive or not understood, and otherwise medium.
 func Classify(command string) Verdict {

@@ -13,6 +13,7 @@ const (
 	quoted                  // a name in quotes, upper-cased
 	literal
 	symbol
+	blank // a space or a comment
 )
 
 type token struct {
@@ -27,44 +28,53 @@ var dollarQuote = regexp.MustCompile(`^\$([\pL_][\pL\d_]*)?\$`)
 
 // tokenize drops comments and spaces, by the dialect's own rules.
 func tokenize(text string, dialect Dialect) (tokens []token, err error) {
-	for text != "" && err == nil {
-		var size int
-		switch c := text[0]; {
-		case c == 0:
-			err = errUnclear
-		case c <= ' ':
-			size = 1
-		case lineComment(text, dialect):
-			size, err = lineEnd(text)
-		case strings.HasPrefix(text, "/*"):
-			size, err = blockEnd(text, dialect)
-		case c == '\'', c == '"', c == '`' && dialect != PostgreSQL, c == '[' && dialect == SQLite:
-			if size, err = quoteEnd(text); err == nil && c == '\'' {
-				tokens = append(tokens, token{kind: literal})
-			} else if err == nil {
-				tokens = append(tokens, token{quoted, strings.ToUpper(text[1 : size-1])})
-			}
-		case c == '$' && dialect == PostgreSQL && dollarQuote.MatchString(text):
-			tag := dollarQuote.FindString(text)
-			body, _, closed := strings.Cut(text[len(tag):], tag)
-			size, tokens = len(body)+2*len(tag), append(tokens, token{kind: literal})
-			if !closed {
-				err = errUnclear
-			}
-		case isDigit(c):
-			// "1into" is a number and a word.
-			size, tokens = number.FindStringIndex(text)[1], append(tokens, token{kind: literal})
-		case inWord(c) && c != '$':
-			for size < len(text) && inWord(text[size]) {
-				size++
-			}
-			tokens = append(tokens, token{word, strings.ToUpper(text[:size])})
-		default:
-			size, tokens = 1, append(tokens, token{symbol, text[:1]})
+	for text != "" {
+		t, size, err := firstToken(text, dialect)
+		if err != nil {
+			return nil, err
+		} else if t.kind != blank {
+			tokens = append(tokens, t)
 		}
-		text = text[min(size, len(text)):]
+		text = text[size:]
 	}
-	return tokens, err
+	return tokens, nil
+}
+
+// firstToken returns what a text starts with, and its length.
+func firstToken(text string, dialect Dialect) (t token, size int, err error) {
+	switch c := text[0]; {
+	case c == 0:
+		err = errUnclear
+	case c <= ' ':
+		size = 1
+	case lineComment(text, dialect):
+		size, err = lineEnd(text)
+	case strings.HasPrefix(text, "/*"):
+		size, err = blockEnd(text, dialect)
+	case c == '\'', c == '"', c == '`' && dialect != PostgreSQL, c == '[' && dialect == SQLite:
+		size, err = quoteEnd(text)
+		if err != nil || c == '\'' {
+			return token{kind: literal}, size, err
+		}
+		return token{quoted, strings.ToUpper(text[1 : size-1])}, size, nil
+	case c == '$' && dialect == PostgreSQL && dollarQuote.MatchString(text):
+		tag := dollarQuote.FindString(text)
+		if body, _, closed := strings.Cut(text[len(tag):], tag); closed {
+			return token{kind: literal}, len(body) + 2*len(tag), nil
+		}
+		err = errUnclear
+	case isDigit(c):
+		// "1into" is a number and a word.
+		return token{kind: literal}, len(number.FindString(text)), nil
+	case inWord(c) && c != '$':
+		for size < len(text) && inWord(text[size]) {
+			size++
+		}
+		return token{word, strings.ToUpper(text[:size])}, size, nil
+	default:
+		return token{symbol, text[:1]}, 1, nil
+	}
+	return token{kind: blank}, size, err
 }
 
 var number = regexp.MustCompile(`^\d+(\.\d*)?([eE][-+]?\d+)?`)

@@ -77,10 +77,9 @@ func (l *Links) find(r *http.Request) (t ticket, ok bool) {
 	if !chatShape.MatchString(string(t.chat)) || !tokenShape.MatchString(t.token) {
 		return t, false
 	}
-	err := l.engine.Store.View(r.Context(), t.chat, func(tx *store.Tx) error {
+	err := l.engine.Store.Read(r.Context(), t.chat, func(tx *store.Tx) {
 		t.upload, _ = uploads.Get(tx, t.token)
 		t.language = store.Settings.Get(tx).Language
-		return nil
 	})
 	return t, err == nil && time.Now().Before(t.Expires)
 }
@@ -178,7 +177,7 @@ func (l *Links) save(r *http.Request, t ticket) (paths []string, err error) {
 		names = append(names, part.FileName())
 	}
 	for i, name := range names {
-		path, err := inbox.Adopt(r.Context(), ws, filepath.Join(scratch, strconv.Itoa(i)), name)
+		path, err := inbox.SaveAttachment(r.Context(), ws, filepath.Join(scratch, strconv.Itoa(i)), name)
 		if err != nil {
 			return nil, err
 		}
@@ -219,8 +218,5 @@ func (l *Links) resume(ctx context.Context, t ticket, paths []string) error {
 			return err
 		}
 	}
-	return l.engine.Store.Update(ctx, t.chat, func(tx *store.Tx) error {
-		uploads.Delete(tx, t.token)
-		return nil
-	})
+	return l.engine.Store.Write(ctx, t.chat, func(tx *store.Tx) { uploads.Delete(tx, t.token) })
 }

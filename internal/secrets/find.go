@@ -87,7 +87,7 @@ func clipped(text string, secret form) (spans []span) {
 	}
 }
 
-// couldStart judges by spaces alone, so that the answer tells nothing of the secret's characters.
+// couldStart reports whether a text could be the start of a secret. It looks only at spaces, so that the answer gives none of the secret away.
 func couldStart(text, secret string) bool {
 	return !strings.ContainsAny(text, " \t\n") || strings.ContainsAny(secret, " \t\n")
 }
@@ -144,7 +144,7 @@ func (d *dictionary) unfinished(text string) int {
 		if f.text == f.label {
 			continue
 		}
-		// Two bytes are compared and no more, or a preview would answer guesses.
+		// Only two bytes are compared, or a secret could be guessed by watching what a preview holds back.
 		for i := max(0, len(text)-min(len(f.text), longWord)+1); i < first; i++ {
 			if text[i] == f.text[0] && (i+1 == len(text) || text[i+1] == f.text[1]) && couldStart(text[i:], f.text) {
 				first = i

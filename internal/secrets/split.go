@@ -10,9 +10,9 @@ import (
 )
 
 const (
-	// MaybeSplit is the shortest message that an app leaves when it splits a long text at a line's end.
-	MaybeSplit = 2000
-	// Full is the length at which Slack splits. Telegram's is 4096.
+	// ShortestSplit is the shortest message that an app leaves when it splits a long text at a line's end.
+	ShortestSplit = 2000
+	// Full is the shortest length at which an app cuts a text within a line. Some cut at 4096.
 	Full = 4000
 )
 
@@ -31,7 +31,7 @@ type Split struct {
 
 // Continues reports whether the next message is more of the same value.
 func (s Split) Continues(next string) bool {
-	if s.Length < MaybeSplit {
+	if s.Length < ShortestSplit {
 		// No app split this, and a wrong join spoils a good value, so only what came before any answer is joined.
 		return !s.Answered && s.Value != "" && next != s.Value && !IsSentence(next) && (s.phrase() || !strings.Contains(next, " ")) && s.Gap <= 2*time.Second
 	}

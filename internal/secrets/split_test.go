@@ -11,7 +11,7 @@ func TestAKeyIsJoinedWhereverItWasCut(t *testing.T) {
 	random := rand.New(rand.NewPCG(7, 8))
 	key := strings.TrimSpace(string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: []byte(randomKey(random, 3300))})))
 	for _, value := range []string{key, randomKey(random, 4500)} {
-		for cut := MaybeSplit; cut <= 4096; cut++ {
+		for cut := ShortestSplit; cut <= 4096; cut++ {
 			first, rest := strings.TrimSpace(value[:cut]), strings.TrimSpace(value[cut:])
 			if split := (Split{Value: first, Length: len(first)}); !split.Continues(rest) || split.Join(rest) != value {
 				t.Fatalf("cut at %d, between %q and %q, it was not made whole", cut, first[len(first)-8:], rest[:8])

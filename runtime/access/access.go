@@ -13,6 +13,9 @@ import (
 	"remora/store"
 )
 
+// pairingCode is global, and empty once it has been used.
+var pairingCode = store.NewSingle("pairing_code", store.Rules[string]{Forget: store.Kept})
+
 // Access is safe for concurrent use once its fields are set.
 type Access struct {
 	Store *store.Store
@@ -23,7 +26,7 @@ type Access struct {
 
 	// copying is held while the copy or the people change.
 	copying sync.Mutex
-	// code is the pairing code that this process offered, which spares other messages a read.
+	// code is the pairing code that this process offered. Messages are compared with it, not with the stored one, to save a read.
 	code atomic.Value
 }
 
@@ -32,10 +35,9 @@ func (a *Access) Role(ctx context.Context, user chat.User) (role chat.Role, err 
 	if slices.Contains(a.Owners, user.ID) {
 		return chat.Owner, nil
 	}
-	err = a.Store.View(ctx, store.Global, func(tx *store.Tx) error {
+	err = a.Store.Read(ctx, store.Global, func(tx *store.Tx) {
 		person, _ := store.People.Get(tx, user.ID)
 		role = person.Role
-		return nil
 	})
 	switch {
 	case role != chat.Stranger:
@@ -53,13 +55,12 @@ func (a *Access) AllOwners(ctx context.Context) ([]chat.User, error) {
 	for _, id := range a.Owners {
 		owners = append(owners, chat.User{ID: id, Role: chat.Owner})
 	}
-	err := a.Store.View(ctx, store.Global, func(tx *store.Tx) error {
+	err := a.Store.Read(ctx, store.Global, func(tx *store.Tx) {
 		for _, row := range store.People.All(tx) {
 			if row.Value.Role == chat.Owner && !slices.Contains(a.Owners, row.Key) {
 				owners = append(owners, chat.User{ID: row.Key, Name: row.Value.Name, Role: chat.Owner})
 			}
 		}
-		return nil
 	})
 	return owners, err
 }
@@ -67,13 +68,12 @@ func (a *Access) AllOwners(ctx context.Context) ([]chat.User, error) {
 // OfferPairing returns a code that makes its first user an owner. It is a new one,
 // unless keep is set and another of the bot's processes has one on offer.
 func (a *Access) OfferPairing(ctx context.Context, keep bool) (code string, err error) {
-	err = a.Store.Update(ctx, store.Global, func(tx *store.Tx) error {
-		code = store.PairingCode.Get(tx)
+	err = a.Store.Write(ctx, store.Global, func(tx *store.Tx) {
+		code = pairingCode.Get(tx)
 		if code == "" || !keep {
 			code = chat.NewToken()
-			store.PairingCode.Put(tx, code)
+			pairingCode.Put(tx, code)
 		}
-		return nil
 	})
 	a.code.Store(code)
 	return code, err
@@ -90,13 +90,12 @@ func (a *Access) Pair(ctx context.Context, user chat.User, code string) (paired 
 	if offered := a.Code(); offered == "" || subtle.ConstantTimeCompare([]byte(code), []byte(offered)) != 1 {
 		return false, nil
 	}
-	err = a.changePeople(ctx, func(tx *store.Tx) error {
-		paired = store.PairingCode.Get(tx) == code
+	err = a.changePeople(ctx, func(tx *store.Tx) {
+		paired = pairingCode.Get(tx) == code
 		if paired {
-			store.PairingCode.Put(tx, "")
+			pairingCode.Put(tx, "")
 			store.People.Put(tx, user.ID, store.Person{Name: user.Name, Role: chat.Owner, Since: time.Now()})
 		}
-		return nil
 	})
 	if err == nil {
 		a.code.CompareAndSwap(code, "")

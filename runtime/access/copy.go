@@ -9,9 +9,9 @@ import (
 
 // changePeople keeps the second copy either exact or absent, so that a
 // rebuild of the database never brings back someone who was removed.
-func (a *Access) changePeople(ctx context.Context, change func(*store.Tx) error) error {
+func (a *Access) changePeople(ctx context.Context, change func(*store.Tx)) error {
 	if a.Data == "" {
-		return a.Store.Update(ctx, store.Global, change)
+		return a.Store.Write(ctx, store.Global, change)
 	}
 	a.copying.Lock()
 	defer a.copying.Unlock()
@@ -22,8 +22,8 @@ func (a *Access) changePeople(ctx context.Context, change func(*store.Tx) error)
 	if err := damage.DropPeople(a.Data); err != nil {
 		return err
 	}
-	err := a.Store.Update(ctx, store.Global, change)
-	_ = a.copy(context.WithoutCancel(ctx)) // KeepCopy tries again.
+	err := a.Store.Write(ctx, store.Global, change)
+	_ = a.saveCopy(context.WithoutCancel(ctx)) // KeepCopy tries again.
 	return err
 }
 
@@ -31,10 +31,10 @@ func (a *Access) changePeople(ctx context.Context, change func(*store.Tx) error)
 func (a *Access) KeepCopy(ctx context.Context) error {
 	a.copying.Lock()
 	defer a.copying.Unlock()
-	return a.copy(ctx)
+	return a.saveCopy(ctx)
 }
 
-func (a *Access) copy(ctx context.Context) error {
+func (a *Access) saveCopy(ctx context.Context) error {
 	people, err := a.roster(ctx)
 	if err != nil {
 		return err
@@ -43,9 +43,6 @@ func (a *Access) copy(ctx context.Context) error {
 }
 
 func (a *Access) roster(ctx context.Context) (people store.Roster, err error) {
-	err = a.Store.View(ctx, store.Global, func(tx *store.Tx) error {
-		people = tx.Roster()
-		return nil
-	})
+	err = a.Store.Read(ctx, store.Global, func(tx *store.Tx) { people = tx.Roster() })
 	return people, err
 }

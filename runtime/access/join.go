@@ -22,53 +22,63 @@ const (
 	mostOpen = 5
 )
 
+// JoinRequest is a stranger's wish to be let in.
+type JoinRequest struct {
+	User chat.User `json:"user"`
+	// At is where they wrote.
+	At    chat.Address `json:"at"`
+	Asked time.Time    `json:"asked"`
+	// AnsweredIn is the owner's turn that settled it.
+	AnsweredIn string `json:"answered_in,omitempty"`
+}
+
+// joinRequests is global.
+var joinRequests = store.NewTable[chat.UserID]("join_requests", store.Rules[JoinRequest]{Forget: store.Kept})
+
 // Ask records a stranger's request to join. It reports whether the owners are
 // to be told, and whether a request of theirs now awaits an answer.
 func (a *Access) Ask(ctx context.Context, user chat.User, at chat.Address) (fresh, open bool, err error) {
-	err = a.Store.Update(ctx, store.Global, func(tx *store.Tx) error {
-		store.JoinRequests.DeleteIf(tx, func(r store.JoinRequest) bool { return time.Since(r.Asked) > RequestLife })
-		if earlier, asked := store.JoinRequests.Get(tx, user.ID); asked {
+	err = a.Store.Write(ctx, store.Global, func(tx *store.Tx) {
+		joinRequests.DeleteIf(tx, func(r JoinRequest) bool { return time.Since(r.Asked) > RequestLife })
+		if earlier, asked := joinRequests.Get(tx, user.ID); asked {
 			open = earlier.AnsweredIn == ""
-			return nil
+			return
 		}
-		lately := slices.DeleteFunc(store.JoinRequests.All(tx), func(r store.Row[chat.UserID, store.JoinRequest]) bool {
+		lately := slices.DeleteFunc(joinRequests.All(tx), func(r store.Row[chat.UserID, JoinRequest]) bool {
 			return r.Value.AnsweredIn != "" || time.Since(r.Value.Asked) > time.Hour
 		})
 		if len(lately) < mostOpen {
 			fresh, open = true, true
-			store.JoinRequests.Put(tx, user.ID, store.JoinRequest{User: user, At: at, Asked: time.Now()})
+			joinRequests.Put(tx, user.ID, JoinRequest{User: user, At: at, Asked: time.Now()})
 		}
-		return nil
 	})
 	return fresh, open, err
 }
 
 // Answer settles a request, and reports false if another turn already has.
-func (a *Access) Answer(ctx context.Context, id chat.UserID, admit bool, turn string) (request store.JoinRequest, settled bool, err error) {
-	err = a.changePeople(ctx, func(tx *store.Tx) error {
+func (a *Access) Answer(ctx context.Context, id chat.UserID, admit bool, turn string) (request JoinRequest, settled bool, err error) {
+	err = a.changePeople(ctx, func(tx *store.Tx) {
 		var found bool
-		request, found = store.JoinRequests.Get(tx, id)
+		request, found = joinRequests.Get(tx, id)
 		settled = found && (request.AnsweredIn == "" || request.AnsweredIn == turn)
 		if !settled {
-			return nil
+			return
 		}
 		request.AnsweredIn = turn
-		store.JoinRequests.Put(tx, id, request)
+		joinRequests.Put(tx, id, request)
 		// They may have paired as an owner since they asked.
 		if _, known := store.People.Get(tx, id); admit && !known {
 			store.People.Put(tx, id, store.Person{Name: request.User.Name, Role: chat.Member, Since: time.Now()})
 		}
-		return nil
 	})
 	return request, settled, err
 }
 
 // Revoke takes away a role that was given while the bot ran. The person may ask again.
 func (a *Access) Revoke(ctx context.Context, id chat.UserID) error {
-	return a.changePeople(ctx, func(tx *store.Tx) error {
+	return a.changePeople(ctx, func(tx *store.Tx) {
 		store.People.Delete(tx, id)
-		store.JoinRequests.Delete(tx, id)
-		return nil
+		joinRequests.Delete(tx, id)
 	})
 }
 
@@ -90,7 +100,7 @@ func (a *Access) Everyone(ctx context.Context) ([]Listed, error) {
 	for _, id := range a.Owners {
 		add(chat.User{ID: id, Role: chat.Owner}, true)
 	}
-	err := a.Store.View(ctx, store.Global, func(tx *store.Tx) error {
+	err := a.Store.Read(ctx, store.Global, func(tx *store.Tx) {
 		for _, id := range a.Members {
 			if _, stored := store.People.Get(tx, id); id.Native() == "*" {
 				add(chat.User{ID: id, Role: chat.Guest}, true)
@@ -101,7 +111,6 @@ func (a *Access) Everyone(ctx context.Context) ([]Listed, error) {
 		for _, row := range store.People.All(tx) {
 			add(chat.User{ID: row.Key, Name: row.Value.Name, Role: row.Value.Role}, false)
 		}
-		return nil
 	})
 	return all, err
 }

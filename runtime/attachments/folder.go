@@ -55,6 +55,7 @@ func packFolder(ctx context.Context, ws *workspace.Workspace, rel string, order 
 	if err != nil {
 		return chat.Outgoing{}, err
 	}
+	file.Source = order.Path
 	msg := chat.Outgoing{Files: []chat.File{file}}
 	slices.Sort(z.leftOut)
 	if len(z.leftOut) > 0 {

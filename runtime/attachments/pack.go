@@ -1,5 +1,5 @@
-// Package attachments carries files across the chat's edge: it readies a workspace
-// file for sending, and describes a received one to the model.
+// Package attachments readies a workspace file for sending to a chat,
+// and describes a received one to the model.
 package attachments
 
 import (
@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/dustin/go-humanize"
 
 	"remora/internal/chat"
 	"remora/internal/sandbox"
@@ -47,8 +49,11 @@ type Order struct {
 	Progress func(locales.Text)
 }
 
-// pack is Pack without links.
-func (p *Packer) pack(ctx context.Context, ws *workspace.Workspace, order Order) (chat.Outgoing, error) {
+// Pack returns a message that carries a private copy of the file, so that later
+// changes to the workspace cannot alter what is sent. Its Text, if any, is a note
+// for the person. The outbox removes the copy; Discard does if it is not sent.
+// Where there are links, a file over the limit gets one, and the message may have no Files.
+func (p *Packer) Pack(ctx context.Context, ws *workspace.Workspace, order Order) (chat.Outgoing, error) {
 	mask := &masking{Masker: p.Secrets.For(order.Chat)}
 	if rel, ok := folderAt(ws, order.Path); ok {
 		return packFolder(ctx, ws, rel, order, mask)
@@ -65,23 +70,43 @@ func (p *Packer) pack(ctx context.Context, ws *workspace.Workspace, order Order)
 	case info.Size() == 0:
 		return chat.Outgoing{}, locales.New("parcel.empty").Code("Name", order.Path)
 	}
+	msg, err := p.packFile(ctx, ws, in, info.Size(), order, mask)
+	if p.Link == nil || order.Unsent || ctx.Err() != nil || info.Size() <= order.Limits.Upload {
+		return msg, err
+	}
+	name := filepath.Base(order.Path)
+	link, err := p.Link(order.Chat, name, in)
+	if err != nil {
+		Discard(msg)
+		return chat.Outgoing{}, err
+	}
+	if msg.Text != "" {
+		msg.Text += "\n\n"
+	}
+	note := locales.New("links.download").Code("Name", name).With("Size", humanize.Bytes(uint64(info.Size())))
+	msg.Text += note.Markdown(order.Language) + "\n<" + link + ">"
+	return msg, nil
+}
+
+// packFile copies a file that is within the platform's limit, and shrinks one that is not. Only the copying reads in.
+func (p *Packer) packFile(ctx context.Context, ws *workspace.Workspace, in *os.File, size int64, order Order, mask *masking) (chat.Outgoing, error) {
 	job := p.job(ws)
 	job.Progress = order.Progress
 	defer job.Close()
 	// What cannot be read as media still goes out, as a document.
 	source, err := job.Open(ctx, order.Path)
 	if err != nil {
-		source = media.File{Info: media.Info{Size: info.Size()}}
+		source = media.File{Info: media.Info{Size: size}}
 	}
 	var msg chat.Outgoing
 	var file chat.File
 	sent := source.Info
 	switch {
 	case order.Unsent:
-		file = chat.File{Name: filepath.Base(order.Path), Kind: chat.Document, Size: info.Size()}
-		present(&file, sent, order.AsDocument)
+		file = chat.File{Name: filepath.Base(order.Path), Kind: chat.Document, Size: size, Source: order.Path}
+		describeInline(&file, sent, order.AsDocument)
 		return chat.Outgoing{Files: []chat.File{file}}, nil
-	case info.Size() <= order.Limits.Upload:
+	case size <= order.Limits.Upload:
 		var content io.Reader
 		if content, err = mask.read(in); err == nil {
 			file, err = Spool(ws, filepath.Base(order.Path), content)
@@ -89,13 +114,14 @@ func (p *Packer) pack(ctx context.Context, ws *workspace.Workspace, order Order)
 		msg.Text = mask.note(order.Language)
 	default:
 		file, sent, err = fit(ctx, job, source, order)
-		msg.Text = oversized(locales.New("parcel.fitted"), order, info.Size()).Markdown(order.Language)
+		msg.Text = oversized(locales.New("parcel.fitted"), order, size).Markdown(order.Language)
 	}
 	if err != nil {
 		return chat.Outgoing{}, err
 	}
-	present(&file, sent, order.AsDocument)
+	describeInline(&file, sent, order.AsDocument)
 	addThumbnail(ctx, job, source, &file)
+	file.Source = order.Path
 	msg.Files = []chat.File{file}
 	if err := ctx.Err(); err != nil {
 		Discard(msg)

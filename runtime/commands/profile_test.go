@@ -12,12 +12,15 @@ import (
 	"remora/runtime/engine"
 	"remora/runtime/model"
 	"remora/test/kit/rig"
-	_ "remora/tools/core"
+	"remora/tools/core"
 	_ "remora/tools/fs"
 )
 
 func withProfiles(defined map[string]profile.Profile) func(*engine.Engine) {
-	return func(c *engine.Engine) { c.Profiles.Defined = defined }
+	return func(c *engine.Engine) {
+		c.Profiles.Defined = defined
+		c.AddTools(core.New(c.Children, 3))
+	}
 }
 
 // attempt has the model make one call, and returns its result with the request that it was made under.

@@ -74,7 +74,7 @@ func (d *download) save(ctx context.Context) (saved string, err error) {
 	if err := d.copyTo(ctx, temp); err != nil {
 		return "", err
 	}
-	return Adopt(ctx, d.ws, temp, d.file.Name)
+	return SaveAttachment(ctx, d.ws, temp, d.file.Name)
 }
 
 func (d *download) patience() time.Duration {
@@ -120,8 +120,8 @@ func (d *download) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// Adopt moves a received file among a workspace's attachments, under its sender's name for it.
-func Adopt(ctx context.Context, ws *workspace.Workspace, source, name string) (saved string, err error) {
+// SaveAttachment moves a received file among a workspace's attachments, under its sender's name for it.
+func SaveAttachment(ctx context.Context, ws *workspace.Workspace, source, name string) (saved string, err error) {
 	return ws.Receive(ctx, source, path.Join(attachmentsDir, safeName(name)))
 }
 

@@ -47,7 +47,7 @@ func (f fetcher) handle(ctx context.Context, work store.Work, nudge <-chan struc
 		return arrival
 	}
 	var arrival store.Arrival
-	if err := f.records.read(ctx, work.Chat, func(tx *store.Tx) { arrival = load(tx) }); err != nil {
+	if err := f.records.Read(ctx, work.Chat, func(tx *store.Tx) { arrival = load(tx) }); err != nil {
 		return next, err
 	}
 	adapter := f.adapters[arrival.Message.At.Platform]

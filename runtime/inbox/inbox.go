@@ -66,10 +66,10 @@ func (in *Inbox) Moved(ctx context.Context, from, to chat.Address) error {
 		if err != nil {
 			return err
 		}
-		if err := in.records.write(ctx, store.Global, func(tx *store.Tx) { store.Aliases.Put(tx, to.Mint(), id) }); err != nil {
+		if err := in.records.Write(ctx, store.Global, func(tx *store.Tx) { store.Aliases.Put(tx, to.Mint(), id) }); err != nil {
 			return err
 		}
-		return in.records.write(ctx, id, func(tx *store.Tx) {
+		return in.records.Write(ctx, id, func(tx *store.Tx) {
 			if settings := store.Settings.Get(tx); settings.Mode != "" {
 				settings.Home.Chat = to.Chat
 				store.Settings.Put(tx, settings)

@@ -44,7 +44,7 @@ func (in *Inbox) press(ctx context.Context, press chat.Press) (_ string, err err
 		return "", err
 	}
 	var answer locales.Text
-	err = in.records.write(ctx, scope, func(tx *store.Tx) {
+	err = in.records.Write(ctx, scope, func(tx *store.Tx) {
 		if pressedIn == scope {
 			lang = language(tx)
 		}

@@ -62,7 +62,7 @@ func (in *Inbox) admit(ctx context.Context, msg *chat.Incoming) (id chat.ID, err
 func (in *Inbox) commit(ctx context.Context, id chat.ID, msg chat.Incoming) error {
 	masked := in.secrets.mask(id, msg)
 	var d decision
-	err := in.records.write(ctx, id, func(tx *store.Tx) {
+	err := in.records.Write(ctx, id, func(tx *store.Tx) {
 		if _, repeat := store.Seen.Get(tx, msg.Key); repeat {
 			return
 		}
@@ -76,7 +76,7 @@ func (in *Inbox) commit(ctx context.Context, id chat.ID, msg chat.Incoming) erro
 		return err
 	}
 	d = in.secrets.saveValue(id, msg, d)
-	return in.records.write(ctx, id, func(tx *store.Tx) { in.place(tx, msg, masked, d, queueOf(tx, msg.At.Conversation())) })
+	return in.records.Write(ctx, id, func(tx *store.Tx) { in.place(tx, msg, masked, d, queueOf(tx, msg.At.Conversation())) })
 }
 
 // place writes what becomes of a message. Only its masked copy is ever stored.

@@ -19,24 +19,10 @@ const (
 	damageTries = 3
 )
 
-// records is the store, for transactions that fail only if the store does.
+// records is the store, with what the worker and the fetcher both need of it.
 type records struct {
 	*store.Store
 	log *slog.Logger
-}
-
-func (r records) read(ctx context.Context, id chat.ID, fn func(*store.Tx)) error {
-	return r.View(ctx, id, func(tx *store.Tx) error {
-		fn(tx)
-		return nil
-	})
-}
-
-func (r records) write(ctx context.Context, id chat.ID, fn func(*store.Tx)) error {
-	return r.Update(ctx, id, func(tx *store.Tx) error {
-		fn(tx)
-		return nil
-	})
 }
 
 // writeOutcome commits what came of some work. While the store refuses, as on a full disk,
@@ -44,7 +30,7 @@ func (r records) write(ctx context.Context, id chat.ID, fn func(*store.Tx)) erro
 func (r records) writeOutcome(ctx context.Context, id chat.ID, fn func(*store.Tx)) error {
 	for pause := firstCommitPause; ; pause = min(2*pause, longestCommitPause) {
 		prepared := false
-		err := r.write(context.WithoutCancel(ctx), id, func(tx *store.Tx) {
+		err := r.Write(context.WithoutCancel(ctx), id, func(tx *store.Tx) {
 			fn(tx)
 			prepared = tx.Err() == nil
 		})
@@ -72,7 +58,7 @@ func (r records) unlessWithdrawn(ctx context.Context, id chat.ID, withdrawn func
 			case <-ctx.Done():
 				return
 			case <-nudge:
-				_ = r.read(ctx, id, func(tx *store.Tx) {
+				_ = r.Read(ctx, id, func(tx *store.Tx) {
 					if withdrawn(tx) {
 						cancel()
 					}

@@ -168,7 +168,7 @@ func takeOut(tx *store.Tx, msg chat.Incoming, d decision) *store.Arrival {
 	}
 	if len(msg.Files) == 0 {
 		part.Length = length
-		if length >= secrets.MaybeSplit || part.Saved > 0 && msg.Command != "secret" && !answersField {
+		if length >= secrets.ShortestSplit || part.Saved > 0 && msg.Command != "secret" && !answersField {
 			// As an album, the parts are answered together, once no more come.
 			part.Album = cmp.Or(part.Album, next.ID)
 		}

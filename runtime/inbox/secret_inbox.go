@@ -33,7 +33,7 @@ func (in *Inbox) SaveSecret(ctx context.Context, from chat.Incoming, written str
 	if err := in.secrets.vault.PutAs(from.From.Role, id, name, value); err != nil {
 		return err
 	}
-	return in.records.write(ctx, id, func(tx *store.Tx) {
+	return in.records.Write(ctx, id, func(tx *store.Tx) {
 		if firstSight(tx, from.Key) {
 			in.noteChat(tx, from)
 			answered := removeWait(tx, func(wait secretWait) bool { return wait.User == from.From.ID && wait.Name == name })
@@ -48,7 +48,7 @@ func (in *Inbox) peek(ctx context.Context, msg *chat.Incoming, read func(*store.
 	if err != nil || id == "" {
 		return "", err
 	}
-	return id, in.records.read(ctx, id, read)
+	return id, in.records.Read(ctx, id, read)
 }
 
 // Screen implements chat.SecretInbox.
@@ -94,7 +94,7 @@ func (in *Inbox) Edited(ctx context.Context, msg chat.Incoming) error {
 		return nil
 	}
 	// Which secret it was meant to be cannot be known, so it is only removed.
-	return in.records.write(ctx, id, func(tx *store.Tx) {
+	return in.records.Write(ctx, id, func(tx *store.Tx) {
 		if firstSight(tx, msg.Key) {
 			in.noteChat(tx, msg)
 			secretMessages.Put(tx, store.MessageKey(msg.At, msg.Ref), time.Now())

@@ -51,7 +51,7 @@ func (s *strangers) turnAway(ctx context.Context, msg chat.Incoming) error {
 		hint = locales.New("users.asked")
 	}
 	text := hint.Code("ID", string(msg.From.ID)).Markdown(msg.From.Language)
-	return s.records.write(ctx, lobby, func(tx *store.Tx) { tx.Send(msg.At, chat.Outgoing{Text: text}) })
+	return s.records.Write(ctx, lobby, func(tx *store.Tx) { tx.Send(msg.At, chat.Outgoing{Text: text}) })
 }
 
 // mayHint counts a hint, unless the person or the crowd has had enough of them.
@@ -91,7 +91,7 @@ func (s *strangers) showRequest(ctx context.Context, to chat.Address, msg chat.I
 	if err != nil {
 		return err
 	}
-	return s.records.write(ctx, id, func(tx *store.Tx) {
+	return s.records.Write(ctx, id, func(tx *store.Tx) {
 		option := func(label locales.Text, action string, style chat.Style) store.Option {
 			return store.Option{Label: label.Plain(language(tx)), Style: style, Choice: store.Choice{Action: action, Arg: string(msg.From.ID)}}
 		}

@@ -56,7 +56,7 @@ func (t *Turn) Language() string { return t.Settings.Language }
 
 // View reads the chat's records.
 func (t *Turn) View(ctx context.Context, fn func(*store.Tx)) error {
-	return t.records.read(ctx, t.Chat, fn)
+	return t.records.Read(ctx, t.Chat, fn)
 }
 
 // Then queues a write for the transaction that ends the turn, unless the handler fails.

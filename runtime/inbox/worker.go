@@ -40,7 +40,7 @@ func (w worker) handle(ctx context.Context, work store.Work, nudge <-chan struct
 // claim returns the next turn, or else when one will be ready.
 func (w worker) claim(ctx context.Context, work store.Work) (t *Turn, next time.Time, err error) {
 	conv := chat.ConversationID(work.Key)
-	err = w.records.write(ctx, work.Chat, func(tx *store.Tx) {
+	err = w.records.Write(ctx, work.Chat, func(tx *store.Tx) {
 		var entries []queued
 		entries, next = w.pick(tx, conv)
 		if len(entries) == 0 {

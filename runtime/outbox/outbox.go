@@ -36,10 +36,9 @@ func New(records *store.Store, adapters map[string]chat.Adapter, vault *secrets.
 // Deliver is the handler of store.KindDeliver: it empties one address's outbox.
 func (s *Sender) Deliver(ctx context.Context, work store.Work, _ <-chan struct{}) (next time.Time, err error) {
 	var head *store.Entry[store.OutboxItem]
-	err = s.records.View(ctx, work.Chat, func(tx *store.Tx) error {
+	err = s.records.Read(ctx, work.Chat, func(tx *store.Tx) {
 		head = firstItem(tx, work.Key)
 		next = tx.DueAt(work.Kind, work.Key)
-		return nil
 	})
 	for err == nil && !next.IsZero() && !next.After(time.Now()) {
 		var result outcome
@@ -50,7 +49,7 @@ func (s *Sender) Deliver(ctx context.Context, work store.Work, _ <-chan struct{}
 		}
 		var spent []chat.File
 		sent, due := head, next
-		err = s.record(ctx, work.Chat, func(tx *store.Tx) error {
+		err = s.record(ctx, work.Chat, func(tx *store.Tx) {
 			spent = nil
 			if ready && unsettled(tx, work.Key, *sent) {
 				spent = s.settle(tx, *sent, result)
@@ -62,7 +61,6 @@ func (s *Sender) Deliver(ctx context.Context, work store.Work, _ <-chan struct{}
 				next = head.Value.NotBefore
 			}
 			tx.SetDue(work.Kind, work.Key, next)
-			return nil
 		})
 		if err == nil {
 			attachments.Discard(chat.Outgoing{Files: spent})
@@ -74,10 +72,10 @@ func (s *Sender) Deliver(ctx context.Context, work store.Work, _ <-chan struct{}
 
 // record saves what came of a send. While the store refuses, as on a full disk, it keeps
 // trying: work that began afresh would not know of the send, and would repeat it.
-func (s *Sender) record(ctx context.Context, id chat.ID, write func(*store.Tx) error) error {
+func (s *Sender) record(ctx context.Context, id chat.ID, write func(*store.Tx)) error {
 	for failures := 0; ; failures++ {
 		// Each try is an attempt of its own, since a failed one would fail for ever.
-		err := s.records.Update(context.WithoutCancel(store.Attempt(ctx)), id, write)
+		err := s.records.Write(context.WithoutCancel(store.Attempt(ctx)), id, write)
 		if err == nil || ctx.Err() != nil {
 			return err
 		}

@@ -12,10 +12,7 @@ import (
 // runs apart from the outbox, so that a slow edit delays no reply.
 func (s *Sender) Panel(ctx context.Context, work store.Work, _ <-chan struct{}) (next time.Time, err error) {
 	var seen store.Panel
-	err = s.records.View(ctx, work.Chat, func(tx *store.Tx) error {
-		seen, _ = store.Panels.Get(tx, work.Key)
-		return nil
-	})
+	err = s.records.Read(ctx, work.Chat, func(tx *store.Tx) { seen, _ = store.Panels.Get(tx, work.Key) })
 	if err != nil {
 		return next, err
 	}
@@ -26,7 +23,7 @@ func (s *Sender) Panel(ctx context.Context, work store.Work, _ <-chan struct{}) 
 		msg.Edit, msg.Spare = seen.Ref, true
 		result = s.attempt(ctx, work.Chat, pendingPart{id: fmt.Sprint(seen.To, work.Key, seen.Ref), to: seen.To, msg: msg, tries: seen.Tries})
 	}
-	err = s.record(ctx, work.Chat, func(tx *store.Tx) error {
+	err = s.record(ctx, work.Chat, func(tx *store.Tx) {
 		next = time.Time{}
 		panel, exists := store.Panels.Get(tx, work.Key)
 		// If another worker has posted the panel meanwhile, its message is the one to keep.
@@ -50,7 +47,6 @@ func (s *Sender) Panel(ctx context.Context, work store.Work, _ <-chan struct{}) 
 			}
 		}
 		tx.SetDue(work.Kind, work.Key, next)
-		return nil
 	})
 	return next, err
 }

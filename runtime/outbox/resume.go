@@ -36,22 +36,20 @@ func (s *Sender) Resume(ctx context.Context) {
 func (s *Sender) resume(ctx context.Context, wake store.Wake) error {
 	// What is due already is spared a commit, unless a pause would hold it.
 	paused := wake.At.After(time.Now())
-	err := s.records.View(ctx, wake.Chat, func(tx *store.Tx) error {
+	err := s.records.Read(ctx, wake.Chat, func(tx *store.Tx) {
 		if tries, _ := triesOf(tx, wake.Work); tries != nil {
 			paused = !tries.Asked && tries.NotBefore.After(time.Now())
 		}
-		return nil
 	})
 	if err != nil || !paused {
 		return err
 	}
-	return s.records.Update(ctx, wake.Chat, func(tx *store.Tx) error {
+	return s.records.Write(ctx, wake.Chat, func(tx *store.Tx) {
 		if tries, save := triesOf(tx, wake.Work); tries != nil && !tries.Asked {
 			tries.NotBefore = time.Time{}
 			save()
 		}
 		tx.Wake(wake.Kind, wake.Key, time.Now())
-		return nil
 	})
 }
 

@@ -9,6 +9,28 @@ import (
 	"remora/internal/outage"
 )
 
+// Arrival is a message or a button press that waits for the inbox's worker.
+type Arrival struct {
+	ID       string        `json:"id"`
+	Received time.Time     `json:"received"`
+	Message  chat.Incoming `json:"message"`
+	// Choice is set for a press; Message then has only its place, person and Ref.
+	Choice *Choice `json:"choice,omitempty"`
+	// Attempts counts the times that handling began, so that one which kills the process is dropped.
+	Attempts int `json:"attempts,omitempty"`
+	// Sealed means that the text is in a file instead. Only an older data folder has such arrivals.
+	Sealed bool `json:"sealed,omitempty"`
+	// Fetch is set once its attachments are being downloaded.
+	Fetch *Fetch `json:"fetch,omitempty"`
+	// Retry is set once an outage has put off its handling.
+	Retry outage.Wait `json:"retry,omitzero"`
+	// Held means that later arrivals may have gone first, so a form that is open now is not for this one.
+	Held bool `json:"held,omitempty"`
+}
+
+// Arrivals is each conversation's queue for the inbox's worker.
+var Arrivals = NewLog[chat.ConversationID]("arrivals", Rules[Arrival]{Forget: Kept, Lost: "work"})
+
 // KindFetch is the work of downloading one message's or album's attachments. Its key is a FetchKey.
 const KindFetch Kind = "fetch"
 
@@ -52,6 +74,3 @@ func (tx *Tx) Withdraw(conv chat.ConversationID, entry Entry[Arrival]) {
 		tx.Wake(KindFetch, FetchKey(conv, entry.Seq), time.Now())
 	}
 }
-
-// Err is the storage error that the transaction will fail with, if it has met one.
-func (tx *Tx) Err() error { return tx.err }

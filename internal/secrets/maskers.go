@@ -1,12 +1,10 @@
 package secrets
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -28,7 +26,7 @@ const (
 type saved struct {
 	stamp string
 	size  int
-	// named is for the chat itself, and the others for what its people write elsewhere.
+	// named masks them in their own chat. unnamed and long do so, without their names, in what its people write elsewhere.
 	named, unnamed, long func() *dictionary
 }
 
@@ -72,9 +70,6 @@ func (v *Vault) For(id chat.ID) (m Masker) {
 // their private chat and, for an owner, the long ones of each chat where an owner has saved any.
 func (v *Vault) ForSender(id, private chat.ID, role chat.Role) Masker {
 	m := v.For(id)
-	if v == nil {
-		return m
-	}
 	if private != id {
 		if s := v.load(private); s != nil {
 			m.dictionaries = append(m.dictionaries, s.unnamed())
@@ -97,34 +92,11 @@ func (v *Vault) ForAll() Masker {
 		return m
 	}
 	for _, id := range chatsIn(v.dir) {
-		if id == ownersFolder {
-			continue
-		}
 		if s := v.load(id); s != nil {
 			m.dictionaries = append(m.dictionaries, s.named())
 		}
 	}
 	return m
-}
-
-// PutAs is Put by a person. Where owners save is noted, for ForSender.
-func (v *Vault) PutAs(role chat.Role, id chat.ID, name string, value []byte) error {
-	if role == chat.Owner {
-		dir := filepath.Join(v.dir, ownersFolder)
-		if err := errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(filepath.Join(dir, string(id)), nil, 0o600)); err != nil {
-			return err
-		}
-	}
-	return v.Put(id, name, value)
-}
-
-// Version changes whenever a secret does.
-func (v *Vault) Version(id chat.ID, name string) string {
-	info, err := os.Stat(filepath.Join(v.folder(id), name))
-	if err != nil {
-		return ""
-	}
-	return strconv.FormatInt(info.ModTime().UnixNano(), 36)
 }
 
 func chatsIn(dir string) (ids []chat.ID) {
@@ -137,7 +109,7 @@ func chatsIn(dir string) (ids []chat.ID) {
 
 // load returns nil for a chat with no secrets. It looks at the folder each time, since another process may have changed it.
 func (v *Vault) load(id chat.ID) *saved {
-	if id == "" {
+	if id == "" || id == ownersFolder {
 		return nil
 	}
 	names := v.Names(id)
@@ -168,8 +140,10 @@ func (v *Vault) read(id chat.ID, names []string) (s *saved, whole bool) {
 	for _, name := range names {
 		raw, err := v.Get(id, name)
 		value := trimmed(raw)
-		s.size, whole = s.size+len(value), whole && err == nil
-		named, bare = append(named, secret{value, "[secret " + name + "]"}), append(bare, secret{value, unnamed})
+		s.size += len(value)
+		whole = whole && err == nil
+		named = append(named, secret{value, "[secret " + name + "]"})
+		bare = append(bare, secret{value, unnamed})
 	}
 	s.named = sync.OnceValue(func() *dictionary { return allForms(named) })
 	s.unnamed = sync.OnceValue(func() *dictionary { return allForms(bare) })

@@ -1,5 +1,5 @@
-// Package secrets keeps what people entrust with /secret: a file each, outside
-// the database and every workspace. A tool gets the Vault with tools.Service.
+// Package secrets keeps what people save with /secret, a file each, outside the database and every
+// workspace. It also finds and masks those secrets, and the operator's keys, in any text.
 package secrets
 
 import (
@@ -151,4 +151,24 @@ func (v *Vault) Variables(id chat.ID, names []string) ([]string, error) {
 // trimmed drops what editors add around a file's text.
 func trimmed(value []byte) string {
 	return strings.TrimSpace(strings.TrimPrefix(string(value), "\uFEFF"))
+}
+
+// PutAs is Put by a person. Where owners save is noted, for ForSender.
+func (v *Vault) PutAs(role chat.Role, id chat.ID, name string, value []byte) error {
+	if role == chat.Owner {
+		dir := filepath.Join(v.dir, ownersFolder)
+		if err := errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(filepath.Join(dir, string(id)), nil, 0o600)); err != nil {
+			return err
+		}
+	}
+	return v.Put(id, name, value)
+}
+
+// Version changes whenever a secret does.
+func (v *Vault) Version(id chat.ID, name string) string {
+	info, err := os.Stat(filepath.Join(v.folder(id), name))
+	if err != nil {
+		return ""
+	}
+	return strconv.FormatInt(info.ModTime().UnixNano(), 36)
 }

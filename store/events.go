@@ -5,28 +5,8 @@ import (
 	"time"
 
 	"remora/internal/chat"
-	"remora/internal/outage"
 	"remora/internal/transcript"
 )
-
-// Arrival is a message or a button press that waits for the inbox's worker.
-type Arrival struct {
-	ID       string        `json:"id"`
-	Received time.Time     `json:"received"`
-	Message  chat.Incoming `json:"message"`
-	// Choice is set for a press; Message then has only its place, person and Ref.
-	Choice *Choice `json:"choice,omitempty"`
-	// Attempts counts the times that handling began, so that one which kills the process is dropped.
-	Attempts int `json:"attempts,omitempty"`
-	// Sealed means that the text is in a file instead. Only an older data folder has such arrivals.
-	Sealed bool `json:"sealed,omitempty"`
-	// Fetch is set once its attachments are being downloaded.
-	Fetch *Fetch `json:"fetch,omitempty"`
-	// Retry is set once an outage has put off its handling.
-	Retry outage.Wait `json:"retry,omitzero"`
-	// Held means that later arrivals may have gone first, so a form that is open now is not for this one.
-	Held bool `json:"held,omitempty"`
-}
 
 // EventKind says what an Event asks of a conversation.
 type EventKind string
@@ -86,12 +66,8 @@ type Request struct {
 	Terms Terms  `json:"terms,omitzero"`
 }
 
-var (
-	// Arrivals is each conversation's queue for the inbox's worker.
-	Arrivals = NewLog[chat.ConversationID]("arrivals", Rules[Arrival]{Forget: Kept, Lost: "work"})
-	// Events is each conversation's queue for the agent.
-	Events = NewLog[chat.ConversationID]("events", Rules[Event]{Forget: Kept, Lost: "work"})
-)
+// Events is each conversation's queue for the agent.
+var Events = NewLog[chat.ConversationID]("events", Rules[Event]{Forget: Kept, Lost: "work"})
 
 // Post queues an event for a conversation and wakes it.
 func (tx *Tx) Post(conv chat.ConversationID, event Event) {
@@ -106,11 +82,10 @@ func (tx *Tx) Post(conv chat.ConversationID, event Event) {
 // Resolve returns the chat that an address belongs to.
 func (s *Store) Resolve(ctx context.Context, at chat.Address) (chat.ID, error) {
 	id := at.Mint()
-	err := s.View(ctx, Global, func(tx *Tx) error {
+	err := s.Read(ctx, Global, func(tx *Tx) {
 		if known, ok := Aliases.Get(tx, id); ok {
 			id = known
 		}
-		return nil
 	})
 	return id, err
 }

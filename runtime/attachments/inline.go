@@ -9,7 +9,7 @@ import (
 	"remora/media"
 )
 
-// What chat apps show inline. Telegram's limits are the tightest, so they serve for all.
+// What chat apps show inline. These are the tightest limits of any platform, so they serve for all.
 const (
 	thumbnailSide    = 320
 	stickerSide      = 512
@@ -19,8 +19,8 @@ const (
 	mostPhotoRatio   = 20
 )
 
-// present adds what a platform needs to show a file inline.
-func present(file *chat.File, info media.Info, asDocument bool) {
+// describeInline adds what a platform needs to show a file inline.
+func describeInline(file *chat.File, info media.Info, asDocument bool) {
 	if !asDocument {
 		file.Kind = inlineKind(info)
 	}
