@@ -52,7 +52,6 @@ type Engine struct {
 	Profiles   *profile.Set
 	Gate       *gate.Gate
 	Inbox      *inbox.Inbox
-	Intake     *inbox.Intake
 	Agent      *agent.Agent
 	Billing    *billing.Accounts
 	Outbox     *outbox.Sender
@@ -119,7 +118,6 @@ func New(p Parts) *Engine {
 	}
 
 	c.Inbox = inbox.New(c.Store, c.Access, c.Adapters, c.Workspaces, c.Packer, c.Secrets, c.Log)
-	c.Intake = c.Inbox
 	c.Inbox.Add(commands.New(c.Inbox.CommandsFor, c.Profiles, c.Models, c.Access, c.Secrets, c.Packer))
 	c.Inbox.Add(outbox.Handlers())
 	c.Outbox = outbox.New(c.Store, c.Adapters, c.Secrets, filepath.Join(p.Data, datadir.Sends), c.Log)
