@@ -108,8 +108,9 @@ type Run struct {
 	// Direct runs make given calls and ask no model.
 	Direct bool `json:"direct,omitempty"`
 	// Calls are those of the model's latest reply, until all have results.
-	Calls    []Call       `json:"calls,omitempty"`
-	Grants   []string     `json:"grants,omitempty"`
+	Calls  []Call   `json:"calls,omitempty"`
+	Grants []string `json:"grants,omitempty"`
+	// Products are the files that its calls made for the person.
 	Products []ResultFile `json:"products,omitempty"`
 	// Card holds the latest steps; Folded counts those before them.
 	Card     []chat.Step `json:"card,omitempty"`
@@ -134,7 +135,7 @@ type Run struct {
 	Rounds []Round `json:"rounds,omitempty"`
 	// MayAsk is false while a question would be turned back with "build first".
 	MayAsk bool `json:"may_ask,omitempty"`
-	// Busy is set while a step is in flight: found at the start of an advance, it means a crash.
+	// Busy is set while a step is running: found at the start of an advance, it means a crash.
 	Busy          bool `json:"busy,omitempty"`
 	Interruptions int  `json:"interruptions,omitempty"` // at the present step
 }
@@ -175,7 +176,7 @@ func (r *Run) HasCardOpen() bool {
 	return slices.ContainsFunc(r.Card, func(s chat.Step) bool { return s.State == chat.StepWaiting })
 }
 
-// Job ties a run, and its sub-agents, to the background work that started it.
+// Job ties a run, and its sub-agents, to the background work that started it; see package background.
 type Job struct {
 	ID      string `json:"workflow"`
 	Account string `json:"account"`

@@ -21,7 +21,7 @@ func cancelRun() *tools.Tool {
 			return assessCancel(ctx, env, in.RunID, a)
 		},
 		Run: func(ctx context.Context, env *tools.Env, in cancelRunInput) (tools.Result, error) {
-			return cancel(ctx, env, in.RunID)
+			return cancelTarget(ctx, env, in.RunID)
 		},
 	})
 }
@@ -37,7 +37,7 @@ func assessCancel(ctx context.Context, env *tools.Env, id string, a *tools.Asses
 	})
 }
 
-func cancel(ctx context.Context, env *tools.Env, id string) (result tools.Result, err error) {
+func cancelTarget(ctx context.Context, env *tools.Env, id string) (result tools.Result, err error) {
 	err = env.Records.Update(ctx, func(tx *store.Tx) error {
 		t, err := findToChange(tx, env, id)
 		switch {
@@ -49,7 +49,7 @@ func cancel(ctx context.Context, env *tools.Env, id string) (result tools.Result
 			stopNode(tx, t.node)
 			saveAndWake(tx, t.Workflow)
 			result.Text = "Stopping the node, which pauses the workflow."
-		case Cancel(tx, t.ID) == 0:
+		case cancelUnder(tx, t.ID) == 0:
 			result = tools.Textf("Nothing to stop: it is already %s.", statusOf(&t.Workflow))
 		default:
 			result.Text = "Stopping it and all that it started. Changes already made to files stay."

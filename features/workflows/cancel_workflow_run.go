@@ -15,7 +15,7 @@ func cancelWorkflowRun() *tools.Tool {
 			return assessCancel(ctx, env, in.WorkflowID, a)
 		},
 		Run: func(ctx context.Context, env *tools.Env, in workflowInput) (tools.Result, error) {
-			return cancel(ctx, env, in.WorkflowID)
+			return cancelTarget(ctx, env, in.WorkflowID)
 		},
 	})
 }

@@ -24,7 +24,7 @@ func (s *service) delegateRun() *tools.Tool {
 			if err != nil {
 				return err
 			}
-			a.Title, a.Preview = locales.New("workflow.delegate_title").With("Title", w.Title), preview(w.Nodes[0])
+			a.Title, a.Preview = locales.New("workflow.delegate_title").With("Title", w.Title), previewNode(w.Nodes[0])
 			s.children.AskBeforeLeaving(env, a, w.Nodes[0].Terms)
 			return s.checkRoom(ctx, env, w)
 		},

@@ -64,7 +64,7 @@ func describeWorkflow(tx *store.Tx, w *Workflow) string {
 	if w.Delegated {
 		return describeNode(tx, w, &w.Nodes[0])
 	}
-	lines := []string{fmt.Sprintf("Workflow %q: %s, %d of %d nodes done", w.Title, status, count(w, NodeDone), len(w.Nodes)), describeTotals(w, w.ID)}
+	lines := []string{fmt.Sprintf("Workflow %q: %s, %d of %d nodes done", w.Title, status, countNodes(w, NodeDone), len(w.Nodes)), describeTotals(w, w.ID)}
 	for i := range w.Nodes {
 		node := &w.Nodes[i]
 		state, detail := describeProgress(tx, node)

@@ -20,57 +20,57 @@ var icons = map[NodeState]string{
 	NodeFailed: "⚠️", NodeSkipped: "⏭", NodeCancelled: "✖️",
 }
 
-func (s update) menu(life time.Duration) store.Menu {
-	return store.Menu{Conversation: s.w.At.Conversation(), At: s.w.At, User: s.w.Starter.ID, Expires: time.Now().Add(life)}
+func (u update) menu(life time.Duration) store.Menu {
+	return store.Menu{Conversation: u.w.At.Conversation(), At: u.w.At, User: u.w.Starter.ID, Expires: time.Now().Add(life)}
 }
 
-func (s update) option(label locales.Text, style chat.Style, action, arg string) store.Option {
-	return store.Option{Label: label.Plain(s.lang), Style: style, Choice: store.Choice{Action: action, Arg: arg}}
+func (u update) option(label locales.Text, style chat.Style, action, arg string) store.Option {
+	return store.Option{Label: label.Plain(u.lang), Style: style, Choice: store.Choice{Action: action, Arg: arg}}
 }
 
 // drawChecklist keeps one message up to date with every node's state.
-func (s update) drawChecklist() {
-	w := s.w
+func (u update) drawChecklist() {
+	w := u.w
 	heading := locales.New("workflow.heading").With("Title", w.Title).
-		With("Done", strconv.Itoa(count(w, NodeDone, NodeSkipped))).With("Total", strconv.Itoa(len(w.Nodes)))
-	lines := []string{heading.Markdown(s.lang)}
+		With("Done", strconv.Itoa(countNodes(w, NodeDone, NodeSkipped))).With("Total", strconv.Itoa(len(w.Nodes)))
+	lines := []string{heading.Markdown(u.lang)}
 	for i := range w.Nodes {
-		lines = append(lines, s.line(&w.Nodes[i]))
+		lines = append(lines, u.checklistLine(&w.Nodes[i]))
 	}
 	if w.Delegated {
 		lines = lines[1:]
 	}
 	msg := chat.Outgoing{Text: strings.Join(lines, "\\\n")}
 	if statusOf(w) == Paused {
-		msg.Text += "\n\n" + locales.New("workflow.paused").Markdown(s.lang)
+		msg.Text += "\n\n" + locales.New("workflow.paused").Markdown(u.lang)
 	}
 	if w.Cancelled || !w.Ended.IsZero() {
-		store.Menus.Delete(s.tx, w.ID)
+		store.Menus.Delete(u.tx, w.ID)
 	} else {
-		stop := s.option(locales.New("button.stop"), chat.Danger, action, buttonArg(abort, w.ID, ""))
-		msg.Buttons = s.tx.Offer(w.ID, s.menu(buttonLife), []store.Option{stop})
+		stop := u.option(locales.New("button.stop"), chat.Danger, action, buttonArg(abort, w.ID, ""))
+		msg.Buttons = u.tx.Offer(w.ID, u.menu(buttonLife), []store.Option{stop})
 	}
-	s.tx.Show(w.At, "workflow-"+w.ID, msg)
+	u.tx.Show(w.At, "workflow-"+w.ID, msg)
 }
 
-func (s update) line(node *Node) string {
+func (u update) checklistLine(node *Node) string {
 	icon, name, doing := icons[node.State], chat.Escape(node.ID), ""
-	if s.w.Delegated {
-		name = locales.New("workflow.background").With("Title", s.w.Title).Markdown(s.lang)
+	if u.w.Delegated {
+		name = locales.New("workflow.background").With("Title", u.w.Title).Markdown(u.lang)
 	}
-	switch run := activeRun(s.tx, node); {
+	switch run := activeRun(u.tx, node); {
 	case run != nil && run.HasCardOpen():
-		icon, doing = "✋", " · "+locales.New("workflow.asking").Markdown(s.lang)
+		icon, doing = "✋", " · "+locales.New("workflow.asking").Markdown(u.lang)
 	case run != nil && len(run.Card) > 0:
 		doing = " · " + chat.Code(run.Card[len(run.Card)-1].Tool)
 	}
 	return icon + " " + name + doing
 }
 
-// announce tells the chat and the starting conversation how the workflow ended.
+// announceEnd tells the chat and the starting conversation how the workflow ended.
 // If a model awaited it, the results are left for that model to give.
-func (s update) announce(awaited bool) {
-	w := s.w
+func (u update) announceEnd(awaited bool) {
+	w := u.w
 	var heading locales.Text
 	switch statusOf(w) {
 	case Cancelled:
@@ -80,21 +80,21 @@ func (s update) announce(awaited bool) {
 	default:
 		heading = locales.New("workflow.done")
 	}
-	blocks := []string{heading.With("Title", w.Title).Markdown(s.lang)}
+	blocks := []string{heading.With("Title", w.Title).Markdown(u.lang)}
 	if !awaited && !w.Cancelled {
-		blocks = append(blocks, results(w)...)
+		blocks = append(blocks, finalOutputs(w)...)
 	}
 	msg := chat.Outgoing{Text: strings.Join(blocks, "\n\n")}
 	if w.Changed {
-		undo := s.option(locales.New("button.undo"), "", "undo", w.ID)
-		msg.Buttons = s.tx.Offer(chat.NewToken(), s.menu(buttonLife), []store.Option{undo})
+		undo := u.option(locales.New("button.undo"), "", "undo", w.ID)
+		msg.Buttons = u.tx.Offer(chat.NewToken(), u.menu(buttonLife), []store.Option{undo})
 	}
-	s.tx.Send(w.At, msg)
-	s.tellStartingModel(awaited)
+	u.tx.Send(w.At, msg)
+	u.tellStartingModel(awaited)
 }
 
-// results returns, in Markdown, the outputs that no other node took.
-func results(w *Workflow) (blocks []string) {
+// finalOutputs returns, in Markdown, the outputs that no other node took.
+func finalOutputs(w *Workflow) (blocks []string) {
 	for i := range w.Nodes {
 		node := &w.Nodes[i]
 		if node.State != NodeDone || node.Output == "" || hasDependants(w, node) {

@@ -128,6 +128,6 @@ func (source) Underway(tx *store.Tx) (list []background.Work) {
 	return list
 }
 
-func (source) Cancel(tx *store.Tx, id string) { Cancel(tx, id) }
+func (source) Cancel(tx *store.Tx, id string) { cancelUnder(tx, id) }
 
 func (source) Changed(tx *store.Tx, id string) { tx.Wake(kindWorkflow, id, time.Now()) }

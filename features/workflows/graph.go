@@ -28,19 +28,19 @@ func checkGraph(nodes []Node) error {
 	return nil
 }
 
-// cycle walks down from ids, having come by path. Sound holds the nodes known to lead to no cycle.
-func cycle(nodes []Node, ids, path []string, sound map[string]bool) []string {
+// cycle walks down from ids, having come by path. Acyclic holds the nodes known to lead to no cycle.
+func cycle(nodes []Node, ids, path []string, acyclic map[string]bool) []string {
 	for _, id := range ids {
 		if i := slices.Index(path, id); i >= 0 {
 			return append(path[i:], id)
 		}
-		if sound[id] {
+		if acyclic[id] {
 			continue
 		}
-		if found := cycle(nodes, nodeByID(nodes, id).DependsOn, append(path, id), sound); found != nil {
+		if found := cycle(nodes, nodeByID(nodes, id).DependsOn, append(path, id), acyclic); found != nil {
 			return found
 		}
-		sound[id] = true
+		acyclic[id] = true
 	}
 	return nil
 }

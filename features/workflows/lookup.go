@@ -72,11 +72,11 @@ func (t target) describe(tx *store.Tx) tools.Result {
 	return tools.Result{Text: describeWorkflow(tx, &t.Workflow), Outside: carriesOutside(tx, t.Nodes...)}
 }
 
-// statusQuery is a look at background work that may first wait for it.
+// statusQuery reads how background work stands, and may first wait for it.
 type statusQuery struct {
 	id      string
 	seconds int
-	// after, if set, makes it a look at the run's events past that cursor.
+	// after, if set, makes it read the run's events past that cursor.
 	after *uint64
 }
 
@@ -94,9 +94,9 @@ func (w statusQuery) run(ctx context.Context, env *tools.Env) (result tools.Resu
 		}
 		switch {
 		case w.seconds > 0 && !waitIsOver(tx, &t.Workflow, waiter):
-			result = await(t, waiter, time.Duration(w.seconds)*time.Second)
+			result = waitFor(t, waiter, time.Duration(w.seconds)*time.Second)
 		case w.after != nil:
-			result = events(tx, t, *w.after)
+			result = eventPage(tx, t, *w.after)
 		default:
 			result = t.describe(tx)
 		}
@@ -105,7 +105,7 @@ func (w statusQuery) run(ctx context.Context, env *tools.Env) (result tools.Resu
 	return result, err
 }
 
-func await(t target, waiter Waiter, most time.Duration) tools.Result {
+func waitFor(t target, waiter Waiter, most time.Duration) tools.Result {
 	return tools.Result{
 		Wait: &tools.Wait{Until: time.Now().Add(most), Yields: true, Status: locales.New("workflow.awaited").With("Title", t.Title)},
 		Commit: func(tx *store.Tx) {

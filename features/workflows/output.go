@@ -49,7 +49,7 @@ func resolve(raw json.RawMessage) (*jsonschema.Resolved, error) {
 		return nil, err
 	}
 	// The library would refuse every output over a draft that it does not know.
-	if draft7 := strings.Contains(schema.Schema, "draft-07"); draft7 {
+	if strings.Contains(schema.Schema, "draft-07") {
 		schema.Schema = "http://json-schema.org/draft-07/schema#"
 	} else {
 		schema.Schema = ""
@@ -97,8 +97,8 @@ func checkSchema(value reflect.Value) error {
 var fenced = regexp.MustCompile("(?s)```(?i:json)?(.*?)```")
 
 // parseOutput turns a run's answer into the node's output, or says what is wrong with it.
-func (s update) parseOutput(node *Node, answer string) (string, error) {
-	if len(answer) > outputBytes && hasDependants(s.w, node) {
+func (u update) parseOutput(node *Node, answer string) (string, error) {
+	if len(answer) > outputBytes && hasDependants(u.w, node) {
 		return "", fmt.Errorf("it is over %d bytes; save the bulk in a file and name the file", outputBytes)
 	}
 	if node.Schema == nil {

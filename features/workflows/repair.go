@@ -28,32 +28,32 @@ const (
 // buttonArg names a node by its failed run, so that a button cannot act on a later failure.
 func buttonArg(verb, workflow, run string) string { return verb + " " + workflow + " " + run }
 
-func (s update) repairText(node *Node, status locales.Text) string {
-	heading := locales.New("workflow.node_failed").With("Title", s.w.Title).With("Node", node.ID)
-	return strings.TrimSpace(strings.Join([]string{heading.Markdown(s.lang), chat.Escape(node.Problem), status.Markdown(s.lang)}, "\n\n"))
+func (u update) repairText(node *Node, status locales.Text) string {
+	heading := locales.New("workflow.node_failed").With("Title", u.w.Title).With("Node", node.ID)
+	return strings.TrimSpace(strings.Join([]string{heading.Markdown(u.lang), chat.Escape(node.Problem), status.Markdown(u.lang)}, "\n\n"))
 }
 
 // offerRepair shows a failed node's card, with buttons that work once.
-func (s update) offerRepair(node *Node, status locales.Text) {
+func (u update) offerRepair(node *Node, status locales.Text) {
 	option := func(label string, style chat.Style, verb string) store.Option {
-		return s.option(locales.New(label), style, action, buttonArg(verb, s.w.ID, node.Run))
+		return u.option(locales.New(label), style, action, buttonArg(verb, u.w.ID, node.Run))
 	}
-	menu := s.menu(pauseLife)
+	menu := u.menu(pauseLife)
 	node.Menu, menu.Once = chat.NewToken(), true
-	buttons := s.tx.Offer(node.Menu, menu,
+	buttons := u.tx.Offer(node.Menu, menu,
 		[]store.Option{option("button.retry", chat.Positive, retry), option("workflow.hint", "", hint)},
 		[]store.Option{option("workflow.skip", "", skip), option("workflow.abort", chat.Danger, abort)},
 	)
-	s.tx.SendNamed(s.w.At, "repair-"+node.Run, chat.Outgoing{Text: s.repairText(node, status), Buttons: buttons})
+	u.tx.SendNamed(u.w.At, "repair-"+node.Run, chat.Outgoing{Text: u.repairText(node, status), Buttons: buttons})
 }
 
 // closeRepair takes the buttons off a node's card, if it has one open.
-func (s update) closeRepair(node *Node, status locales.Text) {
+func (u update) closeRepair(node *Node, status locales.Text) {
 	if node.Menu == "" {
 		return
 	}
-	s.tx.UseUpMenu(node.Menu)
-	s.tx.SendNamed(s.w.At, "repair-"+node.Run, chat.Outgoing{Text: s.repairText(node, status)})
+	u.tx.UseUpMenu(node.Menu)
+	u.tx.SendNamed(u.w.At, "repair-"+node.Run, chat.Outgoing{Text: u.repairText(node, status)})
 	node.Menu = ""
 }
 
@@ -66,23 +66,23 @@ func applyPress(tx *store.Tx, arg, typed string, by chat.User) bool {
 	verb, rest, _ := strings.Cut(arg, " ")
 	id, run, _ := strings.Cut(rest, " ")
 	if verb == abort {
-		return Cancel(tx, id) > 0
+		return cancelUnder(tx, id) > 0
 	}
 	w, _ := Workflows.Get(tx, id)
 	i := slices.IndexFunc(w.Nodes, func(n Node) bool { return n.Run == run && n.State == NodeFailed })
 	if i < 0 || statusOf(&w) != Paused {
 		return false
 	}
-	s, node := update{tx, &w, store.Settings.Get(tx).Language}, &w.Nodes[i]
+	u, node := newUpdate(tx, &w), &w.Nodes[i]
 	switch {
 	case verb == hint && typed == "":
 		// The press used the buttons up, and the person may yet change their mind.
-		s.offerRepair(node, locales.New("workflow.type_hint"))
+		u.offerRepair(node, locales.New("workflow.type_hint"))
 	case verb == skip:
-		s.closeRepair(node, locales.New("workflow.skipped").With("Name", by.Name))
+		u.closeRepair(node, locales.New("workflow.skipped").With("Name", by.Name))
 		node.State = NodeSkipped
 	default:
-		s.closeRepair(node, locales.New("workflow.retried").With("Name", by.Name))
+		u.closeRepair(node, locales.New("workflow.retried").With("Name", by.Name))
 		node.State, node.Hint = NodePending, cmp.Or(typed, node.Hint)
 		// As under a run that met its cap, only an owner's press allows more spending.
 		if by.Role == chat.Owner {
@@ -119,10 +119,10 @@ func (r nodeRepair) check(w *Workflow) error {
 
 // apply makes a repair that has been checked in this transaction.
 func (r nodeRepair) apply(tx *store.Tx, w Workflow) {
-	s, node := update{tx, &w, store.Settings.Get(tx).Language}, nodeByID(w.Nodes, r.Node.ID)
+	u, node := newUpdate(tx, &w), nodeByID(w.Nodes, r.Node.ID)
 	*node = r.Node
 	if r.Retry {
-		s.closeRepair(node, locales.New("workflow.repaired"))
+		u.closeRepair(node, locales.New("workflow.repaired"))
 		node.State = NodePending
 	}
 	if r.Fresh {

@@ -35,7 +35,7 @@ func (s *service) repairWorkflowRun() *tools.Tool {
 			return env.Records.View(ctx, func(tx *store.Tx) error {
 				w, repair, err := s.planRepair(tx, env, in)
 				if repair != nil {
-					a.Title, a.Preview = locales.New("workflow.repair_title").With("Title", w.Title), in.Action+"\n"+preview(repair.Node)
+					a.Title, a.Preview = locales.New("workflow.repair_title").With("Title", w.Title), in.Action+"\n"+previewNode(repair.Node)
 					s.children.AskBeforeLeaving(env, a, repair.Node.Terms)
 				}
 				return err
@@ -47,12 +47,13 @@ func (s *service) repairWorkflowRun() *tools.Tool {
 
 func (s *service) repair(ctx context.Context, env *tools.Env, in repairInput) (result tools.Result, err error) {
 	if in.Action == "abort" {
-		return cancel(ctx, env, in.WorkflowID)
+		return cancelTarget(ctx, env, in.WorkflowID)
 	}
 	err = env.Records.Update(ctx, func(tx *store.Tx) error {
 		w, repair, err := s.planRepair(tx, env, in)
 		if repair != nil {
-			w.Repairs, w.Account = append(w.Repairs, env.Call), env.Run.Account()
+			w.Repairs = append(w.Repairs, env.Call)
+			w.Account = env.Run.Account()
 			repair.apply(tx, w)
 			w, _ = Workflows.Get(tx, w.ID)
 		}

@@ -46,8 +46,8 @@ func addIDs(ids, more []string) []string {
 	return ids
 }
 
-// preview shows a card's reader all that a node will be given.
-func preview(node Node) string {
+// previewNode returns all that a node will be given, for an approval card.
+func previewNode(node Node) string {
 	heading := "# " + node.ID
 	if node.Terms.Profile != "" {
 		heading += " (" + node.Terms.Profile + ")"
@@ -78,10 +78,15 @@ func (s *service) plan(env *tools.Env, prefix, title string, nodes []Node) (Work
 // mayStart returns why the chat cannot take the work now, and whether it already has.
 func (s *service) mayStart(tx *store.Tx, w Workflow) (started bool, err error) {
 	_, started = Workflows.Get(tx, w.ID)
-	if started {
-		return true, nil
+	underway := Underway(tx)
+	if started || len(underway) < s.limits.MaxActive {
+		return started, nil
 	}
-	return false, checkActiveLimit(tx, s.limits)
+	text := fmt.Sprintf("this chat already has %d background runs and workflows, the most allowed; wait for one or cancel one:", len(underway))
+	for _, other := range underway {
+		text += fmt.Sprintf("\n%s %q: %s", other.ID, other.Title, statusOf(&other))
+	}
+	return false, errors.New(text)
 }
 
 func (s *service) checkRoom(ctx context.Context, env *tools.Env, w Workflow) error {
@@ -104,7 +109,8 @@ func (s *service) start(ctx context.Context, env *tools.Env, w Workflow) error {
 			above, _ := Workflows.Get(tx, job.ID)
 			w.Above = addIDs(above.Above, w.Above)
 		}
-		begin(tx, w)
+		saveRunSummary(tx, &w)
+		saveAndWake(tx, w)
 		return nil
 	})
 }

@@ -37,8 +37,8 @@ func streamRunEvents() *tools.Tool {
 	})
 }
 
-// events reads the run's history, whose numbers are the cursors.
-func events(tx *store.Tx, t target, cursor uint64) tools.Result {
+// eventPage reads the run's history, whose numbers are the cursors.
+func eventPage(tx *store.Tx, t target, cursor uint64) tools.Result {
 	last := store.History.Last(tx, t.node.Conversation)
 	if cursor > last {
 		// The node was replaced, and its history began again.

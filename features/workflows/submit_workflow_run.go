@@ -27,7 +27,7 @@ func (s *service) submitWorkflowRun() *tools.Tool {
 			}
 			var previews []string
 			for _, node := range w.Nodes {
-				previews = append(previews, preview(node))
+				previews = append(previews, previewNode(node))
 				s.children.AskBeforeLeaving(env, a, node.Terms)
 			}
 			a.Title, a.Preview = locales.New("workflow.submit_title").With("Title", w.Title), strings.Join(previews, "\n\n")

@@ -1,8 +1,6 @@
 package workflows
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -25,7 +23,7 @@ const (
 
 // statusOf works a workflow's status out from its nodes.
 func statusOf(w *Workflow) Status {
-	switch ended, failed := !w.Ended.IsZero(), count(w, NodeFailed) > 0; {
+	switch ended, failed := !w.Ended.IsZero(), countNodes(w, NodeFailed) > 0; {
 	case w.Cancelled && ended:
 		return Cancelled
 	case w.Cancelled:
@@ -40,7 +38,7 @@ func statusOf(w *Workflow) Status {
 	return Running
 }
 
-func count(w *Workflow, states ...NodeState) (n int) {
+func countNodes(w *Workflow, states ...NodeState) (n int) {
 	for _, node := range w.Nodes {
 		if slices.Contains(states, node.State) {
 			n++
@@ -63,25 +61,6 @@ func saveAndWake(tx *store.Tx, w Workflow) {
 	tx.Wake(kindWorkflow, w.ID, time.Now())
 }
 
-// checkActiveLimit returns an error if the chat may start no more background work.
-func checkActiveLimit(tx *store.Tx, s Limits) error {
-	underway := Underway(tx)
-	if len(underway) < s.MaxActive {
-		return nil
-	}
-	text := fmt.Sprintf("this chat already has %d background runs and workflows, the most allowed; wait for one or cancel one:", len(underway))
-	for _, w := range underway {
-		text += fmt.Sprintf("\n%s %q: %s", w.ID, w.Title, statusOf(&w))
-	}
-	return errors.New(text)
-}
-
-// begin saves a new workflow.
-func begin(tx *store.Tx, w Workflow) {
-	saveRunSummary(tx, &w)
-	saveAndWake(tx, w)
-}
-
 // saveRunSummary tells undo whose the workflow's changes are, and in which thread.
 func saveRunSummary(tx *store.Tx, w *Workflow) {
 	store.Runs.Put(tx, w.ID, store.RunSummary{
@@ -89,24 +68,20 @@ func saveRunSummary(tx *store.Tx, w *Workflow) {
 	})
 }
 
-// Cancel stops a run's or a workflow's background work: the workflow of that id, if
+// cancelUnder stops a run's or a workflow's background work: the workflow of that id, if
 // there is one, and all that it led to. It returns how many it stopped.
-func Cancel(tx *store.Tx, id string) (stopped int) {
+func cancelUnder(tx *store.Tx, id string) (stopped int) {
 	for _, w := range Underway(tx) {
 		if !w.Cancelled && (w.ID == id || slices.Contains(w.Above, id)) {
-			markCancelled(tx, &w)
+			w.Cancelled = true
+			for i := range w.Nodes {
+				stopNode(tx, &w.Nodes[i])
+			}
 			saveAndWake(tx, w)
 			stopped++
 		}
 	}
 	return stopped
-}
-
-func markCancelled(tx *store.Tx, w *Workflow) {
-	w.Cancelled = true
-	for i := range w.Nodes {
-		stopNode(tx, &w.Nodes[i])
-	}
 }
 
 // stopNode ends a node's run, if it has one. The workflow must be saved or woken afterwards.

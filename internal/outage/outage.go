@@ -18,7 +18,7 @@ const (
 // Wait is work that an outage has put off. The zero value has not failed yet.
 type Wait struct {
 	Failures int `json:"failures,omitempty"`
-	// Waited adds up the pauses. Time that the bot was down is not in it, and so uses no patience.
+	// Waited adds up the pauses. Time that the bot was down is not in it, and so does not count towards Patience.
 	Waited time.Duration `json:"waited,omitempty"`
 	// Until is when to try again.
 	Until time.Time `json:"until,omitzero"`
@@ -39,9 +39,11 @@ func (w *Wait) Fail(began time.Time, asked time.Duration) (again bool) {
 	if w.Waited >= earlyPeriod {
 		pause = latePause
 	}
-	// A slow failure has been its own pause.
+	// The time that the try took counts as part of the pause.
 	pause = max(pause-took, firstPause, asked)
-	w.Failures, w.Waited, w.Until = w.Failures+1, w.Waited+pause, now.Add(pause)
+	w.Failures++
+	w.Waited += pause
+	w.Until = now.Add(pause)
 	return true
 }
 

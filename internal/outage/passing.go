@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -62,4 +63,16 @@ func Outlast(ctx context.Context, try func() error) error {
 		case <-time.After(time.Until(wait.Until)):
 		}
 	}
+}
+
+// Asked returns the wait that a Retry-After header asks for, in seconds or as a date, or else zero.
+func Asked(header http.Header) time.Duration {
+	value := header.Get("Retry-After")
+	if seconds, err := strconv.ParseFloat(value, 64); err == nil && seconds > 0 {
+		return time.Duration(min(seconds, 1e6) * float64(time.Second))
+	}
+	if date, err := http.ParseTime(value); err == nil {
+		return max(time.Until(date), 0)
+	}
+	return 0
 }

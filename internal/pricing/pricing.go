@@ -23,7 +23,7 @@ type price struct {
 	window       int
 }
 
-// Override is the operator's word on a model. What it leaves out comes from the table.
+// Override is the operator's prices and window for a model. What it leaves out comes from the table.
 type Override struct {
 	// Input, Output and Cached are for a million tokens. Unset, Cached is Input.
 	Input  *float64 `toml:"input"`

@@ -36,8 +36,6 @@ type Agent struct {
 	Background background.Source
 	Log        *slog.Logger
 	Prompts    []PromptHook
-	// Skills may be nil.
-	Skills Skills
 	// MaxSteps is how many replies the model may give in one run.
 	MaxSteps int
 	// ContextTokens, if set, is every model's window in place of its own; a history is compacted before it fills that.

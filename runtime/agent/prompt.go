@@ -27,22 +27,6 @@ type PromptHook struct {
 	Offers func(*tools.Env, *tools.Tool) bool
 }
 
-func (a *Agent) hooks() []PromptHook {
-	if a.Skills != nil {
-		return append(slices.Clip(a.Prompts), PromptHook{"skills", a.Skills.Attach, a.Skills.Brief, a.Skills.Offers})
-	}
-	return a.Prompts
-}
-
-// Skills supplies the skills' part of a request. It reads no disk.
-type Skills interface {
-	// Attach ends the system prompt; Brief travels with the newest message.
-	Attach(*tools.Env) string
-	Brief(*tools.Env) string
-	// Offers is false for a tool that only an active skill brings.
-	Offers(*tools.Env, *tools.Tool) bool
-}
-
 // prompt returns a request without its messages. It depends only on the profile, the
 // scope and the loaded capabilities, so that providers can cache it.
 func (a *Agent) prompt(env *tools.Env) model.Request {
@@ -57,13 +41,13 @@ func (a *Agent) prompt(env *tools.Env) model.Request {
 			fmt.Fprintf(&system, "- %s: %s\n", capability.Name, capability.Summary)
 		}
 	}
-	for _, hook := range a.hooks() {
+	for _, hook := range a.Prompts {
 		system.WriteString(hook.System(env))
 	}
 	req := model.Request{Model: env.Settings.Model, System: system.String(), Chat: env.Chat}
 	offer := func(wanted func(*tools.Tool) bool) {
 		for _, tool := range env.Scope {
-			if wanted(tool) && !slices.ContainsFunc(a.hooks(), func(h PromptHook) bool { return !h.Offers(env, tool) }) {
+			if wanted(tool) && !slices.ContainsFunc(a.Prompts, func(h PromptHook) bool { return !h.Offers(env, tool) }) {
 				req.Tools = append(req.Tools, model.Tool{Name: tool.Name, Description: tool.Description, Schema: tool.Schema})
 			}
 		}
@@ -86,7 +70,7 @@ func (a *Agent) brief(ctx context.Context, env *tools.Env, given map[string]stri
 		}
 	}
 	add("mode", fmt.Sprintf("[Mode: %s]", env.Mode))
-	for _, hook := range a.hooks() {
+	for _, hook := range a.Prompts {
 		add(hook.Name, hook.Brief(env))
 	}
 	for _, capability := range a.Gate.Catalog.Capabilities() {

@@ -39,7 +39,8 @@ func (s *state) reportProgress() {
 	}
 }
 
-// reportEnd tells the same that the run has ended. A run that has neither closes its account, unless work that it started still spends from it.
+// reportEnd gives a sub-agent's report to its parent, or wakes the background work that the run is part of.
+// Any other run closes its account, unless work that it started still spends from it.
 func (s *state) reportEnd(report string, failed bool) {
 	switch run, parent := s.Run, s.Run.Terms.Parent; {
 	case run.IsSubAgent():

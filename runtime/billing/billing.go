@@ -14,7 +14,7 @@ import (
 	"remora/tools"
 )
 
-// Accounts is safe for concurrent use once its fields are set.
+// Accounts prices paid calls and checks them against the caps. It is safe for concurrent use once its fields are set.
 type Accounts struct {
 	Store  *store.Store
 	Prices pricing.List
@@ -33,28 +33,29 @@ type Accounts struct {
 }
 
 // Till lets a tool pay for what it orders.
-func (m *Accounts) Till(env *tools.Env) pricing.Till { return m.Tab(env.Chat, env.At, &env.Run) }
+func (a *Accounts) Till(env *tools.Env) pricing.Till { return a.Tab(env.Chat, env.At, &env.Run) }
 
-func (m *Accounts) order(model string) pricing.Order {
-	return pricing.Order{Model: model, Local: m.Local != nil && m.Local(model)}
+func (a *Accounts) order(model string) pricing.Order {
+	return pricing.Order{Model: model, Local: a.Local != nil && a.Local(model)}
 }
 
 // Window returns the tokens that a chat model is given to read.
-func (m *Accounts) Window(model string) int { return m.Prices.Window(model, m.order(model).Local) }
+func (a *Accounts) Window(model string) int { return a.Prices.Window(model, a.order(model).Local) }
 
 const day = 24 * time.Hour
 
 func today() time.Time { return time.Now().UTC().Truncate(day) }
 
-// key names an account for a day: a person's, allGuests or everyone.
-func key(on time.Time, who chat.UserID) string { return on.Format(time.DateOnly) + "/" + string(who) }
+// accountKey names an account for a day: a person's, allGuests or everyone.
+func accountKey(on time.Time, who chat.UserID) string {
+	return on.Format(time.DateOnly) + "/" + string(who)
+}
 
-// change edits an account.
-func change(tx *store.Tx, on time.Time, who chat.UserID, edit func(*store.Spent)) {
-	spent, _ := store.Spending.Get(tx, key(on, who))
+func editAccount(tx *store.Tx, on time.Time, who chat.UserID, edit func(*store.Spent)) {
+	spent, _ := store.Spending.Get(tx, accountKey(on, who))
 	spent.Day, spent.Person = on, who
 	edit(&spent)
-	store.Spending.Put(tx, key(on, who), spent)
+	store.Spending.Put(tx, accountKey(on, who), spent)
 }
 
 // Record adds what a Tab has paid to the accounts of a run, its tree, its starter and its chat.
@@ -73,7 +74,7 @@ func Record(tx *store.Tx, run *store.Run, usage transcript.Usage) {
 // RecordPerson adds what was paid outside any run to the chat's accounts.
 func RecordPerson(tx *store.Tx, person chat.User, usage transcript.Usage) {
 	if !usage.Empty() {
-		change(tx, today(), person.ID, func(spent *store.Spent) {
+		editAccount(tx, today(), person.ID, func(spent *store.Spent) {
 			spent.Name = person.Name
 			spent.Usage.Add(usage)
 		})

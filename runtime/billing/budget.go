@@ -17,7 +17,7 @@ const mostModelCalls = 200
 const continueAction = "continue_request"
 
 // TakeCall takes a run's next model call from its request's budget. With none left it returns the
-// pause that all the request's runs wait in; the first to come asks the chat, in words that sign heads.
+// pause that all the request's runs wait in; the first to come asks the chat, with a text that it passes through sign.
 func TakeCall(tx *store.Tx, run *store.Run, at chat.Address, sign func(string) string) *store.Pause {
 	tree, _ := store.TreeUsage.Get(tx, run.Account())
 	switch {
@@ -47,7 +47,7 @@ func Renew(tx *store.Tx, account string, wake func(*store.Run) bool) {
 	closePause(tx, tree.Pause, "spending.going_on")
 	tree.Taken, tree.Pause = 0, nil
 	store.TreeUsage.Put(tx, account, tree)
-	for _, name := range held(tx, account, wake) {
+	for _, name := range heldRuns(tx, account, wake) {
 		tx.Wake(store.KindAdvance, string(name), time.Now())
 	}
 }
@@ -55,7 +55,7 @@ func Renew(tx *store.Tx, account string, wake func(*store.Run) bool) {
 // AllRuns has Renew wake every run.
 func AllRuns(*store.Run) bool { return true }
 
-func held(tx *store.Tx, account string, pick func(*store.Run) bool) (names []chat.ConversationID) {
+func heldRuns(tx *store.Tx, account string, pick func(*store.Run) bool) (names []chat.ConversationID) {
 	for _, row := range store.Conversations.All(tx) {
 		if run := row.Value.Run; run != nil && !run.Held.IsZero() && run.Account() == account && pick(run) {
 			names = append(names, row.Key)
@@ -75,7 +75,7 @@ func continueRequest(_ context.Context, t *inbox.Turn) error {
 	t.Then(func(tx *store.Tx) {
 		switch tree, _ := store.TreeUsage.Get(tx, account); {
 		case tree.Pause == nil || tree.Pause.Menu != menu:
-		case len(held(tx, account, AllRuns)) == 0:
+		case len(heldRuns(tx, account, AllRuns)) == 0:
 			// Its background work was stopped meanwhile.
 			closePause(tx, tree.Pause, "card.stopped")
 			tree.Pause = nil

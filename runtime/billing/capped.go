@@ -3,7 +3,6 @@ package billing
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,9 +10,7 @@ import (
 
 	"remora/internal/chat"
 	"remora/internal/pricing"
-	"remora/internal/transcript"
 	"remora/locales"
-	"remora/runtime/inbox"
 	"remora/store"
 )
 
@@ -32,7 +29,7 @@ func (c *Capped) Unwrap() error { return c.Notice() }
 // Notice says which cap was met.
 func (c *Capped) Notice() locales.Text {
 	switch {
-	case !c.bars(0, false):
+	case !c.refuses(0, false):
 		return locales.New("spending.too_dear").With("Price", pricing.Format(c.price))
 	case c.scope == guestsScope:
 		return locales.New("spending.cap_guests")
@@ -57,8 +54,8 @@ func (c *Capped) Text(reader chat.Role, lang string) string {
 // Starter is whose call it was, in the role that they had then.
 func (c *Capped) Starter() chat.User { return c.tab.run.Starter }
 
-// occasion is the same for every refusal that one notice covers.
-func (c *Capped) occasion() string {
+// noticeKey is the same for every refusal that one notice covers.
+func (c *Capped) noticeKey() string {
 	switch run := c.tab.run; {
 	case c.scope != runScope:
 		return fmt.Sprint(c.scope, "/", c.spent.Raises)
@@ -69,32 +66,32 @@ func (c *Capped) occasion() string {
 	}
 }
 
-func (c *Capped) noted(tx *store.Tx, account chat.UserID) bool {
-	spent, _ := store.Spending.Get(tx, key(today(), account))
-	return slices.Contains(spent.Met, c.occasion())
+func (c *Capped) wasAnnounced(tx *store.Tx, account chat.UserID) bool {
+	spent, _ := store.Spending.Get(tx, accountKey(today(), account))
+	return slices.Contains(spent.Met, c.noticeKey())
 }
 
-func (c *Capped) note(tx *store.Tx, account chat.UserID) {
-	change(tx, today(), account, func(spent *store.Spent) { spent.Met = append(spent.Met, c.occasion()) })
+func (c *Capped) markAnnounced(tx *store.Tx, account chat.UserID) {
+	editAccount(tx, today(), account, func(spent *store.Spent) { spent.Met = append(spent.Met, c.noticeKey()) })
 }
 
 // FirstInChat notes that the starter's scheduled work has met the cap in a chat, and reports whether that is news.
 func (c *Capped) FirstInChat(tx *store.Tx) bool {
-	if c.noted(tx, c.Starter().ID) {
+	if c.wasAnnounced(tx, c.Starter().ID) {
 		return false
 	}
-	c.note(tx, c.Starter().ID)
+	c.markAnnounced(tx, c.Starter().ID)
 	return true
 }
 
 // ToldInChat reports whether a person's scheduled work has met a cap in a chat today.
 func ToldInChat(tx *store.Tx, person chat.UserID) bool {
-	spent, _ := store.Spending.Get(tx, key(today(), person))
+	spent, _ := store.Spending.Get(tx, accountKey(today(), person))
 	return len(spent.Met) > 0
 }
 
 // Alert tells the owners if err is a cap's refusal: once a day for each cap, and again after it is raised.
-func (m *Accounts) Alert(ctx context.Context, err error) {
+func (a *Accounts) Alert(ctx context.Context, err error) {
 	c, ok := errors.AsType[*Capped](err)
 	if !ok || c.tab.at.Platform == "" {
 		return
@@ -103,18 +100,18 @@ func (m *Accounts) Alert(ctx context.Context, err error) {
 	if run := c.tab.run; c.tab.step && run.Starter.Role == chat.Owner && run.Job() == nil && run.Terms.Caller == "" {
 		return
 	}
-	if err := m.alert(context.WithoutCancel(ctx), c); err != nil {
-		m.Log.Error("the owners were not told of a cap", "error", err)
+	if err := a.alert(context.WithoutCancel(ctx), c); err != nil {
+		a.Log.Error("the owners were not told of a cap", "error", err)
 	}
 }
 
-// alert notes the occasion last, so that a crash repeats the notice rather than loses it.
-func (m *Accounts) alert(ctx context.Context, c *Capped) error {
-	m.alerting.Lock()
-	defer m.alerting.Unlock()
+// alert marks the notice as given last, so that a crash repeats the notice rather than loses it.
+func (a *Accounts) alert(ctx context.Context, c *Capped) error {
+	a.alerting.Lock()
+	defer a.alerting.Unlock()
 	var told bool
-	err := m.Store.View(ctx, store.Global, func(tx *store.Tx) error {
-		told = c.noted(tx, c.account)
+	err := a.Store.View(ctx, store.Global, func(tx *store.Tx) error {
+		told = c.wasAnnounced(tx, c.account)
 		return nil
 	})
 	if told || err != nil {
@@ -122,34 +119,34 @@ func (m *Accounts) alert(ctx context.Context, c *Capped) error {
 	}
 	places := []chat.Address{c.tab.at}
 	if c.Starter().Role != chat.Owner {
-		if places, err = m.Owners(ctx, c.tab.at.Platform); err != nil {
+		if places, err = a.Owners(ctx, c.tab.at.Platform); err != nil {
 			return err
 		}
 	}
 	languages := make([]string, len(places))
 	for i, at := range places {
 		// Without it, the owner reads the language of the chat that met the cap.
-		_ = m.Store.View(ctx, at.Mint(), func(tx *store.Tx) error {
+		_ = a.Store.View(ctx, at.Mint(), func(tx *store.Tx) error {
 			languages[i] = store.Settings.Get(tx).Language
 			return nil
 		})
 	}
-	err = m.Store.Update(ctx, c.tab.chat, func(tx *store.Tx) error {
+	err = a.Store.Update(ctx, c.tab.chat, func(tx *store.Tx) error {
 		for i, at := range places {
-			c.tell(tx, at, cmp.Or(languages[i], store.Settings.Get(tx).Language))
+			c.sendAlert(tx, at, cmp.Or(languages[i], store.Settings.Get(tx).Language))
 		}
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	return m.Store.Update(ctx, store.Global, func(tx *store.Tx) error {
-		c.note(tx, c.account)
+	return a.Store.Update(ctx, store.Global, func(tx *store.Tx) error {
+		c.markAnnounced(tx, c.account)
 		return nil
 	})
 }
 
-func (c *Capped) tell(tx *store.Tx, at chat.Address, lang string) {
+func (c *Capped) sendAlert(tx *store.Tx, at chat.Address, lang string) {
 	settings, starter := store.Settings.Get(tx), c.Starter()
 	text := c.Text(chat.Owner, lang)
 	if starter.Role != chat.Owner {
@@ -161,70 +158,4 @@ func (c *Capped) tell(tx *store.Tx, at chat.Address, lang string) {
 		text = chat.RevealInWords(heading.Markdown(lang)) + "\n\n" + text
 	}
 	tx.Send(at, chat.Outgoing{Text: text, Buttons: c.Offer(tx, at, lang)})
-}
-
-const raiseAction = "raise_cap"
-
-type raise struct {
-	Scope   Scope        `json:"scope"`
-	At      chat.Address `json:"at"`
-	Starter chat.User    `json:"starter"`
-	Terms   store.Terms  `json:"terms"`
-	// Raises is how often the cap had been raised, and Price what did not fit it.
-	Raises int     `json:"raises,omitempty"`
-	Price  float64 `json:"price,omitempty"`
-	// Ended means that there is no request for the model to go on with.
-	Ended bool `json:"ended,omitempty"`
-}
-
-// Offer returns the button with which an owner raises the cap, for a message to a place. A private chat of someone else's gets none.
-func (c *Capped) Offer(tx *store.Tx, place chat.Address, lang string) [][]chat.Button {
-	if place == c.tab.at && c.Starter().Role != chat.Owner && !store.Settings.Get(tx).Group {
-		return nil
-	}
-	at, label := c.tab.at, locales.New("spending.raise")
-	r := raise{Scope: c.scope, At: at, Starter: c.Starter(), Raises: c.spent.Raises, Price: c.price, Ended: true}
-	conv, _ := store.Conversations.Get(tx, at.Conversation())
-	if root := conv.Run; root != nil && root.ID == c.tab.run.Account() && !root.Direct && root.Terms.Origin != store.FromAPI {
-		r.Terms, r.Ended, label = root.Terms, false, locales.New("money.raise")
-	} else if c.scope == runScope {
-		return nil
-	}
-	menu := store.Menu{Conversation: at.Conversation(), At: at, Once: true, ShownIn: []chat.ID{tx.Chat(), place.Mint()}}
-	arg, _ := json.Marshal(r) // plain data
-	option := store.Option{Label: label.Plain(lang), Choice: store.Choice{Action: raiseAction, Arg: string(arg)}}
-	return tx.Offer(chat.NewToken(), menu, []store.Option{option})
-}
-
-// raiseCap allows a daily cap once more, or as often as the refused call needs; a run's cap starts afresh with the new run.
-func (m *Accounts) raiseCap(ctx context.Context, t *inbox.Turn) error {
-	var r raise
-	if err := json.Unmarshal([]byte(t.Choice.Arg), &r); err != nil {
-		return err
-	}
-	limits := slices.DeleteFunc(m.Caps.daily(r.Starter), func(l limit) bool { return l.scope != r.Scope })
-	err := m.Store.Update(ctx, store.Global, func(tx *store.Tx) error {
-		readSpent(tx, limits)
-		for _, l := range limits {
-			// A repeat after a crash raises no further, and yesterday's button does not raise an untouched cap.
-			if l.spent.Raises == r.Raises && !l.spent.Usage.Empty() {
-				l.spent.Raises++
-			}
-			for l.bars(r.Price, false) {
-				l.spent.Raises++
-			}
-			change(tx, today(), l.account, func(spent *store.Spent) { spent.Raises = l.spent.Raises })
-		}
-		return nil
-	})
-	t.Show(locales.New("money.raised").With("Name", t.From.Name).Markdown(t.Language()))
-	t.Then(func(tx *store.Tx) {
-		if !r.Ended {
-			request := &store.Request{Parts: []transcript.Part{{Text: "Continue."}}, Terms: r.Terms}
-			tx.Post(t.Conversation, store.Event{Kind: store.EventRequest, At: r.At, From: r.Starter, Request: request})
-		} else if t.At != r.At {
-			tx.Send(r.At, chat.Outgoing{Text: locales.New("spending.try_again").Markdown(t.Language())})
-		}
-	})
-	return err
 }

@@ -37,22 +37,22 @@ const (
 
 // Settings are the caps as the operator writes them.
 type Settings struct {
-	Run     setting `toml:"run"`
-	Person  setting `toml:"person"`
-	Guest   setting `toml:"guest"`
-	Member  setting `toml:"member"`
-	Guests  setting `toml:"guests"`
-	Overall setting `toml:"overall"`
+	Run     capSetting `toml:"run"`
+	Person  capSetting `toml:"person"`
+	Guest   capSetting `toml:"guest"`
+	Member  capSetting `toml:"member"`
+	Guests  capSetting `toml:"guests"`
+	Overall capSetting `toml:"overall"`
 }
 
-type setting struct {
+type capSetting struct {
 	Tokens  int64    `toml:"tokens"`
 	Dollars *float64 `toml:"dollars"`
 }
 
 // Caps fills in the defaults.
 func (s Settings) Caps() (caps Caps, err error) {
-	read := func(s setting, usual float64) Cap {
+	read := func(s capSetting, usual float64) Cap {
 		c := Cap{s.Tokens, *cmp.Or(s.Dollars, &usual)}
 		if c.Tokens < 0 || !pricing.Amount(c.Dollars) {
 			err = errors.New("caps: a cap cannot be negative or endless; 0 turns it off")
@@ -60,7 +60,7 @@ func (s Settings) Caps() (caps Caps, err error) {
 		return c
 	}
 	guest, member := guestDollars, float64(memberDollars)
-	// An operator who has said what any person may spend has spoken for both roles.
+	// A cap on every person replaces the default caps of both roles.
 	if s.Person.Dollars != nil {
 		guest, member = 0, 0
 	}
@@ -111,8 +111,8 @@ func (c Caps) daily(person chat.User) []limit {
 	return append(limits, limit{Cap: c.Person, scope: personScope, account: person.ID})
 }
 
-// binds reports whether the limit has any say over a call, which may cost no money.
-func (l limit) binds(free bool) bool { return l.Tokens > 0 || l.Dollars > 0 && !free }
+// applies reports whether the limit bounds a call. One that is free meets only a cap on tokens.
+func (l limit) applies(free bool) bool { return l.Tokens > 0 || l.Dollars > 0 && !free }
 
 func (l limit) tokensLeft() int64 { return l.Tokens*int64(1+l.spent.Raises) - l.spent.Usage.Tokens() }
 
@@ -125,14 +125,14 @@ const rounding = 1e-9
 
 func (l limit) outOfTokens() bool { return l.Tokens > 0 && l.tokensLeft() <= 0 }
 
-// bars reports whether the limit has nothing left, or less than a price.
-func (l limit) bars(price float64, free bool) bool {
+// refuses reports whether the limit has nothing left, or less than a price.
+func (l limit) refuses(price float64, free bool) bool {
 	return l.outOfTokens() || !free && l.Dollars > 0 && (l.dollarsLeft() < rounding || l.dollarsLeft() < price-rounding)
 }
 
 // Left says, for a model, what each cap over a run still allows.
-func (m *Accounts) Left(ctx context.Context, id chat.ID, run *store.Run) (lines []string, err error) {
-	tab := m.Tab(id, chat.Address{}, run)
+func (a *Accounts) Left(ctx context.Context, id chat.ID, run *store.Run) (lines []string, err error) {
+	tab := a.Tab(id, chat.Address{}, run)
 	limits, err := tab.viewDaily(ctx, false)
 	if err != nil {
 		return nil, err

@@ -153,11 +153,11 @@ func TestAnAttemptCountsUnlessItWasRefused(t *testing.T) {
 }
 
 func TestSettingsAmendTheDefaults(t *testing.T) {
-	dollars := func(d float64) setting { return setting{Dollars: &d} }
+	dollars := func(d float64) capSetting { return capSetting{Dollars: &d} }
 	for settings, want := range map[Settings]Caps{
 		{}: {Guest: Cap{Dollars: 0.5}, Member: Cap{Dollars: 5}, Guests: Cap{Dollars: 5}, Overall: Cap{Dollars: 20}},
-		{Person: dollars(10), Overall: dollars(100)}:                    {Person: Cap{Dollars: 10}, Guests: Cap{Dollars: 25}, Overall: Cap{Dollars: 100}},
-		{Member: dollars(0), Overall: dollars(0), Run: setting{7, nil}}: {Run: Cap{Tokens: 7}, Guest: Cap{Dollars: 0.5}, Guests: Cap{Dollars: 5}},
+		{Person: dollars(10), Overall: dollars(100)}:                       {Person: Cap{Dollars: 10}, Guests: Cap{Dollars: 25}, Overall: Cap{Dollars: 100}},
+		{Member: dollars(0), Overall: dollars(0), Run: capSetting{7, nil}}: {Run: Cap{Tokens: 7}, Guest: Cap{Dollars: 0.5}, Guests: Cap{Dollars: 5}},
 	} {
 		if got, err := settings.Caps(); got != want || err != nil {
 			t.Errorf("got %+v (%v), want %+v", got, err, want)

@@ -20,13 +20,13 @@ import (
 const daysShown = 30
 
 // Commands returns /usage.
-func (m *Accounts) Commands() []inbox.Command {
-	return []inbox.Command{{Name: "usage", Order: 140, Handle: m.showUsage}}
+func (a *Accounts) Commands() []inbox.Command {
+	return []inbox.Command{{Name: "usage", Order: 140, Handle: a.showUsage}}
 }
 
 // Actions returns the handlers of the buttons that raise a cap and continue a request.
-func (m *Accounts) Actions() map[string]inbox.Handler {
-	return map[string]inbox.Handler{raiseAction: m.raiseCap, continueAction: continueRequest}
+func (a *Accounts) Actions() map[string]inbox.Handler {
+	return map[string]inbox.Handler{raiseAction: a.raiseCap, continueAction: continueRequest}
 }
 
 type totals struct {
@@ -34,10 +34,10 @@ type totals struct {
 	people       map[string]transcript.Usage // over the month
 }
 
-func (m *Accounts) total(ctx context.Context, chats ...chat.ID) (totals, error) {
+func (a *Accounts) total(ctx context.Context, chats ...chat.ID) (totals, error) {
 	sum := totals{people: map[string]transcript.Usage{}}
 	for _, id := range chats {
-		err := m.Store.View(ctx, id, func(tx *store.Tx) error {
+		err := a.Store.View(ctx, id, func(tx *store.Tx) error {
 			for _, row := range store.Spending.All(tx) {
 				sum.add(row.Value)
 			}
@@ -65,19 +65,19 @@ func (t *totals) add(spent store.Spent) {
 	t.people[name] = theirs
 }
 
-func (m *Accounts) showUsage(ctx context.Context, t *inbox.Turn) error {
-	here, err := m.total(ctx, t.Chat)
+func (a *Accounts) showUsage(ctx context.Context, t *inbox.Turn) error {
+	here, err := a.total(ctx, t.Chat)
 	if err != nil {
 		return err
 	}
 	blocks := []string{here.markdown(locales.New("money.this_chat"), t.Language())}
 	// Other chats' figures are for an owner's eyes only.
 	if t.From.Role == chat.Owner && !t.Settings.Group {
-		chats, err := m.Store.Chats(ctx)
+		chats, err := a.Store.Chats(ctx)
 		if err != nil {
 			return err
 		}
-		all, err := m.total(ctx, chats...)
+		all, err := a.total(ctx, chats...)
 		if err != nil {
 			return err
 		}

@@ -12,12 +12,13 @@ import (
 	"remora/store"
 )
 
-// files drops a chat's old checkpoints, attachments and long results, the pictures that no
+// expireFiles drops a chat's old checkpoints, attachments and long results, the pictures that no
 // model sees any more, and the scratch folders and outbox copies that a crash left behind.
-func (t *Cleaner) files(ctx context.Context, id chat.ID) (waiting bool, err error) {
-	inUse, pictures := map[string]bool{}, []string(nil)
-	err = t.Store.View(ctx, id, func(tx *store.Tx) error {
-		pictures = inSight(tx)
+func (c *Cleaner) expireFiles(ctx context.Context, id chat.ID) (waiting bool, err error) {
+	inUse := map[string]bool{}
+	var pictures []string
+	err = c.Store.View(ctx, id, func(tx *store.Tx) error {
+		pictures = picturesInUse(tx)
 		for _, msg := range unsent(tx) {
 			for _, file := range msg.Files {
 				inUse[file.Path], inUse[file.Thumbnail] = true, true
@@ -28,17 +29,17 @@ func (t *Cleaner) files(ctx context.Context, id chat.ID) (waiting bool, err erro
 	if err != nil {
 		return false, err
 	}
-	ws := t.Workspaces.Open(id)
+	ws := c.Workspaces.Open(id)
 	waiting, err = workspace.NewCleaner(ws).Tidy(ctx)
-	// A file that will not go must not keep the records from being tidied.
-	if err := errors.Join(err, workspace.NewCleaner(ws).Sweep("outbox", inUse), sweepPictures(ws, pictures), gate.SweepResults(ctx, ws, t.LogLife)); err != nil {
-		t.Log.Warn("a chat's files were not tidied", "chat", id, "error", err)
+	// A file that cannot be removed must not keep the records from expiring.
+	if err := errors.Join(err, workspace.NewCleaner(ws).Sweep("outbox", inUse), sweepPictures(ws, pictures), gate.SweepResults(ctx, ws, c.LogLife)); err != nil {
+		c.Log.Warn("a chat's files were not tidied", "chat", id, "error", err)
 	}
 	return waiting, ctx.Err()
 }
 
-// inSight names the pictures that a model may still be shown.
-func inSight(tx *store.Tx) (names []string) {
+// picturesInUse names the pictures that a model may still be shown.
+func picturesInUse(tx *store.Tx) (names []string) {
 	add := func(parts []transcript.Part) {
 		for _, part := range parts {
 			if part.Image != nil {
@@ -73,8 +74,8 @@ func sweepPictures(ws *workspace.Workspace, kept []string) error {
 }
 
 func unsent(tx *store.Tx) (messages []chat.Outgoing) {
-	for _, letter := range store.Outbox.All(tx) {
-		messages = append(messages, letter.Message)
+	for _, item := range store.Outbox.All(tx) {
+		messages = append(messages, item.Message)
 	}
 	for _, row := range store.Conversations.All(tx) {
 		if run := row.Value.Run; run != nil {

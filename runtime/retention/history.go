@@ -12,20 +12,20 @@ import (
 const historyPage = 200
 
 // expireHistory removes the old messages that no model sees any more, and reports whether any such are left.
-func (t *Cleaner) expireHistory(ctx context.Context, id chat.ID) (waiting bool, err error) {
-	if t.HistoryLife == 0 {
+func (c *Cleaner) expireHistory(ctx context.Context, id chat.ID) (waiting bool, err error) {
+	if c.HistoryLife == 0 {
 		return false, nil
 	}
 	var conversations []store.Row[chat.ConversationID, store.Conversation]
-	err = t.Store.View(ctx, id, func(tx *store.Tx) error {
+	err = c.Store.View(ctx, id, func(tx *store.Tx) error {
 		conversations = store.Conversations.All(tx)
 		return nil
 	})
 	// A message's day is in its chat's zone, so it gets one more.
-	oldest := time.Now().UTC().Add(-t.HistoryLife - day).Format(time.DateOnly)
+	oldest := time.Now().UTC().Add(-c.HistoryLife - day).Format(time.DateOnly)
 	for _, row := range conversations {
 		for more := row.Value.Base > 0; more && err == nil; {
-			err = t.Store.Update(ctx, id, func(tx *store.Tx) error {
+			err = c.Store.Update(ctx, id, func(tx *store.Tx) error {
 				page := store.History.After(tx, row.Key, 0, historyPage)
 				more = len(page) == historyPage
 				// Only a request has a day. What follows it goes with it.

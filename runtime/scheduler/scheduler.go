@@ -36,7 +36,7 @@ type Scheduler struct {
 	ctx     context.Context // the workers'; nil unless running
 	running map[store.Work]chan struct{}
 	timer   *time.Timer
-	armed   time.Time
+	timerAt time.Time
 	workers sync.WaitGroup
 }
 
@@ -72,14 +72,14 @@ func (s *Scheduler) Run(ctx context.Context) error {
 func (s *Scheduler) scan(ctx context.Context) {
 	now := time.Now()
 	s.mu.Lock()
-	s.armed = time.Time{}
-	s.arm(now.Add(longestSleep))
+	s.timerAt = time.Time{}
+	s.setTimer(now.Add(longestSleep))
 	s.mu.Unlock()
 	err := s.store.Due(ctx, func(wake store.Wake) bool {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if wake.At.After(now) {
-			s.arm(wake.At)
+			s.setTimer(wake.At)
 			return false
 		}
 		s.start(wake.Work)
@@ -100,15 +100,15 @@ func (s *Scheduler) wake(wake store.Wake) {
 		default:
 		}
 	case wake.At.After(time.Now()):
-		s.arm(wake.At)
+		s.setTimer(wake.At)
 	default:
 		s.start(wake.Work)
 	}
 }
 
-func (s *Scheduler) arm(at time.Time) {
-	if !at.IsZero() && (s.armed.IsZero() || at.Before(s.armed)) {
-		s.armed = at
+func (s *Scheduler) setTimer(at time.Time) {
+	if !at.IsZero() && (s.timerAt.IsZero() || at.Before(s.timerAt)) {
+		s.timerAt = at
 		s.timer.Reset(time.Until(at))
 	}
 }
@@ -151,7 +151,7 @@ func (s *Scheduler) finish(work store.Work, nudge chan struct{}, next time.Time)
 		return false
 	}
 	delete(s.running, work)
-	s.arm(next)
+	s.setTimer(next)
 	return true
 }
 

@@ -1,4 +1,4 @@
-// Package core holds the tools that the agent itself works by: asking, sending, planning.
+// Package core holds the tools that the agent itself works by: asking, sending, planning, sub-agents.
 package core
 
 import "remora/tools"

@@ -65,7 +65,8 @@ func (in todoInput) applyTo(list store.Checklist) (store.Checklist, error) {
 	for _, todo := range in.Todos {
 		i := slices.IndexFunc(list.Items, func(item store.Todo) bool { return item.ID == todo.ID })
 		if i < 0 {
-			i, list.Items = len(list.Items), append(list.Items, store.Todo{ID: todo.ID, Status: "pending"})
+			i = len(list.Items)
+			list.Items = append(list.Items, store.Todo{ID: todo.ID, Status: "pending"})
 		}
 		item := &list.Items[i]
 		item.Text, item.Status = cmp.Or(todo.Text, item.Text), cmp.Or(todo.Status, item.Status)

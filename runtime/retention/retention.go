@@ -1,4 +1,6 @@
-// Package retention removes a chat's records once they have served their purpose.
+// Package retention removes what a chat should no longer keep. The Cleaner removes what has expired,
+// and the Eraser carries out /forget. Both are due work, so a crash only delays them, and both
+// take each table's fate from its store.Rules.
 package retention
 
 import (
@@ -14,10 +16,11 @@ import (
 
 const day = store.Day
 
-// A Chore runs outside any transaction, and reports whether anything is left that will expire.
+// A Chore removes what has expired outside a chat's tables. It runs outside any transaction, and
+// reports whether anything is left that will expire.
 type Chore func(ctx context.Context, id chat.ID) (waiting bool, err error)
 
-// Cleaner is safe for concurrent use once its fields are set.
+// Cleaner removes a chat's expired records and files. It is safe for concurrent use once its fields are set.
 type Cleaner struct {
 	Store      *store.Store
 	Workspaces *workspace.Set
@@ -27,19 +30,20 @@ type Cleaner struct {
 	LogLife time.Duration
 	// HistoryLife is for messages that the model no longer sees. Zero means for ever.
 	HistoryLife time.Duration
-	Also        []Chore
+	// Also holds the features' chores.
+	Also []Chore
 }
 
-// NewCleaner returns a Tidy with the default lives.
+// NewCleaner returns a Cleaner with the default lives.
 func NewCleaner(records *store.Store, workspaces *workspace.Set, work background.Source, log *slog.Logger) *Cleaner {
 	return &Cleaner{Store: records, Workspaces: workspaces, Background: work, Log: log, LogLife: 30 * day, HistoryLife: 365 * day}
 }
 
 // Handle is the handler of store.KindTidy. It runs daily while the chat has
 // short-lived records, and weekly while it has anything else that will expire.
-func (t *Cleaner) Handle(ctx context.Context, work store.Work, _ <-chan struct{}) (next time.Time, err error) {
+func (c *Cleaner) Handle(ctx context.Context, work store.Work, _ <-chan struct{}) (next time.Time, err error) {
 	waiting := false
-	for _, chore := range append([]Chore{t.files, t.expireHistory}, t.Also...) {
+	for _, chore := range append([]Chore{c.expireFiles, c.expireHistory}, c.Also...) {
 		left, err := chore(ctx, work.Chat)
 		if err != nil {
 			return next, err
@@ -47,11 +51,11 @@ func (t *Cleaner) Handle(ctx context.Context, work store.Work, _ <-chan struct{}
 		waiting = waiting || left
 	}
 	// Undo reads a run's summary to learn who may take it back.
-	runLife := max(t.LogLife, t.Workspaces.Limits.CheckpointLife)
-	err = t.Store.Update(ctx, work.Chat, func(tx *store.Tx) error {
-		inTables, inLogs := tx.Expire(store.Lives{Logs: t.LogLife, Runs: runLife})
+	runLife := max(c.LogLife, c.Workspaces.Limits.CheckpointLife)
+	err = c.Store.Update(ctx, work.Chat, func(tx *store.Tx) error {
+		inTables, inLogs := tx.Expire(store.Lives{Logs: c.LogLife, Runs: runLife})
 		tx.DropChildConversations()
-		t.dropEndedAccounts(tx)
+		c.dropEndedAccounts(tx)
 		if inTables {
 			next = time.Now().Add(day)
 		} else if inLogs || waiting {
@@ -64,14 +68,14 @@ func (t *Cleaner) Handle(ctx context.Context, work store.Work, _ <-chan struct{}
 }
 
 // dropEndedAccounts removes what sub-agents spent while they were being stopped, after their root had ended.
-func (t *Cleaner) dropEndedAccounts(tx *store.Tx) {
+func (c *Cleaner) dropEndedAccounts(tx *store.Tx) {
 	active := map[string]bool{}
 	for _, row := range store.Conversations.All(tx) {
 		if run := row.Value.Run; run != nil {
 			active[run.Account()] = true
 		}
 	}
-	for _, w := range t.Background.Underway(tx) {
+	for _, w := range c.Background.Underway(tx) {
 		active[w.Account] = true
 	}
 	for _, row := range store.TreeUsage.All(tx) {

@@ -1,6 +1,7 @@
 package billing
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -48,31 +49,31 @@ type reservation struct {
 	held, saved float64
 }
 
-// accounts lists those that the tab's spending is added to.
-func (t *Tab) accounts() (accounts []chat.UserID) {
-	for _, l := range t.money.Caps.daily(t.run.Starter) {
+// accountIDs lists those that the tab's spending is added to.
+func (t *Tab) accountIDs() (accounts []chat.UserID) {
+	for _, l := range t.accounts.Caps.daily(t.run.Starter) {
 		accounts = append(accounts, l.account)
 	}
 	return slices.Compact(accounts)
 }
 
-func (t *Tab) binding(free bool) []limit {
-	return slices.DeleteFunc(t.money.Caps.daily(t.run.Starter), func(l limit) bool { return !l.binds(free) })
+func (t *Tab) dailyLimits(free bool) []limit {
+	return slices.DeleteFunc(t.accounts.Caps.daily(t.run.Starter), func(l limit) bool { return !l.applies(free) })
 }
 
 func readSpent(tx *store.Tx, limits []limit) {
 	for i := range limits {
-		limits[i].spent, _ = store.Spending.Get(tx, key(today(), limits[i].account))
+		limits[i].spent, _ = store.Spending.Get(tx, accountKey(today(), limits[i].account))
 	}
 }
 
-// viewDaily returns the day's limits that bind a call, and reads nothing when there are none.
+// viewDaily returns the day's limits that apply to a call, and reads nothing when there are none.
 func (t *Tab) viewDaily(ctx context.Context, free bool) ([]limit, error) {
-	limits := t.binding(free)
+	limits := t.dailyLimits(free)
 	if len(limits) == 0 {
 		return nil, nil
 	}
-	return limits, t.money.Store.View(ctx, store.Global, func(tx *store.Tx) error {
+	return limits, t.accounts.Store.View(ctx, store.Global, func(tx *store.Tx) error {
 		readSpent(tx, limits)
 		return nil
 	})
@@ -80,8 +81,8 @@ func (t *Tab) viewDaily(ctx context.Context, free bool) ([]limit, error) {
 
 // viewRun is viewDaily for the cap on a run.
 func (t *Tab) viewRun(ctx context.Context, free bool) ([]limit, error) {
-	l := limit{Cap: t.money.Caps.Run, scope: runScope, account: t.run.Starter.ID}
-	if !l.binds(free) {
+	l := limit{Cap: t.accounts.Caps.Run, scope: runScope, account: t.run.Starter.ID}
+	if !l.applies(free) {
 		return nil, nil
 	}
 	tree, err := t.viewTree(ctx)
@@ -91,56 +92,51 @@ func (t *Tab) viewRun(ctx context.Context, free bool) ([]limit, error) {
 }
 
 func (t *Tab) viewTree(ctx context.Context) (tree store.Tree, err error) {
-	err = t.money.Store.View(ctx, t.chat, func(tx *store.Tx) error {
+	err = t.accounts.Store.View(ctx, t.chat, func(tx *store.Tx) error {
 		tree, _ = store.TreeUsage.Get(tx, t.run.Account())
 		return nil
 	})
 	return tree, err
 }
 
-// refusal returns a *Capped for the first limit that bars a price.
+// refusal returns a *Capped for the first limit that refuses a price.
 func (t *Tab) refusal(limits []limit, price float64, free bool) error {
-	if i := slices.IndexFunc(limits, func(l limit) bool { return l.bars(price, free) }); i >= 0 {
+	if i := slices.IndexFunc(limits, func(l limit) bool { return l.refuses(price, free) }); i >= 0 {
 		return &Capped{limit: limits[i], price: price, tab: t}
 	}
 	return nil
 }
 
+// checkRun returns a *Capped if the cap on the run refuses a price.
 func (t *Tab) checkRun(ctx context.Context, price float64, free bool) error {
 	limits, err := t.viewRun(ctx, free)
-	if err != nil {
-		return err
-	}
-	return t.refusal(limits, price, free)
+	return cmp.Or(err, t.refusal(limits, price, free))
 }
 
-// check sets nothing aside. A price of zero is one that is not known yet.
+// check is checkRun for every cap. It sets nothing aside. A price of zero is one that is not known yet.
 func (t *Tab) check(ctx context.Context, price float64, free bool) error {
 	limits, err := t.viewDaily(ctx, free)
-	if err == nil {
-		err = t.refusal(limits, price, free)
+	if err = cmp.Or(err, t.refusal(limits, price, free)); err != nil {
+		return err
 	}
-	if err == nil {
-		err = t.checkRun(ctx, price, free)
-	}
-	return err
+	return t.checkRun(ctx, price, free)
 }
 
-// save adds dollars to the day's accounts if a price fits them, in one transaction.
-func (t *Tab) save(ctx context.Context, dollars, price float64) (reservation, error) {
-	r, limits := reservation{day: today()}, t.binding(false)
+// reserveSaved adds dollars to the day's accounts if a price fits them, in one transaction.
+func (t *Tab) reserveSaved(ctx context.Context, dollars, price float64) (reservation, error) {
+	r, limits := reservation{day: today()}, t.dailyLimits(false)
 	// A refusal is found without a commit.
 	if err := t.check(ctx, price, false); err != nil || len(limits) == 0 {
 		return r, err
 	}
 	inFlight := make([]float64, len(limits))
-	t.money.holds.mu.Lock()
+	t.accounts.holds.mu.Lock()
 	for i, l := range limits {
-		inFlight[i] = t.money.holds.dollars[l.account]
+		inFlight[i] = t.accounts.holds.dollars[l.account]
 	}
-	t.money.holds.mu.Unlock()
+	t.accounts.holds.mu.Unlock()
 	var refused error
-	err := t.money.Store.Update(ctx, store.Global, func(tx *store.Tx) error {
+	err := t.accounts.Store.Update(ctx, store.Global, func(tx *store.Tx) error {
 		readSpent(tx, limits)
 		for i := range limits {
 			limits[i].spent.Usage.Dollars += inFlight[i]
@@ -148,27 +144,24 @@ func (t *Tab) save(ctx context.Context, dollars, price float64) (reservation, er
 		refused = t.refusal(limits, price, false)
 		if refused == nil {
 			r.saved = dollars
-			t.enter(tx, r.day, transcript.Usage{Dollars: dollars})
+			t.addToDay(tx, r.day, transcript.Usage{Dollars: dollars})
 		}
 		return nil
 	})
-	if err != nil {
-		return r, err
-	}
-	return r, refused
+	return r, cmp.Or(err, refused)
 }
 
-// hold sets a model call's likely cost aside. While the calls in flight may use up
+// reserveInMemory sets a model call's likely cost aside. While the calls in flight may use up
 // a cap it waits for them, so that only one call can pass a cap, and none is refused early.
-func (t *Tab) hold(ctx context.Context, dollars float64) (reservation, error) {
-	if t.money.Shared {
-		return t.save(ctx, dollars, 0)
+func (t *Tab) reserveInMemory(ctx context.Context, dollars float64) (reservation, error) {
+	if t.accounts.Shared {
+		return t.reserveSaved(ctx, dollars, 0)
 	}
 	if err := t.checkRun(ctx, 0, false); err != nil {
 		return reservation{}, err
 	}
 	for {
-		released, err := t.tryHold(ctx, dollars)
+		released, err := t.tryReserve(ctx, dollars)
 		if released == nil {
 			return reservation{day: today(), held: dollars}, err
 		}
@@ -180,16 +173,13 @@ func (t *Tab) hold(ctx context.Context, dollars float64) (reservation, error) {
 	}
 }
 
-// tryHold returns a channel if it is to be tried again once that closes.
-func (t *Tab) tryHold(ctx context.Context, dollars float64) (<-chan struct{}, error) {
-	h := &t.money.holds
+// tryReserve returns a channel if it is to be tried again once that closes.
+func (t *Tab) tryReserve(ctx context.Context, dollars float64) (<-chan struct{}, error) {
+	h := &t.accounts.holds
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	limits, err := t.viewDaily(ctx, false)
-	if err == nil {
-		err = t.refusal(limits, 0, false)
-	}
-	if err != nil {
+	if err = cmp.Or(err, t.refusal(limits, 0, false)); err != nil {
 		return nil, err
 	}
 	if slices.ContainsFunc(limits, func(l limit) bool { return l.Dollars > 0 && l.dollarsLeft()-h.dollars[l.account] < rounding }) {
@@ -198,7 +188,7 @@ func (t *Tab) tryHold(ctx context.Context, dollars float64) (<-chan struct{}, er
 		}
 		return h.released, nil
 	}
-	h.add(t.accounts(), dollars)
+	h.add(t.accountIDs(), dollars)
 	return nil, nil
 }
 
@@ -206,27 +196,27 @@ func (t *Tab) tryHold(ctx context.Context, dollars float64) (<-chan struct{}, er
 func (t *Tab) settle(ctx context.Context, r reservation, usage transcript.Usage) {
 	t.Spent.Add(usage)
 	if r.held > 0 {
-		defer t.money.holds.release(t.accounts(), r.held)
+		defer t.accounts.holds.release(t.accountIDs(), r.held)
 	}
 	usage.Dollars -= r.saved
-	// Nothing reads the day's accounts where no cap binds, and a turn saves this commit.
-	if usage.Empty() || len(t.binding(usage.Dollars == 0)) == 0 {
+	// Nothing reads the day's accounts where no cap applies, so this commit is spared.
+	if usage.Empty() || len(t.dailyLimits(usage.Dollars == 0)) == 0 {
 		return
 	}
-	err := t.money.Store.Update(context.WithoutCancel(ctx), store.Global, func(tx *store.Tx) error {
-		t.enter(tx, r.day, usage)
+	err := t.accounts.Store.Update(context.WithoutCancel(ctx), store.Global, func(tx *store.Tx) error {
+		t.addToDay(tx, r.day, usage)
 		return nil
 	})
 	if err != nil {
-		t.money.Log.Error("spending was not counted against the caps", "error", err)
+		t.accounts.Log.Error("spending was not counted against the caps", "error", err)
 	}
 }
 
-func (t *Tab) enter(tx *store.Tx, on time.Time, usage transcript.Usage) {
-	if _, begun := store.Spending.Get(tx, key(on, everyone)); !begun {
+func (t *Tab) addToDay(tx *store.Tx, on time.Time, usage transcript.Usage) {
+	if _, begun := store.Spending.Get(tx, accountKey(on, everyone)); !begun {
 		store.Spending.DeleteIf(tx, func(spent store.Spent) bool { return spent.Day.Before(on) })
 	}
-	for _, account := range t.accounts() {
-		change(tx, on, account, func(spent *store.Spent) { spent.Usage.Add(usage) })
+	for _, account := range t.accountIDs() {
+		editAccount(tx, on, account, func(spent *store.Spent) { spent.Usage.Add(usage) })
 	}
 }
