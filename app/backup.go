@@ -15,18 +15,19 @@ import (
 	"remora/app/config"
 	"remora/store"
 	"remora/store/boltdb"
+	"remora/tools"
 )
 
 // offerBackups lets `remora backup` reach the database while it is served.
-func (a *App) offerBackups(backend store.Backend) {
+func (b *Bot) offerBackups(backend store.Backend, url string) {
 	db, ok := backend.(*boltdb.DB)
 	if !ok {
 		return
 	}
-	withdraw, err := backup.Offer(a.Mux, a.URL, a.Config.Data, db)
-	a.onClose(withdraw)
+	withdraw, err := backup.Offer(b.Mux, url, b.Data, db)
+	b.AddTools(tools.Bundle{Close: withdraw})
 	if err != nil {
-		a.Log.Warn("a backup will need the bot stopped", "error", err)
+		b.Log.Warn("a backup will need the bot stopped", "error", err)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -14,6 +15,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"remora/internal/transcript"
+	"remora/test/kit/generated"
 	"remora/test/kit/needs"
 )
 
@@ -74,7 +76,7 @@ func least(s *jsonschema.Schema) any {
 func TestEveryParameterInTheReferenceRefusesMore(t *testing.T) {
 	const path, head = "../docs/limits.md", "| Tool | At most |\n|---|---|\n"
 	table := head
-	for _, tool := range catalog().Tools() {
+	for _, tool := range defaultCatalog.Tools() {
 		var schema jsonschema.Schema
 		if err := json.Unmarshal(tool.Schema, &schema); err != nil {
 			t.Fatal(err)
@@ -93,16 +95,7 @@ func TestEveryParameterInTheReferenceRefusesMore(t *testing.T) {
 			table += fmt.Sprintf("| `%s` | %s |\n", tool.Name, strings.Join(cells, "; "))
 		}
 	}
-	page, err := os.ReadFile(path)
-	written, _, _ := strings.Cut(string(page), head)
-	if err == nil && *update {
-		err = os.WriteFile(path, []byte(written+table), 0o644)
-	} else if string(page) != written+table {
-		t.Error("docs/limits.md is stale: run go test ./app -update")
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	generated.Section(t, path, `(?s)`+regexp.QuoteMeta(head)+`.*`, table)
 }
 
 func TestToolsRefuseWhatIsPastTheirLimits(t *testing.T) {

@@ -67,27 +67,25 @@ func runDoctor(ctx context.Context, args []string, options Options) error {
 
 // examine builds the bot as serve would, and runs the checks whose name holds subject.
 func examine(ctx context.Context, subject string) []finding {
-	a, err := offline(ctx, ".")
+	b, err := offline(ctx, ".")
 	if err != nil {
 		return []finding{{fault, "Settings", err.Error()}}
 	}
-	defer a.Close()
-	a.addCheck("Data folder", func(ctx context.Context) (string, error) {
-		found, err := checkData(a.Config.Data)
+	defer b.Close()
+	b.AddChecks(doctor.Check{Name: "Data folder", Run: func(ctx context.Context) (string, error) {
+		found, err := checkData(b.Config.Data)
 		if err != nil {
 			return "", err
 		}
 		// A large database may take longer than a service is given.
-		return found, checkRecords(context.WithoutCancel(ctx), a.Config)
-	})
-	a.addCheck("Disk", func(context.Context) (string, error) { return operations.CheckDisk(a.Config.Data) })
+		return found, checkRecords(context.WithoutCancel(ctx), b.Config)
+	}})
+	b.AddChecks(doctor.Check{Name: "Disk", Run: func(context.Context) (string, error) { return operations.CheckDisk(b.Config.Data) }})
 	var findings []finding
-	for _, wire := range platforms {
-		if err := wire(a); err != nil {
-			findings = append(findings, finding{fault, "Settings", err.Error()})
-		}
+	for _, err := range b.addPlatforms("", nil) {
+		findings = append(findings, finding{fault, "Settings", err.Error()})
 	}
-	checks := slices.DeleteFunc(a.Checks, func(c doctor.Check) bool { return !strings.Contains(strings.ToLower(c.Name), subject) })
+	checks := slices.DeleteFunc(b.Checks, func(c doctor.Check) bool { return !strings.Contains(strings.ToLower(c.Name), subject) })
 	return append(findings, runChecks(ctx, checks)...)
 }
 
@@ -142,7 +140,7 @@ func checkData(folder string) (string, error) {
 
 func examinePrograms() []finding {
 	neededBy := map[string][]string{}
-	for _, tool := range catalog().Tools() {
+	for _, tool := range unconfigured().Catalog.Tools() {
 		for _, program := range tool.Programs {
 			neededBy[program] = append(neededBy[program], tool.Name)
 		}

@@ -13,9 +13,9 @@ import (
 )
 
 // newLogger returns a log that shows no key and, once there is a vault, no chat's secret.
-func newLogger(vault *atomic.Pointer[secrets.Vault]) (*slog.Logger, error) {
+func newLogger(name string, vault *atomic.Pointer[secrets.Vault]) (*slog.Logger, error) {
 	var level slog.Level
-	if name := config.Get("REMORA_LOG"); name != "" && level.UnmarshalText([]byte(name)) != nil {
+	if level.UnmarshalText([]byte(name)) != nil {
 		return nil, fmt.Errorf("REMORA_LOG: %q is not debug, info, warn or error", name)
 	}
 	// The line's own words are spared, or a chat could blot them out by saving them as a secret.

@@ -15,8 +15,24 @@ import (
 	"syscall"
 
 	"remora/app/config"
+	"remora/runtime/engine"
 	"remora/store"
 )
+
+var commands = slices.Concat([]Command{
+	{"serve", "", "run the bot", serve},
+	{"setup", "", "ask for tokens and a model key, check them and write .env", setup},
+	{"doctor", "", "check the tokens, the model, the programs and the sandbox", runDoctor},
+	{"backup", "FILE", "save the data folder to an archive, also while the bot runs", backUp},
+	{"restore", "FILE", "fill an empty data folder from such an archive", restore},
+	{"salvage", "", "rebuild a damaged database from what can be read, and say what was lost", salvage},
+	{"version", "", "print the version", printVersion},
+}, platformCommands(), []Command{
+	{"mcp", "[--session URL | --workspace DIR]", "serve the tools over stdio: a running bot's, or on a folder", serveMCP},
+	{"session", "add NAME [--chat CHAT] | list | revoke ID", "let another program use a chat's tools, over MCP or HTTP", manageSessions},
+	{"tools", "[--json]", "list the tools", listTools},
+	{"tool", "NAME --workspace DIR --args JSON [--explain]", "run one tool, or only say how risky the call is", runTool},
+})
 
 // Options let another binary change what the bot stands on.
 type Options struct {
@@ -26,13 +42,22 @@ type Options struct {
 	Name string
 	// OpenBackend, if set, opens the database in place of the file in the data folder.
 	OpenBackend func(context.Context, *config.Config) (store.Backend, error)
-	// Prepare, if set, is called by serve between the features and the platforms. It may
-	// replace Core.Dispatch and App.Alone, and clear Core.Receives.
-	Prepare func(*App) error
+	// Join, if set, makes a serving bot one process of a cluster, and Layout describes that cluster.
+	Join   func(*Bot) (Node, error)
+	Layout func(context.Context) (store string, workers []string, err error)
 	// Commands are added to the usual ones, replacing any of the same name.
 	Commands []Command
 	// Checks are further lines of doctor, by name. An error says how to mend the fault.
 	Checks map[string]func(context.Context) (found string, err error)
+}
+
+// Node is a process's part in a cluster.
+type Node interface {
+	engine.Node
+	// Alone runs a task in one of the cluster's processes at a time.
+	Alone(ctx context.Context, name string, task func(context.Context) error) error
+	// Check reports whether Temporal answers.
+	Check(context.Context) error
 }
 
 // Command is a subcommand.

@@ -47,11 +47,11 @@ func serveFolder(ctx context.Context, folder string, terms store.Terms, selector
 	if info, err := os.Stat(folder); err != nil || !info.IsDir() {
 		return fmt.Errorf("--workspace: %s is not a folder", folder)
 	}
-	a, err := offline(ctx, folder)
+	b, err := offline(ctx, folder)
 	if err != nil {
 		return err
 	}
-	defer a.Close()
-	terms.Mode = cmp.Or(terms.Mode, string(a.Config.Mode))
-	return api.ServeFolder(ctx, a.Gate, operatorChat, terms, selectors, &mcp.StdioTransport{})
+	defer b.Close()
+	terms.Mode = cmp.Or(terms.Mode, string(b.Inbox.Mode))
+	return api.ServeFolder(ctx, b.Gate, operatorChat, terms, selectors, &mcp.StdioTransport{})
 }

@@ -21,7 +21,7 @@ const operatorChat chat.ID = "cli"
 
 // offline builds the bot around a folder, for a command that does not serve. A
 // running bot holds its own database, so records are kept for each folder in the user's cache.
-func offline(ctx context.Context, folder string) (*App, error) {
+func offline(ctx context.Context, folder string) (*Bot, error) {
 	cfg, err := config.Load()
 	if err != nil {
 		return nil, err
@@ -37,12 +37,12 @@ func offline(ctx context.Context, folder string) (*App, error) {
 	if err := os.MkdirAll(private, 0o700); err != nil {
 		return nil, err
 	}
-	a, err := build(ctx, cfg, borrowed(filepath.Join(private, databaseName)))
+	b, err := build(ctx, cfg, borrowed(filepath.Join(private, databaseName)), nil)
 	if err != nil {
 		return nil, err
 	}
-	a.Workspaces.Pin(operatorChat, workspace.New(folder, private))
-	return a, nil
+	b.Workspaces.Pin(operatorChat, workspace.New(folder, private))
+	return b, nil
 }
 
 // borrowed opens its database for each transaction, so that commands can run side by side.

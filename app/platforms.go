@@ -3,11 +3,24 @@ package app
 import (
 	"context"
 	"flag"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"remora/adapters"
+	"remora/adapters/console"
 	"remora/adapters/slack"
 	"remora/adapters/telegram"
 	"remora/app/config"
+	"remora/features/api"
+	"remora/features/links"
+	"remora/features/processes/panel"
+	"remora/features/skills"
+	"remora/internal/chat"
+	"remora/internal/doctor"
+	"remora/internal/setting"
+	"remora/runtime/engine"
 )
 
 // chatPlatforms are all but the console, which is always on.
@@ -16,26 +29,73 @@ var chatPlatforms = []adapters.Platform{
 	slack.Platform(),
 }
 
-func (a *App) host() adapters.Host {
-	return adapters.Host{
-		Store: a.Store, Log: a.Log, Mux: a.Mux, PublicURL: a.Config.PublicURL,
-		Shared: a.Board, Alone: a.Alone, Pacing: a.Config.Pacing, PairingCode: a.Access.Code,
+// addPlatforms opens the console with all that it serves, and each platform that is set up. None uses the network yet.
+// Url is where this machine reaches the listener, or empty if the bot is only being checked.
+func (b *Bot) addPlatforms(url string, node Node) (errs []error) {
+	s := b.Config.Source
+	host := adapters.Host{
+		Store: b.Store, Log: b.Log, Mux: b.Mux, PublicURL: string(b.Config.PublicURL), Shared: b.shared, Pacing: b.Config.Pacing, PairingCode: b.Access.Code,
+		Alone: func(ctx context.Context, _ string, task func(context.Context) error) error { return task(ctx) },
 	}
+	if node != nil {
+		host.Alone = node.Alone
+	}
+	uploads, err := setting.Try[links.Settings](s)
+	b.Add(links.New(uploads, host.PublicURL, b.Engine).Feature())
+	errs = []error{b.addConsole(url, host), err}
+	for _, platform := range chatPlatforms {
+		adapter, err := platform.Open(s, host)
+		if err == nil && adapter != nil {
+			b.AddAdapter(adapter)
+			b.AddChecks(doctor.Check{Name: platform.Title, Run: adapter.Check})
+		}
+		errs = append(errs, err)
+	}
+	return slices.DeleteFunc(errs, func(err error) bool { return err == nil })
 }
 
-// wirePlatforms returns a step for each platform, so that the doctor reports each one's fault.
-func wirePlatforms() (steps []func(*App) error) {
-	for _, platform := range chatPlatforms {
-		steps = append(steps, func(a *App) error {
-			adapter, err := platform.Open(a.Config.Source, a.host())
-			if err == nil && adapter != nil {
-				a.AddAdapter(adapter)
-				a.addCheck(platform.Title, adapter.Check)
-			}
-			return err
-		})
+func (b *Bot) addConsole(url string, host adapters.Host) error {
+	settings := setting.Read[console.Settings](b.Config.Source)
+	token, err := settings.OpenToken(b.Data, url != "")
+	if err != nil {
+		return err
 	}
-	return steps
+	b.Secrets.AddKeys(token)
+	b.Access.Owners = append(slices.Clip(b.Access.Owners), console.Owner)
+	page := console.New(token, host, b.Workspaces, b.Secrets, func(ctx context.Context) (console.Setup, error) {
+		owners, err := b.Access.AllOwners(ctx)
+		return console.NewSetup(b.Models.Order, slices.Sorted(maps.Keys(b.Adapters)), owners, b.Access.Code()), err
+	})
+	b.AddAdapter(page)
+	b.Add(engine.Feature{Tidy: func(ctx context.Context, id chat.ID) (bool, error) {
+		return page.Expire(ctx, id, b.Cleaner.HistoryLife)
+	}})
+	panel.Add(page, b.Processes, b.browsers.PreviewServer)
+	// The console's token guards the API's routes for the operator.
+	b.Add(api.New(
+		api.Settings{Operator: console.Owner, Mode: b.Inbox.Mode, PublicURL: host.PublicURL}, b.Engine, page.Handle,
+		api.Skills[skills.Skill]{Library: b.skills, MostBytes: skills.MostBytes, ErrUnknown: skills.ErrUnknown, ErrInvalid: skills.ErrInvalid, ErrInUse: skills.ErrInUse},
+	))
+	if url != "" {
+		settings.Announce(token, url, host.PublicURL)
+	}
+	return nil
+}
+
+// checkPeople has each platform vouch for the form of its people's ids.
+func checkPeople(settings engine.Settings) error {
+	for i, id := range slices.Concat(settings.Owners, settings.Members) {
+		name, owner := "REMORA_MEMBERS", i < len(settings.Owners)
+		if owner {
+			name = "REMORA_OWNERS"
+		}
+		if err := adapters.CheckPerson(chatPlatforms, id); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		} else if owner && strings.HasSuffix(id, "*") {
+			return fmt.Errorf("%s: %q would make everyone an owner; wildcards belong in REMORA_MEMBERS", name, id)
+		}
+	}
+	return nil
 }
 
 func platformCommands() (all []Command) {

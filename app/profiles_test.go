@@ -19,7 +19,7 @@ import (
 )
 
 // configured builds the whole bot from the text of a remora.toml.
-func configured(t *testing.T, toml string) (*App, error) {
+func configured(t *testing.T, toml string) (*Bot, error) {
 	t.Helper()
 	t.Chdir(t.TempDir())
 	t.Setenv("XDG_CACHE_HOME", t.TempDir())

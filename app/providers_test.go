@@ -1,16 +1,14 @@
 package app
 
 import (
-	"bytes"
 	"fmt"
-	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"remora/internal/setting"
 	"remora/runtime/model"
+	"remora/test/kit/generated"
 )
 
 func providerTable() string {
@@ -41,17 +39,5 @@ func providerTable() string {
 }
 
 func TestTheTableOfProvidersIsCurrent(t *testing.T) {
-	const path = "../docs/models.md"
-	page, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	want := regexp.MustCompile(`(?m)^\| Provider \|.*\n(\|.*\n)*`).ReplaceAllLiteral(page, []byte(providerTable()))
-	if *update {
-		if err := os.WriteFile(path, want, 0o644); err != nil {
-			t.Fatal(err)
-		}
-	} else if !bytes.Contains(page, []byte(providerTable())) {
-		t.Error("the table in docs/models.md is stale: run go test ./app -update")
-	}
+	generated.Section(t, "../docs/models.md", `(?m)^\| Provider \|.*\n(\|.*\n)*`, providerTable())
 }

@@ -2,26 +2,23 @@ package app
 
 import (
 	"encoding/json"
-	"flag"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"testing"
 
+	"remora/test/kit/generated"
 	"remora/tools"
 )
-
-var update = flag.Bool("update", false, "rewrite docs/tools.md")
 
 func reference(t *testing.T) string {
 	var b strings.Builder
 	b.WriteString("# Tools\n\nGenerated from the registry by `go test ./app -update`; `remora tools --json` has the full schemas. " +
 		"The risk is the usual one, which a call's arguments can [raise or lower](approvals.md). `*` marks a required parameter.\n")
-	for _, capability := range catalog().Capabilities() {
+	for _, capability := range defaultCatalog.Capabilities() {
 		fmt.Fprintf(&b, "\n## @%s\n\n| Tool | Risk | Parameters | Does |\n|---|---|---|---|\n", capability.Name)
-		for _, tool := range catalog().Tools().Select([]string{"@" + capability.Name}) {
+		for _, tool := range defaultCatalog.Tools().Select([]string{"@" + capability.Name}) {
 			var schema struct {
 				Properties map[string]json.RawMessage
 				Required   []string
@@ -45,21 +42,12 @@ func reference(t *testing.T) string {
 
 // The page also shows, in review, any change to a name or a parameter that users rely on.
 func TestTheToolReferenceIsCurrent(t *testing.T) {
-	const path = "../docs/tools.md"
-	want := reference(t)
-	if *update {
-		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if got, _ := os.ReadFile(path); string(got) != want {
-		t.Error("docs/tools.md is stale: run go test ./app -update")
-	}
+	generated.Section(t, "../docs/tools.md", `(?s).+`, reference(t))
 }
 
 func TestEveryToolHasACapabilityAndValidDefaults(t *testing.T) {
-	for _, tool := range catalog().Tools() {
-		if !slices.ContainsFunc(catalog().Capabilities(), func(c tools.Capability) bool { return c.Name == tool.Capability }) {
+	for _, tool := range defaultCatalog.Tools() {
+		if !slices.ContainsFunc(defaultCatalog.Capabilities(), func(c tools.Capability) bool { return c.Name == tool.Capability }) {
 			t.Errorf("%s belongs to %q, which is not registered", tool.Name, tool.Capability)
 		}
 		if _, err := tool.Bind(`{"no such parameter": 1}`); err == nil || !strings.HasPrefix(err.Error(), "invalid arguments") {
@@ -67,3 +55,5 @@ func TestEveryToolHasACapabilityAndValidDefaults(t *testing.T) {
 		}
 	}
 }
+
+var defaultCatalog = unconfigured().Catalog

@@ -11,14 +11,15 @@ import (
 
 	"remora/app/backup"
 	"remora/app/config"
-	"remora/app/operations"
+	"remora/internal/setting"
+	"remora/runtime/engine"
 	"remora/store/boltdb"
 	"remora/store/damage"
 )
 
 // ownerless is a line for the operator if damage took the last owner, and else empty.
 func ownerless(cfg *config.Config, reports []damage.Report) string {
-	if slices.ContainsFunc(cfg.Owners, operations.OnPlatform) || !slices.ContainsFunc(reports, damage.Report.Ownerless) {
+	if len(setting.Read[engine.Settings](cfg.Source).Owners) > 0 || !slices.ContainsFunc(reports, damage.Report.Ownerless) {
 		return ""
 	}
 	return "No owner was left. Unless you have paired again since, send the bot the new pairing code that it printed, or will print when it starts.\n"

@@ -18,6 +18,7 @@ import (
 	"remora/app/operations"
 	"remora/internal/datadir"
 	"remora/internal/disk"
+	"remora/runtime/engine"
 	"remora/store"
 	"remora/store/boltdb"
 )
@@ -45,34 +46,40 @@ func serve(ctx context.Context, args []string, options Options) error {
 	if options.WrapBackend != nil {
 		backend = options.WrapBackend(backend)
 	}
-	a, err := build(ctx, cfg, backend)
+	b, err := build(ctx, cfg, backend, options.Layout)
 	if err != nil {
 		return err
 	}
-	defer a.Close()
+	defer b.Close()
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", cfg.Listen)
 	if err != nil {
 		return fmt.Errorf("REMORA_LISTEN: %w", err)
 	}
 	defer listener.Close()
-	a.URL = localURL(listener.Addr())
-	a.offerBackups(backend)
-	a.Health = operations.NewHealth(a.Engine)
-	operations.WatchDisk(a.Engine, reserve)
-	operations.WatchDamage(ctx, a.Engine, file, a.Health)
-	if options.Prepare != nil {
-		if err := options.Prepare(a); err != nil {
+	url, health := localURL(listener.Addr()), operations.NewHealth(b.Engine)
+	b.offerBackups(backend, url)
+	operations.WatchDisk(b.Engine, reserve)
+	operations.WatchDamage(ctx, b.Engine, file, health)
+	var node Node
+	if options.Join != nil {
+		if node, err = options.Join(b); err != nil {
 			return err
 		}
+		health.Needs("temporal", node.Check)
 	}
-	if err := operations.OfferPairing(ctx, a.Engine, a.Board != nil); err != nil {
+	if err := operations.OfferPairing(ctx, b.Engine, node != nil); err != nil {
 		return err
 	}
-	if err := a.wire(platforms); err != nil {
-		return err
+	if errs := b.addPlatforms(url, node); len(errs) > 0 {
+		return errs[0]
 	}
-	a.printNextSteps()
-	return a.run(ctx, listener)
+	operations.AddMetrics(b.Engine, cfg.MetricsToken)
+	b.Add(engine.Feature{Serve: operations.ShrinkWhenIdle})
+	if len(b.Models.Order) == 0 {
+		fmt.Printf("No model yet, so only commands and buttons work. `%s setup` connects a model, Telegram and Slack.\n", os.Args[0])
+	}
+	operations.PrintPairingCode(b.Engine)
+	return b.run(ctx, listener, health, node)
 }
 
 func openDatabase(ctx context.Context, cfg *config.Config, options Options) (store.Backend, error) {
@@ -96,27 +103,13 @@ func localURL(addr net.Addr) string {
 	return "http://" + net.JoinHostPort(host, port)
 }
 
-// printNextSteps says what a new installation still lacks.
-func (a *App) printNextSteps() {
-	if len(a.Models.Order) == 0 {
-		fmt.Printf("No model yet, so only commands and buttons work. `%s setup` connects a model, Telegram and Slack.\n", os.Args[0])
-	}
-	operations.PrintPairingCode(a.Engine)
-}
-
 // run serves until stop ends. Then requests in flight finish, and then the rest.
-func (a *App) run(stop context.Context, listener net.Listener) error {
-	notice, err := config.Number("REMORA_UNREADY_SECONDS", 0)
-	if err != nil {
-		return err
-	}
-	operations.AddMetrics(a.Engine, config.Get("REMORA_METRICS_TOKEN"))
-	a.whileServing(operations.ShrinkWhenIdle)
+func (b *Bot) run(stop context.Context, listener net.Listener, health *operations.Health, node Node) error {
 	ctx, halt := context.WithCancel(context.WithoutCancel(stop))
 	defer halt()
 	group, ctx := errgroup.WithContext(ctx)
 	server := &http.Server{
-		Handler: a.Health.Guard(a.Mux), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		Handler: health.Guard(b.Mux), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
 		BaseContext: func(net.Listener) context.Context { return ctx },
 	}
 	// It answers probes until all else has ended.
@@ -131,11 +124,11 @@ func (a *App) run(stop context.Context, listener net.Listener) error {
 		case <-stop.Done():
 		case <-ctx.Done():
 		}
-		a.Health.Drain(ctx, time.Duration(notice)*time.Second)
+		health.Drain(ctx, time.Duration(b.Config.UnreadySeconds)*time.Second)
 		return nil
 	})
-	group.Go(func() error { return a.Run(ctx) })
-	fmt.Printf("Listening on %s\n", a.URL)
+	group.Go(func() error { return b.Run(ctx, node) })
+	fmt.Printf("Listening on %s\n", localURL(listener.Addr()))
 	if err := group.Wait(); !errors.Is(err, context.Canceled) {
 		return err
 	}

@@ -15,31 +15,15 @@ import (
 	"golang.org/x/term"
 
 	"remora/app/config"
+	"remora/internal/setting"
 )
 
-// topic is settings that are asked for and checked together. Skipping the first skips them all.
-type topic struct {
-	// subject picks its checks by name. Of the topics that share one, one is enough.
-	subject, hint string
-	questions     []question
-}
-
-type question struct {
-	variable, prompt string
-	secret           bool
-}
-
-var topics = []topic{
-	{"telegram", "Telegram: send /newbot to https://t.me/BotFather", []question{{"TELEGRAM_BOT_TOKEN", "Bot token", true}}},
-	{"slack", "Slack: make an app with Socket Mode at https://api.slack.com/apps (see docs/slack.md)", []question{
-		{"SLACK_BOT_TOKEN", "Bot token, xoxb-…", true}, {"SLACK_APP_TOKEN", "App token, xapp-…", true},
-	}},
-	{"model", "Model: Gemini, https://aistudio.google.com/apikey", []question{{"GEMINI_API_KEY", "API key", true}}},
-	{"model", "Model: OpenAI, https://platform.openai.com/api-keys", []question{{"OPENAI_API_KEY", "API key", true}}},
-	{"model", "Model: a compatible server, such as Ollama, OpenRouter or DeepSeek", []question{
-		{"COMPATIBLE_BASE_URL", "Address, ending in /v1", false}, {"COMPATIBLE_API_KEY", "API key, if it needs one", true},
-		{"REMORA_MODEL", "Model's name", false},
-	}},
+// topics are the platforms' and then the models'.
+func topics() (all []setting.Topic) {
+	for _, platform := range chatPlatforms {
+		all = append(all, platform.Topic)
+	}
+	return append(all, providers(&setting.Source{}).Topics()...)
 }
 
 var errRefused = errors.New("the check failed")
@@ -54,8 +38,8 @@ func setup(ctx context.Context, args []string, _ Options) error {
 	}
 	fmt.Println("Each answer is checked, then saved in .env. Enter skips a question; tokens and keys are not shown.")
 	settled, refused := map[string]bool{}, false
-	for _, t := range topics {
-		if settled[t.subject] {
+	for _, t := range topics() {
+		if settled[t.Subject] {
 			continue
 		}
 		saved, err := in.settle(ctx, t)
@@ -64,7 +48,7 @@ func setup(ctx context.Context, args []string, _ Options) error {
 		} else if err != nil {
 			return err
 		}
-		settled[t.subject] = saved
+		settled[t.Subject] = saved
 	}
 	if refused {
 		return errors.New("what failed its check was not saved")
@@ -82,8 +66,8 @@ type interview struct {
 
 // settle asks until the answers pass or are skipped. A pipe gets no second
 // try, since its later lines answer later questions.
-func (in interview) settle(ctx context.Context, t topic) (saved bool, err error) {
-	fmt.Printf("\n%s\n", t.hint)
+func (in interview) settle(ctx context.Context, t setting.Topic) (saved bool, err error) {
+	fmt.Printf("\n%s\n", t.Hint)
 	for {
 		answers, err := in.answers(ctx, t)
 		if err != nil || len(answers) == 0 {
@@ -103,38 +87,35 @@ func (in interview) settle(ctx context.Context, t topic) (saved bool, err error)
 	}
 }
 
-func (in interview) answers(ctx context.Context, t topic) (map[string]string, error) {
+func (in interview) answers(ctx context.Context, t setting.Topic) (map[string]string, error) {
 	answers := map[string]string{}
-	for i, q := range t.questions {
-		prompt, set := q.prompt, config.Get(q.variable) != ""
+	for i, q := range t.Questions {
+		prompt, set := q.Prompt, setting.Get(q.Variable) != ""
 		if set {
 			prompt += " (Enter keeps the present one)"
 		}
-		answer, err := in.read(ctx, prompt+":", q.secret)
+		answer, err := in.read(ctx, prompt+":", q.Secret)
 		if err != nil || i == 0 && answer == "" && !set {
 			return nil, err
 		}
 		// People paste whole lines from other .env files.
-		answer = strings.Trim(strings.TrimPrefix(answer, q.variable+"="), `"'`)
+		answer = strings.Trim(strings.TrimPrefix(answer, q.Variable+"="), `"'`)
 		if answer == "" {
 			continue
 		}
-		if q.variable == "REMORA_MODEL" {
-			answer = "compatible/" + strings.TrimPrefix(answer, "compatible/")
-		}
-		answers[q.variable] = answer
+		answers[q.Variable] = q.Prefix + strings.TrimPrefix(answer, q.Prefix)
 	}
 	return answers, nil
 }
 
 // passes checks answers with the other topics switched off, so that a fault can only be theirs.
-func passes(ctx context.Context, t topic, answers map[string]string) bool {
+func passes(ctx context.Context, t setting.Topic, answers map[string]string) bool {
 	trial := maps.Clone(answers)
-	for _, other := range topics {
-		for _, q := range other.questions {
-			if !slices.Contains(t.questions, q) {
+	for _, other := range topics() {
+		for _, q := range other.Questions {
+			if !slices.Contains(t.Questions, q) {
 				// A space reads as unset, yet keeps .env from filling it in.
-				trial[q.variable] = " "
+				trial[q.Variable] = " "
 			}
 		}
 	}
@@ -145,7 +126,7 @@ func passes(ctx context.Context, t topic, answers map[string]string) bool {
 			return false
 		}
 	}
-	findings := examine(ctx, t.subject)
+	findings := examine(ctx, t.Subject)
 	for _, f := range findings {
 		f.print()
 	}

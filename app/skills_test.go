@@ -14,7 +14,7 @@ import (
 // A built-in skill must not outlive the tools and parameters that it speaks of.
 func TestBuiltInSkillsMatchTheTools(t *testing.T) {
 	library := skills.NewLibrary(t.TempDir(), &profile.Set{})
-	for _, capability := range catalog().Capabilities() {
+	for _, capability := range defaultCatalog.Capabilities() {
 		if err := library.Check("using-" + capability.Name); err != nil {
 			t.Errorf("write a skill for @%s in features/skills/builtin: %v", capability.Name, err)
 		}
@@ -22,7 +22,7 @@ func TestBuiltInSkillsMatchTheTools(t *testing.T) {
 	resultFields := []string{"next", "complete"}
 	for _, skill := range library.Known() {
 		capability, using := strings.CutPrefix(skill.Name, "using-")
-		own := catalog().Tools().Select([]string{"@" + capability})
+		own := defaultCatalog.Tools().Select([]string{"@" + capability})
 		if !using || len(own) == 0 {
 			continue
 		}
@@ -34,7 +34,7 @@ func TestBuiltInSkillsMatchTheTools(t *testing.T) {
 			takes := func(tool *tools.Tool) bool {
 				return strings.Contains(string(tool.Schema), `"`+word+`"`) && (tool.Capability == capability || strings.Contains(skill.Body, tool.Name))
 			}
-			if catalog().Tools().Find(word) == nil && !slices.ContainsFunc(catalog().Tools(), takes) && !slices.Contains(resultFields, word) {
+			if defaultCatalog.Tools().Find(word) == nil && !slices.ContainsFunc(defaultCatalog.Tools(), takes) && !slices.Contains(resultFields, word) {
 				t.Errorf("%s speaks of %s, which is no tool or parameter", skill.Name, word)
 			}
 		}

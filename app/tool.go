@@ -22,7 +22,7 @@ func listTools(_ context.Context, args []string, _ Options) error {
 	if _, err := parse(flags, args); err != nil {
 		return err
 	}
-	list := api.ViewTools(catalog().Tools())
+	list := api.ViewTools(unconfigured().Catalog.Tools())
 	if *asJSON {
 		return printJSON(list)
 	}
@@ -50,16 +50,16 @@ func runTool(ctx context.Context, args []string, _ Options) error {
 	if err != nil {
 		return err
 	}
-	a, err := offline(ctx, *folder)
+	b, err := offline(ctx, *folder)
 	if err != nil {
 		return err
 	}
-	defer a.Close()
+	defer b.Close()
 	call := transcript.Call{Name: rest[0], Args: *arguments}
 	if *explain {
-		return explainCall(a.Gate.JudgeAsOperator(ctx, operatorChat, call))
+		return explainCall(b.Gate.JudgeAsOperator(ctx, operatorChat, call))
 	}
-	out := a.Gate.RunAsOperator(ctx, operatorChat, call)
+	out := b.Gate.RunAsOperator(ctx, operatorChat, call)
 	fmt.Println(strings.TrimSuffix(out.Text, "\n"))
 	if out.Failed {
 		return errReported

@@ -1,60 +1,109 @@
 package app
 
 import (
-	"slices"
+	"errors"
+	"net/http"
 
-	_ "remora/features/downloads"
-	_ "remora/features/pools"
-	_ "remora/features/remote"
-	_ "remora/features/schedules"
-	// Importing a capability registers its tools.
-	_ "remora/tools/core"
-	_ "remora/tools/exec"
+	"remora/adapters/sharedstate"
+	"remora/app/config"
+	"remora/features/digests"
+	"remora/features/digests/trending"
+	"remora/features/downloads"
+	"remora/features/downloads/download"
+	"remora/features/generation"
+	"remora/features/mcp"
+	"remora/features/memory"
+	"remora/features/pools"
+	"remora/features/processes"
+	"remora/features/processes/procs"
+	"remora/features/remote"
+	"remora/features/schedules"
+	"remora/features/skills"
+	"remora/features/speech"
+	"remora/features/studio"
+	"remora/features/vision"
+	"remora/features/workflows"
+	"remora/internal/netguard"
+	"remora/internal/setting"
+	"remora/runtime/engine"
+	"remora/runtime/model"
+	"remora/tools"
+	"remora/tools/artifacts"
+	"remora/tools/artifacts/storage"
+	"remora/tools/browser"
+	"remora/tools/browser/chromium"
+	"remora/tools/core"
+	"remora/tools/data"
+	"remora/tools/data/kernel"
+	"remora/tools/exec"
+	// These have only tools that register themselves.
 	_ "remora/tools/fs"
+	"remora/tools/introspection"
 	_ "remora/tools/office"
 	_ "remora/tools/site"
-	_ "remora/tools/vfs"
+	"remora/tools/vfs"
+	"remora/tools/web"
 )
 
-// features are wired in this order for every command. None may use the network or start a process.
-var features = []func(*App) error{
-	wireRuntime,
-	wireLimits,
-	wireSkills,
-	wireArtifacts,
-	wireMedia,
-	wireSandbox,
-	wireExec,
-	wireBrowser,
-	wireModels,
-	wireWeb,
-	wireDownloads,
-	wireMoney,
-	wireHosted,
-	wireDatabases,
-	wireConnected,
-	wireSchedules,
-	wireMemory,
-	wireMachines,
-	wireIntrospection,
-	wirePools,
-	wireOrchestration,
+// Bot is the engine with every feature in it, and the parts that the console and the cluster use as well.
+type Bot struct {
+	*engine.Engine
+	Config    *config.Config
+	Processes *procs.Table
+	Kernels   *kernel.Pool
+	browsers  *chromium.Pool
+	skills    *skills.Library
+	// shared is nil unless the bot is several processes.
+	shared sharedstate.State
 }
 
-// platforms are wired after the features, to serve or to be checked. None may use the network yet.
-var platforms = append([]func(*App) error{wireConsole, wireLinks}, wirePlatforms()...)
+// addFeatures is the one list of what the bot can do. No constructor uses the network or the store, or starts a process.
+func (b *Bot) addFeatures(providers model.Providers, guard *netguard.Guard, layout introspection.Layout) error {
+	e, s := b.Engine, b.Config.Source
+	var errs []error
+	add := func(feature engine.Feature, err error) {
+		e.Add(feature)
+		errs = append(errs, err)
+	}
+	addTools := func(bundle tools.Bundle, err error) { add(engine.Feature{Bundle: bundle}, err) }
 
-var commands = slices.Concat([]Command{
-	{"serve", "", "run the bot", serve},
-	{"setup", "", "ask for tokens and a model key, check them and write .env", setup},
-	{"doctor", "", "check the tokens, the model, the programs and the sandbox", runDoctor},
-	{"backup", "FILE", "save the data folder to an archive, also while the bot runs", backUp},
-	{"restore", "FILE", "fill an empty data folder from such an archive", restore},
-	{"salvage", "", "rebuild a damaged database from what can be read, and say what was lost", salvage},
-	{"version", "", "print the version", printVersion},
-}, platformCommands(), []Command{
-	{"mcp", "[--session URL | --workspace DIR]", "serve the tools over stdio: a running bot's, or on a folder", serveMCP},
-	{"session", "add NAME [--chat CHAT] | list | revoke ID", "let another program use a chat's tools, over MCP or HTTP", manageSessions},
-	{"tools", "[--json]", "list the tools", listTools},
-	{"tool", "NAME --workspace DIR --args JSON [--explain]", "run one tool, or only say how risky the call is", runTool},
-})
+	// Other parts build on these.
+	guides := skills.New(e.Data, e.Profiles, e.Catalog, e.Log)
+	fetcher, err1 := downloads.New(setting.Read[downloads.Settings](s), download.New(e.Sandbox, guard, e.Data), e.Store, e.Access, e.Adapters)
+	apps, err2 := mcp.New(setting.Read[mcp.Settings](s), e.Gate.Rules)
+	teams, err3 := pools.New(setting.Read[pools.Settings](s), e.Store, e.Profiles, e.Data, e.Workspaces.Limits.Quota)
+	if err := errors.Join(err1, err2, err3); err != nil {
+		return err
+	}
+	sources := trending.New(setting.Read[trending.Settings](s), http.DefaultClient, guard.Client(), fetcher.List)
+	digester, background := digests.New(e, sources, fetcher.DownloadOnce), setting.Read[workflows.Settings](s)
+	b.Processes, b.Kernels, b.browsers = procs.NewTable(e.Sandbox), &kernel.Pool{Sandbox: e.Sandbox}, &chromium.Pool{Sandbox: e.Sandbox}
+	b.skills, e.Profiles.CheckSkill, e.Profiles.CheckModel = guides.Library, guides.Library.Check, providers.CheckName
+
+	// The doctor's lines come in this order.
+	e.Add(guides.Feature())
+	e.AddTools(artifacts.New(setting.Read[storage.S3](s), e.Data, e.Log))
+	e.Add(studio.New(e.Sandbox))
+	e.AddChecks(e.Sandbox.DoctorCheck())
+	e.Add(processes.New(b.Processes, e.Store, e.Gate.Mask, e.Log))
+	addTools(exec.New(setting.Read[exec.Settings](s)))
+	e.AddTools(browser.New(b.browsers, guard), tools.Bundle{Close: b.browsers.Close})
+	e.AddChecks(providers.Checks(e.Models)...)
+	addTools(web.New(setting.Read[web.Settings](s), providers.Search(e.Models), guard))
+	e.Add(fetcher.Feature())
+	e.AddChecks(e.Billing.CheckPrices(e.Models.Order))
+	add(generation.New(setting.Read[generation.Settings](s), providers, guard, studio.Choices, e.Store, e.Profiles, e.Children, e.Log))
+	add(speech.New(setting.Read[speech.Settings](s), providers, e.Sandbox, e.Billing, studio.Choices))
+	e.Add(vision.New(e.Models, e.Billing, guard))
+	addTools(data.New(setting.Read[data.Settings](s), e.Sandbox, b.Kernels, b.browsers))
+	e.Add(apps.Feature())
+	e.Add(digester.Feature(), schedules.New[digests.Digest](e, digester))
+	e.Add(memory.New(setting.Read[memory.Settings](s)))
+	add(remote.New(setting.Read[remote.Settings](s), b.skills, e.Store, e.Log))
+	e.AddTools(introspection.New(Version(), e.Profiles, e.Adapters, layout, e.Billing.Left, apps.Brief))
+	e.Add(teams.Feature())
+	e.AddTools(vfs.New(teams))
+	add(workflows.New(background, e.Store, e.Children))
+	e.AddTools(core.New(e.Children, background.Orchestration.MaxDepth))
+	return errors.Join(errs...)
+}

@@ -1,18 +1,15 @@
 package media
 
 import (
-	"bytes"
-	"flag"
 	"fmt"
-	"os"
 	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
-)
 
-var update = flag.Bool("update", false, "rewrite the tables of operations in docs/media.md")
+	"remora/test/kit/generated"
+)
 
 func manualRows[P, S any](table operations[P, S]) string {
 	var rows strings.Builder
@@ -28,26 +25,9 @@ func manualRows[P, S any](table operations[P, S]) string {
 }
 
 func TestTheManualListsTheOperations(t *testing.T) {
-	const path = "../docs/media.md"
-	manual, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	want := manual
 	for tool, rows := range map[string]string{"media_edit": manualRows(clipOperations), "image_edit": manualRows(pictureOperations)} {
 		header := "| `" + tool + "` | Does | Give one of | Also takes | Button |\n|---|---|---|---|---|\n"
-		table := regexp.MustCompile(regexp.QuoteMeta(header) + `(\|.*\n)*`)
-		if !table.Match(want) {
-			t.Fatalf("docs/media.md lacks the table\n%s", header)
-		}
-		want = table.ReplaceAllLiteral(want, []byte(header+rows))
-	}
-	if *update {
-		if err := os.WriteFile(path, want, 0o644); err != nil {
-			t.Fatal(err)
-		}
-	} else if !bytes.Equal(manual, want) {
-		t.Error("docs/media.md is stale: run go test ./media -update")
+		generated.Section(t, "../docs/media.md", regexp.QuoteMeta(header)+`(\|.*\n)*`, header+rows)
 	}
 }
 

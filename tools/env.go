@@ -2,8 +2,6 @@ package tools
 
 import (
 	"context"
-	"fmt"
-	"reflect"
 	"time"
 
 	"remora/approvals"
@@ -51,8 +49,7 @@ type Env struct {
 	// Secrets are looked up under Chat.
 	Secrets *secrets.Vault
 	// Tills opens the till of a call.
-	Tills    func(*Env) pricing.Till
-	Services Services
+	Tills func(*Env) pricing.Till
 
 	// Progress puts a line on the step card. It never blocks.
 	Progress func(locales.Text)
@@ -82,19 +79,4 @@ func (e *Env) Zone() (*time.Location, bool) {
 		return time.UTC, false
 	}
 	return zone, true
-}
-
-// Services holds, by type, what capabilities share across calls: clients, queues, settings.
-type Services map[reflect.Type]any
-
-// Provide adds a service, before the bot starts.
-func Provide[T any](services Services, service T) { services[reflect.TypeFor[T]()] = service }
-
-// Service returns the service of type T. A missing one is a wiring fault, and panics.
-func Service[T any](services Services) T {
-	service, ok := services[reflect.TypeFor[T]()].(T)
-	if !ok {
-		panic(fmt.Sprintf("no %v was provided to the tools", reflect.TypeFor[T]()))
-	}
-	return service
 }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"remora/approvals"
+	"remora/internal/setting"
 )
 
 // inFolder starts a test in an empty environment and a folder with the given names and contents.
@@ -48,8 +50,8 @@ func TestDotEnvAsPeopleTypeIt(t *testing.T) {
 		for form, text := range asSaved("# café\nFIRST=1\n" + line + "\n") {
 			t.Run(line+"/"+form, func(t *testing.T) {
 				inFolder(t, ".env", text)
-				if _, err := Load(); err != nil || Get("A") != want || Get("FIRST") != "1" {
-					t.Errorf("A is %q, want %q; error %v", Get("A"), want, err)
+				if _, err := Load(); err != nil || setting.Get("A") != want || setting.Get("FIRST") != "1" {
+					t.Errorf("A is %q, want %q; error %v", setting.Get("A"), want, err)
 				}
 			})
 		}
@@ -69,48 +71,14 @@ func TestBadLineIsNamedWithoutItsText(t *testing.T) {
 	}
 }
 
-func TestSettings(t *testing.T) {
-	inFolder(t, ".env", "REMORA_MODE=yolo\nREMORA_DATA=~/bot\nREMORA_OWNERS=telegram:1, slack:U2,\nREMORA_PUBLIC_URL=https://a.example/\n")
-	os.Setenv("REMORA_MODE", "Ask")
-	c, err := Load()
-	if err != nil || c.Mode != approvals.Ask || c.Data != "/home/ana/bot" || len(c.Owners) != 2 || c.PublicURL != "https://a.example" {
-		t.Errorf("got %+v, %v", c, err)
-	}
-}
-
-func TestBadSettingIsNamed(t *testing.T) {
-	for _, line := range []string{
-		"REMORA_MODE=fast", "REMORA_OWNERS=@ana", "REMORA_OWNERS=telegram:*", "REMORA_MAX_STEPS=0", "REMORA_PACING=maybe", "REMORA_PUBLIC_URL=a.example",
-	} {
-		t.Run(line, func(t *testing.T) {
-			inFolder(t, ".env", line)
-			name, _, _ := strings.Cut(line, "=")
-			if _, err := Load(); err == nil || !strings.Contains(err.Error(), name) {
-				t.Errorf("got %v", err)
-			}
-		})
-	}
-}
-
-func TestExampleIsValid(t *testing.T) {
-	example, err := os.ReadFile("../../.env.example")
-	if err != nil {
-		t.Fatal(err)
-	}
-	inFolder(t, ".env", string(example))
-	if _, err := Load(); err != nil {
-		t.Error(err)
-	}
-}
-
 func loadRules(t *testing.T, text string) (rules approvals.Rules, err error) {
 	inFolder(t, "remora.toml", text)
 	c, err := Load()
 	if err == nil {
-		err = c.Section("rules", &rules)
-	}
-	if err == nil {
-		err = c.CheckUnknown()
+		rules = setting.Read[struct {
+			Rules approvals.Rules `toml:"rules"`
+		}](c.Source).Rules
+		err = cmp.Or(c.Source.Err(), c.Source.CheckUnknown())
 	}
 	return rules, err
 }
@@ -156,8 +124,8 @@ func TestSaveKeepsTheRest(t *testing.T) {
 	if want := "# mine\r\nexport A='a$1 #b'\r\nAB=kept\r\n#C=example\r\nD=last\r\nC=1:x\r\n"; string(text) != want || info.Mode() != 0o600 || len(left) != 2 {
 		t.Errorf("%v %q among %v", info.Mode(), text, left)
 	}
-	if _, err := Load(); err != nil || Get("A") != "a$1 #b" {
-		t.Errorf("read back %q, %v", Get("A"), err)
+	if _, err := Load(); err != nil || setting.Get("A") != "a$1 #b" {
+		t.Errorf("read back %q, %v", setting.Get("A"), err)
 	}
 }
 

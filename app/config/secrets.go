@@ -6,6 +6,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"remora/internal/secrets"
+	"remora/internal/setting"
 )
 
 var secretName = regexp.MustCompile(`(TOKEN|KEY|SECRET|PASSWORD|API_HASH)$`)
@@ -14,25 +17,21 @@ var secretName = regexp.MustCompile(`(TOKEN|KEY|SECRET|PASSWORD|API_HASH)$`)
 const shortestSecret = 8
 
 // Secrets returns the environment's tokens, keys and proxy passwords, longest first.
-func Secrets() (secrets []string) {
+func Secrets() (found []string) {
 	for _, pair := range os.Environ() {
 		name, _, _ := strings.Cut(pair, "=")
 		if secretName.MatchString(name) {
-			secrets = append(secrets, Get(name), url.QueryEscape(Get(name)))
-		} else if u, err := url.Parse(Get(name)); err == nil && u.User != nil {
+			found = append(found, setting.Get(name), url.QueryEscape(setting.Get(name)))
+		} else if u, err := url.Parse(setting.Get(name)); err == nil && u.User != nil {
 			password, _ := u.User.Password()
-			secrets = append(secrets, password)
+			found = append(found, password)
 		}
 	}
-	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
-	return slices.DeleteFunc(secrets, func(secret string) bool { return len(secret) < shortestSecret })
+	slices.SortFunc(found, func(a, b string) int { return len(b) - len(a) })
+	return slices.DeleteFunc(found, func(secret string) bool { return len(secret) < shortestSecret })
 }
 
 // Masker returns what hides the Secrets in a text.
 func Masker() *strings.Replacer {
-	var pairs []string
-	for _, secret := range Secrets() {
-		pairs = append(pairs, secret, "[secret]")
-	}
-	return strings.NewReplacer(pairs...)
+	return secrets.Replacer(Secrets())
 }

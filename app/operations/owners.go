@@ -17,14 +17,11 @@ import (
 // OfferPairing makes a one-time code if the bot has no owner. With keep, one that is on offer stays.
 func OfferPairing(ctx context.Context, e *engine.Engine, keep bool) error {
 	owners, err := e.Access.AllOwners(ctx)
-	if err == nil && !slices.ContainsFunc(owners, func(u chat.User) bool { return OnPlatform(u.ID) }) {
+	if err == nil && !slices.ContainsFunc(owners, func(u chat.User) bool { return u.ID != console.Owner }) {
 		_, err = e.Access.OfferPairing(ctx, keep)
 	}
 	return err
 }
-
-// OnPlatform is false for the console's owner, who is always there.
-func OnPlatform(id chat.UserID) bool { return id.Platform() != console.Owner.Platform() }
 
 // PrintPairingCode shows the code that is on offer, if any.
 func PrintPairingCode(e *engine.Engine) {

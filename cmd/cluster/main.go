@@ -11,11 +11,9 @@ import (
 	"remora/app/config"
 	"remora/cmd/cluster/dispatch"
 	"remora/cmd/cluster/importer"
-	"remora/features/processes/procs"
+	"remora/internal/setting"
 	"remora/store"
 	"remora/store/postgres"
-	"remora/tools"
-	"remora/tools/data/kernel"
 )
 
 func main() {
@@ -23,9 +21,18 @@ func main() {
 	status := app.Main(os.Args[1:], app.Options{
 		Name: "remora-cluster", OpenBackend: openPostgres, Commands: []app.Command{importCommand},
 		Checks: map[string]func(context.Context) (string, error){"PostgreSQL": checkPostgres, "Temporal": dispatch.Diagnose},
-		Prepare: func(a *app.App) (err error) {
-			node, err = join(a)
-			return err
+		Join: func(bot *app.Bot) (app.Node, error) {
+			settings, err := dispatch.ReadSettings(bot.Config.Source)
+			if err == nil {
+				node, err = dispatch.New(settings, dispatch.Parts{
+					Store: bot.Store, Handlers: bot.Handlers, Catalog: bot.Catalog, Processes: bot.Processes, Kernels: bot.Kernels, Log: bot.Log,
+				})
+			}
+			return node, err
+		},
+		Layout: func(ctx context.Context) (string, []string, error) {
+			workers, err := node.Workers(ctx)
+			return "PostgreSQL", []string{workers}, err
 		},
 	})
 	if node != nil {
@@ -54,31 +61,9 @@ func checkPostgres(ctx context.Context) (string, error) {
 }
 
 func connect(ctx context.Context) (*postgres.DB, error) {
-	url := config.Get("REMORA_DATABASE_URL")
+	url := setting.Read[dispatch.Settings](setting.Environment()).Database
 	if url == "" {
 		return nil, errors.New("set REMORA_DATABASE_URL to PostgreSQL's address, like postgres://USER:PASSWORD@HOST/DATABASE")
 	}
 	return postgres.Open(ctx, url)
-}
-
-// join hands the bot's work to Temporal.
-func join(a *app.App) (*dispatch.Node, error) {
-	settings, err := dispatch.LoadSettings()
-	if err != nil {
-		return nil, err
-	}
-	node, err := dispatch.New(settings, dispatch.Parts{
-		Store: a.Store, Handlers: a.Handlers, Log: a.Log, Catalog: a.Catalog,
-		Processes: tools.Service[*procs.Table](a.Services), Kernels: tools.Service[*kernel.Pool](a.Services),
-	})
-	if err != nil {
-		return nil, err
-	}
-	a.Dispatch, a.Alone, a.Receives = node.Run, node.Alone, settings.Has(dispatch.Front)
-	a.Layout = func(ctx context.Context) (string, []string, error) {
-		workers, err := node.Workers(ctx)
-		return "PostgreSQL", []string{workers}, err
-	}
-	a.Health.Needs("temporal", node.Check)
-	return node, nil
 }

@@ -61,6 +61,11 @@ func parseDestination(address string) (destination, error) {
 
 func (d destination) String() string { return net.JoinHostPort(d.host, strconv.Itoa(int(d.port))) }
 
+// Settings are the operator's exceptions.
+type Settings struct {
+	Allow []string `env:"REMORA_NET_ALLOW" group:"Sandbox" help:"Private host:port pairs that web tools, feeds and commands may reach."`
+}
+
 // New returns a guard that also allows the given "host:port" pairs. It reads the proxy variables now.
 func New(allow []string) (*Guard, error) {
 	g := &Guard{Resolver: net.DefaultResolver, allowed: map[destination]bool{}, public: ssrf.New()}

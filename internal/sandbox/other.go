@@ -18,7 +18,7 @@ var errNeedsLinux = errors.New("it needs Linux")
 
 func self() (string, error)                 { return os.Executable() }
 func (*Sandbox) probe(Kind) (choice, error) { return choice{}, errNeedsLinux }
-func (order) confine() (int, error)         { return -1, nil }
+func (launchRequest) confine() (int, error) { return -1, nil }
 func (broker) serve(<-chan struct{})        {}
 func holdNetwork()                          {}
 

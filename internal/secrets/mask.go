@@ -6,6 +6,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"remora/internal/chat"
@@ -120,4 +121,13 @@ func (m Masker) Incoming(msg chat.Incoming) chat.Incoming {
 		msg.Quote = &quote
 	}
 	return msg
+}
+
+// Replacer hides each key wherever it stands whole, even one that is a plain word.
+func Replacer(keys []string) *strings.Replacer {
+	var pairs []string
+	for _, key := range keys {
+		pairs = append(pairs, key, "[secret]")
+	}
+	return strings.NewReplacer(pairs...)
 }

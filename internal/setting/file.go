@@ -33,8 +33,10 @@ func ReadText(path string) (string, error) {
 	return text, err
 }
 
-func (f *file) open(named string) error {
-	f.path = cmp.Or(named, "remora.toml")
+// OpenFile adds the named file, or else any remora.toml.
+func (s *Source) OpenFile(named Path) error {
+	f := &s.file
+	f.path = cmp.Or(string(named), "remora.toml")
 	text, err := ReadText(f.path)
 	if errors.Is(err, fs.ErrNotExist) && named == "" {
 		return nil
@@ -76,17 +78,6 @@ func (s *Source) CheckUnknown() error {
 	}
 	if left := f.meta.Undecoded(); len(left) > 0 {
 		return fmt.Errorf("%s: unknown key %q", f.path, left[0].String())
-	}
-	return nil
-}
-
-// Section decodes a top-level key, and leaves into alone if the key is absent.
-func (s *Source) Section(name string, into any) error {
-	if section, ok := s.file.sections[name]; ok {
-		s.file.claimed = append(s.file.claimed, name)
-		if err := s.file.meta.PrimitiveDecode(section, into); err != nil {
-			return fmt.Errorf("%s: %w", s.file.path, err)
-		}
 	}
 	return nil
 }

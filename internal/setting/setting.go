@@ -29,14 +29,14 @@ type Source struct {
 	errs      []error
 }
 
-// Open reads the environment, and the named file or else any remora.toml.
-func Open(named Path) (*Source, error) {
+// Environment returns the process's variables.
+func Environment() *Source {
 	s := &Source{variables: map[string]string{}}
 	for _, pair := range os.Environ() {
 		name, _, _ := strings.Cut(pair, "=")
 		s.variables[name] = Get(name)
 	}
-	return s, s.file.open(string(named))
+	return s
 }
 
 // Get returns a variable that another setting names, without the spaces and line ends that pasting adds.
@@ -73,6 +73,9 @@ func Try[T any](s *Source) (T, error) {
 	s.errs = s.errs[:earlier]
 	return settings, err
 }
+
+// Report adds an error from Try to those that Err names.
+func (s *Source) Report(err error) { s.errs = append(s.errs, err) }
 
 // Defaults returns settings as they are when the operator sets none.
 func Defaults[T any]() T { return Read[T](&Source{}) }

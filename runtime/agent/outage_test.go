@@ -13,7 +13,6 @@ import (
 	"remora/approvals"
 	"remora/internal/chat"
 	"remora/internal/transcript"
-	"remora/runtime/commands"
 	"remora/runtime/engine"
 	"remora/runtime/model"
 	"remora/store"
@@ -240,7 +239,6 @@ func TestChoosingAnotherModelEndsTheWait(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := rig.New(t, new(effects).wire, func(c *engine.Engine) {
 			c.Models.Providers["other"] = &rig.Model{}
-			c.Inbox.Add(commands.Model(c.Models, c.Profiles))
 		})
 		r.Model.Always(downFor(time.Hour, model.Error{Fault: model.RateLimited, RetryAfter: 15 * time.Minute}))
 		r.Say("a question")

@@ -19,12 +19,11 @@ import (
 type modelMenu struct {
 	router   *model.Router
 	profiles *profile.Set
-	others   []string
 }
 
-// Model returns /model, which offers the router's models and then others.
-func Model(router *model.Router, profiles *profile.Set, others ...string) inbox.Handlers {
-	m := modelMenu{router, profiles, others}
+// Model returns /model, which offers the router's models and then its Others.
+func Model(router *model.Router, profiles *profile.Set) inbox.Handlers {
+	m := modelMenu{router, profiles}
 	handle := chooser(m.show, m.set)
 	return inbox.Handlers{Commands: []inbox.Command{{Name: "model", Order: 70, Handle: handle}}, Actions: map[string]inbox.Handler{"model": handle}}
 }
@@ -35,7 +34,7 @@ func (m modelMenu) show(t *inbox.Turn) error {
 	}
 	current := cmp.Or(t.Settings.Model, m.usual(t))
 	var rows [][]store.Option
-	names := slices.Concat(m.router.Order, m.others, []string{m.usual(t), current})
+	names := slices.Concat(m.router.Order, m.router.Others, []string{m.usual(t), current})
 	for i, name := range names {
 		if slices.Index(names, name) < i || t.From.Role != chat.Owner {
 			continue

@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"remora/internal/chat"
-	"remora/runtime/commands"
 	"remora/runtime/engine"
 	"remora/runtime/model"
 	"remora/test/kit/rig"
@@ -14,7 +13,7 @@ import (
 func TestModelSwitchesAChatAndFallbackSaysSo(t *testing.T) {
 	r := rig.New(t, func(c *engine.Engine) {
 		c.Models.Order = append(c.Models.Order, "test/spare")
-		c.Inbox.Add(commands.Model(c.Models, c.Profiles, "test/second"))
+		c.Models.Others = []string{"test/second"}
 	})
 	r.Model.Always(func(ctx context.Context, req model.Request) (model.Reply, error) {
 		if req.Model == "test/spent" {

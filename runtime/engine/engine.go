@@ -5,13 +5,16 @@ package engine
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"log/slog"
 	"maps"
 	"net/http"
 	"path/filepath"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
+	"remora/approvals"
 	"remora/approvals/profile"
 	"remora/internal/chat"
 	"remora/internal/datadir"
@@ -35,7 +38,7 @@ import (
 	"remora/tools"
 )
 
-// Engine is a bot without platforms or models. Features add to its parts before Run.
+// Engine is a bot without platforms or features. Features add to its parts before Run.
 type Engine struct {
 	// Data is the data folder.
 	Data       string
@@ -45,7 +48,6 @@ type Engine struct {
 	Sandbox    *sandbox.Sandbox
 	Packer     *attachments.Packer
 	Secrets    *secrets.Vault
-	Services   tools.Services
 	Adapters   map[string]chat.Adapter
 	Models     *model.Router
 	Access     *access.Access
@@ -66,115 +68,116 @@ type Engine struct {
 	Checks []doctor.Check
 	// Handlers do each kind of due work.
 	Handlers map[store.Kind]scheduler.Handler
-	// Dispatch, if set, has the Handlers called in place of the in-process scheduler.
-	Dispatch func(context.Context) error
-	// Receives is false in a process that only sends to the platforms, such as a cluster's worker.
-	Receives bool
 
 	tasks   []func(context.Context) error
 	closers []func()
 }
 
-// Parts are what a Core is built around.
-type Parts struct {
-	Store   *store.Store
-	Data    string // the data folder, absolute
-	Sandbox *sandbox.Sandbox
-	Log     *slog.Logger
-	// Models is nil for a bot with no provider.
-	Models *model.Router
+// Node is this process's part in a cluster.
+type Node interface {
+	// Run has the Handlers called, in place of the in-process scheduler.
+	Run(context.Context) error
+	// Receives is false in a process that only sends to the platforms.
+	Receives() bool
 }
 
-// New returns a Core with default settings.
-func New(p Parts) *Engine {
-	c := &Engine{
-		Data: p.Data, Store: p.Store, Log: p.Log, Workspaces: workspace.NewSet(p.Data), Sandbox: p.Sandbox,
-		Services: tools.Services{}, Adapters: map[string]chat.Adapter{},
-		Models:   cmp.Or(p.Models, &model.Router{Providers: map[string]model.Streamer{}}),
-		Access:   &access.Access{Store: p.Store},
-		Receives: true, Mux: http.NewServeMux(),
+// New connects the runtime's parts. Shared means that other processes use the same records and data folder.
+// The operator's keys are masked everywhere.
+func New(s Settings, data string, records *store.Store, shared bool, box *sandbox.Sandbox, models *model.Router, keys []string, log *slog.Logger) (*Engine, error) {
+	mode, err := approvals.ParseMode(strings.ToLower(s.Mode))
+	if err != nil {
+		return nil, fmt.Errorf("REMORA_MODE: %w", err)
 	}
-	c.Profiles = &profile.Set{}
-	c.Catalog = tools.NewCatalog()
-	tools.Provide(c.Services, c.Catalog)
-	c.Children = tools.Children{Profiles: c.Profiles, Models: c.Models}
-	tools.Provide(c.Services, c.Children)
-	c.Background = &background.Sources{}
-	c.Eraser = &retention.Eraser{Store: c.Store, Workspaces: c.Workspaces, Background: c.Background}
-	tools.Provide(c.Services, c.Profiles)
-	c.Secrets = secrets.NewVault(p.Data)
-	c.Models.Secrets, c.Models.ReadPicture, c.Models.Log = c.Secrets, c.readPicture, c.Log
-	c.Cleaner = retention.NewCleaner(c.Store, c.Workspaces, c.Background, c.Log)
-	tools.Provide[tools.Models](c.Services, c.Models)
-
-	c.Packer = &attachments.Packer{Sandbox: c.Sandbox, Secrets: c.Secrets}
-
-	c.Gate = &gate.Gate{
-		Store: c.Store, Workspaces: c.Workspaces, Sandbox: c.Sandbox, Packer: c.Packer, Services: c.Services, Log: c.Log,
-		Profiles: c.Profiles, Secrets: c.Secrets, Catalog: c.Catalog,
-		GuestTools: []string{"@media", "@social", "ask_user", "send_file", "load_tools", "time_now"},
-		Limits:     c.limits,
-		Mask:       c.Secrets.Mask,
+	caps, err := s.Caps.Caps()
+	if err = cmp.Or(s.Prices.Check(), err); err != nil {
+		return nil, err
 	}
-
-	c.Inbox = inbox.New(c.Store, c.Access, c.Adapters, c.Workspaces, c.Packer, c.Secrets, c.Log)
-	c.Inbox.Add(commands.New(c.Inbox.CommandsFor, c.Profiles, c.Models, c.Access, c.Secrets, c.Packer))
-	c.Inbox.Add(outbox.Handlers())
-	c.Outbox = outbox.New(c.Store, c.Adapters, c.Secrets, filepath.Join(p.Data, datadir.Sends), c.Log)
-
-	c.Billing = &billing.Accounts{Store: c.Store, Log: c.Log}
-
-	c.Agent = &agent.Agent{
-		Store: c.Store, Gate: c.Gate, Models: c.Models, Outbox: c.Outbox, Access: c.Access, Billing: c.Billing, Log: c.Log,
-		Background: c.Background, MaxSteps: 40,
+	e := &Engine{
+		Data: data, Store: records, Log: log, Sandbox: box, Models: models, Workspaces: workspace.NewSet(data), Secrets: secrets.NewVault(data),
+		Adapters: map[string]chat.Adapter{}, Catalog: tools.NewCatalog(), Background: &background.Sources{}, Mux: http.NewServeMux(),
+		Access:  &access.Access{Store: records, Owners: userIDs(s.Owners), Members: userIDs(s.Members)},
+		Billing: &billing.Accounts{Store: records, Prices: s.Prices, Caps: caps, Local: models.Local, Shared: shared, Log: log},
 	}
-
-	c.Billing.Owners = c.Agent.OwnersChats
-	c.Gate.Tills = c.Billing.Till
-
-	c.Handlers = map[store.Kind]scheduler.Handler{
-		store.KindAdvance: c.Agent.Advance,
-		store.KindDeliver: c.Outbox.Deliver,
-		store.KindPanel:   c.Outbox.Panel,
-		store.KindTidy:    c.Cleaner.Handle,
-		store.KindForget:  c.Eraser.Handle,
+	e.Workspaces.Limits = s.fileLimits()
+	if shared {
+		e.Workspaces.Share()
 	}
-	maps.Copy(c.Handlers, c.Inbox.Work())
-	c.Add(Feature{Commands: retention.Commands(), Actions: retention.Actions()}, Feature{Commands: c.Billing.Commands(), Actions: c.Billing.Actions()})
-	return c
+	e.Secrets.AddKeys(keys...)
+	models.Secrets, models.ReadPicture, models.Log = e.Secrets, e.readPicture, log
+	e.Profiles = &profile.Set{Defined: s.Profiles, CheckTools: e.checkProfileTools}
+	e.Children = tools.Children{Profiles: e.Profiles, Models: models}
+	e.Packer = &attachments.Packer{Sandbox: box, Secrets: e.Secrets}
+	words := secrets.Replacer(keys)
+	e.Gate = &gate.Gate{
+		Store: records, Workspaces: e.Workspaces, Sandbox: box, Packer: e.Packer, Profiles: e.Profiles, Secrets: e.Secrets, Catalog: e.Catalog,
+		Rules: s.Rules, Tills: e.Billing.Till, Limits: e.limits, Log: log, GuestTools: []string{"ask_user", "send_file", "load_tools", "time_now"},
+		// A key that is a plain word is left alone in people's sentences, but not in what a tool finds.
+		Mask: func(id chat.ID, text string) string { return words.Replace(e.Secrets.Mask(id, text)) },
+	}
+	e.Inbox = inbox.New(records, e.Access, e.Adapters, e.Workspaces, e.Packer, e.Secrets, log)
+	e.Inbox.Mode = mode
+	e.Outbox = outbox.New(records, e.Adapters, e.Secrets, filepath.Join(data, datadir.Sends), log)
+	e.Agent = &agent.Agent{
+		Store: records, Gate: e.Gate, Models: models, Outbox: e.Outbox, Access: e.Access, Billing: e.Billing, Log: log,
+		Background: e.Background, MaxSteps: s.MaxSteps, ContextTokens: s.Context,
+	}
+	e.Billing.Owners = e.Agent.OwnersChats
+	e.Cleaner = &retention.Cleaner{
+		Store: records, Workspaces: e.Workspaces, Background: e.Background, Log: log, LogLife: days(s.KeepLogs), HistoryLife: days(s.KeepHistory),
+	}
+	e.Eraser = &retention.Eraser{Store: records, Workspaces: e.Workspaces, Background: e.Background}
+
+	e.Handlers = map[store.Kind]scheduler.Handler{
+		store.KindAdvance: e.Agent.Advance,
+		store.KindDeliver: e.Outbox.Deliver,
+		store.KindPanel:   e.Outbox.Panel,
+		store.KindTidy:    e.Cleaner.Handle,
+		store.KindForget:  e.Eraser.Handle,
+	}
+	maps.Copy(e.Handlers, e.Inbox.Work())
+	e.Inbox.Add(commands.New(e.Inbox.CommandsFor, e.Profiles, models, e.Access, e.Secrets, e.Packer))
+	e.Inbox.Add(commands.Model(models, e.Profiles))
+	e.Inbox.Add(outbox.Handlers())
+	e.Add(Feature{Commands: retention.Commands(), Actions: retention.Actions()}, Feature{Commands: e.Billing.Commands(), Actions: e.Billing.Actions()})
+	return e, nil
 }
+
+// AddChecks adds lines to `remora doctor`.
+func (e *Engine) AddChecks(checks ...doctor.Check) { e.Checks = append(e.Checks, checks...) }
 
 // AddAdapter connects a platform.
-func (c *Engine) AddAdapter(adapter chat.Adapter) { c.Adapters[adapter.Platform()] = adapter }
+func (e *Engine) AddAdapter(adapter chat.Adapter) { e.Adapters[adapter.Platform()] = adapter }
 
 // limits falls back to no limit where there is no platform, as on the command line.
-func (c *Engine) limits(platform string) chat.Limits {
-	if adapter := c.Adapters[platform]; adapter != nil {
+func (e *Engine) limits(platform string) chat.Limits {
+	if adapter := e.Adapters[platform]; adapter != nil {
 		return adapter.Limits()
 	}
 	return chat.Limits{Download: 1 << 50, Upload: 1 << 50}
 }
 
-// Run serves until ctx ends or an adapter fails.
-func (c *Engine) Run(ctx context.Context) error {
+// Run serves until ctx ends or an adapter fails. Node is nil unless the bot is a cluster.
+func (e *Engine) Run(ctx context.Context, node Node) error {
 	group, ctx := errgroup.WithContext(ctx)
-	dispatch := c.Dispatch
-	if dispatch == nil {
-		dispatch = scheduler.New(c.Store, c.Handlers, c.Log).Run
+	var dispatch func(context.Context) error
+	if node == nil {
+		dispatch = scheduler.New(e.Store, e.Handlers, e.Log).Run
+	} else {
+		dispatch = node.Run
 	}
 	group.Go(func() error { return dispatch(ctx) })
 	group.Go(func() error {
-		c.Outbox.Resume(ctx)
+		e.Outbox.Resume(ctx)
 		return nil
 	})
-	for _, task := range c.tasks {
+	for _, task := range e.tasks {
 		group.Go(func() error { return task(ctx) })
 	}
-	for _, adapter := range c.Adapters {
-		if c.Receives {
-			group.Go(func() error { return adapter.Run(ctx, c.Inbox) })
+	for _, adapter := range e.Adapters {
+		if node == nil || node.Receives() {
+			group.Go(func() error { return adapter.Run(ctx, e.Inbox) })
 		} else if sender, ok := adapter.(chat.Sender); ok {
-			group.Go(func() error { return sender.RunSending(ctx, c.Inbox) })
+			group.Go(func() error { return sender.RunSending(ctx, e.Inbox) })
 		}
 	}
 	return group.Wait()

@@ -51,42 +51,42 @@ type Feature struct {
 }
 
 // Add connects features, before Run.
-func (c *Engine) Add(features ...Feature) {
+func (e *Engine) Add(features ...Feature) {
 	for _, f := range features {
-		c.AddTools(f.Bundle)
-		c.Gate.GuestTools = append(c.Gate.GuestTools, f.GuestTools...)
-		c.Inbox.Add(inbox.Handlers{Commands: f.Commands, Actions: f.Actions, Shortcuts: f.Shortcuts, TooBig: f.TooBig})
+		e.AddTools(f.Bundle)
+		e.Gate.GuestTools = append(e.Gate.GuestTools, f.GuestTools...)
+		e.Inbox.Add(inbox.Handlers{Commands: f.Commands, Actions: f.Actions, Shortcuts: f.Shortcuts, TooBig: f.TooBig})
 		if f.Link != nil {
-			c.Packer.Link = f.Link
+			e.Packer.Link = f.Link
 		}
-		maps.Copy(c.Handlers, f.Work)
+		maps.Copy(e.Handlers, f.Work)
 		if f.Background != nil {
-			*c.Background = append(*c.Background, f.Background)
+			*e.Background = append(*e.Background, f.Background)
 		}
-		c.Agent.Prompts = append(c.Agent.Prompts, f.Prompts...)
-		addHook(&c.Outbox.OnGone, f.Gone)
+		e.Agent.Prompts = append(e.Agent.Prompts, f.Prompts...)
+		addHook(&e.Outbox.OnGone, f.Gone)
 		if f.Routes != nil {
-			f.Routes(c.Mux)
+			f.Routes(e.Mux)
 		}
-		addHook(&c.tasks, f.Serve)
-		addHook(&c.Cleaner.Also, f.Tidy)
-		addHook(&c.Eraser.Records, f.Forget)
-		addHook(&c.Eraser.Shared, f.ForgetShared)
+		addHook(&e.tasks, f.Serve)
+		addHook(&e.Cleaner.Also, f.Tidy)
+		addHook(&e.Eraser.Records, f.Forget)
+		addHook(&e.Eraser.Shared, f.ForgetShared)
 	}
 }
 
 // AddTools connects capabilities that are only tools, before Run.
-func (c *Engine) AddTools(bundles ...tools.Bundle) {
+func (e *Engine) AddTools(bundles ...tools.Bundle) {
 	for _, b := range bundles {
-		c.Catalog.Add(b)
-		c.Checks = append(c.Checks, b.Checks...)
-		c.Secrets.AddKeys(b.Keys...)
+		e.Catalog.Add(b)
+		e.Checks = append(e.Checks, b.Checks...)
+		e.Secrets.AddKeys(b.Keys...)
 		for _, mask := range b.Masks {
-			c.Secrets.Hide(mask)
+			e.Secrets.Hide(mask)
 		}
-		addHook(&c.Eraser.Release, b.Release)
-		addHook(&c.Eraser.Also, b.Erase)
-		addHook(&c.closers, b.Close)
+		addHook(&e.Eraser.Release, b.Release)
+		addHook(&e.Eraser.Also, b.Erase)
+		addHook(&e.closers, b.Close)
 	}
 }
 
@@ -98,8 +98,8 @@ func addHook[F any](hooks *[]F, hook F) {
 }
 
 // Close ends what the features hold, last added first.
-func (c *Engine) Close() {
-	for _, fn := range slices.Backward(c.closers) {
+func (e *Engine) Close() {
+	for _, fn := range slices.Backward(e.closers) {
 		fn()
 	}
 }

@@ -9,15 +9,15 @@ import (
 )
 
 // readPicture returns the text in a picture, for a model without vision.
-func (c *Engine) readPicture(ctx context.Context, id chat.ID, image transcript.Image) (string, error) {
+func (e *Engine) readPicture(ctx context.Context, id chat.ID, image transcript.Image) (string, error) {
 	var language string
-	err := c.Store.View(ctx, id, func(tx *store.Tx) error {
+	err := e.Store.View(ctx, id, func(tx *store.Tx) error {
 		language = store.Settings.Get(tx).Language
 		return nil
 	})
 	if err != nil {
 		return "", err
 	}
-	text, err := c.Packer.ReadOut(ctx, c.Workspaces.Open(id), image, language)
-	return c.Secrets.Mask(id, text), err
+	text, err := e.Packer.ReadOut(ctx, e.Workspaces.Open(id), image, language)
+	return e.Secrets.Mask(id, text), err
 }

@@ -34,11 +34,6 @@ type Cleaner struct {
 	Also []Chore
 }
 
-// NewCleaner returns a Cleaner with the default lives.
-func NewCleaner(records *store.Store, workspaces *workspace.Set, work background.Source, log *slog.Logger) *Cleaner {
-	return &Cleaner{Store: records, Workspaces: workspaces, Background: work, Log: log, LogLife: 30 * day, HistoryLife: 365 * day}
-}
-
 // Handle is the handler of store.KindTidy. It runs daily while the chat has
 // short-lived records, and weekly while it has anything else that will expire.
 func (c *Cleaner) Handle(ctx context.Context, work store.Work, _ <-chan struct{}) (next time.Time, err error) {

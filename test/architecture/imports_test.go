@@ -92,7 +92,7 @@ func TestImports(t *testing.T) {
 		names := strings.Fields(line)
 		from := strings.TrimPrefix(names[0], "remora/")
 		for _, imported := range append(names[1:], "") {
-			if why := forbidden(from, imported); why != "" && !slices.Contains(toMend, from+" "+imported) {
+			if why := forbidden(from, imported); why != "" {
 				t.Errorf("%s imports %s: %s", from, imported, why)
 			}
 		}
@@ -110,24 +110,4 @@ func TestTheImportRulesRefuse(t *testing.T) {
 			t.Errorf("%s may import %s", pair[0], pair[1])
 		}
 	}
-}
-
-var toMend = []string{
-	"adapters/console remora/features/processes/procs",
-	"features/api remora/features/skills",
-	"features/api remora/features/workflows/workflow",
-	"features/digests remora/features/schedules/calendar",
-	"features/downloads remora/features/digests",
-	"features/downloads remora/features/digests/trending",
-	"features/remote remora/features/skills",
-	"features/studio remora/features/schedules/calendar",
-	"runtime/agent remora/features/workflows/workflow",
-	"runtime/billing remora/features/workflows/workflow",
-	"runtime/engine remora/features/workflows/workflow",
-	"runtime/retention remora/features/workflows/workflow",
-	"tools/core remora/features/workflows/workflow",
-	"tools/exec remora/features/processes/procs",
-	"tools/introspection remora/features/mcp",
-	"tools/outside remora/features/workflows/workflow",
-	"tools/vfs remora/features/pools",
 }

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -13,7 +14,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"remora/app/config"
 	"remora/features/schedules"
 	"remora/internal/chat"
 	"remora/store"
@@ -29,7 +29,7 @@ const firstReader = 1000
 // BenchmarkDigests has REMORA_BENCH_DIGESTS chats, 10,000 by default, due a digest at
 // one moment. At Telegram's 30 a second that takes about six minutes.
 func BenchmarkDigests(b *testing.B) {
-	chats, err := config.Number("REMORA_BENCH_DIGESTS", 10_000)
+	chats, err := strconv.Atoi(cmp.Or(os.Getenv("REMORA_BENCH_DIGESTS"), "10000"))
 	if err != nil {
 		b.Fatal(err)
 	}

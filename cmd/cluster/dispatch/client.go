@@ -12,6 +12,7 @@ import (
 	"go.temporal.io/sdk/log"
 	"google.golang.org/grpc"
 
+	"remora/internal/setting"
 	"remora/store"
 )
 
@@ -47,7 +48,7 @@ func (n *Node) describe(ctx context.Context, work store.Work) (*workflowservice.
 
 // Diagnose checks the settings against Temporal, and counts the workers that it has seen lately.
 func Diagnose(ctx context.Context) (string, error) {
-	settings, err := LoadSettings()
+	settings, err := ReadSettings(setting.Environment())
 	if err != nil {
 		return "", err
 	}

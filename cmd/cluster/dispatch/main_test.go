@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"remora/cmd/cluster/dispatch"
+	"remora/internal/setting"
 	"remora/test/kit/process"
 )
 
@@ -30,13 +31,13 @@ func must(t *testing.T, err error) {
 func TestSettings(t *testing.T) {
 	t.Setenv("REMORA_ROLES", " Front, media ")
 	t.Setenv("TEMPORAL_API_KEY", "a-key")
-	if s, err := dispatch.LoadSettings(); err != nil || !s.Has(dispatch.Front) || !s.Has(dispatch.Media) || s.Has(dispatch.Worker) || !s.TLS {
+	if s, err := dispatch.ReadSettings(setting.Environment()); err != nil || !s.Has(dispatch.Front) || !s.Has(dispatch.Media) || s.Has(dispatch.Worker) || !s.TLS {
 		t.Errorf("got %+v, %v", s, err)
 	}
 	for name, bad := range map[string]string{"REMORA_ROLES": "workers", "REMORA_SLOTS": "0", "TEMPORAL_ADDRESS": "http://temporal:7233"} {
 		t.Run(name, func(t *testing.T) {
 			t.Setenv(name, bad)
-			if _, err := dispatch.LoadSettings(); err == nil || !strings.Contains(err.Error(), name) {
+			if _, err := dispatch.ReadSettings(setting.Environment()); err == nil || !strings.Contains(err.Error(), name) {
 				t.Errorf("got %v", err)
 			}
 		})

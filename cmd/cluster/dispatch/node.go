@@ -104,6 +104,9 @@ func (n *Node) intercept(ctx context.Context, method string, req, reply any, con
 	return err
 }
 
+// Receives implements engine.Node.
+func (n *Node) Receives() bool { return n.settings.Has(Front) }
+
 // Check reports whether Temporal answers.
 func (n *Node) Check(ctx context.Context) error {
 	_, err := n.temporal.CheckHealth(ctx, nil)
@@ -115,8 +118,8 @@ func (n *Node) Run(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	context.AfterFunc(ctx, func() {
 		n.draining.Store(true)
-		n.Log.Info("draining", "limit", n.settings.Drain)
-		time.AfterFunc(n.settings.Drain, n.halt)
+		n.Log.Info("draining", "limit", n.settings.drain())
+		time.AfterFunc(n.settings.drain(), n.halt)
 	})
 	var shared sync.WaitGroup
 	serve := func(queue string, slots int) {
@@ -166,7 +169,7 @@ func (n *Node) register(w worker.Worker, workflows bool) {
 func (n *Node) serve(ctx context.Context, queue string, options worker.Options, register func(w worker.Worker, workflows bool)) error {
 	fatal := make(chan error, 1)
 	options.OnFatalError = func(err error) { fatal <- err }
-	options.WorkerStopTimeout, options.StickyScheduleToStartTimeout = n.settings.Drain+stopGrace, stickyWait
+	options.WorkerStopTimeout, options.StickyScheduleToStartTimeout = n.settings.drain()+stopGrace, stickyWait
 	// The SDK takes a workflow that is starved of CPU for one that is stuck.
 	options.DeadlockDetectionTimeout = time.Minute
 	for {

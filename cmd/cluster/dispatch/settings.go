@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"remora/app/config"
+	"remora/internal/setting"
 )
 
 // Role is a part of the bot that a process runs.
@@ -24,49 +24,36 @@ const (
 
 // Settings are one process's.
 type Settings struct {
-	Roles []Role
-	// Address, Namespace, APIKey and TLS say how to reach Temporal.
-	Address, Namespace, APIKey string
-	TLS                        bool
-	// Slots and MediaSlots are how many conversations a worker advances at once.
-	Slots, MediaSlots int
-	// Drain is how long steps in flight get to finish at shutdown.
-	Drain time.Duration
+	Database     string   `env:"REMORA_DATABASE_URL" group:"Cluster" example:"postgres://remora:PASSWORD@127.0.0.1/remora" help:"PostgreSQL's address. Only remora-cluster reads this group. See docs/cluster.md."`
+	Address      string   `env:"TEMPORAL_ADDRESS" envDefault:"127.0.0.1:7233" help:"Temporal's HOST:PORT."`
+	Namespace    string   `env:"TEMPORAL_NAMESPACE" envDefault:"default" help:"The namespace there."`
+	APIKey       string   `env:"TEMPORAL_API_KEY" help:"Its key, if it needs one."`
+	TLS          bool     `env:"TEMPORAL_TLS" example:"off" help:"Whether to use TLS. By default it is on if there is a key."`
+	Roles        []string `env:"REMORA_ROLES" envDefault:"front,worker,media" help:"The parts of the bot that this process runs."`
+	Slots        int      `env:"REMORA_SLOTS" envDefault:"64" help:"Conversations that a worker advances at once."`
+	MediaSlots   int      `env:"REMORA_MEDIA_SLOTS" help:"The same for a media worker. By default it is the number of cores, and at least 2."`
+	DrainSeconds int      `env:"REMORA_DRAIN_SECONDS" envDefault:"20" help:"How long steps in flight get to finish at shutdown."`
 }
 
-// LoadSettings reads the environment.
-func LoadSettings() (s Settings, err error) {
-	s.Address = cmp.Or(config.Get("TEMPORAL_ADDRESS"), "127.0.0.1:7233")
-	s.Namespace, s.APIKey = cmp.Or(config.Get("TEMPORAL_NAMESPACE"), "default"), config.Get("TEMPORAL_API_KEY")
-	var errs [6]error
-	var seconds int
-	s.Roles, errs[0] = parseRoles(config.List("REMORA_ROLES"))
-	s.TLS, errs[1] = config.Switch("TEMPORAL_TLS", s.APIKey != "")
-	s.Slots, errs[2] = config.Number("REMORA_SLOTS", 64)
-	s.MediaSlots, errs[3] = config.Number("REMORA_MEDIA_SLOTS", max(2, runtime.GOMAXPROCS(0)))
-	seconds, errs[4] = config.Number("REMORA_DRAIN_SECONDS", 20)
-	s.Drain = time.Duration(seconds) * time.Second
+// ReadSettings fills in the defaults that depend on other things, and checks the rest.
+func ReadSettings(source *setting.Source) (Settings, error) {
+	s, err := setting.Try[Settings](source)
+	s.TLS = s.TLS || s.APIKey != "" && setting.Get("TEMPORAL_TLS") == ""
+	s.MediaSlots = cmp.Or(s.MediaSlots, max(2, runtime.GOMAXPROCS(0)))
 	if strings.Contains(s.Address, "://") {
-		errs[5] = errors.New("TEMPORAL_ADDRESS is HOST:PORT, with no scheme; for TLS, set TEMPORAL_TLS=on")
+		err = errors.Join(err, errors.New("TEMPORAL_ADDRESS is HOST:PORT, with no scheme; for TLS, set TEMPORAL_TLS=on"))
 	}
-	return s, errors.Join(errs[:]...)
-}
-
-func parseRoles(names []string) ([]Role, error) {
-	all := []Role{Front, Worker, Media}
-	if len(names) == 0 {
-		return all, nil
-	}
-	var roles []Role
-	for _, name := range names {
-		role := Role(strings.ToLower(name))
-		if !slices.Contains(all, role) {
-			return nil, fmt.Errorf("REMORA_ROLES: %q is not front, worker or media", name)
+	for _, name := range s.Roles {
+		if !slices.Contains([]Role{Front, Worker, Media}, Role(strings.ToLower(name))) {
+			err = errors.Join(err, fmt.Errorf("REMORA_ROLES: %q is not front, worker or media", name))
 		}
-		roles = append(roles, role)
 	}
-	return roles, nil
+	return s, err
 }
 
 // Has reports whether the process has a role.
-func (s Settings) Has(role Role) bool { return slices.Contains(s.Roles, role) }
+func (s Settings) Has(role Role) bool {
+	return len(s.Roles) == 0 || slices.ContainsFunc(s.Roles, func(name string) bool { return strings.EqualFold(name, string(role)) })
+}
+
+func (s Settings) drain() time.Duration { return time.Duration(s.DrainSeconds) * time.Second }

@@ -18,6 +18,7 @@ import (
 	"remora/store"
 	"remora/store/boltdb"
 	"remora/test/kit/clustertest"
+	"remora/tools"
 	"remora/tools/data/kernel"
 )
 
@@ -41,8 +42,8 @@ func newBench(t *testing.T, handlers func(*bench) map[store.Kind]scheduler.Handl
 	}
 	for role, records := range map[dispatch.Role]*store.Store{dispatch.Front: b.front, dispatch.Worker: b.worker} {
 		node, err := dispatch.New(
-			dispatch.Settings{Roles: []dispatch.Role{role}, Address: b.temporal.Address, Namespace: "default", Slots: 2},
-			dispatch.Parts{Store: records, Handlers: handlers(b), Processes: procs.NewTable(nil), Kernels: &kernel.Pool{}, Log: slog.New(slog.DiscardHandler)},
+			dispatch.Settings{Roles: []string{string(role)}, Address: b.temporal.Address, Namespace: "default", Slots: 2},
+			dispatch.Parts{Store: records, Handlers: handlers(b), Catalog: tools.NewCatalog(), Processes: procs.NewTable(nil), Kernels: &kernel.Pool{}, Log: slog.New(slog.DiscardHandler)},
 		)
 		must(t, err)
 		ended := make(chan error)

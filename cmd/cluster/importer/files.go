@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"remora/adapters/console"
 	"remora/internal/datadir"
 	"remora/internal/disk"
 	"remora/internal/filelock"
@@ -75,7 +76,7 @@ func (m *mirror) claim() error {
 	}
 	for _, entry := range entries {
 		// A cluster makes the first two by merely starting.
-		if !slices.Contains([]string{filelock.Folder, "console-token", "lost+found"}, entry.Name()) {
+		if !slices.Contains([]string{filelock.Folder, console.TokenFile, "lost+found"}, entry.Name()) {
 			return fmt.Errorf("REMORA_DATA (%s) is not empty: it holds %s", m.to, entry.Name())
 		}
 	}

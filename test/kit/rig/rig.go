@@ -15,10 +15,13 @@ import (
 
 	"remora/internal/chat"
 	"remora/internal/sandbox"
+	"remora/internal/setting"
 	"remora/internal/transcript"
 	"remora/internal/workspace"
+	"remora/runtime/billing"
 	"remora/runtime/engine"
 	"remora/runtime/gate"
+	"remora/runtime/model"
 	"remora/store"
 	"remora/store/boltdb"
 )
@@ -77,16 +80,20 @@ func (r *Rig) Start() {
 	records, err := store.Open(context.Background(), fillable{db, &r.DiskFull})
 	r.check(err)
 	log := slog.New(slog.NewTextHandler(r.t.Output(), nil))
-	r.Engine = engine.New(engine.Parts{Store: records, Data: r.data, Sandbox: sandbox.New(sandbox.Options{}), Log: log})
-	r.Access.Owners, r.Access.Members = []chat.UserID{Owner.ID}, []chat.UserID{Member.ID}
-	r.Models.Providers["test"], r.Models.Order = r.Model, []string{"test/model"}
+	settings := setting.Defaults[engine.Settings]()
+	settings.Owners, settings.Members = []string{string(Owner.ID)}, []string{string(Member.ID)}
+	settings.Quota, settings.GuestQuota = 0, 0
+	models := &model.Router{Providers: map[string]model.Streamer{"test": r.Model}, Order: []string{"test/model"}}
+	r.Engine, err = engine.New(settings, r.data, records, false, sandbox.New(sandbox.Options{}), models, nil, log)
+	r.check(err)
+	r.Billing.Caps = billing.Caps{}
 	r.AddAdapter(adapter{r.Platform})
 	for _, setUp := range r.setUp {
 		setUp(r.Engine)
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan error)
-	go func() { done <- r.Run(ctx) }()
+	go func() { done <- r.Run(ctx, nil) }()
 	r.inbox = <-r.connected
 	r.stop = func() {
 		cancel()

@@ -1,8 +1,0 @@
-package app
-
-import "remora/features/studio"
-
-func wireMedia(a *App) error {
-	a.Add(studio.New(a.Sandbox))
-	return nil
-}
