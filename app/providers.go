@@ -29,11 +29,11 @@ func providers(s *setting.Source) model.Providers {
 	}
 }
 
-// provider minds a bad setting only if the operator has turned the provider on.
+// provider minds a bad setting only if the provider does not lack its key.
 func provider[S any](s *setting.Source, build func(S) model.Provider) model.Provider {
 	settings, err := setting.Try[S](s)
 	p := build(settings)
-	if p.Missing() == "" || setting.Get(p.Missing()) != "" {
+	if p.Key != "" || p.KeyOptional {
 		s.Report(err)
 	}
 	return p

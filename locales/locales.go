@@ -1,5 +1,5 @@
 // Package locales holds every sentence that the bot itself says. Each language
-// is a folder of TOML files, one a subject, whose sentences are Markdown.
+// is a folder of TOML files, one a feature or part, whose sentences are Markdown.
 package locales
 
 import (

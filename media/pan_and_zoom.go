@@ -6,9 +6,9 @@ import (
 	"math"
 )
 
-// Drift makes a silent slideshow in which each picture fills the frame, slowly
+// PanAndZoom makes a silent slideshow in which each picture fills the frame, slowly
 // pans and zooms, and fades into the next. It holds all of them in memory, so it is for a few.
-func (j *Job) Drift(ctx context.Context, show Slideshow, format string) (File, error) {
+func (j *Job) PanAndZoom(ctx context.Context, show Slideshow, format string) (File, error) {
 	width, height := show.Width, show.Height
 	show.Width, show.Height = 0, 0
 	p, err := show.plan(format)

@@ -27,15 +27,15 @@ type Answer struct{ Label, Value string }
 var errNoAnswer = errors.New("that does not answer the question")
 
 var (
-	askRange       = Question{Text: locales.New("onetap.ask_range"), read: readRange}
+	askRange       = Question{Text: locales.New("edit.ask_range"), read: readRange}
 	askRangeIfLong = Question{Text: askRange.Text, read: readRange, over: 20, Answers: []Answer{{"0:00–0:05", "0-5"}, {"0:00–0:10", "0-10"}}}
-	askSpeed       = Question{Text: locales.New("onetap.ask_speed"), read: readSpeed, Answers: []Answer{{"0.5×", "0.5"}, {"1.5×", "1.5"}, {"2×", "2"}}}
-	askAngle       = Question{Text: locales.New("onetap.ask_angle"), read: readAngle, Answers: []Answer{{"↺ 90°", "270"}, {"180°", "180"}, {"↻ 90°", "90"}}}
-	askSize        = Question{Text: locales.New("onetap.ask_size"), read: readSize, Answers: []Answer{{"75%", "75%"}, {"50%", "50%"}, {"25%", "25%"}}}
+	askSpeed       = Question{Text: locales.New("edit.ask_speed"), read: readSpeed, Answers: []Answer{{"0.5×", "0.5"}, {"1.5×", "1.5"}, {"2×", "2"}}}
+	askAngle       = Question{Text: locales.New("edit.ask_angle"), read: readAngle, Answers: []Answer{{"↺ 90°", "270"}, {"180°", "180"}, {"↻ 90°", "90"}}}
+	askSize        = Question{Text: locales.New("edit.ask_size"), read: readSize, Answers: []Answer{{"75%", "75%"}, {"50%", "50%"}, {"25%", "25%"}}}
 )
 
 func askFormat(formats ...string) Question {
-	q := Question{Text: locales.New("onetap.ask_format")}
+	q := Question{Text: locales.New("edit.ask_format")}
 	for _, format := range formats {
 		q.Answers = append(q.Answers, Answer{format, strings.ToLower(format)})
 	}

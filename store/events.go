@@ -43,8 +43,8 @@ type Event struct {
 	Asked time.Time `json:"asked,omitzero"`
 	// Question means that this card is a question rather than an approval.
 	Question bool `json:"question,omitempty"`
-	// Heeded means that a request which is still queued has answered a card, or been told that it waits for one.
-	Heeded bool `json:"heeded,omitempty"`
+	// Acknowledged means that a request which is still queued has answered a card, or been told that it waits for one.
+	Acknowledged bool `json:"heeded,omitempty"`
 	// Changed and Usage are what a child run did and spent.
 	Changed bool             `json:"changed,omitempty"`
 	Usage   transcript.Usage `json:"usage,omitzero"`
@@ -81,7 +81,7 @@ func (tx *Tx) Post(conv chat.ConversationID, event Event) {
 
 // Resolve returns the chat that an address belongs to.
 func (s *Store) Resolve(ctx context.Context, at chat.Address) (chat.ID, error) {
-	id := at.Mint()
+	id := at.InitialID()
 	err := s.Read(ctx, Global, func(tx *Tx) {
 		if known, ok := Aliases.Get(tx, id); ok {
 			id = known

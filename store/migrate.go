@@ -23,20 +23,14 @@ func Format() int { return len(migrations) + 1 }
 
 func (s *Store) migrate(ctx context.Context, steps []migration) error {
 	current, found := len(steps)+1, 0
-	err := s.View(ctx, Global, func(tx *Tx) error {
-		found = format.Get(tx)
-		return nil
-	})
+	err := s.Read(ctx, Global, func(tx *Tx) { found = format.Get(tx) })
 	switch {
 	case err != nil:
 		return err
 	case found > current:
 		return fmt.Errorf("the data has format %d and this Remora reads up to %d: run a newer Remora; nothing was changed", found, current)
 	case found == 0:
-		return s.Update(ctx, Global, func(tx *Tx) error {
-			format.Put(tx, current)
-			return nil
-		})
+		return s.Write(ctx, Global, func(tx *Tx) { format.Put(tx, current) })
 	}
 	for ; found < current; found++ {
 		if err := s.upgrade(ctx, steps[found-1], found+1); err != nil {

@@ -45,7 +45,8 @@ type Env struct {
 
 	Workspace *workspace.Workspace
 	Sandbox   *sandbox.Sandbox
-	Records   Records
+	// Records are this chat's. A write that should happen exactly when the call succeeds belongs in Result.Commit.
+	Records store.Scope
 	// Secrets are looked up under Chat.
 	Secrets *secrets.Vault
 	// Tills opens the till of a call.
@@ -55,13 +56,6 @@ type Env struct {
 	Progress func(locales.Text)
 	// Publish makes an Unlocked tool's changes to the workspace, under the write lock and open to undo.
 	Publish func(ctx context.Context, change func() error) error
-}
-
-// Records reaches this chat's records and no other's. A write that should happen
-// exactly when the call succeeds belongs in Result.Commit.
-type Records interface {
-	View(ctx context.Context, fn func(*store.Tx) error) error
-	Update(ctx context.Context, fn func(*store.Tx) error) error
 }
 
 // Models is the service that knows which models a run may be given.

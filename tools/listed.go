@@ -12,6 +12,6 @@ import (
 func (e *Env) ListedIn(chats []string) bool {
 	return e.Run.Starter.ID.Platform() == "cli" || slices.ContainsFunc(chats, func(name string) bool {
 		platform, id, _ := strings.Cut(name, ":")
-		return name == string(e.Chat) || chat.Address{Platform: platform, Chat: id}.Mint() == e.Chat
+		return name == string(e.Chat) || chat.Address{Platform: platform, Chat: id}.InitialID() == e.Chat
 	})
 }

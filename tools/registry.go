@@ -13,8 +13,8 @@ type Capability struct {
 	Name string // without the @
 	// Summary is its one line in the prompt.
 	Summary string
-	// OptIn keeps it out of @default.
-	OptIn bool
+	// OptIn keeps it out of @default, and Minimal puts it in @minimal.
+	OptIn, Minimal bool
 	// Brief, if set, returns what the model should know before a run, such as
 	// recalled notes. It travels with the newest message, and only when it has changed.
 	Brief func(ctx context.Context, env *Env) string
@@ -49,7 +49,9 @@ func (c *Catalog) Add(b Bundle) {
 		c.add(&own)
 	}
 	for _, tool := range c.tools {
-		tool.optIn = slices.ContainsFunc(c.capabilities, func(its Capability) bool { return its.Name == tool.Capability && its.OptIn })
+		if i := slices.IndexFunc(c.capabilities, func(its Capability) bool { return its.Name == tool.Capability }); i >= 0 {
+			tool.optIn, tool.minimal = c.capabilities[i].OptIn, c.capabilities[i].Minimal
+		}
 	}
 }
 
@@ -119,7 +121,7 @@ func (t *Tool) matches(selector string) bool {
 	case "@default":
 		return !t.optIn
 	case "@minimal":
-		return slices.Contains([]string{"core", "introspection", "fs", "pool"}, t.Capability)
+		return t.minimal
 	}
 	if name, ok := strings.CutPrefix(selector, "@"); ok {
 		return name == t.Capability

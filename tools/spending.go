@@ -18,10 +18,10 @@ var ErrDeclined = errors.New("the user denied an earlier call of this kind, so t
 // Deny ends a long row of cards, it returns ErrDeclined if an earlier one was asked for and not approved.
 func (e *Env) Series(ctx context.Context, tool string) (place, total int, err error) {
 	declined := false
-	err = e.Records.View(ctx, func(tx *store.Tx) error {
+	err = e.Records.Read(ctx, func(tx *store.Tx) {
 		conv, _ := store.Conversations.Get(tx, e.Conversation)
 		if conv.Run == nil {
-			return nil
+			return
 		}
 		for _, call := range conv.Run.Calls {
 			if call.Name != tool {
@@ -34,7 +34,6 @@ func (e *Env) Series(ctx context.Context, tool string) (place, total int, err er
 			// A call that the gate refused was given no risk.
 			declined = declined || place == 0 && call.State == store.CallDone && call.Risk != "" && call.ApprovedBy == "" && call.Began.IsZero()
 		}
-		return nil
 	})
 	if declined && place > 0 {
 		err = ErrDeclined

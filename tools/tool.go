@@ -39,6 +39,8 @@ type Spec[In any] struct {
 	Parallel bool
 	// RunsCode marks a tool whose commands reach the whole workspace, past any file rules.
 	RunsCode bool
+	// TextUse decides how the gate treats a secret, or a secret's mask, in the arguments.
+	TextUse TextUse
 	// Programs are what it cannot work without; the gate says how to install them.
 	Programs []string
 
@@ -51,6 +53,16 @@ type Spec[In any] struct {
 	// wait's answer is the result. It may run again after a crash.
 	Resume func(ctx context.Context, env *Env, in In, woken Woken) (Result, error)
 }
+
+// TextUse is what becomes of the text in a call's arguments.
+type TextUse int
+
+// Unless a tool says otherwise, its text is written or run if the call is above risk None, so a mask in it is refused.
+const (
+	TextToProvider  TextUse = iota + 1 // it goes to a model or a search engine, with secrets masked
+	TextMayHaveMask                    // it is only read by a person or a model, or the tool checks masks itself
+	TextRequested                      // it is sent as it is, even at no risk
+)
 
 // Assessment is what the gate decides on, and what a card shows.
 type Assessment struct {
@@ -96,11 +108,12 @@ type Tool struct {
 	Risk                          approvals.Risk
 	Core, Unlocked, Parallel      bool
 	RunsCode                      bool
+	TextUse                       TextUse
 	// Schema is the JSON Schema of the arguments.
 	Schema json.RawMessage
 
-	optIn bool
-	bind  func(args string) (*Bound, error)
+	optIn, minimal bool
+	bind           func(args string) (*Bound, error)
 }
 
 // Bound is a tool with valid arguments.
@@ -126,7 +139,7 @@ func New[In any](spec Spec[In]) *Tool {
 	tool := &Tool{
 		Name: spec.Name, Capability: spec.Capability, Description: spec.Description, Aliases: spec.Aliases,
 		Programs: spec.Programs, Risk: spec.Risk, Core: spec.Core, Unlocked: spec.Unlocked, Parallel: spec.Parallel,
-		RunsCode: spec.RunsCode, Schema: schema,
+		RunsCode: spec.RunsCode, TextUse: spec.TextUse, Schema: schema,
 	}
 	validator := sync.OnceValues(func() (*validator, error) { return newValidator(schema) })
 	tool.bind = func(args string) (*Bound, error) {

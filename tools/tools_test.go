@@ -15,6 +15,7 @@ type sampleInput struct {
 }
 
 func init() {
+	RegisterCapability(Capability{Name: "fs", Minimal: true})
 	RegisterCapability(Capability{Name: "rare", OptIn: true})
 	run := func(_ context.Context, _ *Env, in sampleInput) (Result, error) { return Textf("%v", in), nil }
 	for name, capability := range map[string]string{"web_get": "web", "web_x.put": "web", "read": "fs", "odd": "rare"} {

@@ -85,12 +85,11 @@ func (v activityView) list(r *http.Request) (activityPage, error) {
 		if strings.Contains(strings.ToLower(strings.Join([]string{act.Tool, act.By.Name, act.Args, act.Result}, "\n")), search) {
 			page.Acts = append(page.Acts, act)
 		}
-		err = v.store.View(r.Context(), act.Chat, func(tx *store.Tx) error {
+		err = v.store.Read(r.Context(), act.Chat, func(tx *store.Tx) {
 			if older, found := readCall(tx, act.position.seq-1); found {
 				i, _ := slices.BinarySearchFunc(heads, older, order)
 				heads = slices.Insert(heads, i, older)
 			}
-			return nil
 		})
 	}
 	if len(heads) == 0 {
@@ -135,7 +134,7 @@ func (v activityView) newestCalls(ctx context.Context, only chat.ID, before *pos
 // describe fills in what is only for showing.
 func (v activityView) describe(r *http.Request, acts []callView) error {
 	owner := v.user(r)
-	return v.store.View(r.Context(), store.Global, func(tx *store.Tx) error {
+	return v.store.Read(r.Context(), store.Global, func(tx *store.Tx) {
 		for i := range acts {
 			act := &acts[i]
 			mask := v.vault.For(act.Chat)
@@ -147,6 +146,5 @@ func (v activityView) describe(r *http.Request, acts []callView) error {
 				act.Approver = cmp.Or(known[act.ApprovedBy], person.Name, string(act.ApprovedBy))
 			}
 		}
-		return nil
 	})
 }

@@ -216,7 +216,7 @@ func scrollingBack(b *bot, tab *consoletest.Browser) {
 	}
 	tab.Click("nav a[href='#chat']", "")
 	setHidden("true")
-	b.update(home.Mint(), func(tx *store.Tx) {
+	b.update(home.InitialID(), func(tx *store.Tx) {
 		for range pageSize + 1 {
 			messages.Append(tx, "", message{At: time.Now(), Text: "filler"})
 		}

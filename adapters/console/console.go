@@ -44,7 +44,7 @@ type Console struct {
 // New returns a console that admits the token's holder, and adds its routes to the host's.
 // The vault masks secrets in the views of what the chats have done.
 func New(token string, host adapters.Host, workspaces *workspace.Set, vault *secrets.Vault, setup func(context.Context) (Setup, error)) *Console {
-	ws := workspaces.Open(home.Mint())
+	ws := workspaces.Open(home.InitialID())
 	c := &Console{setup: setup}
 	c.server = &server{mux: host.Mux, token: token, publicURL: host.PublicURL, store: host.Store, log: host.Log}
 	c.hub = &hub{shared: host.Shared, log: host.Log, pages: map[chan []byte]bool{}}

@@ -87,7 +87,7 @@ func (b *bot) send(out chat.Outgoing) string {
 
 func (b *bot) write(name, content string) {
 	b.t.Helper()
-	path := filepath.Join(b.Workspaces.Open(home.Mint()).Dir(), name)
+	path := filepath.Join(b.Workspaces.Open(home.InitialID()).Dir(), name)
 	must(b.t, os.MkdirAll(filepath.Dir(path), 0o755))
 	must(b.t, os.WriteFile(path, []byte(content), 0o644))
 }
@@ -167,7 +167,7 @@ func TestACrashIsMadeGoodAtStart(t *testing.T) {
 	must(t, err)
 	dir, _ := b.console.files.dir()
 	must(t, os.Chtimes(filepath.Join(dir, stray.ID), time.Time{}, time.Now().Add(-2*time.Hour)))
-	b.update(home.Mint(), func(tx *store.Tx) {
+	b.update(home.InitialID(), func(tx *store.Tx) {
 		messages.Append(tx, "", message{From: &chat.User{ID: Owner}, Key: "k", Pending: true, Text: "hello"})
 	})
 	b.Restart()
@@ -202,7 +202,7 @@ func TestDeletedAndOldMessagesTakeTheirFiles(t *testing.T) {
 	if got := b.open().Messages(); len(got) != 1 || b.shelved() != 2 {
 		t.Fatalf("%d files kept for %+v", b.shelved(), got)
 	}
-	b.update(home.Mint(), func(tx *store.Tx) {
+	b.update(home.InitialID(), func(tx *store.Tx) {
 		for i := range messagesKept - 2 {
 			messages.Append(tx, "", message{Text: fmt.Sprint(i)})
 		}

@@ -39,7 +39,7 @@ func (h *history) post(ctx context.Context, msg message, edit uint64, draft stri
 	defer h.order.Unlock()
 	var unused []storedFile
 	var language string
-	err = h.store.Update(ctx, home.Mint(), func(tx *store.Tx) error {
+	err = h.store.Write(ctx, home.InitialID(), func(tx *store.Tx) {
 		language = chatLanguage(tx)
 		if first, repeated := sentBefore(tx, msg.Key); repeated {
 			unused, seq, msg = msg.Files, first.Seq, first.Value
@@ -52,7 +52,6 @@ func (h *history) post(ctx context.Context, msg message, edit uint64, draft stri
 				unused = drop(tx, seq-messagesKept)
 			}
 		}
-		return nil
 	})
 	if err != nil {
 		return 0, err
@@ -89,10 +88,7 @@ func (h *history) erase(ctx context.Context, seq uint64) error {
 	h.order.Lock()
 	defer h.order.Unlock()
 	var unused []storedFile
-	err := h.store.Update(ctx, home.Mint(), func(tx *store.Tx) error {
-		unused = drop(tx, seq)
-		return nil
-	})
+	err := h.store.Write(ctx, home.InitialID(), func(tx *store.Tx) { unused = drop(tx, seq) })
 	if err == nil {
 		h.files.remove(unused...)
 		h.events.Publish("delete", seq)
@@ -103,7 +99,7 @@ func (h *history) erase(ctx context.Context, seq uint64) error {
 // Expire removes the messages older than life, with the console's copies of their
 // files, and reports whether any are left. It does nothing in another chat, or for a life of zero.
 func (h *history) Expire(ctx context.Context, id chat.ID, life time.Duration) (left bool, err error) {
-	if id != home.Mint() || life == 0 {
+	if id != home.InitialID() || life == 0 {
 		return false, nil
 	}
 	var unused []storedFile
@@ -141,7 +137,7 @@ func (h *history) Preview(ctx context.Context, _ chat.Address, draft, text strin
 func (h *history) page(ctx context.Context, before uint64) (messagePage, error) {
 	var entries []entry
 	page := messagePage{Messages: []messageView{}}
-	err := h.store.View(ctx, home.Mint(), func(tx *store.Tx) error {
+	err := h.store.Read(ctx, home.InitialID(), func(tx *store.Tx) {
 		if end := messages.Last(tx, "") + 1; before == 0 || before > end {
 			before = end
 		}
@@ -151,7 +147,6 @@ func (h *history) page(ctx context.Context, before uint64) (messagePage, error) 
 		if len(oldest) > 0 && oldest[0].Seq <= after {
 			page.Earlier = after + 1
 		}
-		return nil
 	})
 	for _, e := range entries {
 		if e.Seq < before {

@@ -25,7 +25,7 @@ func TestOldMessagesGoWithTheirFiles(t *testing.T) {
 		chat chat.ID
 		life time.Duration
 		left int
-	}{{"other", time.Second, 2}, {home.Mint(), 0, 2}, {home.Mint(), 2 * time.Hour, 1}} {
+	}{{"other", time.Second, 2}, {home.InitialID(), 0, 2}, {home.InitialID(), 2 * time.Hour, 1}} {
 		_, err := c.Expire(t.Context(), step.chat, step.life)
 		if page, _ := c.page(t.Context(), 0); err != nil || len(page.Messages) != step.left {
 			t.Errorf("%+v leaves %d: %v", step, len(page.Messages), err)

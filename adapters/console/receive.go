@@ -139,23 +139,19 @@ func (rc *receiver) readPart(part *multipart.Part, msg *message) error {
 // handOver gives a saved message to the inbox, which ignores a repeat.
 func (rc *receiver) handOver(ctx context.Context, seq uint64) error {
 	var msg message
-	err := rc.history.store.View(ctx, home.Mint(), func(tx *store.Tx) error {
-		msg, _ = messages.Get(tx, "", seq)
-		return nil
-	})
+	err := rc.history.store.Read(ctx, home.InitialID(), func(tx *store.Tx) { msg, _ = messages.Get(tx, "", seq) })
 	if err != nil || !msg.Pending {
 		return err
 	}
 	if err := rc.inbox.Receive(ctx, incoming(seq, msg)); err != nil {
 		return err
 	}
-	return rc.history.store.Update(ctx, home.Mint(), func(tx *store.Tx) error {
+	return rc.history.store.Write(ctx, home.InitialID(), func(tx *store.Tx) {
 		// The bot may have deleted it by now.
 		if _, found := messages.Get(tx, "", seq); found {
 			msg.Pending = false
 			messages.Put(tx, "", seq, msg)
 		}
-		return nil
 	})
 }
 
@@ -204,10 +200,7 @@ func (rc *receiver) takePress(r *http.Request) (pressAnswer, error) {
 // handed over, and files that no message came to own.
 func (rc *receiver) recover(ctx context.Context) error {
 	var all []entry
-	err := rc.history.store.View(ctx, home.Mint(), func(tx *store.Tx) error {
-		all = messages.After(tx, "", 0, 0)
-		return nil
-	})
+	err := rc.history.store.Read(ctx, home.InitialID(), func(tx *store.Tx) { all = messages.After(tx, "", 0, 0) })
 	if err != nil || len(all) == 0 {
 		return err
 	}

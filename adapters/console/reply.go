@@ -33,7 +33,7 @@ func (s *server) Reply(w http.ResponseWriter, r *http.Request, value any, err er
 	}
 	problem, expected := errors.AsType[refusal](err)
 	if !expected {
-		problem = refusal{http.StatusInternalServerError, locales.New("intake.failed").Nest("Reason", locales.Explain(err))}
+		problem = refusal{http.StatusInternalServerError, locales.New("inbox.failed").Nest("Reason", locales.Explain(err))}
 		if r.Context().Err() == nil {
 			s.log.Error("a console request failed", "route", r.Pattern, "error", err)
 		}
@@ -56,10 +56,7 @@ func writeJSON[T any](w http.ResponseWriter, status int, value T) {
 func (s *server) Language(r *http.Request) string {
 	var chosen string
 	// If the store cannot be read, the browser's language is used.
-	_ = s.store.View(r.Context(), home.Mint(), func(tx *store.Tx) error {
-		chosen = chatLanguage(tx)
-		return nil
-	})
+	_ = s.store.Read(r.Context(), home.InitialID(), func(tx *store.Tx) { chosen = chatLanguage(tx) })
 	return cmp.Or(chosen, locales.Match(r.Header.Get("Accept-Language")))
 }
 

@@ -28,9 +28,8 @@ type historyView struct {
 func (v activityView) turn(r *http.Request) ([]historyView, error) {
 	conversation, seq := chat.ConversationID(r.FormValue("conversation")), parseRef(r.FormValue("turn"))
 	var entries []store.Entry[transcript.Message]
-	err := v.store.View(r.Context(), chat.ID(r.FormValue("chat")), func(tx *store.Tx) error {
+	err := v.store.Read(r.Context(), chat.ID(r.FormValue("chat")), func(tx *store.Tx) {
 		entries = store.History.After(tx, conversation, seq-min(seq, turnReach), 2*turnReach)
-		return nil
 	})
 	if err != nil {
 		return nil, err

@@ -178,7 +178,7 @@ func statusOf(err error) int {
 	return status.Code
 }
 
-func verdict(err error) chat.SendError { return chat.VerdictOf(err) }
+func verdict(err error) chat.SendError { return chat.SendErrorOf(err) }
 
 // final reports whether the same call would fail again.
 func final(err error) bool { return verdict(err).Refused || verdict(err).Gone }

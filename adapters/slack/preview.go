@@ -135,10 +135,7 @@ func (v *previews) open(ctx context.Context, at place, name string, s *showing, 
 	if err != nil {
 		return err
 	}
-	return v.store.Update(ctx, store.Global, func(tx *store.Tx) error {
-		previewTable.Put(tx, name, previewRecord{Channel: at.channel, TS: s.TS})
-		return nil
-	})
+	return v.store.Write(ctx, store.Global, func(tx *store.Tx) { previewTable.Put(tx, name, previewRecord{Channel: at.channel, TS: s.TS}) })
 }
 
 func (v *previews) grow(ctx context.Context, at place, s *showing, text string) error {
@@ -210,19 +207,13 @@ func (v *previews) withdraw(ctx context.Context, at place, name string, s showin
 }
 
 func (v *previews) forget(ctx context.Context, name string) error {
-	return v.store.Update(ctx, store.Global, func(tx *store.Tx) error {
-		previewTable.Delete(tx, name)
-		return nil
-	})
+	return v.store.Write(ctx, store.Global, func(tx *store.Tx) { previewTable.Delete(tx, name) })
 }
 
 // cleanUp removes the half-written replies that a crash left showing.
 func (v *previews) cleanUp(ctx context.Context) error {
 	var left []store.Row[string, previewRecord]
-	err := v.store.View(ctx, store.Global, func(tx *store.Tx) error {
-		left = previewTable.All(tx)
-		return nil
-	})
+	err := v.store.Read(ctx, store.Global, func(tx *store.Tx) { left = previewTable.All(tx) })
 	for _, row := range left {
 		if _, quiet := v.expire(ctx, row.Key); quiet {
 			s := showing{TS: row.Value.TS, Opened: time.Now()}

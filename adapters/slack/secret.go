@@ -99,7 +99,7 @@ func (s submission) value() string {
 		if part := s.View.State.Values[strconv.Itoa(i)][secretView].Value; part != "" {
 			split = secrets.Split{Value: split.Join(part)}
 			if secrets.Length(part) >= inputChars {
-				split.Length = secrets.Full
+				split.Length = secrets.FullMessage
 			}
 		}
 	}

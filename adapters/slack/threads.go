@@ -30,21 +30,17 @@ type threads struct {
 }
 
 func (t *threads) get(ctx context.Context, at place) (record threadRecord, found bool, err error) {
-	err = t.store.View(ctx, store.Global, func(tx *store.Tx) error {
-		record, found = threadTable.Get(tx, at.key())
-		return nil
-	})
+	err = t.store.Read(ctx, store.Global, func(tx *store.Tx) { record, found = threadTable.Get(tx, at.key()) })
 	return record, found, err
 }
 
 // markRead records that a conversation has been read as far as m.
 func (t *threads) markRead(ctx context.Context, at place, m message) error {
-	return t.store.Update(ctx, store.Global, func(tx *store.Tx) error {
+	return t.store.Write(ctx, store.Global, func(tx *store.Tx) {
 		if old, _ := threadTable.Get(tx, at.key()); m.TS > old.Last {
 			threadTable.Put(tx, at.key(), threadRecord{
 				Channel: at.channel, Thread: at.thread, Last: m.TS, User: m.User, Team: m.Team, At: time.Now(),
 			})
 		}
-		return nil
 	})
 }

@@ -127,7 +127,7 @@ func TestATopicKeepsItsMessagesAndItsHistory(t *testing.T) {
 }
 
 func post(t *testing.T, r *rig.Rig, at chat.Address, text string) {
-	err := r.Store.Update(t.Context(), at.Mint(), func(tx *store.Tx) error {
+	err := r.Store.Update(t.Context(), at.InitialID(), func(tx *store.Tx) error {
 		tx.Send(at, chat.Outgoing{Text: text, Bulk: true})
 		return nil
 	})

@@ -74,7 +74,7 @@ func (s *sender) Preview(ctx context.Context, to chat.Address, name, text string
 		s.pace.hold(ctx, at.chat, chat.Outgoing{Spare: true}, wait)
 	}
 	if err != nil {
-		return &chat.SendError{Err: bare(err), Reached: chat.VerdictOf(err).Reached}
+		return &chat.SendError{Err: bare(err), Reached: chat.SendErrorOf(err).Reached}
 	}
 	return nil
 }

@@ -122,7 +122,7 @@ func (s *sender) sendPiece(ctx context.Context, at place, p piece, replace int, 
 // classify tells the outbox what to do about a failed send.
 func (s *sender) classify(ctx context.Context, at place, msg chat.Outgoing, err error) error {
 	refusal := refusalOf(err)
-	verdict := &chat.SendError{Err: bare(err), RetryAfter: refusal.retryAfter(), Reached: chat.VerdictOf(err).Reached}
+	verdict := &chat.SendError{Err: bare(err), RetryAfter: refusal.retryAfter(), Reached: chat.SendErrorOf(err).Reached}
 	switch {
 	case verdict.RetryAfter > 0:
 		s.pace.hold(ctx, at.chat, msg, verdict.RetryAfter)

@@ -174,7 +174,7 @@ func TestAGroupsUnansweredPreviewSaysThatItMayShow(t *testing.T) {
 	tg := telegramtest.New(t)
 	tg.User(1, "Ana").In(-5, "Family")
 	tg.Fail("sendMessage", telegramtest.Fault{Lost: true})
-	if err := newAdapter(t, tg).Preview(t.Context(), chat.Address{Chat: "-5"}, "d", "Once"); chat.VerdictOf(err).Reached != chat.Written {
+	if err := newAdapter(t, tg).Preview(t.Context(), chat.Address{Chat: "-5"}, "d", "Once"); chat.SendErrorOf(err).Reached != chat.Written {
 		t.Errorf("got %#v", err)
 	}
 }
@@ -187,7 +187,7 @@ func TestARefusedConnectionIsSurelyUnsent(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, msg := range []chat.Outgoing{{Text: "hi"}, {Files: []chat.File{spool(t, "a", chat.Document, []byte("a"))}}} {
-		if _, err := adapter.Send(t.Context(), home, msg, 0); err == nil || chat.VerdictOf(err).Reached != chat.Unsent {
+		if _, err := adapter.Send(t.Context(), home, msg, 0); err == nil || chat.SendErrorOf(err).Reached != chat.Unsent {
 			t.Errorf("got %#v", err)
 		}
 	}

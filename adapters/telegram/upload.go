@@ -143,17 +143,17 @@ func (s *sender) trackUpload(ctx context.Context, call func(context.Context) err
 	var written, slow atomic.Bool
 	timer := time.AfterFunc(transferTime(localUpload), func() {
 		slow.Store(true)
-		chat.Reach(ctx, chat.Taken)
+		chat.ReportStage(ctx, chat.Taken)
 	})
 	defer timer.Stop()
 	err := trackSend(transit.OnWritten(ctx, func() {
 		written.Store(true)
 		timer.Reset(slowAnswer)
 		if local {
-			chat.Reach(ctx, chat.Taken)
+			chat.ReportStage(ctx, chat.Taken)
 		}
 	}), call)
-	verdict, status := chat.VerdictOf(err), refusalOf(err).Code
+	verdict, status := chat.SendErrorOf(err), refusalOf(err).Code
 	cutOff := local && written.Load() && (status == 0 || status == http.StatusGatewayTimeout)
 	if verdict.Reached == chat.Written && (slow.Load() || cutOff) {
 		verdict.Reached = chat.Taken

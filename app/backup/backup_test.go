@@ -176,8 +176,8 @@ func TestABusyBotIsBackedUpWhole(t *testing.T) {
 	records, ws := must(store.Open(t.Context(), db)), workspace.NewSet(data).Open("c")
 	work := func(n int) {
 		check(records.Update(t.Context(), "c", func(tx *store.Tx) error {
-			pools.PoolCursors.Put(tx, "a", uint64(n))
-			pools.PoolCursors.Put(tx, "z", uint64(n))
+			pools.Cursors.Put(tx, "a", uint64(n))
+			pools.Cursors.Put(tx, "z", uint64(n))
 			return nil
 		}))
 		must(ws.Record(t.Context(), fmt.Sprint(n), func() error {
@@ -200,7 +200,7 @@ func TestABusyBotIsBackedUpWhole(t *testing.T) {
 		moved := unpack(t, archive)
 		copied := must(boltdb.Open(filepath.Join(moved, datadir.Database)))
 		check(must(store.Open(t.Context(), copied)).View(t.Context(), "c", func(tx *store.Tx) error {
-			if rows := pools.PoolCursors.All(tx); len(rows) != 2 || rows[0].Value != rows[1].Value {
+			if rows := pools.Cursors.All(tx); len(rows) != 2 || rows[0].Value != rows[1].Value {
 				t.Errorf("half of a transaction: %v", rows)
 			}
 			return nil

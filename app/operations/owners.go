@@ -34,10 +34,7 @@ func PrintPairingCode(e *engine.Engine) {
 // chatName is a chat's id, after its title if it has one.
 func chatName(ctx context.Context, e *engine.Engine, id chat.ID) string {
 	var title string
-	_ = e.Store.View(ctx, id, func(tx *store.Tx) error {
-		title = store.Settings.Get(tx).Title
-		return nil
-	})
+	_ = e.Store.Read(ctx, id, func(tx *store.Tx) { title = store.Settings.Get(tx).Title })
 	if title == "" {
 		return string(id)
 	}
@@ -54,14 +51,13 @@ func tellOwners(ctx context.Context, e *engine.Engine, sentences ...locales.Text
 			continue
 		}
 		to := adapter.Direct(owner.ID)
-		err := e.Store.Update(ctx, to.Mint(), func(tx *store.Tx) error {
+		err := e.Store.Write(ctx, to.InitialID(), func(tx *store.Tx) {
 			language := store.Settings.Get(tx).Language
 			text := sentences[0].Markdown(language)
 			for _, sentence := range sentences[1:] {
 				text += "\n\n" + sentence.Markdown(language)
 			}
 			tx.Send(to, chat.Outgoing{Text: text})
-			return nil
 		})
 		told, failure = told || err == nil, errors.Join(failure, err)
 	}

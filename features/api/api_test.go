@@ -235,7 +235,7 @@ func TestAnApprovalInAFolderHoldsOnlyForWhatWasShown(t *testing.T) {
 	r := rig.New(t)
 	r.Write("a.txt", "one\n")
 	near, far := mcp.NewInMemoryTransports()
-	go func() { _ = ServeFolder(t.Context(), r.Gate, rig.Home.Mint(), store.Terms{Mode: "ask"}, nil, far) }()
+	go func() { _ = ServeFolder(t.Context(), r.Gate, rig.Home.InitialID(), store.Terms{Mode: "ask"}, nil, far) }()
 	var questions []string
 	client := must(mcp.NewClient(&mcp.Implementation{Name: "test"}, &mcp.ClientOptions{
 		ElicitationHandler: func(_ context.Context, req *mcp.ElicitRequest) (*mcp.ElicitResult, error) {

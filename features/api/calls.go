@@ -48,10 +48,7 @@ func (s *session) env(ctx context.Context) (env tools.Env, err error) {
 		return env, refuse(http.StatusForbidden, "%s, whom this session acts for, no longer has access to the bot", s.User)
 	}
 	var settings store.Chat
-	err = s.store.View(ctx, s.Chat, func(tx *store.Tx) error {
-		settings = store.Settings.Get(tx)
-		return nil
-	})
+	err = s.store.Read(ctx, s.Chat, func(tx *store.Tx) { settings = store.Settings.Get(tx) })
 	return s.gate.Env(s.Chat, settings, "", store.Conversation{At: settings.Home, Run: run}), err
 }
 
@@ -201,14 +198,13 @@ func (s *session) abandon(ctx context.Context, id string) {
 }
 
 func (s *session) cancel(ctx context.Context, match func(openCall) bool) error {
-	return s.store.Update(ctx, s.Chat, func(tx *store.Tx) error {
+	return s.store.Write(ctx, s.Chat, func(tx *store.Tx) {
 		calls, _ := openCallTable.Get(tx, s.id)
 		for _, open := range calls.Open {
 			if match(open) {
 				s.stop(tx, open.ID)
 			}
 		}
-		return nil
 	})
 }
 

@@ -72,10 +72,7 @@ func (r *service) inSession(serve func(*session, http.ResponseWriter, *http.Requ
 func (r *service) load(req *http.Request) (s *session, found bool, err error) {
 	s = &session{service: r, id: req.PathValue("id")}
 	s.url = r.address(req, s.id)
-	err = r.store.View(req.Context(), store.Global, func(tx *store.Tx) error {
-		s.savedSession, found = sessionTable.Get(tx, s.id)
-		return nil
-	})
+	err = r.store.Read(req.Context(), store.Global, func(tx *store.Tx) { s.savedSession, found = sessionTable.Get(tx, s.id) })
 	return s, found, err
 }
 
@@ -119,10 +116,7 @@ func (r *service) createSession(w http.ResponseWriter, req *http.Request) error 
 			return refuse(http.StatusBadRequest, "the selector %q matches none of the tools that this session could have; it can only narrow the chat's", selector)
 		}
 	}
-	err = r.store.Update(ctx, store.Global, func(tx *store.Tx) error {
-		sessionTable.Put(tx, s.id, s.savedSession)
-		return nil
-	})
+	err = r.store.Write(ctx, store.Global, func(tx *store.Tx) { sessionTable.Put(tx, s.id, s.savedSession) })
 	if err != nil {
 		return err
 	}
@@ -173,11 +167,10 @@ func (s *session) bind(ctx context.Context, order Order) error {
 
 func (r *service) listSessions(w http.ResponseWriter, req *http.Request) error {
 	list := []Session{}
-	err := r.store.View(req.Context(), store.Global, func(tx *store.Tx) error {
+	err := r.store.Read(req.Context(), store.Global, func(tx *store.Tx) {
 		for _, row := range sessionTable.All(tx) {
 			list = append(list, r.describe(req, row.Key, row.Value))
 		}
-		return nil
 	})
 	if err != nil {
 		return err
@@ -210,10 +203,7 @@ func (r *service) revokeSession(w http.ResponseWriter, req *http.Request) error 
 	if err != nil {
 		return err
 	}
-	err = r.store.Update(req.Context(), store.Global, func(tx *store.Tx) error {
-		sessionTable.Delete(tx, s.id)
-		return nil
-	})
+	err = r.store.Write(req.Context(), store.Global, func(tx *store.Tx) { sessionTable.Delete(tx, s.id) })
 	if err == nil {
 		w.WriteHeader(http.StatusNoContent)
 	}

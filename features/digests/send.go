@@ -107,10 +107,7 @@ func (d *delivery) keepForModel(tx *store.Tx, plain string) {
 func (s *Service) summarise(ctx context.Context, d *delivery) {
 	e := s.engine
 	var issue Issue
-	err := e.Store.View(ctx, d.Chat, func(tx *store.Tx) error {
-		issue, _ = d.pick(tx)
-		return nil
-	})
+	err := e.Store.Read(ctx, d.Chat, func(tx *store.Tx) { issue, _ = d.pick(tx) })
 	if err != nil || len(issue.Sections) == 0 {
 		return
 	}

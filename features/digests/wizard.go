@@ -187,7 +187,7 @@ func (s *Service) save(ctx context.Context, t *inbox.Turn, d draft) error {
 		if earlier, saved := schedules.Schedules.Get(tx, d.ID); saved {
 			job.Extra = earlier.Extra || !recurs
 		}
-		schedules.Plan(tx, d.ID, job)
+		schedules.Save(tx, d.ID, job)
 	})
 	return nil
 }

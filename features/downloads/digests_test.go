@@ -41,7 +41,7 @@ func TestTopVideosAreAttached(t *testing.T) {
 	s.Await("Nothing is scheduled")
 	s.Records(func(tx *store.Tx) {
 		digest := json.RawMessage(`{"sources":[{"platform":"tiktok","query":"pets"}],"videos":1}`)
-		schedules.Plan(tx, "a", schedules.Schedule{At: rig.Home, Creator: rig.Owner, Digest: digest, Next: time.Now()})
+		schedules.Save(tx, "a", schedules.Schedule{At: rig.Home, Creator: rig.Owner, Digest: digest, Next: time.Now()})
 	})
 	s.Await("[Dog]")
 	if video := s.AwaitFile(); !video.Bulk || len(video.Contents[0]) == 0 || len(s.Model.Requests()) > 0 {

@@ -210,7 +210,7 @@ func TestCookiesOpenALoginWall(t *testing.T) {
 	})
 	for _, c := range [][2]string{{"", "/secret COOKIES"}, {`[{"name":"id"}]`, "Netscape"}, {"\uFEFF127.0.0.1\tFALSE\t/\tFALSE\t0\tid\tplum-82-plum\r\n", "Downloaded downloads/web/v.mp4"}} {
 		if c[0] != "" {
-			if err := s.Secrets.Put(rig.Home.Mint(), "COOKIES", []byte(c[0])); err != nil {
+			if err := s.Secrets.Put(rig.Home.InitialID(), "COOKIES", []byte(c[0])); err != nil {
 				t.Fatal(err)
 			}
 		}

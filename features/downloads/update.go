@@ -68,7 +68,7 @@ func (u *updater) offer(ctx context.Context, env *tools.Env) func(*store.Tx) {
 			if adapter := u.adapters[owner.ID.Platform()]; adapter != nil {
 				at := adapter.Direct(owner.ID)
 				places = append(places, at)
-				menu.ShownIn = append(menu.ShownIn, at.Mint())
+				menu.ShownIn = append(menu.ShownIn, at.InitialID())
 			}
 		}
 	}
@@ -99,9 +99,8 @@ func (u *updater) update(ctx context.Context, work store.Work, _ <-chan struct{}
 	var at chat.Address
 	at.Platform, at.Chat, _ = strings.Cut(work.Key, ":")
 	at.Chat, at.Thread, _ = strings.Cut(at.Chat, ":")
-	return never, u.store.Update(ctx, work.Chat, func(tx *store.Tx) error {
+	return never, u.store.Write(ctx, work.Chat, func(tx *store.Tx) {
 		tx.Send(at, chat.Outgoing{Text: report.Markdown(store.Settings.Get(tx).Language)})
 		tx.SetDue(work.Kind, work.Key, never)
-		return nil
 	})
 }

@@ -34,7 +34,7 @@ type imageInput struct {
 func (s *service) imageTool() *tools.Tool {
 	try := mediajob.Try[imageInput](s.generateImage)
 	return tools.New(tools.Spec[imageInput]{
-		Name: "generate_image", Capability: "media", Risk: approvals.Low, Unlocked: true, Stores: true, Programs: mediajob.FFmpeg,
+		Name: "generate_image", Capability: "media", Risk: approvals.Low, Unlocked: true, Stores: true, Programs: mediajob.FFmpeg, TextUse: tools.TextToProvider,
 		Description: "Make a picture from a description, or change a picture's content, with an image model.",
 		Assess:      s.assessImage, Run: try.Run, Resume: try.ResumeOnce,
 	})
@@ -137,7 +137,7 @@ func sourcePicture(ctx context.Context, job *media.Job, path string, size *media
 // imageModel returns the chosen model or, for auto, the first that can do the request.
 func (s *service) imageModel(choice string, request model.ImageRequest) (model.Model, error) {
 	if len(s.images) == 0 {
-		return model.Model{}, locales.New("hosted.no_image_model")
+		return model.Model{}, locales.New("generation.no_image_model")
 	}
 	models, err := s.images.Choose(choice)
 	if err != nil {
@@ -172,7 +172,7 @@ func buyImage(ctx context.Context, env *tools.Env, job *media.Job, m model.Model
 	defer content.Close()
 	picture, err := job.Import(ctx, m.String(), content)
 	if err == nil && picture.Kind != media.Image {
-		err = locales.New("hosted.not_media").With("Model", m.String())
+		err = locales.New("generation.not_media").With("Model", m.String())
 	}
 	return picture, err
 }

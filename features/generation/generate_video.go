@@ -37,7 +37,7 @@ type videoInput struct {
 func (s *service) videoTool() *tools.Tool {
 	try := mediajob.Try[videoInput](s.generateVideo)
 	return tools.New(tools.Spec[videoInput]{
-		Name: videoToolName, Capability: "media", Risk: approvals.Low, Unlocked: true, Stores: true, Programs: mediajob.FFmpeg,
+		Name: videoToolName, Capability: "media", Risk: approvals.Low, Unlocked: true, Stores: true, Programs: mediajob.FFmpeg, TextUse: tools.TextToProvider,
 		Description: "Make a short video from a description with a video model. It takes minutes and costs money.",
 		Assess:      s.assessVideo,
 		Run:         try.Run,
@@ -160,7 +160,7 @@ func (s *service) backgroundRun(env *tools.Env, in videoInput) store.Event {
 // waitForVideo waits a little, and longer as the job ages.
 func waitForVideo(key string, pending VideoJob) tools.Result {
 	age := time.Since(pending.Submitted)
-	status := locales.New("hosted.filming").With("Model", pending.Model).With("Elapsed", media.Clock(age.Round(time.Second).Seconds()))
+	status := locales.New("generation.filming").With("Model", pending.Model).With("Elapsed", media.Clock(age.Round(time.Second).Seconds()))
 	return tools.Result{Wait: &tools.Wait{Until: time.Now().Add(min(time.Second+age/4, 30*time.Second)), State: key, Status: status, Abandon: kindCancelVideo}}
 }
 
@@ -189,7 +189,7 @@ func (s *service) collectVideo(ctx context.Context, env *tools.Env, in videoInpu
 	if waiting && time.Since(pending.Submitted) < longestVideoJob {
 		return waitForVideo(key, pending), nil
 	} else if waiting {
-		err = locales.New("hosted.gave_up").With("Model", pending.Model).Code("Job", pending.Job)
+		err = locales.New("generation.gave_up").With("Model", pending.Model).Code("Job", pending.Job)
 	}
 	var result tools.Result
 	if err == nil {
@@ -227,7 +227,7 @@ func fetchVideo(ctx context.Context, job *media.Job, m model.Model, pending Vide
 	defer content.Close()
 	video, err := job.Import(ctx, pending.Model, content)
 	if err == nil && video.Kind != media.Video && video.Kind != media.Animation {
-		err = locales.New("hosted.not_media").With("Model", pending.Model)
+		err = locales.New("generation.not_media").With("Model", pending.Model)
 	}
 	return video, usage, err
 }

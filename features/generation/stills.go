@@ -21,7 +21,7 @@ var (
 
 func (s *service) stillsModel() (model.Model, error) {
 	if len(s.images) == 0 {
-		return model.Model{}, locales.New("hosted.no_video_model")
+		return model.Model{}, locales.New("generation.no_video_model")
 	}
 	return s.images[0], nil
 }
@@ -57,7 +57,7 @@ func (s *service) videoFromStills(ctx context.Context, env *tools.Env, job *medi
 	}
 	var video media.File
 	if err == nil {
-		video, err = job.Drift(ctx, show, to.Format)
+		video, err = job.PanAndZoom(ctx, show, to.Format)
 	}
 	var result tools.Result
 	if err == nil {
@@ -67,7 +67,7 @@ func (s *service) videoFromStills(ctx context.Context, env *tools.Env, job *medi
 	if err != nil {
 		return result, err
 	}
-	note := locales.New("hosted.stills").With("Model", m.String())
+	note := locales.New("generation.stills").With("Model", m.String())
 	result.Text += "\n" + note.Error()
 	result.Files[0].Caption = note.Markdown(env.Settings.Language)
 	return result, nil

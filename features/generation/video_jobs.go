@@ -46,10 +46,7 @@ func isTransient(err error) bool { return errors.As(err, &model.TransientError{}
 func (s *service) cancelVideo(ctx context.Context, work store.Work, _ <-chan struct{}) (next time.Time, err error) {
 	var pending VideoJob
 	var found bool
-	err = s.store.View(ctx, work.Chat, func(tx *store.Tx) error {
-		pending, found = VideoJobs.Get(tx, work.Key)
-		return nil
-	})
+	err = s.store.Read(ctx, work.Chat, func(tx *store.Tx) { pending, found = VideoJobs.Get(tx, work.Key) })
 	if err != nil {
 		return next, err
 	}
@@ -61,12 +58,11 @@ func (s *service) cancelVideo(ctx context.Context, work store.Work, _ <-chan str
 			s.log.Warn("a stopped video was not cancelled at its provider", "job", pending.Job, "error", err)
 		}
 	}
-	return next, s.store.Update(ctx, work.Chat, func(tx *store.Tx) error {
+	return next, s.store.Write(ctx, work.Chat, func(tx *store.Tx) {
 		tx.SetDue(work.Kind, work.Key, next)
 		if next.IsZero() {
 			VideoJobs.Delete(tx, work.Key)
 		}
-		return nil
 	})
 }
 

@@ -211,7 +211,7 @@ func TestAFailingProcessCostsOneError(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 	defer cancel()
 	before := r.Tool(callTool, args("moody", "pid", "{}")).Text
-	want(t, r.Gate.RunAsOperator(ctx, rig.Home.Mint(), rig.Call(callTool, args("moody", "hang", "{}"))), true, "ended")
+	want(t, r.Gate.RunAsOperator(ctx, rig.Home.InitialID(), rig.Call(callTool, args("moody", "hang", "{}"))), true, "ended")
 	if after := r.Tool(callTool, args("moody", "pid", "{}")).Text; after != before {
 		t.Errorf("one chat's stop replaced everyone's process %s with %s", before, after)
 	}

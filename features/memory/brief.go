@@ -24,9 +24,9 @@ const (
 // brief gives the model the notes that may matter to a request. What was said in other conversations needs recall.
 func (s Settings) brief(ctx context.Context, env *tools.Env) string {
 	var lines []string
-	_ = env.Records.View(ctx, func(tx *store.Tx) error {
+	_ = env.Records.Read(ctx, func(tx *store.Tx) {
 		if Notes.Last(tx, "") == 0 {
-			return nil
+			return
 		}
 		for _, note := range choose(tx, env.Run.Request) {
 			lines = append(lines, describe(env, note))
@@ -35,7 +35,6 @@ func (s Settings) brief(ctx context.Context, env *tools.Env) string {
 			lines = []string{"(none)"}
 		}
 		lines = slices.Insert(lines, 0, "[Saved notes that may matter, in place of any listed before:]")
-		return nil
 	})
 	if s.Extract {
 		lines = append(lines, "[When the user states a lasting fact or preference, save it with remember without being asked.]")

@@ -34,10 +34,7 @@ type pastMessage struct {
 // what the model can see anyway, sub-agents' work, and what tools returned.
 func searchHistory(ctx context.Context, env *tools.Env, q query) (hits []pastMessage, err error) {
 	var conversations []store.Row[chat.ConversationID, store.Conversation]
-	err = env.Records.View(ctx, func(tx *store.Tx) error {
-		conversations = store.Conversations.All(tx)
-		return nil
-	})
+	err = env.Records.Read(ctx, func(tx *store.Tx) { conversations = store.Conversations.All(tx) })
 	t := ranker{query: q}
 	for _, row := range conversations {
 		if row.Key != row.Value.At.Conversation() {
@@ -66,7 +63,7 @@ func searchHistory(ctx context.Context, env *tools.Env, q query) (hits []pastMes
 		return cmp.Or(cmp.Compare(score(b.set), score(a.set)), cmp.Compare(b.day, a.day), cmp.Compare(b.seq, a.seq))
 	})
 	hits = hits[:min(len(hits), recalled)]
-	return hits, env.Records.View(ctx, func(tx *store.Tx) error {
+	return hits, env.Records.Read(ctx, func(tx *store.Tx) {
 		for i := range hits {
 			hit := &hits[i]
 			msg, _ := store.History.Get(tx, hit.conversation, hit.seq)
@@ -77,7 +74,6 @@ func searchHistory(ctx context.Context, env *tools.Env, q query) (hits []pastMes
 			}
 			hit.line = "On " + cmp.Or(hit.day, "an earlier day") + " " + who + " said: " + excerpt(msg.Text(), q)
 		}
-		return nil
 	})
 }
 

@@ -26,14 +26,13 @@ func init() {
 func list(ctx context.Context, env *tools.Env, offset, limit int) (tools.Result, error) {
 	var ids []uint64
 	var lines []string
-	err := env.Records.View(ctx, func(tx *store.Tx) error {
+	err := env.Records.Read(ctx, func(tx *store.Tx) {
 		ids = noteIDs(tx)
 		ids = ids[min(offset, len(ids)):]
 		for _, id := range ids[:min(limit, len(ids))] {
 			note, _ := Notes.Get(tx, "", id)
 			lines = append(lines, describe(env, numberedNote{Note: note, id: id}))
 		}
-		return nil
 	})
 	if len(ids) == 0 {
 		return tools.Textf("No notes."), err

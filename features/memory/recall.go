@@ -29,10 +29,7 @@ func recall(ctx context.Context, env *tools.Env, in recallInput) (tools.Result, 
 		return list(ctx, env, 0, recalled)
 	}
 	var notes []numberedNote
-	err := env.Records.View(ctx, func(tx *store.Tx) error {
-		notes = search(tx, q, nil)
-		return nil
-	})
+	err := env.Records.Read(ctx, func(tx *store.Tx) { notes = search(tx, q, nil) })
 	if err != nil {
 		return tools.Result{}, err
 	}

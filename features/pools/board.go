@@ -27,16 +27,15 @@ type post struct {
 var (
 	// boards is global, by pool.
 	boards = store.NewLog[string]("pool_boards", store.Rules[post]{Forget: store.Kept})
-	// PoolCursors holds the last post that a chat has read, by pool and profile.
-	PoolCursors = store.NewTable[string]("pool_cursors", store.Rules[uint64]{Forget: store.Kept})
+	// Cursors holds the last post that a chat has read, by pool and profile.
+	Cursors = store.NewTable[string]("pool_cursors", store.Rules[uint64]{Forget: store.Kept})
 )
 
 // addPost puts a message on a pool's board, and returns its number.
 func (s *Set) addPost(ctx context.Context, pool string, p post) (seq uint64, err error) {
-	err = s.store.Update(ctx, store.Global, func(tx *store.Tx) error {
+	err = s.store.Write(ctx, store.Global, func(tx *store.Tx) {
 		seq = boards.Append(tx, pool, p)
 		boards.Trim(tx, pool, postsKept)
-		return nil
 	})
 	return seq, err
 }
@@ -44,10 +43,7 @@ func (s *Set) addPost(ctx context.Context, pool string, p post) (seq uint64, err
 // postsAfter returns the posts after a number that a seat may see: a lead sees all, and
 // others those for everyone, for them or by them.
 func (s *Set) postsAfter(ctx context.Context, seat Seat, after uint64) (posts []store.Entry[post], err error) {
-	err = s.store.View(ctx, store.Global, func(tx *store.Tx) error {
-		posts = boards.After(tx, seat.Name, after, 0)
-		return nil
-	})
+	err = s.store.Read(ctx, store.Global, func(tx *store.Tx) { posts = boards.After(tx, seat.Name, after, 0) })
 	return slices.DeleteFunc(posts, func(e store.Entry[post]) bool {
 		return seat.Role != Lead && e.Value.To != "" && e.Value.To != seat.Profile && e.Value.From != seat.Profile
 	}), err

@@ -52,7 +52,7 @@ func New(settings Settings, records *store.Store, profiles *profile.Set, data st
 func (s *Set) Feature() engine.Feature {
 	return engine.Feature{
 		Bundle: tools.Bundle{
-			Capabilities: []tools.Capability{{Name: "pool", Summary: "a board shared with other agents"}},
+			Capabilities: []tools.Capability{{Name: "pool", Minimal: true, Summary: "a board shared with other agents"}},
 			Tools:        []*tools.Tool{s.poolInfo(), s.poolPost(), s.poolInbox()},
 		},
 		ForgetShared: func(tx *store.Tx, id chat.ID) {

@@ -35,10 +35,7 @@ func (s *Set) readInbox(ctx context.Context, env *tools.Env, in inboxInput) (too
 	var read uint64
 	if in.After != nil {
 		read = *in.After
-	} else if err := env.Records.View(ctx, func(tx *store.Tx) error {
-		read, _ = PoolCursors.Get(tx, key)
-		return nil
-	}); err != nil {
+	} else if err := env.Records.Read(ctx, func(tx *store.Tx) { read, _ = Cursors.Get(tx, key) }); err != nil {
 		return tools.Result{}, err
 	}
 	posts, err := s.postsAfter(ctx, seat, read)
@@ -60,8 +57,8 @@ func (s *Set) readInbox(ctx context.Context, env *tools.Env, in inboxInput) (too
 	}
 	result.Text = text.String()
 	result.Commit = func(tx *store.Tx) {
-		before, _ := PoolCursors.Get(tx, key)
-		PoolCursors.Put(tx, key, max(before, read))
+		before, _ := Cursors.Get(tx, key)
+		Cursors.Put(tx, key, max(before, read))
 	}
 	return result, nil
 }

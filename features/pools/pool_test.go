@@ -68,7 +68,7 @@ func TestProfilesShareABoardAndAFolderByRole(t *testing.T) {
 			}
 		}
 
-		env := tools.Env{Chat: chat.Address{Platform: "test", Chat: "eye"}.Mint(), Workspace: r.Workspace()}
+		env := tools.Env{Chat: chat.Address{Platform: "test", Chat: "eye"}.InitialID(), Workspace: r.Workspace()}
 		env.Profile.Name, env.Run.Terms = "boss", store.Terms{Profile: "boss", Within: []string{"default"}}
 		if seat, err := set.Find(&env, ""); err == nil {
 			t.Errorf("a lead that an outsider started is %v", seat.Role)

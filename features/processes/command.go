@@ -29,10 +29,9 @@ func (s *service) reportCrash(p *procs.Proc, info procs.Info) {
 	if info.Status != procs.Crashed || info.At.Platform == "" {
 		return
 	}
-	err := s.store.Update(context.Background(), info.Chat, func(tx *store.Tx) error {
+	err := s.store.Write(context.Background(), info.Chat, func(tx *store.Tx) {
 		notice := locales.New("processes.crash").Code("Name", info.Name).Nest("Reason", cause(info))
 		tx.Send(info.At, chat.Outgoing{Text: notice.Markdown(store.Settings.Get(tx).Language) + s.logTail(p)})
-		return nil
 	})
 	if err != nil {
 		s.log.Error("a crash could not be told to its chat", "chat", info.Chat, "error", err)

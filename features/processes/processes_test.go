@@ -106,14 +106,14 @@ func TestACrashIsToldWhereItWasStarted(t *testing.T) {
 func TestProcessLimits(t *testing.T) {
 	r, table := confinedBot(t)
 	id := field(t, `id (\w+)`, expect(t, r, "start_process", args{"command": "seq 60000"}, false))
-	p := table.Find(rig.Home.Mint(), id)
+	p := table.Find(rig.Home.InitialID(), id)
 	p.Await(t.Context(), func([]int, bool) bool { return false })
 	if log := p.Log(0); len(log) > 96<<10 || len(log) < 95<<10 || p.Log(2) != "59999\n60000" {
 		t.Errorf("the log has %d bytes and ends %q", len(log), p.Log(2))
 	}
 	for i := range procs.MostRunning {
 		if _, _, err := table.Start(procs.Spec{Name: fmt.Sprint("n", i), Command: fmt.Sprint(i), Run: sandbox.Command{
-			Args: []string{"sh", "-c", "trap '' INT; sleep 60"}, Chat: rig.Home.Mint(),
+			Args: []string{"sh", "-c", "trap '' INT; sleep 60"}, Chat: rig.Home.InitialID(),
 		}}); err != nil {
 			t.Fatal(err)
 		}

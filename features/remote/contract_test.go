@@ -166,7 +166,7 @@ func TestContractCancellingEndsTheTree(t *testing.T) {
 		defer cancel()
 		done := make(chan string, 1)
 		go func() {
-			done <- b.Gate.RunAsOperator(ctx, rig.Home.Mint(), rig.Call("sandbox_exec", fields{"command": lingering})).Text
+			done <- b.Gate.RunAsOperator(ctx, rig.Home.InitialID(), rig.Call("sandbox_exec", fields{"command": lingering})).Text
 		}()
 		b.until("the command began", func() bool { _, err := os.Stat(b.inside("held")); return err == nil })
 		cancel()

@@ -171,7 +171,7 @@ func (b *bench) abandonCreation() {
 		time.Sleep(4 * brief)
 		serve.ServeHTTP(httptest.NewRecorder(), r)
 	})
-	if out := b.Gate.RunAsOperator(ctx, rig.Home.Mint(), rig.Call("sandbox_exec", fields{"command": "true"})); !out.Failed {
+	if out := b.Gate.RunAsOperator(ctx, rig.Home.InitialID(), rig.Call("sandbox_exec", fields{"command": "true"})); !out.Failed {
 		b.t.Fatal(out.Text)
 	}
 }

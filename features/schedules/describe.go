@@ -17,10 +17,7 @@ const mailingLife = 48 * time.Hour
 // brief tells the model of the latest reminder or digest, which was sent without it.
 func brief(ctx context.Context, env *tools.Env) string {
 	var mailing Mailing
-	_ = env.Records.View(ctx, func(tx *store.Tx) error {
-		mailing, _ = Mailings.Get(tx, env.Conversation)
-		return nil
-	})
+	_ = env.Records.Read(ctx, func(tx *store.Tx) { mailing, _ = Mailings.Get(tx, env.Conversation) })
 	// After /new the conversation is no longer marked, so a digest stays out of it.
 	if time.Since(mailing.At) > mailingLife || mailing.Outside && !env.Outside {
 		return ""

@@ -70,9 +70,6 @@ func New[D DigestInput](e *engine.Engine, digests Digests) engine.Feature {
 
 // hasSchedules keeps a chat's clean-up going, since a schedule adds records while nobody writes.
 func (s *service) hasSchedules(ctx context.Context, id chat.ID) (has bool, err error) {
-	err = s.engine.Store.View(ctx, id, func(tx *store.Tx) error {
-		has = len(Schedules.All(tx)) > 0
-		return nil
-	})
+	err = s.engine.Store.Read(ctx, id, func(tx *store.Tx) { has = len(Schedules.All(tx)) > 0 })
 	return has, err
 }

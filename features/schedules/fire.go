@@ -57,10 +57,7 @@ func (s *service) fire(ctx context.Context, work store.Work, _ <-chan struct{}) 
 		return next, err
 	}
 	defer s.firing.Release(1)
-	err = s.engine.Store.Update(ctx, work.Chat, func(tx *store.Tx) error {
-		next = s.commit(tx, f)
-		return nil
-	})
+	err = s.engine.Store.Write(ctx, work.Chat, func(tx *store.Tx) { next = s.commit(tx, f) })
 	return next, err
 }
 
@@ -71,11 +68,10 @@ func (s *service) load(ctx context.Context, f *Firing) error {
 	}
 	defer s.firing.Release(1)
 	var toldOfCap bool
-	err := s.engine.Store.View(ctx, f.Chat, func(tx *store.Tx) error {
+	err := s.engine.Store.Read(ctx, f.Chat, func(tx *store.Tx) {
 		f.Job, _ = Schedules.Get(tx, f.id)
 		toldOfCap = f.Job.Prompt != "" && billing.ToldInChat(tx, f.Job.Creator.ID)
 		f.Settings = store.Settings.Get(tx)
-		return nil
 	})
 	if err != nil || !f.due() {
 		return err
@@ -136,7 +132,7 @@ func (s *service) commit(tx *store.Tx, f *Firing) time.Time {
 		job.Next = job.NextRun(f.Settings, time.Now())
 	}
 	if job.Next.IsZero() {
-		Unplan(tx, f.id)
+		Delete(tx, f.id)
 		return time.Time{}
 	}
 	Schedules.Put(tx, f.id, *job)

@@ -29,14 +29,13 @@ func (s *service) askIfFrequent(ctx context.Context, env *tools.Env, job Schedul
 	}
 	own := rule.RunsADay()
 	total := own
-	err = env.Records.View(ctx, func(tx *store.Tx) error {
+	err = env.Records.Read(ctx, func(tx *store.Tx) {
 		// Paused ones count, since a button resumes them.
 		for _, row := range Schedules.All(tx) {
 			if other, err := calendar.ParseRule(row.Value.Cron, lang); err == nil && (row.Value.Text != "") == reminder {
 				total += other.RunsADay()
 			}
 		}
-		return nil
 	})
 	frequent := rule.WithinTheHour() || own > 1 && total > hourly
 	if reminder {

@@ -20,7 +20,7 @@ func (s *service) gone(tx *store.Tx, refusal store.Refusal) {
 	for _, row := range Schedules.All(tx) {
 		if job := row.Value; !job.Paused && job.Place(settings) == item.To {
 			job.Paused, job.Extra = true, false
-			Plan(tx, row.Key, job)
+			Save(tx, row.Key, job)
 			news[job.Creator.ID] = []string{locales.New("schedule.gone_paused").Markdown(lang)}
 		}
 	}

@@ -73,7 +73,7 @@ func (c change) apply(tx *store.Tx, by chat.User) (deleted *Schedule, err error)
 	}
 	switch c.Do {
 	case "delete":
-		Unplan(tx, c.ID)
+		Delete(tx, c.ID)
 		return &job, nil
 	case "run":
 		if job.Prompt != "" && job.Running(tx) {
@@ -89,7 +89,7 @@ func (c change) apply(tx *store.Tx, by chat.User) (deleted *Schedule, err error)
 			job.Next = job.NextRun(store.Settings.Get(tx), time.Now())
 		}
 	}
-	Plan(tx, c.ID, job)
+	Save(tx, c.ID, job)
 	return nil, nil
 }
 

@@ -31,7 +31,7 @@ type createInput[D DigestInput] struct {
 
 func createTool[D DigestInput](s *service) *tools.Tool {
 	return tools.New(tools.Spec[createInput[D]]{
-		Name: createName, Capability: "schedule", Risk: approvals.Medium, Repeatable: true, Unlocked: true,
+		Name: createName, Capability: "schedule", Risk: approvals.Medium, Repeatable: true, Unlocked: true, TextUse: tools.TextMayHaveMask,
 		Description: "Schedule one of text, prompt or digest, at one of cron, at or in. It is delivered to this conversation. Tell the user the next run with its zone.",
 		Assess: func(ctx context.Context, env *tools.Env, in createInput[D], a *tools.Assessment) error {
 			job, err := in.build(ctx, env, s.engine.Children)
@@ -95,7 +95,7 @@ func (s *service) create(env *tools.Env, job Schedule) tools.Result {
 		if adopt {
 			saveZone(tx, zone)
 		}
-		Plan(tx, id, job)
+		Save(tx, id, job)
 	}
 	return result
 }

@@ -27,7 +27,7 @@ func (s *service) deleteTool() *tools.Tool {
 			if err != nil {
 				return tools.Result{}, err
 			}
-			return tools.Result{Text: "Deleted: " + job.title(s.digests).Error(), Commit: func(tx *store.Tx) { Unplan(tx, in.ID) }}, nil
+			return tools.Result{Text: "Deleted: " + job.title(s.digests).Error(), Commit: func(tx *store.Tx) { Delete(tx, in.ID) }}, nil
 		},
 	})
 }

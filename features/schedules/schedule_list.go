@@ -15,11 +15,10 @@ func (s *service) listTool() *tools.Tool {
 		Description: "List this chat's reminders, digests and tasks, with their ids and next runs.",
 		Run: func(ctx context.Context, env *tools.Env, _ struct{}) (tools.Result, error) {
 			var lines []string
-			err := env.Records.View(ctx, func(tx *store.Tx) error {
+			err := env.Records.Read(ctx, func(tx *store.Tx) {
 				for _, row := range List(tx) {
 					lines = append(lines, row.Value.forModel(s.digests, store.Settings.Get(tx), row.Key))
 				}
-				return nil
 			})
 			return tools.Result{Text: cmp.Or(strings.Join(lines, "\n"), "Nothing is scheduled.")}, err
 		},

@@ -53,7 +53,7 @@ type Mailing struct {
 }
 
 var (
-	// Schedules holds a chat's schedules by id. Write them with Plan and Unplan.
+	// Schedules holds a chat's schedules by id. Write them with Save and Delete.
 	Schedules = store.NewTable[string]("schedules", store.Rules[Schedule]{Forget: store.Kept, Lost: "schedules", Counted: "schedules"})
 	// Mailings holds the latest that each conversation was sent.
 	Mailings = store.NewTable[chat.ConversationID]("mailings", store.Rules[Mailing]{Forget: store.Erased})
@@ -78,8 +78,8 @@ func (s Schedule) Place(settings store.Chat) chat.Address {
 	return chat.Address{Platform: settings.Home.Platform, Chat: settings.Home.Chat, Thread: s.At.Thread}
 }
 
-// Plan saves a schedule and moves its place among the due work.
-func Plan(tx *store.Tx, id string, s Schedule) {
+// Save saves a schedule and moves its place among the due work.
+func Save(tx *store.Tx, id string, s Schedule) {
 	Schedules.Put(tx, id, s)
 	tx.SetDue(KindSchedule, id, s.Due())
 	if !s.Due().IsZero() {
@@ -87,8 +87,8 @@ func Plan(tx *store.Tx, id string, s Schedule) {
 	}
 }
 
-// Unplan removes a schedule.
-func Unplan(tx *store.Tx, id string) {
+// Delete removes a schedule.
+func Delete(tx *store.Tx, id string) {
 	Schedules.Delete(tx, id)
 	tx.SetDue(KindSchedule, id, time.Time{})
 }
@@ -123,7 +123,7 @@ func editable(tx *store.Tx, id string, by chat.User) (Schedule, error) {
 func init() {
 	store.OnMend(func(tx *store.Tx) {
 		for _, row := range Schedules.All(tx) {
-			Plan(tx, row.Key, row.Value)
+			Save(tx, row.Key, row.Value)
 		}
 	})
 }

@@ -42,7 +42,7 @@ func (z zoneStep) button(label string) store.Option { return Button(label, zoneA
 // maySetZone leaves a group's zone, which moves everyone's schedules, to its owners once it is set.
 func maySetZone(t *inbox.Turn) error {
 	if t.Settings.Group && t.Settings.Zone != "" && t.From.Role != chat.Owner {
-		return locales.New("intake.owners_only")
+		return locales.New("inbox.owners_only")
 	}
 	return nil
 }

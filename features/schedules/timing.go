@@ -41,7 +41,7 @@ func saveZone(tx *store.Tx, zone *time.Location) {
 	for _, row := range Schedules.All(tx) {
 		if s := row.Value; s.Cron != "" && s.Next.After(now) {
 			s.Next = s.NextRun(settings, now)
-			Plan(tx, row.Key, s)
+			Save(tx, row.Key, s)
 		}
 	}
 }

@@ -29,7 +29,7 @@ const (
 // listen transcribes a file of the job's workspace. It returns an outage.Error if it may be called again later.
 func (s *service) listen(ctx context.Context, job *media.Job, till pricing.Till, path string, times bool) (model.Speech, error) {
 	if len(s.models) == 0 {
-		return model.Speech{}, locales.New("hosted.no_speech_model")
+		return model.Speech{}, locales.New("generation.no_speech_model")
 	}
 	file, err := job.Open(ctx, path)
 	if err != nil {
@@ -37,7 +37,7 @@ func (s *service) listen(ctx context.Context, job *media.Job, till pricing.Till,
 	}
 	name := file.Name
 	if file.Duration > longestSpeech {
-		return model.Speech{}, locales.New("hosted.too_long").Code("Name", name).With("Limit", media.Clock(longestSpeech))
+		return model.Speech{}, locales.New("generation.too_long").Code("Name", name).With("Limit", media.Clock(longestSpeech))
 	}
 	if file.Kind != media.Audio || (model.Media{Format: file.Format}).MIME() == "" || file.Size > largestSound {
 		made, err := job.Edit(ctx, file, []media.Step{{Operation: "extract_audio", MaxMB: largestSound / 1e6}}, "ogg")
@@ -54,7 +54,7 @@ func (s *service) listen(ctx context.Context, job *media.Job, till pricing.Till,
 	seconds := cmp.Or(file.Duration, min(float64(len(data))*8/6000, longestSpeech))
 	speech, err := s.askModels(ctx, till, model.Media{Format: file.Format, Data: data}, seconds/60, times)
 	if err == nil && speech.Text == "" {
-		err = locales.New("hosted.no_speech").Code("Name", name)
+		err = locales.New("generation.no_speech").Code("Name", name)
 	}
 	return speech, err
 }

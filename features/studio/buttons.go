@@ -29,19 +29,19 @@ type arguments struct {
 // toolButtons call a tool of their own. The rest come with the operations in package media.
 var toolButtons = []button{
 	{
-		media.Button{ID: "read", Label: locales.New("onetap.read"), Place: 60, For: []media.Kind{media.Image}},
+		media.Button{ID: "read", Label: locales.New("edit.read"), Place: 60, For: []media.Kind{media.Image}},
 		"ocr_image", func(paths []string) arguments { return arguments{Path: paths[0]} },
 	},
 	{
-		media.Button{ID: "subtitles", Label: locales.New("onetap.subtitles"), Place: 120, For: []media.Kind{media.Video}, NeedsSound: true},
+		media.Button{ID: "subtitles", Label: locales.New("edit.subtitles"), Place: 120, For: []media.Kind{media.Video}, NeedsSound: true},
 		"media_subtitles", func(paths []string) arguments { return arguments{Input: paths[0], SRT: "auto"} },
 	},
 	{
-		media.Button{ID: "slideshow", Label: locales.New("onetap.slideshow"), Place: 20, For: []media.Kind{media.Image}, Album: true},
+		media.Button{ID: "slideshow", Label: locales.New("edit.slideshow"), Place: 20, For: []media.Kind{media.Image}, Album: true},
 		"media_from_images", func(paths []string) arguments { return arguments{Images: paths, Fade: 0.5} },
 	},
 	{
-		media.Button{ID: "join", Label: locales.New("onetap.join"), Place: 10, For: []media.Kind{media.Video, media.Audio}, Album: true},
+		media.Button{ID: "join", Label: locales.New("edit.join"), Place: 10, For: []media.Kind{media.Video, media.Audio}, Album: true},
 		"media_concat", func(paths []string) arguments { return arguments{Inputs: paths} },
 	},
 }

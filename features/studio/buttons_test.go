@@ -132,7 +132,7 @@ func TestEveryButtonMakesAValidCall(t *testing.T) {
 					t.Errorf("%s %s: %v", b.ID, a.Label, err)
 				}
 			}
-			if _, err := catalog.Tools().Find(b.tool).Bind(rig.Call(b.tool, args).Args); err != nil || strings.HasPrefix(b.Label.Error(), "onetap") {
+			if _, err := catalog.Tools().Find(b.tool).Bind(rig.Call(b.tool, args).Args); err != nil || strings.HasPrefix(b.Label.Error(), "edit.") {
 				t.Errorf("%s: %v", b.Label, err)
 			}
 		}

@@ -35,5 +35,5 @@ func New(box *sandbox.Sandbox) engine.Feature {
 
 // publish moves a result into the workspace, and has it sent with the buttons for its next edits.
 func publish(ctx context.Context, env *tools.Env, made media.File, path string, inputs ...media.File) (tools.Result, error) {
-	return mediajob.NextEdits(Choices).Publish(ctx, env, made, path, inputs...)
+	return mediajob.NextEdits(NextEdits).Publish(ctx, env, made, path, inputs...)
 }

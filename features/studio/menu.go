@@ -14,8 +14,8 @@ import (
 
 const buttonsInARow = 3
 
-// Choices returns the buttons for a file's edits. It is the mediajob.NextEdits of every feature that makes media.
-func Choices(ws *workspace.Workspace, language, path string, info media.Info) [][]store.Option {
+// NextEdits returns the buttons for a file's edits. It is the mediajob.NextEdits of every feature that makes media.
+func NextEdits(ws *workspace.Workspace, language, path string, info media.Info) [][]store.Option {
 	about := newSubject(ws, path)
 	about.Kind, about.Seconds = info.Kind, info.Duration
 	return rows(options(language, about, info))
@@ -56,9 +56,9 @@ func offerMenu(ctx context.Context, t *inbox.Turn) (bool, error) {
 		conv, _ := store.Conversations.Get(tx, t.Conversation)
 		busy = conv.Run != nil && !conv.Run.Direct && conv.Run.Outage == nil
 	})
-	buttons, question := albumChoices(t.Workspace, t.Language(), files), locales.New("onetap.album")
+	buttons, question := albumChoices(t.Workspace, t.Language(), files), locales.New("edit.album")
 	if len(files) == 1 {
-		buttons, question = Choices(t.Workspace, t.Language(), files[0].Path, files[0].Media), locales.New("onetap.single")
+		buttons, question = NextEdits(t.Workspace, t.Language(), files[0].Path, files[0].Media), locales.New("edit.single")
 	}
 	if err != nil || busy || len(buttons) == 0 {
 		return false, err

@@ -17,7 +17,7 @@ type delegateInput struct {
 
 func (s *service) delegateRun() *tools.Tool {
 	return tools.New(tools.Spec[delegateInput]{
-		Name: "delegate_run", Capability: capability, Risk: approvals.Low, Repeatable: true, Unlocked: true,
+		Name: "delegate_run", Capability: capability, Risk: approvals.Low, Repeatable: true, Unlocked: true, TextUse: tools.TextMayHaveMask,
 		Description: "Start a background run under a profile, and get its id at once. It goes on after you answer. The user gets its report and files, and you are told how it ended, so there is no need to poll.",
 		Assess: func(ctx context.Context, env *tools.Env, in delegateInput, a *tools.Assessment) error {
 			w, err := s.planDelegation(env, in)

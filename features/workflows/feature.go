@@ -86,10 +86,9 @@ func New(settings Settings, records *store.Store, children tools.Children) (engi
 }
 
 func (s *service) handle(ctx context.Context, work store.Work, _ <-chan struct{}) (next time.Time, err error) {
-	err = s.store.Update(ctx, work.Chat, func(tx *store.Tx) error {
+	err = s.store.Write(ctx, work.Chat, func(tx *store.Tx) {
 		next = advance(tx, work.Key, s.limits)
 		tx.SetDue(work.Kind, work.Key, next)
-		return nil
 	})
 	return next, err
 }
@@ -101,13 +100,12 @@ func (s *service) brief(ctx context.Context, env *tools.Env) string {
 		names = append(names, p.Name)
 	}
 	text := "Profiles to delegate to: " + strings.Join(names, ", ") + "."
-	_ = env.Records.View(ctx, func(tx *store.Tx) error {
+	_ = env.Records.Read(ctx, func(tx *store.Tx) {
 		for _, w := range Underway(tx) {
 			if w.Conversation == env.Conversation {
 				text += " Under way: " + w.ID + "."
 			}
 		}
-		return nil
 	})
 	return "[" + text + "]"
 }

@@ -26,7 +26,7 @@ type repairInput struct {
 
 func (s *service) repairWorkflowRun() *tools.Tool {
 	return tools.New(tools.Spec[repairInput]{
-		Name: "repair_workflow_run", Capability: capability, Risk: approvals.Medium, Repeatable: true, Unlocked: true,
+		Name: "repair_workflow_run", Capability: capability, Risk: approvals.Medium, Repeatable: true, Unlocked: true, TextUse: tools.TextMayHaveMask,
 		Description: "Mend a workflow's node that has failed or not yet begun. retry_node lets it go on from where it failed. replace_node starts it afresh with the fields given changed. add_dependency makes it wait for more nodes, and a failed node then still needs retry_node. abort ends the workflow.",
 		Assess: func(ctx context.Context, env *tools.Env, in repairInput, a *tools.Assessment) error {
 			if in.Action == "abort" {

@@ -18,7 +18,7 @@ type submitInput struct {
 
 func (s *service) submitWorkflowRun() *tools.Tool {
 	return tools.New(tools.Spec[submitInput]{
-		Name: "submit_workflow_run", Capability: capability, Risk: approvals.Medium, Repeatable: true, Unlocked: true,
+		Name: "submit_workflow_run", Capability: capability, Risk: approvals.Medium, Repeatable: true, Unlocked: true, TextUse: tools.TextMayHaveMask,
 		Description: "Start a workflow in the background, and get its id at once. Each node is a run that begins when its dependencies are done and gets their outputs; ready nodes run in parallel. A failed node pauses it. The user sees a live checklist and gets the last nodes' outputs.",
 		Assess: func(ctx context.Context, env *tools.Env, in submitInput, a *tools.Assessment) error {
 			w, err := s.planWorkflow(env, in)

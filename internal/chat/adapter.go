@@ -111,8 +111,8 @@ type SendError struct {
 func (e *SendError) Error() string { return e.Err.Error() }
 func (e *SendError) Unwrap() error { return e.Err }
 
-// VerdictOf returns the SendError in err, or an empty one.
-func VerdictOf(err error) SendError {
+// SendErrorOf returns the SendError in err, or an empty one.
+func SendErrorOf(err error) SendError {
 	if verdict, ok := errors.AsType[*SendError](err); ok {
 		return *verdict
 	}

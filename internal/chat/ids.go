@@ -38,8 +38,8 @@ type Address struct {
 
 func (a Address) String() string { return a.Platform + ":" + a.Chat + ":" + a.Thread }
 
-// Mint returns the id of a chat first seen at a.
-func (a Address) Mint() ID {
+// InitialID returns the id of a chat first seen at a.
+func (a Address) InitialID() ID {
 	return ID(strings.Map(func(r rune) rune {
 		if r == '-' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' {
 			return r

@@ -22,8 +22,8 @@ func WatchStages(ctx context.Context, heard func(Stage)) context.Context {
 	return context.WithValue(ctx, stageKey{}, heard)
 }
 
-// Reach is how an adapter reports a stage.
-func Reach(ctx context.Context, stage Stage) {
+// ReportStage is how an adapter reports a stage.
+func ReportStage(ctx context.Context, stage Stage) {
 	if heard, ok := ctx.Value(stageKey{}).(func(Stage)); ok {
 		heard(stage)
 	}

@@ -1,9 +1,10 @@
-// Package ctxio lets a context end a long copy.
+// Package ctxio lets a context end a long copy or a wait.
 package ctxio
 
 import (
 	"context"
 	"io"
+	"time"
 )
 
 // Reader returns a reader of source that fails once ctx has ended. It does not interrupt a read that blocks.
@@ -19,4 +20,14 @@ func (r reader) Read(p []byte) (int, error) {
 		return 0, err
 	}
 	return r.source.Read(p)
+}
+
+// Sleep reports whether the time passed before ctx ended.
+func Sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
 }

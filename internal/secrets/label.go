@@ -24,8 +24,8 @@ func (v *Vault) Labels(id chat.ID, text string) (found []string) {
 	return found
 }
 
-// NotTheValue tells a model that has used a mask as a value what to do instead.
-func NotTheValue(mask string) error {
+// MaskAsValueError tells a model that has used a mask as a value what to do instead.
+func MaskAsValueError(mask string) error {
 	use := "It cannot be given to a command; tell the user"
 	if name, named := strings.CutPrefix(strings.TrimSuffix(mask, "]"), "[secret "); named {
 		use = fmt.Sprintf(`To write or use the value, call run_shell with secrets [%q] and use "$%s", which holds all that was saved`, name, name)

@@ -12,8 +12,8 @@ import (
 const (
 	// ShortestSplit is the shortest message that an app leaves when it splits a long text at a line's end.
 	ShortestSplit = 2000
-	// Full is the shortest length at which an app cuts a text within a line. Some cut at 4096.
-	Full = 4000
+	// FullMessage is the shortest length at which an app cuts a text within a line. Some cut at 4096.
+	FullMessage = 4000
 )
 
 // Length counts a message's characters as apps do.
@@ -39,9 +39,9 @@ func (s Split) Continues(next string) bool {
 		// A value's last few characters, or a passphrase's last words, come with the rest and not after it.
 		together := s.Gap < time.Second || !s.Answered && s.Gap <= 2*time.Second
 		wordy := strings.Count(s.Value[max(0, len(s.Value)-longWord):], " ") > 10
-		return together && (wordy || s.Length >= Full && !strings.Contains(next, " "))
+		return together && (wordy || s.Length >= FullMessage && !strings.Contains(next, " "))
 	}
-	if s.Length >= Full-longWord {
+	if s.Length >= FullMessage-longWord {
 		return s.Gap <= time.Minute
 	}
 	return s.Gap <= 10*time.Second && !strings.HasPrefix(s.Value, next)
@@ -78,7 +78,7 @@ func (s Split) Join(next string) string {
 	case strings.TrimRightFunc(s.Value, unicode.IsSpace) != s.Value, strings.TrimLeftFunc(next, unicode.IsSpace) != next:
 	case width > 0 && (last == width || strings.HasPrefix(first, "-----END")):
 		between = "\n"
-	case width > 0 && last+len(first) == width, slices.Contains([]int{Full, 4096}, s.Length):
+	case width > 0 && last+len(first) == width, slices.Contains([]int{FullMessage, 4096}, s.Length):
 	case len(lines) > 1:
 		between = "\n"
 	case strings.Count(s.Value, " ") > 10, s.phrase():

@@ -136,7 +136,7 @@ func (m mailbox) answerChildren(event store.Event) bool {
 // and reports whether it did. An open approval takes only its buttons, since people chat on meanwhile.
 func (m mailbox) answerBackground(entry store.Entry[store.Event]) bool {
 	event := entry.Value
-	if since, _ := asked(m.s.Run); !since.IsZero() || event.Heeded || event.Request.Terms.Origin != store.FromMessage {
+	if since, _ := asked(m.s.Run); !since.IsZero() || event.Acknowledged || event.Request.Terms.Origin != store.FromMessage {
 		return false
 	}
 	for _, work := range m.backgroundOf(event.From) {

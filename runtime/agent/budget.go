@@ -42,10 +42,10 @@ func (s *state) answerPause() bool {
 	}
 	for _, entry := range s.queue() {
 		event := entry.Value
-		if event.Kind != store.EventRequest || event.Heeded || event.Request.Terms.Origin == store.FromSchedule || !event.Received.After(tree.Pause.Since) {
+		if event.Kind != store.EventRequest || event.Acknowledged || event.Request.Terms.Origin == store.FromSchedule || !event.Received.After(tree.Pause.Since) {
 			continue
 		}
-		event.Heeded = true
+		event.Acknowledged = true
 		store.Events.Put(s.tx, s.name, entry.Seq, event)
 		switch {
 		case !steers(run, event):

@@ -53,10 +53,7 @@ func (r *runner) save(ctx context.Context, change func(*state)) error {
 	}
 	// A commit can take effect and still report a failure.
 	var stored store.Conversation
-	unread := r.agent.Store.View(ctx, r.chat, func(tx *store.Tx) error {
-		stored, _ = store.Conversations.Get(tx, before.name)
-		return nil
-	})
+	unread := r.agent.Store.Read(ctx, r.chat, func(tx *store.Tx) { stored, _ = store.Conversations.Get(tx, before.name) })
 	if unread != nil || stored.Epoch != before.Epoch {
 		return err
 	}

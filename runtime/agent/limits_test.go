@@ -31,7 +31,7 @@ func TestAFullQueueTakesNoMoreButStillStops(t *testing.T) {
 		r.Records(func(tx *store.Tx) {
 			for range 200 {
 				request := &store.Request{Parts: []transcript.Part{{Text: "later"}}}
-				store.Events.Append(tx, "main", store.Event{Kind: store.EventRequest, At: rig.Home, From: rig.Member, Request: request, Heeded: true})
+				store.Events.Append(tx, "main", store.Event{Kind: store.EventRequest, At: rig.Home, From: rig.Member, Request: request, Acknowledged: true})
 			}
 		})
 		r.Receive(chat.Incoming{From: rig.Member, Text: "one more"})

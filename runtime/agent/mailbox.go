@@ -50,17 +50,17 @@ func (m mailbox) acknowledge(event store.Event, as present.Receipt) {
 func (m mailbox) handleRequest(entry store.Entry[store.Event]) (used bool) {
 	run, event := m.s.Run, entry.Value
 	switch {
-	case m.answerBackground(entry), run == nil || run.Stopping || event.Heeded:
+	case m.answerBackground(entry), run == nil || run.Stopping || event.Acknowledged:
 		return false
 	case steers(run, event):
-		event.Heeded, used = m.answerByMessage(event)
+		event.Acknowledged, used = m.answerByMessage(event)
 		if !used && joins(run, event) {
 			wakeYielding(run)
 		}
 	case event.Request.Terms.Origin != store.FromSchedule:
-		event.Heeded = m.explainWait(event)
+		event.Acknowledged = m.explainWait(event)
 	}
-	if event.Heeded {
+	if event.Acknowledged {
 		store.Events.Put(m.s.tx, m.s.name, entry.Seq, event)
 	}
 	return used

@@ -61,7 +61,7 @@ func TestOwnersHearOfADailyCapOnceADay(t *testing.T) {
 			want(t, len(slices.DeleteFunc(r.Messages(), func(m rig.Message) bool { return !strings.Contains(m.Text, "Ben asks in") })), day)
 			time.Sleep(24 * time.Hour)
 		}
-		_ = r.Store.View(t.Context(), membersChat.Mint(), func(tx *store.Tx) error {
+		_ = r.Store.View(t.Context(), membersChat.InitialID(), func(tx *store.Tx) error {
 			want(t, len(store.Seen.All(tx)), 8)
 			return nil
 		})

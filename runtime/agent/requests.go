@@ -107,7 +107,7 @@ func joins(run *store.Run, event store.Event) bool {
 		return controls(event.From, run.Starter)
 	}
 	// A scheduled run has narrower terms than a person's own, so it takes only what was typed under its cards.
-	return steers(run, event) && (event.Heeded || run.Terms.Origin != store.FromSchedule)
+	return steers(run, event) && (event.Acknowledged || run.Terms.Origin != store.FromSchedule)
 }
 
 // isButtonEdit reports whether an event is an edit made by a button, which needs no model.

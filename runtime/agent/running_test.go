@@ -228,7 +228,7 @@ func TestALaterAdvanceFencesOffAnEarlierOne(t *testing.T) {
 		})
 		r.Say("hi")
 		synctest.Wait()
-		_, err := r.Agent.Advance(t.Context(), store.Work{Chat: rig.Home.Mint(), Kind: store.KindAdvance, Key: "main"}, nil)
+		_, err := r.Agent.Advance(t.Context(), store.Work{Chat: rig.Home.InitialID(), Kind: store.KindAdvance, Key: "main"}, nil)
 		want(t, err, nil)
 		time.Sleep(time.Hour)
 		want(t, len(r.Messages()), 1)

@@ -115,7 +115,7 @@ func TestAStoppedSubAgentsReportIsNotGivenToTheNextRun(t *testing.T) {
 
 func TestACardShowsNoSecret(t *testing.T) {
 	scenario(t, func(t *testing.T, r *rig.Rig, _ *effects) {
-		want(t, r.Secrets.Put(rig.Home.Mint(), "KEY", []byte("plum-82-plum")), nil)
+		want(t, r.Secrets.Put(rig.Home.InitialID(), "KEY", []byte("plum-82-plum")), nil)
 		r.Model.Script(rig.Calls(act("key=plum-82-plum", approvals.High, 0)))
 		r.Say("go")
 		want(t, strings.Contains(r.AwaitButton("Approve").Text, "key=[secret KEY]"), true)

@@ -12,13 +12,13 @@ import (
 	"remora/media"
 )
 
-func oversized(sentence locales.Text, order Order, size int64) locales.Text {
+func oversized(sentence locales.Text, order PackRequest, size int64) locales.Text {
 	return sentence.Code("Name", order.Path).With("Size", humanize.Bytes(uint64(size))).With("Limit", humanize.Bytes(uint64(order.Limits.Upload)))
 }
 
 // fit spools a copy of a file that is within the platform's limit. The workspace keeps the full one.
-func fit(ctx context.Context, job *media.Job, source media.File, order Order) (chat.File, media.Info, error) {
-	tooBig := oversized(locales.New("parcel.too_big"), order, source.Size)
+func fit(ctx context.Context, job *media.Job, source media.File, order PackRequest) (chat.File, media.Info, error) {
+	tooBig := oversized(locales.New("attachment.too_big"), order, source.Size)
 	limit := float64(order.Limits.Upload)
 	made := make([]media.File, 1)
 	var err error

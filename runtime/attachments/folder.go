@@ -35,7 +35,7 @@ func folderAt(ws *workspace.Workspace, name string) (string, bool) {
 }
 
 // packFolder is Pack for a folder, which goes as a zip that unpacks to one folder.
-func packFolder(ctx context.Context, ws *workspace.Workspace, rel string, order Order, mask *masking) (chat.Outgoing, error) {
+func packFolder(ctx context.Context, ws *workspace.Workspace, rel string, order PackRequest, mask *masking) (chat.Outgoing, error) {
 	root, err := ws.Root()
 	if err != nil {
 		return chat.Outgoing{}, err
@@ -90,7 +90,7 @@ func (z *zipper) write(ctx context.Context, out io.Writer) error {
 		return err
 	}
 	if z.files == 0 {
-		return locales.New("parcel.empty").Code("Name", z.name)
+		return locales.New("attachment.empty").Code("Name", z.name)
 	}
 	return archive.Close()
 }

@@ -36,15 +36,15 @@ func (p *Packer) job(ws *workspace.Workspace) *media.Job {
 	return &media.Job{Sandbox: p.Sandbox, Workspace: ws}
 }
 
-// Order asks for a workspace file to be made ready for sending.
-type Order struct {
+// PackRequest asks for a workspace file to be made ready for sending.
+type PackRequest struct {
 	Chat       chat.ID
 	Path       string
 	AsDocument bool
 	Limits     chat.Limits
 	Language   string
-	// Unsent means that no chat will get the file, so it is checked but not copied.
-	Unsent bool
+	// CheckOnly means that no chat will get the file, so it is checked but not copied.
+	CheckOnly bool
 	// Progress, if set, hears about the encode that fits a file to the limit.
 	Progress func(locales.Text)
 }
@@ -53,7 +53,7 @@ type Order struct {
 // changes to the workspace cannot alter what is sent. Its Text, if any, is a note
 // for the person. The outbox removes the copy; Discard does if it is not sent.
 // Where there are links, a file over the limit gets one, and the message may have no Files.
-func (p *Packer) Pack(ctx context.Context, ws *workspace.Workspace, order Order) (chat.Outgoing, error) {
+func (p *Packer) Pack(ctx context.Context, ws *workspace.Workspace, order PackRequest) (chat.Outgoing, error) {
 	mask := &masking{Masker: p.Secrets.For(order.Chat)}
 	if rel, ok := folderAt(ws, order.Path); ok {
 		return packFolder(ctx, ws, rel, order, mask)
@@ -68,10 +68,10 @@ func (p *Packer) Pack(ctx context.Context, ws *workspace.Workspace, order Order)
 	case err != nil:
 		return chat.Outgoing{}, err
 	case info.Size() == 0:
-		return chat.Outgoing{}, locales.New("parcel.empty").Code("Name", order.Path)
+		return chat.Outgoing{}, locales.New("attachment.empty").Code("Name", order.Path)
 	}
 	msg, err := p.packFile(ctx, ws, in, info.Size(), order, mask)
-	if p.Link == nil || order.Unsent || ctx.Err() != nil || info.Size() <= order.Limits.Upload {
+	if p.Link == nil || order.CheckOnly || ctx.Err() != nil || info.Size() <= order.Limits.Upload {
 		return msg, err
 	}
 	name := filepath.Base(order.Path)
@@ -89,7 +89,7 @@ func (p *Packer) Pack(ctx context.Context, ws *workspace.Workspace, order Order)
 }
 
 // packFile copies a file that is within the platform's limit, and shrinks one that is not. Only the copying reads in.
-func (p *Packer) packFile(ctx context.Context, ws *workspace.Workspace, in *os.File, size int64, order Order, mask *masking) (chat.Outgoing, error) {
+func (p *Packer) packFile(ctx context.Context, ws *workspace.Workspace, in *os.File, size int64, order PackRequest, mask *masking) (chat.Outgoing, error) {
 	job := p.job(ws)
 	job.Progress = order.Progress
 	defer job.Close()
@@ -102,7 +102,7 @@ func (p *Packer) packFile(ctx context.Context, ws *workspace.Workspace, in *os.F
 	var file chat.File
 	sent := source.Info
 	switch {
-	case order.Unsent:
+	case order.CheckOnly:
 		file = chat.File{Name: filepath.Base(order.Path), Kind: chat.Document, Size: size, Source: order.Path}
 		describeInline(&file, sent, order.AsDocument)
 		return chat.Outgoing{Files: []chat.File{file}}, nil
@@ -114,7 +114,7 @@ func (p *Packer) packFile(ctx context.Context, ws *workspace.Workspace, in *os.F
 		msg.Text = mask.note(order.Language)
 	default:
 		file, sent, err = fit(ctx, job, source, order)
-		msg.Text = oversized(locales.New("parcel.fitted"), order, size).Markdown(order.Language)
+		msg.Text = oversized(locales.New("attachment.fitted"), order, size).Markdown(order.Language)
 	}
 	if err != nil {
 		return chat.Outgoing{}, err

@@ -41,7 +41,7 @@ func TestVideoIsSentWithSizeDurationAndThumbnail(t *testing.T) {
 	matrix := bytes.Index(content, []byte("tkhd")) + 44
 	copy(content[matrix:], "\x00\x00\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\xff\xff\x00\x00\x00\x00\x00\x00")
 	write(t, ws, "clip.bin", content)
-	msg, err := post.Pack(t.Context(), ws, Order{Path: "clip.bin", Limits: roomy})
+	msg, err := post.Pack(t.Context(), ws, PackRequest{Path: "clip.bin", Limits: roomy})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -73,7 +73,7 @@ func TestKindFollowsTheBytes(t *testing.T) {
 		"a.opus":   {"-i sine=d=0.2", chat.Voice},
 	} {
 		clips.Make(t, filepath.Join(ws.Dir(), name), "-f lavfi "+c.args)
-		if msg, err := post.Pack(t.Context(), ws, Order{Path: name, Limits: roomy}); err != nil || msg.Files[0].Kind != c.want {
+		if msg, err := post.Pack(t.Context(), ws, PackRequest{Path: name, Limits: roomy}); err != nil || msg.Files[0].Kind != c.want {
 			t.Errorf("%s: %+v, %v", name, msg, err)
 		}
 	}
@@ -90,7 +90,7 @@ func TestOtherFilesStartNoProcess(t *testing.T) {
 	if sight, err := post.Inspect(t.Context(), ws, "plan.png"); !errors.Is(err, locales.New("media.not_media")) || sight.Image != nil {
 		t.Errorf("%+v, %v", sight, err)
 	}
-	if msg, err := post.Pack(t.Context(), ws, Order{Path: "plan.png", Limits: roomy}); err != nil || msg.Files[0].Kind != chat.Document {
+	if msg, err := post.Pack(t.Context(), ws, PackRequest{Path: "plan.png", Limits: roomy}); err != nil || msg.Files[0].Kind != chat.Document {
 		t.Errorf("%+v, %v", msg, err)
 	}
 }
@@ -132,7 +132,7 @@ func TestOversizedMediaIsFittedWithANote(t *testing.T) {
 	write(t, ws, "a.txt", bytes.Repeat([]byte("a"), 60_000))
 	tight := chat.Limits{Upload: 50_000}
 	for name, kind := range map[string]chat.Kind{"a.mkv": chat.Video, "a.png": chat.Photo} {
-		msg, err := post.Pack(t.Context(), ws, Order{Path: name, Limits: tight})
+		msg, err := post.Pack(t.Context(), ws, PackRequest{Path: name, Limits: tight})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -141,7 +141,7 @@ func TestOversizedMediaIsFittedWithANote(t *testing.T) {
 			t.Errorf("%+v", msg)
 		}
 	}
-	if _, err := post.Pack(t.Context(), ws, Order{Path: "a.txt", Limits: tight}); !errors.Is(err, locales.New("parcel.too_big")) {
+	if _, err := post.Pack(t.Context(), ws, PackRequest{Path: "a.txt", Limits: tight}); !errors.Is(err, locales.New("attachment.too_big")) {
 		t.Error(err)
 	}
 }
@@ -149,7 +149,7 @@ func TestOversizedMediaIsFittedWithANote(t *testing.T) {
 func TestThumbnailSkipsABlackOpening(t *testing.T) {
 	post, ws := setUp(t)
 	clips.Make(t, filepath.Join(ws.Dir(), "a.mp4"), "-f lavfi -i color=white:s=96x64:r=10:d=3,fade=in:d=1")
-	msg, err := post.Pack(t.Context(), ws, Order{Path: "a.mp4", Limits: roomy})
+	msg, err := post.Pack(t.Context(), ws, PackRequest{Path: "a.mp4", Limits: roomy})
 	if err != nil {
 		t.Fatal(err)
 	}

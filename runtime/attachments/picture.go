@@ -53,9 +53,9 @@ func Picture(ws *workspace.Workspace, image transcript.Image) ([]byte, error) {
 	return os.ReadFile(filepath.Join(dir, filepath.Base(image.Name)))
 }
 
-// ReadOut returns the text in an Image from Inspect, for a model without vision.
+// ReadText returns the text in an Image from Inspect, for a model without vision.
 // The text is kept, since the picture comes again with every step.
-func (p *Packer) ReadOut(ctx context.Context, ws *workspace.Workspace, image transcript.Image, language string) (string, error) {
+func (p *Packer) ReadText(ctx context.Context, ws *workspace.Workspace, image transcript.Image, language string) (string, error) {
 	readings, err := ws.Private("readings")
 	if err != nil {
 		return "", err

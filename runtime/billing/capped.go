@@ -110,10 +110,7 @@ func (a *Accounts) alert(ctx context.Context, c *Capped) error {
 	a.alerting.Lock()
 	defer a.alerting.Unlock()
 	var told bool
-	err := a.Store.View(ctx, store.Global, func(tx *store.Tx) error {
-		told = c.wasAnnounced(tx, c.account)
-		return nil
-	})
+	err := a.Store.Read(ctx, store.Global, func(tx *store.Tx) { told = c.wasAnnounced(tx, c.account) })
 	if told || err != nil {
 		return err
 	}
@@ -126,24 +123,17 @@ func (a *Accounts) alert(ctx context.Context, c *Capped) error {
 	languages := make([]string, len(places))
 	for i, at := range places {
 		// Without it, the owner reads the language of the chat that met the cap.
-		_ = a.Store.View(ctx, at.Mint(), func(tx *store.Tx) error {
-			languages[i] = store.Settings.Get(tx).Language
-			return nil
-		})
+		_ = a.Store.Read(ctx, at.InitialID(), func(tx *store.Tx) { languages[i] = store.Settings.Get(tx).Language })
 	}
-	err = a.Store.Update(ctx, c.tab.chat, func(tx *store.Tx) error {
+	err = a.Store.Write(ctx, c.tab.chat, func(tx *store.Tx) {
 		for i, at := range places {
 			c.sendAlert(tx, at, cmp.Or(languages[i], store.Settings.Get(tx).Language))
 		}
-		return nil
 	})
 	if err != nil {
 		return err
 	}
-	return a.Store.Update(ctx, store.Global, func(tx *store.Tx) error {
-		c.markAnnounced(tx, c.account)
-		return nil
-	})
+	return a.Store.Write(ctx, store.Global, func(tx *store.Tx) { c.markAnnounced(tx, c.account) })
 }
 
 func (c *Capped) sendAlert(tx *store.Tx, at chat.Address, lang string) {

@@ -40,7 +40,7 @@ func (c *Capped) Offer(tx *store.Tx, place chat.Address, lang string) [][]chat.B
 	} else if c.scope == runScope {
 		return nil
 	}
-	menu := store.Menu{Conversation: at.Conversation(), At: at, Once: true, ShownIn: []chat.ID{tx.Chat(), place.Mint()}}
+	menu := store.Menu{Conversation: at.Conversation(), At: at, Once: true, ShownIn: []chat.ID{tx.Chat(), place.InitialID()}}
 	arg, _ := json.Marshal(r) // plain data
 	option := store.Option{Label: label.Plain(lang), Choice: store.Choice{Action: raiseAction, Arg: string(arg)}}
 	return tx.Offer(chat.NewToken(), menu, []store.Option{option})
@@ -53,7 +53,7 @@ func (a *Accounts) raiseCap(ctx context.Context, t *inbox.Turn) error {
 		return err
 	}
 	limits := slices.DeleteFunc(a.Caps.daily(r.Starter), func(l limit) bool { return l.scope != r.Scope })
-	err := a.Store.Update(ctx, store.Global, func(tx *store.Tx) error {
+	err := a.Store.Write(ctx, store.Global, func(tx *store.Tx) {
 		readSpent(tx, limits)
 		for _, l := range limits {
 			// A repeat after a crash raises no further, and yesterday's button does not raise an untouched cap.
@@ -65,7 +65,6 @@ func (a *Accounts) raiseCap(ctx context.Context, t *inbox.Turn) error {
 			}
 			editAccount(tx, today(), l.account, func(spent *store.Spent) { spent.Raises = l.spent.Raises })
 		}
-		return nil
 	})
 	t.Show(locales.New("money.raised").With("Name", t.From.Name).Markdown(t.Language()))
 	t.Then(func(tx *store.Tx) {

@@ -73,10 +73,7 @@ func (t *Tab) viewDaily(ctx context.Context, free bool) ([]limit, error) {
 	if len(limits) == 0 {
 		return nil, nil
 	}
-	return limits, t.accounts.Store.View(ctx, store.Global, func(tx *store.Tx) error {
-		readSpent(tx, limits)
-		return nil
-	})
+	return limits, t.accounts.Store.Read(ctx, store.Global, func(tx *store.Tx) { readSpent(tx, limits) })
 }
 
 // viewRun is viewDaily for the cap on a run.
@@ -92,10 +89,7 @@ func (t *Tab) viewRun(ctx context.Context, free bool) ([]limit, error) {
 }
 
 func (t *Tab) viewTree(ctx context.Context) (tree store.Tree, err error) {
-	err = t.accounts.Store.View(ctx, t.chat, func(tx *store.Tx) error {
-		tree, _ = store.TreeUsage.Get(tx, t.run.Account())
-		return nil
-	})
+	err = t.accounts.Store.Read(ctx, t.chat, func(tx *store.Tx) { tree, _ = store.TreeUsage.Get(tx, t.run.Account()) })
 	return tree, err
 }
 
@@ -136,7 +130,7 @@ func (t *Tab) reserveSaved(ctx context.Context, dollars, price float64) (reserva
 	}
 	t.accounts.holds.mu.Unlock()
 	var refused error
-	err := t.accounts.Store.Update(ctx, store.Global, func(tx *store.Tx) error {
+	err := t.accounts.Store.Write(ctx, store.Global, func(tx *store.Tx) {
 		readSpent(tx, limits)
 		for i := range limits {
 			limits[i].spent.Usage.Dollars += inFlight[i]
@@ -146,7 +140,6 @@ func (t *Tab) reserveSaved(ctx context.Context, dollars, price float64) (reserva
 			r.saved = dollars
 			t.addToDay(tx, r.day, transcript.Usage{Dollars: dollars})
 		}
-		return nil
 	})
 	return r, cmp.Or(err, refused)
 }
@@ -203,10 +196,7 @@ func (t *Tab) settle(ctx context.Context, r reservation, usage transcript.Usage)
 	if usage.Empty() || len(t.dailyLimits(usage.Dollars == 0)) == 0 {
 		return
 	}
-	err := t.accounts.Store.Update(context.WithoutCancel(ctx), store.Global, func(tx *store.Tx) error {
-		t.addToDay(tx, r.day, usage)
-		return nil
-	})
+	err := t.accounts.Store.Write(context.WithoutCancel(ctx), store.Global, func(tx *store.Tx) { t.addToDay(tx, r.day, usage) })
 	if err != nil {
 		t.accounts.Log.Error("spending was not counted against the caps", "error", err)
 	}

@@ -73,7 +73,7 @@ func (t *Tab) Buy(ctx context.Context, order pricing.Order, send func(*pricing.O
 }
 
 func (t *Tab) addToChat(ctx context.Context, on time.Time, dollars float64) {
-	err := t.accounts.Store.Update(context.WithoutCancel(ctx), t.chat, func(tx *store.Tx) error {
+	err := t.accounts.Store.Write(context.WithoutCancel(ctx), t.chat, func(tx *store.Tx) {
 		editAccount(tx, on, t.run.Starter.ID, func(spent *store.Spent) {
 			spent.Name = t.run.Starter.Name
 			spent.Usage.Dollars += dollars
@@ -81,7 +81,6 @@ func (t *Tab) addToChat(ctx context.Context, on time.Time, dollars float64) {
 				spent.Usage.Dollars = 0
 			}
 		})
-		return nil
 	})
 	if err != nil {
 		t.accounts.Log.Error("an order was not entered in its chat's account", "error", err)

@@ -37,11 +37,10 @@ type totals struct {
 func (a *Accounts) total(ctx context.Context, chats ...chat.ID) (totals, error) {
 	sum := totals{people: map[string]transcript.Usage{}}
 	for _, id := range chats {
-		err := a.Store.View(ctx, id, func(tx *store.Tx) error {
+		err := a.Store.Read(ctx, id, func(tx *store.Tx) {
 			for _, row := range store.Spending.All(tx) {
 				sum.add(row.Value)
 			}
-			return nil
 		})
 		if err != nil {
 			return sum, err

@@ -81,7 +81,7 @@ func chooser(show func(*inbox.Turn) error, set func(t *inbox.Turn, value string)
 	}
 }
 
-var errOwnersOnly = locales.New("intake.owners_only")
+var errOwnersOnly = locales.New("inbox.owners_only")
 
 // mayConfigure lets anyone set up their own private chat, and only owners a group.
 func mayConfigure(t *inbox.Turn) bool { return !t.Group || t.From.Role == chat.Owner }

@@ -64,7 +64,7 @@ func (f filesCommand) open(ctx context.Context, t *inbox.Turn, path string, page
 	}
 	if !info.IsDir() {
 		// As a document, so that the person gets the very bytes.
-		msg, err := f.packer.Pack(ctx, t.Workspace, attachments.Order{Chat: t.Chat, Path: rel, AsDocument: true, Limits: t.Adapter.Limits(), Language: t.Language()})
+		msg, err := f.packer.Pack(ctx, t.Workspace, attachments.PackRequest{Chat: t.Chat, Path: rel, AsDocument: true, Limits: t.Adapter.Limits(), Language: t.Language()})
 		if err == nil {
 			t.Send(msg)
 		}

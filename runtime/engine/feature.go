@@ -69,9 +69,9 @@ func (e *Engine) Add(features ...Feature) {
 			f.Routes(e.Mux)
 		}
 		addHook(&e.tasks, f.Serve)
-		addHook(&e.Cleaner.Also, f.Tidy)
-		addHook(&e.Eraser.Records, f.Forget)
-		addHook(&e.Eraser.Shared, f.ForgetShared)
+		addHook(&e.Cleaner.Chores, f.Tidy)
+		addHook(&e.Eraser.Forget, f.Forget)
+		addHook(&e.Eraser.ForgetShared, f.ForgetShared)
 	}
 }
 
@@ -85,7 +85,7 @@ func (e *Engine) AddTools(bundles ...tools.Bundle) {
 			e.Secrets.Hide(mask)
 		}
 		addHook(&e.Eraser.Release, b.Release)
-		addHook(&e.Eraser.Also, b.Erase)
+		addHook(&e.Eraser.Erase, b.Erase)
 		addHook(&e.closers, b.Close)
 	}
 }

@@ -11,13 +11,10 @@ import (
 // readPicture returns the text in a picture, for a model without vision.
 func (e *Engine) readPicture(ctx context.Context, id chat.ID, image transcript.Image) (string, error) {
 	var language string
-	err := e.Store.View(ctx, id, func(tx *store.Tx) error {
-		language = store.Settings.Get(tx).Language
-		return nil
-	})
+	err := e.Store.Read(ctx, id, func(tx *store.Tx) { language = store.Settings.Get(tx).Language })
 	if err != nil {
 		return "", err
 	}
-	text, err := e.Packer.ReadOut(ctx, e.Workspaces.Open(id), image, language)
+	text, err := e.Packer.ReadText(ctx, e.Workspaces.Open(id), image, language)
 	return e.Secrets.Mask(id, text), err
 }

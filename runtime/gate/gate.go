@@ -64,7 +64,7 @@ func (g *Gate) Judge(ctx context.Context, env tools.Env, call transcript.Call) (
 	if tool == nil {
 		return Verdict{Err: locales.New("refused.unknown").Code("Tool", call.Name)}
 	}
-	if v.Tool, v.Err = tool.Bind(maskArgs(env, tool.Name, call.Args)); v.Err != nil {
+	if v.Tool, v.Err = tool.Bind(maskArgs(env, tool, call.Args)); v.Err != nil {
 		return v
 	}
 	if v.Assessment, v.Err = v.Tool.Assess(ctx, &env); v.Err != nil {
@@ -119,17 +119,4 @@ func (g *Gate) rescue(tool string, err *error) {
 		g.Log.Error("a tool panicked", "tool", tool, "panic", fault, "stack", string(debug.Stack()))
 		*err = locales.New("refused.panic").Code("Tool", tool)
 	}
-}
-
-type records struct {
-	store *store.Store
-	chat  chat.ID
-}
-
-func (r records) View(ctx context.Context, fn func(*store.Tx) error) error {
-	return r.store.View(ctx, r.chat, fn)
-}
-
-func (r records) Update(ctx context.Context, fn func(*store.Tx) error) error {
-	return r.store.Update(ctx, r.chat, fn)
 }

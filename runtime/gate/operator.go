@@ -66,7 +66,7 @@ func (g *Gate) RunToEnd(ctx context.Context, env tools.Env, call transcript.Call
 }
 
 func (g *Gate) commitAsOperator(ctx context.Context, env tools.Env, call transcript.Call, out Outcome) error {
-	return env.Records.Update(context.WithoutCancel(ctx), func(tx *store.Tx) error {
+	return env.Records.Write(context.WithoutCancel(ctx), func(tx *store.Tx) {
 		if out.Commit != nil {
 			out.Commit(tx)
 		}
@@ -76,7 +76,6 @@ func (g *Gate) commitAsOperator(ctx context.Context, env tools.Env, call transcr
 				Args: chat.Clip(call.Args, 4000), State: out.State(), Took: time.Since(env.Run.Started), Result: chat.Clip(out.Text, 4000),
 			})
 		}
-		return nil
 	})
 }
 

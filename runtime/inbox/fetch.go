@@ -98,7 +98,7 @@ func (f fetcher) note(tx *store.Tx, key string, arrival store.Arrival, try *down
 		fetch.Wanted = slices.DeleteFunc(fetch.Wanted, func(other chat.Attachment) bool { return other.Ref == file.Ref })
 	}
 	fail := func(file chat.Attachment, reason locales.Text) {
-		problem := locales.New("intake.download_failed").Code("Name", file.Name).Nest("Reason", reason)
+		problem := locales.New("inbox.download_failed").Code("Name", file.Name).Nest("Reason", reason)
 		tx.Send(arrival.Message.At, sentence(tx, problem))
 		end(file, store.Fetched{Problem: problem.Error()})
 	}
@@ -107,7 +107,7 @@ func (f fetcher) note(tx *store.Tx, key string, arrival store.Arrival, try *down
 		end(try.file, store.Fetched{Path: try.saved, TooBig: try.failure != nil})
 	case try.final:
 		fail(try.file, locales.Explain(try.failure))
-	case fetch.Wait.Fail(try.moved, chat.VerdictOf(try.failure).RetryAfter):
+	case fetch.Wait.Fail(try.moved, chat.SendErrorOf(try.failure).RetryAfter):
 		f.records.log.Warn("a download failed and will be tried again", "chat", tx.Chat(), "error", try.failure)
 		// The album's other files get their turn, in case the trouble is with this one.
 		fetch.Wanted = append(fetch.Wanted[1:], try.file)

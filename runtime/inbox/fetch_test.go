@@ -164,7 +164,7 @@ func TestCommandsAndOtherPeoplePassADownloadAndItsSenderWaits(t *testing.T) {
 		b.mend()
 		time.Sleep(time.Minute)
 		heard := b.heard()
-		if first := strings.Index(heard, "first"); first < 0 || strings.Index(heard, "second") < first || len(b.Secrets.Names(rig.Home.Mint())) > 0 {
+		if first := strings.Index(heard, "first"); first < 0 || strings.Index(heard, "second") < first || len(b.Secrets.Names(rig.Home.InitialID())) > 0 {
 			t.Errorf("the model heard %q", heard)
 		}
 	})

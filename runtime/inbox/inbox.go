@@ -66,7 +66,7 @@ func (in *Inbox) Moved(ctx context.Context, from, to chat.Address) error {
 		if err != nil {
 			return err
 		}
-		if err := in.records.Write(ctx, store.Global, func(tx *store.Tx) { store.Aliases.Put(tx, to.Mint(), id) }); err != nil {
+		if err := in.records.Write(ctx, store.Global, func(tx *store.Tx) { store.Aliases.Put(tx, to.InitialID(), id) }); err != nil {
 			return err
 		}
 		return in.records.Write(ctx, id, func(tx *store.Tx) {

@@ -74,7 +74,7 @@ func (p buttonPress) use(pressedIn chat.ID) (refusal locales.Text) {
 	case p.index >= len(menu.Choices) || !shown:
 		return locales.New("press.stale")
 	case restricted && menu.User == "":
-		return locales.New("intake.owners_only")
+		return locales.New("inbox.owners_only")
 	case restricted && p.From.ID != menu.User:
 		return locales.New("press.not_yours")
 	case time.Now().After(menu.Expires):

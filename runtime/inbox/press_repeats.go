@@ -17,7 +17,7 @@ const (
 
 // clickKeys name, in store.Seen, a person's last press on a message, on one drawing of it, and on one button.
 func (p buttonPress) clickKeys() [3]string {
-	message := "click/" + string(p.From.ID) + "/" + string(p.At.Mint()) + "/" + p.Ref
+	message := "click/" + string(p.From.ID) + "/" + string(p.At.InitialID()) + "/" + p.Ref
 	return [3]string{message, message + "/" + p.menuID, message + "/" + p.Button}
 }
 

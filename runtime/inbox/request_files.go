@@ -88,7 +88,7 @@ func (f *turnFiles) describe(ctx context.Context, ref string, files []chat.Attac
 	for _, file := range files {
 		got, _ := f.outcome(file)
 		if got.TooBig {
-			problem := locales.New("intake.too_big").Code("Name", file.Name).With("Limit", Megabytes(f.turn.Adapter.Limits().Download))
+			problem := locales.New("inbox.too_big").Code("Name", file.Name).With("Limit", Megabytes(f.turn.Adapter.Limits().Download))
 			got.Problem = problem.Error()
 			f.turn.Oversized = append(f.turn.Oversized, file)
 			if !f.hasTooBig {

@@ -78,9 +78,9 @@ func (r *router) route(msg chat.Incoming, choice *store.Choice) (handle Handler,
 		hasFiles := len(msg.Files) > 0 || msg.Quote != nil && len(msg.Quote.Files) > 0
 		return r.request, !hasFiles && !slices.ContainsFunc(r.shortcuts, func(s Shortcut) bool { return s.Wants(msg) })
 	case !known:
-		return failing(locales.New("intake.unknown_command").Code("Command", "/"+msg.Command)), false
+		return failing(locales.New("inbox.unknown_command").Code("Command", "/"+msg.Command)), false
 	case command.OwnersOnly && msg.From.Role != chat.Owner:
-		return failing(locales.New("intake.owners_only")), false
+		return failing(locales.New("inbox.owners_only")), false
 	}
 	return command.Handle, false
 }

@@ -164,7 +164,7 @@ func splitName(written string) (name, value string, unclear bool) {
 func maySave(msg chat.Incoming, written string) (name string, err error) {
 	switch {
 	case msg.From.Role == chat.Stranger, msg.Group && msg.From.Role != chat.Owner:
-		return "", locales.New("intake.owners_only")
+		return "", locales.New("inbox.owners_only")
 	case secrets.IsRandom(written):
 		// The name was forgotten, and this is the value.
 		return "", locales.New("secret.bad_name")

@@ -199,7 +199,7 @@ func savedText(name string, parts, lastLength int) locales.Text {
 	if parts > 1 {
 		text = locales.New("secret.joined").Nest("Saved", text).With("Parts", strconv.Itoa(parts))
 	}
-	if lastLength >= secrets.Full {
+	if lastLength >= secrets.FullMessage {
 		text = locales.New("secret.maybe_cut").Nest("Saved", text)
 	}
 	return text
@@ -230,7 +230,7 @@ func passOn(tx *store.Tx, msg chat.Incoming, d decision) (ended bool) {
 func (s secretEntry) mask(id chat.ID, msg chat.Incoming) chat.Incoming {
 	private := id
 	if adapter := s.adapters[msg.At.Platform]; adapter != nil {
-		private = adapter.Direct(msg.From.ID).Mint()
+		private = adapter.Direct(msg.From.ID).InitialID()
 	}
 	mask := s.vault.ForSender(id, private, msg.From.Role)
 	hidden := mask.Incoming(msg)

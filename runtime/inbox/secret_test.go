@@ -34,7 +34,7 @@ func TestASecretThatStaysInTheChatReachesNoModel(t *testing.T) {
 				r := rig.New(t)
 				give(r)
 				synctest.Wait()
-				if saved, _ := r.Secrets.Get(rig.Home.Mint(), "KEY"); string(saved) != value {
+				if saved, _ := r.Secrets.Get(rig.Home.InitialID(), "KEY"); string(saved) != value {
 					t.Errorf("saved %q", saved)
 				}
 				r.Receive(chat.Incoming{At: thread, Text: "use this", Quote: &chat.Quote{Ref: "7", Author: "Ana", Text: value}})
@@ -64,7 +64,7 @@ func TestALateValueIsKeptFromTheModelAndALateRequestIsNot(t *testing.T) {
 			time.Sleep(late)
 			r.Say("swordfish")
 			r.Await("stopped waiting")
-			if asked := fmt.Sprint(r.Model.Requests()); strings.Contains(asked, "plum") || strings.Contains(asked, "swordfish") || r.Secrets.Names(rig.Home.Mint()) != nil {
+			if asked := fmt.Sprint(r.Model.Requests()); strings.Contains(asked, "plum") || strings.Contains(asked, "swordfish") || r.Secrets.Names(rig.Home.InitialID()) != nil {
 				t.Errorf("after %v the model was sent %s", late, asked)
 			}
 		})
@@ -80,7 +80,7 @@ func TestWhatFollowsALongSecretIsAnswered(t *testing.T) {
 			r.Await("Saved")
 			r.Say("hello")
 			r.Await("re: hello")
-			if saved, _ := r.Secrets.Get(rig.Home.Mint(), "KEY"); string(saved) != value {
+			if saved, _ := r.Secrets.Get(rig.Home.InitialID(), "KEY"); string(saved) != value {
 				t.Errorf("%d bytes were saved of %d", len(saved), size)
 			}
 		})
@@ -112,7 +112,7 @@ func TestAnOldButtonLeavesANewerSecretAlone(t *testing.T) {
 		r.Say("/secret KEY second-value")
 		r.Tap(list, "Remove")
 		synctest.Wait()
-		if saved, _ := r.Secrets.Get(rig.Home.Mint(), "KEY"); string(saved) != "second-value" {
+		if saved, _ := r.Secrets.Get(rig.Home.InitialID(), "KEY"); string(saved) != "second-value" {
 			t.Errorf("the secret is %q", saved)
 		}
 	})
@@ -134,7 +134,7 @@ func TestASecretInShortPartsReachesNoModel(t *testing.T) {
 				}
 				r.Say("resize to 1080p60fps")
 				r.Await("re: resize")
-				if saved, _ := r.Secrets.Get(rig.Home.Mint(), "KEY"); string(saved) != want || strings.Contains(fmt.Sprint(r.Model.Requests()), c.rest) {
+				if saved, _ := r.Secrets.Get(rig.Home.InitialID(), "KEY"); string(saved) != want || strings.Contains(fmt.Sprint(r.Model.Requests()), c.rest) {
 					t.Errorf("after %v, %q was saved and the model was sent %v", pause, saved, r.Model.Requests())
 				}
 			})

@@ -62,7 +62,7 @@ func (w worker) claim(ctx context.Context, work store.Work) (t *Turn, next time.
 
 // process runs a turn's handler, and saves what came of it.
 func (w worker) process(ctx context.Context, t *Turn, nudge <-chan struct{}) error {
-	handle := failing(locales.New("intake.set_aside"))
+	handle := failing(locales.New("inbox.set_aside"))
 	if t.entries[0].Value.Attempts <= mostAttempts {
 		handle, _ = w.router.route(t.Incoming, t.Choice)
 	}
@@ -78,7 +78,7 @@ func (w worker) process(ctx context.Context, t *Turn, nudge <-chan struct{}) err
 	case failure != nil:
 		if _, expected := errors.AsType[locales.Text](failure); !expected && !errors.Is(failure, context.Canceled) {
 			w.records.log.Error("a message could not be handled", "chat", t.Chat, "error", failure)
-			failure = locales.New("intake.failed").With("Reason", failure.Error())
+			failure = locales.New("inbox.failed").With("Reason", failure.Error())
 		}
 		t.then = nil
 		t.Say(locales.Explain(failure))

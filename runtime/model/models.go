@@ -35,7 +35,7 @@ func (m Model) Failure(reason string) error {
 	if m.Provider.Key != "" {
 		reason = strings.ReplaceAll(reason, m.Provider.Key, "[secret]")
 	}
-	return locales.New("hosted.failed").With("Model", m.String()).With("Reason", chat.Clip(strings.Join(strings.Fields(reason), " "), 300))
+	return locales.New("generation.failed").With("Model", m.String()).With("Reason", chat.Clip(strings.Join(strings.Fields(reason), " "), 300))
 }
 
 // Models is a list in order of preference.

@@ -116,13 +116,13 @@ func (s *Sender) send(ctx context.Context, adapter chat.Adapter, p pendingPart, 
 	// A stage that is reported late changes nothing.
 	reached = chat.Taken
 	if result.failure != nil {
-		result.doubts = doubtsAt[chat.VerdictOf(result.failure).Reached]
+		result.doubts = doubtsAt[chat.SendErrorOf(result.failure).Reached]
 		s.tally.set(p.id, result.doubts)
 	}
 }
 
 func resultOf(err error) string {
-	switch verdict := chat.VerdictOf(err); {
+	switch verdict := chat.SendErrorOf(err); {
 	case err == nil:
 		return "ok"
 	case verdict.Refused, verdict.Gone:
@@ -135,13 +135,13 @@ func resultOf(err error) string {
 
 // hopeless reports whether a failed send is not to be tried again.
 func hopeless(tries store.Tries, failure error) bool {
-	verdict := chat.VerdictOf(failure)
+	verdict := chat.SendErrorOf(failure)
 	return verdict.Refused || verdict.Gone || tries.Failures >= mostFailures
 }
 
 // postpone sets the time of the next try.
 func (s *Sender) postpone(tries *store.Tries, to chat.Address, result outcome) {
-	pause := chat.VerdictOf(result.failure).RetryAfter
+	pause := chat.SendErrorOf(result.failure).RetryAfter
 	tries.Asked, tries.Doubts = pause > 0, result.doubts
 	switch {
 	case tries.Asked:

@@ -38,7 +38,7 @@ func cutOff(r *rig.Rig, work store.Work, failure error) *outbox.Sender {
 func TestAThawedWorkerDoesNotBringBackASentLetter(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := rig.New(t)
-		work := store.Work{Chat: rig.Home.Mint(), Kind: store.KindDeliver, Key: rig.Home.String()}
+		work := store.Work{Chat: rig.Home.InitialID(), Kind: store.KindDeliver, Key: rig.Home.String()}
 		synctest.Wait()
 		r.Records(func(tx *store.Tx) {
 			store.Outbox.Append(tx, work.Key, store.OutboxItem{To: rig.Home, Message: chat.Outgoing{Text: "one"}})
@@ -58,7 +58,7 @@ func TestAThawedWorkerDoesNotBringBackASentLetter(t *testing.T) {
 func TestAThawedWorkerLeavesItsSuccessorsPanel(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := rig.New(t)
-		work := store.Work{Chat: rig.Home.Mint(), Kind: store.KindPanel, Key: "card"}
+		work := store.Work{Chat: rig.Home.InitialID(), Kind: store.KindPanel, Key: "card"}
 		synctest.Wait()
 		r.Records(func(tx *store.Tx) {
 			store.Panels.Put(tx, work.Key, store.Panel{To: rig.Home, Message: chat.Outgoing{Text: "working"}, Version: 1})

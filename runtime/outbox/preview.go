@@ -49,7 +49,7 @@ func (s *Sender) Preview(ctx context.Context, to chat.Address, draft string) (up
 					s.log.Debug("a preview was not shown", "to", to, "error", err)
 				}
 				// The unconfirmed preview may be showing, and each further one would add a message.
-				if chat.VerdictOf(err).Reached != chat.Unsent {
+				if chat.SendErrorOf(err).Reached != chat.Unsent {
 					return
 				}
 			}

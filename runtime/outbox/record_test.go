@@ -65,7 +65,7 @@ func sendThroughRefusals(t *testing.T, wrap func(scheduler.Handler) scheduler.Ha
 		defer db.Close()
 		disk, platform := &fullDisk{Backend: db}, &counting{}
 		records, _ := store.Open(t.Context(), disk)
-		_ = records.Update(t.Context(), rig.Home.Mint(), func(tx *store.Tx) error {
+		_ = records.Update(t.Context(), rig.Home.InitialID(), func(tx *store.Tx) error {
 			tx.Send(rig.Home, chat.Outgoing{Text: "one"})
 			tx.Send(rig.Home, chat.Outgoing{Text: "two"})
 			tx.Show(rig.Home, "p", chat.Outgoing{Text: "card"})

@@ -25,7 +25,7 @@ func nextMessage(item store.OutboxItem) chat.Outgoing {
 func (s *Sender) settle(tx *store.Tx, entry store.Entry[store.OutboxItem], result outcome) (spent []chat.File) {
 	item, queue := entry.Value, entry.Value.To.String()
 	finished := false
-	switch verdict := chat.VerdictOf(result.failure); {
+	switch verdict := chat.SendErrorOf(result.failure); {
 	case result.failure == nil:
 		noteSent(tx, item, result.Receipt)
 		finished = advance(&item, result.More)

@@ -73,7 +73,7 @@ func forOwners(menu *store.Menu, owners []Owner) (places []chat.Address) {
 	menu.User = ""
 	for _, owner := range owners {
 		places = append(places, owner.At)
-		menu.ShownIn = append(menu.ShownIn, owner.At.Mint())
+		menu.ShownIn = append(menu.ShownIn, owner.At.InitialID())
 	}
 	return places
 }

@@ -29,12 +29,12 @@ type Eraser struct {
 	Background background.Source
 	// Release ends whatever else holds a chat's data or writes its files, such as background processes. It may be called again.
 	Release []func(chat.ID)
-	// Also erases what a chat keeps outside its workspace and records. It may be called again; the chat is told its error.
-	Also []func(context.Context, chat.ID) error
-	// Records run in the commit that empties the chat's tables.
-	Records []func(*store.Tx)
-	// Shared remove the chat's part of the global scope.
-	Shared []func(*store.Tx, chat.ID)
+	// Erase erases what a chat keeps outside its workspace and records. It may be called again; the chat is told its error.
+	Erase []func(context.Context, chat.ID) error
+	// Forget run in the commit that empties the chat's tables.
+	Forget []func(*store.Tx)
+	// ForgetShared remove the chat's part of the global scope.
+	ForgetShared []func(*store.Tx, chat.ID)
 }
 
 // Handle is the handler of store.KindForget.
@@ -52,11 +52,10 @@ func (e *Eraser) Handle(ctx context.Context, work store.Work, _ <-chan struct{})
 			return next, err
 		}
 	}
-	err = e.Store.Update(ctx, store.Global, func(tx *store.Tx) error {
-		for _, forget := range e.Shared {
+	err = e.Store.Write(ctx, store.Global, func(tx *store.Tx) {
+		for _, forget := range e.ForgetShared {
 			forget(tx, work.Chat)
 		}
-		return nil
 	})
 	if err == nil {
 		err = e.Store.Wipe(ctx)
@@ -64,14 +63,13 @@ func (e *Eraser) Handle(ctx context.Context, work store.Work, _ <-chan struct{})
 	if err != nil {
 		return next, err
 	}
-	return next, e.Store.Update(ctx, work.Chat, func(tx *store.Tx) error {
+	return next, e.Store.Write(ctx, work.Chat, func(tx *store.Tx) {
 		// If it has been asked for again meanwhile, it is still due.
 		if store.Erasing.Get(tx).Notice != "" {
 			store.Erasing.Put(tx, store.Erasure{})
 			tx.SetDue(work.Kind, work.Key, time.Time{})
 			tx.Send(erasure.At, chat.Outgoing{Text: erasure.Notice})
 		}
-		return nil
 	})
 }
 
@@ -88,7 +86,7 @@ func (e *Eraser) erase(ctx context.Context, work store.Work) (next time.Time, do
 	}
 	notice := locales.New("forget.done")
 	err = workspace.NewCleaner(e.Workspaces.Open(work.Chat)).Erase(ctx)
-	for _, erase := range e.Also {
+	for _, erase := range e.Erase {
 		err = errors.Join(err, erase(ctx, work.Chat))
 	}
 	if ctx.Err() != nil {
@@ -97,7 +95,7 @@ func (e *Eraser) erase(ctx context.Context, work store.Work) (next time.Time, do
 		notice = locales.New("forget.files_left").Nest("Reason", locales.Explain(err))
 	}
 	next, _, err = e.whenIdle(ctx, work, func(tx *store.Tx, erasure store.Erasure) {
-		for _, forget := range e.Records {
+		for _, forget := range e.Forget {
 			forget(tx)
 		}
 		tx.ForgetContent()
@@ -110,7 +108,7 @@ func (e *Eraser) erase(ctx context.Context, work store.Work) (next time.Time, do
 
 // whenIdle calls then if nothing runs in the chat. Otherwise it stops what does, and returns when to look again.
 func (e *Eraser) whenIdle(ctx context.Context, work store.Work, then func(*store.Tx, store.Erasure)) (next time.Time, idle bool, err error) {
-	err = e.Store.Update(ctx, work.Chat, func(tx *store.Tx) error {
+	err = e.Store.Write(ctx, work.Chat, func(tx *store.Tx) {
 		switch erasure := store.Erasing.Get(tx); {
 		case erasure.Asked.IsZero():
 		case e.stopRuns(tx, erasure), time.Since(erasure.Asked) < cardGrace && stillSending(tx):
@@ -118,10 +116,9 @@ func (e *Eraser) whenIdle(ctx context.Context, work store.Work, then func(*store
 		default:
 			idle = true
 			then(tx, erasure)
-			return nil
+			return
 		}
 		tx.SetDue(work.Kind, work.Key, next)
-		return nil
 	})
 	return next, idle, err
 }

@@ -62,7 +62,7 @@ func TestSideConversationsAndJobsLeaveNoRecord(t *testing.T) {
 			t.Fatal(err)
 		}
 		defer db.Close()
-		err = db.View(t.Context(), rig.Home.Mint(), func(kv store.KV) error {
+		err = db.View(t.Context(), rig.Home.InitialID(), func(kv store.KV) error {
 			return kv.Scan("", "\xff", false, func(key string, _ []byte) bool {
 				for _, word := range []string{"task-", "film", "tree_usage", "forms"} {
 					if strings.Contains(key, word) {

@@ -17,14 +17,13 @@ import (
 func (c *Cleaner) expireFiles(ctx context.Context, id chat.ID) (waiting bool, err error) {
 	inUse := map[string]bool{}
 	var pictures []string
-	err = c.Store.View(ctx, id, func(tx *store.Tx) error {
+	err = c.Store.Read(ctx, id, func(tx *store.Tx) {
 		pictures = picturesInUse(tx)
 		for _, msg := range unsent(tx) {
 			for _, file := range msg.Files {
 				inUse[file.Path], inUse[file.Thumbnail] = true, true
 			}
 		}
-		return nil
 	})
 	if err != nil {
 		return false, err

@@ -32,7 +32,7 @@ func mayForget(t *inbox.Turn) bool { return t.From.Role == chat.Owner || !t.Sett
 
 func askToForget(_ context.Context, t *inbox.Turn) error {
 	if !mayForget(t) {
-		return locales.New("intake.owners_only")
+		return locales.New("inbox.owners_only")
 	}
 	erase := t.Option(locales.New("forget.erase"), "forget", "")
 	erase.Style = chat.Danger
@@ -46,7 +46,7 @@ func askToForget(_ context.Context, t *inbox.Turn) error {
 
 func confirmForget(_ context.Context, t *inbox.Turn) error {
 	if !mayForget(t) {
-		return locales.New("intake.owners_only")
+		return locales.New("inbox.owners_only")
 	}
 	t.Show(locales.New("forget.working").Markdown(t.Language()))
 	t.Then(func(tx *store.Tx) {

@@ -76,7 +76,7 @@ func TestForgetStopsRunsAndLeavesNothing(t *testing.T) {
 	}
 	defer db.Close()
 	records := 0
-	err = db.View(t.Context(), rig.Home.Mint(), func(kv store.KV) error {
+	err = db.View(t.Context(), rig.Home.InitialID(), func(kv store.KV) error {
 		return kv.Scan("", "\xff", false, func(key string, value []byte) bool {
 			records++
 			if strings.Contains(string(value), "plum") {

@@ -17,15 +17,12 @@ func (c *Cleaner) expireHistory(ctx context.Context, id chat.ID) (waiting bool, 
 		return false, nil
 	}
 	var conversations []store.Row[chat.ConversationID, store.Conversation]
-	err = c.Store.View(ctx, id, func(tx *store.Tx) error {
-		conversations = store.Conversations.All(tx)
-		return nil
-	})
+	err = c.Store.Read(ctx, id, func(tx *store.Tx) { conversations = store.Conversations.All(tx) })
 	// A message's day is in its chat's zone, so it gets one more.
 	oldest := time.Now().UTC().Add(-c.HistoryLife - day).Format(time.DateOnly)
 	for _, row := range conversations {
 		for more := row.Value.Base > 0; more && err == nil; {
-			err = c.Store.Update(ctx, id, func(tx *store.Tx) error {
+			err = c.Store.Write(ctx, id, func(tx *store.Tx) {
 				page := store.History.After(tx, row.Key, 0, historyPage)
 				more = len(page) == historyPage
 				// Only a request has a day. What follows it goes with it.
@@ -36,7 +33,6 @@ func (c *Cleaner) expireHistory(ctx context.Context, id chat.ID) (waiting bool, 
 					}
 					store.History.Delete(tx, row.Key, entry.Seq)
 				}
-				return nil
 			})
 		}
 	}

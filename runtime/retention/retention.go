@@ -30,15 +30,15 @@ type Cleaner struct {
 	LogLife time.Duration
 	// HistoryLife is for messages that the model no longer sees. Zero means for ever.
 	HistoryLife time.Duration
-	// Also holds the features' chores.
-	Also []Chore
+	// Chores holds the features' chores.
+	Chores []Chore
 }
 
 // Handle is the handler of store.KindTidy. It runs daily while the chat has
 // short-lived records, and weekly while it has anything else that will expire.
 func (c *Cleaner) Handle(ctx context.Context, work store.Work, _ <-chan struct{}) (next time.Time, err error) {
 	waiting := false
-	for _, chore := range append([]Chore{c.expireFiles, c.expireHistory}, c.Also...) {
+	for _, chore := range append([]Chore{c.expireFiles, c.expireHistory}, c.Chores...) {
 		left, err := chore(ctx, work.Chat)
 		if err != nil {
 			return next, err
@@ -47,7 +47,7 @@ func (c *Cleaner) Handle(ctx context.Context, work store.Work, _ <-chan struct{}
 	}
 	// Undo reads a run's summary to learn who may take it back.
 	runLife := max(c.LogLife, c.Workspaces.Limits.CheckpointLife)
-	err = c.Store.Update(ctx, work.Chat, func(tx *store.Tx) error {
+	err = c.Store.Write(ctx, work.Chat, func(tx *store.Tx) {
 		inTables, inLogs := tx.Expire(store.Lives{Logs: c.LogLife, Runs: runLife})
 		tx.DropChildConversations()
 		c.dropEndedAccounts(tx)
@@ -57,7 +57,6 @@ func (c *Cleaner) Handle(ctx context.Context, work store.Work, _ <-chan struct{}
 			next = time.Now().Add(7 * day)
 		}
 		tx.SetDue(work.Kind, work.Key, next)
-		return nil
 	})
 	return next, err
 }

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"remora/store"
-	"remora/store/storetest"
+	"remora/test/kit/storetest"
 )
 
 func mustOpen(t *testing.T, path string) *DB {

@@ -13,8 +13,8 @@ import (
 
 	"remora/internal/chat"
 	"remora/store"
-	"remora/store/storetest"
 	"remora/test/kit/dbtest"
+	"remora/test/kit/storetest"
 )
 
 func must(t *testing.T, err error) {

@@ -94,9 +94,9 @@ func planDigests(b *testing.B, data string, chats int, due time.Time) {
 	for i := range chats {
 		at := chat.Address{Platform: "telegram", Chat: strconv.Itoa(firstReader + i)}
 		group.Go(func() error {
-			return records.Update(b.Context(), at.Mint(), func(tx *store.Tx) error {
+			return records.Update(b.Context(), at.InitialID(), func(tx *store.Tx) error {
 				store.Settings.Put(tx, store.Chat{Home: at, Mode: "auto", Zone: "Europe/Berlin"})
-				schedules.Plan(tx, "daily", schedules.Schedule{
+				schedules.Save(tx, "daily", schedules.Schedule{
 					At: at, Creator: chat.User{ID: chat.UserID("telegram:" + at.Chat)}, Created: time.Now(), Digest: digest, Cron: "@every 1d", Next: due,
 				})
 				return nil

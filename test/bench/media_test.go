@@ -126,7 +126,7 @@ func (race editRace) run(b *testing.B) {
 				b.Fatal(out.Text)
 			}
 			ours = r.Path(out.Files[0].Path)
-			msg, err := r.Packer.Pack(b.Context(), r.Workspace(), attachments.Order{Path: ours, Limits: chat.Limits{Upload: 50e6}})
+			msg, err := r.Packer.Pack(b.Context(), r.Workspace(), attachments.PackRequest{Path: ours, Limits: chat.Limits{Upload: 50e6}})
 			if err != nil {
 				b.Fatal(err)
 			}

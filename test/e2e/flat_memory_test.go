@@ -19,7 +19,7 @@ import (
 // telegramWorkspace makes the workspace of a private chat.
 func telegramWorkspace(t *testing.T, bot *process.Bot, user int) string {
 	t.Helper()
-	dir := filepath.Join(bot.Data, "workspaces", string(chat.Address{Platform: "telegram", Chat: fmt.Sprint(user)}.Mint()))
+	dir := filepath.Join(bot.Data, "workspaces", string(chat.Address{Platform: "telegram", Chat: fmt.Sprint(user)}.InitialID()))
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		t.Fatal(err)
 	}

@@ -269,7 +269,7 @@ func plantLetter(t *testing.T, data string, letter store.OutboxItem) {
 	defer db.Close()
 	records, err := store.Open(t.Context(), db)
 	if err == nil {
-		err = records.Update(t.Context(), letter.To.Mint(), func(tx *store.Tx) error {
+		err = records.Update(t.Context(), letter.To.InitialID(), func(tx *store.Tx) error {
 			tx.Queue(letter)
 			if !letter.NotBefore.IsZero() {
 				tx.SetDue(store.KindDeliver, letter.To.String(), letter.NotBefore)

@@ -197,7 +197,7 @@ func opensOwnServers(b bot) {
 	b.Write("served/index.html", `<title>Served</title><script type="module">import "./m.js"</script>`)
 	b.Write("served/m.js", `document.body.append("from a module")`)
 	server, err := b.Sandbox.Start(b.t.Context(), sandbox.Command{
-		Args: []string{"python3", "-Im", "http.server", "-b", "127.0.0.1", "0"}, Chat: rig.Home.Mint(), Listen: true,
+		Args: []string{"python3", "-Im", "http.server", "-b", "127.0.0.1", "0"}, Chat: rig.Home.InitialID(), Listen: true,
 		Dir: b.Path("served"), Read: []string{b.Path("served")}, Timeout: 2 * time.Minute,
 	})
 	if err != nil {
@@ -282,7 +282,7 @@ func TestOutsideContentMakesNewAddressesAsk(t *testing.T) {
 		{args{"url": "shop.example/?q=plum"}, true, approvals.High},
 		{args{"url": "https://shop.example/menu#plum"}, true, approvals.High},
 	} {
-		env := b.Gate.Env(rig.Home.Mint(), store.Chat{}, "main", store.Conversation{Outside: c.outside, Run: &store.Run{}})
+		env := b.Gate.Env(rig.Home.InitialID(), store.Chat{}, "main", store.Conversation{Outside: c.outside, Run: &store.Run{}})
 		for _, tool := range []string{"browser_check", "screenshot"} {
 			if v := b.Gate.Judge(t.Context(), env, rig.Call(tool, c.in)); v.Risk != c.want {
 				t.Errorf("%s %v, outside %v: %v, %v", tool, c.in, c.outside, v.Risk, v.Err)

@@ -4,7 +4,7 @@ package core
 import "remora/tools"
 
 func init() {
-	tools.RegisterCapability(tools.Capability{Name: "core", Summary: "thinking aloud, checklists, sub-agents"})
+	tools.RegisterCapability(tools.Capability{Name: "core", Minimal: true, Summary: "thinking aloud, checklists, sub-agents"})
 }
 
 // New returns the tool that starts sub-agents. The others need nothing, and register themselves.

@@ -28,7 +28,7 @@ type taskInput struct {
 // taskTool starts sub-agents, which nest at most maxDepth deep.
 func taskTool(children tools.Children, maxDepth int) *tools.Tool {
 	return tools.New(tools.Spec[taskInput]{
-		Name: "task", Aliases: []string{"spawn_agent"}, Capability: "core", Risk: approvals.Low,
+		Name: "task", Aliases: []string{"spawn_agent"}, Capability: "core", Risk: approvals.Low, TextUse: tools.TextMayHaveMask,
 		// Its only effect is the commit that starts the child, which takes the lock for its own calls.
 		Repeatable: true, Unlocked: true, Parallel: true,
 		Description: "Hand a self-contained task to a sub-agent with a fresh context and the same tools, and get its report. Several in one reply run in parallel.",

@@ -20,9 +20,6 @@ func init() {
 }
 
 func checklist(ctx context.Context, env *tools.Env) (list store.Checklist, err error) {
-	err = env.Records.View(ctx, func(tx *store.Tx) error {
-		list, _ = store.Checklists.Get(tx, env.Conversation)
-		return nil
-	})
+	err = env.Records.Read(ctx, func(tx *store.Tx) { list, _ = store.Checklists.Get(tx, env.Conversation) })
 	return list, err
 }

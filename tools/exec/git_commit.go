@@ -32,7 +32,7 @@ git --literal-pathspecs commit --file - -- "$@"`
 
 func init() {
 	tools.Register(tools.Spec[commitInput]{
-		Name: "git_commit", Capability: "exec", Risk: approvals.Low, Programs: []string{"git"}, RunsCode: true,
+		Name: "git_commit", Capability: "exec", Risk: approvals.Low, Programs: []string{"git"}, RunsCode: true, TextUse: tools.TextMayHaveMask,
 		Description: "Stage and commit changes, making the repository if there is none.",
 		Assess: func(_ context.Context, env *tools.Env, in commitInput, a *tools.Assessment) error {
 			a.Title, a.Subjects = locales.New("exec.commit"), in.Paths

@@ -153,7 +153,7 @@ func TestCommitAndPush(t *testing.T) {
 	expect(t, r, "git_push", args{"remote": "git@example.org:me/shop.git"}, true, "not an HTTPS address")
 	// Neither login is for both this chat and this repository.
 	pushFromChat := func() string {
-		env, call := r.Gate.OperatorEnv(rig.Home.Mint(), store.Terms{}), rig.Call("git_push", args{})
+		env, call := r.Gate.OperatorEnv(rig.Home.InitialID(), store.Terms{}), rig.Call("git_push", args{})
 		env.Run.Starter.ID = rig.Owner.ID
 		return r.Gate.RunToEnd(t.Context(), env, call, r.Gate.Judge(t.Context(), env, call)).Text
 	}

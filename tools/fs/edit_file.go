@@ -22,7 +22,7 @@ type editInput struct {
 
 func init() {
 	tools.Register(tools.Spec[editInput]{
-		Name: "edit_file", Capability: "fs", Core: true, Risk: approvals.Low,
+		Name: "edit_file", Capability: "fs", Core: true, Risk: approvals.Low, TextUse: tools.TextMayHaveMask,
 		Description: "Change a text file: replace exact text old with new, or apply a unified diff.",
 		Assess: func(ctx context.Context, env *tools.Env, in editInput, a *tools.Assessment) error {
 			return tools.WithWhole(ctx, env, in.Path, func() error {
@@ -62,7 +62,7 @@ func planEdit(env *tools.Env, in editInput) (rewrite, error) {
 		return change, err
 	}
 	if labels := vault.Labels(env.Chat, change.after); len(labels) > len(vault.Labels(env.Chat, change.before)) {
-		return change, secrets.NotTheValue(labels[0])
+		return change, secrets.MaskAsValueError(labels[0])
 	}
 	if change.after == change.before {
 		return change, errors.New("this edit would change nothing")

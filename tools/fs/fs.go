@@ -6,7 +6,7 @@ import (
 )
 
 func init() {
-	tools.RegisterCapability(tools.Capability{Name: "fs", Summary: "glob, grep, mkdir, word count, project notes", Brief: projectNotes})
+	tools.RegisterCapability(tools.Capability{Name: "fs", Minimal: true, Summary: "glob, grep, mkdir, word count, project notes", Brief: projectNotes})
 }
 
 type pathInput struct {

@@ -16,7 +16,7 @@ func New(
 	brief func(context.Context, *tools.Env) string,
 ) tools.Bundle {
 	return tools.Bundle{
-		Capabilities: []tools.Capability{{Name: "introspection", Summary: "time, exact sums, facts about this bot and chat, connected apps", Brief: brief}},
+		Capabilities: []tools.Capability{{Name: "introspection", Minimal: true, Summary: "time, exact sums, facts about this bot and chat, connected apps", Brief: brief}},
 		Tools: []*tools.Tool{
 			tools.New(runnerTool(version)), tools.New(topologyTool(adapters, layout)), tools.New(listProfiles(profiles)), tools.New(usageTool(budgetLeft)),
 		},

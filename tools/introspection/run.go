@@ -65,13 +65,12 @@ func usageTool(budgetLeft BudgetLeft) tools.Spec[struct{}] {
 			left = []string{"no cap is set"}
 		}
 		var today transcript.Usage
-		err = env.Records.View(ctx, func(tx *store.Tx) error {
+		err = env.Records.Read(ctx, func(tx *store.Tx) {
 			for _, row := range store.Spending.All(tx) {
 				if time.Since(row.Value.Day) < 24*time.Hour {
 					today.Add(row.Value.Usage)
 				}
 			}
-			return nil
 		})
 		return usageInfo{Run: spent(env.Run.Usage), Today: spent(today), Left: left}, err
 	})

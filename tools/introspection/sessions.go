@@ -43,7 +43,7 @@ func describeSession(_ context.Context, env *tools.Env) (sessionInfo, error) {
 
 func listSessions(ctx context.Context, env *tools.Env) ([]sessionLine, error) {
 	lines := []sessionLine{}
-	err := env.Records.View(ctx, func(tx *store.Tx) error {
+	err := env.Records.Read(ctx, func(tx *store.Tx) {
 		for _, row := range store.Conversations.All(tx) {
 			line := sessionLine{Conversation: row.Key, Current: row.Key == env.Conversation, Messages: store.History.Last(tx, row.Key)}
 			if run := row.Value.Run; run != nil {
@@ -51,7 +51,6 @@ func listSessions(ctx context.Context, env *tools.Env) ([]sessionLine, error) {
 			}
 			lines = append(lines, line)
 		}
-		return nil
 	})
 	return lines, err
 }

@@ -58,10 +58,7 @@ func Assess(ctx context.Context, env *tools.Env, a *tools.Assessment, u *url.URL
 	reason := locales.New("web.custom_request")
 	if !custom {
 		known := false
-		err := env.Records.View(ctx, func(tx *store.Tx) error {
-			known = seen(tx, env.Conversation, env.Run.Terms.Parent, spellings(u))
-			return nil
-		})
+		err := env.Records.Read(ctx, func(tx *store.Tx) { known = seen(tx, env.Conversation, env.Run.Terms.Parent, spellings(u)) })
 		if known || err != nil {
 			return err
 		}

@@ -92,7 +92,7 @@ func TestRiskFollowsWhatCouldBeLost(t *testing.T) {
 func TestAnAllowRuleCoversNoRedirectOrWildcard(t *testing.T) {
 	r := newRig(t)
 	r.Gate.Rules.Allow = []approvals.Rule{{Tool: "vfs_execute", Match: "echo *"}, {Tool: "vfs_execute", Match: "rm d/*"}}
-	env := r.Gate.OperatorEnv(rig.Home.Mint(), store.Terms{Mode: "ask"})
+	env := r.Gate.OperatorEnv(rig.Home.InitialID(), store.Terms{Mode: "ask"})
 	for script, want := range map[string]approvals.Outcome{
 		"rm d/e/f.csv": approvals.Run, "rm d/*": approvals.AskStarter, "echo x > a.txt": approvals.AskStarter, "echo x >> a.txt": approvals.AskStarter,
 	} {

@@ -32,7 +32,7 @@ type requestInput struct {
 
 func (s *service) requestTool() *tools.Tool {
 	return tools.New(tools.Spec[requestInput]{
-		Name: "http_request", Capability: "web", Unlocked: true,
+		Name: "http_request", Capability: "web", Unlocked: true, TextUse: tools.TextRequested,
 		Description: "Call an HTTP API and get the status, headers and body as they are.",
 		Assess:      s.assessRequest, Run: s.httpRequest,
 	})

@@ -20,7 +20,7 @@ type searchInput struct {
 
 func (s *service) searchTool() *tools.Tool {
 	return tools.New(tools.Spec[searchInput]{
-		Name: "web_search", Capability: "web", Repeatable: true,
+		Name: "web_search", Capability: "web", Repeatable: true, TextUse: tools.TextToProvider,
 		Description: "Search the web; gives titles, links and excerpts.",
 		Run:         s.webSearch,
 	})

@@ -23,7 +23,7 @@ func Begin(ctx context.Context) (context.Context, *Post) {
 	p := &Post{}
 	return OnWritten(ctx, func() {
 		p.written.Store(true)
-		chat.Reach(ctx, chat.Written)
+		chat.ReportStage(ctx, chat.Written)
 	}), p
 }
 

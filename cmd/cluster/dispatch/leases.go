@@ -57,16 +57,13 @@ func (h *leases) chats() []chat.ID {
 }
 
 func (n *Node) held(ctx context.Context, id chat.ID) (held WorkerLease, err error) {
-	err = n.Store.View(ctx, id, func(tx *store.Tx) error {
-		held = Lease.Get(tx)
-		return nil
-	})
+	err = n.Store.Read(ctx, id, func(tx *store.Tx) { held = Lease.Get(tx) })
 	return held, err
 }
 
 // claim makes this worker the chat's holder unless it has one, and returns the record.
 func (n *Node) claim(ctx context.Context, id chat.ID, name chat.ConversationID) (held WorkerLease, err error) {
-	err = n.Store.Update(ctx, id, func(tx *store.Tx) error {
+	err = n.Store.Write(ctx, id, func(tx *store.Tx) {
 		held = Lease.Get(tx)
 		if held.Worker == "" {
 			conv, _ := store.Conversations.Get(tx, name)
@@ -74,7 +71,6 @@ func (n *Node) claim(ctx context.Context, id chat.ID, name chat.ConversationID) 
 			Lease.Put(tx, held)
 			tx.Wake(KindLease, "", time.Now().Add(checkEvery))
 		}
-		return nil
 	})
 	return held, err
 }
@@ -90,12 +86,12 @@ func (n *Node) review(id chat.ID) {
 	ctx, cancel := context.WithTimeout(n.working, takeover)
 	defer cancel()
 	var ours, keeps bool
-	err := n.Store.Update(ctx, id, func(tx *store.Tx) error {
+	err := n.Store.Write(ctx, id, func(tx *store.Tx) {
 		held, inUse := Lease.Get(tx), n.leases.used(id)
 		ours = held.Worker == n.name
 		if !ours {
 			keeps = inUse
-			return nil
+			return
 		}
 		held.Kernel, held.Processes = n.Kernels.Running(id), nil
 		keeps = inUse || held.Kernel
@@ -110,7 +106,6 @@ func (n *Node) review(id chat.ID) {
 			held = WorkerLease{}
 		}
 		Lease.Put(tx, held)
-		return nil
 	})
 	if err != nil || keeps {
 		return
@@ -149,10 +144,10 @@ func (n *Node) giveUp(ctx context.Context, id chat.ID, worker string) error {
 }
 
 func (n *Node) reportLoss(ctx context.Context, id chat.ID, worker string) error {
-	return n.Store.Update(ctx, id, func(tx *store.Tx) error {
+	return n.Store.Write(ctx, id, func(tx *store.Tx) {
 		held := Lease.Get(tx)
 		if held.Worker != worker {
-			return nil
+			return
 		}
 		Lease.Put(tx, WorkerLease{})
 		var notices []locales.Text
@@ -167,19 +162,17 @@ func (n *Node) reportLoss(ctx context.Context, id chat.ID, worker string) error 
 				tx.Send(held.At, chat.Outgoing{Text: notice.Markdown(store.Settings.Get(tx).Language)})
 			}
 		}
-		return nil
 	})
 }
 
 // checkLease is the handler of KindLease. That it is called at all is the
 // check, since its work is placed on the holder.
 func (n *Node) checkLease(ctx context.Context, work store.Work, _ <-chan struct{}) (next time.Time, err error) {
-	err = n.Store.Update(ctx, work.Chat, func(tx *store.Tx) error {
+	err = n.Store.Write(ctx, work.Chat, func(tx *store.Tx) {
 		if Lease.Get(tx).Worker != "" {
 			next = time.Now().Add(checkEvery)
 		}
 		tx.SetDue(work.Kind, work.Key, next)
-		return nil
 	})
 	return next, err
 }

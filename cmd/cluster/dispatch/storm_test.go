@@ -238,7 +238,7 @@ func (s storm) audit(t *testing.T, players, planning []*player) {
 	var messages, effects, unknown, repeats int
 	for _, p := range players {
 		var asked, answered []string
-		must(t, records.View(t.Context(), homeOf(p.ID).Mint(), func(tx *store.Tx) error {
+		must(t, records.View(t.Context(), homeOf(p.ID).InitialID(), func(tx *store.Tx) error {
 			asked, answered = said(tx, p.ID)
 			// Sends may repeat, so firings are counted where they are queued: one answer and one reminder.
 			if letters := store.Outbox.Last(tx, homeOf(p.ID).String()); slices.Contains(planning, p) && letters != 2 {
@@ -260,7 +260,7 @@ func (s storm) audit(t *testing.T, players, planning []*player) {
 		if !slices.Equal(firsts, answered) {
 			t.Errorf("chat %d saw %q, but its history has %q", p.ID, firsts, answered)
 		}
-		tally, _ := os.ReadFile(filepath.Join(s.Workspace(homeOf(p.ID).Mint()), "tally"))
+		tally, _ := os.ReadFile(filepath.Join(s.Workspace(homeOf(p.ID).InitialID()), "tally"))
 		done := strings.Fields(string(tally))
 		missing := slices.DeleteFunc(slices.Clone(p.effects), func(n string) bool { return slices.Contains(done, n) })
 		told := len(slices.DeleteFunc(p.got(""), func(text string) bool { return !strings.Contains(text, "while run_shell was running") }))

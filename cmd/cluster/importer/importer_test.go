@@ -184,7 +184,7 @@ func interrupted(t *testing.T, source string, to Target) {
 	must(t, os.RemoveAll(filepath.Join(source, "workspaces/a/gone")))
 	write(t, source, "workspaces/a/docs/plan.txt", "next")
 	change(t, source, "b", func(tx *store.Tx) { tx.SetDue(store.KindTidy, "", time.Time{}) })
-	change(t, source, "a", func(tx *store.Tx) { schedules.Unplan(tx, "s") })
+	change(t, source, "a", func(tx *store.Tx) { schedules.Delete(tx, "s") })
 	report, err := Run(t.Context(), source, to)
 	must(t, err)
 	_, due, _ := dueWork(t.Context(), to.DB)

@@ -207,12 +207,11 @@ func (l *lease) release(ctx context.Context, modelTold, noShell bool) {
 
 // edit changes the record, even after the call was stopped.
 func (l *lease) edit(ctx context.Context, change func(*Record)) error {
-	return l.Store.Update(context.WithoutCancel(ctx), l.chat, func(tx *store.Tx) error {
+	return l.Store.Write(context.WithoutCancel(ctx), l.chat, func(tx *store.Tx) {
 		if record, found := Machines.Get(tx, l.label); found {
 			change(&record)
 			l.save(tx, record)
 		}
-		return nil
 	})
 }
 

@@ -13,14 +13,14 @@ import (
 func (m *Manager) Handle(ctx context.Context, work store.Work, _ <-chan struct{}) (next time.Time, err error) {
 	var record Record
 	var act bool
-	err = m.Store.Update(ctx, work.Chat, func(tx *store.Tx) error {
+	err = m.Store.Write(ctx, work.Chat, func(tx *store.Tx) {
 		var found bool
 		record, found = Machines.Get(tx, work.Key)
 		switch {
 		case !found, m.Idle == 0 && !record.Discarded:
 		case record.Discarded:
 			act = true
-			return nil
+			return
 		case m.idleAt(record).After(time.Now()):
 			next = m.idleAt(record)
 		case record.ID == "" && record.Changing.After(time.Now()):
@@ -29,10 +29,9 @@ func (m *Manager) Handle(ctx context.Context, work store.Work, _ <-chan struct{}
 			// Calls wait while Changing is ahead, so the sandbox is not paused while one uses it.
 			act, record.Changing = true, time.Now().Add(changeTime)
 			Machines.Put(tx, work.Key, record)
-			return nil
+			return
 		}
 		tx.SetDue(work.Kind, work.Key, next)
-		return nil
 	})
 	if err != nil || !act {
 		return next, err
@@ -41,10 +40,9 @@ func (m *Manager) Handle(ctx context.Context, work store.Work, _ <-chan struct{}
 	if failure != nil && ctx.Err() == nil {
 		m.Log.Warn("a remote sandbox could not be paused or deleted", "chat", work.Chat, "label", work.Key, "error", failure)
 	}
-	err = m.Store.Update(context.WithoutCancel(ctx), work.Chat, func(tx *store.Tx) error {
+	err = m.Store.Write(context.WithoutCancel(ctx), work.Chat, func(tx *store.Tx) {
 		next = m.saveOutcome(tx, work.Key, record, exists, failure != nil)
 		tx.SetDue(work.Kind, work.Key, next)
-		return nil
 	})
 	return next, err
 }

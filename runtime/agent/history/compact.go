@@ -83,10 +83,9 @@ func (f Fitter) compact(ctx context.Context, modelName string, keep int) bool {
 	if !slices.ContainsFunc(w.entries[cut:], fromUser) && f.Env.Run.Request != "" {
 		summary.Text += "\n[The request now being worked on:]\n" + f.Env.Run.Request
 	}
-	_ = f.Env.Records.View(ctx, func(tx *store.Tx) error {
+	_ = f.Env.Records.Read(ctx, func(tx *store.Tx) {
 		checklist, _ := store.Checklists.Get(tx, f.Env.Conversation)
 		summary.Checklist = checklist.String()
-		return nil
 	})
 	w.base, w.summary = old[cut-1].Seq, summary
 	w.entries = w.entries[cut:]

@@ -39,10 +39,7 @@ func Open(conv store.Conversation) Window {
 
 // Load reads the messages.
 func (w *Window) Load(ctx context.Context, env *tools.Env) error {
-	return env.Records.View(ctx, func(tx *store.Tx) error {
-		w.entries = store.History.After(tx, env.Conversation, w.base, 0)
-		return nil
-	})
+	return env.Records.Read(ctx, func(tx *store.Tx) { w.entries = store.History.After(tx, env.Conversation, w.base, 0) })
 }
 
 // clone returns a window that can be changed without changing w.

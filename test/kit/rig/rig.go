@@ -117,7 +117,7 @@ func (r *Rig) Restart() {
 }
 
 // Workspace is that of Home.
-func (r *Rig) Workspace() *workspace.Workspace { return r.Workspaces.Open(Home.Mint()) }
+func (r *Rig) Workspace() *workspace.Workspace { return r.Workspaces.Open(Home.InitialID()) }
 
 // Path returns where a file of Home's workspace is on disk.
 func (r *Rig) Path(name string) string { return filepath.Join(r.Workspace().Dir(), name) }
@@ -139,25 +139,25 @@ func (r *Rig) Read(name string) string {
 
 // Tool runs one tool in Home's workspace as `remora tool` does. Args is JSON text, or a value to marshal.
 func (r *Rig) Tool(name string, args any) gate.Outcome {
-	return r.Gate.RunAsOperator(r.t.Context(), Home.Mint(), Call(name, args))
+	return r.Gate.RunAsOperator(r.t.Context(), Home.InitialID(), Call(name, args))
 }
 
 // ToolUnder is Tool under file rules, which do not otherwise bind the operator.
 func (r *Rig) ToolUnder(rules workspace.Rules, name string, args any) gate.Outcome {
-	env, call := r.Gate.OperatorEnv(Home.Mint(), store.Terms{}), Call(name, args)
+	env, call := r.Gate.OperatorEnv(Home.InitialID(), store.Terms{}), Call(name, args)
 	env.Workspace = env.Workspace.Within(rules)
 	return r.Gate.RunToEnd(r.t.Context(), env, call, r.Gate.Judge(r.t.Context(), env, call))
 }
 
 // Judge returns what the gate makes of a call, and runs nothing.
 func (r *Rig) Judge(name string, args any) gate.Verdict {
-	return r.Gate.JudgeAsOperator(r.t.Context(), Home.Mint(), Call(name, args))
+	return r.Gate.JudgeAsOperator(r.t.Context(), Home.InitialID(), Call(name, args))
 }
 
 // Records changes or reads Home's records.
 func (r *Rig) Records(fn func(*store.Tx)) {
 	r.t.Helper()
-	r.check(r.Store.Update(context.Background(), Home.Mint(), func(tx *store.Tx) error {
+	r.check(r.Store.Update(context.Background(), Home.InitialID(), func(tx *store.Tx) error {
 		fn(tx)
 		return nil
 	}))

@@ -116,7 +116,7 @@ func (b *Bot) SetZone(name string) {
 // Jobs returns a chat's schedules.
 func (b *Bot) Jobs(at chat.Address) (jobs []schedules.Schedule) {
 	synctest.Wait()
-	_ = b.Store.View(b.t.Context(), at.Mint(), func(tx *store.Tx) error {
+	_ = b.Store.View(b.t.Context(), at.InitialID(), func(tx *store.Tx) error {
 		for _, row := range schedules.List(tx) {
 			jobs = append(jobs, row.Value)
 		}
