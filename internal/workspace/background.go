@@ -79,9 +79,6 @@ func (w *Workspace) Background(p Program) (end func(), err error) {
 		return nil, Explain(err, "")
 	}
 	started := &program{Program: p, call: w.call}
-	if g.programs == nil {
-		g.programs = map[string]*program{}
-	}
 	g.programs[name] = started
 	return func() {
 		unlock()
@@ -135,13 +132,13 @@ func (g *guard) mapped() map[string]bool {
 	programs := g.running()
 	g.mu.Unlock()
 	paths := map[string]bool{}
-	// A kernel has a claim for each call.
-	kernelSeen := false
+	// A resident program has a claim for each call that it served, and need be asked only once.
+	residentSeen := false
 	for _, p := range programs {
-		if p.Mapped == nil || p.Resident && kernelSeen {
+		if p.Mapped == nil || p.Resident && residentSeen {
 			continue
 		}
-		kernelSeen = kernelSeen || p.Resident
+		residentSeen = residentSeen || p.Resident
 		for _, path := range p.Mapped() {
 			paths[path] = true
 		}

@@ -28,6 +28,17 @@ func (j *journal) object(sum digest) string {
 	return filepath.Join(j.dir, objectsDir, hex.EncodeToString(sum[:]))
 }
 
+// listDigests lists a folder whose files are named by digests.
+func listDigests(dir string) (sums []digest) {
+	entries, _ := os.ReadDir(dir)
+	for _, e := range entries {
+		if sum, _ := hex.DecodeString(e.Name()); len(sum) == len(digest{}) {
+			sums = append(sums, digest(sum))
+		}
+	}
+	return sums
+}
+
 var errNoRoom = errors.New("there is no room for a copy")
 
 // keep saves the content at path, unless the same is saved already, and sets the state's Size and Sum.
@@ -48,7 +59,7 @@ func (j *journal) keep(root *os.Root, path string, s *state, mayCopy bool) error
 
 // openToKeep opens a file even if a command has taken away the right to read it.
 func openToKeep(root *os.Root, path string) (*os.File, error) {
-	in, _, err := openRegular(root, path)
+	in, err := openRegular(root, path)
 	if !errors.Is(err, fs.ErrPermission) {
 		return in, err
 	}
@@ -56,7 +67,7 @@ func openToKeep(root *os.Root, path string) (*os.File, error) {
 	if gone != nil || !info.Mode().IsRegular() || root.Chmod(path, info.Mode()|0o400) != nil {
 		return nil, err
 	}
-	in, _, err = openRegular(root, path)
+	in, err = openRegular(root, path)
 	_ = root.Chmod(path, info.Mode())
 	return in, err
 }
@@ -119,7 +130,7 @@ func (j *journal) adoptContent(in *os.File, name string, s *state) (err error) {
 	if _, err := os.Stat(j.object(s.Sum)); err == nil {
 		return nil
 	}
-	// The name stays until the journal no longer knows the content by it.
+	// A link leaves the held file in place, which the journal still refers to until the next commit.
 	if err = errors.Join(in.Chmod(0o600), in.Sync(), j.addObject(name, *s, os.Link)); err != nil {
 		err = j.addObject(name, *s, os.Rename)
 	}
@@ -128,7 +139,7 @@ func (j *journal) adoptContent(in *os.File, name string, s *state) (err error) {
 
 func (j *journal) addObject(source string, s state, move func(from, to string) error) error {
 	j.newFiles = true
-	*j.h.unswept += s.Size
+	j.h.unswept += s.Size
 	return errors.Join(os.MkdirAll(filepath.Join(j.dir, objectsDir), 0o700), move(source, j.object(s.Sum)))
 }
 
@@ -143,7 +154,7 @@ func (j *journal) keepSmall(content []byte, s *state) {
 	if j.small[s.Sum] == nil && len(content) > 0 && j.get(blobsBucket, s.Sum[:]) == nil {
 		j.small[s.Sum] = content
 		j.smallSize += len(content)
-		*j.h.unswept += s.Size
+		j.h.unswept += s.Size
 	}
 }
 

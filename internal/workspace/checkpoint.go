@@ -21,7 +21,6 @@ type owner struct {
 
 func (c claim) owner() owner { return owner{c.Run, c.Conversation, c.Started} }
 
-// checkpointResult is the outcome of a checkpoint.
 type checkpointResult struct {
 	committed bool
 	// changed means that the run which was open got something to undo.
@@ -45,7 +44,7 @@ func (j *journal) checkpoint(ctx context.Context, next *Call) (found checkpointR
 	var likeliest *owner
 	if open.run != "" {
 		likeliest = &open
-	} else if len(claims) > 0 && j.get(metaBucket, openKey) != nil { // to a first scan all is new
+	} else if len(claims) > 0 && j.get(metaBucket, openKey) != nil { // the first scan finds everything new, which is no program's doing
 		likeliest = new(claims[0].owner())
 	}
 	root, err := j.h.dirs.openRoot()
@@ -112,8 +111,7 @@ func (j *journal) scanWithHeld(ctx context.Context, root *os.Root, owner *owner)
 func (j *journal) attribute(r *scanResult, open owner, call *Call, claims []claim) map[owner]map[string]change {
 	shares := map[owner]map[string]change{}
 	maps.DeleteFunc(r.changes, func(path string, c change) bool {
-		_, reversed := j.reversed[path]
-		return reversed || c.Before.Kind == absent && under(j.disowned, path) || isBookkeeping(path, c, open.run != "")
+		return j.reversed[path] || c.Before.Kind == absent && under(j.disowned, path) || isBookkeeping(path, c, open.run != "")
 	})
 	for i, c := range claims {
 		if p := c.program; p != nil && p.Writing != nil && len(r.changes) > 0 {
@@ -137,7 +135,7 @@ func (j *journal) attribute(r *scanResult, open owner, call *Call, claims []clai
 		shares[who][path] = c
 		// It gets no copy, but takes room that old versions may have to give up.
 		if c.After.Kind == uncopied {
-			*j.h.unswept += c.After.Size
+			j.h.unswept += c.After.Size
 		}
 	}
 	return shares

@@ -14,14 +14,12 @@ const leftoverAge = 24 * time.Hour
 
 // Cleaner removes what has expired in a workspace, or all of it.
 type Cleaner struct {
-	dirs    *folders
-	locks   *locks
-	limits  *Limits
+	*shared
 	history *History
 }
 
 // NewCleaner returns a workspace's Cleaner, which its rules do not bind.
-func NewCleaner(w *Workspace) Cleaner { return Cleaner{&w.dirs, &w.locks, w.limits, w.History()} }
+func NewCleaner(w *Workspace) Cleaner { return Cleaner{w.shared, w.History()} }
 
 // Tidy drops old checkpoints and attachments, and the scratch folders that a
 // crash left behind. It reports whether anything is left that will expire.

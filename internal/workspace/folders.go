@@ -43,6 +43,8 @@ func (d *folders) makePrivate(name string) (string, error) {
 	return dir, Explain(os.MkdirAll(dir, 0o700), "")
 }
 
+func (d *folders) scratch() string { return filepath.Join(d.private, scratchDir) }
+
 func (d *folders) makeScratch() (string, error) {
 	parent, err := d.makePrivate(scratchDir)
 	if err != nil {
@@ -103,7 +105,7 @@ func readEntries(fd int) ([]fs.DirEntry, error) {
 	if err != nil {
 		return nil, err
 	}
-	dir := os.NewFile(uintptr(own), os.DevNull) // under this name, Info fails
+	dir := os.NewFile(uintptr(own), os.DevNull) // so that an entry's Info fails, and does not look it up by a path
 	defer dir.Close()
 	entries, err := dir.ReadDir(-1)
 	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })

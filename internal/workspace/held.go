@@ -21,12 +21,10 @@ import (
 // the link's place before a write. The next checkpoint turns what is needed into a blob.
 const heldDir = "held"
 
+const copyPiece = 32 << 20
+
 // heldFiles are the links and copies in heldDir, each named by the identity of its content.
-type heldFiles struct {
-	dirs    *folders
-	guard   *guard
-	storage storage
-}
+type heldFiles struct{ storage }
 
 // identify names a file's present content without reading it.
 func identify(st *unix.Stat_t) (id digest) {
@@ -45,15 +43,7 @@ func (h heldFiles) path(id digest) string {
 	return h.dirs.checkpoints(heldDir, hex.EncodeToString(id[:]))
 }
 
-func (h heldFiles) list() (ids []digest) {
-	entries, _ := os.ReadDir(h.dirs.checkpoints(heldDir))
-	for _, e := range entries {
-		if id, _ := hex.DecodeString(e.Name()); len(id) == len(digest{}) {
-			ids = append(ids, digest(id))
-		}
-	}
-	return ids
-}
+func (h heldFiles) list() []digest { return listDigests(h.dirs.checkpoints(heldDir)) }
 
 // add links the file at path under id.
 func (h heldFiles) add(root *os.Root, path string, id digest) error {
@@ -76,12 +66,12 @@ func (h heldFiles) addCopy(file *os.File, id digest) error {
 	if err != nil {
 		return err
 	}
-	if !h.storage.roomToCopy(info.Size(), h.storage.spare()) {
+	if !h.roomToCopy(info.Size(), h.spare()) {
 		return errNoRoom
 	}
 	temp, err := h.dirs.writeTemp(0o600, func(out io.Writer) (err error) {
 		for err == nil {
-			if _, err = io.CopyN(out, file, copyPiece); err == nil && h.storage.spare() == 0 {
+			if _, err = io.CopyN(out, file, copyPiece); err == nil && h.spare() == 0 {
 				return errNoRoom
 			}
 		}
@@ -232,7 +222,8 @@ func (j *journal) protect(ctx context.Context, root *os.Root, r *scanResult, cal
 	if len(r.uncopied)+len(r.tooDeep) == 0 {
 		return nil, nil
 	}
-	approved, saved := j.h.guard.approved(call == nil), map[digest]state{}
+	approved := j.h.guard.approved(call == nil)
+	saved := map[digest]state{}
 	for _, path := range slices.Sorted(maps.Keys(r.uncopied)) {
 		s := r.uncopied[path]
 		if _, twin := saved[s.Sum]; twin || ctx.Err() != nil {

@@ -13,7 +13,7 @@ type Call struct {
 	Conversation string
 	// Tool and Text, its arguments' words, are the same when the call is made again.
 	Tool, Text string
-	// RunsCode means that it may do anything to any file, and without it OnlyAdds that it replaces and removes none.
+	// RunsCode means that it may do anything to any file. Otherwise, OnlyAdds means that it replaces and removes none.
 	RunsCode, OnlyAdds bool
 	// Removes and Rewrites are the paths that it plainly removes, and the files that it writes in place. It may change others too.
 	Removes, Rewrites []string
@@ -29,22 +29,13 @@ type Call struct {
 
 // History is a workspace's checkpoints: it records each call's changes, and undoes and redoes them a run at a time.
 type History struct {
-	dirs    *folders
-	locks   *locks
-	guard   *guard
-	held    heldFiles
+	*shared
 	storage storage
-	pinned  bool
-	unswept *int64
+	held    heldFiles
 }
 
 // History returns the workspace's checkpoints. Their copies are held to this view's quota.
-func (w *Workspace) History() *History {
-	return &History{
-		dirs: &w.dirs, locks: &w.locks, guard: &w.guard, storage: w.storage, pinned: w.pinned, unswept: &w.unswept,
-		held: heldFiles{dirs: &w.dirs, guard: &w.guard, storage: w.storage},
-	}
-}
+func (w *Workspace) History() *History { return &History{w.shared, w.storage, heldFiles{w.storage}} }
 
 // Record runs change under the write lock. What it does to the workspace belongs
 // to run, even if the process dies meanwhile; with an empty run it belongs to

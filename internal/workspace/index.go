@@ -150,8 +150,6 @@ func (c change) ends(redo bool) (from, to state) {
 	return c.After, c.Before
 }
 
-func (c change) covered() bool { return c.Before.covered() && c.After.covered() }
-
 // scanResult is what a scan found, as a difference from the index.
 type scanResult struct {
 	old index

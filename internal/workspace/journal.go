@@ -58,7 +58,7 @@ type journal struct {
 	// spare is the room left for copies, once it has been measured.
 	spare *int64
 	// reversed holds the paths that an undo has just changed, which are no run's doing.
-	reversed map[string]state
+	reversed map[string]bool
 	// disowned are the folders whose making is no run's doing.
 	disowned []string
 }

@@ -2,7 +2,10 @@ package workspace
 
 import (
 	"context"
+	"os"
 	"sync"
+
+	"golang.org/x/sync/semaphore"
 
 	"remora/internal/filelock"
 )
@@ -10,7 +13,7 @@ import (
 // locks are a workspace's three, which are taken in this order: write, journal, names.
 type locks struct {
 	// write is held for the whole of a change.
-	write          chan struct{}
+	write          *semaphore.Weighted
 	journal, names sync.Mutex
 	// file, if set, extends the write and names locks to other processes.
 	file       string
@@ -18,28 +21,19 @@ type locks struct {
 }
 
 func (l *locks) lockWrite(ctx context.Context) error {
-	select {
-	case l.write <- struct{}{}:
-		return l.lockFile(ctx)
-	case <-ctx.Done():
+	if l.write.Acquire(ctx, 1) != nil {
 		return context.Cause(ctx)
 	}
+	return l.lockFile(ctx)
 }
 
-func (l *locks) tryLockWrite() bool {
-	select {
-	case l.write <- struct{}{}:
-		return l.lockFile(noWait()) == nil
-	default:
-		return false
-	}
-}
+func (l *locks) tryLockWrite() bool { return l.write.TryAcquire(1) && l.lockFile(noWait()) == nil }
 
 // lockFile extends the write lock to other processes, or gives it up.
 func (l *locks) lockFile(ctx context.Context) (err error) {
 	if l.file != "" {
 		if l.unlockFile, err = filelock.Take(ctx, l.file); err != nil {
-			<-l.write
+			l.write.Release(1)
 		}
 	}
 	return Explain(err, "")
@@ -49,7 +43,7 @@ func (l *locks) unlockWrite() {
 	if l.unlockFile != nil {
 		l.unlockFile()
 	}
-	<-l.write
+	l.write.Release(1)
 }
 
 // lockNames is held to give a file a free name, and to list the workspace. It is never held while a command runs.
@@ -67,6 +61,21 @@ func (l *locks) lockNames(ctx context.Context) (unlock func(), err error) {
 		free()
 		l.names.Unlock()
 	}, nil
+}
+
+// withNames opens the workspace under the names lock.
+func (s *shared) withNames(ctx context.Context, use func(*os.Root) error) error {
+	unlock, err := s.locks.lockNames(ctx)
+	if err != nil {
+		return Explain(err, "")
+	}
+	defer unlock()
+	root, err := s.dirs.openRoot()
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	return use(root)
 }
 
 // noWait is a context under which a lock is tried once.

@@ -68,22 +68,21 @@ func (w *Workspace) Open(path string) (*os.File, error) {
 		return nil, err
 	}
 	defer root.Close()
-	opened, _, err := openRegular(root, rel)
+	opened, err := openRegular(root, rel)
 	return opened, Explain(err, path)
 }
 
 // openRegular checks what it has opened, so that a pipe swapped in cannot block it.
-func openRegular(root *os.Root, path string) (*os.File, fs.FileInfo, error) {
+func openRegular(root *os.Root, path string) (*os.File, error) {
 	opened, err := root.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	info, err := opened.Stat()
-	if err != nil || !info.Mode().IsRegular() {
+	if info, err := opened.Stat(); err != nil || !info.Mode().IsRegular() {
 		opened.Close()
-		return nil, nil, locales.New("workspace.not_file").Code("Path", path)
+		return nil, locales.New("workspace.not_file").Code("Path", path)
 	}
-	return opened, info, nil
+	return opened, nil
 }
 
 // Explain rewords the failure of a file operation on path, if there is one, without the host's folders.
@@ -96,20 +95,17 @@ func Explain(err error, path string) error {
 	} else if _, ok := errors.AsType[syscall.Errno](err); !ok {
 		return err
 	}
+	reason := cause.Error()
+	if errno, ok := errors.AsType[syscall.Errno](cause); ok {
+		reason = errno.Error()
+	}
 	switch {
 	case path == "":
-		return locales.New("workspace.failed").With("Reason", reason(cause))
+		return locales.New("workspace.failed").With("Reason", reason)
 	case errors.Is(cause, fs.ErrNotExist):
 		return locales.New("workspace.missing").Code("Path", path)
 	case strings.Contains(cause.Error(), "escapes from parent"): // os does not export this error
 		return locales.New("workspace.outside").Code("Path", path)
 	}
-	return locales.New("workspace.unusable").Code("Path", path).With("Reason", reason(cause))
-}
-
-func reason(err error) string {
-	if errno, ok := errors.AsType[syscall.Errno](err); ok {
-		return errno.Error()
-	}
-	return err.Error()
+	return locales.New("workspace.unusable").Code("Path", path).With("Reason", reason)
 }

@@ -54,7 +54,7 @@ func (r *restorer) plan(changes map[string]change, redo, resumed bool) (moves []
 		halfway := resumed && (now.Kind == absent && (from.Kind != to.Kind || to.Kind == link) || now.Kind == folder && to.Kind == folder)
 		deletes := now.Kind == packages && from.Kind == packages && !wanted[now.Sum]
 		switch lost := now != to && r.found[to.Sum] == ""; {
-		case !c.covered(), to.Kind == uncopied && lost:
+		case !from.covered(), !to.covered(), to.Kind == uncopied && lost:
 			m.err = errNoCopy
 		case to.Kind == packages && lost:
 			m.err = errPackages

@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"cmp"
-	"encoding/hex"
 	"errors"
 	"maps"
 	"os"
@@ -24,7 +23,7 @@ const (
 
 // dueForPruning reports whether enough has been saved to matter, to the disk or to a small quota.
 func (h *History) dueForPruning() bool {
-	return *h.unswept > sweepAfter || h.storage.quota() > 0 && *h.unswept > h.storage.quota()/32
+	return h.unswept > sweepAfter || h.storage.quota() > 0 && h.unswept > h.storage.quota()/32
 }
 
 // prune drops the runs past the limits, then every blob that nothing refers to. It returns how many runs are left.
@@ -36,7 +35,7 @@ func (j *journal) prune(historySize int64) (kept int, err error) {
 		return 0, err
 	}
 	live := x.sums()
-	runLife := j.h.storage.limits.CheckpointLife
+	runLife := j.h.limits.CheckpointLife
 	maps.DeleteFunc(logs, func(_ string, log runLog) bool { return min(time.Since(log.At), time.Since(log.Touched)) >= runLife })
 	runs := slices.SortedFunc(maps.Keys(logs), func(a, b string) int {
 		return cmp.Or(logs[b].At.Compare(logs[a].At), cmp.Compare(logs[b].Order, logs[a].Order))
@@ -44,8 +43,7 @@ func (j *journal) prune(historySize int64) (kept int, err error) {
 	stays := j.alwaysKept(runs, logs)
 	var size int64
 	for i, run := range runs {
-		needs := logs[run].blobs()
-		maps.DeleteFunc(needs, func(sum digest, _ int64) bool { return live[sum] })
+		needs := logs[run].blobs(live)
 		for _, bytes := range needs {
 			size += bytes
 		}
@@ -68,11 +66,10 @@ func (j *journal) prune(historySize int64) (kept int, err error) {
 	if err != nil {
 		return kept, err
 	}
-	*j.h.unswept = 0
-	objects, _ := os.ReadDir(filepath.Join(j.dir, objectsDir))
-	for _, object := range objects {
-		if sum, _ := hex.DecodeString(object.Name()); len(sum) == len(digest{}) && !live[digest(sum)] {
-			err = errors.Join(err, os.Remove(j.object(digest(sum))))
+	j.h.unswept = 0
+	for _, sum := range listDigests(filepath.Join(j.dir, objectsDir)) {
+		if !live[sum] {
+			err = errors.Join(err, os.Remove(j.object(sum)))
 		}
 	}
 	return kept, err
@@ -96,12 +93,12 @@ func (j *journal) alwaysKept(runs []string, logs map[string]runLog) map[string]b
 	return stays
 }
 
-// blobs returns the size of each blob that undoing or redoing the run needs.
-func (log runLog) blobs() map[digest]int64 {
+// blobs returns the size of each blob that undoing or redoing the run needs, but for the live ones.
+func (log runLog) blobs(live map[digest]bool) map[digest]int64 {
 	sizes := map[digest]int64{}
 	for _, c := range log.Changes {
 		for _, s := range []state{c.Before, c.After} {
-			if s.hasBlob() {
+			if s.hasBlob() && !live[s.Sum] {
 				sizes[s.Sum] = s.Size
 			}
 		}

@@ -41,17 +41,16 @@ func (j *journal) restore(changes map[string]change, redo, resumed bool, editedL
 	}
 	defer r.root.Close()
 	for path, e := range x.all {
-		s := e.state
-		r.now[path] = s
-		r.needs[s.Sum]++
-		if s.Kind == uncopied || s.Kind == packages && changes[path] != (change{}) {
-			r.found[s.Sum] = path
+		r.now[path] = e.state
+		r.needs[e.Sum]++
+		if e.Kind == uncopied || e.Kind == packages && changes[path] != (change{}) {
+			r.found[e.Sum] = path
 		}
-		if s.Kind == packages {
+		if e.Kind == packages {
 			r.packages = append(r.packages, path)
 		}
 	}
-	j.reversed = map[string]state{}
+	j.reversed = map[string]bool{}
 	moves := r.plan(changes, redo, resumed)
 	r.apply(moves)
 	for _, m := range moves {
@@ -59,7 +58,7 @@ func (j *journal) restore(changes map[string]change, redo, resumed bool, editedL
 			c.Undone = !redo
 			changes[m.path] = c
 		}
-		j.reversed[m.path] = m.to
+		j.reversed[m.path] = true
 	}
 	return reportOf(moves, changes, redo), nil
 }
@@ -145,7 +144,7 @@ func (r *restorer) remove(path string, now state) error {
 
 // aside is where content waits, in the scratch folder, on its way back.
 func (r *restorer) aside(s state) string {
-	return filepath.Join(r.h.dirs.private, scratchDir, hex.EncodeToString(s.Sum[:]))
+	return filepath.Join(r.h.dirs.scratch(), hex.EncodeToString(s.Sum[:]))
 }
 
 func (r *restorer) create(path string, to state) (err error) {
@@ -183,7 +182,8 @@ func (r *restorer) create(path string, to state) (err error) {
 		err = r.copyBack(path, to)
 	}
 	if err == nil {
-		r.now[path], r.reversed[path] = to, to
+		r.now[path] = to
+		r.reversed[path] = true
 	}
 	return err
 }
@@ -212,10 +212,7 @@ func (r *restorer) linkBack(path string, to state) error {
 	if err := os.Link(r.h.held.path(to.Sum), temp); err != nil {
 		return err
 	}
-	if err := place(r.root, temp, path); err != nil {
-		return err
-	}
-	return r.root.Chmod(path, fs.FileMode(to.Mode))
+	return r.moveIn(temp, path, to)
 }
 
 // copyBack gives up the copy itself if there is no room for another, and no other path counts on it.
@@ -231,7 +228,11 @@ func (r *restorer) copyBack(path string, to state) error {
 	if err := r.readBlob(io.Discard, to); err != nil {
 		return err
 	}
-	if err := place(r.root, object, path); err != nil {
+	return r.moveIn(object, path, to)
+}
+
+func (r *restorer) moveIn(source, path string, to state) error {
+	if err := place(r.root, source, path); err != nil {
 		return err
 	}
 	return r.root.Chmod(path, fs.FileMode(to.Mode))

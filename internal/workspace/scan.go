@@ -32,7 +32,7 @@ func tooDeep(path string) bool { return depthOf(path) >= deepest || len(path) > 
 // follows no link, since a background process may be moving things meanwhile.
 type scanner struct {
 	root  *os.Root
-	group *errgroup.Group
+	group errgroup.Group
 	// mapped files can change with no new stamp.
 	mapped map[string]bool
 
@@ -46,7 +46,7 @@ var entryBuffers = sync.Pool{New: func() any { return new([]entry) }}
 
 // scan returns how the workspace differs from the journal's index, with new content saved as far as there is room.
 func (j *journal) scan(ctx context.Context, root *os.Root, owner *owner) (*scanResult, error) {
-	s := &scanner{root: root, group: new(errgroup.Group), mapped: j.h.guard.mapped(), opened: map[string]fs.FileMode{}}
+	s := &scanner{root: root, mapped: j.h.guard.mapped(), opened: map[string]fs.FileMode{}}
 	s.fresh, s.uncopied = map[string][]entry{}, map[string]state{}
 	defer func() { setModes(root, s.opened) }()
 	if err := j.list(ctx, root, s, owner); err != nil {
@@ -55,10 +55,11 @@ func (j *journal) scan(ctx context.Context, root *os.Root, owner *owner) (*scanR
 	approved := j.h.guard.approved(false)
 	for dir, entries := range s.fresh {
 		for i := range entries {
-			e, path := &entries[i], filepath.Join(dir, entries[i].name)
+			e := &entries[i]
 			if !e.unread {
 				continue
 			}
+			path := filepath.Join(dir, e.name)
 			kept := e.state
 			if kept.Kind == uncopied {
 				kept.Kind = file

@@ -47,7 +47,7 @@ func (s *Set) Open(id chat.ID) *Workspace {
 		return newView(held)
 	}
 	in := func(folder string) string { return filepath.Join(s.data, folder, string(id)) }
-	w := newView(newShared(folders{files: in("workspaces"), private: in("private"), artifacts: in(ArtifactsDir), limits: &s.Limits}))
+	w := newWorkspace(folders{files: in("workspaces"), private: in("private"), artifacts: in(ArtifactsDir), limits: &s.Limits})
 	if s.shared {
 		w.locks.file = in(filepath.Join(filelock.Folder, "workspaces"))
 	}

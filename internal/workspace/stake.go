@@ -37,12 +37,6 @@ func (d *folders) stakeFile(call *Call) string {
 	return filepath.Join(d.private, stakesDir, fmt.Sprintf("%.16x", sha256.Sum256([]byte(call.Tool+" "+call.Text))))
 }
 
-func (d *folders) readStake(call *Call) Stake {
-	raw, _ := os.ReadFile(d.stakeFile(call))
-	stake, _ := decode[Stake](raw)
-	return stake
-}
-
 func (d *folders) saveStake(call *Call, stake Stake) error {
 	if _, err := d.makePrivate(stakesDir); err != nil {
 		return err
@@ -56,7 +50,8 @@ func (h *History) AtStake(ctx context.Context, call *Call) (Stake, error) {
 	if h.pinned {
 		return Stake{}, nil
 	}
-	stake := h.dirs.readStake(call)
+	saved, _ := os.ReadFile(h.dirs.stakeFile(call))
+	stake, _ := decode[Stake](saved)
 	if len(stake.Paths)+len(call.Removes)+len(call.Rewrites) == 0 {
 		return Stake{}, nil
 	}

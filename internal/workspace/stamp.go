@@ -41,7 +41,8 @@ func sample(w *Workspace, path string) (string, error) {
 	if err != nil {
 		return "", Explain(err, path)
 	}
-	sum, buffer := crc32.NewIEEE(), make([]byte, stampSample)
+	sum := crc32.NewIEEE()
+	buffer := make([]byte, stampSample)
 	stride := max(stampSample, (info.Size()-stampSample)/(stampSamples-1))
 	for at := int64(0); at < info.Size(); at += stride {
 		if _, err := io.CopyBuffer(sum, io.NewSectionReader(file, at, stampSample), buffer); err != nil {

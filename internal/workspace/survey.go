@@ -40,7 +40,8 @@ func (w *Workspace) Survey(ctx context.Context, run, rel string) (Survey, error)
 		return Survey{}, err
 	}
 	defer root.Close()
-	s, version := Survey{Made: true}, sha256.New()
+	s := Survey{Made: true}
+	version := sha256.New()
 	var visit func(path string) error
 	visit = func(path string) error {
 		if w.rules.check(path, writing) != nil {
@@ -86,7 +87,7 @@ func made(root *os.Root, path string, info fs.FileInfo, c change) bool {
 	if c.After.Kind != file {
 		return info.IsDir() || info.Size() == c.After.Size
 	}
-	in, _, err := openRegular(root, path)
+	in, err := openRegular(root, path)
 	if err != nil {
 		return false
 	}

@@ -127,14 +127,14 @@ func (j *journal) reverse(ctx context.Context, request Reversal) (Report, error)
 	report.Run, report.Stopped = run, stopped
 	// If later runs have changed all of its files, a run keeps its place in line, since undoing those will free it.
 	// One that changed nothing is marked too, so that the next undo goes past it.
-	moves := len(report.Restored)+len(report.Removed) > 0 || slices.Index(line, run) == 0 || len(log.Changes) == 0 && !request.Redo
+	advances := len(report.Restored)+len(report.Removed) > 0 || slices.Index(line, run) == 0 || len(log.Changes) == 0 && !request.Redo
 	if log.At.IsZero() {
 		log.At = time.Now()
 	}
 	err = j.update(func(tx *bbolt.Tx) (err error) {
-		if moves && request.Redo {
+		if advances && request.Redo {
 			log.Undone = 0
-		} else if moves {
+		} else if advances {
 			log.Undone, err = tx.Bucket(runsBucket).NextSequence()
 		}
 		return cmp.Or(err, save(tx, runsBucket, run, log), save(tx, requestsBucket, request.ID, receipt{report, true, time.Now()}))

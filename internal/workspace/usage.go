@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"errors"
-	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -42,7 +41,7 @@ type usageCache struct {
 
 // used returns the bytes that count against the quota. An earlier count stands in if the truth is well below mark.
 func (s storage) used(mark int64) int64 {
-	u := s.usage
+	u := &s.usage
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	var disk unix.Statfs_t
@@ -59,11 +58,8 @@ func (s storage) used(mark int64) int64 {
 
 // count adds up the files, the copy of each that checkpoints hold or soon will, the artifacts and the work in progress.
 func (s storage) count() int64 {
-	total := counter{copied: !s.pool}.folder(unix.AT_FDCWD, s.dirs.files, 0)
-	if s.dirs.artifacts != "" {
-		total += counter{}.folder(unix.AT_FDCWD, s.dirs.artifacts, 0)
-	}
-	return total + counter{since: time.Now().Add(-scratchLife).UnixNano()}.folder(unix.AT_FDCWD, filepath.Join(s.dirs.private, scratchDir), 0)
+	recent := counter{since: time.Now().Add(-scratchLife).UnixNano()}
+	return counter{copied: !s.pool}.trees(s.dirs.files) + counter{}.trees(s.dirs.artifacts) + recent.trees(s.dirs.scratch())
 }
 
 // counter is how a tree is counted: with copies or not, and only what has changed since a time in Unix nanoseconds.
@@ -72,6 +68,13 @@ type counter struct {
 	since  int64
 	// blind, if set, is raised by a folder that cannot be looked into.
 	blind *bool
+}
+
+func (t counter) trees(dirs ...string) (total int64) {
+	for _, dir := range dirs {
+		total += t.folder(unix.AT_FDCWD, dir, 0)
+	}
+	return total
 }
 
 // folder passes over what vanishes or cannot be read. Like a scan, it follows no link.

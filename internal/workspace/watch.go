@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"remora/internal/ctxio"
 	"remora/internal/disk"
 	"remora/locales"
 )
@@ -57,12 +58,7 @@ func (w *watcher) run(ctx context.Context, stop func(error)) {
 	// A writer may fill the disk and end before the first look.
 	defer w.dirs.makeRoom()
 	w.looked = time.Now()
-	for pause := watchEvery; ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(pause):
-		}
+	for pause := watchEvery; ctxio.Sleep(ctx, pause); {
 		began := time.Now()
 		if reason := w.look(); !reason.IsZero() {
 			stop(locales.New("quota.stopped").Nest("Reason", reason))
@@ -103,7 +99,8 @@ func (w *watcher) fillsDisk() bool {
 		return false
 	}
 	var blind bool
-	hidden, margin := w.unlinked(), space.Margin()
+	hidden := w.unlinked()
+	margin := space.Margin()
 	held := hidden + w.written(counter{blind: &blind})
 	w.seen = space
 	if w.base == 0 || held < w.base {
@@ -120,9 +117,7 @@ func (w *watcher) fillsDisk() bool {
 }
 
 // written adds up the places that a chat's programs write in.
-func (w *watcher) written(t counter) int64 {
-	return t.folder(unix.AT_FDCWD, w.dirs.files, 0) + t.folder(unix.AT_FDCWD, filepath.Join(w.dirs.private, scratchDir), 0)
-}
+func (w *watcher) written(t counter) int64 { return t.trees(w.dirs.files, w.dirs.scratch()) }
 
 // unlinked adds up the chat's deleted files that a process holds open. Without /proc it finds none.
 func (w *watcher) unlinked() (total int64) {

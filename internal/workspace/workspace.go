@@ -13,7 +13,11 @@
 //	Cleaner    what expires, and erasing everything
 package workspace
 
-import "slices"
+import (
+	"slices"
+
+	"golang.org/x/sync/semaphore"
+)
 
 // Workspace is one view of a chat's files. It is safe for concurrent use.
 type Workspace struct {
@@ -30,27 +34,26 @@ type shared struct {
 	locks  locks
 	guard  guard
 	usage  usageCache
-	// pinned means that no checkpoints are taken; see Set.Pin.
-	pinned bool
+	// pool and pinned are set by NewPool and Set.Pin. Neither kind of workspace keeps copies for undo.
+	pool, pinned bool
 	// unswept counts the bytes saved since the journal was last pruned, under the journal's lock.
 	unswept int64
 }
 
 // New returns the workspace at dir, which keeps what is not the chat's to see under private.
 func New(dir, private string) *Workspace {
-	return newView(newShared(folders{files: dir, private: private, limits: new(DefaultLimits())}))
+	return newWorkspace(folders{files: dir, private: private, limits: new(DefaultLimits())})
 }
 
-func newShared(dirs folders) *shared {
-	s := &shared{dirs: dirs, limits: dirs.limits}
-	s.locks.write = make(chan struct{}, 1)
-	s.guard.dirs = &s.dirs
-	return s
+func newWorkspace(dirs folders) *Workspace {
+	s := &shared{dirs: dirs, limits: dirs.limits, locks: locks{write: semaphore.NewWeighted(1)}}
+	s.guard = guard{dirs: &s.dirs, programs: map[string]*program{}, leases: map[digest]*lease{}}
+	return newView(s)
 }
 
 // newView returns a view with no rules, under the members' quota.
 func newView(s *shared) *Workspace {
-	return &Workspace{shared: s, rules: ruleSet{dirs: &s.dirs}, storage: storage{dirs: &s.dirs, limits: s.limits, usage: &s.usage}}
+	return &Workspace{shared: s, rules: ruleSet{dirs: &s.dirs}, storage: storage{shared: s}}
 }
 
 // Within returns the same workspace as seen under further rules.
