@@ -254,3 +254,12 @@ func TestProjectNotesReachLaterRuns(t *testing.T) {
 		}
 	}
 }
+
+func TestGrepFoldsTheKelvinSignAndTheLongS(t *testing.T) {
+	r := rig.New(t)
+	r.Write("a.txt", "300 \u212a\n")
+	r.Write("b.txt", "Congre\u017fs\n")
+	gives(t, r, "grep", args{"pattern": "300 k"}, "a.txt:1:300 \u212a")
+	gives(t, r, "grep", args{"pattern": "congress"}, "b.txt:1:Congre\u017fs")
+	gives(t, r, "grep", args{"pattern": "congress", "case_sensitive": true}, "No matches.")
+}

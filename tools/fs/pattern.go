@@ -82,13 +82,13 @@ func shortest(words []string) int {
 
 func foldRune(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }
 
-// mayMatch is false only if the expression cannot match. With ASCII needles it
-// overlooks that the Kelvin sign and the long s fold to k and s.
+// mayMatch is false only if the expression cannot match.
 func (p *pattern) mayMatch(text []byte, buffer *[]byte) bool {
 	if len(p.needles) == 0 {
 		return true
 	}
-	if p.ascii {
+	// The Kelvin sign and the long s fold to k and s.
+	if p.ascii && !bytes.ContainsRune(text, '\u212a') && !bytes.ContainsRune(text, '\u017f') {
 		*buffer = lowerASCII(append((*buffer)[:0], text...))
 	} else {
 		*buffer = bytes.Map(foldRune, text)
