@@ -14,6 +14,7 @@ import (
 	"remora/internal/programs"
 	"remora/internal/sandbox"
 	"remora/tools"
+	"remora/tools/fs/place"
 )
 
 const maxOutput = 8 << 20
@@ -96,17 +97,13 @@ func exists(env *tools.Env, path string) bool {
 
 // Folder returns the absolute path of an existing folder in the workspace.
 func Folder(env *tools.Env, path string) (string, error) {
-	rel, err := env.Workspace.Resolve(path)
+	dir, err := place.Open(env.Workspace, path)
 	if err != nil {
 		return "", err
 	}
-	root, err := env.Workspace.Root()
-	if err != nil {
-		return "", err
-	}
-	defer root.Close()
-	if info, err := root.Stat(rel); err != nil || !info.IsDir() {
+	defer dir.Root.Close()
+	if !dir.IsDir() {
 		return "", fmt.Errorf("there is no folder %s in the workspace", path)
 	}
-	return filepath.Join(env.Workspace.Dir(), rel), nil
+	return filepath.Join(env.Workspace.Dir(), dir.Rel), nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"remora/internal/workspace"
 	"remora/tools"
+	"remora/tools/fs/place"
 	"remora/tools/fs/syntax"
 )
 
@@ -44,21 +45,17 @@ func diagnose(ctx context.Context, env *tools.Env, in diagnosticsInput) (tools.R
 
 // sources lists the files to check, passing over installed packages and hidden folders.
 func sources(ctx context.Context, env *tools.Env, from string) (paths []string, err error) {
-	start, err := env.Workspace.Resolve(from)
+	top, err := place.Open(env.Workspace, from)
 	if err != nil {
 		return nil, err
 	}
-	root, err := env.Workspace.Root()
-	if err != nil {
-		return nil, err
-	}
-	defer root.Close()
-	err = fs.WalkDir(root.FS(), start, func(name string, entry fs.DirEntry, err error) error {
+	defer top.Root.Close()
+	err = fs.WalkDir(top.Root.FS(), top.Rel, func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case entry == nil:
 			return workspace.Explain(err, from)
 		case err != nil:
-		case entry.IsDir() && name != start && (entry.Name()[0] == '.' || entry.Name() == "node_modules" || exists(env, path.Join(name, "pyvenv.cfg"))):
+		case entry.IsDir() && name != top.Rel && (entry.Name()[0] == '.' || entry.Name() == "node_modules" || exists(env, path.Join(name, "pyvenv.cfg"))):
 			return fs.SkipDir
 		case entry.Type().IsRegular() && syntax.Known(name):
 			paths = append(paths, name)

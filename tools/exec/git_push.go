@@ -136,7 +136,8 @@ func runPush(ctx context.Context, env *tools.Env, in pushInput, logins []Login) 
 		Env:  []string{"GIT_TERMINAL_PROMPT=0"}, Network: p.remote != nil,
 	}
 	if c.Network {
-		c.Read, c.Env = []string{env.Workspace.Dir()}, append(c.Env, p.login(env, logins)...)
+		c.Read = []string{env.Workspace.Dir()}
+		c.Env = append(c.Env, p.login(env, logins)...)
 	} else {
 		c.Write = []string{env.Workspace.Dir()}
 	}

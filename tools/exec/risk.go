@@ -97,7 +97,8 @@ func readsWorkspace(ws *workspace.Workspace, v shell.Verdict) bool {
 
 // grant says what "Allow for this task" covers. It goes by program and risk, so that allowing an interpreter allows no deletion.
 func grant(v shell.Verdict, source string, network bool) tools.Grant {
-	g, names := tools.Grant{Also: []string{editGrant}}, mainPrograms(v)
+	g := tools.Grant{Also: []string{editGrant}}
+	names := mainPrograms(v)
 	switch {
 	case network && v.Risk < approvals.High:
 		g.Needs, g.Scope = []string{networkGrant}, locales.New("exec.scope_network")

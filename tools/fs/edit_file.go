@@ -40,11 +40,10 @@ func init() {
 func planEdit(env *tools.Env, in editInput) (rewrite, error) {
 	doc, err := loadDocument(env.Workspace, in.Path)
 	change := rewrite{before: doc.text}
-	vault := env.Secrets
 	clean := plainEndings.Replace
-	masks := vault.Labels(env.Chat, in.Old+in.Diff)
+	masks := env.Secrets.Labels(env.Chat, in.Old+in.Diff)
 	if len(masks) > 0 {
-		restore := vault.For(env.Chat).Restorer(doc.text)
+		restore := env.Secrets.For(env.Chat).Restorer(doc.text)
 		clean = func(text string) string { return restore(plainEndings.Replace(text)) }
 	}
 	switch {
@@ -61,7 +60,7 @@ func planEdit(env *tools.Env, in editInput) (rewrite, error) {
 	} else if err != nil {
 		return change, err
 	}
-	if labels := vault.Labels(env.Chat, change.after); len(labels) > len(vault.Labels(env.Chat, change.before)) {
+	if labels := env.Secrets.Labels(env.Chat, change.after); len(labels) > len(env.Secrets.Labels(env.Chat, change.before)) {
 		return change, secrets.MaskAsValueError(labels[0])
 	}
 	if change.after == change.before {

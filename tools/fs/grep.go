@@ -1,6 +1,7 @@
 package fs
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -39,10 +40,11 @@ func init() {
 
 // batch is some files of one folder, and what was found in them.
 type batch struct {
-	dir      string
-	names    []string
-	hits     []hit
-	size     int // of the hits
+	dir   string
+	names []string
+	// hits are the matching lines as shown, each with those around it, and size their bytes.
+	hits     [][]byte
+	size     int
 	tooLarge []string
 }
 
@@ -83,10 +85,7 @@ func grep(ctx context.Context, env *tools.Env, in grepInput) (tools.Result, erro
 	})
 	close(queue)
 	workers.Wait()
-	if err == nil {
-		err = ctx.Err()
-	}
-	return tools.Result{Text: showHits(batches, in.MaxResults)}, err
+	return tools.Result{Text: showHits(batches, in.MaxResults)}, cmp.Or(err, ctx.Err())
 }
 
 func eachBatch(ctx context.Context, top place.Place, glob string, visit func(*batch) bool) error {

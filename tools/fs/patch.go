@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 )
 
 // Models miscount lines, which patch libraries reject. Here a hunk is found by
@@ -21,7 +20,7 @@ type hunk struct {
 	oldOpen, newOpen bool
 }
 
-var hunkHeading = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^@@ -(\d+)(,0 )?`) })
+var hunkHeading = regexp.MustCompile(`^@@ -(\d+)(,0 )?`)
 
 func parseHunks(diff string) ([]hunk, error) {
 	var hunks []hunk
@@ -29,7 +28,7 @@ func parseHunks(diff string) ([]hunk, error) {
 	for i, line := range lines {
 		if strings.HasPrefix(line, "@@") {
 			h := hunk{line: -1}
-			if match := hunkHeading().FindStringSubmatch(line); match != nil {
+			if match := hunkHeading.FindStringSubmatch(line); match != nil {
 				h.line, _ = strconv.Atoi(match[1])
 				if match[2] == "" {
 					h.line--

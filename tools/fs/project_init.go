@@ -158,8 +158,7 @@ func (p *project) commandsOf(path string) (commands []string) {
 }
 
 func (p *project) languages() []string {
-	kinds := slices.Sorted(maps.Keys(p.kinds))
-	slices.SortStableFunc(kinds, func(a, b string) int { return p.kinds[b] - p.kinds[a] })
+	kinds := slices.SortedFunc(maps.Keys(p.kinds), func(a, b string) int { return cmp.Or(p.kinds[b]-p.kinds[a], cmp.Compare(a, b)) })
 	var counts []string
 	for _, kind := range kinds[:min(len(kinds), 6)] {
 		counts = append(counts, fmt.Sprintf("%s (%d)", kind, p.kinds[kind]))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -76,7 +77,7 @@ func readFile(ctx context.Context, env *tools.Env, in readInput) (tools.Result, 
 		notes = append(notes, "[The file's encoding is not UTF-8, so some characters show as \uFFFD. Convert it with iconv from the encoding that it was saved in.]")
 	}
 	if page.Len() > 0 {
-		notes = append([]string{strings.TrimSuffix(page.String(), "\n")}, notes...)
+		notes = slices.Insert(notes, 0, strings.TrimSuffix(page.String(), "\n"))
 	}
 	return tools.Result{Text: strings.Join(notes, "\n")}, nil
 }

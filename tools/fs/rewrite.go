@@ -131,6 +131,10 @@ func (r rewrite) save(ctx context.Context, env *tools.Env, rel string, result to
 	if err := env.Workspace.Write(rel, r.content); err != nil {
 		return tools.Result{}, err
 	}
-	result.Text += syntax.Note(ctx, env.Sandbox, env.Workspace, rel)
+	if syntax.Known(rel) {
+		for _, problem := range syntax.Check(ctx, env.Sandbox, env.Workspace, []string{rel}).Problems {
+			result.Text += "\nSyntax error: " + problem.String()
+		}
+	}
 	return result, nil
 }

@@ -1,6 +1,7 @@
 package fs
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"errors"
@@ -8,12 +9,14 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/sys/unix"
 	"golang.org/x/text/transform"
 
+	"remora/internal/ctxio"
 	"remora/internal/workspace"
 )
 
@@ -25,11 +28,6 @@ const (
 	// mostShown bounds a whole result, in bytes.
 	mostShown = 2 << 20
 )
-
-var errTooLarge = errors.New("too large")
-
-// hit is a matching line with those around it, as shown.
-type hit []byte
 
 // searcher goes through files one at a time, reusing its memory.
 type searcher struct {
@@ -54,9 +52,7 @@ func (s *searcher) search(ctx context.Context, root *workspace.Root, b *batch) {
 			continue
 		}
 		scan := scan{searcher: s, batch: b, name: name, file: descriptor(fd)}
-		if errors.Is(scan.run(ctx), errTooLarge) {
-			b.tooLarge = append(b.tooLarge, name)
-		}
+		scan.run(ctx)
 		_ = unix.Close(fd)
 	}
 }
@@ -123,7 +119,7 @@ func (s *scan) advance(n int) {
 	s.fill()
 }
 
-func (s *scan) run(ctx context.Context) error {
+func (s *scan) run(ctx context.Context) {
 	if s.content == nil {
 		s.content = make([]byte, window)
 	}
@@ -135,11 +131,12 @@ func (s *scan) run(ctx context.Context) error {
 		s.fill()
 	}
 	if isBinary(s.content[:s.filled]) {
-		return nil
+		return
 	}
 	if !s.ended {
 		if n, _ := s.file.ReadAt(make([]byte, 1), largestSearched); n > 0 {
-			return errTooLarge
+			s.batch.tooLarge = append(s.batch.tooLarge, s.name)
+			return
 		}
 	}
 	for s.filled > 0 && !s.full(s.batch) && ctx.Err() == nil {
@@ -154,7 +151,6 @@ func (s *scan) run(ctx context.Context) error {
 		s.lines(s.content[:whole])
 		s.advance(whole)
 	}
-	return nil
 }
 
 // lines searches whole lines.
@@ -233,4 +229,66 @@ func excerpt(line []byte, at int) string {
 		text += "…"
 	}
 	return text
+}
+
+// overlap is more than the bytes of the longest word in a pattern.
+const overlap = 8 << 10
+
+// cursor reads a file's text once more, and only forwards.
+type cursor struct {
+	text   io.Reader
+	offset int
+}
+
+func (c *cursor) Read(p []byte) (int, error) {
+	n, err := c.text.Read(p)
+	c.offset += n
+	return n, err
+}
+
+// between returns a stretch of the text that begins no earlier than the last one ended.
+func (c *cursor) between(from, to int) io.Reader {
+	_, _ = io.CopyN(io.Discard, c, int64(from-c.offset))
+	return io.LimitReader(c, int64(to-from))
+}
+
+// longLine searches a line that fills the window, without ever holding all of it.
+func (s *scan) longLine(ctx context.Context) {
+	head, start := slices.Clone(s.content[:2*longestShown]), s.offset
+	end, likely := s.skimLine()
+	if likely < 0 {
+		s.passed(head)
+		return
+	}
+	if s.matching == nil {
+		s.matching, s.showing = &cursor{text: s.open()}, &cursor{text: s.open()}
+	}
+	if !s.pattern.leading {
+		likely = start
+	}
+	at := s.pattern.exact.FindReaderIndex(bufio.NewReader(ctxio.Reader(ctx, s.matching.between(likely, end))))
+	if at == nil {
+		s.passed(head)
+		return
+	}
+	match := likely + at[0]
+	from := max(start, match-2*longestShown)
+	around, _ := io.ReadAll(s.showing.between(from, min(end, match+2*longestShown)))
+	s.matched(excerpt(around, match-from))
+}
+
+// skimLine moves past the present line. It returns where its text ends, and where
+// the first window begins that may hold a match, or -1.
+func (s *scan) skimLine() (end, likely int) {
+	for likely = -1; ; s.advance(window - overlap) {
+		text, _, whole := bytes.Cut(s.content[:s.filled], []byte("\n"))
+		if likely < 0 && s.pattern.mayMatch(text, &s.fold) {
+			likely = s.offset
+		}
+		if whole || s.ended {
+			end = s.offset + len(bytes.TrimRight(text, "\r"))
+			s.advance(min(len(text)+1, s.filled))
+			return end, likely
+		}
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/expand"
@@ -17,8 +18,9 @@ import (
 
 // step is one command of a script.
 type step struct {
-	name string
-	args []word
+	name    string
+	args    []word
+	options options
 	// piped means that its output is the next step's input.
 	piped bool
 	// into is the file that takes its output, if any.
@@ -28,6 +30,17 @@ type step struct {
 
 // word is an argument. Glob is set if it has unquoted wildcards.
 type word struct{ text, glob string }
+
+func hasWildcard(words []word) bool {
+	return slices.ContainsFunc(words, func(w word) bool { return w.glob != "" })
+}
+
+func texts(words []word) (all []string) {
+	for _, w := range words {
+		all = append(all, w.text)
+	}
+	return all
+}
 
 var errSyntax = errors.New("only plain commands joined by |, && or ; and sent to a file by > or >> can be used; there are no variables, loops or programs")
 
@@ -43,6 +56,11 @@ func parse(script string) (steps []step, err error) {
 	}
 	if len(steps) == 0 {
 		return nil, errors.New("there is no command")
+	}
+	for i, s := range steps {
+		if steps[i].options, err = commands[s.name].readOptions(s.args); err != nil {
+			return nil, fmt.Errorf("%s: %w", s.name, err)
+		}
 	}
 	return steps, nil
 }
@@ -122,4 +140,52 @@ func readWord(w *syntax.Word) (word, error) {
 		glob = ""
 	}
 	return word{strings.Join(fields, " "), glob}, err
+}
+
+// options are a command's flags and its other arguments.
+type options struct {
+	letters string
+	values  map[string]string
+	rest    []word
+}
+
+func (o options) has(letters string) bool { return strings.ContainsAny(o.letters, letters) }
+
+func (o options) lines() (int, error) {
+	given, ok := o.values["-n"]
+	n, err := strconv.Atoi(given)
+	if !ok {
+		return 10, nil
+	} else if err != nil || n < 0 {
+		return 0, fmt.Errorf("-n needs a number of lines, not %q", given)
+	}
+	return n, nil
+}
+
+// readOptions refuses a flag that it does not know, rather than doing something else than was meant.
+func (c command) readOptions(args []word) (options, error) {
+	o := options{values: map[string]string{}}
+	for i := 0; i < len(args); i++ {
+		arg := args[i].text
+		switch {
+		case arg == "--":
+			o.rest = append(o.rest, args[i+1:]...)
+			i = len(args)
+		case len(arg) < 2 || arg[0] != '-' || c.literal && (len(o.rest) > 0 || strings.Trim(arg[1:], c.letters) != ""):
+			o.rest = append(o.rest, args[i])
+		case slices.Contains(c.valued, arg) && i+1 < len(args):
+			i++
+			o.values[arg] = args[i].text
+		case slices.Contains(c.valued, "-n") && strings.Trim(strings.TrimPrefix(arg[1:], "n"), "0123456789") == "":
+			o.values["-n"] = strings.TrimPrefix(arg[1:], "n")
+		case strings.Trim(arg[1:], c.letters) == "":
+			o.letters += arg[1:]
+		default:
+			return o, fmt.Errorf("%s is not supported; use %s", arg, c.usage)
+		}
+	}
+	if len(o.rest) < c.least {
+		return o, fmt.Errorf("use %s", c.usage)
+	}
+	return o, nil
 }

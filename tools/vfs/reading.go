@@ -205,7 +205,7 @@ func (s *shell) grep(o options) error {
 	if err != nil {
 		return err
 	}
-	named := o.has("rR") || len(paths) > 1 || len(paths) == 1 && paths[0].glob != ""
+	named := o.has("rR") || len(paths) > 1 || hasWildcard(paths)
 	search := func(name string, content io.Reader) error {
 		number := 0
 		return s.eachLine(content, func(line []byte) bool {
@@ -241,11 +241,7 @@ func (s *shell) grep(o options) error {
 }
 
 func (s *shell) echo(o options) error {
-	var texts []string
-	for _, w := range o.rest {
-		texts = append(texts, w.text)
-	}
-	fmt.Fprint(&s.out, strings.Join(texts, " "))
+	fmt.Fprint(&s.out, strings.Join(texts(o.rest), " "))
 	if !o.has("n") {
 		fmt.Fprintln(&s.out)
 	}

@@ -2,8 +2,8 @@ package vfs
 
 import (
 	"context"
-	"fmt"
 	"slices"
+	"strings"
 
 	"remora/approvals"
 	"remora/internal/workspace"
@@ -31,34 +31,22 @@ func assess(ctx context.Context, m *mounts, in input, a *tools.Assessment) error
 	j := judge{mounts: m, Assessment: a}
 	defer j.close()
 	for _, s := range steps {
-		if err := j.step(ctx, s); err != nil {
-			return fmt.Errorf("%s: %w", s.name, err)
-		}
+		j.step(ctx, s)
 	}
 	a.Repeatable = a.Risk == approvals.None
 	return nil
 }
 
-func (j *judge) step(ctx context.Context, s step) error {
-	c := commands[s.name]
-	o, err := c.readOptions(s.args)
-	if err != nil {
-		return err
-	}
-	line := s.name
-	for _, arg := range s.args {
-		line += " " + arg.text
-		j.Opaque = j.Opaque || arg.glob != ""
-	}
-	j.Opaque = j.Opaque || s.into != ""
-	j.Subjects = append(j.Subjects, line)
+func (j *judge) step(ctx context.Context, s step) {
+	j.Opaque = j.Opaque || s.into != "" || hasWildcard(s.args)
+	j.Subjects = append(j.Subjects, strings.Join(append([]string{s.name}, texts(s.args)...), " "))
 	switch s.name {
 	case "rm":
-		j.removes(ctx, o.rest)
+		j.removes(ctx, s.options.rest)
 	case "cp", "mv":
-		j.moves(o.rest, s.name == "mv")
+		j.moves(s.options.rest, s.name == "mv")
 	case "mkdir", "touch":
-		places, _ := j.expand(o.rest)
+		places, _ := j.expand(s.options.rest)
 		for _, p := range slices.DeleteFunc(places, inPool) {
 			j.Replaces = append(j.Replaces, p.Real())
 		}
@@ -68,11 +56,10 @@ func (j *judge) step(ctx context.Context, s step) error {
 	} else if s.appending && err == nil && !inPool(to) {
 		j.Rewrites = append(j.Rewrites, to.Real())
 	}
-	if c.writes || s.into != "" {
+	if commands[s.name].writes || s.into != "" {
 		j.Risk = max(j.Risk, approvals.Low)
 		j.changed = true
 	}
-	return nil
 }
 
 // removes makes rm as risky as delete_file would be.
@@ -105,7 +92,7 @@ func (j *judge) removes(ctx context.Context, words []word) {
 func (j *judge) moves(args []word, removing bool) {
 	moves, err := j.mounts.moves(args)
 	// After a change, a wildcard may match other files than it does now.
-	unsure := j.changed && (err != nil || slices.ContainsFunc(args, func(w word) bool { return w.glob != "" }))
+	unsure := j.changed && (err != nil || hasWildcard(args))
 	if unsure && slices.ContainsFunc(args, j.namesPool) {
 		j.asksForPool()
 	}

@@ -76,12 +76,7 @@ func execute(ctx context.Context, m *mounts, in input) (tools.Result, error) {
 }
 
 func (s *shell) run(st step) error {
-	c := commands[st.name]
-	o, err := c.readOptions(st.args)
-	if err != nil {
-		return err
-	}
-	if err := cmp.Or(c.run(s, o), s.halted()); err != nil || st.into == "" {
+	if err := cmp.Or(commands[st.name].run(s, st.options), s.halted()); err != nil || st.into == "" {
 		return err
 	}
 	defer s.out.text.Reset()

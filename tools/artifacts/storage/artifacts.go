@@ -7,13 +7,16 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 	"unicode"
 
 	"remora/internal/chat"
 	"remora/internal/ctxio"
+	"remora/internal/workspace"
 )
 
 const (
@@ -56,10 +59,10 @@ var (
 
 // New returns the store under a data folder or, if one is named, in a bucket. Whatever is wrong with either shows on use.
 func New(data string, s3 S3) *Store {
-	s := &Store{local: newFolder(data)}
+	s := &Store{local: folder(filepath.Join(data, workspace.ArtifactsDir))}
 	s.backend = s.local
 	if s3.Bucket != "" {
-		s.backend = newBucket(s3)
+		s.backend = bucket{s3.Bucket, sync.OnceValues(s3.client)}
 	}
 	return s
 }

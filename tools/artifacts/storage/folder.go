@@ -12,7 +12,6 @@ import (
 
 	"remora/internal/chat"
 	"remora/internal/ctxio"
-	"remora/internal/workspace"
 )
 
 // unfinished begins the name of a file that is being written. No key begins so.
@@ -20,8 +19,6 @@ const unfinished = "%-"
 
 // folder is the local backend.
 type folder string
-
-func newFolder(data string) folder { return folder(filepath.Join(data, workspace.ArtifactsDir)) }
 
 func (f folder) path(id chat.ID, key string) string { return filepath.Join(string(f), string(id), key) }
 

@@ -10,7 +10,6 @@ import (
 	"net/url"
 	"path"
 	"strings"
-	"sync"
 
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
@@ -33,8 +32,6 @@ type bucket struct {
 	client func() (*minio.Client, error)
 }
 
-func newBucket(s S3) bucket { return bucket{s.Bucket, sync.OnceValues(s.client)} }
-
 func (s S3) client() (*minio.Client, error) {
 	if s.AccessKey == "" || s.SecretKey == "" {
 		return nil, errors.New("S3 has no key: the operator must set REMORA_S3_ACCESS_KEY and REMORA_S3_SECRET_KEY")
@@ -54,7 +51,7 @@ func (s S3) client() (*minio.Client, error) {
 
 func folderOf(id chat.ID) string { return "artifacts/" + string(id) + "/" }
 
-// use words what goes wrong for whoever can mend it.
+// use runs do with the client, and rewords a failure for whoever can mend it.
 func (b bucket) use(do func(*minio.Client) error) error {
 	client, err := b.client()
 	if err != nil {

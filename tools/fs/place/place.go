@@ -12,8 +12,8 @@ import (
 	"remora/internal/workspace"
 )
 
-// LongestToken bounds what Scan holds in memory.
-const LongestToken = 8 << 20
+// longestToken bounds what Scan holds in memory.
+const longestToken = 8 << 20
 
 // Place is a path in an open workspace.
 type Place struct {
@@ -87,7 +87,7 @@ func (p Place) Walk(visit func(at Place, entries []fs.DirEntry, err error) error
 // Scan gives visit each token that split cuts from content, until it returns false.
 func Scan(content io.Reader, split bufio.SplitFunc, visit func(token []byte) bool) error {
 	tokens := bufio.NewScanner(content)
-	tokens.Buffer(nil, LongestToken)
+	tokens.Buffer(nil, longestToken)
 	tokens.Split(split)
 	for tokens.Scan() {
 		if !visit(tokens.Bytes()) {

@@ -106,17 +106,6 @@ func Check(ctx context.Context, box *sandbox.Sandbox, ws *workspace.Workspace, p
 	return r
 }
 
-// Note returns the lines to add to the result of writing a file: none, unless it has syntax errors.
-func Note(ctx context.Context, box *sandbox.Sandbox, ws *workspace.Workspace, path string) (note string) {
-	if !Known(path) {
-		return ""
-	}
-	for _, problem := range Check(ctx, box, ws, []string{path}).Problems {
-		note += "\nSyntax error: " + problem.String()
-	}
-	return note
-}
-
 func read(ws *workspace.Workspace, path string) ([]byte, error) {
 	f, err := ws.Open(path)
 	if err != nil {
@@ -138,15 +127,15 @@ func runChecker(ctx context.Context, box *sandbox.Sandbox, ws *workspace.Workspa
 	if err != nil {
 		return nil, err
 	}
-	var out, said bytes.Buffer
+	var out, stderr bytes.Buffer
 	exit, err := box.Run(ctx, sandbox.Command{
 		Args: checker, Dir: ws.Dir(), Read: []string{ws.Dir()}, Timeout: time.Minute, MaxOutput: 8 << 20,
-		Stdin: bytes.NewReader(list), Stdout: &out, Stderr: &said,
+		Stdin: bytes.NewReader(list), Stdout: &out, Stderr: &stderr,
 	})
 	if err != nil {
 		return nil, err
 	} else if exit != 0 {
-		return nil, fmt.Errorf("%s failed: %s", checker[0], chat.Clip(said.String(), 300))
+		return nil, fmt.Errorf("%s failed: %s", checker[0], chat.Clip(stderr.String(), 300))
 	}
 	return problems, json.Unmarshal(out.Bytes(), &problems)
 }
