@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"time"
@@ -22,9 +23,8 @@ const stagedSkills = ".remora/skills/"
 // Skills is what run_skill_script needs of the library of skills.
 type Skills interface {
 	// Script finds a script that the run may use. Program is empty if its #! line names one.
-	Script(env *tools.Env, skill, name string) (path, program string, content []byte, err error)
-	// Tar returns a skill's files as an archive.
-	Tar(skill string) ([]byte, error)
+	// Unless archive is nil, it gets a tar of the skill that was checked.
+	Script(env *tools.Env, skill, name string, archive io.Writer) (path, program string, content []byte, err error)
 }
 
 type scriptInput struct {
@@ -44,8 +44,8 @@ func (s *sandboxes) runSkillScript() *tools.Tool {
 }
 
 // scriptCommand returns the command that runs a script once its skill is staged, and the script's content.
-func (s *sandboxes) scriptCommand(env *tools.Env, in scriptInput) (command string, content []byte, err error) {
-	path, program, content, err := s.skills.Script(env, in.Skill, in.Script)
+func (s *sandboxes) scriptCommand(env *tools.Env, in scriptInput, archive io.Writer) (command string, content []byte, err error) {
+	path, program, content, err := s.skills.Script(env, in.Skill, in.Script, archive)
 	if err != nil {
 		return "", nil, err
 	}
@@ -59,7 +59,7 @@ func (s *sandboxes) scriptCommand(env *tools.Env, in scriptInput) (command strin
 }
 
 func (s *sandboxes) assessScript(ctx context.Context, env *tools.Env, in scriptInput, a *tools.Assessment) error {
-	command, content, err := s.scriptCommand(env, in)
+	command, content, err := s.scriptCommand(env, in, nil)
 	if err != nil {
 		return err
 	}
@@ -71,11 +71,8 @@ func (s *sandboxes) assessScript(ctx context.Context, env *tools.Env, in scriptI
 }
 
 func (s *sandboxes) runScript(ctx context.Context, env *tools.Env, in scriptInput) (tools.Result, error) {
-	script, _, err := s.scriptCommand(env, in)
-	if err != nil {
-		return tools.Result{}, err
-	}
-	archive, err := s.skills.Tar(in.Skill)
+	var archive bytes.Buffer
+	script, _, err := s.scriptCommand(env, in, &archive)
 	if err != nil {
 		return tools.Result{}, err
 	}
@@ -84,7 +81,7 @@ func (s *sandboxes) runScript(ctx context.Context, env *tools.Env, in scriptInpu
 	command := fmt.Sprintf(`rm -rf %[1]s && mkdir %[1]s && tar -xmof %[2]s -C %[1]s; staged=$?; rm -f %[2]s
 [ $staged = 0 ] && SKILL_DIR="$PWD/%[1]s" PYTHONPATH="$PWD/%[1]s" %[3]s`, dir, packed, script)
 	return s.use(ctx, local{env, in.Network}, transferTime+time.Duration(in.Timeout)*time.Second, func(m machines.Machine) (tools.Result, error) {
-		if err := send(ctx, m, packed, bytes.NewReader(archive), int64(len(archive))); err != nil {
+		if err := send(ctx, m, packed, &archive, int64(archive.Len())); err != nil {
 			return tools.Result{}, err
 		}
 		return m.Run(ctx, command, in.Timeout)

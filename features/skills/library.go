@@ -2,6 +2,7 @@ package skills
 
 import (
 	"context"
+	"embed"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,6 +16,7 @@ import (
 	"time"
 
 	"remora/approvals/profile"
+	"remora/internal/ctxio"
 )
 
 // What the library keeps beside the skills.
@@ -26,6 +28,24 @@ const (
 	workDir     = ".work"
 	lockFile    = ".lock"
 )
+
+//go:embed builtin/*/SKILL.md
+var embedded embed.FS
+
+var builtins = sync.OnceValue(func() map[string]Skill {
+	all := map[string]Skill{}
+	files, _ := fs.Glob(embedded, "builtin/*/"+mainFile) // the pattern is valid
+	for _, file := range files {
+		raw, _ := embedded.ReadFile(file) // it was just listed
+		skill, err := parse(raw)
+		if err != nil {
+			panic(fmt.Sprintf("%s: %v", file, err))
+		}
+		skill.Platform, skill.OwnersOnly = true, strings.HasPrefix(skill.Name, "administering-")
+		all[skill.Name] = skill
+	}
+	return all
+})
 
 // Library keeps the skills. It is safe for concurrent use, also by several processes that share its folder.
 type Library struct {
@@ -92,10 +112,8 @@ func (l *Library) Watch(ctx context.Context) error {
 				seen = now
 			}
 		}
-		select {
-		case <-ctx.Done():
+		if !ctxio.Sleep(ctx, 5*time.Second) {
 			return nil
-		case <-time.After(5 * time.Second):
 		}
 	}
 }

@@ -114,9 +114,9 @@ func describe(list []Skill) string {
 }
 
 func names(list []Skill) string {
-	var names []string
+	var all []string
 	for _, s := range list {
-		names = append(names, s.Name)
+		all = append(all, s.Name)
 	}
-	return strings.Join(names, ", ")
+	return strings.Join(all, ", ")
 }

@@ -2,9 +2,9 @@ package skills
 
 import (
 	"archive/tar"
-	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"path"
 	"slices"
 	"strings"
@@ -12,7 +12,7 @@ import (
 	"remora/tools"
 )
 
-// scriptTool calls Script and Tar. It belongs to the feature that has the sandboxes.
+// scriptTool calls Script. It belongs to the feature that has the sandboxes.
 const scriptTool = "run_skill_script"
 
 // A conversation notes these among its loaded capabilities, and so they end at /new.
@@ -44,7 +44,8 @@ func (f *Folder) Scripts() []string {
 
 // Script finds a script that a run may use, and returns its path in the skill, the program that runs it, and its content.
 // The name may leave out "scripts/". The program is empty if the script's #! line names it.
-func (l *Library) Script(env *tools.Env, skill, name string) (script, program string, content []byte, err error) {
+// Unless archive is nil, it gets the files of the very folder that was checked, even if the skill is replaced meanwhile.
+func (l *Library) Script(env *tools.Env, skill, name string, archive io.Writer) (script, program string, content []byte, err error) {
 	// A call from the command line or a session has no conversation in which to activate a skill.
 	if !slices.Contains(env.Loaded, activePrefix+skill) && !env.Run.Direct {
 		return "", "", nil, fmt.Errorf("the skill %q is not active; call activate_skill first", skill)
@@ -70,6 +71,8 @@ func (l *Library) Script(env *tools.Env, skill, name string) (script, program st
 		err = fmt.Errorf("%s is not a script: that is a .py, .sh or .js file, or one that begins with #! in the folder scripts", script)
 	case !f.permits(script):
 		err = fmt.Errorf("the allowed-tools of the skill %s (%s) do not permit running %s", skill, strings.Join(f.AllowedTools, " "), script)
+	case archive != nil:
+		err = f.writeTar(archive)
 	}
 	return script, interpreter(script), content, err
 }
@@ -101,19 +104,13 @@ func covers(pattern, script string) bool {
 	return false
 }
 
-// Tar returns a skill's files as an archive. Scripts are executable, and lose a Windows editor's line ends and byte-order mark.
-func (l *Library) Tar(skill string) ([]byte, error) {
-	f, err := l.Open(skill)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	var out bytes.Buffer
-	archive := tar.NewWriter(&out)
+// writeTar archives the files. Scripts are executable, and lose a Windows editor's line ends and byte-order mark.
+func (f *Folder) writeTar(out io.Writer) error {
+	archive := tar.NewWriter(out)
 	for _, file := range f.Files {
 		content, err := f.root.ReadFile(file)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		mode := int64(0o644)
 		if isScript(file) {
@@ -123,9 +120,8 @@ func (l *Library) Tar(skill string) ([]byte, error) {
 		}
 		err = archive.WriteHeader(&tar.Header{Name: file, Mode: mode, Size: int64(len(content))})
 		if _, failed := archive.Write(content); err != nil || failed != nil {
-			return nil, errors.Join(err, failed)
+			return errors.Join(err, failed)
 		}
 	}
-	err = archive.Close()
-	return out.Bytes(), err
+	return archive.Close()
 }

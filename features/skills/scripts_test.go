@@ -1,8 +1,16 @@
 package skills
 
 import (
+	"bytes"
+	"os"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
+
+	"remora/approvals/profile"
+	"remora/store"
+	"remora/tools"
 )
 
 func TestAllowedTools(t *testing.T) {
@@ -29,5 +37,42 @@ func TestAllowedTools(t *testing.T) {
 		if got := strings.Join(folder.Scripts(), " "); got != want {
 			t.Errorf("%q permits %q", line, got)
 		}
+	}
+}
+
+func TestScriptArchivesTheSkillThatItChecked(t *testing.T) {
+	const front = "---\nname: menu\ndescription: Menus.\n"
+	l := NewLibrary(t.TempDir(), &profile.Set{})
+	add(t, l, zipOf("SKILL.md", front+"allowed-tools: Read\n---", "notes.txt", "", "run.sh", "echo forbidden"))
+	must(t, os.Rename(l.path("menu"), l.path(".other")))
+	add(t, l, zipOf("SKILL.md", front+"---", "notes.txt", "", "run.sh", "echo permitted"))
+	swap := func() {
+		for _, move := range [][2]string{{"menu", ".aside"}, {".other", "menu"}, {".aside", ".other"}} {
+			if err := os.Rename(l.path(move[0]), l.path(move[1])); err != nil {
+				t.Error(err)
+			}
+		}
+	}
+	run := func() error {
+		var archive bytes.Buffer
+		_, _, _, err := l.Script(&tools.Env{Run: store.Run{Direct: true}}, "menu", "run.sh", &archive)
+		if err == nil && !strings.Contains(archive.String(), "echo permitted") {
+			t.Fatal("the archive holds another skill than the one that was checked")
+		}
+		return err
+	}
+	must(t, run())
+
+	var stop atomic.Bool
+	var swapping sync.WaitGroup
+	defer swapping.Wait()
+	defer stop.Store(true)
+	swapping.Go(func() {
+		for !stop.Load() {
+			swap()
+		}
+	})
+	for range 2000 {
+		_ = run() // It fails while the skill is absent, or is the other.
 	}
 }

@@ -71,8 +71,6 @@ func (l *toolList) UnmarshalYAML(node *yaml.Node) error {
 	return nil
 }
 
-func isName(name string) bool { return len(name) <= 64 && validName.MatchString(name) }
-
 // decodeText decodes a skill's file, and reports whether it is text.
 func decodeText(raw []byte) (string, bool) {
 	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(raw))
@@ -104,7 +102,7 @@ func parse(raw []byte) (Skill, error) {
 	// Published skills overrun the format's limit, and are none the worse for a cut.
 	skill.Description = chat.Clip(skill.Description, 1024)
 	switch {
-	case !isName(skill.Name):
+	case len(skill.Name) > 64 || !validName.MatchString(skill.Name):
 		return Skill{}, fmt.Errorf("the name %q must be 1 to 64 lower-case letters and digits, with single hyphens between words", skill.Name)
 	case skill.Description == "":
 		return Skill{}, fmt.Errorf("%s needs a description, which says when to use it", skill.Name)

@@ -104,17 +104,17 @@ func readEntry(entry *zip.File) ([]byte, error) {
 	return io.ReadAll(content)
 }
 
-func (m uploadedFile) write(root *os.Root) error {
-	if err := root.MkdirAll(path.Dir(m.name), 0o755); err != nil {
+func (f uploadedFile) write(root *os.Root) error {
+	if err := root.MkdirAll(path.Dir(f.name), 0o755); err != nil {
 		return err
 	}
-	if m.link {
-		return root.Symlink(string(m.content), m.name)
+	if f.link {
+		return root.Symlink(string(f.content), f.name)
 	}
-	file, err := root.OpenFile(m.name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	file, err := root.OpenFile(f.name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(m.content)
+	_, err = file.Write(f.content)
 	return errors.Join(err, file.Sync(), file.Close())
 }

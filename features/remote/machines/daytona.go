@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"remora/internal/ctxio"
 	"remora/internal/setting"
 )
 
@@ -114,8 +115,8 @@ func (s daytona) open(ctx context.Context, id string, awake time.Duration) (Mach
 			}
 			return nil, fmt.Errorf("%w: Daytona says of the snapshot %q: %s", errGone, box.Snapshot, box.ErrorReason)
 		}
-		if err := wait(ctx, pause); err != nil {
-			return nil, fmt.Errorf("the Daytona sandbox is still %s: %w", box.State, err)
+		if !ctxio.Sleep(ctx, pause) {
+			return nil, fmt.Errorf("the Daytona sandbox is still %s: %w", box.State, context.Cause(ctx))
 		}
 	}
 }

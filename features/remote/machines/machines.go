@@ -49,12 +49,3 @@ var (
 
 // poll is the pause between looks at something that is changing.
 const poll = 150 * time.Millisecond
-
-func wait(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(d):
-		return nil
-	}
-}

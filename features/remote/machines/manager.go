@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"remora/internal/chat"
+	"remora/internal/ctxio"
 	"remora/store"
 )
 
@@ -38,7 +39,7 @@ type lease struct {
 	chat        chat.ID
 	call, label string
 	deadline    time.Time
-	// Created means that this call made the sandbox; replaced, that it follows a lost one.
+	// created means that this call made the sandbox; replaced, that it follows a lost one.
 	created, replaced bool
 }
 
@@ -76,8 +77,8 @@ func (l *lease) open(ctx context.Context) (Machine, error) {
 			return nil, err
 		}
 		if record.ID == "" || record.Changing.After(time.Now()) {
-			if err := wait(ctx, 2*poll); err != nil {
-				return nil, fmt.Errorf("the sandbox is being created or paused: %w", err)
+			if !ctxio.Sleep(ctx, 2*poll) {
+				return nil, fmt.Errorf("the sandbox is being created or paused: %w", context.Cause(ctx))
 			}
 			continue
 		}
@@ -89,7 +90,7 @@ func (l *lease) open(ctx context.Context) (Machine, error) {
 		if err := l.service.Check(ctx); err != nil {
 			return nil, err
 		}
-		if saveErr := l.Store.Update(ctx, l.chat, l.replace); saveErr != nil || l.created {
+		if saveErr := l.Store.Write(ctx, l.chat, l.replace); saveErr != nil || l.created {
 			return nil, errors.Join(err, saveErr)
 		}
 	}
@@ -97,12 +98,10 @@ func (l *lease) open(ctx context.Context) (Machine, error) {
 
 // claim notes the call in the chat's record. Of the calls that find no sandbox, only one must create it.
 func (l *lease) claim(ctx context.Context) (record Record, mustCreate bool, err error) {
-	err = l.Store.Update(ctx, l.chat, func(tx *store.Tx) error {
+	err = l.Store.Write(ctx, l.chat, func(tx *store.Tx) {
 		l.label, record = l.current(tx)
 		if record.NoShell && record.Image != l.service.Image() {
-			if err := l.replace(tx); err != nil {
-				return err
-			}
+			l.replace(tx)
 			l.label, record = l.current(tx)
 		}
 		now := time.Now()
@@ -117,7 +116,6 @@ func (l *lease) claim(ctx context.Context) (record Record, mustCreate bool, err 
 		record.Calls[l.call] = l.deadline
 		l.replaced = record.Replacement
 		l.save(tx, record)
-		return nil
 	})
 	return record, mustCreate, err
 }
@@ -134,14 +132,13 @@ func (l *lease) current(tx *store.Tx) (string, Record) {
 }
 
 // replace gives up the sandbox, unless another call already has.
-func (l *lease) replace(tx *store.Tx) error {
+func (l *lease) replace(tx *store.Tx) {
 	if old, found := Machines.Get(tx, l.label); found && !old.Discarded {
 		discard(tx, l.label)
 		label, record := l.current(tx)
 		record.Replacement = old.Replacement || !l.created
 		Machines.Put(tx, label, record)
 	}
-	return nil
 }
 
 // findOrCreate looks for a sandbox that was created and never recorded. Failing that, it creates one if mustCreate.

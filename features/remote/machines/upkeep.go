@@ -27,7 +27,8 @@ func (m *Manager) Handle(ctx context.Context, work store.Work, _ <-chan struct{}
 			next = record.Changing
 		default:
 			// Calls wait while Changing is ahead, so the sandbox is not paused while one uses it.
-			act, record.Changing = true, time.Now().Add(changeTime)
+			act = true
+			record.Changing = time.Now().Add(changeTime)
 			Machines.Put(tx, work.Key, record)
 			return
 		}
@@ -47,7 +48,7 @@ func (m *Manager) Handle(ctx context.Context, work store.Work, _ <-chan struct{}
 	return next, err
 }
 
-// pauseOrDelete pauses or deletes the sandboxes with a label, and reports whether there are any.
+// pauseOrDelete acts on every sandbox with a label, and reports whether there are any.
 func (m *Manager) pauseOrDelete(ctx context.Context, label string, record Record) (exists bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, changeTime)
 	defer cancel()
@@ -55,11 +56,13 @@ func (m *Manager) pauseOrDelete(ctx context.Context, label string, record Record
 	if at < 0 {
 		return false, fmt.Errorf("the key for %s is no longer set", record.Service)
 	}
-	service, ids := m.Services[at], []string{record.ID}
+	service := m.Services[at]
+	ids := []string{record.ID}
 	do := service.pause
 	if record.Discarded {
+		do = service.remove
 		// At a wrong address, every sandbox would seem to be deleted already.
-		do, err = service.remove, service.Check(ctx)
+		err = service.Check(ctx)
 	}
 	if err == nil && record.ID == "" {
 		ids, err = service.find(ctx, label)
