@@ -102,7 +102,8 @@ func excerpt(text string, q query) string {
 	if utf8.RuneCountInString(text) <= excerptLength {
 		return text
 	}
-	letters, best, most := []rune(text), "", -1
+	letters := []rune(text)
+	best, most := "", -1
 	for start := 0; start < len(letters); start += excerptLength / 2 {
 		stretch := string(letters[start:min(len(letters), start+excerptLength)])
 		if held := q.countIn(fold(stretch)); held > most {

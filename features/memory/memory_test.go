@@ -236,3 +236,19 @@ func TestAFullMemoryTakesOnlyReplacements(t *testing.T) {
 		t.Errorf("a replacement: %s", out.Text)
 	}
 }
+
+func TestMendingRestoresLostSearchWords(t *testing.T) {
+	r := newRig(t)
+	r.Tool("remember", note("Zoë's CAFÉ opens early"))
+	r.Tool("remember", map[string]any{"note": "Answer briefly", "category": "preference"})
+	r.Records(func(tx *store.Tx) {
+		noteWords.Delete(tx, "", 0)
+		mendNotes(tx)
+		if got, _ := noteWords.Get(tx, "", 0); got != "| zoes cafe opens early |! answer briefly " {
+			t.Errorf("the words are %q", got)
+		}
+	})
+	if got := recallText(r, "café"); !strings.Contains(got, "Zoë's CAFÉ") {
+		t.Errorf("got %s", got)
+	}
+}

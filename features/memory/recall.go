@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -47,16 +48,13 @@ func recall(ctx context.Context, env *tools.Env, in recallInput) (tools.Result, 
 		lines = append(lines, s.line)
 		result.Outside = result.Outside || s.outside
 	}
-	result.Text = strings.Join(lines, "\n")
-	if result.Text == "" {
-		result.Text = "Nothing matches. The search is by words, so try others, or another language."
-	}
+	result.Text = cmp.Or(strings.Join(lines, "\n"), "Nothing matches. The search is by words, so try others, or another language.")
 	if len(notes) > 0 {
 		result.Commit = func(tx *store.Tx) {
-			for _, f := range notes {
-				if note, ok := Notes.Get(tx, "", f.id); ok {
+			for _, found := range notes {
+				if note, ok := Notes.Get(tx, "", found.id); ok {
 					note.Uses, note.Used = note.Uses+1, time.Now()
-					Notes.Put(tx, "", f.id, note)
+					Notes.Put(tx, "", found.id, note)
 				}
 			}
 		}

@@ -81,7 +81,8 @@ func findRelated(tx *store.Tx, env *tools.Env, note Note, named uint64) (near re
 	} else if ok {
 		near.replaced = []numberedNote{{Note: old, id: named}}
 	}
-	count, words, q := 0, fold(note.Text), newQuery(note.Text)
+	count := 0
+	words, q := fold(note.Text), newQuery(note.Text)
 	for _, old := range search(tx, q, func(uint64, []byte) { count++ }) {
 		switch before := fold(old.Text); {
 		case old.id == named:
@@ -110,20 +111,17 @@ func symbols(text string) string {
 
 // save stores a note and shows it, in one transaction, so that nothing is remembered unseen.
 func save(tx *store.Tx, env *tools.Env, note Note, replaced []numberedNote) {
-	words, lang := fold(note.Text), env.Settings.Language
+	lang := env.Settings.Language
 	text := locales.New("memory.saved").With("Note", chat.RevealInWords(note.Text)).Markdown(lang)
 	for _, old := range replaced {
 		DeleteNote(tx, old.id)
-		if repeats(words, fold(old.Text)) {
+		if repeats(fold(note.Text), fold(old.Text)) {
 			note.Uses += old.Uses + 1
 		} else {
 			text += "\n\n" + locales.New("memory.replaced").With("Note", old.Text).Markdown(lang)
 		}
 	}
-	if note.Category == "preference" || note.Category == "behavior" {
-		words = alwaysMark + words
-	}
-	id := AddNote(tx, note, words)
+	id := AddNote(tx, note, note.words())
 	at := cmp.Or(env.At, env.Settings.Home)
 	if at.Platform == "" {
 		return // the command line

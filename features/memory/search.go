@@ -137,7 +137,6 @@ func (t *ranker) scorer() func(set uint32) float64 {
 	}
 }
 
-// numberedNote is a note with its id.
 type numberedNote struct {
 	Note
 	id    uint64

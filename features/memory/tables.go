@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"remora/internal/chat"
 	"remora/store"
@@ -25,6 +24,14 @@ type Note struct {
 // MayDelete reports whether a person may remove the note: in a group, only its author or an owner.
 func (n Note) MayDelete(user chat.User, in store.Chat) bool {
 	return !in.Group || user.Role == chat.Owner || user.ID == n.By.ID
+}
+
+// words returns the note's searchable form.
+func (n Note) words() string {
+	if n.Category == "preference" || n.Category == "behavior" {
+		return alwaysMark + fold(n.Text)
+	}
+	return fold(n.Text)
 }
 
 var (
@@ -85,14 +92,13 @@ func noteIDs(tx *store.Tx) (ids []uint64) {
 
 func init() { store.OnMend(mendNotes) }
 
-// mendNotes lists exactly the notes that are left. One whose searchable form was lost gets a plain one.
+// mendNotes lists exactly the notes that are left. One whose searchable form was lost gets it again.
 func mendNotes(tx *store.Tx) {
 	listed := map[uint64]bool{}
 	ScanNotes(tx, func(id uint64, _ []byte) { listed[id] = true })
 	for _, note := range Notes.After(tx, "", 0, 0) {
 		if !listed[note.Seq] {
-			words := strings.FieldsFunc(strings.ToLower(note.Value.Text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-			setWords(tx, note.Seq, " "+strings.Join(words, " ")+" ")
+			setWords(tx, note.Seq, note.Value.words())
 		}
 		delete(listed, note.Seq)
 	}
