@@ -89,11 +89,11 @@ func (p *picker) take(chart trending.Chart, source string, count int) {
 		key := trending.Hash(source + story.ID)
 		last, known := p.before.Stories[key]
 		now := Sighting{Source: source, Day: p.today, Rank: i + 1, Sent: true}
-		switch twin := p.duplicate(story); {
+		switch earlier := p.duplicate(story); {
 		case last.Sent || p.sentElsewhere(story, source):
-		case twin != nil:
-			if name := chart.Name(); !slices.Contains(twin.Also, name) {
-				twin.Also = append(twin.Also, name)
+		case earlier != nil:
+			if name := chart.Name(); !slices.Contains(earlier.Also, name) {
+				earlier.Also = append(earlier.Also, name)
 			}
 		case len(section.Lines) < count:
 			line := Line{Story: story, New: familiar && !known}

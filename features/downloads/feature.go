@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"remora/features/downloads/download"
@@ -45,7 +46,13 @@ type Downloader interface {
 type Service struct {
 	Downloader
 	browsers []Browser
-	updater  *updater
+	store    *store.Store
+	access   *access.Access
+	adapters map[string]chat.Adapter
+
+	mu sync.Mutex
+	// offered is when the Update button was last sent.
+	offered time.Time
 }
 
 // New builds the feature. Adapters is the engine's map, which may be filled later.
@@ -55,19 +62,19 @@ func New(settings Settings, downloader Downloader, records *store.Store, people 
 			return nil, fmt.Errorf("browser_cookies: %q needs a browser's name and its profile's absolute path", browser.Name)
 		}
 	}
-	return &Service{downloader, settings.Browsers, &updater{downloader: downloader, store: records, access: people, adapters: adapters}}, nil
+	return &Service{Downloader: downloader, browsers: settings.Browsers, store: records, access: people, adapters: adapters}, nil
 }
 
 // Feature returns what downloads add to the bot.
 func (s *Service) Feature() engine.Feature {
 	return engine.Feature{
-		Bundle:     tools.Bundle{Tools: []*tools.Tool{s.downloadTool()}, Checks: []doctor.Check{{Name: "Downloads", Run: s.updater.check}}},
+		Bundle:     tools.Bundle{Tools: []*tools.Tool{s.downloadTool()}, Checks: []doctor.Check{{Name: "Downloads", Run: s.check}}},
 		GuestTools: []string{"@social"},
 		Shortcuts:  []inbox.Shortcut{{Wants: isBareLink, Handle: offerButtons}},
 		Actions: map[string]inbox.Handler{
 			"link_video": downloadLink("video", false), "link_audio": downloadLink("sound", true), "link_summary": summariseLink,
 			updateAction: queueUpdate,
 		},
-		Work: map[store.Kind]scheduler.Handler{kindUpdate: s.updater.update},
+		Work: map[store.Kind]scheduler.Handler{kindUpdate: s.runUpdate},
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,6 +20,7 @@ import (
 	"remora/approvals"
 	"remora/features/downloads/download"
 	"remora/internal/chat"
+	"remora/internal/outage"
 	"remora/internal/workspace"
 	"remora/locales"
 	"remora/tools"
@@ -31,6 +33,19 @@ type downloadInput struct {
 	AudioOnly bool   `json:"audio_only,omitempty"`
 	Cookies   string `json:"cookies,omitempty" jsonschema:"a cookies.txt saved with /secret, or a browser that the operator configured; by default the secret COOKIES"`
 	MaxItems  int    `json:"max_items,omitempty" default:"5" min:"1" max:"50" jsonschema:"posts of a playlist or profile"`
+}
+
+// At most this much of a failed try counts as outage; one that took longer was making progress.
+const longestFailure = 2 * time.Minute
+
+// retryState is what a download saves between its tries.
+type retryState struct {
+	Wait outage.Wait `json:"wait"`
+	// Have and Told hold, for each file that has come, its key and its line for the model.
+	Have []string `json:"have,omitempty"`
+	Told []string `json:"told,omitempty"`
+	// once is for a download that is an extra, and not worth a wait.
+	once bool
 }
 
 func (s *Service) downloadTool() *tools.Tool {
@@ -129,7 +144,7 @@ func (s *Service) run(ctx context.Context, env *tools.Env, in downloadInput, sta
 		old = old || errors.Is(failure, download.ErrBroken) || errors.Is(failure, download.ErrMissing)
 	}
 	if old {
-		result.Commit = s.updater.offer(ctx, env)
+		result.Commit = s.offerUpdate(ctx, env)
 	}
 	return result, nil
 }
@@ -187,4 +202,28 @@ func fileName(title string) string {
 	words := strings.FieldsFunc(title, func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N, unicode.Mn, unicode.Mc) })
 	name := strings.Join(words, "-")
 	return cmp.Or(strings.ToValidUTF8(name[:min(len(name), 100)], ""), "download")
+}
+
+// postpone returns the wait before the next try, or nil if there is to be none.
+// The step card shows it, with its Stop button.
+func (s *Service) postpone(ctx context.Context, env *tools.Env, state *retryState, link *url.URL, began time.Time, missed []error) (*tools.Wait, error) {
+	if state.once || !slices.ContainsFunc(missed, download.IsTemporary) {
+		return nil, nil
+	}
+	status, asked := locales.New("transit.site_down"), time.Duration(0)
+	if slices.ContainsFunc(missed, download.ErrBusy.Is) {
+		status, asked = locales.New("transit.site_busy"), s.RetryAfter(ctx, link)
+	}
+	if time.Since(began) > longestFailure {
+		began = time.Now().Add(-longestFailure)
+	}
+	if !env.TriesAgain(&state.Wait, began, asked) {
+		return nil, nil
+	}
+	state.Wait.Tell()
+	if !state.Wait.Told {
+		status = locales.New("download.looking")
+	}
+	saved, err := json.Marshal(state)
+	return &tools.Wait{Until: state.Wait.Until, State: string(saved), Status: status}, err
 }

@@ -3,13 +3,11 @@ package downloads
 import (
 	"context"
 	"strings"
-	"sync"
 	"time"
 
 	"remora/internal/chat"
 	"remora/internal/doctor"
 	"remora/locales"
-	"remora/runtime/access"
 	"remora/runtime/inbox"
 	"remora/store"
 	"remora/tools"
@@ -22,19 +20,9 @@ const (
 	offerEvery            = 24 * time.Hour
 )
 
-type updater struct {
-	downloader Downloader
-	store      *store.Store
-	access     *access.Access
-	adapters   map[string]chat.Adapter
-
-	mu      sync.Mutex
-	offered time.Time
-}
-
 // check is the line in `remora doctor`.
-func (u *updater) check(context.Context) (string, error) {
-	version, old, err := u.downloader.Version()
+func (s *Service) check(context.Context) (string, error) {
+	version, old, err := s.Version()
 	if err != nil {
 		return "", doctor.Note(err.Error())
 	} else if old {
@@ -50,29 +38,29 @@ func queueUpdate(_ context.Context, t *inbox.Turn) error {
 	return nil
 }
 
-// offer returns the write that sends the button: here if an owner is asking, else
+// offerUpdate returns the write that sends the button: here if an owner is asking, else
 // to each owner's DM. It returns nil if one was sent within a day.
-func (u *updater) offer(ctx context.Context, env *tools.Env) func(*store.Tx) {
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	if time.Since(u.offered) < offerEvery || u.adapters[env.At.Platform] == nil {
+func (s *Service) offerUpdate(ctx context.Context, env *tools.Env) func(*store.Tx) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if time.Since(s.offered) < offerEvery || s.adapters[env.At.Platform] == nil {
 		return nil
 	}
 	// A menu with no user is for owners alone.
 	menu := store.Menu{Conversation: env.Conversation, At: env.At, Once: true}
 	places := []chat.Address{env.At}
 	if env.Run.Starter.Role != chat.Owner {
-		owners, _ := u.access.AllOwners(ctx)
+		owners, _ := s.access.AllOwners(ctx)
 		places = nil
 		for _, owner := range owners {
-			if adapter := u.adapters[owner.ID.Platform()]; adapter != nil {
+			if adapter := s.adapters[owner.ID.Platform()]; adapter != nil {
 				at := adapter.Direct(owner.ID)
 				places = append(places, at)
 				menu.ShownIn = append(menu.ShownIn, at.InitialID())
 			}
 		}
 	}
-	u.offered = time.Now()
+	s.offered = time.Now()
 	lang := env.Settings.Language
 	option := store.Option{Label: locales.New("download.update").Plain(lang), Style: chat.Positive, Choice: store.Choice{Action: updateAction}}
 	return func(tx *store.Tx) {
@@ -83,23 +71,23 @@ func (u *updater) offer(ctx context.Context, env *tools.Env) func(*store.Tx) {
 	}
 }
 
-func (u *updater) update(ctx context.Context, work store.Work, _ <-chan struct{}) (never time.Time, err error) {
-	failure := u.downloader.Update(ctx)
+func (s *Service) runUpdate(ctx context.Context, work store.Work, _ <-chan struct{}) (never time.Time, err error) {
+	failure := s.Update(ctx)
 	if ctx.Err() != nil {
 		return never, ctx.Err()
 	}
-	version, _, _ := u.downloader.Version()
+	version, _, _ := s.Version()
 	report := locales.New("download.updated").With("Version", version)
 	if failure != nil {
 		report = locales.Explain(failure)
-		u.mu.Lock()
-		u.offered = never
-		u.mu.Unlock()
+		s.mu.Lock()
+		s.offered = never
+		s.mu.Unlock()
 	}
 	var at chat.Address
 	at.Platform, at.Chat, _ = strings.Cut(work.Key, ":")
 	at.Chat, at.Thread, _ = strings.Cut(at.Chat, ":")
-	return never, u.store.Write(ctx, work.Chat, func(tx *store.Tx) {
+	return never, s.store.Write(ctx, work.Chat, func(tx *store.Tx) {
 		tx.Send(at, chat.Outgoing{Text: report.Markdown(store.Settings.Get(tx).Language)})
 		tx.SetDue(work.Kind, work.Key, never)
 	})

@@ -40,7 +40,8 @@ func (s *server) result(ctx context.Context, env *tools.Env, tool string, reply 
 	for _, content := range reply.Content {
 		switch c := content.(type) {
 		case *mcp.TextContent:
-			lines, hasText = append(lines, c.Text), true
+			lines = append(lines, c.Text)
+			hasText = true
 		case *mcp.ImageContent:
 			keep(tool, c.Data)
 		case *mcp.AudioContent:

@@ -32,8 +32,8 @@ func (apps *Apps) list(ctx context.Context, env *tools.Env, _ struct{}) (tools.R
 			line += " (" + about + ")"
 		}
 		if c.err != nil {
-			// An error may quote the server.
-			lines, outside = append(lines, fmt.Sprintf("%s: unavailable, because %v", line, c.err)), true
+			lines = append(lines, fmt.Sprintf("%s: unavailable, because %v", line, c.err))
+			outside = true // An error may quote the server.
 		} else {
 			lines = append(lines, fmt.Sprintf("%s: %d tools", line, len(c.tools)))
 		}

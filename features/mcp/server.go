@@ -11,6 +11,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"golang.org/x/sync/semaphore"
 	"remora/internal/chat"
 )
 
@@ -27,7 +28,7 @@ type server struct {
 	secrets *strings.Replacer
 
 	// dialing is a lock that a cancelled call can stop waiting for.
-	dialing chan struct{}
+	dialing *semaphore.Weighted
 	mu      sync.Mutex
 	current *connection
 	open    sync.WaitGroup
@@ -109,12 +110,10 @@ func (s *server) acquire(ctx context.Context) (*connection, error) {
 	if s.unset != nil {
 		return nil, s.unset
 	}
-	select {
-	case s.dialing <- struct{}{}:
-		defer func() { <-s.dialing }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	if err := s.dialing.Acquire(ctx, 1); err != nil {
+		return nil, err
 	}
+	defer s.dialing.Release(1)
 	s.mu.Lock()
 	if c := s.current; c != nil {
 		defer s.mu.Unlock()

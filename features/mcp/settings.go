@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/semaphore"
 	"remora/internal/setting"
 )
 
@@ -77,7 +78,7 @@ func newServer(name string, s ServerSettings, base string) (*server, error) {
 		s.Dir = filepath.Join(base, s.Dir)
 	}
 	s.Timeout, s.Idle = cmp.Or(s.Timeout, 60), cmp.Or(s.Idle, 300)
-	return &server{name: name, settings: s, unset: e.unset, secrets: e.masker(), dialing: make(chan struct{}, 1)}, nil
+	return &server{name: name, settings: s, unset: e.unset, secrets: e.masker(), dialing: semaphore.NewWeighted(1)}, nil
 }
 
 // expander replaces ${NAME} in settings, and collects the secrets that must be hidden.

@@ -56,7 +56,7 @@ func New[D DigestInput](e *engine.Engine, digests Digests) engine.Feature {
 	return engine.Feature{
 		Bundle: tools.Bundle{
 			Capabilities: []tools.Capability{{Name: "schedule", Summary: "reminders, recurring trend digests, tasks for later", Brief: brief}},
-			Tools:        []*tools.Tool{createTool[D](s), s.listTool(), s.deleteTool()},
+			Tools:        []*tools.Tool{createTool[D]{s}.tool(), s.listTool(), s.deleteTool()},
 		},
 		// Guests may have reminders and digests; schedule_create refuses them prompts.
 		GuestTools: []string{"@schedule"},

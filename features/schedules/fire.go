@@ -183,3 +183,16 @@ func (s Schedule) Running(tx *store.Tx) bool {
 	return s.LastRun != "" &&
 		(conv.Run != nil && conv.Run.ID == s.LastRun || slices.ContainsFunc(store.Events.After(tx, s.At.Conversation(), 0, 0), queued))
 }
+
+const mailingLife = 48 * time.Hour
+
+// brief tells the model of the latest reminder or digest, which was sent without it.
+func brief(ctx context.Context, env *tools.Env) string {
+	var mailing Mailing
+	_ = env.Records.Read(ctx, func(tx *store.Tx) { mailing, _ = Mailings.Get(tx, env.Conversation) })
+	// After /new the conversation is no longer marked, so a digest stays out of it.
+	if time.Since(mailing.At) > mailingLife || mailing.Outside && !env.Outside {
+		return ""
+	}
+	return "[A schedule sent the user this:]\n> " + strings.ReplaceAll(chat.Clip(strings.TrimSpace(mailing.Text), 6000), "\n", "\n> ")
+}

@@ -29,34 +29,27 @@ type createInput[D DigestInput] struct {
 	Timezone string `json:"timezone,omitempty" jsonschema:"IANA name, only if the user gave a place or zone; never guess"`
 }
 
-func createTool[D DigestInput](s *service) *tools.Tool {
+// createTool is schedule_create, for digests of type D.
+type createTool[D DigestInput] struct{ *service }
+
+func (s createTool[D]) tool() *tools.Tool {
 	return tools.New(tools.Spec[createInput[D]]{
 		Name: createName, Capability: "schedule", Risk: approvals.Medium, Repeatable: true, Unlocked: true, TextUse: tools.TextMayHaveMask,
 		Description: "Schedule one of text, prompt or digest, at one of cron, at or in. It is delivered to this conversation. Tell the user the next run with its zone.",
-		Assess: func(ctx context.Context, env *tools.Env, in createInput[D], a *tools.Assessment) error {
-			job, err := in.build(ctx, env, s.engine.Children)
-			if err != nil {
-				return err
-			}
-			return s.assessCreate(ctx, env, job, in.In, a)
-		},
-		Run: func(ctx context.Context, env *tools.Env, in createInput[D]) (tools.Result, error) {
-			job, err := in.build(ctx, env, s.engine.Children)
-			if err != nil {
-				return tools.Result{}, err
-			}
-			return s.create(env, job), nil
-		},
+		Assess:      s.assess, Run: s.create,
 	})
 }
 
-// assessCreate takes the span that the call gave as "in", if any.
-func (s *service) assessCreate(ctx context.Context, env *tools.Env, job Schedule, span string, a *tools.Assessment) error {
+func (s createTool[D]) assess(ctx context.Context, env *tools.Env, in createInput[D], a *tools.Assessment) error {
+	job, err := s.build(ctx, env, in)
+	if err != nil {
+		return err
+	}
 	switch {
 	case job.Cron != "":
 		a.Title = locales.New("schedule.create_rule").Nest("Rule", calendar.Describe(env.Settings.Language, job.Cron))
-	case span != "":
-		a.Title = locales.New("schedule.create_span").Code("Span", span)
+	case in.In != "":
+		a.Title = locales.New("schedule.create_span").Code("Span", in.In)
 	default:
 		a.Title = locales.New("schedule.create").Nest("Moment", job.nextMoment(env.Settings))
 		// "18:00" approved at 18:05 would be tomorrow's, so it is asked again.
@@ -74,7 +67,11 @@ func (s *service) assessCreate(ctx context.Context, env *tools.Env, job Schedule
 	return s.askIfFrequent(ctx, env, job, a)
 }
 
-func (s *service) create(env *tools.Env, job Schedule) tools.Result {
+func (s createTool[D]) create(ctx context.Context, env *tools.Env, in createInput[D]) (tools.Result, error) {
+	job, err := s.build(ctx, env, in)
+	if err != nil {
+		return tools.Result{}, err
+	}
 	id, zone := chat.NewToken()[:6], job.Location(env.Settings)
 	result := tools.Result{Text: "Scheduled: " + job.forModel(s.digests, env.Settings, id)}
 	// The first zone that a chat names becomes its own, so that it is asked only once.
@@ -97,7 +94,7 @@ func (s *service) create(env *tools.Env, job Schedule) tools.Result {
 		}
 		Save(tx, id, job)
 	}
-	return result
+	return result, nil
 }
 
 func countTrue(values ...bool) (n int) {
@@ -110,13 +107,13 @@ func countTrue(values ...bool) (n int) {
 }
 
 // build checks a call and returns the schedule that it would make now.
-func (in createInput[D]) build(ctx context.Context, env *tools.Env, children tools.Children) (job Schedule, err error) {
+func (s createTool[D]) build(ctx context.Context, env *tools.Env, in createInput[D]) (job Schedule, err error) {
 	run := env.Run
 	job = Schedule{
 		At: cmp.Or(env.At, env.Settings.Home), Creator: run.Starter, Created: time.Now(), Outside: env.Outside,
 		Text: strings.TrimSpace(in.Text), Prompt: strings.TrimSpace(in.Prompt),
 	}
-	if job.Terms, err = children.Terms(env, ""); err != nil {
+	if job.Terms, err = s.engine.Children.Terms(env, ""); err != nil {
 		return job, err
 	}
 	switch {
@@ -136,4 +133,88 @@ func (in createInput[D]) build(ctx context.Context, env *tools.Env, children too
 		}
 	}
 	return job, env.Records.View(ctx, CheckRoom)
+}
+
+var errAskZone = errors.New("this chat's time zone is not known. Ask the user for their city or zone, then call again with timezone")
+
+// setTime fills in a schedule's zone, rule and first run.
+func (in createInput[D]) setTime(job *Schedule, settings store.Chat) (err error) {
+	zone := calendar.Load(settings.Zone)
+	if in.Timezone != "" {
+		var near []string
+		zone, near = calendar.FindZone(in.Timezone)
+		if zone == nil && len(near) > 0 {
+			return fmt.Errorf("%q is not one time zone. Did the user mean %s?", in.Timezone, strings.Join(near, " or "))
+		} else if zone == nil {
+			return fmt.Errorf("%q is not a time zone; give an IANA name such as Europe/Berlin", in.Timezone)
+		}
+		job.Zone = zone.String()
+	}
+	switch {
+	case in.In != "":
+		span, err := calendar.ParseSpan(in.In)
+		job.Next = job.Created.Add(span)
+		return err
+	case in.At != "":
+		job.Next, err = calendar.ParseMoment(in.At, job.Created, zone)
+		if errors.Is(err, calendar.ErrNoZone) {
+			return errAskZone
+		}
+		return err
+	}
+	rule, err := calendar.ParseRule(in.Cron, settings.Language)
+	if err != nil {
+		return err
+	} else if zone == nil && rule.NeedsZone() {
+		return errAskZone
+	}
+	job.Cron = rule.String()
+	job.Next = job.NextRun(settings, job.Created)
+	return nil
+}
+
+// These are numbers of runs a day.
+const (
+	hourly      = 24
+	everyMinute = 24 * 60
+)
+
+// askIfFrequent makes a schedule ask, in any mode, if it runs more often than hourly by itself or together with the
+// chat's others. Reminders cost nothing, so they ask only when together they come more often than once a minute.
+func (s *service) askIfFrequent(ctx context.Context, env *tools.Env, job Schedule, a *tools.Assessment) error {
+	if job.Cron == "" {
+		return nil
+	}
+	lang, reminder := env.Settings.Language, job.Text != ""
+	rule, err := calendar.ParseRule(job.Cron, lang)
+	if err != nil {
+		return err
+	}
+	own := rule.RunsADay()
+	total := own
+	err = env.Records.Read(ctx, func(tx *store.Tx) {
+		// Paused ones count, since a button resumes them.
+		for _, row := range Schedules.All(tx) {
+			if other, err := calendar.ParseRule(row.Value.Cron, lang); err == nil && (row.Value.Text != "") == reminder {
+				total += other.RunsADay()
+			}
+		}
+	})
+	frequent := rule.WithinTheHour() || own > 1 && total > hourly
+	if reminder {
+		frequent = own > 1 && total > everyMinute
+	}
+	if err != nil || !frequent {
+		return err
+	}
+	a.AlwaysAsks, a.Basis = true, fmt.Sprint(own, total)
+	a.Warnings = append(a.Warnings, locales.New("spending.runs_a_day").With("Runs", locales.Number(lang, own)))
+	if total > own {
+		a.Warnings = append(a.Warnings, locales.New("spending.runs_in_all").With("Runs", locales.Number(lang, total)))
+	}
+	if job.Prompt != "" || s.digests.Inspect(job.Digest).UsesModel {
+		a.Warnings = append(a.Warnings, locales.New("spending.each_run_counts"))
+	}
+	_, _, a.Refusal = env.Series(ctx, createName)
+	return nil
 }

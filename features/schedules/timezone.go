@@ -159,3 +159,16 @@ func (s *service) setZone(ctx context.Context, t *inbox.Turn, zone *time.Locatio
 	t.Show(localTime(t, zone))
 	return nil
 }
+
+// saveZone changes a chat's zone, and moves the recurring schedules that follow it.
+func saveZone(tx *store.Tx, zone *time.Location) {
+	settings, now := store.Settings.Get(tx), time.Now()
+	settings.Zone = zone.String()
+	store.Settings.Put(tx, settings)
+	for _, row := range Schedules.All(tx) {
+		if s := row.Value; s.Cron != "" && s.Next.After(now) {
+			s.Next = s.NextRun(settings, now)
+			Save(tx, row.Key, s)
+		}
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"encoding/xml"
 	"html"
 	"io"
+	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
@@ -56,7 +57,12 @@ type element struct {
 	Href    string `xml:"href,attr"`
 }
 
-func entriesOf(body []byte) ([]entry, error) {
+// getFeed also returns the address that the entries' links are relative to.
+func getFeed(ctx context.Context, client *http.Client, address string) ([]entry, *url.URL, error) {
+	body, base, err := get(ctx, client, address)
+	if err != nil {
+		return nil, nil, err
+	}
 	decoder := xml.NewDecoder(transform.NewReader(bytes.NewReader(body), unicode.BOMOverride(transform.Nop)))
 	decoder.Strict, decoder.Entity = false, xml.HTMLEntity
 	decoder.CharsetReader = func(label string, in io.Reader) (io.Reader, error) {
@@ -66,16 +72,16 @@ func entriesOf(body []byte) ([]entry, error) {
 		return charset.NewReaderLabel(label, in)
 	}
 	var doc document
-	err := decoder.Decode(&doc)
+	err = decoder.Decode(&doc)
 	entries := slices.Concat(doc.Channel, doc.Items, doc.Entries)
 	switch {
 	case !slices.Contains([]string{"rss", "RDF", "feed"}, doc.XMLName.Local):
-		return nil, locales.New("trending.not_feed")
+		return nil, nil, locales.New("trending.not_feed")
 	case err != nil && len(entries) == 0:
 		// Entries before a fault are still good.
-		return nil, errUnreadable
+		return nil, nil, errUnreadable
 	}
-	return entries, nil
+	return entries, base, nil
 }
 
 func (e entry) title() string {
@@ -142,14 +148,10 @@ func parseFeed(address string) (Source, error) {
 }
 
 func feed(ctx context.Context, s *Sources, q Query) ([]Story, error) {
-	reply, err := get(ctx, s.guarded, q.Query)
-	if err != nil {
-		return nil, err
-	}
-	entries, err := entriesOf(reply.body)
+	entries, base, err := getFeed(ctx, s.guarded, q.Query)
 	var stories []Story
 	for _, e := range entries {
-		story := Story{Title: e.title(), URL: e.link(reply.url), published: e.date()}
+		story := Story{Title: e.title(), URL: e.link(base), published: e.date()}
 		story.ID = strings.TrimSpace(cmp.Or(e.GUID, e.ID, story.URL+story.Title))
 		stories = append(stories, story)
 	}
@@ -161,11 +163,7 @@ func feed(ctx context.Context, s *Sources, q Query) ([]Story, error) {
 }
 
 func google(ctx context.Context, s *Sources, q Query) ([]Story, error) {
-	reply, err := get(ctx, s.client, string(s.settings.Google)+"/trending/rss?geo="+url.QueryEscape(q.Region))
-	if err != nil {
-		return nil, err
-	}
-	entries, err := entriesOf(reply.body)
+	entries, _, err := getFeed(ctx, s.client, string(s.settings.Google)+"/trending/rss?geo="+url.QueryEscape(q.Region))
 	var stories []Story
 	for _, e := range entries {
 		topic := e.title()
@@ -174,7 +172,8 @@ func google(ctx context.Context, s *Sources, q Query) ([]Story, error) {
 			story.related = append(story.related, news.URL)
 		}
 		if len(e.News) > 0 {
-			story.Note, story.URL = html.UnescapeString(e.News[0].Title), cmp.Or(webURL(e.News[0].URL), story.URL)
+			story.Note = html.UnescapeString(e.News[0].Title)
+			story.URL = cmp.Or(webURL(e.News[0].URL), story.URL)
 		}
 		stories = append(stories, story)
 	}

@@ -22,17 +22,12 @@ var (
 	errUnreadable = locales.New("trending.unreadable")
 )
 
-type page struct {
-	body []byte
-	// url is where the redirects ended.
-	url *url.URL
-}
-
-// get takes headers as names and values in turn. Its errors never quote the address, which may hold a secret.
-func get(ctx context.Context, client *http.Client, address string, headers ...string) (page, error) {
+// get also returns where the redirects ended. It takes headers as names and values in turn.
+// Its errors never quote the address, which may hold a secret.
+func get(ctx context.Context, client *http.Client, address string, headers ...string) ([]byte, *url.URL, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
-		return page{}, locales.New("trending.bad_feed")
+		return nil, nil, locales.New("trending.bad_feed")
 	}
 	req.Header.Set("User-Agent", "Remora (digest reader)")
 	for i := 0; i < len(headers); i += 2 {
@@ -40,28 +35,28 @@ func get(ctx context.Context, client *http.Client, address string, headers ...st
 	}
 	reply, err := client.Do(req)
 	if err != nil {
-		return page{}, unreachable(err)
+		return nil, nil, unreachable(err)
 	}
 	defer reply.Body.Close()
 	switch status := strconv.Itoa(reply.StatusCode); reply.StatusCode {
 	case http.StatusOK:
 	case http.StatusUnauthorized, http.StatusPaymentRequired, http.StatusForbidden:
-		return page{}, locales.New("trending.denied").With("Status", status)
+		return nil, nil, locales.New("trending.denied").With("Status", status)
 	case http.StatusTooManyRequests:
-		return page{}, locales.New("trending.limited")
+		return nil, nil, locales.New("trending.limited")
 	default:
-		return page{}, locales.New("trending.status").With("Status", status)
+		return nil, nil, locales.New("trending.status").With("Status", status)
 	}
 	body, err := io.ReadAll(io.LimitReader(reply.Body, largestReply+1))
 	switch {
 	case err != nil:
-		return page{}, unreachable(err)
+		return nil, nil, unreachable(err)
 	case len(body) > largestReply:
-		return page{}, locales.New("trending.huge").With("Limit", "10 MB")
+		return nil, nil, locales.New("trending.huge").With("Limit", "10 MB")
 	case len(bytes.TrimSpace(body)) == 0:
-		return page{}, errEmpty
+		return nil, nil, errEmpty
 	}
-	return page{body, reply.Request.URL}, nil
+	return body, reply.Request.URL, nil
 }
 
 func unreachable(err error) error {
@@ -75,8 +70,8 @@ func unreachable(err error) error {
 }
 
 func (s *Sources) getJSON(ctx context.Context, base setting.URL, path string, into any, headers ...string) error {
-	reply, err := get(ctx, s.client, string(base)+path, headers...)
-	if err == nil && json.Unmarshal(reply.body, into) != nil {
+	body, _, err := get(ctx, s.client, string(base)+path, headers...)
+	if err == nil && json.Unmarshal(body, into) != nil {
 		return errUnreadable
 	}
 	return err

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"remora/internal/ctxio"
 	"remora/internal/sandbox"
 	"remora/locales"
 )
@@ -93,12 +94,7 @@ func (j *job) run(ctx context.Context, stdin []byte, stdout io.Writer, module st
 
 // watchDisk stops a download that has no end: the programs heed only sizes that a server declares.
 func watchDisk(ctx context.Context, dir string, stop context.CancelCauseFunc) {
-	for tick := time.Tick(time.Second); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick:
-		}
+	for ctxio.Sleep(ctx, time.Second) {
 		entries, _ := os.ReadDir(dir)
 		total := int64(0)
 		for _, entry := range entries {

@@ -101,11 +101,12 @@ func (j *job) video(ctx context.Context, video info, number, of int) (File, erro
 	} else if len(all) == 0 {
 		return File{}, errNothing
 	}
-	tries := plan(all, min(j.Fit, ceiling))
+	fit := min(j.Fit, ceiling)
+	tries := plan(all, fit)
 	for i, try := range tries {
 		limit := ceiling
 		if i < len(tries)-1 {
-			limit = min(j.Fit, ceiling)
+			limit = fit
 		}
 		if try.size > limit {
 			continue
@@ -116,7 +117,7 @@ func (j *job) video(ctx context.Context, video info, number, of int) (File, erro
 		}
 		file := File{Path: path, Title: video.Title}
 		if try != all[0] && !j.AudioOnly {
-			file.Note = locales.New("download.smaller").With("Limit", humanize.Bytes(uint64(min(j.Fit, ceiling))))
+			file.Note = locales.New("download.smaller").With("Limit", humanize.Bytes(uint64(fit)))
 		}
 		return file, err
 	}

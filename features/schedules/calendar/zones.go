@@ -29,14 +29,15 @@ type zoneTable struct {
 }
 
 var systemZones = sync.OnceValue(func() zoneTable {
-	a := zoneTable{countryOf: map[string]string{}, countries: map[string]string{"uk": "GB", "unitedkingdom": "GB", "usa": "US", "southkorea": "KR"}}
+	table := zoneTable{countryOf: map[string]string{}, countries: map[string]string{"uk": "GB", "unitedkingdom": "GB", "usa": "US", "southkorea": "KR"}}
 	for _, row := range readTable("zone.tab", 3) {
-		a.zones, a.countryOf[row[2]] = append(a.zones, row[2]), row[0]
+		table.zones = append(table.zones, row[2])
+		table.countryOf[row[2]] = row[0]
 	}
 	for _, row := range readTable("iso3166.tab", 2) {
-		a.countries[fold(row[1])] = row[0]
+		table.countries[fold(row[1])] = row[0]
 	}
-	return a
+	return table
 })
 
 func readTable(name string, columns int) (rows [][]string) {
@@ -87,14 +88,14 @@ var wholeOffset = regexp.MustCompile(`^(?:utc|gmt) ?([+-])0?(\d\d?)(?::00)?$`)
 // FindZone returns the zone that a person means by a name, a city, a country or
 // "UTC+2". If that is in doubt, it returns nil and the names that come closest.
 func FindZone(text string) (zone *time.Location, near []string) {
-	key, a := fold(text), systemZones()
+	key, table := fold(text), systemZones()
 	if match := wholeOffset.FindStringSubmatch(normalise(text)); match != nil {
 		// The database's signs are the wrong way round.
 		return Load("Etc/GMT" + map[string]string{"+": "-", "-": "+"}[match[1]] + match[2]), nil
 	} else if key == "utc" || key == "gmt" {
 		return time.UTC, nil
 	}
-	for _, name := range a.zones {
+	for _, name := range table.zones {
 		if key == fold(name) || key == fold(path.Base(name)) {
 			return Load(name), nil
 		}
@@ -104,22 +105,22 @@ func FindZone(text string) (zone *time.Location, near []string) {
 	if zone != nil {
 		return zone, nil
 	}
-	near = ZonesOf(a.countries[key])
+	near = ZonesOf(table.countries[key])
 	if len(near) == 1 {
 		return Load(near[0]), nil
 	} else if len(near) > 0 {
 		return nil, near
 	}
-	return nil, a.nearest(fold(path.Base(text)))
+	return nil, table.nearest(fold(path.Base(text)))
 }
 
-func (a zoneTable) nearest(city string) []string {
+func (table zoneTable) nearest(city string) []string {
 	if len(city) < 3 || len(city) > 40 {
 		return nil
 	}
 	distance := map[string]int{}
 	var near []string
-	for _, name := range a.zones {
+	for _, name := range table.zones {
 		theirs := fold(path.Base(name))
 		distance[name] = levenshtein.ComputeDistance(city, theirs)
 		if strings.HasPrefix(theirs, city) || strings.HasPrefix(city, theirs) {
@@ -146,8 +147,8 @@ func ZonesOf(country string) []string {
 	}[country]; ok {
 		return zones
 	}
-	a := systemZones()
-	zones := slices.DeleteFunc(slices.Clone(a.zones), func(name string) bool { return a.countryOf[name] != country })
+	table := systemZones()
+	zones := slices.DeleteFunc(slices.Clone(table.zones), func(name string) bool { return table.countryOf[name] != country })
 	return zones[:min(len(zones), 6)]
 }
 

@@ -1,7 +1,7 @@
 package schedules
 
 import (
-	"context"
+	"cmp"
 	"strings"
 	"time"
 
@@ -9,20 +9,25 @@ import (
 	"remora/internal/chat"
 	"remora/locales"
 	"remora/store"
-	"remora/tools"
 )
 
-const mailingLife = 48 * time.Hour
+// Location returns the zone that a schedule is read in. Only those that name no time of day can lack one.
+func (s Schedule) Location(settings store.Chat) *time.Location {
+	return cmp.Or(calendar.Load(cmp.Or(s.Zone, settings.Zone)), time.UTC)
+}
 
-// brief tells the model of the latest reminder or digest, which was sent without it.
-func brief(ctx context.Context, env *tools.Env) string {
-	var mailing Mailing
-	_ = env.Records.Read(ctx, func(tx *store.Tx) { mailing, _ = Mailings.Get(tx, env.Conversation) })
-	// After /new the conversation is no longer marked, so a digest stays out of it.
-	if time.Since(mailing.At) > mailingLife || mailing.Outside && !env.Outside {
-		return ""
+// NextRun returns a schedule's first run after now, or the zero time if it does not recur.
+func (s Schedule) NextRun(settings store.Chat, now time.Time) time.Time {
+	rule, err := calendar.ParseRule(s.Cron, settings.Language)
+	if s.Cron == "" || err != nil {
+		return time.Time{}
 	}
-	return "[A schedule sent the user this:]\n> " + strings.ReplaceAll(chat.Clip(strings.TrimSpace(mailing.Text), 6000), "\n", "\n> ")
+	return rule.Next(cmp.Or(s.Next, now), now, s.Location(settings))
+}
+
+// nextMoment names the time of the next run, in the chat's calendar.
+func (s Schedule) nextMoment(settings store.Chat) locales.Text {
+	return calendar.Moment(settings.Language, s.Next.In(s.Location(settings)))
 }
 
 // title says in a line what a schedule sends.
