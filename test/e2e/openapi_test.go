@@ -250,8 +250,8 @@ func TestTheOpenAPIFileHasEveryRoute(t *testing.T) {
 		if err != nil || !entry.IsDir() {
 			return err
 		}
-		// The file says that it leaves out the platforms' routes, file links and the backup's.
-		if slices.Contains([]string{".git", "data", "adapters", "features/links", "app/backup", "test/kit"}, strings.TrimPrefix(path, "../../")) {
+		// The file says that it leaves out the platforms' and the console's routes, file links and the backup's.
+		if slices.Contains([]string{".git", "data", "adapters", "features/processes/panel", "features/links", "app/backup", "test/kit"}, strings.TrimPrefix(path, "../../")) {
 			return fs.SkipDir
 		}
 		served = append(served, slices.DeleteFunc(routesIn(t, path), func(route string) bool { return strings.Contains(route, " /telegram") })...)
