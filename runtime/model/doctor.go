@@ -1,10 +1,10 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"remora/internal/doctor"
 	"remora/internal/transcript"
@@ -17,10 +17,9 @@ func (all Providers) Checks(router *Router) (checks []doctor.Check) {
 		return []doctor.Check{{Name: "Model", Run: func(context.Context) (string, error) { return "", err }}}
 	}
 	for _, name := range router.Order {
-		prefix, _, _ := strings.Cut(name, "/")
-		p, _ := all.find(prefix)
+		p, _, _ := all.find(name)
 		checks = append(checks, doctor.Check{Name: "Model", Run: func(ctx context.Context) (string, error) {
-			return name + " answers", check(ctx, router.Providers[prefix], p.Endpoint, name)
+			return name + " answers", check(ctx, router.Providers[p.Name], p.Endpoint, name)
 		}})
 	}
 	return checks
@@ -37,20 +36,15 @@ func check(ctx context.Context, provider Streamer, at Endpoint, name string) err
 	if !ok {
 		return err
 	}
-	advice := "the provider is having trouble; try again later"
-	switch failure.Fault {
-	case Unreachable:
-		advice = "the provider cannot be reached, so the network blocks it or the address is wrong; set HTTPS_PROXY, or check " + at.URLVariable
-	case Region:
-		advice = "the provider is reachable but refuses this region; set HTTPS_PROXY to a proxy in a region that it serves"
-	case BadKey:
-		advice = "the provider refuses the key; check " + at.KeyVariable
-	case NoModel:
-		advice = "the provider does not know this model; check REMORA_MODEL and " + at.URLVariable
-	case Quota, RateLimited:
-		advice = "the key is right, but its quota or credit is used up; wait, or top it up"
-	case Rejected:
-		advice = "the provider refuses even a plain request; check that this is a chat model"
+	const usedUp = "the key is right, but its quota or credit is used up; wait, or top it up"
+	advice := map[Fault]string{
+		Unreachable: "the provider cannot be reached, so the network blocks it or the address is wrong; set HTTPS_PROXY, or check " + at.URLVariable,
+		Region:      "the provider is reachable but refuses this region; set HTTPS_PROXY to a proxy in a region that it serves",
+		BadKey:      "the provider refuses the key; check " + at.KeyVariable,
+		NoModel:     "the provider does not know this model; check REMORA_MODEL and " + at.URLVariable,
+		Quota:       usedUp,
+		RateLimited: usedUp,
+		Rejected:    "the provider refuses even a plain request; check that this is a chat model",
 	}
-	return fmt.Errorf("%s: %s (%s)", name, advice, failure.Detail)
+	return fmt.Errorf("%s: %s (%s)", name, cmp.Or(advice[failure.Fault], "the provider is having trouble; try again later"), failure.Detail)
 }

@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -10,8 +11,10 @@ import (
 	"time"
 
 	"remora/internal/chat"
+	"remora/internal/doctor"
 	"remora/internal/outage"
 	"remora/internal/pricing"
+	"remora/internal/websearch"
 	"remora/locales"
 )
 
@@ -53,11 +56,10 @@ func (all Providers) Models(job Job, names []string, results *http.Client) (mode
 		}
 	}
 	for _, name := range names {
-		prefix, rest, _ := strings.Cut(name, "/")
-		switch p, found := able.find(prefix); {
+		switch p, rest, found := able.find(name); {
 		case name == "none":
 		case !found:
-			return nil, fmt.Errorf("%q is not a provider for this; see docs/generation.md", prefix)
+			return nil, fmt.Errorf("%q is not a provider for this; see docs/generation.md", p.Name)
 		case p.Missing() != "":
 			return nil, fmt.Errorf("%s needs %s, which is not set", name, p.Missing())
 		default:
@@ -104,4 +106,31 @@ func Retryable(err error, harmless bool) error {
 		return outage.Error{Err: err, Asked: e.Asked}
 	}
 	return err
+}
+
+// Search returns the first search service that is on. One that also chats searches with its first model in the router's order.
+func (all Providers) Search(router *Router) websearch.Engine {
+	able := all.For(ForSearch)
+	i := slices.IndexFunc(able, func(p Provider) bool { return p.Missing() == "" })
+	check := doctor.Check{Name: "Web search", Run: func(context.Context) (string, error) {
+		if i >= 0 {
+			return able[i].Title, nil
+		}
+		onlySearch := slices.DeleteFunc(slices.Clone(able), func(p Provider) bool { return p.Chat != nil })
+		return "", doctor.Note("none; set " + onlySearch.anyOf(Provider.Missing) + " to have it")
+	}}
+	if i < 0 {
+		return websearch.Engine{Missing: able.anyOf(Provider.Missing), Check: check}
+	}
+	m := Model{Provider: able[i], Name: able[i].Usual[ForSearch]}
+	for _, chosen := range router.Order {
+		if name, ok := strings.CutPrefix(chosen, m.Provider.Name+"/"); ok {
+			m.Name = name
+			break
+		}
+	}
+	search := func(ctx context.Context, query string, count int) (websearch.Findings, error) {
+		return m.Provider.Search(ctx, m, query, count)
+	}
+	return websearch.Engine{Model: m.String(), Search: search, Check: check}
 }

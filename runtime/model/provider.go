@@ -6,7 +6,10 @@ package model
 import (
 	"context"
 	"io"
+	"net/netip"
+	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"remora/internal/setting"
@@ -116,12 +119,15 @@ func (all Providers) Topics() (topics []setting.Topic) {
 	return topics
 }
 
-func (all Providers) find(name string) (Provider, bool) {
-	i := slices.IndexFunc(all, func(p Provider) bool { return p.Name == name })
-	if i < 0 {
-		return Provider{}, false
+// find takes "provider" or "provider/name", and returns the provider and the name.
+func (all Providers) find(model string) (_ Provider, name string, found bool) {
+	prefix, name, _ := strings.Cut(model, "/")
+	for _, p := range all {
+		if p.Name == prefix {
+			return p, name, true
+		}
 	}
-	return all[i], true
+	return Provider{Name: prefix}, name, false
 }
 
 // anyOf words a choice among the providers, as "a, b or c".
@@ -135,4 +141,24 @@ func (all Providers) anyOf(word func(Provider) string) (text string) {
 		text += word(p)
 	}
 	return text
+}
+
+// tailnet is the shared address space that private overlay networks use.
+var tailnet = netip.MustParsePrefix("100.64.0.0/10")
+
+// IsLocal reports whether a model runs on the operator's own server, which bills nobody and keeps
+// what it is sent. It goes by the address alone, and looks up no name.
+func (p Provider) IsLocal(model string) bool {
+	address, err := url.Parse(p.URL)
+	if p.SelfHosted == nil || !p.SelfHosted(model) || err != nil || address.Hostname() == "" {
+		return false
+	}
+	host := strings.TrimSuffix(strings.ToLower(address.Hostname()), ".")
+	if ip, err := netip.ParseAddr(host); err == nil {
+		ip = ip.Unmap()
+		return ip.IsLoopback() || ip.IsPrivate() || ip.IsLinkLocalUnicast() || ip.IsUnspecified() || tailnet.Contains(ip)
+	}
+	return !strings.Contains(host, ".") || slices.ContainsFunc([]string{".localhost", ".local", ".internal", ".lan", ".home.arpa"}, func(suffix string) bool {
+		return strings.HasSuffix(host, suffix)
+	})
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"remora/internal/chat"
+	"remora/internal/ctxio"
 	"remora/internal/metrics"
 	"remora/internal/secrets"
 	"remora/internal/transcript"
@@ -115,12 +116,11 @@ func (r *Router) askWithRetries(ctx context.Context, req Request, once bool, onT
 		case once, attempt == attempts, !failure.Passing(), time.Since(start)+max(pause, failure.RetryAfter) > retryWindow:
 			return reply, err
 		}
-		select {
-		case <-ctx.Done():
+		if !ctxio.Sleep(ctx, max(pause, failure.RetryAfter)) {
 			return reply, ctx.Err()
-		case <-time.After(max(pause, failure.RetryAfter)):
-			attempt, pause = attempt+1, pause*3
 		}
+		attempt++
+		pause *= 3
 	}
 }
 

@@ -2,8 +2,10 @@ package model
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"regexp"
 	"slices"
@@ -126,13 +128,9 @@ func nameFor(history []transcript.Message, content string) string {
 		return "draft.txt"
 	}
 	words := strings.FieldsFunc(strings.ToLower(match[1]+match[2]), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) })
-	name := []rune(strings.Join(words, "-"))
-	if len(name) == 0 {
-		name = []rune("draft")
-	}
-	name = name[:min(len(name), 50)]
+	name := fmt.Sprintf("%.50s", cmp.Or(strings.Join(words, "-"), "draft"))
 	if match[1] == "" {
-		return string(name) + ".html"
+		return name + ".html"
 	}
-	return string(name) + ".md"
+	return name + ".md"
 }

@@ -21,7 +21,6 @@ type Settings struct {
 // NewRouter returns a Router over the providers that are on. The engine sets its Secrets, ReadPicture and Log.
 func NewRouter(s Settings, all Providers) (*Router, error) {
 	r := &Router{Providers: map[string]Streamer{}, WriteLimit: map[string]int{}, TextTools: s.TextTools, NoVision: s.NoVision}
-	var on Providers
 	for _, p := range all.For(ForChat) {
 		if p.Missing() != "" {
 			continue
@@ -30,7 +29,6 @@ func NewRouter(s Settings, all Providers) (*Router, error) {
 			return nil, fmt.Errorf("%s holds a space or another character that no key has; paste it again", p.KeyVariable)
 		}
 		p.Patience = time.Duration(s.Timeout) * time.Second
-		on = append(on, p)
 		r.Providers[p.Name] = p
 		if p.StreamsCalls {
 			r.WriteLimit[p.Name] = cmp.Or(s.WriteLimitKB, p.WriteLimitKB) << 10
@@ -40,16 +38,14 @@ func NewRouter(s Settings, all Providers) (*Router, error) {
 		}
 	}
 	r.Local = func(name string) bool {
-		prefix, rest, _ := strings.Cut(name, "/")
-		p, _ := on.find(prefix)
-		return p.IsLocal(rest)
+		p, rest, _ := all.find(name)
+		return p.Missing() == "" && p.IsLocal(rest)
 	}
 	if len(s.Models) == 0 {
 		s.Models = r.Others[:min(1, len(r.Others))]
 	}
 	for _, name := range s.Models {
-		prefix, _, _ := strings.Cut(name, "/")
-		p, _ := all.find(prefix)
+		p, _, _ := all.find(name)
 		switch err := all.CheckName(name); {
 		case err != nil:
 			return nil, fmt.Errorf("REMORA_MODEL: %w", err)
@@ -69,9 +65,8 @@ func NewRouter(s Settings, all Providers) (*Router, error) {
 
 // CheckName refuses a chat model's name that is not PROVIDER/NAME. The provider need not be on.
 func (all Providers) CheckName(name string) error {
-	prefix, rest, _ := strings.Cut(name, "/")
 	able := all.For(ForChat)
-	if _, found := able.find(prefix); !found || rest == "" {
+	if _, rest, found := able.find(name); !found || rest == "" {
 		return fmt.Errorf("the model %q is not %s", name, able.anyOf(func(p Provider) string { return p.Name + "/NAME" }))
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"remora/internal/transcript"
@@ -88,7 +89,7 @@ func withTextTools(req Request) Request {
 		out.System = system.String() + protocol
 	}
 	for _, msg := range req.Messages {
-		plain := transcript.Message{Role: msg.Role, Parts: append([]transcript.Part(nil), msg.Parts...)}
+		plain := transcript.Message{Role: msg.Role, Parts: slices.Clone(msg.Parts)}
 		for _, call := range msg.Calls {
 			text := fmt.Sprintf(`%s{"name": %q, "arguments": %s}%s`, callOpen, call.Name, cmp.Or(call.Args, "{}"), callClose)
 			plain.Parts = append(plain.Parts, transcript.Part{Text: text})
@@ -114,10 +115,12 @@ func parseCalls(text string) (calls []transcript.Call) {
 		// Valid JSON may hold the closing tag in a string, so it is tried first.
 		in := json.NewDecoder(strings.NewReader(text))
 		if in.Decode(&block) == nil {
-			calls, text = append(calls, validCalls(block)...), text[in.InputOffset():]
+			calls = append(calls, validCalls(block)...)
+			text = text[in.InputOffset():]
 		} else {
 			broken, after, closed := strings.Cut(text, callClose)
-			calls, text = append(calls, brokenCall(broken, closed)), after
+			calls = append(calls, brokenCall(broken, closed))
+			text = after
 		}
 		var between string
 		between, text, more = strings.Cut(text, callOpen)

@@ -26,7 +26,7 @@ func New(s Settings) model.Provider {
 			{Variable: "COMPATIBLE_API_KEY", Prompt: "API key, if it needs one", Secret: true},
 			{Variable: "REMORA_MODEL", Prompt: "Model's name", Prefix: "compatible/"},
 		}},
-		Usual:      map[model.Job]string{model.ForChat: Default, model.ForSpeech: "whisper-1"},
+		Usual:      map[model.Job]string{model.ForChat: onlyModel, model.ForSpeech: "whisper-1"},
 		OnRequest:  []model.Job{model.ForVideos},
 		SelfHosted: func(string) bool { return true },
 		Chat:       new(server).stream, Image: openai.Image, Video: openai.Videos{}, Transcribe: openai.Transcribe,

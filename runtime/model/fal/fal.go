@@ -66,9 +66,8 @@ func (videos) Collect(ctx context.Context, m model.Model, ticket model.Ticket) (
 	if job.Error != "" {
 		return nil, usage, m.Failure(string(job.Error))
 	}
-	var output wire.VideoOutput
-	if err = wire.Get(ctx, m, ticket.Result, &output); err == nil {
-		video, err = wire.DownloadVideo(ctx, m, output.URL())
+	if err = wire.Get(ctx, m, ticket.Result, &job); err == nil {
+		video, err = wire.DownloadVideo(ctx, m, job.VideoURL())
 	}
 	return video, usage, err
 }

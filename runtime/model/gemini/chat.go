@@ -2,10 +2,11 @@ package gemini
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
-	"strings"
+	"slices"
 
 	"remora/internal/transcript"
 	"remora/runtime/model"
@@ -13,13 +14,12 @@ import (
 )
 
 func stream(ctx context.Context, at model.Endpoint, req model.Request, onText func(string)) (model.Reply, error) {
-	r := reader{onText: onText}
-	path := modelPath(wire.ModelName(req)) + ":streamGenerateContent?alt=sse"
-	err := wire.Stream(ctx, at, path, newRequest(req), func(data []byte) (bool, error) { return false, r.take(data) })
-	if err == nil && !r.finished {
-		err = wire.ErrUnfinished
+	r := reader{Draft: wire.Draft{OnText: onText}}
+	err := wire.Stream(ctx, at, modelPath(wire.ModelName(req))+":streamGenerateContent?alt=sse", newRequest(req), r.take)
+	if slices.ContainsFunc(r.parts, func(p part) bool { return !p.plain() }) {
+		r.Message.Native, _ = json.Marshal(r.parts)
 	}
-	return r.reply(), wire.Failure(ctx, err, at.Key)
+	return r.Close(ctx, err, at.Key)
 }
 
 // chunk is one event of a stream, or the whole of an answer that is not streamed.
@@ -43,67 +43,56 @@ type chunk struct {
 	} `json:"usageMetadata"`
 }
 
-// reader gathers a stream.
 type reader struct {
-	onText func(string)
-	text   strings.Builder
-	calls  []transcript.Call
-	// parts is the reply as Gemini wants it back, and keep says that it holds more than the text.
-	parts    []part
-	keep     bool
-	finished bool
-	finish   model.Finish
-	usage    transcript.Usage
+	wire.Draft
+	// parts is the reply as Gemini wants it back. It is kept if it holds more than plain text.
+	parts []part
 }
 
-func (r *reader) take(data []byte) error {
+// take is never done, since the token counts may follow the end.
+func (r *reader) take(data []byte) (done bool, err error) {
 	var c chunk
 	if err := json.Unmarshal(data, &c); err != nil {
-		return fmt.Errorf("the reply cannot be read: %w", err)
+		return false, fmt.Errorf("the reply cannot be read: %w", err)
 	}
 	if len(c.Error) > 0 && string(c.Error) != "null" {
-		return wire.Classify(0, c.Error)
+		return false, wire.Classify(0, c.Error)
 	}
 	if u := c.Usage; u.Prompt > 0 {
-		r.usage = transcript.Usage{Input: u.Prompt, Cached: u.Cached, Output: u.Reply + u.Thoughts}
+		r.Usage = transcript.Usage{Input: u.Prompt, Cached: u.Cached, Output: u.Reply + u.Thoughts}
 	}
 	if len(c.Candidates) == 0 {
 		if f := c.Feedback; f != nil && (f.BlockReason != "" || len(f.Ratings) == 0) {
-			r.finished, r.finish = true, model.Blocked
+			r.End(model.Blocked)
 		}
-		return nil
+		return false, nil
 	}
 	for _, p := range c.Candidates[0].Content.Parts {
 		r.add(p)
 	}
 	// An unspecified reason marks a checkpoint in the middle of a stream.
 	if reason := c.Candidates[0].Finish; reason != "" && reason != "FINISH_REASON_UNSPECIFIED" {
-		r.finished, r.finish = true, finish(reason)
+		r.End(finish(reason))
 	}
-	return nil
+	return false, nil
 }
 
 func (r *reader) add(p part) {
-	var text string
-	if p.Text != nil {
-		text = *p.Text
-	}
+	text := *cmp.Or(p.Text, new(""))
 	kept := part{Signature: p.Signature, Thought: p.Thought}
 	switch {
 	case p.Call != nil:
 		args := readable(p.Call.Args)
 		kept.Call = &call{ID: p.Call.ID, Name: wire.Name(p.Call.Name), Args: args}
-		r.calls = append(r.calls, transcript.Call{Name: p.Call.Name, Args: string(args)})
+		r.Calls = append(r.Calls, &wire.Call{Name: p.Call.Name, Args: args})
 	case kept.Signature == "" && (p.Thought || text == ""):
 		return
 	default:
 		kept.Text = &text
 		if !p.Thought && text != "" {
-			r.text.WriteString(text)
-			r.onText(text)
+			r.Say(text)
 		}
 	}
-	r.keep = r.keep || !kept.plain()
 	// A signed part must stay as it came, so only plain text is joined.
 	if n := len(r.parts); n > 0 && kept.plain() && r.parts[n-1].plain() {
 		*r.parts[n-1].Text += text
@@ -125,14 +114,6 @@ func readable(args json.RawMessage) []byte {
 	out.SetEscapeHTML(false)
 	_ = out.Encode(fields) // it was just decoded from JSON
 	return bytes.TrimSpace(text.Bytes())
-}
-
-func (r *reader) reply() model.Reply {
-	msg := wire.Answer(r.text.String(), r.calls)
-	if r.keep {
-		msg.Native, _ = json.Marshal(r.parts)
-	}
-	return model.Reply{Message: msg, Finish: r.finish, Usage: r.usage}
 }
 
 func finish(reason string) model.Finish {

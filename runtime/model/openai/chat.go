@@ -3,7 +3,6 @@ package openai
 import (
 	"context"
 	"encoding/json"
-	"strings"
 
 	"remora/internal/transcript"
 	"remora/runtime/model"
@@ -11,12 +10,12 @@ import (
 )
 
 func stream(ctx context.Context, at model.Endpoint, req model.Request, onText func(string)) (model.Reply, error) {
-	r := reader{onText: onText, enough: req.Enough}
+	r := reader{Draft: wire.Draft{OnText: onText}, enough: req.Enough}
 	err := wire.Stream(ctx, at, "/responses", newRequest(req), r.take)
-	if err == nil && !r.finished {
-		err = wire.ErrUnfinished
+	if len(r.items) > 0 {
+		r.Message.Native, _ = json.Marshal(r.items)
 	}
-	return r.reply(), wire.Failure(ctx, err, at.Key)
+	return r.Close(ctx, err, at.Key)
 }
 
 type event struct {
@@ -49,24 +48,12 @@ type itemHeader struct {
 	Arguments string `json:"arguments"`
 }
 
-type pending struct {
-	index int
-	name  string
-	args  []byte
-}
-
-// reader gathers a stream.
 type reader struct {
+	wire.Draft
 	enough func(name string, args []byte) bool
-	onText func(string)
-	text   strings.Builder
 	// textIndex is the item that the last text belonged to.
 	textIndex int
-	calls     []*pending
 	items     []json.RawMessage
-	finished  bool
-	finish    model.Finish
-	usage     transcript.Usage
 }
 
 func (r *reader) take(data []byte) (done bool, err error) {
@@ -76,64 +63,51 @@ func (r *reader) take(data []byte) (done bool, err error) {
 	}
 	switch e.Type {
 	case "response.output_text.delta", "response.refusal.delta":
-		if r.text.Len() > 0 && e.Index != r.textIndex {
+		if r.Text.Len() > 0 && e.Index != r.textIndex {
 			e.Delta = "\n\n" + e.Delta
 		}
 		r.textIndex = e.Index
-		r.text.WriteString(e.Delta)
-		r.onText(e.Delta)
+		r.Say(e.Delta)
 	case "response.function_call_arguments.delta":
 		c := r.call(e.Index)
-		c.args = append(c.args, e.Delta...)
-		if r.enough != nil && r.enough(c.name, c.args) {
-			r.finished, r.finish = true, model.CutOff
+		c.Args = append(c.Args, e.Delta...)
+		if r.enough != nil && r.enough(c.Name, c.Args) {
+			r.End(model.CutOff)
 		}
 	case "response.output_item.added", "response.output_item.done":
 		// Hidden reasoning is billed, also when the stream breaks before its counts come.
-		r.usage.Output = max(r.usage.Output, 1)
+		r.Usage.Output = max(r.Usage.Output, 1)
 		var item itemHeader
 		if json.Unmarshal(e.Item, &item) == nil && item.Type == "function_call" {
 			c := r.call(e.Index)
-			c.name, c.args = item.Name, []byte(item.Arguments)
+			c.Name, c.Args = item.Name, []byte(item.Arguments)
 		}
 		if e.Type == "response.output_item.done" {
 			r.items = append(r.items, e.Item)
 		}
 	case "response.completed", "response.incomplete":
 		u := e.Response.Usage
-		r.finished = true
-		r.usage = transcript.Usage{Input: u.Input, Cached: u.Details.Cached, Written: u.Details.Written, Output: u.Output}
+		r.Finished = true
+		r.Usage = transcript.Usage{Input: u.Input, Cached: u.Details.Cached, Written: u.Details.Written, Output: u.Output}
 		if e.Response.Incomplete.Reason == "content_filter" {
-			r.finish = model.Blocked
+			r.Finish = model.Blocked
 		} else if e.Type == "response.incomplete" {
-			r.finish = model.CutOff
+			r.Finish = model.CutOff
 		}
 	case "response.failed":
 		return false, wire.Classify(0, e.Response.Error)
 	case "error", "":
 		return false, wire.Classify(0, data)
 	}
-	return r.finished, nil
+	return r.Finished, nil
 }
 
-func (r *reader) call(index int) *pending {
-	for _, c := range r.calls {
-		if c.index == index {
+func (r *reader) call(index int) *wire.Call {
+	for _, c := range r.Calls {
+		if c.Index == index {
 			return c
 		}
 	}
-	r.calls = append(r.calls, &pending{index: index})
-	return r.calls[len(r.calls)-1]
-}
-
-func (r *reader) reply() model.Reply {
-	var calls []transcript.Call
-	for _, c := range r.calls {
-		calls = append(calls, transcript.Call{Name: c.name, Args: string(c.args)})
-	}
-	msg := wire.Answer(r.text.String(), calls)
-	if len(r.items) > 0 {
-		msg.Native, _ = json.Marshal(r.items)
-	}
-	return model.Reply{Message: msg, Finish: r.finish, Usage: r.usage}
+	r.Calls = append(r.Calls, &wire.Call{Index: index})
+	return r.Calls[len(r.Calls)-1]
 }

@@ -64,13 +64,10 @@ func jobURL(m model.Model, ticket model.Ticket) string {
 }
 
 func (videos) Collect(ctx context.Context, m model.Model, ticket model.Ticket) (video io.ReadCloser, usage transcript.Usage, err error) {
-	var job struct {
-		wire.JobState
-		wire.VideoOutput
-	}
+	var job wire.JobState
 	done, err := wire.Poll(ctx, m, jobURL(m, ticket), &job)
 	if done {
-		video, err = wire.DownloadVideo(ctx, m, job.URL())
+		video, err = wire.DownloadVideo(ctx, m, job.VideoURL())
 	}
 	return video, usage, err
 }

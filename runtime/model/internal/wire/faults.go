@@ -3,7 +3,6 @@ package wire
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"net/http"
@@ -16,16 +15,8 @@ import (
 	"remora/runtime/model"
 )
 
-// ErrUnfinished is a stream that ended without saying why.
-var ErrUnfinished = errors.New("the reply broke off")
-
-// Failure returns err as a provider's Chat must: the context's error, or a *model.Error without the key.
-func Failure(ctx context.Context, err error, key string) error {
-	if err == nil {
-		return nil
-	} else if ctx.Err() != nil {
-		return ctx.Err()
-	}
+// withoutKey returns err as a *model.Error that is short, and safe to show.
+func withoutKey(err error, key string) *model.Error {
 	failure := model.Error{Fault: model.Unavailable, Detail: err.Error()}
 	if known, ok := errors.AsType[*model.Error](err); ok {
 		failure = *known
@@ -117,8 +108,10 @@ func Classify(status int, body []byte) *model.Error {
 	if status == 0 && code >= 400 && code < 600 {
 		status = code
 	}
-	failure := &model.Error{Fault: byStatus(status), Detail: cmp.Or(message, http.StatusText(status))}
-	failure.RetryAfter = outage.AskedIn(body)
+	failure := &model.Error{Fault: model.Unavailable, Detail: cmp.Or(message, http.StatusText(status)), RetryAfter: outage.AskedIn(body)}
+	if status/100 == 4 {
+		failure.Fault = cmp.Or(statusFaults[status], model.Rejected)
+	}
 	text := strings.ToLower(string(body))
 	for _, sign := range faultPhrases {
 		if slices.ContainsFunc(sign.phrases, func(phrase string) bool { return strings.Contains(text, phrase) }) {
@@ -129,25 +122,16 @@ func Classify(status int, body []byte) *model.Error {
 	return failure
 }
 
-func byStatus(status int) model.Fault {
-	switch status {
-	case http.StatusUnauthorized, http.StatusForbidden:
-		return model.BadKey
-	case http.StatusPaymentRequired:
-		return model.Quota
-	case http.StatusNotFound:
-		return model.NoModel
-	case http.StatusProxyAuthRequired:
-		return model.Unreachable
-	case http.StatusRequestEntityTooLarge:
-		return model.Overflow
-	case http.StatusTooManyRequests:
-		return model.RateLimited
-	case http.StatusUnavailableForLegalReasons:
-		return model.Region
-	}
-	if status/100 == 4 && status != http.StatusRequestTimeout && status != http.StatusConflict {
-		return model.Rejected
-	}
-	return model.Unavailable
+// statusFaults holds the statuses of 4xx that mean more than a rejected request.
+var statusFaults = map[int]model.Fault{
+	http.StatusUnauthorized:               model.BadKey,
+	http.StatusPaymentRequired:            model.Quota,
+	http.StatusForbidden:                  model.BadKey,
+	http.StatusNotFound:                   model.NoModel,
+	http.StatusProxyAuthRequired:          model.Unreachable,
+	http.StatusRequestTimeout:             model.Unavailable,
+	http.StatusConflict:                   model.Unavailable,
+	http.StatusRequestEntityTooLarge:      model.Overflow,
+	http.StatusTooManyRequests:            model.RateLimited,
+	http.StatusUnavailableForLegalReasons: model.Region,
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/base64"
 	"encoding/json"
+	"regexp"
 	"strings"
 
 	"remora/internal/transcript"
@@ -28,19 +29,6 @@ func Native[T any](req model.Request, msg transcript.Message) (native T, ok bool
 	return native, ok
 }
 
-// Answer returns an assistant's message. Each call gets an id of our own, since
-// providers omit or repeat theirs; those stay in the provider's data.
-func Answer(text string, calls []transcript.Call) transcript.Message {
-	msg := transcript.Message{Role: transcript.Assistant, Calls: calls}
-	if text != "" {
-		msg.Parts = []transcript.Part{{Text: text}}
-	}
-	for i := range calls {
-		calls[i].ID = model.NewCallID()
-	}
-	return msg
-}
-
 // Text joins all of a message's text, the runtime's context included.
 func Text(msg transcript.Message) string {
 	var texts []string
@@ -60,14 +48,11 @@ func Args(call transcript.Call) string {
 	return "{}"
 }
 
+var notInName = regexp.MustCompile(`[^\w-]`)
+
 // Name returns a past call's name or id, which a model may have made up, in a form that every API accepts.
 func Name(name string) string {
-	name = strings.Map(func(r rune) rune {
-		if r == '-' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
-			return r
-		}
-		return '_'
-	}, name)
+	name = notInName.ReplaceAllString(name, "_")
 	return cmp.Or(name[:min(len(name), 64)], "unnamed")
 }
 

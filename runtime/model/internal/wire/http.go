@@ -1,5 +1,5 @@
-// Package wire is how every provider speaks HTTP. All requests are made here and share one
-// transport; Stream, Post and Search differ in how they read the answer and report a failure.
+// Package wire is how every provider speaks HTTP. All requests are made here; Stream, Post
+// and Search differ in how long they wait, how they read the answer and how they report a failure.
 package wire
 
 import (
@@ -8,24 +8,11 @@ import (
 	"context"
 	"encoding/json"
 	"mime/multipart"
-	"net"
 	"net/http"
 	"net/textproto"
-	"time"
 
 	"remora/runtime/model"
 )
-
-var transport = &http.Transport{
-	Proxy:               http.ProxyFromEnvironment,
-	DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
-	TLSHandshakeTimeout: 10 * time.Second,
-	ForceAttemptHTTP2:   true,
-	// Without pings, every call on a dead HTTP/2 connection would stall in turn.
-	HTTP2:               &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
-	MaxIdleConnsPerHost: 1024,
-	IdleConnTimeout:     time.Minute,
-}
 
 // Form is a body that is sent as multipart form data, without its empty fields and nil files.
 type Form struct {

@@ -27,7 +27,7 @@ const (
 )
 
 // mediaClient follows no redirect, which could carry the key elsewhere.
-var mediaClient = &http.Client{Transport: transport, Timeout: mediaTimeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+var mediaClient = &http.Client{Timeout: mediaTimeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 
 // Post places an order for a picture, a video or a transcription, and decodes the answer.
 // Its error tells whether the order may have been billed, and whether it may be placed again.

@@ -10,20 +10,14 @@ import (
 	"sync"
 )
 
-var reduced = struct {
-	sync.RWMutex
-	schemas map[string]json.RawMessage
-}{schemas: map[string]json.RawMessage{}}
+var reduced sync.Map // a whole schema, as a string → its reduction
 
 // Schema reduces a tool's schema to the keywords that every API accepts. References
 // are written out, and defaults and bounds move into the descriptions. The gate
 // still checks calls against the whole schema.
 func Schema(full json.RawMessage) json.RawMessage {
-	reduced.RLock()
-	schema, ok := reduced.schemas[string(full)]
-	reduced.RUnlock()
-	if ok {
-		return schema
+	if schema, ok := reduced.Load(string(full)); ok {
+		return schema.(json.RawMessage)
 	}
 	root := parse(full)
 	r := reducer{root: root, references: mostReferences}
@@ -32,10 +26,8 @@ func Schema(full json.RawMessage) json.RawMessage {
 	if out.Properties == nil {
 		out.Properties = json.RawMessage("{}")
 	}
-	schema, _ = json.Marshal(out)
-	reduced.Lock()
-	defer reduced.Unlock()
-	reduced.schemas[string(full)] = schema
+	schema, _ := json.Marshal(out)
+	reduced.Store(string(full), json.RawMessage(schema))
 	return schema
 }
 

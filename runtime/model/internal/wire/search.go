@@ -35,7 +35,7 @@ func Search(ctx context.Context, m model.Model, path string, body, reply any, wh
 	req.Header.Set("Accept", "application/json")
 	req.Header.Set("User-Agent", netguard.UserAgent)
 	var raw []byte
-	resp, err := (&http.Client{Transport: transport}).Do(req)
+	resp, err := http.DefaultClient.Do(req)
 	if err == nil {
 		defer resp.Body.Close()
 		raw, err = io.ReadAll(io.LimitReader(resp.Body, largestResults))

@@ -34,11 +34,14 @@ func ModelPath(m model.Model) (path, version string, err error) {
 	return "/" + (&url.URL{Path: name}).EscapedPath(), version, nil
 }
 
-// JobState is what every provider says of a video job. A provider embeds it in its own reply.
+// JobState is what providers say of a video job. One that says more embeds it in its own reply.
 type JobState struct {
 	Status string
 	Error  Problem
 	Errors []Problem
+	// The models of a hosting service name their video in one of these. Output is an address, or a list of them.
+	Video  struct{ URL string }
+	Output json.RawMessage
 }
 
 func (s *JobState) state() *JobState { return s }
@@ -61,21 +64,14 @@ func Poll(ctx context.Context, m model.Model, address string, reply interface{ s
 	return false, m.Failure(fmt.Sprintf("the job ended as %q. %s", job.Status, append(job.Errors, job.Error)[0]))
 }
 
-// VideoOutput is where the models of a hosting service name their video.
-type VideoOutput struct {
-	Video struct{ URL string }
-	// Output is an address, or a list of them.
-	Output json.RawMessage
-}
-
-// URL returns the video's address, if there is one.
-func (o VideoOutput) URL() string {
+// VideoURL returns the video's address, if there is one.
+func (s *JobState) VideoURL() string {
 	var addresses []string
-	if json.Unmarshal(o.Output, &addresses) == nil && len(addresses) > 0 {
+	if json.Unmarshal(s.Output, &addresses) == nil && len(addresses) > 0 {
 		return addresses[0]
 	}
-	_ = json.Unmarshal(o.Output, &o.Video.URL)
-	return o.Video.URL
+	_ = json.Unmarshal(s.Output, &s.Video.URL)
+	return s.Video.URL
 }
 
 // DownloadVideo fetches the result of a finished job.
