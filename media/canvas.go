@@ -1,6 +1,7 @@
 package media
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strconv"
@@ -71,13 +72,7 @@ func (c *canvas) side(length float64) int {
 }
 
 func (c *canvas) shape(g Geometry) error {
-	if err := c.crop(g.Crop); err != nil {
-		return err
-	}
-	if err := c.rotate(g.Rotate); err != nil {
-		return err
-	}
-	return c.resize(g)
+	return cmp.Or(c.crop(g.Crop), c.rotate(g.Rotate), c.resize(g))
 }
 
 // cropMarks let a crop be written as sizes usually are: 640x480, or 640x480+10+20.

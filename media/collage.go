@@ -40,10 +40,8 @@ func layOut(pictures []File) (tiles []image.Rectangle, whole image.Point) {
 
 // collage returns one picture made of several.
 func (j *Job) collage(ctx context.Context, pictures []File) (File, error) {
-	for _, picture := range pictures {
-		if err := checkPicture(picture); err != nil {
-			return File{}, err
-		}
+	if err := checkPictures(pictures...); err != nil {
+		return File{}, err
 	}
 	tiles, size := layOut(pictures)
 	if err := checkPixels(size.X, size.Y); err != nil {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"slices"
 
 	"github.com/abema/go-mp4"
 )
@@ -86,13 +87,9 @@ func findCopyCut(frames []frame, from, to float64) *copyCut {
 		cut.shown++
 		cut.stored = i - first + 1
 	}
-	if first < 0 || !frames[first].key || cut.start-from > nearEnough {
+	shownEarlier := func(f frame) bool { return f.at < cut.start }
+	if first < 0 || !frames[first].key || cut.start-from > nearEnough || slices.ContainsFunc(frames[first:first+cut.stored], shownEarlier) {
 		return nil
-	}
-	for _, f := range frames[first : first+cut.stored] {
-		if f.at < cut.start {
-			return nil
-		}
 	}
 	return cut
 }
@@ -121,26 +118,22 @@ func (j *Job) cutByCopying(ctx context.Context, p *plan) (File, error) {
 		return File{}, err
 	}
 	defer file.Close()
-	return out, p.cut.finish(file, out.Size, p.length)
-}
-
-// finish ends a copied cut at its exact length, and checks that it shows the frames that it should.
-func (cut *copyCut) finish(file *os.File, size int64, length float64) error {
-	moov, _ := findIndex(io.NewSectionReader(file, 0, size))
-	m := readMovie(file, moov, FormatOf(file.Name()) == "mov")
+	// The copy is ended at its exact length, and must then show the frames that it should.
+	moov, _ := findIndex(io.NewSectionReader(file, 0, out.Size))
+	m := readMovie(file, moov, p.format == "mov")
 	if m == nil || m.video == nil {
-		return errInexact
+		return File{}, errInexact
 	}
-	for _, box := range m.endAt(length) {
+	for _, box := range m.endAt(p.length) {
 		at := m.at + int64(box.Info.Offset+box.Info.HeaderSize)
 		if _, err := mp4.Marshal(io.NewOffsetWriter(file, at), box.Payload, box.Info.Context); err != nil {
-			return err
+			return File{}, err
 		}
 	}
-	if shown, _ := m.shownFrames(); shown != cut.shown {
-		return errInexact
+	if shown, _ := m.shownFrames(); shown != p.cut.shown {
+		return File{}, errInexact
 	}
-	return nil
+	return out, nil
 }
 
 // endAt shortens the movie to so many seconds, and returns the boxes that changed. None changes its size.

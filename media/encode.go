@@ -38,19 +38,18 @@ func (j *Job) Edit(ctx context.Context, in File, steps []Step, format string) ([
 
 // encodeWithin encodes until the result is within the plan's limit.
 func (j *Job) encodeWithin(ctx context.Context, p *plan) (File, error) {
-	in := p.in
 	aim := float64(p.limit) * 0.95
 	for retries := 0; ; retries++ {
 		attempt := p.clone()
 		if p.limit > 0 && !attempt.aimAtSize(aim, retries > 0) {
-			return File{}, cannotFit(in, p.limit)
+			return File{}, cannotFit(p.in, p.limit)
 		}
 		out, err := j.encode(ctx, attempt)
 		switch {
 		case err != nil || p.limit == 0 || out.Size <= p.limit:
 			return out, err
 		case retries == mostRetries:
-			return File{}, cannotFit(in, p.limit)
+			return File{}, cannotFit(p.in, p.limit)
 		}
 		aim *= 0.92 * float64(p.limit) / float64(out.Size)
 	}

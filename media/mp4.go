@@ -26,7 +26,6 @@ type movie struct {
 	content *bytes.Reader
 	header  *mp4.BoxInfoWithPayload
 	scale   float64 // ticks a second
-	length  float64 // seconds
 	video   *track
 	audio   *track
 }
@@ -104,7 +103,6 @@ func readMovie(file io.ReaderAt, moov *mp4.BoxInfo, quickTime bool) *movie {
 		return nil
 	}
 	m.header, m.scale = headers[0], float64(header.Timescale)
-	m.length = float64(header.GetDuration()) / m.scale
 	for _, box := range boxes {
 		if box.Type != mp4.BoxTypeTrak() || !m.addTrack(box) {
 			return nil
@@ -213,8 +211,7 @@ func (t *track) describePicture(info *Info) bool {
 func (t *track) describeRate(info *Info) bool {
 	var frames, ticks float64
 	var commonest mp4.SttsEntry
-	runs := part[mp4.Stts](t, "stts").Entries
-	for _, run := range runs {
+	for _, run := range part[mp4.Stts](t, "stts").Entries {
 		frames += float64(run.SampleCount)
 		ticks += float64(run.SampleCount) * float64(run.SampleDelta)
 		if run.SampleCount > commonest.SampleCount {

@@ -36,18 +36,15 @@ func (j *Job) OCR(ctx context.Context, in File, languages []string) (string, err
 			return "", noLanguage(language)
 		}
 	}
-	p, err := j.startPicture(ctx, in)
-	if err != nil {
-		return "", err
-	}
 	// tesseract reads no orientation tag, and does best with letters some 30 pixels high.
-	const small, large = 1200, 4000
-	p.format = "bmp"
-	p.shrinkTo(large)
-	if max(p.width, p.height) < small {
-		_ = p.scale(float64(2*p.width), float64(2*p.height)) // still small
-	}
-	page, err := j.draw(ctx, *p)
+	page, err := j.render(ctx, in, func(p *picturePlan) {
+		const small, large = 1200, 4000
+		p.format = "bmp"
+		p.shrinkTo(large)
+		if max(p.width, p.height) < small {
+			_ = p.scale(float64(2*p.width), float64(2*p.height)) // still small
+		}
+	})
 	if err != nil {
 		return "", err
 	}

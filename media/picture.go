@@ -71,16 +71,21 @@ func (j *Job) drawWithin(ctx context.Context, p *picturePlan) (File, error) {
 	}
 }
 
-func checkPicture(in File) error {
-	if in.Kind == Video || in.Kind == Audio {
-		return locales.New("media.not_picture").Code("Name", in.Name)
+func checkPictures(files ...File) error {
+	for _, in := range files {
+		if in.Kind == Video || in.Kind == Audio {
+			return locales.New("media.not_picture").Code("Name", in.Name)
+		}
+		if err := in.Check(); err != nil {
+			return err
+		}
 	}
-	return in.Check()
+	return nil
 }
 
 // startPicture returns a plan that so far only turns a picture upright.
 func (j *Job) startPicture(ctx context.Context, in File) (*picturePlan, error) {
-	if err := checkPicture(in); err != nil {
+	if err := checkPictures(in); err != nil {
 		return nil, err
 	}
 	in, err := j.decodable(ctx, in)
@@ -181,4 +186,44 @@ func jpegScale(quality int) int {
 		percent = 5000 / quality
 	}
 	return max(1, min(31, (percent+3)/8))
+}
+
+// Preview returns an upright JPEG of a picture, or of an early frame of a video, with no side longer than side.
+func (j *Job) Preview(ctx context.Context, in File, side int) (File, error) {
+	set := func(p *picturePlan) {
+		p.format, p.quality = "jpg", 85
+		p.shrinkTo(side)
+	}
+	if in.Kind != Video {
+		return j.render(ctx, in, set)
+	}
+	frame := func(read []string) (File, error) {
+		p := newPicturePlan(in)
+		set(p)
+		p.read = read
+		return j.draw(ctx, *p)
+	}
+	later := []string{"-ss", number(min(1, in.Duration/3))}
+	first := []string{"-skip_frame", "nokey", "-t", "0.01", "-threads", "1"}
+	if in.movie != nil {
+		first = append(first, "-nofind_stream_info")
+	}
+
+	// The first frame is the quickest to get, but it is often black, which the file's index or a JPEG's size gives away.
+	if in.movie.startsBlank(in.Width * in.Height) {
+		if out, err := frame(later); err == nil {
+			return out, nil
+		}
+		return frame(first)
+	}
+	quick, err := frame(first)
+	if err != nil {
+		return frame(later)
+	}
+	if blank := int64(300 + quick.Width*quick.Height/50); quick.Size <= blank {
+		if out, err := frame(later); err == nil {
+			return out, nil
+		}
+	}
+	return quick, nil
 }

@@ -1,6 +1,7 @@
 package media
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"os"
@@ -14,46 +15,43 @@ import (
 
 // container is a kind of file that may be handed to ffmpeg. Naming its demuxer
 // keeps ffmpeg from guessing, and so from following a playlist to other files.
-type container struct {
-	format, demuxer string
-	picture         bool
-}
+type container struct{ format, demuxer string }
 
 var containers = map[string]container{
-	"image/jpeg":          {"jpg", "image2", true},
-	"image/png":           {"png", "image2", true},
-	"image/apng":          {"png", "image2", true},
-	"image/webp":          {"webp", "image2", true},
-	"image/bmp":           {"bmp", "image2", true},
-	"image/tiff":          {"tiff", "image2", true},
-	"image/gif":           {"gif", "gif", true},
-	"image/heic":          {"heic", "", true},
-	"image/heic-sequence": {"heic", "", true},
-	"image/heif":          {"heic", "", true},
-	"image/heif-sequence": {"heic", "", true},
-	"image/avif":          {"avif", "", true},
-	"video/mp4":           {"mp4", "mov", false},
-	"video/x-m4v":         {"mp4", "mov", false},
-	"video/quicktime":     {"mov", "mov", false},
-	"video/3gpp":          {"3gp", "mov", false},
-	"video/3gpp2":         {"3gp", "mov", false},
-	"video/webm":          {"webm", "matroska", false},
-	"video/matroska":      {"mkv", "matroska", false},
-	"video/x-msvideo":     {"avi", "avi", false},
-	"video/x-flv":         {"flv", "flv", false},
-	"video/x-ms-asf":      {"wmv", "asf", false},
-	"video/mpeg":          {"mpg", "mpeg", false},
-	"video/ogg":           {"ogv", "ogg", false},
-	"application/ogg":     {"ogg", "ogg", false},
-	"audio/ogg":           {"ogg", "ogg", false},
-	"audio/mp4":           {"m4a", "mov", false},
-	"audio/x-m4a":         {"m4a", "mov", false},
-	"audio/mpeg":          {"mp3", "mp3", false},
-	"audio/flac":          {"flac", "flac", false},
-	"audio/wav":           {"wav", "wav", false},
-	"audio/aiff":          {"aiff", "aiff", false},
-	"audio/aac":           {"aac", "aac", false},
-	"audio/amr":           {"amr", "amr", false},
+	"image/jpeg":          {"jpg", "image2"},
+	"image/png":           {"png", "image2"},
+	"image/apng":          {"png", "image2"},
+	"image/webp":          {"webp", "image2"},
+	"image/bmp":           {"bmp", "image2"},
+	"image/tiff":          {"tiff", "image2"},
+	"image/gif":           {"gif", "gif"},
+	"image/heic":          {"heic", ""},
+	"image/heic-sequence": {"heic", ""},
+	"image/heif":          {"heic", ""},
+	"image/heif-sequence": {"heic", ""},
+	"image/avif":          {"avif", ""},
+	"video/mp4":           {"mp4", "mov"},
+	"video/x-m4v":         {"mp4", "mov"},
+	"video/quicktime":     {"mov", "mov"},
+	"video/3gpp":          {"3gp", "mov"},
+	"video/3gpp2":         {"3gp", "mov"},
+	"video/webm":          {"webm", "matroska"},
+	"video/matroska":      {"mkv", "matroska"},
+	"video/x-msvideo":     {"avi", "avi"},
+	"video/x-flv":         {"flv", "flv"},
+	"video/x-ms-asf":      {"wmv", "asf"},
+	"video/mpeg":          {"mpg", "mpeg"},
+	"video/ogg":           {"ogv", "ogg"},
+	"application/ogg":     {"ogg", "ogg"},
+	"audio/ogg":           {"ogg", "ogg"},
+	"audio/mp4":           {"m4a", "mov"},
+	"audio/x-m4a":         {"m4a", "mov"},
+	"audio/mpeg":          {"mp3", "mp3"},
+	"audio/flac":          {"flac", "flac"},
+	"audio/wav":           {"wav", "wav"},
+	"audio/aiff":          {"aiff", "aiff"},
+	"audio/aac":           {"aac", "aac"},
+	"audio/amr":           {"amr", "amr"},
 }
 
 var formatAliases = map[string]string{"jpeg": "jpg", "heif": "heic", "tif": "tiff", "m4v": "mp4", "oga": "ogg", "mpeg": "mpg"}
@@ -61,10 +59,7 @@ var formatAliases = map[string]string{"jpeg": "jpg", "heif": "heic", "tif": "tif
 // formatNamed returns the format that a word or an extension stands for.
 func formatNamed(word string) string {
 	word = strings.ToLower(strings.TrimPrefix(strings.TrimSpace(word), "."))
-	if format, ok := formatAliases[word]; ok {
-		return format
-	}
-	return word
+	return cmp.Or(formatAliases[word], word)
 }
 
 // FormatOf returns the media format that a file's name claims, if any.
@@ -100,7 +95,7 @@ func (j *Job) probe(ctx context.Context, handle *os.File, f File) (File, error) 
 		return f, nil
 	}
 	f.Format, f.demuxer = c.format, c.demuxer
-	if c.picture {
+	if strings.HasPrefix(f.MIME, "image/") {
 		err = j.probePicture(ctx, content, &f)
 	} else {
 		err = j.probeStreams(ctx, content, &f)

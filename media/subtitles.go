@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"html"
 	"io"
+	"math"
 	"regexp"
 	"strings"
 	"unicode/utf8"
@@ -58,8 +59,12 @@ func (j *Job) Subtitle(ctx context.Context, in File, subs Subtitles, format stri
 	case subtitleCodecs[p.format] == "":
 		err = badFormat(p.format, subtitleCodecs)
 	default:
+		var srt strings.Builder
+		for i, q := range shown {
+			srt.WriteString(SRTCue(i+1, q.from, min(q.to, in.Duration), q.text))
+		}
 		p.track = "track.srt"
-		p.scripts = append(p.scripts, sideFile{name: p.track, content: srt(shown, in.Duration)})
+		p.scripts = append(p.scripts, sideFile{name: p.track, content: srt.String()})
 	}
 	if err != nil {
 		return File{}, err
@@ -122,14 +127,11 @@ func readCues(name string, source io.Reader) ([]cue, error) {
 
 func noCues(name string) error { return locales.New("media.no_cues").Code("Name", name) }
 
-func srt(cues []cue, end float64) string {
+// SRTCue writes the nth cue of a subtitle file. Its times are in seconds.
+func SRTCue(n int, from, to float64, text string) string {
 	stamp := func(seconds float64) string {
-		n := int(min(seconds, end)*1000 + 0.5)
-		return fmt.Sprintf("%02d:%02d:%02d,%03d", n/3600000, n/60000%60, n/1000%60, n%1000)
+		ms := int(math.Round(seconds * 1000))
+		return fmt.Sprintf("%02d:%02d:%02d,%03d", ms/3_600_000, ms/60_000%60, ms/1000%60, ms%1000)
 	}
-	var out strings.Builder
-	for i, q := range cues {
-		fmt.Fprintf(&out, "%d\n%s --> %s\n%s\n\n", i+1, stamp(q.from), stamp(q.to), q.text)
-	}
-	return out.String()
+	return fmt.Sprintf("%d\n%s --> %s\n%s\n\n", n, stamp(from), stamp(to), text)
 }

@@ -139,6 +139,9 @@ func (f File) Lost() locales.Text {
 	return locales.New("media.emoji_left_out").With("Emoji", listEmoji(f.leftOut))
 }
 
+// scriptEscapes follows a backslash with a word joiner, which keeps it from escaping the next letter.
+var scriptEscapes = map[rune]string{'\n': `\N`, '\\': "\\\u2060", '{': `\{`, '}': `\}`}
+
 // scriptText escapes text, and lets it wrap between Chinese characters and inside a word too long for a line.
 func scriptText(text string, lineRunes int) string {
 	var out strings.Builder
@@ -151,13 +154,8 @@ func scriptText(text string, lineRunes int) string {
 			}
 			last = r
 			switch {
-			case r == '\n':
-				out.WriteString(`\N`)
-			case r == '\\':
-				// The word joiner keeps it from escaping the next letter.
-				out.WriteString("\\\u2060")
-			case r == '{' || r == '}':
-				out.WriteString(`\` + string(r))
+			case scriptEscapes[r] != "":
+				out.WriteString(scriptEscapes[r])
 			case unicode.IsControl(r):
 				out.WriteByte(' ')
 			default:

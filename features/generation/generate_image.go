@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -57,13 +58,11 @@ func (s *service) assessImage(ctx context.Context, env *tools.Env, in imageInput
 	return nil
 }
 
-func (s *service) generateImage(ctx context.Context, env *tools.Env, in imageInput, state *mediajob.RetryState) (result tools.Result, err error) {
+func (s *service) generateImage(ctx context.Context, env *tools.Env, job *media.Job, in imageInput, state *mediajob.RetryState) (result tools.Result, err error) {
 	to, err := mediajob.CheckOutput(env, in.Output)
 	if err != nil {
 		return result, err
 	}
-	job := mediajob.New(env)
-	defer job.Close()
 	request, err := in.request(ctx, job)
 	if err != nil {
 		return result, err
@@ -169,12 +168,17 @@ func buyImage(ctx context.Context, env *tools.Env, job *media.Job, m model.Model
 	if err != nil {
 		return media.File{}, model.Retryable(err, env.Till().Quote(order).Free)
 	}
+	return importResult(ctx, job, m.String(), content, media.Image)
+}
+
+// importResult takes in and closes what a model made, which must be of one of the kinds.
+func importResult(ctx context.Context, job *media.Job, maker string, content io.ReadCloser, kinds ...media.Kind) (media.File, error) {
 	defer content.Close()
-	picture, err := job.Import(ctx, m.String(), content)
-	if err == nil && picture.Kind != media.Image {
-		err = locales.New("generation.not_media").With("Model", m.String())
+	file, err := job.Import(ctx, maker, content)
+	if err == nil && !slices.Contains(kinds, file.Kind) {
+		err = locales.New("generation.not_media").With("Model", maker)
 	}
-	return picture, err
+	return file, err
 }
 
 // finish brings a picture to the exact size and format asked for, since providers offer only a few.

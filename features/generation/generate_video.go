@@ -96,7 +96,7 @@ func (s *service) videoOrder(in videoInput) (pricing.Order, error) {
 	return m.Order(pricing.Pictures, float64(stills)), err
 }
 
-func (s *service) generateVideo(ctx context.Context, env *tools.Env, in videoInput, state *mediajob.RetryState) (tools.Result, error) {
+func (s *service) generateVideo(ctx context.Context, env *tools.Env, job *media.Job, in videoInput, state *mediajob.RetryState) (tools.Result, error) {
 	to, err := mediajob.CheckOutput(env, in.Output)
 	if err != nil {
 		return tools.Result{}, err
@@ -104,8 +104,6 @@ func (s *service) generateVideo(ctx context.Context, env *tools.Env, in videoInp
 	if in.Pending != "" {
 		return s.collectVideo(ctx, env, in, in.Pending)
 	}
-	job := mediajob.New(env)
-	defer job.Close()
 	models, err := s.videos.Choose(in.Model)
 	if err != nil {
 		return tools.Result{}, err
@@ -167,15 +165,9 @@ func waitForVideo(key string, pending VideoJob) tools.Result {
 // collectVideo delivers the video of a job in VideoJobs, or waits on.
 func (s *service) collectVideo(ctx context.Context, env *tools.Env, in videoInput, key string) (tools.Result, error) {
 	var pending VideoJob
-	err := env.Records.View(ctx, func(tx *store.Tx) error {
-		pending, _ = VideoJobs.Get(tx, key)
-		if pending.Job == "" {
-			return errors.New("no such video is pending; leave pending out")
-		}
-		return nil
-	})
-	if err != nil {
-		return tools.Result{}, err
+	err := env.Records.Read(ctx, func(tx *store.Tx) { pending, _ = VideoJobs.Get(tx, key) })
+	if err != nil || pending.Job == "" {
+		return tools.Result{}, cmp.Or(err, errors.New("no such video is pending; leave pending out"))
 	}
 	forget := func(tx *store.Tx) { VideoJobs.Delete(tx, key) }
 	models, err := s.videos.Choose(pending.Model)
@@ -224,10 +216,6 @@ func fetchVideo(ctx context.Context, job *media.Job, m model.Model, pending Vide
 	if content == nil || err != nil {
 		return media.File{}, usage, err
 	}
-	defer content.Close()
-	video, err := job.Import(ctx, pending.Model, content)
-	if err == nil && video.Kind != media.Video && video.Kind != media.Animation {
-		err = locales.New("generation.not_media").With("Model", pending.Model)
-	}
+	video, err := importResult(ctx, job, pending.Model, content, media.Video, media.Animation)
 	return video, usage, err
 }

@@ -100,3 +100,20 @@ func askModel(ctx context.Context, m model.Model, sound model.Media, times bool)
 	}
 	return speech, err
 }
+
+// toSRT lays the cues out as a subtitle file, one on screen at a time.
+func toSRT(cues []model.Cue) string {
+	var b strings.Builder
+	n, lastEnd := 0, 0.0
+	for _, cue := range cues {
+		text := strings.Join(strings.Fields(strings.ReplaceAll(cue.Text, "-->", "→")), " ")
+		if text == "" {
+			continue
+		}
+		start := max(cue.Start, lastEnd)
+		n++
+		lastEnd = max(cue.End, start+0.3)
+		b.WriteString(media.SRTCue(n, start, lastEnd, text))
+	}
+	return b.String()
+}

@@ -35,13 +35,11 @@ func (s *service) subtitlesTool() *tools.Tool {
 	})
 }
 
-func (s *service) addSubtitles(ctx context.Context, env *tools.Env, in subtitlesInput, state *mediajob.RetryState) (result tools.Result, err error) {
+func (s *service) addSubtitles(ctx context.Context, env *tools.Env, job *media.Job, in subtitlesInput, state *mediajob.RetryState) (result tools.Result, err error) {
 	to, err := mediajob.CheckOutput(env, in.Output)
 	if err != nil {
 		return tools.Result{}, err
 	}
-	job := mediajob.New(env)
-	defer job.Close()
 	if in.SRT == fromSpeech {
 		speech, err := s.listen(ctx, job, env.Till(), in.Input, true)
 		defer func() { result.Usage = speech.Usage }()

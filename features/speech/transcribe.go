@@ -8,6 +8,7 @@ import (
 
 	"remora/approvals"
 	"remora/internal/chat"
+	"remora/media"
 	"remora/tools"
 	"remora/tools/mediajob"
 )
@@ -45,13 +46,11 @@ func (s *service) transcribeTool() *tools.Tool {
 	})
 }
 
-func (s *service) transcribe(ctx context.Context, env *tools.Env, in transcribeInput, state *mediajob.RetryState) (tools.Result, error) {
+func (s *service) transcribe(ctx context.Context, env *tools.Env, job *media.Job, in transcribeInput, state *mediajob.RetryState) (tools.Result, error) {
 	to, err := mediajob.CheckOutput(env, in.SRT.path)
 	if err != nil {
 		return tools.Result{}, err
 	}
-	job := mediajob.New(env)
-	defer job.Close()
 	speech, err := s.listen(ctx, job, env.Till(), in.Path, in.SRT.wanted)
 	if wait := state.Postpone(env, err); wait != nil {
 		return tools.Result{Wait: wait, Usage: speech.Usage}, nil

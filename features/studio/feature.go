@@ -5,8 +5,13 @@ package studio
 
 import (
 	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
 
 	"remora/internal/doctor"
+	"remora/internal/programs"
 	"remora/internal/sandbox"
 	"remora/media"
 	"remora/runtime/engine"
@@ -36,4 +41,21 @@ func New(box *sandbox.Sandbox) engine.Feature {
 // publish moves a result into the workspace, and has it sent with the buttons for its next edits.
 func publish(ctx context.Context, env *tools.Env, made media.File, path string, inputs ...media.File) (tools.Result, error) {
 	return mediajob.NextEdits(NextEdits).Publish(ctx, env, made, path, inputs...)
+}
+
+// checkFFmpeg names what a slim build of ffmpeg lacks.
+func checkFFmpeg(ctx context.Context, box *sandbox.Sandbox) (string, error) {
+	if _, err := programs.Find("ffmpeg"); err != nil {
+		return "", err
+	}
+	var built strings.Builder
+	if _, err := box.Run(ctx, sandbox.Command{Args: []string{"ffmpeg", "-version"}, Stdout: &built, Timeout: time.Minute}); err != nil {
+		return "", err
+	}
+	needed := []string{"libx264", "libass", "libzimg", "libwebp", "libmp3lame", "libopus", "libvpx"}
+	missing := slices.DeleteFunc(slices.Clone(needed), func(name string) bool { return strings.Contains(built.String(), "--enable-"+name) })
+	if len(missing) > 0 {
+		return "", fmt.Errorf("ffmpeg was built without %s, so some edits will fail; install a full build, such as RPM Fusion's on Fedora", strings.Join(missing, ", "))
+	}
+	return strings.Join(needed, ", "), nil
 }

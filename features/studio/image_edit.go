@@ -21,18 +21,13 @@ func imageEditTool() *tools.Tool {
 		Name: "image_edit", Capability: capability, Risk: approvals.Low, Unlocked: true, Stores: true, Repeatable: true, Programs: mediajob.FFmpeg,
 		Description: "Resize, crop, rotate, convert or otherwise edit a photo or picture. The result is a new file, upright and without location data. " +
 			"Every parameter given applies. " + media.ImageHints(),
-		Run: imageEdit,
+		Run: mediajob.Run(imageEdit),
 	})
 }
 
-func imageEdit(ctx context.Context, env *tools.Env, in imageInput) (tools.Result, error) {
+func imageEdit(ctx context.Context, env *tools.Env, job *media.Job, in imageInput) (tools.Result, error) {
 	steps := allSteps(in.ImageStep, in.Operation, in.Steps)
-	if len(steps) == 0 {
-		return tools.Result{}, errNoSteps
-	}
-	job := mediajob.New(env)
-	defer job.Close()
-	source, to, err := mediajob.Prepare(ctx, env, job, in.Input, in.Output)
+	source, to, err := startEdit(ctx, env, job, len(steps), in.Input, in.Output)
 	if err != nil {
 		return tools.Result{}, err
 	}

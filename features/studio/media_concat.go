@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"remora/approvals"
+	"remora/media"
 	"remora/tools"
 	"remora/tools/mediajob"
 )
@@ -17,17 +18,15 @@ func mediaConcatTool() *tools.Tool {
 	return tools.New(tools.Spec[concatInput]{
 		Name: "media_concat", Capability: capability, Risk: approvals.Low, Unlocked: true, Stores: true, Repeatable: true, Programs: mediajob.FFmpeg,
 		Description: "Join videos, or sounds, in order. Clips that differ are fitted to the first one's shape.",
-		Run:         mediaConcat,
+		Run:         mediajob.Run(mediaConcat),
 	})
 }
 
-func mediaConcat(ctx context.Context, env *tools.Env, in concatInput) (tools.Result, error) {
+func mediaConcat(ctx context.Context, env *tools.Env, job *media.Job, in concatInput) (tools.Result, error) {
 	to, err := mediajob.CheckOutput(env, in.Output)
 	if err != nil {
 		return tools.Result{}, err
 	}
-	job := mediajob.New(env)
-	defer job.Close()
 	clips, err := job.OpenAll(ctx, in.Inputs)
 	if err != nil {
 		return tools.Result{}, err

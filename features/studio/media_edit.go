@@ -18,8 +18,6 @@ import (
 	"remora/tools/mediajob"
 )
 
-var errNoSteps = errors.New("give an operation, or steps")
-
 type editInput struct {
 	Input string `json:"input" jsonschema:"the file's path"`
 	media.Step
@@ -32,7 +30,7 @@ func mediaEditTool() *tools.Tool {
 		Name: "media_edit", Capability: capability, Risk: approvals.Low, Unlocked: true, Stores: true, Repeatable: true, Programs: mediajob.FFmpeg,
 		Description: "Cut, convert, speed up, mute or otherwise edit a video, GIF or sound, or take a video's sound out as a file. The result is a new file. " +
 			"Every parameter given applies, so one call can trim, resize and fade. " + media.Hints(),
-		Assess: assessEdit, Run: mediaEdit,
+		Assess: assessEdit, Run: mediajob.Run(mediaEdit),
 	})
 }
 
@@ -62,6 +60,17 @@ func allSteps[S any, O ~string](own S, operation O, steps []S) []S {
 	return append(steps, own)
 }
 
+// startEdit checks that a call has steps and a place for its result, and opens its input.
+func startEdit(ctx context.Context, env *tools.Env, job *media.Job, steps int, input, output string) (source media.File, to mediajob.Target, err error) {
+	if steps == 0 {
+		return source, to, errors.New("give an operation, or steps")
+	}
+	if to, err = mediajob.CheckOutput(env, output); err == nil {
+		source, err = job.Open(ctx, input)
+	}
+	return source, to, err
+}
+
 // resultLabel is the operation that a result is named after.
 func resultLabel[O ~string](steps int, first O) string {
 	if steps > 1 {
@@ -70,14 +79,9 @@ func resultLabel[O ~string](steps int, first O) string {
 	return cmp.Or(string(first), "edit")
 }
 
-func mediaEdit(ctx context.Context, env *tools.Env, in editInput) (tools.Result, error) {
+func mediaEdit(ctx context.Context, env *tools.Env, job *media.Job, in editInput) (tools.Result, error) {
 	steps := allSteps(in.Step, in.Operation, in.Steps)
-	if len(steps) == 0 {
-		return tools.Result{}, errNoSteps
-	}
-	job := mediajob.New(env)
-	defer job.Close()
-	source, to, err := mediajob.Prepare(ctx, env, job, in.Input, in.Output)
+	source, to, err := startEdit(ctx, env, job, len(steps), in.Input, in.Output)
 	if err != nil {
 		return tools.Result{}, err
 	}

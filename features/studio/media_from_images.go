@@ -47,11 +47,11 @@ func mediaFromImagesTool() *tools.Tool {
 	return tools.New(tools.Spec[slidesInput]{
 		Name: "media_from_images", Capability: capability, Risk: approvals.Low, Unlocked: true, Stores: true, Repeatable: true, Programs: mediajob.FFmpeg,
 		Description: "Make a slideshow video of pictures, optionally over a sound.",
-		Run:         mediaFromImages,
+		Run:         mediajob.Run(mediaFromImages),
 	})
 }
 
-func mediaFromImages(ctx context.Context, env *tools.Env, in slidesInput) (tools.Result, error) {
+func mediaFromImages(ctx context.Context, env *tools.Env, job *media.Job, in slidesInput) (tools.Result, error) {
 	to, err := mediajob.CheckOutput(env, in.Output)
 	if err == nil && len(in.Images) == 0 && in.Folder != "" {
 		in.Images, err = picturesIn(env, in.Folder)
@@ -64,8 +64,6 @@ func mediaFromImages(ctx context.Context, env *tools.Env, in slidesInput) (tools
 	case len(in.Images) > mostSlides:
 		return tools.Result{}, fmt.Errorf("a slideshow takes at most %d pictures, not %d", mostSlides, len(in.Images))
 	}
-	job := mediajob.New(env)
-	defer job.Close()
 	show := media.Slideshow{Seconds: in.Seconds, Fade: in.Fade.seconds, Width: in.Width, Height: in.Height}
 	if in.Fade.on {
 		show.Fade = min(0.5, in.Seconds/4)

@@ -3,6 +3,7 @@ package studio
 import (
 	"context"
 
+	"remora/media"
 	"remora/tools"
 	"remora/tools/mediajob"
 )
@@ -15,13 +16,11 @@ func mediaInfoTool() *tools.Tool {
 	return tools.New(tools.Spec[infoInput]{
 		Name: "media_info", Capability: capability, Repeatable: true, Programs: mediajob.FFmpeg,
 		Description: "Describe a picture, video or sound: duration, displayed size, fps, codecs, bitrate.",
-		Run:         mediaInfo,
+		Run:         mediajob.Run(mediaInfo),
 	})
 }
 
-func mediaInfo(ctx context.Context, env *tools.Env, in infoInput) (tools.Result, error) {
-	job := mediajob.New(env)
-	defer job.Close()
+func mediaInfo(ctx context.Context, env *tools.Env, job *media.Job, in infoInput) (tools.Result, error) {
 	file, err := job.Open(ctx, in.Path)
 	if err != nil {
 		return tools.Result{}, err

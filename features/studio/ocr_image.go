@@ -33,13 +33,11 @@ func ocrImageTool() *tools.Tool {
 	return tools.New(tools.Spec[ocrInput]{
 		Name: "ocr_image", Capability: capability, Repeatable: true, Programs: []string{"ffmpeg", "tesseract"},
 		Description: "Read the text in a picture.",
-		Run:         ocrImage,
+		Run:         mediajob.Run(ocrImage),
 	})
 }
 
-func ocrImage(ctx context.Context, env *tools.Env, in ocrInput) (tools.Result, error) {
-	job := mediajob.New(env)
-	defer job.Close()
+func ocrImage(ctx context.Context, env *tools.Env, job *media.Job, in ocrInput) (tools.Result, error) {
 	picture, err := job.Open(ctx, in.Path)
 	if err != nil {
 		return tools.Result{}, err

@@ -62,9 +62,7 @@ func (s *service) viewTool() *tools.Tool {
 	})
 }
 
-func (s *service) viewImage(ctx context.Context, env *tools.Env, in viewInput, state *mediajob.RetryState) (tools.Result, error) {
-	job := mediajob.New(env)
-	defer job.Close()
+func (s *service) viewImage(ctx context.Context, env *tools.Env, job *media.Job, in viewInput, state *mediajob.RetryState) (tools.Result, error) {
 	var file media.File
 	err := outage.Outlast(ctx, func() (err error) {
 		file, err = s.open(ctx, job, in)

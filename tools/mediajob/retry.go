@@ -9,6 +9,7 @@ import (
 
 	"remora/internal/outage"
 	"remora/locales"
+	"remora/media"
 	"remora/store"
 	"remora/tools"
 )
@@ -40,12 +41,12 @@ func (s *RetryState) Postpone(env *tools.Env, err error) *tools.Wait {
 	return wait
 }
 
-// Try is one attempt at a call that needs a model, and may be postponed while that is down.
-type Try[In any] func(context.Context, *tools.Env, In, *RetryState) (tools.Result, error)
+// Try is one attempt at a call that needs a model, and may be postponed while that is down. Its job lasts until it returns.
+type Try[In any] func(context.Context, *tools.Env, *media.Job, In, *RetryState) (tools.Result, error)
 
-// Run is the tool's Run.
+// Run is the tool's Run: a first try, with nothing saved.
 func (t Try[In]) Run(ctx context.Context, env *tools.Env, in In) (tools.Result, error) {
-	return t(ctx, env, in, &RetryState{began: time.Now()})
+	return t.Resume(ctx, env, in, tools.Woken{State: "{}"})
 }
 
 // Resume is the Resume of a tool that may run twice.
@@ -54,7 +55,9 @@ func (t Try[In]) Resume(ctx context.Context, env *tools.Env, in In, woken tools.
 	if err := json.Unmarshal([]byte(woken.State), state); err != nil {
 		return tools.Result{}, err
 	}
-	return t(ctx, env, in, state)
+	job := New(env)
+	defer job.Close()
+	return t(ctx, env, job, in, state)
 }
 
 // ResumeOnce is the Resume of a tool that pays. A try that a crash cut off may have placed its order, so it is not repeated.
@@ -62,7 +65,7 @@ func (t Try[In]) ResumeOnce(ctx context.Context, env *tools.Env, in In, woken to
 	return Try[In](t.once).Resume(ctx, env, in, woken)
 }
 
-func (t Try[In]) once(ctx context.Context, env *tools.Env, in In, state *RetryState) (tools.Result, error) {
+func (t Try[In]) once(ctx context.Context, env *tools.Env, job *media.Job, in In, state *RetryState) (tools.Result, error) {
 	err := env.Records.Update(ctx, func(tx *store.Tx) error {
 		key := fmt.Sprint("try/", env.Call, "/", state.Wait.Failures)
 		if _, begun := store.Seen.Get(tx, key); begun {
@@ -73,7 +76,7 @@ func (t Try[In]) once(ctx context.Context, env *tools.Env, in In, state *RetrySt
 	})
 	switch {
 	case err == nil:
-		return t(ctx, env, in, state)
+		return t(ctx, env, job, in, state)
 	case len(state.Files) > 0:
 		return tools.Result{Files: state.Files, Text: fmt.Sprintf("%sThe next picture failed: %v", state.Text, err)}, nil
 	}
