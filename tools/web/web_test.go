@@ -275,3 +275,22 @@ func TestPublicGeminiGrounding(t *testing.T) {
 	s.serve("/", "application/json", string(samples.Read(t, "services/gemini/mock/unary-success-google-search-grounding.json")))
 	s.expect("web_search", args{"query": "weather"}, false, "London", "1. ", "https://", "!No source")
 }
+
+func TestASearchKeyIsNotRedirectedToAnotherHost(t *testing.T) {
+	answer := func(key string) http.HandlerFunc {
+		return func(w http.ResponseWriter, r *http.Request) {
+			if got := r.Header.Get("X-Subscription-Token"); got != key {
+				t.Errorf("%s got the key %q, want %q", r.URL.Path, got, key)
+			}
+			fmt.Fprint(w, `{"web":{"results":[{"title":"Tides"}]}}`)
+		}
+	}
+	other := httptest.NewServer(answer(""))
+	defer other.Close()
+	for _, to := range []string{"/moved", other.URL + "/elsewhere"} {
+		s := newSite(t, searchBy(brave.New(brave.Settings{}), ""))
+		s.Handle("/res/v1/web/search", http.RedirectHandler(to, http.StatusFound))
+		s.Handle("/moved", answer("k"))
+		s.expect("web_search", args{"query": "tides"}, false, "1. Tides")
+	}
+}

@@ -21,6 +21,7 @@ import (
 const (
 	searchTimeout  = 30 * time.Second
 	largestResults = 3_000_000
+	mostRedirects  = 10
 )
 
 // Search gets a path, or posts a body to it, and decodes the answer. If the service
@@ -34,8 +35,18 @@ func Search(ctx context.Context, m model.Model, path string, body, reply any, wh
 	}
 	req.Header.Set("Accept", "application/json")
 	req.Header.Set("User-Agent", netguard.UserAgent)
+	// Of the headers that may carry a key, the client keeps only Authorization from other hosts by itself.
+	client := http.Client{CheckRedirect: func(next *http.Request, via []*http.Request) error {
+		if next.URL.Host != req.URL.Host {
+			next.Header.Del(m.Provider.KeyHeader)
+		}
+		if len(via) >= mostRedirects {
+			return fmt.Errorf("stopped after %d redirects", mostRedirects)
+		}
+		return nil
+	}}
 	var raw []byte
-	resp, err := http.DefaultClient.Do(req)
+	resp, err := client.Do(req)
 	if err == nil {
 		defer resp.Body.Close()
 		raw, err = io.ReadAll(io.LimitReader(resp.Body, largestResults))
