@@ -22,7 +22,7 @@ type Settings struct {
 // New describes the provider.
 func New(s Settings) model.Provider {
 	return model.Provider{
-		Name: "pollinations", Endpoint: model.Endpoint{URL: string(s.URL)},
+		Name: "pollinations", Endpoint: model.Endpoint{URL: string(s.URL), URLVariable: "POLLINATIONS_BASE_URL"},
 		Image: image, OnRequest: []model.Job{model.ForImages},
 		RefusesImage: func(r model.ImageRequest) bool { return r.Source != nil }, ImageLimit: "the keyless service no picture",
 	}

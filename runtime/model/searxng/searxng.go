@@ -20,7 +20,8 @@ type Settings struct {
 
 // New describes the provider.
 func New(s Settings) model.Provider {
-	return model.Provider{Name: "searxng", Title: "SearXNG", Endpoint: model.Endpoint{URL: string(s.URL), URLVariable: "SEARXNG_URL"}, Search: search}
+	at := model.Endpoint{URL: string(s.URL), URLVariable: "SEARXNG_URL", KeyOptional: true}
+	return model.Provider{Name: "searxng", Title: "SearXNG", Endpoint: at, Search: search}
 }
 
 func search(ctx context.Context, m model.Model, query string, _ int) (websearch.Findings, error) {
