@@ -37,9 +37,9 @@ func (c chart) code(table string) string {
 		chartScript, table, kernel.Literal(c.Type), kernel.Literal(c.Title), kernel.Literal(c.X), strings.Join(columns, ", "))
 }
 
-// draw runs code from chart.code, and returns its PNG too. Live means that it draws one of the chat's variables.
+// draw runs what chart.code returned, and gives the PNG with the reply. Set live if the code reads one of the chat's variables.
 func (s *service) draw(ctx context.Context, env *tools.Env, code string, live bool) (kernel.Reply, []byte, error) {
-	reply, err := s.evaluate(ctx, env, kernel.Call{Code: code, Existing: live, Apart: !live && unconfined(env)})
+	reply, err := s.evaluate(ctx, env, kernel.Call{Code: code, MustBeRunning: live, Isolated: !live && noSandbox(env)})
 	for _, out := range reply.Outputs {
 		if picture := out.Picture(); picture != nil {
 			return reply, picture, err

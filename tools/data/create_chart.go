@@ -13,8 +13,8 @@ import (
 	"remora/tools/data/notebook"
 )
 
-// scratchFrame holds a table on its way to a chart.
-const scratchFrame = "_table"
+// chartFrame names the kernel's variable for a query's result that is only to be drawn.
+const chartFrame = "_table"
 
 type chartInput struct {
 	chart
@@ -42,12 +42,12 @@ func (s *service) chartTable(ctx context.Context, env *tools.Env, in chartInput)
 	case identifier.MatchString(in.Source) && !env.Workspace.Ruled(): // a variable may hold a file that the rules hide
 		return in.Source, nil, nil
 	}
-	_, notes, err = s.queryToFrame(ctx, env, target{ID: in.Source}, "SELECT * FROM data", scratchFrame, usualRowCap)
-	return scratchFrame, notes, err
+	_, notes, err = s.queryToFrame(ctx, env, target{ID: in.Source}, "SELECT * FROM data", chartFrame, usualRowCap)
+	return chartFrame, notes, err
 }
 
 func (s *service) createChart(ctx context.Context, env *tools.Env, in chartInput) (tools.Result, error) {
-	output, err := withEnding(env, cmp.Or(in.Output, "charts/chart"), ".png")
+	output, err := withExtension(env, cmp.Or(in.Output, "charts/chart"), ".png")
 	if err != nil {
 		return tools.Result{}, err
 	}
@@ -62,7 +62,7 @@ func (s *service) createChart(ctx context.Context, env *tools.Env, in chartInput
 	}
 	if in.Notebook == "" {
 		output, err = env.Workspace.WriteBeside(output, picture)
-		text := fmt.Sprintf("%sMade %s. It is sent to the user.", noteRestart(reply), output)
+		text := fmt.Sprintf("%sMade %s. It is sent to the user.", restartNote(reply), output)
 		return tools.Result{Text: withNotes(text, notes), Files: []tools.File{{Path: output}}}, err
 	}
 	path, book, err := openNotebook(env, in.Notebook)
@@ -74,6 +74,6 @@ func (s *service) createChart(ctx context.Context, env *tools.Env, in chartInput
 	}
 	cell := book.Add("code", code)
 	cell.Count, cell.Outputs = reply.Count, reply.Outputs
-	text := fmt.Sprintf("%sAdded the chart as %s#%d.", noteRestart(reply), path, len(book.Cells))
+	text := fmt.Sprintf("%sAdded the chart as %s#%d.", restartNote(reply), path, len(book.Cells))
 	return tools.Result{Text: withNotes(text, notes), Files: []tools.File{{Path: path}}}, saveNotebook(env, path, book)
 }

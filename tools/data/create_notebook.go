@@ -67,7 +67,7 @@ func (s *service) runCell(ctx context.Context, env *tools.Env, c notebookCell) (
 }
 
 func (s *service) createNotebook(ctx context.Context, env *tools.Env, in notebookInput) (tools.Result, error) {
-	path, err := withEnding(env, in.Path, ".ipynb")
+	path, err := withExtension(env, in.Path, ".ipynb")
 	if err != nil {
 		return tools.Result{}, err
 	}
@@ -87,7 +87,7 @@ func (s *service) createNotebook(ctx context.Context, env *tools.Env, in noteboo
 			cell.Count, cell.Outputs = reply.Count, append(cell.Outputs, reply.Outputs...)
 		}
 		result.Outside = result.Outside || given.Type == "sql"
-		report = append(report, withNotes(fmt.Sprintf("%s#%d: %s", noteRestart(reply), i+1, chat.Clip(plain(reply.Outputs), 1500)), notes))
+		report = append(report, withNotes(fmt.Sprintf("%s#%d: %s", restartNote(reply), i+1, chat.Clip(outputText(reply.Outputs), 1500)), notes))
 		if err != nil {
 			result.Failed, result.Files = true, nil
 			report[0] += fmt.Sprintf(" Cell %d failed and those after it were not run: %v", i+1, err)

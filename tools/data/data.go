@@ -54,10 +54,14 @@ func New(settings Settings, box *sandbox.Sandbox, kernels *kernel.Pool, browsers
 	return bundle, nil
 }
 
-// withEnding resolves a path, and gives it an ending that it lacks.
-func withEnding(env *tools.Env, path, ending string) (string, error) {
-	if !strings.EqualFold(filepath.Ext(path), ending) {
-		path += ending
+// withExtension resolves a path, and adds the extension if it is missing.
+func withExtension(env *tools.Env, path, extension string) (string, error) {
+	if !strings.EqualFold(filepath.Ext(path), extension) {
+		path += extension
 	}
 	return env.Workspace.Resolve(path)
+}
+
+func withNotes(text string, notes []string) string {
+	return strings.Join(append([]string{text}, notes...), "\n")
 }

@@ -37,9 +37,9 @@ func (s *service) executeCode(ctx context.Context, env *tools.Env, in executeInp
 	if ctx.Err() != nil {
 		return tools.Result{}, context.Cause(ctx)
 	}
-	result := tools.Result{Text: noteRestart(reply) + cmp.Or(plain(reply.Outputs), "No output.")}
-	if trouble := cmp.Or(err, reply.Raised()); trouble != nil {
-		result.Text, result.Failed = trouble.Error()+"\n"+result.Text, true
+	result := tools.Result{Text: restartNote(reply) + cmp.Or(outputText(reply.Outputs), "No output.")}
+	if failure := cmp.Or(err, reply.Exception()); failure != nil {
+		result.Text, result.Failed = failure.Error()+"\n"+result.Text, true
 	}
 	var names []string
 	for _, out := range reply.Outputs {
@@ -48,7 +48,8 @@ func (s *service) executeCode(ctx context.Context, env *tools.Env, in executeInp
 			if err != nil {
 				return tools.Result{}, err
 			}
-			names, result.Files = append(names, name), append(result.Files, tools.File{Path: name, Album: true})
+			names = append(names, name)
+			result.Files = append(result.Files, tools.File{Path: name, Album: true})
 		}
 	}
 	if len(names) > 0 {

@@ -18,8 +18,8 @@ func (s *service) getVariableTool() *tools.Tool {
 		Description: "Show a kernel variable's type, shape and first values.",
 		Run: func(ctx context.Context, env *tools.Env, in variableInput) (tools.Result, error) {
 			code := fmt.Sprintf("print(_remora.describe(globals(), %s))", kernel.Literal(in.Name))
-			reply, err := s.evaluate(ctx, env, kernel.Call{Code: code, Existing: true})
-			return tools.Result{Text: plain(reply.Outputs)}, err
+			reply, err := s.evaluate(ctx, env, kernel.Call{Code: code, MustBeRunning: true})
+			return tools.Result{Text: outputText(reply.Outputs)}, err
 		},
 	})
 }

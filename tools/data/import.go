@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -23,27 +24,27 @@ import (
 const importsKept = 6
 
 // importSheets returns a CSV or xlsx file as a SQLite database, kept outside the workspace until the file changes.
-func (t target) importSheets(ctx context.Context, env *tools.Env, file *os.File) (opened, error) {
+func (t target) importSheets(ctx context.Context, env *tools.Env, file *os.File) (openDatabase, error) {
 	info, err := file.Stat()
 	if err != nil {
-		return opened{}, err
+		return openDatabase{}, err
 	}
 	cache, err := env.Workspace.Private("tables")
 	if err != nil {
-		return opened{}, err
+		return openDatabase{}, err
 	}
 	folder := filepath.Join(cache, fmt.Sprintf("%.12x", sha256.Sum256(fmt.Append(nil, t, info.Size(), info.ModTime().UnixNano()))))
 	if _, err := os.Stat(folder); errors.Is(err, fs.ErrNotExist) {
 		dropOldImports(cache)
 		if err := t.load(ctx, env, file, folder); err != nil {
-			return opened{}, err
+			return openDatabase{}, err
 		}
 	}
 	notes, err := os.ReadFile(filepath.Join(folder, "notes"))
-	return opened{imported(env, folder), strings.FieldsFunc(string(notes), func(r rune) bool { return r == '\n' })}, err
+	return openDatabase{importedDatabase(env, folder), strings.FieldsFunc(string(notes), func(r rune) bool { return r == '\n' })}, err
 }
 
-func imported(env *tools.Env, folder string) database.SQLite {
+func importedDatabase(env *tools.Env, folder string) database.SQLite {
 	return database.SQLite{Sandbox: env.Sandbox, Path: filepath.Join(folder, "sheets.db"), Folder: folder}
 }
 
@@ -63,7 +64,8 @@ func (t target) load(ctx context.Context, env *tools.Env, file *os.File, folder 
 			name = tableName(t.ID)
 		}
 		if len(table.Columns) > 0 {
-			tables, imports = append(tables, table), append(imports, importOf(ctx, name, table))
+			tables = append(tables, table)
+			imports = append(imports, importOf(ctx, name, table))
 		}
 	}
 	if len(imports) == 0 {
@@ -78,7 +80,7 @@ func (t target) load(ctx context.Context, env *tools.Env, file *os.File, folder 
 	loading, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	go env.Workspace.WatchDisk(loading, stop)
-	if err := imported(env, scratch).Load(loading, imports); err != nil {
+	if err := importedDatabase(env, scratch).Load(loading, imports); err != nil {
 		return cmp.Or(context.Cause(loading), err)
 	}
 	var notes []string
@@ -88,7 +90,7 @@ func (t target) load(ctx context.Context, env *tools.Env, file *os.File, folder 
 	if err := os.WriteFile(filepath.Join(scratch, "notes"), []byte(strings.Join(notes, "\n")), 0o644); err != nil {
 		return err
 	}
-	// A call beside this one may have loaded the same file first.
+	// A concurrent call may have loaded the same file first.
 	if err := os.Rename(scratch, folder); !errors.Is(err, fs.ErrExist) {
 		return err
 	}
@@ -106,17 +108,9 @@ func tableName(path string) string {
 }
 
 func importOf(ctx context.Context, name string, table *sheets.Table) database.Import {
-	// SQLite takes names that differ only in case for the same.
-	columns, taken := slices.Clone(table.Columns), map[string]bool{}
-	for i := range columns {
-		for n := 2; taken[strings.ToLower(columns[i])]; n++ {
-			columns[i] = fmt.Sprint(table.Columns[i], "_", n)
-		}
-		taken[strings.ToLower(columns[i])] = true
-	}
-	return database.Import{Name: name, Columns: columns, Rows: func(yield func([]database.Cell, error) bool) {
+	return database.Import{Name: name, Columns: table.Columns, Rows: func(yield func([]database.Cell, error) bool) {
 		for row, err := range table.Rows(ctx) {
-			cells := make([]database.Cell, len(columns))
+			cells := make([]database.Cell, len(table.Columns))
 			for i := 0; err == nil && i < len(cells); i++ {
 				cells[i] = fromSheet(row.Cells[i])
 			}
@@ -132,17 +126,13 @@ func fromSheet(cell sheets.Cell) database.Cell {
 	case sheets.Empty:
 		return database.Cell{Null: true}
 	case sheets.Number, sheets.Bool:
-		return database.Cell{Text: strconv.FormatFloat(cell.Number, numberForm(cell.Number), -1, 64), Number: true}
+		format := byte('e')
+		if math.Abs(cell.Number) < 1e18 {
+			format = 'f' // whole numbers stay whole, as far as SQLite's integers reach
+		}
+		return database.Cell{Text: strconv.FormatFloat(cell.Number, format, -1, 64), Number: true}
 	}
 	return database.Cell{Text: cell.String()}
-}
-
-// numberForm keeps whole numbers whole, as far as SQLite's integers reach.
-func numberForm(n float64) byte {
-	if n > -1e18 && n < 1e18 {
-		return 'f'
-	}
-	return 'e'
 }
 
 func dropOldImports(cache string) {

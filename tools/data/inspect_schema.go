@@ -27,11 +27,11 @@ func (s *service) inspectSchema(ctx context.Context, env *tools.Env, in target) 
 	if more {
 		db.notes = append(db.notes, "There are more; query the database's own catalogue for them.")
 	}
-	text := fmt.Sprintf("%s, %d tables\n%s", db.Dialect(), len(relations), describe(relations))
+	text := fmt.Sprintf("%s, %d tables\n%s", db.Dialect(), len(relations), describeSchema(relations))
 	return tools.Result{Text: withNotes(text, db.notes)}, err
 }
 
-func describe(relations []database.Relation) string {
+func describeSchema(relations []database.Relation) string {
 	var lines []string
 	for _, relation := range relations {
 		var columns []string
@@ -45,8 +45,4 @@ func describe(relations []database.Relation) string {
 		lines = append(lines, fmt.Sprintf("%s(%s)", relation, strings.Join(columns, ", ")))
 	}
 	return strings.Join(lines, "\n")
-}
-
-func withNotes(text string, notes []string) string {
-	return strings.Join(append([]string{text}, notes...), "\n")
 }

@@ -22,7 +22,7 @@ var requirement = regexp.MustCompile(`^[A-Za-z0-9][\w.-]*(\[[\w,.-]+\])?( *(==|>
 
 func init() {
 	tools.Register(tools.Spec[installInput]{
-		Name: "install_package", Capability: capability, Risk: approvals.High, Repeatable: true, Programs: []string{"python3"}, RunsCode: true,
+		Name: "install_package", Capability: capability, Risk: approvals.High, Repeatable: true, Programs: python, RunsCode: true,
 		Description: "Install Python packages with pip, for the kernel and run_python. The kernel already has pandas, numpy, matplotlib and openpyxl.",
 		Assess: func(_ context.Context, _ *tools.Env, in installInput, a *tools.Assessment) error {
 			for _, name := range in.Packages {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -21,8 +20,8 @@ import (
 )
 
 const (
-	usualTimeout = 2 * time.Minute
-	restartNote  = "The kernel was started anew: earlier variables are gone.\n"
+	usualTimeout    = 2 * time.Minute
+	kernelRestarted = "The kernel was started anew: earlier variables are gone.\n"
 )
 
 var (
@@ -32,7 +31,8 @@ var (
 
 // runPython runs code in the chat's kernel, showing what it prints on the step card.
 func (s *service) runPython(ctx context.Context, env *tools.Env, call kernel.Call) (kernel.Reply, error) {
-	call.Chat, call.Workspace, call.Timeout = env.Chat, env.Workspace, cmp.Or(call.Timeout, usualTimeout)
+	call.Chat, call.Workspace = env.Chat, env.Workspace
+	call.Timeout = cmp.Or(call.Timeout, usualTimeout)
 	call.Queued = func(place int) { env.Progress(locales.New("analysis.queued").With("Place", fmt.Sprint(place))) }
 	call.Printed = func(text string) {
 		text = strings.TrimSpace(text)
@@ -41,19 +41,20 @@ func (s *service) runPython(ctx context.Context, env *tools.Env, call kernel.Cal
 	return s.kernels.Run(ctx, call)
 }
 
-// unconfined means that the chat's kernel may not be started unasked: it runs what it finds in the workspace, such as a pandas.py.
-func unconfined(env *tools.Env) bool { return env.Sandbox.Kind() == sandbox.None }
+// noSandbox reports that there is no sandbox. Starting the chat's kernel then needs approval,
+// since it runs code that it finds in the workspace, such as a pandas.py.
+func noSandbox(env *tools.Env) bool { return env.Sandbox.Kind() == sandbox.None }
 
-// evaluate runs code of our own, whose exception is a failure.
+// evaluate is runPython, except that a Python exception is returned as an error.
 func (s *service) evaluate(ctx context.Context, env *tools.Env, call kernel.Call) (kernel.Reply, error) {
 	reply, err := s.runPython(ctx, env, call)
-	if err = cmp.Or(err, reply.Raised()); err != nil && reply.Restarted {
-		err = fmt.Errorf("%s%w", restartNote, err)
+	if err = cmp.Or(err, reply.Exception()); err != nil && reply.Restarted {
+		err = fmt.Errorf("%s%w", kernelRestarted, err)
 	}
 	return reply, err
 }
 
-func plain(outputs []notebook.Output) string {
+func outputText(outputs []notebook.Output) string {
 	var texts []string
 	for _, out := range outputs {
 		text := out.Plain()
@@ -65,17 +66,17 @@ func plain(outputs []notebook.Output) string {
 	return strings.Join(texts, "\n")
 }
 
-func noteRestart(reply kernel.Reply) string {
+func restartNote(reply kernel.Reply) string {
 	if reply.Restarted {
-		return restartNote
+		return kernelRestarted
 	}
 	return ""
 }
 
-// writeFrame is the form that the kernel's frame() reads.
+// writeFrame exports JSON lines, the names first, for frame() in the kernel's prelude.
 func writeFrame(to io.Writer, names []string, rows rowSeq) error {
 	out := json.NewEncoder(to)
-	_ = out.Encode(names) // a failure sticks to the buffer
+	_ = out.Encode(names) // the buffer reports any failure when it is flushed
 	for row, err := range rows {
 		if err = cmp.Or(err, out.Encode(row)); err != nil {
 			return err
@@ -96,18 +97,13 @@ func (s *service) queryToFrame(ctx context.Context, env *tools.Env, t target, st
 		return kernel.Reply{}, nil, err
 	}
 	defer os.RemoveAll(scratch)
-	out, err := exportAs(scratch, writeFrame)
+	rows := &collector{limit: limit, always: true, format: writeFrame, path: filepath.Join(inbox, env.Call)}
+	defer os.Remove(rows.path)
+	notes, err := s.collect(ctx, env, t, statement, scratch, rows)
 	if err != nil {
 		return kernel.Reply{}, nil, err
 	}
-	out.path = filepath.Join(inbox, env.Call)
-	defer os.Remove(out.path)
-	rows := &collector{export: out, limit: limit, always: true}
-	notes, err := s.read(ctx, env, t, statement, rows)
-	if err = errors.Join(err, out.close()); err != nil {
-		return kernel.Reply{}, nil, err
-	}
-	code := fmt.Sprintf("%s = _remora.frame(%s)\n%[1]s", name, kernel.Literal(out.path))
-	reply, err := s.evaluate(ctx, env, kernel.Call{Code: code, Apart: name == scratchFrame && unconfined(env)})
-	return reply, append(notes, rows.notes()...), err
+	code := fmt.Sprintf("%s = _remora.frame(%s)\n%[1]s", name, kernel.Literal(rows.path))
+	reply, err := s.evaluate(ctx, env, kernel.Call{Code: code, Isolated: name == chartFrame && noSandbox(env)})
+	return reply, notes, err
 }

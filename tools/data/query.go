@@ -3,22 +3,22 @@ package data
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"path"
+	"path/filepath"
+	"strings"
 
 	"remora/approvals"
-	"remora/approvals/sqltext"
 	"remora/locales"
 	"remora/tools"
 	"remora/tools/data/database"
 )
 
 const (
-	// A result of more rows than shownRows goes to the person as a file.
-	shownRows    = 50
-	mostShown    = 200
+	// A result of over shownRows is sent as the file resultName, unless max_rows asks for at most mostShown.
+	shownRows, mostShown = 50, 200
+	resultName           = "result.xlsx"
+
 	usualRowCap  = 100_000
 	largestBytes = 200 << 20
 )
@@ -42,92 +42,85 @@ func (s *service) queryTool() *tools.Tool {
 
 func (s *service) assessQuery(_ context.Context, env *tools.Env, in queryInput, a *tools.Assessment) error {
 	a.Subjects, a.Preview, a.PreviewLanguage = []string{in.ID}, in.SQL, "sql"
-	a.Reason = sqltext.Check(in.SQL, s.dialect(env, in.target))
+	a.Reason = s.checkRead(env, in.ID, in.SQL)
 	if a.Reason.IsZero() {
-		a.Title, a.Reason, a.Repeatable = locales.New("sql.read_title").Code("Database", in.ID), locales.New("sql.reads"), true
+		a.Title, a.Reason = locales.New("sql.read_title").Code("Database", in.ID), locales.New("sql.reads")
+		a.Repeatable = true
 		if in.SaveAs != "" {
 			a.Risk, a.Reason = approvals.Low, locales.New("sql.saves").Code("Name", in.SaveAs)
 			a.Stores = true
 		}
-		if identifier.MatchString(in.SaveAs) && unconfined(env) {
+		if identifier.MatchString(in.SaveAs) && noSandbox(env) {
 			a.Risk, a.Reason, a.Warnings = approvals.High, locales.New("exec.unconfined"), []locales.Text{locales.New("exec.not_sandboxed")}
 		}
 		return nil
 	}
 	a.Risk, a.AlwaysAsks = approvals.High, true
 	a.Title, a.Warnings = locales.New("sql.write_title").Code("Database", in.ID), []locales.Text{locales.New("sql.no_undo")}
-	if connection, named := s.connection(env, in.target); !named || !connection.Writable {
+	if connection, named := s.connection(env, in.ID); !named || !connection.Writable {
 		a.Refusal = locales.New("sql.read_only").Code("Database", in.ID).Nest("Reason", a.Reason)
 	}
 	return nil
 }
 
 func (s *service) query(ctx context.Context, env *tools.Env, in queryInput) (tools.Result, error) {
-	if connection, _ := s.connection(env, in.target); !sqltext.Check(in.SQL, s.dialect(env, in.target)).IsZero() {
-		changed, err := connection.Source.Write(ctx, in.SQL)
+	if !s.checkRead(env, in.ID, in.SQL).IsZero() {
+		changed, err := s.connections[in.ID].Source.Write(ctx, in.SQL)
 		return tools.Textf("Done; %d rows were affected.", changed), err
 	}
+	limit := cmp.Or(in.MaxRows, usualRowCap)
 	if identifier.MatchString(in.SaveAs) {
-		return s.toFrame(ctx, env, in)
+		reply, notes, err := s.queryToFrame(ctx, env, in.target, in.SQL, in.SaveAs, limit)
+		text := fmt.Sprintf("The result is the DataFrame %s.\n%s%s", in.SaveAs, restartNote(reply), outputText(reply.Outputs))
+		return tools.Result{Text: withNotes(text, notes), Outside: true}, err
+	}
+	format := exporters[strings.ToLower(filepath.Ext(cmp.Or(in.SaveAs, resultName)))]
+	if format == nil {
+		return tools.Result{}, fmt.Errorf("%q must be a Python name or end in .csv, .xlsx or .json", in.SaveAs)
 	}
 	scratch, err := env.Workspace.Scratch()
 	if err != nil {
 		return tools.Result{}, err
 	}
 	defer os.RemoveAll(scratch)
-	out, err := newExport(scratch, cmp.Or(in.SaveAs, "result.xlsx"))
+	rows := &collector{shown: database.Table{Limit: shownRows}, limit: limit, always: in.SaveAs != "", format: format, path: filepath.Join(scratch, "export")}
+	if limit <= mostShown {
+		rows.shown.Limit = limit
+	}
+	notes, err := s.collect(ctx, env, in.target, in.SQL, scratch, rows)
 	if err != nil {
 		return tools.Result{}, err
 	}
-	rows := &collector{shown: database.Table{Limit: shownRows}, export: out, limit: cmp.Or(in.MaxRows, usualRowCap), always: in.SaveAs != ""}
-	if in.MaxRows > 0 && in.MaxRows <= mostShown {
-		rows.shown.Limit = in.MaxRows
-	}
-	notes, err := s.read(ctx, env, in.target, in.SQL, rows)
-	if err = errors.Join(err, out.close()); err != nil {
-		return tools.Result{}, err
+	var noRoom error
+	if rows.exporting && in.SaveAs == "" {
+		noRoom = env.Workspace.Room(0) // the gate checks the quota only for a call that asks to save
 	}
 	result := tools.Result{Outside: true}
-	notes = append(notes, rows.notes()...)
-	if full := in.spillRoom(env, rows); full != nil {
-		notes = append(notes, fmt.Sprintf("Only %d are shown, and the rest were not saved. %v", len(rows.shown.Rows), full))
+	if noRoom != nil {
+		notes = append(notes, fmt.Sprintf("Only %d are shown, and the rest were not saved. %v", len(rows.shown.Rows), noRoom))
 	} else if rows.exporting {
-		saved, err := in.keep(ctx, env, out)
+		saved, err := saveExport(ctx, env, rows.path, in.SaveAs)
 		if err != nil {
 			return tools.Result{}, err
 		}
 		result.Files = []tools.File{{Path: saved}}
 		notes = append(notes, fmt.Sprintf("%d are shown; all %d are in %s, which is sent to the user.", len(rows.shown.Rows), rows.count, saved))
 	}
-	result.Text = withNotes(fmt.Sprintf("%d rows\n%s", rows.count, markdown(rows.shown)), notes)
+	result.Text = withNotes(fmt.Sprintf("%d rows\n%s", rows.count, markdownTable(rows.shown)), notes)
 	return result, nil
 }
 
-func (s *service) toFrame(ctx context.Context, env *tools.Env, in queryInput) (tools.Result, error) {
-	reply, notes, err := s.queryToFrame(ctx, env, in.target, in.SQL, in.SaveAs, cmp.Or(in.MaxRows, usualRowCap))
-	text := fmt.Sprintf("The result is the DataFrame %s.\n%s%s", in.SaveAs, noteRestart(reply), plain(reply.Outputs))
-	return tools.Result{Text: withNotes(text, notes), Outside: true}, err
-}
-
-// spillRoom checks the quota for an export that nobody asked for, since the gate lets a plain read pass.
-func (in queryInput) spillRoom(env *tools.Env, rows *collector) error {
-	if !rows.exporting || in.SaveAs != "" {
-		return nil
-	}
-	return env.Workspace.Room(0)
-}
-
-// keep moves an export into the workspace. One that nobody asked for lies with the other long results, and is no change to undo.
-func (in queryInput) keep(ctx context.Context, env *tools.Env, out *export) (saved string, err error) {
-	if in.SaveAs != "" {
+// saveExport moves a file into the workspace. With no name to save it as, it goes with the other long results, and /undo ignores it.
+func saveExport(ctx context.Context, env *tools.Env, file, saveAs string) (saved string, err error) {
+	if saveAs != "" {
 		err = env.Publish(ctx, func() (err error) {
-			saved, err = env.Workspace.Adopt(out.path, in.SaveAs)
+			saved, err = env.Workspace.Adopt(file, saveAs)
 			return err
 		})
 		return saved, err
 	}
 	_, err = env.Workspace.Record(ctx, "", func() (err error) {
-		saved, err = env.Workspace.Whole().Adopt(out.path, path.Join(".remora/results", env.Call+env.Workspace.Marks(), "result.xlsx"))
+		saved, err = env.Workspace.Whole().Adopt(file, filepath.Join(".remora/results", env.Call+env.Workspace.Marks(), resultName))
 		return err
 	})
 	return saved, err

@@ -25,7 +25,7 @@ func (s *service) readNotebookTool() *tools.Tool {
 }
 
 func openNotebook(env *tools.Env, name string) (string, *notebook.Notebook, error) {
-	path, err := withEnding(env, name, ".ipynb")
+	path, err := withExtension(env, name, ".ipynb")
 	if err != nil {
 		return "", nil, err
 	}
@@ -38,39 +38,34 @@ func openNotebook(env *tools.Env, name string) (string, *notebook.Notebook, erro
 	return path, book, err
 }
 
-func describeCells(env *tools.Env, name string) ([]string, error) {
-	path, book, err := openNotebook(env, name)
-	if err != nil {
-		return nil, err
-	}
-	blocks := []string{fmt.Sprintf("%s has %d cells.", path, len(book.Cells))}
-	for i, cell := range book.Cells {
-		source := strings.TrimSpace(strings.TrimPrefix(string(cell.Source), chartScript))
-		block := fmt.Sprintf("#%d (%s)\n%s", i+1, cell.Type, source)
-		if len(cell.Outputs) > 0 {
-			block += "\nOutput:\n" + chat.Clip(plain(cell.Outputs), 3000)
-		}
-		blocks = append(blocks, block)
-	}
-	return blocks, nil
-}
-
 func (s *service) readNotebook(ctx context.Context, env *tools.Env, in pathInput) (tools.Result, error) {
 	var blocks []string
-	err := tools.WithWhole(ctx, env, in.Path, func() (err error) {
-		blocks, err = describeCells(env, in.Path)
-		return err
+	err := tools.WithWhole(ctx, env, in.Path, func() error {
+		path, book, err := openNotebook(env, in.Path)
+		if err != nil {
+			return err
+		}
+		blocks = append(blocks, fmt.Sprintf("%s has %d cells.", path, len(book.Cells)))
+		for i, cell := range book.Cells {
+			source := strings.TrimSpace(strings.TrimPrefix(string(cell.Source), chartScript))
+			block := fmt.Sprintf("#%d (%s)\n%s", i+1, cell.Type, source)
+			if len(cell.Outputs) > 0 {
+				block += "\nOutput:\n" + chat.Clip(outputText(cell.Outputs), 3000)
+			}
+			blocks = append(blocks, block)
+		}
+		return nil
 	})
 	if err != nil {
 		return tools.Result{}, err
 	}
-	if env.Workspace.Ruled() { // a variable may hold a file that the rules hide
-		return tools.Result{Text: strings.Join(blocks, "\n\n"), Outside: true}, nil
+	if !env.Workspace.Ruled() { // a variable may hold a file that the rules hide
+		reply, err := s.evaluate(ctx, env, kernel.Call{Code: "print(_remora.variables(globals(), get_ipython().user_ns_hidden))", MustBeRunning: true})
+		live := "Live variables:\n" + cmp.Or(outputText(reply.Outputs), "none")
+		if err != nil {
+			live = "Live variables: " + err.Error()
+		}
+		blocks = append(blocks, live)
 	}
-	reply, err := s.evaluate(ctx, env, kernel.Call{Code: "print(_remora.variables(globals(), get_ipython().user_ns_hidden))", Existing: true})
-	live := "Live variables:\n" + cmp.Or(plain(reply.Outputs), "none")
-	if err != nil {
-		live = "Live variables: " + err.Error()
-	}
-	return tools.Result{Text: strings.Join(append(blocks, live), "\n\n"), Outside: true}, nil
+	return tools.Result{Text: strings.Join(blocks, "\n\n"), Outside: true}, nil
 }

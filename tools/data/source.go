@@ -5,17 +5,89 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"remora/approvals/sqltext"
+	"remora/internal/doctor"
 	"remora/internal/programs"
+	"remora/internal/sandbox"
+	"remora/internal/setting"
 	"remora/locales"
 	"remora/tools"
 	"remora/tools/data/database"
 	"remora/tools/office/sheets"
 )
+
+// Database is an entry under [databases].
+type Database struct {
+	URL string `toml:"url"`
+	// URLEnv names a variable that holds the URL, to keep a password out of the file.
+	URLEnv   string   `toml:"url_env"`
+	Chats    []string `toml:"chats"`
+	Writable bool     `toml:"writable"`
+}
+
+type connection struct {
+	Database
+	Source database.Source
+}
+
+func (d Database) source(box *sandbox.Sandbox, folder setting.Folder) (database.Source, error) {
+	if d.URLEnv != "" {
+		d.URL = setting.Get(d.URLEnv)
+		if d.URL == "" {
+			return nil, errors.New(d.URLEnv + " is not set")
+		}
+	}
+	path, isFile := strings.CutPrefix(d.URL, "sqlite:")
+	if !isFile {
+		return database.Server(d.URL)
+	}
+	path = strings.TrimPrefix(path, "//")
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(string(folder), path)
+	}
+	// SQLite keeps its journal beside the file.
+	return database.SQLite{Sandbox: box, Path: path, Folder: filepath.Dir(path)}, nil
+}
+
+func checkDatabase(name string, source database.Source) doctor.Check {
+	return doctor.Check{Name: "Database", Run: func(ctx context.Context) (string, error) {
+		relations, _, err := database.Schema(ctx, source)
+		if err != nil {
+			return "", fmt.Errorf("%s: %w", name, err)
+		}
+		return fmt.Sprintf("%s has %d tables", name, len(relations)), nil
+	}}
+}
+
+// connection returns the operator's database of that name, and whether the chat may use it.
+func (s *service) connection(env *tools.Env, name string) (connection, bool) {
+	return s.connections[name], slices.Contains(s.usableConnections(env), name)
+}
+
+// usableConnections returns the names of the connections that a chat may use.
+func (s *service) usableConnections(env *tools.Env) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.connections)), func(name string) bool { return !env.ListedIn(s.connections[name].Chats) })
+}
+
+func (s *service) briefConnections(_ context.Context, env *tools.Env) string {
+	var notes []string
+	for _, name := range s.usableConnections(env) {
+		connection, access := s.connections[name], "read-only"
+		if connection.Writable {
+			access = "writes need approval"
+		}
+		notes = append(notes, fmt.Sprintf("%s (%s, %s)", name, connection.Source.Dialect(), access))
+	}
+	if len(notes) == 0 {
+		return ""
+	}
+	return "[Databases for the data tools: " + strings.Join(notes, "; ") + "]"
+}
 
 // target is the first parameter of every SQL tool.
 type target struct {
@@ -23,37 +95,34 @@ type target struct {
 	sheets.Options
 }
 
-func (s *service) connection(env *tools.Env, t target) (connection, bool) {
-	return s.connections[t.ID], slices.Contains(s.usable(env), t.ID)
-}
-
-func (s *service) dialect(env *tools.Env, t target) sqltext.Dialect {
-	if connection, named := s.connection(env, t); named {
-		return connection.Source.Dialect()
+// checkRead returns the reason why a statement is not plainly one read, or the zero Text if it is.
+func (s *service) checkRead(env *tools.Env, id, statement string) locales.Text {
+	if connection, named := s.connection(env, id); named {
+		return sqltext.Check(statement, connection.Source.Dialect())
 	}
-	return sqltext.SQLite
+	return sqltext.Check(statement, sqltext.SQLite)
 }
 
-// opened is a database, with what its reader should know of how a file was understood.
-type opened struct {
+// openDatabase is a database. If it was made from a CSV or xlsx file, notes say how that was read.
+type openDatabase struct {
 	database.Source
 	notes []string
 }
 
-func (s *service) open(ctx context.Context, env *tools.Env, t target) (opened, error) {
-	if connection, named := s.connection(env, t); named {
-		return opened{Source: connection.Source}, nil
+func (s *service) open(ctx context.Context, env *tools.Env, t target) (openDatabase, error) {
+	if connection, named := s.connection(env, t.ID); named {
+		return openDatabase{Source: connection.Source}, nil
 	}
 	file, err := env.Workspace.Open(t.ID)
 	if errors.Is(err, locales.New("workspace.missing")) {
 		// Another chat's database looks the same as none.
-		return opened{}, fmt.Errorf("there is no file or database %q; this chat's databases are: [%s]", t.ID, strings.Join(s.usable(env), ", "))
+		return openDatabase{}, fmt.Errorf("there is no file or database %q; this chat's databases are: [%s]", t.ID, strings.Join(s.usableConnections(env), ", "))
 	} else if err != nil {
-		return opened{}, err
+		return openDatabase{}, err
 	}
 	defer file.Close()
 	if _, err := programs.Find("python3"); err != nil {
-		return opened{}, err
+		return openDatabase{}, err
 	}
 	const magic = "SQLite format 3\x00"
 	if head, _ := io.ReadAll(io.NewSectionReader(file, 0, int64(len(magic)))); string(head) != magic {
@@ -61,26 +130,23 @@ func (s *service) open(ctx context.Context, env *tools.Env, t target) (opened, e
 	}
 	path, err := env.Workspace.Resolve(t.ID)
 	dir := env.Workspace.Dir()
-	return opened{Source: database.SQLite{Sandbox: env.Sandbox, Path: filepath.Join(dir, path), Folder: dir}}, err
+	return openDatabase{Source: database.SQLite{Sandbox: env.Sandbox, Path: filepath.Join(dir, path), Folder: dir}}, err
 }
 
 // read runs a statement that must plainly be a read.
 func (s *service) read(ctx context.Context, env *tools.Env, t target, statement string, to database.Receiver) (notes []string, err error) {
-	if reason := sqltext.Check(statement, s.dialect(env, t)); !reason.IsZero() {
+	if reason := s.checkRead(env, t.ID, statement); !reason.IsZero() {
 		return nil, fmt.Errorf("only one reading statement can be used here: %w", reason)
 	}
 	db, err := s.open(ctx, env, t)
 	if err != nil {
 		return nil, err
 	}
-	return db.notes, db.explain(ctx, db.Read(ctx, statement, to))
-}
-
-// explain adds the schema to a complaint about a name, so that the next try can be right.
-func (db opened) explain(ctx context.Context, err error) error {
-	if err == nil || !strings.Contains(err.Error(), "no such table") && !strings.Contains(err.Error(), "no such column") {
-		return err
+	err = db.Read(ctx, statement, to)
+	if err != nil && (strings.Contains(err.Error(), "no such table") || strings.Contains(err.Error(), "no such column")) {
+		// The schema lets the model get the name right on its next try.
+		relations, _, _ := database.Schema(ctx, db)
+		err = fmt.Errorf("%w\n%s", err, describeSchema(relations[:min(len(relations), 20)]))
 	}
-	relations, _, _ := database.Schema(ctx, db)
-	return fmt.Errorf("%w\n%s", err, describe(relations[:min(len(relations), 20)]))
+	return db.notes, err
 }

@@ -28,7 +28,7 @@ func (s *service) updateDashboard(ctx context.Context, env *tools.Env, in update
 		err = s.saveDashboard(env, d, base)
 	}
 	if err != nil || !in.Refresh {
-		return tools.Textf("%s has %d tiles. It was not refreshed.", base+specEnding, len(d.Tiles)), err
+		return tools.Textf("%s has %d tiles. It was not refreshed.", base+dashboardExtension, len(d.Tiles)), err
 	}
 	return s.render(ctx, env, d, base)
 }

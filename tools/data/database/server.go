@@ -1,6 +1,7 @@
 package database
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
@@ -27,8 +28,8 @@ type server struct {
 	// connector allows several statements in one text only for a write.
 	connector func(write bool) (driver.Connector, error)
 	// setUp is tried at the start of a transaction, so that the server itself gives up on a long statement.
-	setUp   []string
-	private *strings.Replacer
+	setUp        []string
+	hidePassword *strings.Replacer
 }
 
 // errAddress does not quote the address, which holds a password.
@@ -40,9 +41,9 @@ func Server(address string) (Source, error) {
 	if err != nil {
 		return nil, errAddress
 	}
-	s := &server{private: strings.NewReplacer()}
+	s := &server{hidePassword: strings.NewReplacer()}
 	if password, _ := u.User.Password(); password != "" {
-		s.private = strings.NewReplacer(password, "[secret]")
+		s.hidePassword = strings.NewReplacer(password, "[secret]")
 	}
 	switch u.Scheme {
 	case "postgres", "postgresql":
@@ -78,15 +79,10 @@ func mysqlConnector(u *url.URL) func(bool) (driver.Connector, error) {
 		config := mysql.NewConfig()
 		config.User, config.DBName = u.User.Username(), strings.TrimPrefix(u.Path, "/")
 		config.Passwd, _ = u.User.Password()
-		config.Net, config.Addr = "tcp", u.Host
-		if u.Port() == "" {
-			config.Addr = net.JoinHostPort(u.Hostname(), "3306")
-		}
-		config.TLSConfig = u.Query().Get("tls")
-		if config.TLSConfig == "" {
-			config.TLSConfig = "preferred"
-		}
-		config.Timeout, config.MultiStatements, config.Logger = connectTime, write, &mysql.NopLogger{}
+		config.Net, config.Addr = "tcp", net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "3306"))
+		config.TLSConfig = cmp.Or(u.Query().Get("tls"), "preferred")
+		config.Timeout, config.Logger = connectTime, &mysql.NopLogger{}
+		config.MultiStatements = write
 		return mysql.NewConnector(config)
 	}
 }
@@ -101,17 +97,20 @@ func (s *server) transact(ctx context.Context, write bool, use func(context.Cont
 	}
 	db := sql.OpenDB(connector)
 	defer db.Close()
-	err = bounded(ctx, func(ctx context.Context) error {
+	err = withTimeout(ctx, func(ctx context.Context) error {
 		// Cancelling rolls back, and spares reading the rest of a result that was cut short.
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		conn, err := db.Conn(ctx)
-		if err != nil {
-			return fmt.Errorf("cannot connect: %s", connectFault(err))
+		// The drivers' own errors name the user and the host, so they are not passed on.
+		if _, unreachable := errors.AsType[*net.OpError](err); unreachable {
+			return errors.New("cannot connect: the server cannot be reached")
+		} else if err != nil {
+			return errors.New("cannot connect: the server refused the login or the database; the operator should check its url")
 		}
 		context.AfterFunc(ctx, func() { _ = conn.Close() })
 		if s.dialect == sqltext.MySQL && !write {
-			// In a transaction that alone is read-only, a schema change would commit it and go ahead.
+			// If only the transaction were read-only, a schema change would commit it and then run.
 			if _, err := conn.ExecContext(ctx, "SET SESSION TRANSACTION READ ONLY"); err != nil {
 				return err
 			}
@@ -126,17 +125,9 @@ func (s *server) transact(ctx context.Context, write bool, use func(context.Cont
 		return use(ctx, tx)
 	})
 	if err != nil {
-		return errors.New(s.private.Replace(err.Error()))
+		return errors.New(s.hidePassword.Replace(err.Error()))
 	}
 	return nil
-}
-
-// connectFault leaves out the drivers' own words, which name the user and the host.
-func connectFault(err error) string {
-	if _, network := errors.AsType[*net.OpError](err); network {
-		return "the server cannot be reached"
-	}
-	return "the server refused the login or the database; the operator should check its url"
 }
 
 func (s *server) Write(ctx context.Context, statements string) (changed int64, err error) {
@@ -156,17 +147,17 @@ func (s *server) Read(ctx context.Context, statement string, to Receiver) error 
 		ctx, cancel := context.WithCancel(ctx)
 		rows, err := tx.QueryContext(ctx, statement)
 		if err == nil {
-			err = relay(rows, to)
+			err = sendRows(rows, to)
 			defer rows.Close()
 		}
-		cancel()
+		cancel() // before Close, which would read the remaining rows
 		return err
 	})
 }
 
 var numberTypes = strings.Fields("INT2 INT4 INT8 OID NUMERIC FLOAT4 FLOAT8 TINYINT SMALLINT MEDIUMINT INT BIGINT DECIMAL FLOAT DOUBLE")
 
-func relay(rows *sql.Rows, to Receiver) error {
+func sendRows(rows *sql.Rows, to Receiver) error {
 	types, err := rows.ColumnTypes()
 	if err != nil {
 		return err
@@ -199,7 +190,7 @@ func cellOf(value sql.NullString, typeName string) Cell {
 	case typeName == "BYTEA" || !utf8.ValidString(text):
 		return Cell{Text: fmt.Sprintf("(%d bytes)", len(text))}
 	default:
-		// NaN and Infinity are no numbers to a sheet or to JSON.
-		return Cell{Text: text, Number: slices.Contains(numberTypes, typeName) && !strings.Contains(text, "N") && !strings.Contains(text, "I")}
+		// Neither a sheet nor JSON can hold NaN or Infinity as a number.
+		return Cell{Text: text, Number: slices.Contains(numberTypes, typeName) && !strings.ContainsAny(text, "NI")}
 	}
 }

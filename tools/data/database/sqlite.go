@@ -10,8 +10,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"strconv"
 	"strings"
+	"time"
 
 	"remora/approvals/sqltext"
 	"remora/internal/sandbox"
@@ -37,7 +39,7 @@ func (SQLite) Dialect() sqltext.Dialect { return sqltext.SQLite }
 // Read implements Source.
 func (s SQLite) Read(ctx context.Context, statement string, to Receiver) error {
 	header := true
-	return bounded(ctx, func(ctx context.Context) error {
+	return withTimeout(ctx, func(ctx context.Context) error {
 		return s.run(ctx, "read", statement, nil, func(cells []Cell) error {
 			if !header {
 				return to.Row(cells)
@@ -54,7 +56,7 @@ func (s SQLite) Read(ctx context.Context, statement string, to Receiver) error {
 
 // Write implements Source.
 func (s SQLite) Write(ctx context.Context, statements string) (changed int64, err error) {
-	err = bounded(ctx, func(ctx context.Context) error {
+	err = withTimeout(ctx, func(ctx context.Context) error {
 		return s.run(ctx, "write", statements, nil, func(cells []Cell) (err error) {
 			changed, err = strconv.ParseInt(cells[0].Text, 10, 64)
 			return err
@@ -66,10 +68,10 @@ func (s SQLite) Write(ctx context.Context, statements string) (changed int64, er
 // run gives the script a request, followed by more if that is set, and passes on each line that it prints.
 func (s SQLite) run(ctx context.Context, action, statement string, more io.Reader, each func([]Cell) error) error {
 	request, _ := json.Marshal([]string{action, s.Path, statement}) // strings always encode
-	var complaint bytes.Buffer
+	var stderr bytes.Buffer
 	lines, out := io.Pipe()
 	command := sandbox.Command{
-		Args: []string{"python3", "-I", "-S", "-X", "utf8", "-c", sqliteScript}, Stdout: out, Stderr: &complaint,
+		Args: []string{"python3", "-I", "-S", "-X", "utf8", "-c", sqliteScript}, Stdout: out, Stderr: &stderr,
 		Stdin: io.MultiReader(bytes.NewReader(append(request, '\n')), cmp.Or[io.Reader](more, strings.NewReader(""))),
 	}
 	if action == "read" {
@@ -83,7 +85,7 @@ func (s SQLite) run(ctx context.Context, action, statement string, more io.Reade
 	go func() {
 		status, err := s.Sandbox.Run(ctx, command)
 		if err == nil && status != 0 {
-			text := strings.TrimSpace(complaint.String())
+			text := strings.TrimSpace(stderr.String())
 			err = fmt.Errorf("SQLite: %s", text[strings.LastIndexByte(text, '\n')+1:])
 		}
 		ended <- err
@@ -138,4 +140,62 @@ func (c Cell) MarshalJSON() ([]byte, error) {
 		return []byte(c.Text), nil
 	}
 	return json.Marshal(c.Text)
+}
+
+const (
+	loadTime  = 5 * time.Minute
+	batchRows = 500
+)
+
+// Import is a table to be loaded.
+type Import struct {
+	Name    string
+	Columns []string
+	// Rows is read once. Each has a cell for every column.
+	Rows iter.Seq2[[]Cell, error]
+}
+
+// Load makes the database from tables, streaming their rows. Each column gets the type of what it holds.
+func (s SQLite) Load(ctx context.Context, tables []Import) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, loadTime, errors.New("the file took too long to read into a database"))
+	defer cancel()
+	feed, out := io.Pipe()
+	fed := make(chan error, 1)
+	go func() {
+		fed <- writeTables(out, tables)
+		out.Close()
+	}()
+	err := s.run(ctx, "load", "", feed, func([]Cell) error { return nil })
+	feed.Close()
+	// A bad row cuts the script's input short, so its error says more than the script's.
+	if cause := <-fed; !errors.Is(cause, io.ErrClosedPipe) {
+		return cmp.Or(cause, err)
+	}
+	return err
+}
+
+func writeTables(to io.Writer, tables []Import) error {
+	out := bufio.NewWriterSize(to, 64<<10)
+	encoder := json.NewEncoder(out)
+	for _, table := range tables {
+		if err := encoder.Encode(append([]string{table.Name}, table.Columns...)); err != nil {
+			return err
+		}
+		batch := make([][]Cell, 0, batchRows)
+		for row, err := range table.Rows {
+			batch = append(batch, row)
+			if err == nil && len(batch) == batchRows {
+				err = encoder.Encode(batch)
+				batch = batch[:0]
+			}
+			if err != nil {
+				return err
+			}
+		}
+		if len(batch) > 0 {
+			_ = encoder.Encode(batch) // Flush reports any failure
+		}
+		_, _ = out.WriteString("[]\n")
+	}
+	return out.Flush()
 }

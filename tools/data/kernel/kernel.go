@@ -32,27 +32,27 @@ const (
 	// usualMemory is a kernel's share of the budget; the sandbox's own limit holds beyond it.
 	usualMemory = 200 << 20
 	startTime   = 3 * time.Minute
-	// grace is how long interrupted code has to stop.
-	grace = 700 * time.Millisecond
+	// interruptGrace is how long interrupted code has to stop.
+	interruptGrace = 700 * time.Millisecond
 	// mostOutput bounds what one call may print and draw, in bytes.
 	mostOutput = 16 << 20
-	// mostClaims bounds the calls that a later change is matched against.
+	// mostClaims bounds the calls that a later change can be recorded under.
 	mostClaims = 16
 )
 
-// launch makes the folder's venv if there is none. pip is added when something is first installed.
-const launch = `[ -x .venv/bin/python ] || python3 -Im venv --without-pip .venv && exec .venv/bin/python -I -c "$0" "$1"`
+// launchScript makes the folder's venv if there is none. pip is added when something is first installed.
+const launchScript = `[ -x .venv/bin/python ] || python3 -Im venv --without-pip .venv && exec .venv/bin/python -I -c "$0" "$1"`
 
 type kernel struct {
-	process *sandbox.Process
-	in      *os.File
-	outputs chan output
-	killed  chan struct{}
+	process   *sandbox.Process
+	in        *os.File
+	outputs   chan output
+	stopRelay context.CancelFunc
 	// gone is closed once it has ended and its last changes are recorded.
 	gone chan struct{}
 
 	mu sync.Mutex
-	// claims end the latest calls' hold on what their threads and subprocesses change later.
+	// claims has, for each of the latest calls, the function that stops recording changes under it.
 	claims []func()
 }
 
@@ -75,7 +75,7 @@ func Packages() (string, error) {
 // Inbox returns a folder whose files a chat's kernel can read but not change.
 func Inbox(ws *workspace.Workspace) (string, error) { return ws.Private("kernel/inbox") }
 
-// Literal writes a value as a Python expression, so that text stays text in code.
+// Literal quotes a text as a Python string, so that text stays text in code.
 func Literal(text string) string {
 	// Go's escapes are Python's, except that \x in a Go string is a byte.
 	return fmt.Sprintf("%q", strings.ToValidUTF8(text, "\uFFFD"))
@@ -90,7 +90,7 @@ func command(call Call) (sandbox.Command, error) {
 		return sandbox.Command{}, err
 	}
 	return sandbox.Command{
-		Args: []string{"sh", "-c", launch, bridge, packages}, Dir: dir, Chat: call.Chat, Read: []string{packages, inbox}, Write: []string{dir, fonts},
+		Args: []string{"sh", "-c", launchScript, bridge, packages}, Dir: dir, Chat: call.Chat, Read: []string{packages, inbox}, Write: []string{dir, fonts},
 		Env:   []string{"MPLCONFIGDIR=" + fonts, "PYTHONDONTWRITEBYTECODE=1", "OPENBLAS_NUM_THREADS=1", "PYDEVD_DISABLE_FILE_VALIDATION=1"},
 		Watch: call.Workspace.WatchBackground,
 	}, nil
@@ -98,7 +98,7 @@ func command(call Call) (sandbox.Command, error) {
 
 // home returns, creating it, the folder that the kernel works in and takes its venv and modules from.
 func (c Call) home() (string, error) {
-	if c.Apart {
+	if c.Isolated {
 		return c.Workspace.Private("kernel/apart")
 	}
 	root, err := c.Workspace.Root()
@@ -117,11 +117,11 @@ func (p *Pool) start(ctx context.Context, call Call) (*kernel, error) {
 	if err != nil {
 		return nil, err
 	}
-	k := &kernel{outputs: make(chan output), killed: make(chan struct{}), gone: make(chan struct{})}
 	stdin, in, err := os.Pipe()
+	k := &kernel{in: in, outputs: make(chan output), gone: make(chan struct{})}
 	lines, stdout := io.Pipe()
-	var complaints sandbox.OutputStart
-	c.Stdin, c.Stdout, c.Stderr, k.in = stdin, stdout, &complaints, in
+	var stderr sandbox.OutputStart
+	c.Stdin, c.Stdout, c.Stderr = stdin, stdout, &stderr
 	if err == nil {
 		k.process, err = p.Sandbox.Start(context.WithoutCancel(ctx), c)
 	}
@@ -133,7 +133,9 @@ func (p *Pool) start(ctx context.Context, call Call) (*kernel, error) {
 		cleanUp()
 		return nil, err
 	}
-	go k.relay(lines)
+	relaying, stopRelay := context.WithCancel(context.Background())
+	k.stopRelay = stopRelay
+	go k.relay(relaying, lines)
 	go func() {
 		<-k.process.Done()
 		cleanUp()
@@ -143,28 +145,29 @@ func (p *Pool) start(ctx context.Context, call Call) (*kernel, error) {
 	code := fmt.Sprintf("%%matplotlib inline\nimport types as _t; _remora = _t.ModuleType('_remora'); exec(%s, _remora.__dict__)\n"+
 		"import pandas as pd, matplotlib.pyplot as plt", Literal(prelude))
 	reply, err := k.run(ctx, Call{Code: code, Timeout: startTime})
-	if err = cmp.Or(err, reply.Raised()); err != nil {
+	if err = cmp.Or(err, reply.Exception()); err != nil {
 		k.kill()
-		return nil, fmt.Errorf("the Python kernel did not start: %w\n%s", err, &complaints)
+		return nil, fmt.Errorf("the Python kernel did not start: %w\n%s", err, &stderr)
 	}
-	if !call.Apart {
+	if !call.Isolated {
 		call.Workspace.Disown(ctx, ".venv")
 	}
 	return k, nil
 }
 
-func (k *kernel) relay(lines *io.PipeReader) {
+func (k *kernel) relay(ctx context.Context, lines *io.PipeReader) {
 	defer close(k.outputs)
 	defer lines.Close()
 	scanner := bufio.NewScanner(lines)
-	for scanner.Buffer(nil, mostOutput); scanner.Scan(); {
+	scanner.Buffer(nil, mostOutput)
+	for scanner.Scan() {
 		out := output{size: len(scanner.Bytes())}
 		if json.Unmarshal(scanner.Bytes(), &out.Output) != nil {
 			continue
 		}
 		select {
 		case k.outputs <- out:
-		case <-k.killed:
+		case <-ctx.Done():
 			return
 		}
 	}
@@ -182,20 +185,16 @@ func (k *kernel) alive() bool {
 	}
 }
 
-// kill is called with the slot's turn held.
+// kill is called with the slot's lock held.
 func (k *kernel) kill() {
-	select {
-	case <-k.killed:
-	default:
-		close(k.killed)
-	}
+	k.stopRelay()
 	k.process.Kill()
 	<-k.gone
 }
 
-// claim lets a call's request undo what the code leaves running.
+// claim records under the call what its threads and subprocesses change later, so that /undo covers that too.
 func (k *kernel) claim(call Call) error {
-	if call.Workspace == nil || call.Apart {
+	if call.Workspace == nil || call.Isolated {
 		return nil
 	}
 	release, err := call.Workspace.Background(workspace.Program{
@@ -235,9 +234,9 @@ func (k *kernel) run(ctx context.Context, call Call) (reply Reply, err error) {
 	var giveUp <-chan time.Time
 	interrupt := func(cause error) {
 		if err == nil {
-			_ = k.in.SetWriteDeadline(time.Now().Add(grace))
+			_ = k.in.SetWriteDeadline(time.Now().Add(interruptGrace))
 			_, _ = k.in.WriteString("null\n")
-			err, giveUp = cause, time.After(grace)
+			err, giveUp = cause, time.After(interruptGrace)
 		}
 	}
 	for size, ended := 0, ctx.Done(); ; {
@@ -253,7 +252,7 @@ func (k *kernel) run(ctx context.Context, call Call) (reply Reply, err error) {
 			switch {
 			case !open:
 				k.kill()
-				return reply, k.obituary()
+				return reply, k.exitError()
 			case out.Type == "done":
 				reply.Count = out.Count
 				return reply, err
@@ -266,7 +265,7 @@ func (k *kernel) run(ctx context.Context, call Call) (reply Reply, err error) {
 	}
 }
 
-func (k *kernel) obituary() error {
+func (k *kernel) exitError() error {
 	why := "it crashed or gave one output over 16 MB"
 	if _, err := k.process.Wait(); err != nil && !errors.Is(err, context.Canceled) {
 		why = err.Error()
@@ -285,8 +284,8 @@ func (r *Reply) add(out notebook.Output, printed func(string)) {
 	r.Outputs = append(r.Outputs, out)
 }
 
-// Raised returns the exception that ended the code, if any.
-func (r Reply) Raised() error {
+// Exception returns the exception that ended the code, if any.
+func (r Reply) Exception() error {
 	for _, out := range r.Outputs {
 		if out.Error != nil && out.Value != nil {
 			return fmt.Errorf("%s: %s", *out.Error, *out.Value)

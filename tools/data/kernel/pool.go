@@ -2,7 +2,6 @@
 package kernel
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -12,37 +11,34 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"remora/internal/chat"
 	"remora/internal/sandbox"
 	"remora/internal/workspace"
 	"remora/tools/data/notebook"
 )
 
-const (
-	usualIdle = 15 * time.Minute
-	// leastIdle is how long a kernel keeps its memory although another job waits for it.
-	leastIdle = 20 * time.Second
-)
+// An unused kernel ends after usualIdle, or after leastIdle if another job waits for its memory.
+const usualIdle, leastIdle = 15 * time.Minute, 20 * time.Second
 
 // Pool is safe for concurrent use once its fields are set.
 type Pool struct {
 	Sandbox *sandbox.Sandbox
-	// Idle is how long an unused kernel stays; zero means 15 minutes.
-	Idle time.Duration
 
 	mu    sync.Mutex
-	slots map[key]*slot
+	slots map[slotKey]*slot
 }
 
-// key tells a chat's two kernels apart.
-type key struct {
-	chat  chat.ID
-	apart bool
+// slotKey tells a chat's two kernels apart.
+type slotKey struct {
+	chat     chat.ID
+	isolated bool
 }
 
-// slot is a chat's place for a kernel. Holding turn gives the right to touch the rest.
+// slot holds a chat's kernel, if it has one. The lock guards the other fields, and is held for a whole call.
 type slot struct {
-	turn   chan struct{}
+	lock   *semaphore.Weighted
 	kernel *kernel
 	used   time.Time
 }
@@ -53,13 +49,13 @@ type Call struct {
 	Workspace *workspace.Workspace
 	Code      string
 	Timeout   time.Duration
-	// Queued and Printed, if set, hear the place in line for memory, and text as it is printed.
+	// Queued, if set, is told the place in the queue for memory, and Printed each text as it is printed.
 	Queued  func(place int)
 	Printed func(text string)
-	// Existing fails with ErrNotRunning rather than start a kernel.
-	Existing bool
-	// Apart uses a second kernel, which neither sees the workspace nor loads code from it. File rules imply it.
-	Apart bool
+	// MustBeRunning fails with ErrNotRunning rather than start a kernel.
+	MustBeRunning bool
+	// Isolated uses a second kernel, which neither sees the workspace nor loads code from it. File rules imply it.
+	Isolated bool
 }
 
 // Reply is what code produced. A Python exception is an output, not a Go error.
@@ -74,14 +70,14 @@ type Reply struct {
 // ErrNotRunning answers a Call for an existing kernel.
 var ErrNotRunning = errors.New("the Python kernel is not running, so it has no variables; any earlier ones are gone")
 
-func (p *Pool) slot(id key) *slot {
+func (p *Pool) slot(id slotKey) *slot {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.slots == nil {
-		p.slots = map[key]*slot{}
+		p.slots = map[slotKey]*slot{}
 	}
 	if p.slots[id] == nil {
-		p.slots[id] = &slot{turn: make(chan struct{}, 1)}
+		p.slots[id] = &slot{lock: semaphore.NewWeighted(1)}
 	}
 	return p.slots[id]
 }
@@ -89,35 +85,33 @@ func (p *Pool) slot(id key) *slot {
 // Run runs code in the chat's kernel. At the timeout, or when ctx ends, the code
 // is interrupted; if that does not stop it, the kernel is ended.
 func (p *Pool) Run(ctx context.Context, call Call) (reply Reply, err error) {
-	call.Apart = call.Apart || call.Workspace.Ruled()
-	s := p.slot(key{call.Chat, call.Apart})
-	select {
-	case s.turn <- struct{}{}:
-	case <-ctx.Done():
+	call.Isolated = call.Isolated || call.Workspace.Ruled()
+	s := p.slot(slotKey{call.Chat, call.Isolated})
+	if s.lock.Acquire(ctx, 1) != nil {
 		return reply, context.Cause(ctx)
 	}
 	defer func() {
 		s.used = time.Now()
-		<-s.turn
+		s.lock.Release(1)
 	}()
 	restarted := false
 	if !s.kernel.alive() {
-		if call.Existing {
+		if call.MustBeRunning {
 			return reply, ErrNotRunning
 		}
 		if s.kernel, err = p.start(ctx, call); err != nil {
 			return reply, err
 		}
-		go p.reap(s, s.kernel)
-		restarted = !call.Apart && hadOne(call.Workspace)
+		go p.stopWhenIdle(s, s.kernel)
+		restarted = !call.Isolated && startedBefore(call.Workspace)
 	}
 	reply, err = s.kernel.run(ctx, call)
 	reply.Restarted = restarted
 	return reply, err
 }
 
-// hadOne reports whether the chat has had a kernel before, under this process or an earlier one.
-func hadOne(ws *workspace.Workspace) bool {
+// startedBefore reports whether the chat has had a kernel before, under this process or an earlier one.
+func startedBefore(ws *workspace.Workspace) bool {
 	dir, _ := ws.Private("kernel")
 	mark := filepath.Join(dir, "started")
 	_, err := os.Stat(mark)
@@ -125,51 +119,44 @@ func hadOne(ws *workspace.Workspace) bool {
 	return err == nil
 }
 
-func (p *Pool) reap(s *slot, k *kernel) {
-	idle := cmp.Or(p.Idle, usualIdle)
-	tick := time.NewTicker(min(idle, 500*time.Millisecond))
-	defer tick.Stop()
+func (p *Pool) stopWhenIdle(s *slot, k *kernel) {
 	for {
 		select {
 		case <-k.process.Done():
 			return
-		case <-tick.C:
+		case <-time.After(500 * time.Millisecond):
 		}
-		select {
-		case s.turn <- struct{}{}:
-			if unused := time.Since(s.used); unused > idle || unused > leastIdle && p.Sandbox.Budget.Wanted() {
+		if s.lock.TryAcquire(1) {
+			if unused := time.Since(s.used); unused > usualIdle || unused > leastIdle && p.Sandbox.Budget.Wanted() {
 				k.kill()
 			}
-			<-s.turn
-		default:
+			s.lock.Release(1)
 		}
 	}
 }
 
 // Running reports whether a chat has a kernel, or a call that is about to start one.
 func (p *Pool) Running(id chat.ID) bool {
-	s := p.slot(key{chat: id})
-	select {
-	case s.turn <- struct{}{}:
-		defer func() { <-s.turn }()
-		return s.kernel.alive()
-	default:
+	s := p.slot(slotKey{chat: id})
+	if !s.lock.TryAcquire(1) {
 		return true
 	}
+	defer s.lock.Release(1)
+	return s.kernel.alive()
 }
 
 // Stop ends a chat's kernels, after their present calls.
 func (p *Pool) Stop(id chat.ID) {
-	p.slot(key{chat: id}).stop()
-	p.slot(key{chat: id, apart: true}).stop()
+	p.slot(slotKey{chat: id}).stop()
+	p.slot(slotKey{chat: id, isolated: true}).stop()
 }
 
 func (s *slot) stop() {
-	s.turn <- struct{}{}
+	_ = s.lock.Acquire(context.Background(), 1) // fails only when its context ends
+	defer s.lock.Release(1)
 	if s.kernel != nil {
 		s.kernel.kill()
 	}
-	<-s.turn
 }
 
 // Close ends every kernel.

@@ -49,7 +49,7 @@ type Output struct {
 // Text is saved as one string or as a list of lines.
 type Text string
 
-// UnmarshalJSON takes either.
+// UnmarshalJSON accepts both forms.
 func (t *Text) UnmarshalJSON(raw []byte) error {
 	var lines []string
 	if json.Unmarshal(raw, &lines) != nil {
@@ -77,7 +77,7 @@ func Read(name string, in io.Reader) (*Notebook, error) {
 	return &n, nil
 }
 
-// Add appends a "code" or "markdown" cell, and returns it until the next Add.
+// Add appends a "code" or "markdown" cell, and returns a pointer that is valid until the next Add.
 func (n *Notebook) Add(cellType, source string) *Cell {
 	cell := Cell{Type: cellType, Metadata: json.RawMessage("{}"), Source: Text(source)}
 	if n.Minor >= 5 {
@@ -109,9 +109,9 @@ func (o Output) Picture() []byte {
 	return picture
 }
 
-var colours = regexp.MustCompile("\x1b\\[[0-9;]*m")
+var colourCodes = regexp.MustCompile("\x1b\\[[0-9;]*m")
 
 // Plain is the output as text.
 func (o Output) Plain() string {
-	return colours.ReplaceAllString(string(o.Text)+o.As("text/plain")+strings.Join(o.Traceback, "\n"), "")
+	return colourCodes.ReplaceAllString(string(o.Text)+o.As("text/plain")+strings.Join(o.Traceback, "\n"), "")
 }
