@@ -33,19 +33,24 @@ func newDocument(ctx context.Context, env *tools.Env, path string) (*document, e
 	return &document{sources: sources{ctx: ctx, env: env}, rel: rel, syntax: syntax, figures: map[string][]byte{}}, err
 }
 
-// load returns the file's text with plain line endings.
-func (d *document) load() (string, error) {
+// openDocument is newDocument for a file that exists. It also returns the text, with plain line endings.
+func openDocument(ctx context.Context, env *tools.Env, path string) (*document, string, error) {
 	const largestDocument = 10_000_000
-	content, err := readWhole(d.env, d.rel, largestDocument)
+	d, err := newDocument(ctx, env, path)
+	if err != nil {
+		return nil, "", err
+	}
+	content, err := readWhole(env, d.rel, largestDocument)
 	if !utf8.Valid(content) {
-		return "", fmt.Errorf("%s is not UTF-8 text", d.rel)
+		return nil, "", fmt.Errorf("%s is not UTF-8 text", d.rel)
 	}
 	d.crlf = strings.Contains(string(content), "\r\n")
-	return strings.ReplaceAll(string(content), "\r\n", "\n"), err
+	return d, strings.ReplaceAll(string(content), "\r\n", "\n"), err
 }
 
-// place names a chart by its content, so that a path is safe in any syntax and never replaces another picture.
-func (d *document) place(source string) (string, error) {
+// addFigure returns the path that a chart will be saved at. That is made from its content,
+// so it needs no quoting in any syntax and never replaces another picture.
+func (d *document) addFigure(source string) (string, error) {
 	picture, err := d.picture(source)
 	sum := sha256.Sum256(picture.Content)
 	path := fmt.Sprintf("figures/%x.%s", sum[:6], picture.Format)
@@ -67,8 +72,7 @@ func (d *document) save(text string) (tools.Result, error) {
 	if d.crlf {
 		text = strings.ReplaceAll(text, "\n", "\r\n")
 	}
-	result, err := deliver(d.env, d.rel, []byte(text), append(d.notes, note)...)
+	result, err := d.deliver(d.rel, []byte(text), note)
 	result.Files = append(result.Files, figures...)
-	result.Consumed = d.used
 	return result, err
 }

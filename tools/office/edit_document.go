@@ -24,11 +24,7 @@ func init() {
 }
 
 func editDocument(ctx context.Context, env *tools.Env, in editInput) (tools.Result, error) {
-	d, err := newDocument(ctx, env, in.Path)
-	if err != nil {
-		return tools.Result{}, err
-	}
-	text, err := d.load()
+	d, text, err := openDocument(ctx, env, in.Path)
 	if err != nil {
 		return tools.Result{}, err
 	}
@@ -38,13 +34,14 @@ func editDocument(ctx context.Context, env *tools.Env, in editInput) (tools.Resu
 	}
 	// Only the new passage is expanded: data that is already in the file stays text.
 	given := strings.ReplaceAll(in.New, "\r\n", "\n")
-	passage, err := d.expand(given, d.syntax, d.place)
+	passage, err := d.expandMacros(given, d.syntax, d.addFigure)
 	if err != nil {
 		return tools.Result{}, err
 	}
 	before, after, _ := strings.Cut(text, old)
 	if passage != given {
-		if before != "" && macro().FindStringIndex(strings.TrimSpace(given))[0] == 0 {
+		// A table or a figure at either end of the passage needs a blank line beside it.
+		if before != "" && macroPattern().FindStringIndex(strings.TrimSpace(given))[0] == 0 {
 			before = strings.TrimRight(before, " \n") + "\n\n"
 		}
 		passage = strings.TrimRight(passage, "\n")

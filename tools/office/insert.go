@@ -27,15 +27,11 @@ func init() {
 }
 
 func insert(ctx context.Context, env *tools.Env, kind string, in insertInput) (tools.Result, error) {
-	d, err := newDocument(ctx, env, in.Path)
+	d, text, err := openDocument(ctx, env, in.Path)
 	if err != nil {
 		return tools.Result{}, err
 	}
-	text, err := d.load()
-	if err != nil {
-		return tools.Result{}, err
-	}
-	block, err := d.block(kind, in.Source, in.Caption, d.syntax, d.place)
+	block, err := d.figureOrTable(kind, in.Source, in.Caption, d.syntax, d.addFigure)
 	if err != nil {
 		return tools.Result{}, err
 	}

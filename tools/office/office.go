@@ -65,8 +65,8 @@ func readWhole(env *tools.Env, path string, limit int64) ([]byte, error) {
 	return content, workspace.Explain(err, path)
 }
 
-// destination resolves a path to write, adding the extension if it is missing.
-func destination(env *tools.Env, path, extension string) (string, error) {
+// outputPath resolves a path to write, adding the extension if it is missing.
+func outputPath(env *tools.Env, path, extension string) (string, error) {
 	rel, err := env.Workspace.Resolve(path)
 	switch own := strings.ToLower(filepath.Ext(rel)); {
 	case err != nil || own == extension:
@@ -79,24 +79,23 @@ func destination(env *tools.Env, path, extension string) (string, error) {
 	return rel + extension, nil
 }
 
-// deliver saves a file and sends it to the person.
-func deliver(env *tools.Env, rel string, content []byte, notes ...string) (tools.Result, error) {
-	if err := env.Workspace.Write(rel, content); err != nil {
+// deliver saves a file and sends it to the person. The result has the notes gathered so far, and then more.
+func (s *sources) deliver(rel string, content []byte, more ...string) (tools.Result, error) {
+	if err := s.env.Workspace.Write(rel, content); err != nil {
 		return tools.Result{}, err
 	}
 	const mostNotes = 12
-	notes = slices.DeleteFunc(notes, func(note string) bool { return note == "" })
+	notes := slices.DeleteFunc(slices.Concat(s.notes, more), func(note string) bool { return note == "" })
 	if len(notes) > mostNotes {
 		notes = append(notes[:mostNotes], fmt.Sprintf("And %d more such notes.", len(notes)-mostNotes))
 	}
-	result := tools.Textf("Wrote %s (%s); it is sent to the user.", rel, humanize.Bytes(uint64(len(content))))
-	result.Text = strings.Join(append([]string{result.Text}, notes...), "\n")
-	result.Files = []tools.File{{Path: rel, AsDocument: true}}
-	return result, nil
+	wrote := fmt.Sprintf("Wrote %s (%s); it is sent to the user.", rel, humanize.Bytes(uint64(len(content))))
+	text := strings.Join(slices.Insert(notes, 0, wrote), "\n")
+	return tools.Result{Text: text, Files: []tools.File{{Path: rel, AsDocument: true}}, Consumed: s.used}, nil
 }
 
-// direction is the caller's choice or else the text's own.
-func direction(chosen *bool, text string) bool {
+// isRTL reports whether to write right to left: as the caller chose, or else as the text suggests.
+func isRTL(chosen *bool, text string) bool {
 	if chosen != nil {
 		return *chosen
 	}

@@ -31,7 +31,7 @@ type pdfInput struct {
 	Languages []string `json:"languages,omitempty" jsonschema:"of a scan: eng, fas, rus, chi_sim; default: the chat's and eng"`
 }
 
-// pageList is ranges between commas, however it was given.
+// pageList is ranges with commas between. In JSON it may be a string, a number or a list.
 type pageList string
 
 func (p *pageList) UnmarshalJSON(data []byte) error {
@@ -75,7 +75,7 @@ func readPDF(ctx context.Context, env *tools.Env, in pdfInput) (tools.Result, er
 }
 
 func (p *pdf) read(ctx context.Context) (string, error) {
-	count, err := p.count(ctx)
+	count, err := p.pageCount(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -122,14 +122,15 @@ func (p pageList) numbers(count int) (pages []int, err error) {
 		}
 		for page := first; page <= min(last, count); page++ {
 			if !seen[page] {
-				pages, seen[page] = append(pages, page), true
+				seen[page] = true
+				pages = append(pages, page)
 			}
 		}
 	}
 	return pages, nil
 }
 
-func (p *pdf) count(ctx context.Context) (int, error) {
+func (p *pdf) pageCount(ctx context.Context) (int, error) {
 	p.size, _ = p.file.Seek(0, io.SeekEnd)
 	head := make([]byte, 1024)
 	_, _ = p.file.ReadAt(head, 0) // a short file fails the test below
@@ -151,14 +152,14 @@ var errBadPDF = errors.New("the PDF is truncated or damaged; ask for it to be se
 
 // poppler runs a program that sees nothing but the PDF, on its standard input.
 func (p *pdf) poppler(ctx context.Context, args ...string) (string, error) {
-	var out, said strings.Builder
+	var out, stderr strings.Builder
 	exit, err := p.env.Sandbox.Run(ctx, sandbox.Command{
-		Args: args, Stdin: io.NewSectionReader(p.file, 0, p.size), Stdout: &out, Stderr: &said, Timeout: 2 * time.Minute, MaxOutput: 30_000_000,
+		Args: args, Stdin: io.NewSectionReader(p.file, 0, p.size), Stdout: &out, Stderr: &stderr, Timeout: 2 * time.Minute, MaxOutput: 30_000_000,
 	})
 	switch {
 	case err != nil || exit == 0:
 		return out.String(), err
-	case strings.Contains(said.String(), "password"):
+	case strings.Contains(stderr.String(), "password"):
 		return "", errors.New("the PDF is encrypted; ask for a copy saved without a password")
 	}
 	return "", errBadPDF
@@ -166,7 +167,7 @@ func (p *pdf) poppler(ctx context.Context, args ...string) (string, error) {
 
 // page returns a page's text, and a label if it is not simply the text layer.
 func (p *pdf) page(ctx context.Context, number int) (text, label string, err error) {
-	const batch, stamp = 50, 40
+	const batch, enoughText = 50, 40
 	if number < p.first || number >= p.first+len(p.batch) {
 		all, err := p.poppler(ctx, "pdftotext", "-enc", "UTF-8", "-layout", "-f", strconv.Itoa(number), "-l", strconv.Itoa(number+batch-1), "-", "-")
 		if err != nil {
@@ -174,17 +175,17 @@ func (p *pdf) page(ctx context.Context, number int) (text, label string, err err
 		}
 		p.first, p.batch = number, strings.Split(strings.TrimSuffix(all, "\f"), "\f")
 	}
-	text = squeeze(plainLetters(p.batch[number-p.first]))
+	text = shortenGaps(plainLetters(p.batch[number-p.first]))
 	// A scan often carries a little real text, such as the scanner's name.
-	if len(text) >= stamp {
+	if len(text) >= enoughText {
 		return text, "", nil
 	}
-	scanned, err := p.recognise(ctx, number)
+	scanned, err := p.ocr(ctx, number)
 	switch {
 	case ctx.Err() != nil:
 		return "", "", ctx.Err()
 	case len(scanned) > len(text)+len(text)/2+5:
-		return squeeze(scanned), " (a scan, read by OCR; expect some errors)", nil
+		return shortenGaps(scanned), " (a scan, read by OCR; expect some errors)", nil
 	case text != "":
 		return text, "", nil
 	case err != nil:
@@ -193,8 +194,8 @@ func (p *pdf) page(ctx context.Context, number int) (text, label string, err err
 	return scanned, " (no text layer, and OCR found little: a picture, handwriting, another language or a blank page)", nil
 }
 
-// squeeze shortens a layout's gaps: it keeps a table's rows together, and two spaces are enough to part its columns.
-func squeeze(text string) string {
+// shortenGaps cuts runs of spaces and of line breaks to two. That is enough to keep a table's columns apart.
+func shortenGaps(text string) string {
 	return regexp.MustCompile(`(  ) +|(\n\n)\n+`).ReplaceAllString(strings.TrimSpace(text), "$1$2")
 }
 
@@ -212,7 +213,7 @@ func plainLetters(text string) string {
 	return out.String()
 }
 
-func (p *pdf) recognise(ctx context.Context, number int) (string, error) {
+func (p *pdf) ocr(ctx context.Context, number int) (string, error) {
 	p.scans++
 	page := strconv.Itoa(number)
 	p.env.Progress(locales.New("office.scanning").With("Page", page))

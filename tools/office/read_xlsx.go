@@ -87,7 +87,8 @@ func firstRows(ctx context.Context, table *sheets.Table, most, room int) (shown 
 			texts[i] = cell.String()
 			room -= len(texts[i])
 		}
-		shown, width = append(shown, texts), max(width, len(texts))
+		shown = append(shown, texts)
+		width = max(width, len(texts))
 	}
 	return shown, count, nil
 }

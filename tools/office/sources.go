@@ -31,10 +31,10 @@ const (
 type sources struct {
 	ctx context.Context
 	env *tools.Env
-	// used are the workspace's pictures, which need not be sent by themselves any more.
-	used  []string
-	notes []string
-	bytes int
+	// used are the workspace's pictures that were embedded, and so need not be sent by themselves.
+	used         []string
+	notes        []string
+	pictureBytes int
 }
 
 func isNotebook(source string) bool { return strings.Contains(strings.ToLower(source), ".ipynb") }
@@ -61,14 +61,6 @@ func fromNotebook[T any](s *sources, source string, output func(report.Notebook,
 	return found, nil
 }
 
-func (s *sources) table(source string) ([][]string, error) {
-	rows, err := fromNotebook(s, source, report.Notebook.Table)
-	if slices.Contains(slices.Concat(rows...), "...") {
-		s.notes = append(s.notes, source+" was saved shortened, with ... in place of some rows or columns.")
-	}
-	return rows, err
-}
-
 // picture fetches a workspace picture or a notebook's chart.
 func (s *sources) picture(source string) (p rich.Picture, err error) {
 	switch {
@@ -78,7 +70,7 @@ func (s *sources) picture(source string) (p rich.Picture, err error) {
 		p.Content, err = fromNotebook(s, source, report.Notebook.Chart)
 	default:
 		p.Content, err = readWhole(s.env, source, largestPictures)
-		rel, _ := s.env.Workspace.Resolve(source) // an error is readWhole's too
+		rel, _ := s.env.Workspace.Resolve(source) // readWhole has reported any error
 		s.used = append(s.used, rel)
 	}
 	if err != nil {
@@ -86,18 +78,18 @@ func (s *sources) picture(source string) (p rich.Picture, err error) {
 	}
 	if size, format, err := image.DecodeConfig(bytes.NewReader(p.Content)); err == nil && format == "png" {
 		p.Format, p.Width, p.Height = format, size.Width, size.Height
-	} else if p, err = s.photo(source, p.Content); err != nil {
+	} else if p, err = s.uprightJPEG(source, p.Content); err != nil {
 		return p, err
 	}
-	s.bytes += len(p.Content)
-	if s.bytes > largestPictures {
+	s.pictureBytes += len(p.Content)
+	if s.pictureBytes > largestPictures {
 		return p, fmt.Errorf("the pictures come to over the limit of %d MB", largestPictures/1_000_000)
 	}
 	return p, nil
 }
 
-// photo makes an upright JPEG, since Office programs differ on orientation tags, HEIC and WebP.
-func (s *sources) photo(name string, content []byte) (rich.Picture, error) {
+// uprightJPEG makes an upright JPEG, since Office programs differ on orientation tags, HEIC and WebP.
+func (s *sources) uprightJPEG(name string, content []byte) (rich.Picture, error) {
 	const longestSide = 2400
 	job := mediajob.New(s.env)
 	defer job.Close()
@@ -111,17 +103,17 @@ func (s *sources) photo(name string, content []byte) (rich.Picture, error) {
 	return rich.Picture{Content: content, Format: "jpeg", Width: file.Width, Height: file.Height}, err
 }
 
-var macro = sync.OnceValue(func() *regexp.Regexp {
+var macroPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\{\{ *(chart|table) *: *([^|{}\n]+?) *(?:\| *([^\n]*?) *)?\}\}`)
 })
 
-// expand replaces the macros in a text. Place returns the path by which the text is to refer to a chart.
-func (s *sources) expand(text string, syntax report.Syntax, place func(source string) (string, error)) (expanded string, err error) {
+// expandMacros replaces the macros in a text. Place returns the path by which the text is to refer to a chart.
+func (s *sources) expandMacros(text string, syntax report.Syntax, place func(source string) (string, error)) (expanded string, err error) {
 	var out strings.Builder
 	done := 0
-	for _, at := range macro().FindAllStringIndex(text, -1) {
-		m := macro().FindStringSubmatch(text[at[0]:at[1]])
-		block, failure := s.block(m[1], m[2], m[3], syntax, place)
+	for _, at := range macroPattern().FindAllStringIndex(text, -1) {
+		m := macroPattern().FindStringSubmatch(text[at[0]:at[1]])
+		block, failure := s.figureOrTable(m[1], m[2], m[3], syntax, place)
 		err = cmp.Or(err, failure)
 		// A table or a figure is a paragraph of its own.
 		if before := strings.TrimSpace(text[done:at[0]]); before != "" {
@@ -136,14 +128,17 @@ func (s *sources) expand(text string, syntax report.Syntax, place func(source st
 	return strings.TrimRight(out.String()+strings.TrimLeft(text[done:], " \n"), "\n") + "\n", err
 }
 
-func (s *sources) block(kind, source, caption string, syntax report.Syntax, place func(string) (string, error)) (string, error) {
+func (s *sources) figureOrTable(kind, source, caption string, syntax report.Syntax, place func(string) (string, error)) (string, error) {
 	if kind == "chart" {
 		path, err := place(source)
 		return syntax.Figure(path, caption), err
 	}
-	rows, err := s.table(source)
+	rows, err := fromNotebook(s, source, report.Notebook.Table)
 	if err != nil {
 		return "", err
+	}
+	if slices.Contains(slices.Concat(rows...), "...") {
+		s.notes = append(s.notes, source+" was saved shortened, with ... in place of some rows or columns.")
 	}
 	return syntax.Table(rows, caption), nil
 }

@@ -8,7 +8,7 @@ import (
 	"remora/tools/office/sheets"
 )
 
-// grid is rows of JSON strings, numbers, truth values and nulls.
+// grid is rows of JSON strings, numbers, booleans and nulls.
 type grid [][]json.RawMessage
 
 func cellOf(raw json.RawMessage) sheets.Cell {
@@ -27,26 +27,19 @@ func cellOf(raw json.RawMessage) sheets.Cell {
 	return cell
 }
 
-func (g grid) lines() [][]rich.Line {
-	rows := make([][]string, len(g))
-	for i, row := range g {
-		for _, raw := range row {
-			rows[i] = append(rows[i], cellOf(raw).String())
-		}
-	}
-	return rich.Cells(rows, cellLine)
-}
+func (g grid) lines() [][]rich.Line { return rich.MapCells(rich.Pad(g), cellLine) }
 
 // cellLine reads Markdown only in a cell that is bold as a whole, so that data such as 2*3*4 stays as it is.
-func cellLine(text string) rich.Line {
+func cellLine(raw json.RawMessage) rich.Line {
+	text := cellOf(raw).String()
 	if strings.HasPrefix(text, "**") && strings.HasSuffix(text, "**") {
 		return rich.Inline(text)
 	}
 	return rich.Plain(text)
 }
 
-// items makes a list, nested by leading spaces. A bullet that an item brings along is dropped.
-func items(texts []string, ordered bool) (blocks []rich.Block) {
+// listItems makes a list, nested by leading spaces. A bullet at the start of a text is dropped.
+func listItems(texts []string, ordered bool) (blocks []rich.Block) {
 	lists := []*rich.List{{Ordered: ordered, Start: 1}, {}}
 	for _, text := range texts {
 		bare := strings.TrimLeft(text, " \t")

@@ -25,7 +25,7 @@ func writeDocument(ctx context.Context, env *tools.Env, in documentInput) (tools
 	if err != nil {
 		return tools.Result{}, err
 	}
-	text, err := d.expand(in.Content, d.syntax, d.place)
+	text, err := d.expandMacros(in.Content, d.syntax, d.addFigure)
 	if err != nil {
 		return tools.Result{}, err
 	}

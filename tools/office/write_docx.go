@@ -41,12 +41,12 @@ func init() {
 }
 
 func writeDocx(ctx context.Context, env *tools.Env, in docxInput) (tools.Result, error) {
-	rel, err := destination(env, in.Path, ".docx")
+	rel, err := outputPath(env, in.Path, ".docx")
 	if err != nil {
 		return tools.Result{}, err
 	}
 	from := &sources{ctx: ctx, env: env}
-	markdown, err := from.expand(in.Markdown, report.Markdown, func(source string) (string, error) { return "<" + source + ">", nil })
+	markdown, err := from.expandMacros(in.Markdown, report.Markdown, func(source string) (string, error) { return "<" + source + ">", nil })
 	if err != nil {
 		return tools.Result{}, err
 	}
@@ -64,21 +64,19 @@ func writeDocx(ctx context.Context, env *tools.Env, in docxInput) (tools.Result,
 	if b := document.Blocks; len(b) > 0 && b[0].Kind == rich.Heading && strings.EqualFold(b[0].Line.String(), in.Title) {
 		document.Blocks = b[1:] // the title would show twice
 	}
-	document.RTL = direction(in.RTL, document.Text())
+	document.RTL = isRTL(in.RTL, document.Text())
 	var out bytes.Buffer
 	if err := docx.Write(&out, document); err != nil {
 		return tools.Result{}, err
 	}
-	result, err := deliver(env, rel, out.Bytes(), from.notes...)
-	result.Consumed = from.used
-	return result, err
+	return from.deliver(rel, out.Bytes())
 }
 
 func (b blockInput) blocks() []rich.Block {
 	block := rich.Block{Line: rich.Inline(b.Text)}
 	switch b.Type {
 	case "bullets", "numbered":
-		return items(append(strings.Split(b.Text, "\n"), b.Items...), b.Type == "numbered")
+		return listItems(append(strings.Split(b.Text, "\n"), b.Items...), b.Type == "numbered")
 	case "heading":
 		block.Kind, block.Level = rich.Heading, cmp.Or(b.Level, 1)
 	case "quote":
@@ -88,10 +86,10 @@ func (b blockInput) blocks() []rich.Block {
 	case "table":
 		block.Kind, block.Rows = rich.Table, b.Rows.lines()
 	case "image":
-		block.Line = (rich.Line{{Image: b.Path, Text: b.Text}})
 		if b.Path == "" {
 			return nil
 		}
+		block.Line = rich.Line{{Image: b.Path, Text: b.Text}}
 	case "page_break":
 		block.Kind = rich.PageBreak
 	}

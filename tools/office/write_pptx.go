@@ -41,7 +41,7 @@ func init() {
 }
 
 func writePptx(ctx context.Context, env *tools.Env, in pptxInput) (tools.Result, error) {
-	rel, err := destination(env, in.Path, ".pptx")
+	rel, err := outputPath(env, in.Path, ".pptx")
 	if err != nil {
 		return tools.Result{}, err
 	}
@@ -57,20 +57,18 @@ func writePptx(ctx context.Context, env *tools.Env, in pptxInput) (tools.Result,
 		}
 		deck.Slides = append(deck.Slides, slide)
 	}
-	deck.RTL = direction(in.RTL, deck.Text())
+	deck.RTL = isRTL(in.RTL, deck.Text())
 	var out bytes.Buffer
 	count, err := pptx.Write(&out, deck)
 	if err != nil {
 		return tools.Result{}, err
 	}
-	result, err := deliver(env, rel, out.Bytes(), fmt.Sprintf("Slides, with any cover and continuations: %d.", count))
-	result.Consumed = from.used
-	return result, err
+	return from.deliver(rel, out.Bytes(), fmt.Sprintf("Slides, with any cover and continuations: %d.", count))
 }
 
 func (in slideInput) slide(from *sources) (pptx.Slide, error) {
 	slide := pptx.Slide{Title: in.Title, Notes: in.Notes, Table: in.Table.lines(), Chart: in.Chart}
-	for _, block := range append(rich.Parse(in.Text), items(in.Bullets, false)...) {
+	for _, block := range append(rich.Parse(in.Text), listItems(in.Bullets, false)...) {
 		switch {
 		case block.Kind == rich.Table && slide.Table == nil:
 			slide.Table = block.Rows

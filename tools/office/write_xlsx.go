@@ -40,12 +40,12 @@ func init() {
 }
 
 func writeXlsx(ctx context.Context, env *tools.Env, in xlsxInput) (tools.Result, error) {
-	rel, err := destination(env, in.Path, ".xlsx")
+	rel, err := outputPath(env, in.Path, ".xlsx")
 	if err != nil {
 		return tools.Result{}, err
 	}
 	from := &sources{ctx: ctx, env: env}
-	drafts, grids := make([]draft, len(in.Sheets)), make([]formula.Sheet, len(in.Sheets))
+	drafts, grids := make([]draftSheet, len(in.Sheets)), make([]formula.Sheet, len(in.Sheets))
 	for i, given := range in.Sheets {
 		if drafts[i], err = given.draft(from, i); err != nil {
 			return tools.Result{}, fmt.Errorf("sheets[%d]: %w", i, err)
@@ -64,22 +64,22 @@ func writeXlsx(ctx context.Context, env *tools.Env, in xlsxInput) (tools.Result,
 	if err := sheets.Write(&out, finished...); err != nil {
 		return tools.Result{}, err
 	}
-	result, err := deliver(env, rel, out.Bytes(), append(from.notes, warnings...)...)
+	result, err := from.deliver(rel, out.Bytes(), warnings...)
 	result.Outside = len(from.notes) > 0 // they quote the source
 	return result, err
 }
 
-func (in sheetInput) draft(from *sources, index int) (d draft, err error) {
+func (in sheetInput) draft(from *sources, index int) (d draftSheet, err error) {
 	d.Name = sheets.SheetName(in.Name, index)
 	switch {
 	case (in.Source == "") == (len(in.Rows) == 0):
 		return d, errors.New("give either rows or source")
 	case in.Source != "":
-		d.Rows, err = from.sheet(in.Source)
+		d.Rows, err = from.readSheet(in.Source)
 	default:
 		d.Rows = in.Rows.cells()
 	}
-	d.Rows = rich.Square(d.Rows)
+	d.Rows = rich.Pad(d.Rows)
 	if len(d.Rows) == 0 {
 		return d, cmp.Or(err, errors.New("there are no cells"))
 	}
@@ -90,25 +90,23 @@ func (in sheetInput) draft(from *sources, index int) (d draft, err error) {
 	return d, err
 }
 
-// cells types what a model wrote. Quoted numbers become numbers unless their column has codes such as 007.
+// cells gives types to what a model wrote. Quoted numbers become numbers unless their column has codes such as 007.
 func (g grid) cells() [][]sheets.Cell {
-	rows, coded := make([][]sheets.Cell, len(g)), map[int]bool{}
-	for r, row := range g {
-		for c, raw := range row {
-			cell := cellOf(raw)
-			coded[c] = coded[c] || r > 0 && cell.Text != "" && strings.Trim(cell.Text, "+0123456789") == "" && sheets.Guess(cell.Text).Kind == sheets.Text
-			rows[r] = append(rows[r], cell)
+	rows, hasCodes := rich.MapCells(g, cellOf), map[int]bool{}
+	for _, row := range rows[1:] {
+		for c, cell := range row {
+			hasCodes[c] = hasCodes[c] || cell.Text != "" && strings.Trim(cell.Text, "+0123456789") == "" && sheets.Guess(cell.Text).Kind == sheets.Text
 		}
 	}
 	for _, row := range rows[1:] {
 		for c, cell := range row {
 			switch guess := sheets.Guess(cell.Text); {
-			case len(cell.Text) < 1:
+			case cell.Text == "":
 			case cell.Text[0] == '=' && len(cell.Text) > 1:
 				row[c] = sheets.Cell{Formula: cell.Text[1:]}
 			case cell.Text[0] == '\'' && strings.IndexAny(cell.Text[1:], "=+-@0123456789") == 0:
 				row[c].Text = cell.Text[1:]
-			case guess.Kind == sheets.Date || !coded[c]:
+			case guess.Kind == sheets.Date || !hasCodes[c]:
 				row[c] = guess
 			}
 		}
@@ -116,8 +114,8 @@ func (g grid) cells() [][]sheets.Cell {
 	return rows
 }
 
-// sheet copies a file's first table. Its text stays text.
-func (s *sources) sheet(path string) ([][]sheets.Cell, error) {
+// readSheet copies a file's first table. Its text stays text.
+func (s *sources) readSheet(path string) ([][]sheets.Cell, error) {
 	const mostCells = 300_000
 	file, err := s.env.Workspace.Open(path)
 	if err != nil {
@@ -145,4 +143,129 @@ func (s *sources) sheet(path string) ([][]sheets.Cell, error) {
 	}
 	s.notes = append(s.notes, table.Notes...)
 	return rows, nil
+}
+
+// draftSheet is a sheet whose formulas are yet to be computed. Its rows include the header and the totals.
+type draftSheet struct {
+	formula.Sheet
+	formats []string
+	totals  bool
+}
+
+// column finds a column by its heading or its letter.
+func (d *draftSheet) column(name string) (int, error) {
+	index := slices.IndexFunc(d.Rows[0], func(c sheets.Cell) bool { return strings.EqualFold(c.String(), name) })
+	if letter := sheets.ColumnIndex(name); index < 0 && letter >= 0 && letter < len(d.Rows[0]) && sheets.ColumnName(letter) == name {
+		index = letter
+	}
+	if index < 0 {
+		return 0, fmt.Errorf("there is no column %q", name)
+	}
+	return index, nil
+}
+
+func (d *draftSheet) setFormats(given json.RawMessage) error {
+	var byName map[string]string
+	if len(given) > 0 && json.Unmarshal(given, &d.formats) != nil && json.Unmarshal(given, &byName) != nil {
+		return errors.New("numberFormats must be strings")
+	}
+	d.formats = append(d.formats, make([]string, len(d.Rows[0]))...)
+	for name, format := range byName {
+		column, err := d.column(name)
+		if err != nil {
+			return err
+		}
+		d.formats[column] = format
+	}
+	for _, format := range d.formats {
+		if format != "" && !strings.EqualFold(format, "General") && !looksLikeFormat(format) {
+			return fmt.Errorf("%q is not an Excel number format, such as #,##0.00 or 0%% or yyyy-mm-dd", format)
+		}
+	}
+	return nil
+}
+
+func looksLikeFormat(format string) bool {
+	lower := strings.ToLower(format)
+	return strings.Count(format, `"`)%2 == 0 && strings.Count(format, "[") == strings.Count(format, "]") &&
+		(strings.ContainsAny(format, "0#?@") || strings.Contains(lower, "yy") || strings.Contains(lower, "mm") || strings.Contains(lower, "dd"))
+}
+
+// summable leaves out columns whose sum means nothing.
+func (d *draftSheet) summable(column int) bool {
+	heading := strings.ToLower(d.Rows[0][column].String())
+	if column == 0 && len(d.Rows[0]) > 1 || strings.Contains(d.formats[column]+heading, "%") || heading == "year" || heading == "id" || strings.HasSuffix(heading, "_id") {
+		return false
+	}
+	return slices.ContainsFunc(d.Rows[1:], func(row []sheets.Cell) bool { return row[column].Kind == sheets.Number || row[column].Formula != "" })
+}
+
+func (d *draftSheet) addTotals(given json.RawMessage) error {
+	var names []string
+	all := string(given) == "true"
+	_ = json.Unmarshal(given, &names)
+	if !all && len(names) == 0 || len(d.Rows) < 2 { // false and null name none
+		return nil
+	}
+	totals := make([]sheets.Cell, len(d.Rows[0]))
+	totals[0] = sheets.Cell{Kind: sheets.Text, Text: totalLabel(d.headerText())}
+	sum := func(column int) {
+		totals[column] = sheets.Cell{Formula: fmt.Sprintf("SUM(%s2:%[1]s%d)", sheets.ColumnName(column), len(d.Rows))}
+	}
+	for column := range totals {
+		if all && d.summable(column) {
+			sum(column)
+		}
+	}
+	for _, name := range names {
+		column, err := d.column(name)
+		if err != nil {
+			return err
+		}
+		sum(column)
+	}
+	d.Rows = append(d.Rows, totals)
+	d.totals = true
+	return nil
+}
+
+// totalLabel follows the header's script, since a sheet need not be in the chat's language.
+func totalLabel(header string) string {
+	for _, r := range header {
+		switch {
+		case r >= 0x400 && r <= 0x4ff:
+			return "Итого"
+		case r >= 0x4e00 && r <= 0x9fff:
+			return "合计"
+		case r >= 0x590 && r <= 0x6ff:
+			return map[string]string{"fa-IR": "جمع", "ar-SA": "المجموع", "he-IL": "סה״כ"}[rich.Language(header)]
+		}
+	}
+	return "Total"
+}
+
+func (d *draftSheet) headerText() (header string) {
+	for _, cell := range d.Rows[0] {
+		header += cell.Text
+	}
+	return header
+}
+
+func (d *draftSheet) finish(rtl *bool) sheets.Sheet {
+	sheet := sheets.Sheet{Name: d.Name, Formats: d.formats, RTL: isRTL(rtl, d.headerText())}
+	rows := d.Rows[1:]
+	for _, cell := range d.Rows[0] {
+		sheet.Columns = append(sheet.Columns, cell.String())
+	}
+	if d.totals {
+		rows, sheet.Totals = rows[:len(rows)-1], rows[len(rows)-1]
+		for column, total := range sheet.Totals {
+			// Formulas may have turned out to give texts or dates.
+			if total.Kind == sheets.Number && !slices.ContainsFunc(rows, func(row []sheets.Cell) bool { return row[column].Kind == sheets.Number }) {
+				sheet.Totals[column] = sheets.Cell{}
+			}
+		}
+	}
+	sheet.Rows = sheets.RowsOf(rows)
+	return sheet
 }

@@ -35,11 +35,11 @@ type Package struct {
 
 // IsContainer reports whether a file starts like an Office file, old or new.
 func IsContainer(file io.ReaderAt) bool {
-	head := start(file, len(oleMark))
+	head := readHead(file, len(oleMark))
 	return string(head) == oleMark || bytes.HasPrefix(head, []byte(zipMark))
 }
 
-func start(file io.ReaderAt, n int) []byte {
+func readHead(file io.ReaderAt, n int) []byte {
 	head := make([]byte, n)
 	n, _ = file.ReadAt(head, 0)
 	return head[:n]
@@ -52,7 +52,7 @@ func Open(file io.ReaderAt, size int64, format string) (*Package, error) {
 		return nil, errors.New("the file is empty")
 	case size > LargestFile:
 		return nil, fmt.Errorf("the file is too large: %s, and the limit is %s", humanize.Bytes(uint64(size)), humanize.Bytes(LargestFile))
-	case string(start(file, len(oleMark))) == oleMark:
+	case string(readHead(file, len(oleMark))) == oleMark:
 		return nil, explainOLE(file, size, format)
 	case !IsContainer(file):
 		return nil, fmt.Errorf("this is not a .%s file; if it is text, use read_file", format)
@@ -95,7 +95,7 @@ var errEncrypted = errors.New("the file is encrypted; ask for a copy saved witho
 func explainOLE(file io.ReaderAt, size int64, format string) error {
 	const window = 1 << 20 // the directory of streams is near one end
 	stream := []byte(strings.Join(strings.Split("EncryptedPackage", ""), "\x00"))
-	if bytes.Contains(start(file, window), stream) || bytes.Contains(start(io.NewSectionReader(file, max(0, size-window), window), window), stream) {
+	if bytes.Contains(readHead(file, window), stream) || bytes.Contains(readHead(io.NewSectionReader(file, max(0, size-window), window), window), stream) {
 		return errEncrypted
 	}
 	return fmt.Errorf("the legacy Office 97-2003 format (.doc, .xls, .ppt) is unsupported; ask for the file saved as .%s", format)
@@ -117,7 +117,7 @@ func (p *Package) Stream(name string, limit uint64) (io.ReadCloser, error) {
 	return content, nil
 }
 
-// Damaged words a failure to parse a part.
+// Damaged wraps a failure to parse a part.
 func Damaged(cause error) error { return fmt.Errorf("the file is damaged: %w", cause) }
 
 // Tree parses a part. With no name, as from a link that is absent, it returns nil, which is an empty Node.
@@ -149,7 +149,7 @@ func (l Links) OfType(kind string) string {
 	return ""
 }
 
-func linksOf(name string) string {
+func linksPart(name string) string {
 	folder, base := path.Split(name)
 	return folder + "_rels/" + base + ".rels"
 }
@@ -157,10 +157,10 @@ func linksOf(name string) string {
 // Links returns a part's relationships or, with no name, the package's.
 func (p *Package) Links(name string) (Links, error) {
 	links := Links{}
-	if p.parts[strings.ToLower(linksOf(name))] == nil {
+	if p.parts[strings.ToLower(linksPart(name))] == nil {
 		return links, nil
 	}
-	tree, err := p.Tree(linksOf(name))
+	tree, err := p.Tree(linksPart(name))
 	for _, link := range tree.All("Relationship") {
 		target := link.Attr("Target")
 		if link.Attr("TargetMode") != "External" {

@@ -36,13 +36,16 @@ func F(format string, args ...any) XML {
 	return XML(fmt.Sprintf(format, escaped...))
 }
 
-// If returns the markup if the condition holds.
-func If(condition bool, markup XML) XML {
+// Either returns yes if the condition holds, and otherwise no.
+func Either[T any](condition bool, yes, no T) T {
 	if condition {
-		return markup
+		return yes
 	}
-	return ""
+	return no
 }
+
+// If returns the markup if the condition holds.
+func If(condition bool, markup XML) XML { return Either(condition, markup, "") }
 
 // Builder gathers markup.
 type Builder struct{ text strings.Builder }
@@ -81,8 +84,8 @@ func (w *Writer) File(name, mime string, content []byte) {
 	w.begin(name, XML(content))
 }
 
-// Title records the title that file managers show.
-func (w *Writer) Title(title string) {
+// SetTitle records the title that file managers show.
+func (w *Writer) SetTitle(title string) {
 	const name = "docProps/core.xml"
 	w.link("", Schemas+"package/2006/relationships/metadata/core-properties", name, "")
 	w.File(name, "application/vnd.openxmlformats-package.core-properties+xml", []byte(xml.Header+F(
@@ -124,7 +127,7 @@ func (w *Writer) link(from, kind, target string, mode XML) string {
 // Close finishes the package.
 func (w *Writer) Close() error {
 	for _, from := range slices.Sorted(maps.Keys(w.links)) {
-		w.begin(linksOf(from), xml.Header+`<Relationships xmlns="`+Schemas+`package/2006/relationships">`)
+		w.begin(linksPart(from), xml.Header+`<Relationships xmlns="`+Schemas+`package/2006/relationships">`)
 		for _, link := range w.links[from] {
 			w.Append(link)
 		}

@@ -13,7 +13,7 @@ import (
 	"remora/tools/office/ooxml"
 )
 
-// Options settle what a CSV file leaves open. Embed them in a tool's input: notes and errors refer to them by these names.
+// Options say how to read an ambiguous CSV file. Embed them in a tool's input: notes and errors refer to them by these names.
 type Options struct {
 	DateOrder string `json:"date_order,omitempty" enum:"dmy,mdy" jsonschema:"for a CSV whose dates are ambiguous"`
 	Decimal   string `json:"decimal,omitempty" enum:"point,comma" jsonschema:"for a CSV whose numbers are ambiguous"`
@@ -74,19 +74,19 @@ type Row struct {
 	Cells  []Cell
 }
 
-// source reads a sheet from its top. It reuses each row's cells.
-type source func(ctx context.Context, visit func(Row) bool) error
+// rowSource reads a sheet from its top. It reuses each row's cells.
+type rowSource func(ctx context.Context, visit func(Row) bool) error
 
 // Table is a sheet's header and the rows under it.
 type Table struct {
 	Name string
-	// Columns are distinct and not empty: one with no heading has its letter. An empty sheet has none.
+	// Columns are distinct, whatever their case, and not empty: one with no heading has its letter. An empty sheet has none.
 	Columns []string
 	// Notes say what was skipped, assumed or left as text. Show them with any result; reading Rows may add some.
 	Notes []string
 
 	book   *Book
-	source source
+	source rowSource
 	// header is the last row that is not data, and margin the number of empty columns before the table.
 	header, margin int
 }

@@ -1,18 +1,17 @@
 package sheets
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 )
 
-// tally counts how a column's texts fare as one kind of value.
+// tally counts the texts of a column that can be read as one kind of value, under each convention.
 type tally struct {
 	fits [2]int
-	// torn is a text that the conventions read differently, and misfit one that neither reads.
-	torn, misfit string
+	// ambiguous is a text that the conventions read differently, and unreadable one that neither reads.
+	ambiguous, unreadable string
 	// only holds a text that just one convention reads.
 	only   [2]string
 	remark string
@@ -29,9 +28,9 @@ func (t *tally) add(text string, both readings) {
 	}
 	switch {
 	case both[0].Kind == Empty && both[1].Kind == Empty:
-		t.misfit = text
-	case both[0].Kind == both[1].Kind && both[0] != both[1] && t.torn == "":
-		t.torn = text
+		t.unreadable = text
+	case both[0].Kind == both[1].Kind && both[0] != both[1] && t.ambiguous == "":
+		t.ambiguous = text
 	}
 }
 
@@ -39,8 +38,8 @@ func (t *tally) add(text string, both readings) {
 type column struct {
 	texts          int
 	numbers, dates tally
-	// coded means that some text is an id such as 007, or that currencies differ.
-	coded bool
+	// hasCodes means that some text is an id such as 007, or that currencies differ.
+	hasCodes bool
 	// serials counts the numbers that could be a spreadsheet's dates, and serial is one of them.
 	serials int
 	serial  Cell
@@ -60,18 +59,19 @@ func (c *column) learn(text string) {
 	c.texts++
 	number, unit := readNumber(text)
 	c.numbers.add(text, number)
-	if number[0].Kind == Number || number[1].Kind == Number {
+	if n := number.first(); n.Kind == Number {
 		if unit != "" {
-			c.coded = c.coded || c.numbers.remark != "" && c.numbers.remark != unit
+			c.hasCodes = c.hasCodes || c.numbers.remark != "" && c.numbers.remark != unit
 			c.numbers.remark = unit
 		}
-		if n := cmp.Or(number[0], number[1]); unit == "" && n.Number >= firstSerial && n.Number < lastSerial {
-			c.serials, c.serial = c.serials+1, n
+		if unit == "" && n.Number >= firstSerial && n.Number < lastSerial {
+			c.serials++
+			c.serial = n
 		}
-		c.dates.misfit = text
+		c.dates.unreadable = text
 		return
 	}
-	c.coded = c.coded || strings.Trim(text, "0123456789") == ""
+	c.hasCodes = c.hasCodes || strings.Trim(text, "0123456789") == ""
 	date, remark := readDate(text)
 	c.dates.add(text, date)
 	if remark != "" {
@@ -82,17 +82,15 @@ func (c *column) learn(text string) {
 // The years 1927 to 2063, as a spreadsheet counts days.
 const firstSerial, lastSerial = 10_000, 60_000
 
+// dateHeading matches the name of a column of dates. Nothing else tells a serial number from an amount.
 var dateHeading = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\p{Ll}Date|(?i:(^|\PL)(date(time)?|day|month|timestamp|dob|birth(day|date)|born|created|updated|deadline|fecha|datum|дата|تاریخ)(\PL|$))|日期`)
 })
 
-// namesDates goes by a heading, since nothing in a serial number tells it from an amount.
-func namesDates(heading string) bool { return dateHeading().MatchString(heading) }
-
 // undecided stands for a convention that nothing settles.
 const undecided = -1
 
-// decide picks the column's kind. The conventions are the file's, for where the column's own texts do not tell.
+// decide picks the column's kind. The file's conventions, decimal and order, apply where its own texts fit both.
 func (c *column) decide(t *Table, name string, decimal, order int) {
 	c.kind = Text
 	kind, own, convention, option := Number, c.numbers, decimal, "decimal (point or comma)"
@@ -103,25 +101,25 @@ func (c *column) decide(t *Table, name string, decimal, order int) {
 	case own.only[0] != "" && own.only[1] != "" && own.fits[0]+own.fits[1] >= c.texts:
 		t.note("Column %q mixes two spellings, as in %q and %q, so it is left as text.", name, own.only[0], own.only[1])
 		return
-	case 2*max(own.fits[0], own.fits[1]) <= c.texts || c.coded && kind == Number:
+	case 2*max(own.fits[0], own.fits[1]) <= c.texts || c.hasCodes && kind == Number:
 		return
 	case own.fits[1] > own.fits[0]:
 		convention = 1
-	case own.fits[0] > own.fits[1] || own.torn == "":
+	case own.fits[0] > own.fits[1] || own.ambiguous == "":
 		convention = 0
 	case convention == undecided:
-		t.note("Column %q is ambiguous: %q can be read in two ways, so it is left as text. Ask if need be, and set %s.", name, own.torn, option)
+		t.note("Column %q is ambiguous: %q can be read in two ways, so it is left as text. Ask if need be, and set %s.", name, own.ambiguous, option)
 		return
-	case kind == Date || strings.Contains(own.torn, ",") || convention == 1:
+	case kind == Date || strings.Contains(own.ambiguous, ",") || convention == 1:
 		c.kind, c.convention = kind, convention
-		t.note("In column %q, %q is read as %s; if that is wrong, set %s.", name, own.torn, c.read(own.torn), option)
+		t.note("In column %q, %q is read as %s; if that is wrong, set %s.", name, own.ambiguous, c.read(own.ambiguous), option)
 	}
 	c.kind, c.convention = kind, convention
 	if left := c.texts - own.fits[convention]; left > 0 {
-		t.note("In column %q, %d of %d values are left as text, such as %.60q.", name, left, c.texts, own.misfit+own.only[1-convention])
+		t.note("In column %q, %d of %d values are left as text, such as %.60q.", name, left, c.texts, own.unreadable+own.only[1-convention])
 	}
 	switch {
-	case kind == Number && c.serials == own.fits[convention] && namesDates(name):
+	case kind == Number && c.serials == own.fits[convention] && dateHeading().MatchString(name):
 		t.note("Column %q may hold dates saved as a spreadsheet's serial numbers, in which %s is %s. They are left as numbers; in SQL, date(column + 2415018.5) converts them.",
 			name, c.serial, FromSerial(c.serial.Number))
 	case own.remark == "%":
@@ -150,8 +148,8 @@ func (c *column) read(text string) Cell {
 	return Cell{Kind: Text, Text: text}
 }
 
-// shared returns the convention that all columns which show one agree on, or else the fallback.
-func shared(columns []column, of func(column) tally, fallback int) int {
+// commonConvention returns the convention that all columns which show one agree on, or else the fallback.
+func commonConvention(columns []column, of func(column) tally, fallback int) int {
 	var seen [2]bool
 	for _, c := range columns {
 		for i, fits := range of(c).fits {

@@ -96,24 +96,23 @@ func delimiter(head []byte) rune {
 }
 
 func explainCSV(err error) error {
-	var parse *csv.ParseError
-	switch {
+	switch parse, isParse := errors.AsType[*csv.ParseError](err); {
 	case errors.Is(err, encoding.ErrInvalidUTF8):
 		return errors.New("the text's encoding is not UTF-8; set encoding (such as windows-1252, windows-1251, windows-1256 or gbk), or ask for it saved as CSV UTF-8")
-	case errors.As(err, &parse):
+	case isParse:
 		return fmt.Errorf("line %d has a quote that is misplaced or never closed, so the file may be truncated: %w", parse.StartLine, parse.Err)
 	}
 	return err
 }
 
-// lineReader keeps one record from filling memory, and mends lone carriage returns.
-type lineReader struct {
+// boundedReader keeps one record from filling memory, and mends lone carriage returns.
+type boundedReader struct {
 	io.Reader
 	oldMac bool
 	read   int
 }
 
-func (l *lineReader) Read(p []byte) (int, error) {
+func (l *boundedReader) Read(p []byte) (int, error) {
 	n, err := l.Reader.Read(p)
 	l.read += n
 	if l.read > largestRecord {
@@ -131,7 +130,7 @@ func (f *csvFile) rows(ctx context.Context, visit func(Row) bool) error {
 	if err != nil {
 		return err
 	}
-	lines := &lineReader{Reader: text, oldMac: f.oldMac}
+	lines := &boundedReader{Reader: text, oldMac: f.oldMac}
 	records := csv.NewReader(lines)
 	records.Comma, records.FieldsPerRecord, records.ReuseRecord = f.comma, -1, true
 	records.LazyQuotes, records.TrimLeadingSpace = f.bareQuotes, f.comma != '\t'
@@ -146,11 +145,12 @@ func (f *csvFile) rows(ctx context.Context, visit func(Row) bool) error {
 		if len(record) > mostColumns {
 			return errTooWide
 		}
-		cells, lines.read = cells[:0], 0
+		lines.read = 0
+		cells = cells[:0]
 		for i, field := range record {
 			field = strings.TrimSpace(field)
 			if field != "" {
-				cells = place(cells, i, Cell{Kind: Text, Text: field})
+				cells = setCell(cells, i, Cell{Kind: Text, Text: field})
 			}
 		}
 		if skip || len(cells) == 0 || len(record) == 1 && strings.HasPrefix(record[0], "```") { // a fence comes with text pasted from a chat
@@ -164,8 +164,8 @@ func (f *csvFile) rows(ctx context.Context, visit func(Row) bool) error {
 	return ctx.Err()
 }
 
-// place puts a cell at an index, with empty ones before it.
-func place(cells []Cell, index int, cell Cell) []Cell {
+// setCell puts a cell at an index, with empty ones before it.
+func setCell(cells []Cell, index int, cell Cell) []Cell {
 	for len(cells) <= index {
 		cells = append(cells, Cell{})
 	}
@@ -180,7 +180,7 @@ func (f *csvFile) table(ctx context.Context) (*Table, error) {
 	var columns []column
 	var headings []Cell
 	if err == nil {
-		columns, headings, err = f.survey(ctx, t)
+		columns, headings, err = f.learnColumns(ctx, t)
 	}
 	if errors.Is(err, csv.ErrBareQuote) && !f.bareQuotes {
 		f.bareQuotes = true // as in 5" nails
@@ -193,10 +193,10 @@ func (f *csvFile) table(ctx context.Context) (*Table, error) {
 		if f.comma == ',' {
 			decimal = 0
 		}
-		decimal = shared(columns, func(c column) tally { return c.numbers }, decimal)
+		decimal = commonConvention(columns, func(c column) tally { return c.numbers }, decimal)
 	}
 	if order == undecided {
-		order = shared(columns, func(c column) tally { return c.dates }, undecided)
+		order = commonConvention(columns, func(c column) tally { return c.dates }, undecided)
 	}
 	for i, name := range t.Columns {
 		columns[t.margin+i].decide(t, name, decimal, order)
@@ -217,10 +217,10 @@ func (f *csvFile) table(ctx context.Context) (*Table, error) {
 	return t, nil
 }
 
-func (f *csvFile) survey(ctx context.Context, t *Table) (columns []column, headings []Cell, err error) {
+func (f *csvFile) learnColumns(ctx context.Context, t *Table) (columns []column, headings []Cell, err error) {
 	columns = make([]column, t.margin+len(t.Columns))
 	var ragged error
-	wide, short := 0, 0
+	var notedWide, notedShort bool
 	err = f.rows(ctx, func(row Row) bool {
 		switch {
 		case row.Number == t.header:
@@ -229,17 +229,13 @@ func (f *csvFile) survey(ctx context.Context, t *Table) (columns []column, headi
 		case len(row.Cells) > len(columns):
 			ragged = fmt.Errorf("line %d has %d values for %d columns; a value with %q in it needs quotes", row.Number, len(row.Cells), len(columns), f.comma)
 		default:
-			if headings != nil && len(row.Cells) > len(headings) {
-				wide++
-				if wide == 1 {
-					t.note("Line %d has more values than the header has names; if a value has an unquoted %q, its columns are shifted.", row.Number, f.comma)
-				}
+			if headings != nil && len(row.Cells) > len(headings) && !notedWide {
+				notedWide = true
+				t.note("Line %d has more values than the header has names; if a value has an unquoted %q, its columns are shifted.", row.Number, f.comma)
 			}
-			if f.fields < len(headings) {
-				short++
-				if short == 1 {
-					t.note("Line %d has only %d of %d values: it may be a remark, or cut short.", row.Number, f.fields, len(headings))
-				}
+			if f.fields < len(headings) && !notedShort {
+				notedShort = true
+				t.note("Line %d has only %d of %d values: it may be a remark, or cut short.", row.Number, f.fields, len(headings))
 			}
 			for i, cell := range row.Cells {
 				if cell.Kind == Text {

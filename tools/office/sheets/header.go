@@ -1,6 +1,7 @@
 package sheets
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -20,7 +21,7 @@ func (t *Table) findHeader(ctx context.Context) error {
 	}
 	for isTitle(rows) {
 		t.header = rows[0].Number
-		t.note("Row %d is above the table: %.300s", t.header, strings.Join(filled(rows[0]), " | "))
+		t.note("Row %d is above the table: %.300s", t.header, strings.Join(filledValues(rows[0]), " | "))
 		rows = rows[1:]
 	}
 	width := 0
@@ -38,10 +39,7 @@ func (t *Table) findHeader(ctx context.Context) error {
 	}
 	taken := map[string]bool{}
 	for i := t.margin; i < width; i++ {
-		heading := strings.Join(strings.Fields(headings[i].String()), " ")
-		if heading == "" {
-			heading = ColumnName(i)
-		}
+		heading := cmp.Or(strings.Join(strings.Fields(headings[i].String()), " "), ColumnName(i))
 		name := heading
 		for n := 2; taken[strings.ToLower(name)]; n++ {
 			name = fmt.Sprint(heading, "_", n)
@@ -52,7 +50,7 @@ func (t *Table) findHeader(ctx context.Context) error {
 	return nil
 }
 
-func filled(row Row) (values []string) {
+func filledValues(row Row) (values []string) {
 	for _, cell := range row.Cells {
 		if cell.Kind != Empty {
 			values = append(values, cell.String())
@@ -61,39 +59,36 @@ func filled(row Row) (values []string) {
 	return values
 }
 
-// isValue reports a number or a date, as opposed to a label. Years head columns, so they are labels.
+// isValue reports a number or a date, as opposed to a label. A year counts as a label, since it often heads a column.
 func isValue(cell Cell) bool {
+	if isDate(cell) {
+		return true
+	}
 	if cell.Kind == Text {
-		if date, _ := readDate(cell.Text); date[0].Kind == Date || date[1].Kind == Date {
-			return true
-		}
 		number, _ := readNumber(cell.Text)
-		cell = number[0]
-		if cell.Kind == Empty {
-			cell = number[1]
-		}
+		cell = number.first()
 	}
 	isYear := cell.Number >= 1900 && cell.Number <= 2100 && cell.Number == float64(int(cell.Number))
-	return cell.Kind == Date || cell.Kind == Number && !isYear
+	return cell.Kind == Number && !isYear
 }
 
 func hasValue(row Row) bool { return slices.ContainsFunc(row.Cells, isValue) }
 
 // isTitle reports whether the first row stands above the table.
 func isTitle(rows []Row) bool {
-	own := len(filled(rows[0]))
-	next := slices.IndexFunc(rows, func(row Row) bool { return len(filled(row)) > own })
+	own := len(filledValues(rows[0]))
+	next := slices.IndexFunc(rows, func(row Row) bool { return len(filledValues(row)) > own })
 	if next < 0 || next > 10 {
 		return false
 	}
 	if hasValue(rows[next]) {
 		// A header with gaps is followed by data, but so is a lone title over a table with no header.
-		return own == 1 && len(filled(rows[next])) > 2
+		return own == 1 && len(filledValues(rows[next])) > 2
 	}
-	if slices.ContainsFunc(rows[:next], func(row Row) bool { return own > 1 && len(row.Cells) >= len(rows[next].Cells) }) {
+	if own > 1 && slices.ContainsFunc(rows[:next], func(row Row) bool { return len(row.Cells) >= len(rows[next].Cells) }) {
 		return false
 	}
-	return 2*own <= len(filled(rows[next])) || slices.ContainsFunc(rows[next:], hasValue)
+	return 2*own <= len(filledValues(rows[next])) || slices.ContainsFunc(rows[next:], hasValue)
 }
 
 // isData reports whether the first row has values where the second has, and so is no header.
@@ -104,7 +99,7 @@ func isData(rows []Row) bool {
 		switch {
 		case !isValue(first[i]) && first[i].Kind == Text && isValue(second[i]):
 			return false
-		case isValue(first[i]) && isDate(first[i]) && !isDate(second[i]):
+		case isDate(first[i]) && !isDate(second[i]):
 			dates++
 		case isValue(first[i]):
 			others++
@@ -115,5 +110,5 @@ func isData(rows []Row) bool {
 
 func isDate(cell Cell) bool {
 	date, _ := readDate(cell.Text)
-	return cell.Kind == Date || date[0].Kind == Date || date[1].Kind == Date
+	return cell.Kind == Date || date.first().Kind == Date
 }

@@ -1,6 +1,7 @@
 package sheets
 
 import (
+	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
@@ -15,8 +16,11 @@ import (
 // readings are a text's values under two conventions: decimal point and comma, or day first and month first.
 type readings [2]Cell
 
-// plain turns other scripts' digits, signs and spaces into ASCII.
-func plain(text string) string {
+// first returns the first reading that is a value, or an empty Cell.
+func (r readings) first() Cell { return cmp.Or(r[0], r[1]) }
+
+// toASCII turns other scripts' digits, signs and spaces into ASCII.
+func toASCII(text string) string {
 	return strings.Map(func(r rune) rune {
 		switch {
 		case r < utf8.RuneSelf:
@@ -34,7 +38,7 @@ func plain(text string) string {
 
 // readNumber also returns the currency or percent sign that it took off.
 func readNumber(text string) (both readings, unit string) {
-	text = plain(text)
+	text = toASCII(text)
 	sign := 1.0
 	if len(text) > 2 && text[0] == '(' && text[len(text)-1] == ')' {
 		text, sign = text[1:len(text)-1], -1
@@ -102,12 +106,12 @@ var (
 	datePattern = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?([-/. 年]+)(\d{1,2}|[a-z]{3,9})(?:st|nd|rd|th)?[-/., 月]+(\d{1,4})日?(?:(?:T|,? +)(\d.*))?$`)
 	})
-	clocks = []string{"15:04:05", "15:04", "3:04 PM", "3:04:05 PM", "3:04PM", "15:04:05Z07:00", "15:04:05Z0700", "15:04:05 Z07:00", "15:04:05Z07", "15:04:05 UTC"}
+	clockLayouts = []string{"15:04:05", "15:04", "3:04 PM", "3:04:05 PM", "3:04PM", "15:04:05Z07:00", "15:04:05Z0700", "15:04:05 Z07:00", "15:04:05Z07", "15:04:05 UTC"}
 )
 
 // readDate also returns a remark on what it assumed.
 func readDate(text string) (both readings, remark string) {
-	text = plain(text)
+	text = toASCII(text)
 	if len(text) < 6 || len(text) > 48 || !strings.ContainsAny(text, "0123456789") {
 		return both, ""
 	}
@@ -159,7 +163,7 @@ func readClock(text string) (sinceMidnight time.Duration, zoned, ok bool) {
 	if text == "" {
 		return 0, false, true
 	}
-	for _, layout := range clocks {
+	for _, layout := range clockLayouts {
 		if clock, err := time.Parse(layout, strings.ToUpper(text)); err == nil {
 			_, offset := clock.Zone()
 			return clock.Sub(time.Date(0, 1, 1, 0, 0, 0, 0, time.UTC)), offset != 0, true
@@ -168,7 +172,7 @@ func readClock(text string) (sinceMidnight time.Duration, zoned, ok bool) {
 	return 0, false, false
 }
 
-// Guess types a text that a program or a model wrote: an ISO date, a plain number, or else text.
+// Guess finds the type of a text that a program or a model wrote: an ISO date, a plain number, or else text.
 func Guess(text string) Cell {
 	if date, remark := readDate(text); date[0].Kind == Date && remark == "" && text[4] == '-' {
 		return date[0]

@@ -35,6 +35,17 @@ type Sheet struct {
 	RTL     bool
 }
 
+// RowsOf returns rows that are in memory as a Sheet's Rows.
+func RowsOf(rows [][]Cell) iter.Seq2[[]Cell, error] {
+	return func(yield func([]Cell, error) bool) {
+		for _, row := range rows {
+			if !yield(row, nil) {
+				return
+			}
+		}
+	}
+}
+
 // Write streams an xlsx workbook.
 func Write(out io.Writer, sheets ...Sheet) error {
 	w := &writer{Writer: ooxml.NewWriter(out, workbookPart), styles: []style{{}}}
@@ -69,7 +80,8 @@ func SheetName(name string, index int) string {
 		}
 		return r
 	}, name))
-	for letters = letters[:min(len(letters), 31)]; len(utf16.Encode(letters)) > 31; {
+	letters = letters[:min(len(letters), 31)]
+	for len(utf16.Encode(letters)) > 31 {
 		letters = letters[:len(letters)-1]
 	}
 	return cmp.Or(strings.Trim(string(letters), "' "), fmt.Sprint("Sheet", index+1))
@@ -82,7 +94,7 @@ type writer struct {
 	rtl bool
 }
 
-// sheet returns the range under the filter.
+// sheet writes a part, and returns the range that its filter covers.
 func (w *writer) sheet(part string, sheet Sheet) (string, error) {
 	// Widths come before the rows in the file, so the first rows are held back to measure them.
 	const measured = 200
@@ -91,13 +103,14 @@ func (w *writer) sheet(part string, sheet Sheet) (string, error) {
 	for i, name := range sheet.Columns {
 		held[0][i] = Cell{Kind: Text, Text: name}
 	}
-	if err := fits(1, held[0]); err != nil {
+	if err := checkLimits(1, held[0]); err != nil {
 		return "", err
 	}
 	count, width := 1, max(len(sheet.Columns), 1)
 	for cells, err := range sheet.Rows {
-		count, width = count+1, max(width, len(cells))
-		if err = cmp.Or(err, fits(count, cells)); err != nil {
+		count++
+		width = max(width, len(cells))
+		if err = cmp.Or(err, checkLimits(count, cells)); err != nil {
 			return "", err
 		}
 		if count <= measured {
@@ -118,7 +131,7 @@ func (w *writer) sheet(part string, sheet Sheet) (string, error) {
 	return filtered, nil
 }
 
-func fits(number int, cells []Cell) error {
+func checkLimits(number int, cells []Cell) error {
 	const longestText = 32_767
 	switch {
 	case number >= mostRows:
@@ -131,7 +144,7 @@ func fits(number int, cells []Cell) error {
 	return nil
 }
 
-// begin writes a sheet's start and its held rows, unless that is done.
+// begin writes a sheet's start and its held rows, unless they have been written and held is nil.
 func (w *writer) begin(part string, sheet Sheet, held [][]Cell) {
 	if held == nil {
 		return
@@ -151,7 +164,7 @@ func (w *writer) begin(part string, sheet Sheet, held [][]Cell) {
 	}
 	var columns ooxml.Builder
 	for i, width := range widths {
-		columns.Add(`<col min="%d" max="%[1]d" width="%d" customWidth="1"/>`, i+1, min(max(width+4, 10), widest))
+		columns.Add(`<col min="%d" max="%[1]d" width="%d" customWidth="1"/>`, i+1, min(max(width+4, 10), widestColumn))
 	}
 	w.Part(part, "spreadsheetml.worksheet+xml", ooxml.F(`<worksheet xmlns="%s"><sheetPr><pageSetUpPr fitToPage="1"/></sheetPr><sheetViews><sheetView workbookViewId="0"%s>`+
 		`<pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/></sheetView></sheetViews>%s<sheetData>`,
@@ -162,8 +175,8 @@ func (w *writer) begin(part string, sheet Sheet, held [][]Cell) {
 	}
 }
 
-// widest is the width of a column, in characters, past which text wraps.
-const widest = 60
+// widestColumn is the width of a column, in characters, past which text wraps.
+const widestColumn = 60
 
 func (w *writer) row(number int, cells []Cell, role role, formats []string) {
 	var row ooxml.Builder
@@ -172,12 +185,12 @@ func (w *writer) row(number int, cells []Cell, role role, formats []string) {
 		if cell.Kind == Date && cell.Serial() < 61 || math.IsNaN(cell.Number) || math.IsInf(cell.Number, 0) {
 			cell = Cell{Kind: Text, Text: cell.String(), Formula: cell.Formula} // a sheet has no such value
 		}
-		look := style{role: role, wrap: len(cell.Text) > widest || strings.Contains(cell.Text, "\n")}
+		look := style{role: role, wrap: len(cell.Text) > widestColumn || strings.Contains(cell.Text, "\n")}
 		look.indented = role != heading && cell.Kind == Text && !w.rtl
 		if i < len(formats) {
 			look.format = formats[i]
 		}
-		if cell.Kind == Date && formatShows(look.format) == asNumber {
+		if cell.Kind == Date && formatKindOf(look.format) == asNumber {
 			look.format = "yyyy-mm-dd hh:mm:ss"[:min(len(cell.String()), 19)]
 		}
 		// The prefix keeps such text from turning into a formula when someone edits the cell.
@@ -193,7 +206,7 @@ func cellContent(cell Cell) (kind, content ooxml.XML) {
 		content = ooxml.F(`<f>%s</f>`, cell.Formula)
 	}
 	if strings.Contains(cell.Text, "_x") {
-		cell.Text = escaped().ReplaceAllString(cell.Text, "_x005F$0")
+		cell.Text = escapePattern().ReplaceAllString(cell.Text, "_x005F$0")
 	}
 	switch {
 	case cell.Kind == Empty:
@@ -206,4 +219,58 @@ func cellContent(cell Cell) (kind, content ooxml.XML) {
 		return ` t="e"`, content + ooxml.F(`<v>%s</v>`, cell.Text)
 	}
 	return ` t="str"`, content + ooxml.F(`<v>%s</v>`, cell.Text)
+}
+
+// role is a row's part in the table, and the index of its font and border.
+type role int
+
+const (
+	body role = iota
+	heading
+	totals
+)
+
+type style struct {
+	role   role
+	format string
+	// indented keeps text clear of a number in the column before.
+	wrap, quoted, indented bool
+}
+
+func (w *writer) style(s style) int {
+	if index := slices.Index(w.styles, s); index >= 0 {
+		return index
+	}
+	w.styles = append(w.styles, s)
+	return len(w.styles) - 1
+}
+
+func (w *writer) writeStyles() {
+	const part, firstCustom = "xl/styles.xml", 164
+	var formats, cells ooxml.Builder
+	var codes []string
+	for _, s := range w.styles {
+		id := 0
+		if s.format != "" {
+			if !slices.Contains(codes, s.format) {
+				formats.Add(`<numFmt numFmtId="%d" formatCode="%s"/>`, firstCustom+len(codes), s.format)
+				codes = append(codes, s.format)
+			}
+			id = firstCustom + slices.Index(codes, s.format)
+		}
+		cells.Add(`<xf numFmtId="%d" fontId="%d" fillId="%d" borderId="%[2]d" xfId="0" applyNumberFormat="1" applyFont="1" applyFill="1" applyBorder="1" applyAlignment="1"%[4]s><alignment vertical="center"%s%s/></xf>`,
+			id, s.role, []int{0, 2, 3}[s.role], ooxml.If(s.quoted, ` quotePrefix="1"`), ooxml.If(s.wrap, ` wrapText="1"`), ooxml.If(s.role == heading, ` horizontal="center"`)+ooxml.If(s.indented, ` horizontal="left" indent="1"`))
+	}
+	w.Link(workbookPart, "styles", part)
+	w.Part(part, "spreadsheetml.styles+xml", ooxml.F(`<styleSheet xmlns="%s">%s<fonts count="3">`+
+		`<font><sz val="11"/><name val="Calibri"/><family val="2"/></font>`+
+		`<font><b/><sz val="11"/><color rgb="FFFFFFFF"/><name val="Calibri"/><family val="2"/></font>`+
+		`<font><b/><sz val="11"/><name val="Calibri"/><family val="2"/></font></fonts>`+
+		`<fills count="4"><fill><patternFill patternType="none"/></fill><fill><patternFill patternType="gray125"/></fill>`+
+		`<fill><patternFill patternType="solid"><fgColor rgb="FF16405B"/></patternFill></fill>`+
+		`<fill><patternFill patternType="solid"><fgColor rgb="FFEAF1F5"/></patternFill></fill></fills>`+
+		`<borders count="3"><border/><border/><border><top style="thin"><color rgb="FF16405B"/></top></border></borders>`+
+		`<cellStyleXfs count="1"><xf numFmtId="0" fontId="0" fillId="0" borderId="0"/></cellStyleXfs><cellXfs count="%d">%s</cellXfs>`+
+		`<cellStyles count="1"><cellStyle name="Normal" xfId="0" builtinId="0"/></cellStyles></styleSheet>`,
+		namespace, ooxml.If(len(codes) > 0, ooxml.F(`<numFmts count="%d">%s</numFmts>`, len(codes), formats.XML())), len(w.styles), cells.XML()))
 }

@@ -25,11 +25,11 @@ const (
 
 var errTooWide = errors.New("a row is over the limit of 16,384 columns")
 
-// shown is how a number format presents a number.
-type shown uint8
+// formatKind is how a number format presents a number.
+type formatKind uint8
 
 const (
-	asNumber shown = iota
+	asNumber formatKind = iota
 	asDate
 	asClock
 )
@@ -39,7 +39,7 @@ type workbook struct {
 	// The shared strings, end to end: the nth is shared[bounds[n]:bounds[n+1]].
 	shared   string
 	bounds   []uint32
-	styles   []shown
+	styles   []formatKind
 	from1904 bool
 }
 
@@ -56,7 +56,8 @@ func openWorkbook(book *Book, file io.ReaderAt, size int64) error {
 	var parts []string
 	for _, sheet := range main.Child("sheets").Children() {
 		if link := links[sheet.LinkID()]; link.Type == "worksheet" {
-			book.Sheets, parts = append(book.Sheets, sheet.Attr("name")), append(parts, link.Target)
+			book.Sheets = append(book.Sheets, sheet.Attr("name"))
+			parts = append(parts, link.Target)
 			if state := sheet.Attr("state"); state != "" && state != "visible" {
 				book.Hidden = append(book.Hidden, sheet.Attr("name"))
 			}
@@ -95,7 +96,7 @@ func (t *Table) noteValuesAsText(ctx context.Context) error {
 
 var formatLiterals = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]]{3,}\]|general|e[+-]`) })
 
-func formatShows(code string) shown {
+func formatKindOf(code string) formatKind {
 	code = formatLiterals().ReplaceAllString(strings.ToLower(code), "")
 	switch {
 	case strings.ContainsAny(code, "yd") || strings.Contains(code, "mmm"):
@@ -106,7 +107,7 @@ func formatShows(code string) shown {
 	return asNumber
 }
 
-func readStyles(styles *ooxml.Node) (all []shown) {
+func readStyles(styles *ooxml.Node) (all []formatKind) {
 	codes := map[int]string{}
 	for _, format := range styles.Child("numFmts").Children() {
 		codes[format.Int("numFmtId")] = format.Attr("formatCode")
@@ -114,7 +115,7 @@ func readStyles(styles *ooxml.Node) (all []shown) {
 	for _, style := range styles.Child("cellXfs").Children() {
 		switch id := style.Int("numFmtId"); {
 		case codes[id] != "":
-			all = append(all, formatShows(codes[id]))
+			all = append(all, formatKindOf(codes[id]))
 		case 18 <= id && id <= 21 || 45 <= id && id <= 47 || id == 32 || id == 33:
 			all = append(all, asClock)
 		case 14 <= id && id <= 22 || 27 <= id && id <= 36 || 50 <= id && id <= 58:
@@ -133,7 +134,7 @@ func (w *workbook) scan(ctx context.Context, name string, limit uint64, open fun
 		return err
 	}
 	defer part.Close()
-	bounded := &lineReader{Reader: part}
+	bounded := &boundedReader{Reader: part}
 	decoder := xml.NewDecoder(bounded)
 	var text []byte
 	wanted, phonetic := false, false
@@ -189,14 +190,14 @@ func (w *workbook) readStrings(ctx context.Context, name string) error {
 	return nil
 }
 
-// escaped matches how a sheet spells characters that XML cannot hold.
-var escaped = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`) })
+// escapePattern matches how a sheet spells characters that XML cannot hold.
+var escapePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`) })
 
 func unescape(text string) string {
 	if !strings.Contains(text, "_x") {
 		return text
 	}
-	return escaped().ReplaceAllStringFunc(text, func(code string) string {
+	return escapePattern().ReplaceAllStringFunc(text, func(code string) string {
 		r, _ := strconv.ParseUint(code[2:6], 16, 16)
 		return string(rune(r))
 	})
@@ -228,8 +229,9 @@ func (w *workbook) rows(ctx context.Context, t *Table, part string, visit func(R
 				t.note("Some rows are hidden or filtered out in the sheet; they are included here.")
 			}
 		case "c":
-			column, kind, formula = max(ColumnIndex(attr(element, "r")), column+1), attr(element, "t"), false
-			style, _ = strconv.Atoi(cmp.Or(attr(element, "s"), "0"))
+			column = max(ColumnIndex(attr(element, "r")), column+1)
+			kind, formula = attr(element, "t"), false
+			style, _ = strconv.Atoi(attr(element, "s"))
 		case "f":
 			formula = true
 		case "mergeCell":
@@ -248,7 +250,7 @@ func (w *workbook) rows(ctx context.Context, t *Table, part string, visit func(R
 			var cell Cell
 			cell, failure = w.cell(kind, style, string(text))
 			if cell.Kind != Text || strings.TrimSpace(cell.Text) != "" {
-				row.Cells = place(row.Cells, max(column, 0), cell)
+				row.Cells = setCell(row.Cells, max(column, 0), cell)
 			}
 		case formula && kind != "str":
 			t.note("Some formulas were saved without their results, and show as empty; opening and saving the file in a spreadsheet mends that.")

@@ -17,7 +17,7 @@ type reader struct {
 	styles map[string]*ooxml.Node
 	// levels are each list's definitions, and counts its items so far.
 	levels map[string][]*ooxml.Node
-	counts map[string]*[deepest]int
+	counts map[string]*[mostLevels]int
 	// boxes are the text boxes met in the present paragraph.
 	boxes []*ooxml.Node
 }
@@ -31,7 +31,7 @@ func Read(pkg *ooxml.Package) (string, error) {
 	if err := cmp.Or(err1, err2, err3, err4); err != nil {
 		return "", err
 	}
-	r := &reader{links: links, styles: map[string]*ooxml.Node{}, levels: map[string][]*ooxml.Node{}, counts: map[string]*[deepest]int{}}
+	r := &reader{links: links, styles: map[string]*ooxml.Node{}, levels: map[string][]*ooxml.Node{}, counts: map[string]*[mostLevels]int{}}
 	for _, style := range styles.All("style") {
 		r.styles[style.Attr("styleId")] = style
 	}
@@ -53,7 +53,7 @@ func Read(pkg *ooxml.Package) (string, error) {
 			if cmp.Or(err1, err2) != nil {
 				return "", cmp.Or(err1, err2)
 			}
-			blocks = append(blocks, r.asides(kind, part)...)
+			blocks = append(blocks, r.sideText(kind, part)...)
 		}
 	}
 	return strings.Join(slices.Compact(blocks), "\n\n"), nil
@@ -61,10 +61,10 @@ func Read(pkg *ooxml.Package) (string, error) {
 
 func value(node *ooxml.Node, path ...string) string { return node.Child(path...).Attr("val") }
 
-// marks keep the three kinds of note apart, since each counts from 1.
-var marks = map[string]string{"footnote": "", "endnote": "end", "comment": "comment"}
+// notePrefixes keep the three kinds of note apart, since each counts from 1.
+var notePrefixes = map[string]string{"footnote": "", "endnote": "end", "comment": "comment"}
 
-func (r *reader) asides(kind string, part *ooxml.Node) (blocks []string) {
+func (r *reader) sideText(kind string, part *ooxml.Node) (blocks []string) {
 	if kind == "header" || kind == "footer" {
 		if text := strings.Join(r.blocks(part), " "); strings.Trim(text, "0123456789 ") != "" {
 			blocks = append(blocks, "Page "+kind+": "+text)
@@ -76,7 +76,7 @@ func (r *reader) asides(kind string, part *ooxml.Node) (blocks []string) {
 			if author := note.Attr("author"); author != "" {
 				text = author + ": " + text
 			}
-			blocks = append(blocks, fmt.Sprintf("[^%s%s]: %s", marks[note.Name], note.Attr("id"), text))
+			blocks = append(blocks, fmt.Sprintf("[^%s%s]: %s", notePrefixes[note.Name], note.Attr("id"), text))
 		}
 	}
 	return blocks
@@ -123,13 +123,13 @@ func (r *reader) table(table *ooxml.Node) string {
 }
 
 func (r *reader) paragraph(p *ooxml.Node) string {
-	text := r.line(nil, p, rich.Look{}).Markdown()
+	text := r.line(nil, p, rich.Style{}).Markdown()
 	if text == "" {
 		return ""
 	}
 	outline, list := value(p, "pPr", "outlineLvl"), p.Child("pPr", "numPr")
 	style := r.styles[value(p, "pPr", "pStyle")]
-	for range deepest { // styles may be based on each other in a ring
+	for range mostLevels { // bounded, since styles may be based on each other in a cycle
 		name := strings.ToLower(value(style, "name"))
 		if level, err := strconv.Atoi(strings.TrimPrefix(name, "heading ")); err == nil || name == "title" {
 			outline = cmp.Or(outline, strconv.Itoa(max(level-1, 0)))
@@ -138,7 +138,7 @@ func (r *reader) paragraph(p *ooxml.Node) string {
 		style = r.styles[value(style, "basedOn")]
 	}
 	marker := r.marker(list)
-	if level, err := strconv.Atoi(outline); err == nil && level >= 0 && level < deepest {
+	if level, err := strconv.Atoi(outline); err == nil && level >= 0 && level < mostLevels {
 		return strings.Repeat("#", min(level+1, 6)) + " " + strings.TrimLeft(marker, " -") + text
 	}
 	return marker + text
@@ -148,14 +148,14 @@ func (r *reader) paragraph(p *ooxml.Node) string {
 func (r *reader) marker(list *ooxml.Node) string {
 	id, depth := value(list, "numId"), list.Child("ilvl").Int("val")
 	levels := r.levels[id]
-	if depth < 0 || depth >= min(len(levels), deepest) {
+	if depth < 0 || depth >= min(len(levels), mostLevels) {
 		return ""
 	}
 	margin := strings.Repeat("    ", depth)
 	if value(levels[depth], "numFmt") == "bullet" {
 		return margin + "- "
 	}
-	counts := cmp.Or(r.counts[id], new([deepest]int))
+	counts := cmp.Or(r.counts[id], new([mostLevels]int))
 	r.counts[id] = counts
 	counts[depth]++
 	clear(counts[depth+1:])
@@ -181,9 +181,9 @@ func numeral(n int, format string) string {
 	return text
 }
 
-func (r *reader) line(line rich.Line, parent *ooxml.Node, look rich.Look) rich.Line {
+func (r *reader) line(line rich.Line, parent *ooxml.Node, style rich.Style) rich.Line {
 	for _, node := range parent.Children() {
-		inner := look
+		inner := style
 		switch node.Name {
 		case "pPr", "rPr", "del", "moveFrom", "Fallback":
 			continue
@@ -198,14 +198,14 @@ func (r *reader) line(line rich.Line, parent *ooxml.Node, look rich.Look) rich.L
 		case "hyperlink":
 			inner.Link = r.links[node.LinkID()].Target
 		case "t":
-			line = line.Add(look, node.Text())
+			line = line.Add(style, node.Text())
 		case "tab", "br", "cr", "noBreakHyphen":
-			line = line.Add(look, map[string]string{"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}[node.Name])
+			line = line.Add(style, map[string]string{"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}[node.Name])
 		case "footnoteReference", "endnoteReference", "commentReference":
-			line = line.Add(rich.Look{}, fmt.Sprintf("[^%s%s]", marks[strings.TrimSuffix(node.Name, "Reference")], node.Attr("id")))
+			line = line.Add(rich.Style{}, fmt.Sprintf("[^%s%s]", notePrefixes[strings.TrimSuffix(node.Name, "Reference")], node.Attr("id")))
 		case "inline", "anchor":
 			if len(node.All("txbxContent")) == 0 {
-				line = line.Add(rich.Look{}, fmt.Sprintf("![%s]", cmp.Or(node.Child("docPr").Attr("descr"), node.Child("docPr").Attr("name"))))
+				line = line.Add(rich.Style{}, fmt.Sprintf("![%s]", cmp.Or(node.Child("docPr").Attr("descr"), node.Child("docPr").Attr("name"))))
 			}
 		}
 		line = r.line(line, node, inner)

@@ -17,7 +17,7 @@ const (
 		`<w:compat><w:compatSetting w:name="compatibilityMode" w:uri="http://schemas.microsoft.com/office/word" w:val="15"/></w:compat>`
 	separators = `<w:footnote w:type="separator" w:id="-1"><w:p><w:r><w:separator/></w:r></w:p></w:footnote>` +
 		`<w:footnote w:type="continuationSeparator" w:id="0"><w:p><w:r><w:continuationSeparator/></w:r></w:p></w:footnote>`
-	deepest = 9
+	mostLevels = 9
 )
 
 // font takes a size in half points.
@@ -70,7 +70,7 @@ func numbering(lists []*rich.List) ooxml.XML {
 	var definitions, uses ooxml.Builder
 	for i, list := range lists {
 		definitions.Add(`<w:abstractNum w:abstractNumId="%d"><w:multiLevelType w:val="multilevel"/>`, i)
-		for level := range deepest {
+		for level := range mostLevels {
 			format, mark := "bullet", []string{"•", "–"}[level%2]
 			if list.Ordered {
 				format, mark = "decimal", fmt.Sprintf("%%%d.", level+1)

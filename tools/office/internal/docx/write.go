@@ -21,7 +21,7 @@ const (
 	emuPerTwip                    = 635
 )
 
-// Document is what Write sets.
+// Document is the content of a file to write.
 type Document struct {
 	Title  string
 	Blocks []rich.Block
@@ -33,7 +33,7 @@ type Document struct {
 type writer struct {
 	*ooxml.Writer
 	Document
-	// part is where links belong at present.
+	// part is the one being written, which new links belong to.
 	part     string
 	lists    []*rich.List
 	pictures int
@@ -60,12 +60,12 @@ func Write(out io.Writer, d Document) error {
 	w.Part(documentPart, "wordprocessingml.document.main+xml", ooxml.F(
 		`<w:document %s><w:body>%s<w:sectPr><w:footerReference w:type="default" r:id="%s"/><w:pgSz w:w="11906" w:h="16838"/>`+
 			`<w:pgMar w:top="1440" w:right="1440" w:bottom="1440" w:left="1440" w:header="720" w:footer="720" w:gutter="0"/>%s</w:sectPr></w:body></w:document>`,
-		namespaces, body.XML(), w.attach("footer", "ftr", footer), ooxml.If(d.RTL, "<w:bidi/>")))
-	w.attach("styles", "styles", styles(rich.Language(all)))
-	w.attach("numbering", "numbering", numbering(w.lists))
-	w.attach("footnotes", "footnotes", separators+notes.XML())
-	w.attach("settings", "settings", settings)
-	w.Writer.Title(d.Title)
+		namespaces, body.XML(), w.addPart("footer", "ftr", footer), ooxml.If(d.RTL, "<w:bidi/>")))
+	w.addPart("styles", "styles", styles(rich.Language(all)))
+	w.addPart("numbering", "numbering", numbering(w.lists))
+	w.addPart("footnotes", "footnotes", separators+notes.XML())
+	w.addPart("settings", "settings", settings)
+	w.SetTitle(d.Title)
 	return cmp.Or(w.err, w.Close())
 }
 
@@ -84,18 +84,17 @@ func (d Document) Text() string {
 	return all.String()
 }
 
-func (w *writer) attach(kind, root string, content ooxml.XML) string {
+func (w *writer) addPart(kind, root string, content ooxml.XML) string {
 	name := "word/" + kind + ".xml"
 	w.Part(name, "wordprocessingml."+kind+"+xml", ooxml.F(`<w:%s %s>%s</w:%[1]s>`, root, namespaces, content))
 	return w.Link(documentPart, kind, name)
 }
 
 func (w *writer) block(b rich.Block, leadsTable bool) ooxml.XML {
-	if b.Kind == rich.PageBreak {
-		return `<w:p><w:pPr><w:pStyle w:val="Spacer"/></w:pPr><w:r><w:br w:type="page"/></w:r></w:p>`
-	}
-	depth := min(b.Level, deepest)
+	depth := min(b.Level, mostLevels)
 	switch b.Kind {
+	case rich.PageBreak:
+		return `<w:p><w:pPr><w:pStyle w:val="Spacer"/></w:pPr><w:r><w:br w:type="page"/></w:r></w:p>`
 	case rich.Heading:
 		return w.paragraph(fmt.Sprint("Heading", b.Level), "", b.Line, textWidth)
 	case rich.Item:
@@ -103,7 +102,7 @@ func (w *writer) block(b rich.Block, leadsTable bool) ooxml.XML {
 			w.lists = append(w.lists, b.List)
 		}
 		number := ooxml.F(`<w:numPr><w:ilvl w:val="%d"/><w:numId w:val="%d"/></w:numPr>`, depth-1, slices.Index(w.lists, b.List)+1)
-		return w.paragraph(map[bool]string{true: "ListNumber", false: "ListBullet"}[b.List.Ordered], number, b.Line, textWidth-depth*indent)
+		return w.paragraph(ooxml.Either(b.List.Ordered, "ListNumber", "ListBullet"), number, b.Line, textWidth-depth*indent)
 	case rich.Quote:
 		return w.paragraph("Quote", "", b.Line, textWidth-2*indent)
 	case rich.Code:
@@ -122,14 +121,14 @@ func (w *writer) block(b rich.Block, leadsTable bool) ooxml.XML {
 	return w.paragraph("Normal", ooxml.If(leadsTable, "<w:keepNext/>"), b.Line, textWidth)
 }
 
-// paragraph takes the properties that the schema puts before the direction.
+// paragraph's properties must be ones that the schema orders before w:bidi.
 func (w *writer) paragraph(style string, properties ooxml.XML, line rich.Line, width int) ooxml.XML {
 	rtl := rich.RTL(line.String(), w.RTL)
 	switch {
 	case style == "Code" || style == "TableNumber" && !rich.RTL(line.String(), false):
 		rtl = false // a minus sign stays before its number
 	case strings.HasPrefix(style, "List") || strings.HasPrefix(style, "Table"):
-		rtl = w.RTL // one foreign entry does not leave its column
+		rtl = w.RTL // an entry in another script stays aligned with the rest
 	}
 	if style == "TableNumber" && rtl {
 		style = "TableText" // which starts at the right
@@ -178,7 +177,7 @@ func (w *writer) picture(span rich.Span, width int) ooxml.XML {
 	w.pictures++
 	name := fmt.Sprintf("word/media/image%d.%s", w.pictures, picture.Format)
 	w.File(name, "image/"+picture.Format, picture.Content)
-	cx, cy := picture.Within(min(width*emuPerTwip, picture.Width*emuPerPixel), textHeight*emuPerTwip*2/3)
+	cx, cy := picture.FitWithin(min(width*emuPerTwip, picture.Width*emuPerPixel), textHeight*emuPerTwip*2/3)
 	return ooxml.F(`<w:r><w:drawing><wp:inline xmlns:wp="%[1]s/wordprocessingDrawing"><wp:extent cx="%[2]d" cy="%[3]d"/><wp:docPr id="%[4]d" name="Picture %[4]d" descr="%[5]s"/>`+
 		`<a:graphic xmlns:a="%[1]s/main"><a:graphicData uri="%[1]s/picture"><pic:pic xmlns:pic="%[1]s/picture"><pic:nvPicPr><pic:cNvPr id="%[4]d" name="Picture %[4]d"/><pic:cNvPicPr/></pic:nvPicPr>`+
 		`<pic:blipFill><a:blip r:embed="%[6]s"/><a:stretch><a:fillRect/></a:stretch></pic:blipFill><pic:spPr><a:xfrm><a:off x="0" y="0"/><a:ext cx="%[2]d" cy="%[3]d"/></a:xfrm>`+
@@ -199,7 +198,7 @@ func (w *writer) table(rows [][]rich.Line) ooxml.XML {
 	styles := make([]string, len(widths))
 	for column, width := range widths {
 		table.Add(`<w:gridCol w:w="%d"/>`, width)
-		styles[column] = map[bool]string{true: "TableNumber", false: "TableText"}[rich.Numeric(rows, column)]
+		styles[column] = ooxml.Either(rich.Numeric(rows, column), "TableNumber", "TableText")
 	}
 	table.Add(`</w:tblGrid>`)
 	for i, row := range rows {

@@ -22,7 +22,7 @@ type fault string
 
 const (
 	divideByZero, notFound, badValue, badNumber fault = "#DIV/0!", "#N/A", "#VALUE!", "#NUM!"
-	// unknown stands for what this package cannot compute. Nothing may swallow it.
+	// unknown stands for what this package cannot compute. Not even IFERROR catches it.
 	unknown fault = "?"
 )
 
@@ -31,13 +31,15 @@ type value struct {
 	fault fault
 }
 
-// grid is a range's values by rows. A lone value is a grid of one.
+var unsupported = value{fault: unknown}
+
+// grid is a range's values by rows. A single value is a grid of one.
 type grid struct {
 	width  int
 	values []value
 }
 
-func lone(v value) grid { return grid{1, []value{v}} }
+func single(v value) grid { return grid{1, []value{v}} }
 
 func number(n float64) value {
 	if n == 0 {
@@ -51,12 +53,12 @@ func number(n float64) value {
 
 func text(s string) value {
 	if len(s) > 32_767 {
-		return value{fault: unknown}
+		return unsupported
 	}
 	return value{Cell: sheets.Cell{Kind: sheets.Text, Text: s}}
 }
 
-func truth(b bool) value {
+func boolean(b bool) value {
 	v := value{Cell: sheets.Cell{Kind: sheets.Bool}}
 	if b {
 		v.Number = 1
@@ -112,10 +114,10 @@ func (b *book) value(at address) value {
 		b.err = b.ctx.Err()
 	}
 	if b.err != nil {
-		return value{fault: unknown}
+		return unsupported
 	}
 	b.results[at] = nil
-	p := newParser(b, at.sheet, cell.Formula)
+	p := &parser{book: b, sheet: at.sheet, tokens: tokenPattern().FindAllString(cell.Formula, -1)}
 	v := p.formula()
 	if p.err != nil && b.err == nil {
 		b.err = fmt.Errorf("the formula =%.200s in %s is not valid: %w. To write it as text, start it with '", cell.Formula, b.name(at), p.err)
@@ -131,7 +133,8 @@ func (b *book) value(at address) value {
 		v = number(0)
 	}
 	v.Formula = ""
-	*cell, b.results[at] = v.Cell, &v
+	b.results[at] = &v
+	*cell = v.Cell
 	cell.Formula = strings.Join(p.tokens, "")
 	return v
 }

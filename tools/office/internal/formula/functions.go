@@ -11,34 +11,31 @@ import (
 	"remora/tools/office/sheets"
 )
 
-var cannot = value{fault: unknown}
-
-func call(name string, args []grid) grid {
-	var all, firsts []value
+func call(name string, args []grid) value {
+	var all []value
 	for _, arg := range args {
-		all, firsts = append(all, arg.values...), append(firsts, arg.values[0])
+		all = append(all, arg.values...)
 	}
 	if len(args) == 0 || slices.ContainsFunc(all, func(v value) bool { return v.fault == unknown }) {
-		return lone(cannot)
+		return unsupported
 	}
-	// Each group answers cannot for what is not its own.
-	result := cmp.Or(known(conditional(name, args)), known(lookUp(name, args)), known(aggregate(name, all)))
-	if result == nil && name == "SUBTOTAL" {
-		kind := map[int]string{1: "AVERAGE", 2: "COUNT", 3: "COUNTA", 4: "MAX", 5: "MIN", 9: "SUM"}[int(all[0].Number)%100]
-		result = known(aggregate(kind, all[1:]))
+	if name == "SUBTOTAL" {
+		return aggregate(subtotals[int(all[0].Number)%100], all[1:])
 	}
-	if result == nil && len(all) == len(firsts) {
-		result = cmp.Or(known(logic(name, all)), known(textual(name, all)), known(arithmetic(name, all)))
+	// Each group returns unsupported for a name that is not its own.
+	results := []value{conditional(name, args), lookUp(name, args), aggregate(name, all)}
+	if len(all) == len(args) { // no argument is a range
+		results = append(results, logicFunction(name, all), textFunction(name, all), mathFunction(name, all))
 	}
-	return lone(*cmp.Or(result, &cannot))
+	for _, result := range results {
+		if result.fault != unknown {
+			return result
+		}
+	}
+	return unsupported
 }
 
-func known(v value) *value {
-	if v.fault == unknown {
-		return nil
-	}
-	return &v
-}
+var subtotals = map[int]string{1: "AVERAGE", 2: "COUNT", 3: "COUNTA", 4: "MAX", 5: "MIN", 9: "SUM"}
 
 func firstFault(values []value) fault {
 	for _, v := range values {
@@ -54,15 +51,17 @@ func aggregate(name string, values []value) value {
 	sum, filled, truths, dates := 0.0, 0, 0, 0
 	for _, v := range values {
 		if v.isNumeric() {
-			numbers, sum = append(numbers, v.Serial()), sum+v.Serial()
+			numbers = append(numbers, v.Serial())
+			sum += v.Serial()
 		}
-		filled += int(truth(v.Kind != sheets.Empty).Number)
-		truths += int(truth(v.Number != 0).Number)
-		dates += int(truth(v.Kind == sheets.Date).Number)
+		filled += int(boolean(v.Kind != sheets.Empty).Number)
+		truths += int(boolean(v.Number != 0).Number)
+		dates += int(boolean(v.Kind == sheets.Date).Number)
 	}
 	count, product, squares := float64(len(numbers)), 1.0, 0.0
 	for _, n := range numbers {
-		product, squares = product*n, squares+(n-sum/count)*(n-sum/count)
+		product *= n
+		squares += (n - sum/count) * (n - sum/count)
 	}
 	slices.Sort(numbers)
 	if len(numbers) == 0 {
@@ -73,11 +72,11 @@ func aggregate(name string, values []value) value {
 		"SUM": number(sum), "AVERAGE": divide(sum, count), "MIN": number(numbers[0]), "MAX": number(numbers[last]), "PRODUCT": number(product),
 		"COUNT": number(count), "COUNTA": number(float64(filled)), "COUNTBLANK": number(float64(len(values) - filled)),
 		"MEDIAN": number((numbers[last/2] + numbers[(last+1)/2]) / 2), "STDEV": number(math.Sqrt(squares / (count - 1))), "STDEV.P": number(math.Sqrt(squares / count)),
-		"AND": truth(truths == filled), "OR": truth(truths > 0),
+		"AND": boolean(truths == filled), "OR": boolean(truths > 0),
 	}[strings.TrimSuffix(name, ".S")]
 	switch fault := firstFault(values); {
 	case !ok:
-		return cannot
+		return unsupported
 	case fault != "" && !strings.HasPrefix(name, "COUNT"):
 		return value{fault: fault}
 	case dates == len(numbers) && (name == "MIN" || name == "MAX"):
@@ -86,17 +85,17 @@ func aggregate(name string, values []value) value {
 	return result
 }
 
-// conditional is SUMIF, COUNTIFS and their kin, and SUMPRODUCT.
+// conditional is SUMIF, COUNTIFS and the like, and SUMPRODUCT.
 func conditional(name string, args []grid) value {
 	if name == "SUMPRODUCT" {
-		product := lone(number(1))
+		product := single(number(1))
 		for _, arg := range args {
 			for i, v := range arg.values {
 				if !v.isNumeric() && v.fault == "" {
 					arg.values[i] = number(0)
 				}
 			}
-			product = operate("*", product, arg)
+			product = applyToGrids("*", product, arg)
 		}
 		return aggregate("SUM", product.values)
 	}
@@ -104,7 +103,7 @@ func conditional(name string, args []grid) value {
 	over, tests := args[0], args
 	switch {
 	case !found || kind == "" || len(args) < 2:
-		return cannot
+		return unsupported
 	case kind == "COUNT":
 	case plural == "S":
 		tests = args[1:]
@@ -114,7 +113,7 @@ func conditional(name string, args []grid) value {
 	failed := make([]bool, len(over.values))
 	for pair := range slices.Chunk(tests, 2) {
 		if len(pair) < 2 || len(pair[0].values) != len(failed) || len(pair[1].values) > 1 {
-			return cannot
+			return unsupported
 		}
 		passes := criterion(pair[1].values[0])
 		for i, v := range pair[0].values {
@@ -141,16 +140,16 @@ func find(wanted value, among []value, exact bool) (index int) {
 	index = -1
 	for i, v := range among {
 		if order := compare(v, wanted); v.Kind != sheets.Empty && v.isNumeric() == wanted.isNumeric() && (order == 0 || order < 0 && !exact) {
-			index = i
 			if exact {
-				break
+				return i
 			}
+			index = i
 		}
 	}
 	return index
 }
 
-func pick(values []value, index int) value {
+func valueAt(values []value, index int) value {
 	if index < 0 || index >= len(values) {
 		return value{fault: notFound}
 	}
@@ -159,7 +158,7 @@ func pick(values []value, index int) value {
 
 func lookUp(name string, args []grid) value {
 	if len(args) < 2 {
-		return cannot
+		return unsupported
 	}
 	arg := func(i, fallback int) int {
 		if i < len(args) {
@@ -174,13 +173,13 @@ func lookUp(name string, args []grid) value {
 		for row := range slices.Chunk(among.values, among.width) {
 			keys, results = append(keys, row[0]), append(results, row[arg(2, 0)-1])
 		}
-		return pick(results, find(wanted, keys, arg(3, 1) == 0))
+		return valueAt(results, find(wanted, keys, arg(3, 1) == 0))
 	case name == "XLOOKUP" && len(args) >= 3 && len(args) <= 4 && len(args[2].values) == len(among.values):
 		index := find(wanted, among.values, true)
 		if index < 0 && len(args) == 4 {
 			return args[3].values[0]
 		}
-		return pick(args[2].values, index)
+		return valueAt(args[2].values, index)
 	case name == "MATCH" && arg(2, 1) >= 0:
 		if index := find(wanted, among.values, arg(2, 1) == 0); index >= 0 {
 			return number(float64(index + 1))
@@ -189,23 +188,23 @@ func lookUp(name string, args []grid) value {
 	case name == "INDEX" && firstFault(among.values) != "":
 		return among.values[0]
 	case name == "INDEX" && len(args) == 2:
-		return pick(args[0].values, arg(1, 0)-1)
+		return valueAt(args[0].values, arg(1, 0)-1)
 	case name == "INDEX" && arg(1, 0) > 0 && arg(2, 0) > 0 && arg(2, 0) <= args[0].width:
-		return pick(args[0].values, (arg(1, 0)-1)*args[0].width+arg(2, 0)-1)
+		return valueAt(args[0].values, (arg(1, 0)-1)*args[0].width+arg(2, 0)-1)
 	case name == "RANK" || name == "RANK.EQ":
 		beats := criterion(text(map[bool]string{true: ">", false: "<"}[arg(2, 0) == 0] + wanted.asText()))
 		return number(float64(1 + len(slices.DeleteFunc(slices.Clone(among.values), func(v value) bool { return !beats(v) }))))
 	}
-	return cannot
+	return unsupported
 }
 
-func logic(name string, args []value) value {
+func logicFunction(name string, args []value) value {
 	first := args[0]
 	switch {
 	case name == "ISBLANK" || name == "ISNUMBER" || name == "ISERROR":
-		return truth(map[string]bool{"ISBLANK": first == value{}, "ISNUMBER": first.isNumeric(), "ISERROR": first.fault != ""}[name])
+		return boolean(map[string]bool{"ISBLANK": first == value{}, "ISNUMBER": first.isNumeric(), "ISERROR": first.fault != ""}[name])
 	case name == "NOT":
-		return apply("=", value{Cell: truth(first.Number != 0).Cell, fault: first.fault}, truth(false))
+		return apply("=", value{Cell: boolean(first.Number != 0).Cell, fault: first.fault}, boolean(false))
 	case len(args) < 2:
 	case name == "IFERROR" && first.fault != "", name == "IFNA" && first.fault == notFound:
 		return args[1]
@@ -220,14 +219,14 @@ func logic(name string, args []value) value {
 			}
 		}
 		if name == "IF" {
-			args = append(args, truth(false))
+			args = append(args, boolean(false))
 		}
-		return pick(args, 0)
+		return valueAt(args, 0)
 	}
-	return cannot
+	return unsupported
 }
 
-func textual(name string, args []value) value {
+func textFunction(name string, args []value) value {
 	var joined strings.Builder
 	for _, arg := range args {
 		joined.WriteString(arg.asText())
@@ -243,13 +242,13 @@ func textual(name string, args []value) value {
 		"TRIM": text(strings.Join(strings.Fields(first), " ")), "LEFT": text(string(letters[:count])), "RIGHT": text(string(letters[len(letters)-count:])),
 	}[strings.TrimSuffix(name, "ENATE")]
 	if !ok {
-		return cannot
+		return unsupported
 	}
 	result.fault = cmp.Or(firstFault(args), result.fault)
 	return result
 }
 
-func arithmetic(name string, args []value) value {
+func mathFunction(name string, args []value) value {
 	var n [5]float64
 	var fault fault
 	for i, arg := range args[:min(len(args), len(n))] {
@@ -263,6 +262,8 @@ func arithmetic(name string, args []value) value {
 		return number(math.Copysign(whole(scaled), n[0]) / scale)
 	}
 	day, growth := sheets.FromSerial(n[0]).Time, math.Pow(1+n[0], n[1])
+	quotient := divide(n[0], n[1])
+	quotient.Number = math.Floor(quotient.Number)
 	payment := divide(-(n[2] + n[3]), n[1])
 	if n[0] != 0 {
 		payment = divide(-n[0]*(n[2]*growth+n[3]), (1+n[0]*n[4])*(growth-1))
@@ -270,18 +271,13 @@ func arithmetic(name string, args []value) value {
 	result, ok := map[string]value{
 		"ROUND": round(math.Round), "ROUNDUP": round(math.Ceil), "ROUNDDOWN": round(math.Floor), "TRUNC": round(math.Floor), "INT": number(math.Floor(n[0])),
 		"ABS": number(math.Abs(n[0])), "SQRT": number(math.Sqrt(n[0])), "POWER": number(math.Pow(n[0], n[1])), "EXP": number(math.Exp(n[0])), "LN": number(math.Log(n[0])),
-		"MOD": apply("-", number(n[0]), apply("*", number(n[1]), floor(divide(n[0], n[1])))), "PMT": payment, "DAYS": number(math.Floor(n[0]) - math.Floor(n[1])),
+		"MOD": apply("-", number(n[0]), apply("*", number(n[1]), quotient)), "PMT": payment, "DAYS": number(math.Floor(n[0]) - math.Floor(n[1])),
 		"YEAR": number(float64(day.Year())), "MONTH": number(float64(day.Month())), "DAY": number(float64(day.Day())),
 		"DATE": {Cell: sheets.Cell{Kind: sheets.Date, Time: time.Date(int(n[0]), time.Month(n[1]), int(n[2]), 0, 0, 0, 0, time.UTC)}},
 	}[name]
 	if !ok {
-		return cannot
+		return unsupported
 	}
 	result.fault = cmp.Or(fault, result.fault)
 	return result
-}
-
-func floor(v value) value {
-	v.Number = math.Floor(v.Number)
-	return v
 }

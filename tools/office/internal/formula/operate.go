@@ -29,7 +29,7 @@ func (v value) asText() string {
 	return v.String()
 }
 
-// compare puts numbers before texts before truth values. An empty cell is the other's zero.
+// compare puts numbers before texts before booleans. An empty cell counts as 0, "" or FALSE, to match the other.
 func compare(a, b value) int {
 	rank := func(v, other value) int {
 		return []int{sheets.Number: 0, sheets.Date: 0, sheets.Text: 1, sheets.Bool: 2}[cmp.Or(v.Kind, other.Kind)]
@@ -41,10 +41,10 @@ func compare(a, b value) int {
 	return cmp.Or(cmp.Compare(rank(a, b), rank(b, a)), cmp.Compare(x, y), cmp.Compare(strings.ToLower(a.Text), strings.ToLower(b.Text)))
 }
 
-// operate goes cell by cell, repeating a lone value.
-func operate(operator string, a, b grid) grid {
+// applyToGrids goes cell by cell, repeating a single value.
+func applyToGrids(operator string, a, b grid) grid {
 	if len(a.values) > 1 && len(b.values) > 1 && (len(a.values) != len(b.values) || a.width != b.width) {
-		return lone(value{fault: unknown})
+		return single(unsupported)
 	}
 	result := grid{max(a.width, b.width), make([]value, max(len(a.values), len(b.values)))}
 	for i := range result.values {
@@ -60,7 +60,7 @@ func apply(operator string, a, b value) value {
 	case operator == "&":
 		return text(a.asText() + b.asText())
 	case strings.ContainsAny(operator, "<=>"):
-		return truth(strings.ContainsRune(operator, rune("<=>"[compare(a, b)+1])))
+		return boolean(strings.ContainsRune(operator, rune("<=>"[compare(a, b)+1])))
 	}
 	x, fault1 := a.asNumber()
 	y, fault2 := b.asNumber()

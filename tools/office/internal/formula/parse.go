@@ -24,8 +24,8 @@ var (
 	precedence = [][]string{{"=", "<>", "<", ">", "<=", ">="}, {"&"}, {"+", "-"}, {"*", "/"}, {"^"}}
 )
 
-// newer functions are saved with a prefix, without which Excel does not know them.
-const newer = " CONCAT DAYS IFNA IFS MAXIFS MINIFS RANK.EQ STDEV.S STDEV.P VAR.S VAR.P SWITCH TEXTJOIN XLOOKUP XMATCH XOR UNIQUE ISOWEEKNUM PERCENTILE.INC QUARTILE.INC "
+// prefixedFunctions lists the functions that are saved with a prefix, without which Excel does not know them.
+const prefixedFunctions = " CONCAT DAYS IFNA IFS MAXIFS MINIFS RANK.EQ STDEV.S STDEV.P VAR.S VAR.P SWITCH TEXTJOIN XLOOKUP XMATCH XOR UNIQUE ISOWEEKNUM PERCENTILE.INC QUARTILE.INC "
 
 // arities are the least and most arguments of functions that are often miscalled. Excel calls such a file damaged.
 var arities = map[string][2]int{
@@ -33,17 +33,13 @@ var arities = map[string][2]int{
 	"SUMIF": {2, 3}, "COUNTIF": {2, 2}, "AVERAGEIF": {2, 3}, "VLOOKUP": {3, 4}, "TEXT": {2, 2}, "DATE": {3, 3}, "PMT": {3, 5},
 }
 
-// parser computes a formula as it reads it, and leaves its tokens as the file should have them.
+// parser computes a formula as it reads it, and rewrites its tokens to the spelling that the file needs.
 type parser struct {
 	*book
 	sheet       int
 	tokens      []string
 	next, depth int
 	err         error
-}
-
-func newParser(b *book, sheet int, formula string) *parser {
-	return &parser{book: b, sheet: sheet, tokens: tokenPattern().FindAllString(formula, -1)}
 }
 
 func (p *parser) peek() string {
@@ -61,7 +57,7 @@ func (p *parser) take() string {
 
 func (p *parser) fail(err error) grid {
 	p.err = cmp.Or(p.err, err)
-	return lone(value{fault: unknown})
+	return single(unsupported)
 }
 
 func unexpected(token string) error {
@@ -77,7 +73,7 @@ func (p *parser) formula() value {
 		p.fail(unexpected(token))
 	}
 	if len(result.values) > 1 {
-		return value{fault: unknown}
+		return unsupported
 	}
 	return result.values[0]
 }
@@ -86,13 +82,13 @@ func (p *parser) expression(level int) grid {
 	if level == len(precedence) {
 		result := p.operand()
 		for ; p.peek() == "%"; p.next++ {
-			result = operate("/", result, lone(number(100)))
+			result = applyToGrids("/", result, single(number(100)))
 		}
 		return result
 	}
 	result := p.expression(level + 1)
 	for slices.Contains(precedence[level], p.peek()) {
-		result = operate(p.take(), result, p.expression(level+1))
+		result = applyToGrids(p.take(), result, p.expression(level+1))
 	}
 	return result
 }
@@ -107,9 +103,9 @@ func (p *parser) operand() grid {
 	upper := strings.ToUpper(token)
 	switch n, err := strconv.ParseFloat(token, 64); {
 	case err == nil && token[0] <= '9':
-		return lone(number(n))
+		return single(number(n))
 	case token == "-" || token == "+":
-		return operate(token, lone(number(0)), p.operand())
+		return applyToGrids(token, single(number(0)), p.operand())
 	case token == "(":
 		inner := p.expression(0)
 		if token := p.take(); token != ")" {
@@ -117,20 +113,20 @@ func (p *parser) operand() grid {
 		}
 		return inner
 	case len(token) > 1 && token[0] == '"':
-		return lone(text(strings.ReplaceAll(token[1:len(token)-1], `""`, `"`)))
+		return single(text(strings.ReplaceAll(token[1:len(token)-1], `""`, `"`)))
 	case upper == "TRUE" || upper == "FALSE":
-		return lone(truth(upper == "TRUE"))
+		return single(boolean(upper == "TRUE"))
 	case strings.HasSuffix(token, "("):
 		name := strings.TrimPrefix(strings.TrimSuffix(upper, "("), "_XLFN.")
 		p.tokens[p.next-1] = name + "("
-		if strings.Contains(newer, " "+name+" ") {
+		if strings.Contains(prefixedFunctions, " "+name+" ") {
 			p.tokens[p.next-1] = "_xlfn." + name + "("
 		}
 		args := p.arguments()
 		if count := arities[name]; count[1] > 0 && (len(args) < count[0] || len(args) > count[1]) {
 			return p.fail(fmt.Errorf("%s cannot take %d arguments", name, len(args)))
 		}
-		return call(name, args)
+		return single(call(name, args))
 	case strings.HasSuffix(token, "!"):
 		name := strings.ReplaceAll(strings.Trim(token[:len(token)-1], "'"), "''", "'")
 		sheet := slices.IndexFunc(p.sheets, func(s Sheet) bool { return strings.EqualFold(s.Name, name) })
@@ -149,7 +145,7 @@ func (p *parser) arguments() (args []grid) {
 	}
 	for {
 		if token := p.peek(); token == "," || token == ")" {
-			args = append(args, lone(value{}))
+			args = append(args, single(value{}))
 		} else {
 			args = append(args, p.expression(0))
 		}
@@ -178,7 +174,7 @@ func (p *parser) reference(sheet int, token string) grid {
 	const mostCells = 300_000
 	result := grid{width: right - left + 1}
 	if result.width*(bottom-top+1) > mostCells {
-		return lone(value{fault: unknown})
+		return single(unsupported)
 	}
 	for row := top - 1; row < bottom; row++ {
 		for column := left; column <= right; column++ {

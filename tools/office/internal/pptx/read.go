@@ -49,7 +49,7 @@ func Read(ctx context.Context, pkg *ooxml.Package) (string, error) {
 		r.add(heading)
 		r.shapes(slide.Child("cSld", "spTree"))
 		for _, shape := range r.tree(r.links.OfType("notesSlide")).All("sp") {
-			if text := paragraphs(shape, false); text != "" && role(shape).Attr("type") == "body" {
+			if text := paragraphs(shape, false); text != "" && placeholderOf(shape).Attr("type") == "body" {
 				r.add("Notes: " + text)
 			}
 		}
@@ -74,18 +74,18 @@ func (r *reader) tree(part string) (tree *ooxml.Node) {
 	return tree
 }
 
-func role(shape *ooxml.Node) *ooxml.Node { return shape.Child("nvSpPr", "nvPr", "ph") }
+func placeholderOf(shape *ooxml.Node) *ooxml.Node { return shape.Child("nvSpPr", "nvPr", "ph") }
 
 func isTitle(shape *ooxml.Node) bool {
-	return slices.Contains([]string{"title", "ctrTitle"}, role(shape).Attr("type"))
+	return slices.Contains([]string{"title", "ctrTitle"}, placeholderOf(shape).Attr("type"))
 }
 
 func (r *reader) shapes(parent *ooxml.Node) {
 	for _, node := range parent.Children() {
 		switch node.Name {
 		case "sp":
-			if kind := role(node).Attr("type"); !isTitle(node) && kind != "sldNum" {
-				r.add(paragraphs(node, role(node) != nil && (kind == "" || kind == "body")))
+			if kind := placeholderOf(node).Attr("type"); !isTitle(node) && kind != "sldNum" {
+				r.add(paragraphs(node, placeholderOf(node) != nil && (kind == "" || kind == "body")))
 			}
 		case "pic":
 			about := node.Child("nvPicPr", "cNvPr")
@@ -121,12 +121,12 @@ func paragraphs(shape *ooxml.Node, bulleted bool) string {
 				line.WriteString("\n")
 			}
 		}
-		text, look := strings.TrimSpace(line.String()), p.Child("pPr")
+		text, properties := strings.TrimSpace(line.String()), p.Child("pPr")
 		if text == "" {
 			continue
 		}
-		if bulleted && look.Child("buNone") == nil || look.Child("buChar") != nil || look.Child("buAutoNum") != nil {
-			text = strings.Repeat("  ", min(max(look.Int("lvl"), 0), 8)) + "- " + text
+		if bulleted && properties.Child("buNone") == nil || properties.Child("buChar") != nil || properties.Child("buAutoNum") != nil {
+			text = strings.Repeat("  ", min(max(properties.Int("lvl"), 0), 8)) + "- " + text
 		}
 		lines = append(lines, text)
 	}

@@ -13,7 +13,7 @@ const cellPadding = 7
 // table continues on further slides, under its header, when it is too long for one.
 func (w *writer) table(rows [][]rich.Line) pane {
 	if w.RTL {
-		// The columns themselves are turned round, since not every viewer follows a table's direction.
+		// The columns themselves are reversed, since not every viewer follows a table's direction.
 		rows = slices.Clone(rows)
 		for i := range rows {
 			rows[i] = slices.Clone(rows[i])
@@ -24,11 +24,11 @@ func (w *writer) table(rows [][]rich.Line) pane {
 		widths := rich.Widths(rows, at.w)
 		rowHeight := func(row, size int) (tallest int) {
 			for column, cell := range rows[row] {
-				tallest = max(tallest, height(cell.String(), size, widths[column]-2*cellPadding-size/2))
+				tallest = max(tallest, textHeight(cell.String(), size, widths[column]-2*cellPadding-size/2))
 			}
 			return tallest + size*3/4
 		}
-		// Many columns call for small type sooner than broken words do.
+		// With many columns the type starts smaller, so that words are not broken.
 		largest := min(max(at.w/len(widths)/14*2, 10), 20)
 		size, ends, ok := paginate(len(rows)-1, largest, min(largest, 14), func(size int) int { return at.h - rowHeight(0, size) }, func(i, size int) int { return rowHeight(i+1, size) })
 		if !ok || at.w/len(widths) < 40 {
@@ -60,16 +60,16 @@ func (w *writer) table(rows [][]rich.Line) pane {
 }
 
 func (w *writer) cells(part string, rows [][]rich.Line, row, position, size int) ooxml.XML {
-	ground, ink := []string{"bg2", "bg1"}[position%2], "tx1"
+	background, foreground := []string{"bg2", "bg1"}[position%2], "tx1"
 	if row == 0 {
-		ground, ink = "accent1", "bg1"
+		background, foreground = "accent1", "bg1"
 	}
 	var cells ooxml.Builder
 	for column, cell := range rows[row] {
-		s := setting{size: size, colour: ink, bold: row == 0, rtl: rich.RTL(cell.String(), false), right: w.RTL || rich.Numeric(rows, column)}
+		s := paragraphStyle{size: size, colour: foreground, bold: row == 0, rtl: rich.RTL(cell.String(), false), right: w.RTL || rich.Numeric(rows, column)}
 		cells.Add(`<a:tc><a:txBody>`+inherited+`%s</a:txBody><a:tcPr marL="%d" marR="%[2]d" anchor="ctr">`+
 			`<a:lnL w="0"><a:noFill/></a:lnL><a:lnR w="0"><a:noFill/></a:lnR><a:lnT w="0"><a:noFill/></a:lnT><a:lnB w="12700">%s</a:lnB>%s</a:tcPr></a:tc>`,
-			w.paragraph(part, cell, s), cellPadding*emu, fill("bg2"), fill(ground))
+			w.paragraph(part, cell, s), cellPadding*emu, fill("bg2"), fill(background))
 	}
 	return cells.XML()
 }
@@ -78,5 +78,5 @@ func (w *writer) cells(part string, rows [][]rich.Line, row, position, size int)
 func (w *writer) graphic(kind string, at box, content ooxml.XML) ooxml.XML {
 	w.shapes++
 	return ooxml.F(`<p:graphicFrame><p:nvGraphicFramePr><p:cNvPr id="%d" name="%s"/><p:cNvGraphicFramePr/><p:nvPr/></p:nvGraphicFramePr><p:xfrm>%s</p:xfrm>`+
-		`<a:graphic><a:graphicData uri="%s/%[2]s">%[5]s</a:graphicData></a:graphic></p:graphicFrame>`, w.shapes+1, kind, at.place(), drawing, content)
+		`<a:graphic><a:graphicData uri="%s/%[2]s">%[5]s</a:graphicData></a:graphic></p:graphicFrame>`, w.shapes+1, kind, at.transform(), drawing, content)
 }

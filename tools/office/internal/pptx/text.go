@@ -13,13 +13,13 @@ import (
 )
 
 const (
-	indent, deepest = 26, 5
-	// smallestText is where shrinking stops and the next slide takes over.
+	indent, mostLevels = 26, 5
+	// Text that does not fit at smallestText continues on the next slide.
 	largestText, smallestText = 24, 16
 )
 
-// advance estimates a text's width in ems, erring wide for Arial and its stand-ins.
-func advance(text string) (ems float64) {
+// textWidth estimates a text's width in ems, erring on the wide side for Arial and fonts like it.
+func textWidth(text string) (ems float64) {
 	for _, r := range text {
 		switch {
 		case strings.ContainsRune(" iljtfI.,:;'!|", r):
@@ -35,17 +35,17 @@ func advance(text string) (ems float64) {
 	return ems
 }
 
-// height estimates the points that a text takes when wrapped to a width.
-func height(text string, size, width int) int {
+// textHeight estimates the points that a text takes when wrapped to a width.
+func textHeight(text string, size, width int) int {
 	room := max(float64(width)/float64(size), 1)
 	lines, used, state := 1, 0.0, -1
 	for rest := text; rest != ""; {
 		var word string
 		word, rest, _, state = uniseg.FirstLineSegmentInString(rest, state)
-		if used > 0 && used+advance(strings.TrimSpace(word)) > room {
+		if used > 0 && used+textWidth(strings.TrimSpace(word)) > room {
 			lines, used = lines+1, 0
 		}
-		for used += advance(word); used > room+1; used -= room {
+		for used += textWidth(word); used > room+1; used -= room {
 			lines++
 		}
 		if strings.HasSuffix(word, "\n") {
@@ -59,10 +59,10 @@ func height(text string, size, width int) int {
 	return int(float64(lines*size)*leading) + 1
 }
 
-// fit returns the largest size at which a heading stays in its box.
-func fit(text string, at box, largest int) (int, error) {
+// headingSize returns the largest size at which a heading stays in its box.
+func headingSize(text string, at box, largest int) (int, error) {
 	for size := largest; size >= smallestText; size -= 2 {
-		if height(text, size, at.w*93/100) <= at.h { // bold is wider
+		if textHeight(text, size, at.w*93/100) <= at.h { // bold is wider
 			return size, nil
 		}
 	}
@@ -99,10 +99,10 @@ func blockHeight(b rich.Block, size, width int) int {
 	if b.Kind == rich.Code {
 		width = width * 3 / 4
 	}
-	return height(b.Line.String(), sizeAt(b, size), width-indent*min(b.Level, deepest)) + size*2/3
+	return textHeight(b.Line.String(), sizeAt(b, size), width-indent*min(b.Level, mostLevels)) + size*2/3
 }
 
-// words sets paragraphs and bullets.
+// words lays out paragraphs and bullets.
 func (w *writer) words(blocks []rich.Block) pane {
 	return func(at box) (pages []shape, err error) {
 		size, ends, ok := paginate(len(blocks), largestText, smallestText, func(int) int { return at.h }, func(i, size int) int { return blockHeight(blocks[i], size, at.w) })
@@ -126,15 +126,15 @@ func (w *writer) words(blocks []rich.Block) pane {
 	}
 }
 
-// bullet sets a block, whose list may have begun on the slides before.
+// bullet draws a block, whose list may have begun on the slides before.
 func (w *writer) bullet(part string, b rich.Block, size int, before []rich.Block) ooxml.XML {
-	s := setting{size: sizeAt(b, size), rtl: rich.RTL(b.Line.String(), w.RTL), bold: b.Kind == rich.Heading, code: b.Kind == rich.Code}
+	s := paragraphStyle{size: sizeAt(b, size), rtl: rich.RTL(b.Line.String(), w.RTL), bold: b.Kind == rich.Heading, code: b.Kind == rich.Code}
 	s.children = ooxml.F(`<a:spcBef><a:spcPts val="%d00"/></a:spcBef>`, s.size*2/3)
 	if b.Kind != rich.Item {
 		s.attributes, s.children = ` marL="0" indent="0"`, s.children+"<a:buNone/>"
 		return w.paragraph(part, b.Line, s)
 	}
-	s.attributes, s.rtl = ooxml.F(` lvl="%d"`, min(b.Level, deepest)-1), w.RTL
+	s.attributes, s.rtl = ooxml.F(` lvl="%d"`, min(b.Level, mostLevels)-1), w.RTL
 	if b.List.Ordered {
 		start := max(b.List.Start, 1)
 		for _, earlier := range before {
@@ -142,23 +142,23 @@ func (w *writer) bullet(part string, b rich.Block, size int, before []rich.Block
 				start++
 			}
 		}
-		s.attributes += ooxml.F(` marL="%d" indent="-%d"`, (indent*min(b.Level, deepest)+8)*emu, (indent+8)*emu)
+		s.attributes += ooxml.F(` marL="%d" indent="-%d"`, (indent*min(b.Level, mostLevels)+8)*emu, (indent+8)*emu)
 		s.children += ooxml.F(`<a:buAutoNum type="arabicPeriod" startAt="%d"/>`, min(start, 32767))
 	}
 	return w.paragraph(part, b.Line, s)
 }
 
-// setting is how a paragraph departs from its placeholder.
-type setting struct {
+// paragraphStyle is where a paragraph's formatting differs from its placeholder's.
+type paragraphStyle struct {
 	size                   int
 	colour                 string
 	rtl, right, bold, code bool
 	attributes, children   ooxml.XML
 }
 
-func (w *writer) paragraph(part string, line rich.Line, s setting) ooxml.XML {
+func (w *writer) paragraph(part string, line rich.Line, s paragraphStyle) ooxml.XML {
 	var p ooxml.Builder
-	p.Add(`<a:p><a:pPr%s algn="%s" rtl="%s">%s</a:pPr>`, s.attributes, map[bool]string{true: "r", false: "l"}[s.rtl || s.right], map[bool]string{true: "1", false: "0"}[s.rtl], s.children)
+	p.Add(`<a:p><a:pPr%s algn="%s" rtl="%s">%s</a:pPr>`, s.attributes, ooxml.Either(s.rtl || s.right, "r", "l"), ooxml.Either(s.rtl, "1", "0"), s.children)
 	for _, span := range line {
 		look := ooxml.F(` sz="%d00"`, s.size) + ooxml.If(span.Bold || s.bold, ` b="1"`) + ooxml.If(span.Italic, ` i="1"`) + ooxml.If(span.Strike, ` strike="sngStrike"`)
 		inner := ooxml.If(s.colour != "", fill(s.colour)) + ooxml.If(span.Code || s.code, `<a:latin typeface="Courier New"/>`)

@@ -49,12 +49,12 @@ var (
 	numberBox   = box{844, 504, 60, 22}
 )
 
-func (b box) place() ooxml.XML {
+func (b box) transform() ooxml.XML {
 	return ooxml.F(`<a:off x="%d" y="%d"/><a:ext cx="%d" cy="%d"/>`, b.x*emu, b.y*emu, b.w*emu, b.h*emu)
 }
 
-// side mirrors a box in a right-to-left deck.
-func (w *writer) side(b box) box {
+// mirrored mirrors a box in a right-to-left deck.
+func (w *writer) mirrored(b box) box {
 	if w.RTL {
 		b.x = 960 - b.x - b.w
 	}
@@ -65,7 +65,7 @@ func fill(colour string) ooxml.XML {
 	return ooxml.F(`<a:solidFill><a:schemeClr val="%s"/></a:solidFill>`, colour)
 }
 
-func canvas(attributes, background, shapes ooxml.XML) ooxml.XML {
+func shapeTree(attributes, background, shapes ooxml.XML) ooxml.XML {
 	return ooxml.F(`<p:cSld%s>%s<p:spTree><p:nvGrpSpPr><p:cNvPr id="1" name=""/><p:cNvGrpSpPr/><p:nvPr/></p:nvGrpSpPr><p:grpSpPr/>%s</p:spTree></p:cSld>`,
 		attributes, ooxml.If(background != "", "<p:bg><p:bgPr>"+background+"<a:effectLst/></p:bgPr></p:bg>"), shapes)
 }
@@ -86,22 +86,22 @@ var (
 
 const inherited = `<a:bodyPr/><a:lstStyle/>`
 
-// placeholder with no box takes its layout's.
+// placeholder draws text in a slot. With an empty box, it takes its place from the layout.
 func (w *writer) placeholder(s slot, at box, text ooxml.XML) ooxml.XML {
 	w.shapes++
 	return ooxml.F(`<p:sp><p:nvSpPr><p:cNvPr id="%d" name="%s"/><p:cNvSpPr><a:spLocks noGrp="1"/></p:cNvSpPr><p:nvPr><p:ph %s/></p:nvPr></p:nvSpPr><p:spPr>%s</p:spPr><p:txBody>%s</p:txBody></p:sp>`,
-		w.shapes+1, s.name, s.ph, ooxml.If(at.w > 0, "<a:xfrm>"+at.place()+"</a:xfrm>"+rectangle), text)
+		w.shapes+1, s.name, s.ph, ooxml.If(at.w > 0, "<a:xfrm>"+at.transform()+"</a:xfrm>"+rectangle), text)
 }
 
-func (w *writer) bar(at box, colour string) ooxml.XML {
+func (w *writer) accentBar(at box, colour string) ooxml.XML {
 	w.shapes++
 	return ooxml.F(`<p:sp><p:nvSpPr><p:cNvPr id="%d" name="Accent"/><p:cNvSpPr/><p:nvPr userDrawn="1"/></p:nvSpPr><p:spPr><a:xfrm>%s</a:xfrm>`+rectangle+`%s<a:ln><a:noFill/></a:ln></p:spPr></p:sp>`,
-		w.shapes+1, w.side(at).place(), fill(colour))
+		w.shapes+1, w.mirrored(at).transform(), fill(colour))
 }
 
 const slideNumber = `<a:p><a:fld id="{B6F15528-21DE-4FAA-801E-634DDDAF4B2B}" type="slidenum"><a:rPr/><a:t>%d</a:t></a:fld></a:p>`
 
-func frame(anchor string, style ooxml.XML) ooxml.XML {
+func textFrame(anchor string, style ooxml.XML) ooxml.XML {
 	return ooxml.F(`<a:bodyPr lIns="0" tIns="0" rIns="0" bIns="0" anchor="%s"><a:normAutofit/></a:bodyPr><a:lstStyle>%s</a:lstStyle><a:p/>`, anchor, style)
 }
 
@@ -112,46 +112,46 @@ func (w *writer) master() {
 	if w.RTL {
 		start, end = `algn="r" rtl="1"`, `algn="l"`
 	}
-	ground, ink := "tx2", "bg1"
+	background, foreground := "tx2", "bg1"
 	if w.Theme == "dark" {
-		ground, ink = "bg2", "tx2"
+		background, foreground = "bg2", "tx2"
 	}
 	onCover := func(size int) ooxml.XML {
-		return ooxml.F(`<a:lvl1pPr marL="0" indent="0" %s><a:buNone/><a:defRPr sz="%d00">%s</a:defRPr></a:lvl1pPr>`, start, size, fill(ink))
+		return ooxml.F(`<a:lvl1pPr marL="0" indent="0" %s><a:buNone/><a:defRPr sz="%d00">%s</a:defRPr></a:lvl1pPr>`, start, size, fill(foreground))
 	}
 	title := func() ooxml.XML {
 		return w.placeholder(titleSlot, box{}, inherited+"<a:p/>") + w.placeholder(numberSlot, box{}, inherited+ooxml.F(slideNumber, 0))
 	}
 	var list, levels ooxml.Builder
 	for i, layout := range []ooxml.XML{
-		`type="title" showMasterSp="0">` + canvas(` name="Title Slide"`, fill(ground), w.bar(box{0, 0, 22, 540}, "accent1")+w.bar(box{84, 314, 96, 5}, "accent2")+
-			w.placeholder(coverSlot, coverBox, frame("b", onCover(46)))+w.placeholder(subtitleSlot, subtitleBox, frame("t", onCover(22)))),
-		`type="tx">` + canvas(` name="Title and Text"`, "", title()+w.placeholder(bodySlot, box{}, inherited+"<a:p/>")),
-		`type="titleOnly">` + canvas(` name="Title Only"`, "", title()),
+		`type="title" showMasterSp="0">` + shapeTree(` name="Title Slide"`, fill(background), w.accentBar(box{0, 0, 22, 540}, "accent1")+w.accentBar(box{84, 314, 96, 5}, "accent2")+
+			w.placeholder(coverSlot, coverBox, textFrame("b", onCover(46)))+w.placeholder(subtitleSlot, subtitleBox, textFrame("t", onCover(22)))),
+		`type="tx">` + shapeTree(` name="Title and Text"`, "", title()+w.placeholder(bodySlot, box{}, inherited+"<a:p/>")),
+		`type="titleOnly">` + shapeTree(` name="Title Only"`, "", title()),
 	} {
 		w.Part(layoutPart(i+1), "presentationml.slideLayout+xml", ooxml.F(`<p:sldLayout %s %s</p:sldLayout>`, namespaces, layout))
 		w.Link(layoutPart(i+1), "slideMaster", masterPart)
 		list.Add(`<p:sldLayoutId id="%d" r:id="%s"/>`, 1<<31+1+i, w.Link(masterPart, "slideLayout", layoutPart(i+1)))
 	}
-	for level := 1; level <= deepest; level++ {
+	for level := 1; level <= mostLevels; level++ {
 		levels.Add(`<a:lvl%dpPr marL="%d" indent="-%d" %s><a:spcBef><a:spcPts val="1200"/></a:spcBef><a:buClr><a:schemeClr val="accent1"/></a:buClr><a:buFont typeface="Arial"/><a:buChar char="%s"/>`+
 			`<a:defRPr sz="2400">%s<a:latin typeface="+mn-lt"/><a:ea typeface="+mn-ea"/><a:cs typeface="+mn-cs"/></a:defRPr></a:lvl%[1]dpPr>`, level, level*indent*emu, indent*emu, start, []string{"–", "•"}[level%2], fill("tx1"))
 	}
-	shapes := w.bar(box{56, 104, 64, 4}, "accent2") + w.bar(box{0, 532, 960, 8}, "accent1") +
-		w.placeholder(titleSlot, titleBox, frame("b", "")) + w.placeholder(bodySlot, bodyBox, frame("t", "")) +
-		w.placeholder(numberSlot, w.side(numberBox), frame("ctr", ooxml.F(`<a:lvl1pPr %s><a:defRPr sz="1200">%s</a:defRPr></a:lvl1pPr>`, end, fill("accent1"))))
+	shapes := w.accentBar(box{56, 104, 64, 4}, "accent2") + w.accentBar(box{0, 532, 960, 8}, "accent1") +
+		w.placeholder(titleSlot, titleBox, textFrame("b", "")) + w.placeholder(bodySlot, bodyBox, textFrame("t", "")) +
+		w.placeholder(numberSlot, w.mirrored(numberBox), textFrame("ctr", ooxml.F(`<a:lvl1pPr %s><a:defRPr sz="1200">%s</a:defRPr></a:lvl1pPr>`, end, fill("accent1"))))
 	w.Part(masterPart, "presentationml.slideMaster+xml", ooxml.F(`<p:sldMaster %s>%s`+colourMap+`<p:sldLayoutIdLst>%s</p:sldLayoutIdLst><p:txStyles><p:titleStyle><a:lvl1pPr %s>`+
 		`<a:defRPr sz="3000" b="1">%s<a:latin typeface="+mj-lt"/><a:ea typeface="+mj-ea"/><a:cs typeface="+mj-cs"/></a:defRPr></a:lvl1pPr></p:titleStyle><p:bodyStyle>%s</p:bodyStyle><p:otherStyle/></p:txStyles></p:sldMaster>`,
-		namespaces, canvas("", fill("bg1"), shapes), list.XML(), start, fill("tx2"), levels.XML()))
-	w.theme(masterPart, 1, palettes[w.Theme])
+		namespaces, shapeTree("", fill("bg1"), shapes), list.XML(), start, fill("tx2"), levels.XML()))
+	w.Link(presentationPart, "theme", w.theme(masterPart, 1, palettes[w.Theme]))
 	w.Part(notesPart, "presentationml.notesMaster+xml", ooxml.F(`<p:notesMaster %s>%s`+colourMap+`</p:notesMaster>`, namespaces,
-		canvas("", "", w.placeholder(slot{"Slide", `type="sldImg" idx="2"`}, box{54, 60, 432, 243}, inherited+"<a:p/>")+w.placeholder(bodySlot, box{54, 330, 432, 330}, inherited+"<a:p/>"))))
+		shapeTree("", "", w.placeholder(slot{"Slide", `type="sldImg" idx="2"`}, box{54, 60, 432, 243}, inherited+"<a:p/>")+w.placeholder(bodySlot, box{54, 330, 432, 330}, inherited+"<a:p/>"))))
 	w.theme(notesPart, 2, palettes["ocean"])
 	w.Link(presentationPart, "tableStyles", "ppt/tableStyles.xml")
 	w.Part("ppt/tableStyles.xml", "presentationml.tableStyles+xml", ooxml.F(`<a:tblStyleLst xmlns:a="%s/main" def="%s"><a:tblStyle styleId="%[2]s" styleName="Plain"/></a:tblStyleLst>`, drawing, tableStyle))
 }
 
-func (w *writer) theme(master string, number int, p palette) {
+func (w *writer) theme(master string, number int, p palette) (name string) {
 	var colours ooxml.Builder
 	values := append(append([]string{p.text, p.page, p.heading, p.band}, p.accents[:]...), p.accents[0], p.accents[5])
 	for i, role := range []string{"dk1", "lt1", "dk2", "lt2", "accent1", "accent2", "accent3", "accent4", "accent5", "accent6", "hlink", "folHlink"} {
@@ -159,13 +159,11 @@ func (w *writer) theme(master string, number int, p palette) {
 	}
 	const fonts = `<a:latin typeface="Arial"/><a:ea typeface=""/><a:cs typeface="Arial"/>`
 	thrice := func(style ooxml.XML) ooxml.XML { return style + style + style }
-	name := fmt.Sprintf("ppt/theme/theme%d.xml", number)
+	name = fmt.Sprintf("ppt/theme/theme%d.xml", number)
 	w.Part(name, "theme+xml", ooxml.F(`<a:theme xmlns:a="%s/main" name="%s"><a:themeElements><a:clrScheme name="%[2]s">%s</a:clrScheme>`+
 		`<a:fontScheme name="Arial"><a:majorFont>`+fonts+`</a:majorFont><a:minorFont>`+fonts+`</a:minorFont></a:fontScheme><a:fmtScheme name="Flat">`+
 		`<a:fillStyleLst>%s</a:fillStyleLst><a:lnStyleLst>%s</a:lnStyleLst><a:effectStyleLst>%s</a:effectStyleLst><a:bgFillStyleLst>%[4]s</a:bgFillStyleLst></a:fmtScheme></a:themeElements></a:theme>`,
 		drawing, w.Theme, colours.XML(), thrice(fill("phClr")), thrice(`<a:ln w="9525">`+fill("phClr")+`</a:ln>`), thrice(`<a:effectStyle><a:effectLst/></a:effectStyle>`)))
 	w.Link(master, "theme", name)
-	if number == 1 {
-		w.Link(presentationPart, "theme", name)
-	}
+	return name
 }

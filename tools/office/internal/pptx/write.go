@@ -13,7 +13,7 @@ import (
 
 const presentationPart = "ppt/presentation.xml"
 
-// Deck is what Write sets. With a Title it opens on a cover.
+// Deck is the content of a file to write. With a Title it starts with a cover slide.
 type Deck struct {
 	Title, Subtitle string
 	// Theme is ocean, forest, sunset or dark.
@@ -80,7 +80,7 @@ func Write(out io.Writer, d Deck) (int, error) {
 		namespaces, ooxml.If(d.RTL, ` rtl="1"`), w.Link(presentationPart, "slideMaster", masterPart), w.Link(presentationPart, "notesMaster", notesPart), w.list.XML()))
 	w.Link(presentationPart, "presProps", "ppt/presProps.xml")
 	w.Part("ppt/presProps.xml", "presentationml.presProps+xml", ooxml.F(`<p:presentationPr %s/>`, namespaces))
-	w.Writer.Title(d.Title)
+	w.SetTitle(d.Title)
 	return w.slides, w.Close()
 }
 
@@ -89,9 +89,9 @@ func (w *writer) heading(s slot, at box, text string, largest int) ([]shape, err
 		return nil, nil
 	}
 	line := rich.Inline(text)
-	size, err := fit(line.String(), at, largest)
+	size, err := headingSize(line.String(), at, largest)
 	return []shape{func(part string) ooxml.XML {
-		return w.placeholder(s, box{}, inherited+w.paragraph(part, line, setting{size: size, rtl: rich.RTL(text, w.RTL), right: w.RTL}))
+		return w.placeholder(s, box{}, inherited+w.paragraph(part, line, paragraphStyle{size: size, rtl: rich.RTL(text, w.RTL), right: w.RTL}))
 	}}, err
 }
 
@@ -156,7 +156,8 @@ func (w *writer) content(s Slide) error {
 	return nil
 }
 
-// arrange puts a few words above what they introduce, and more of them beside it.
+// arrange returns the boxes of the first two panes, or nil if they share no slide.
+// A short text goes above the other pane, and a longer one beside it.
 func (w *writer) arrange(s Slide, panes int) []box {
 	const gap, brief, wideTable = 28, 80, 4
 	b, words := bodyBox, 0
@@ -174,12 +175,12 @@ func (w *writer) arrange(s Slide, panes int) []box {
 	case words == 0:
 		split = (b.w - gap) / 2
 	}
-	return []box{w.side(box{b.x, b.y, split, b.h}), w.side(box{b.x + split + gap, b.y, b.w - split - gap, b.h})}
+	return []box{w.mirrored(box{b.x, b.y, split, b.h}), w.mirrored(box{b.x + split + gap, b.y, b.w - split - gap, b.h})}
 }
 
 func (w *writer) picture(p rich.Picture, description string) pane {
 	return func(at box) ([]shape, error) {
-		width, height := p.Within(at.w, at.h)
+		width, height := p.FitWithin(at.w, at.h)
 		at = box{at.x + (at.w-width)/2, at.y, max(width, 1), max(height, 1)}
 		return []shape{func(part string) ooxml.XML {
 			w.shapes++
@@ -187,13 +188,14 @@ func (w *writer) picture(p rich.Picture, description string) pane {
 			w.File(name, "image/"+p.Format, p.Content)
 			return ooxml.F(`<p:pic><p:nvPicPr><p:cNvPr id="%d" name="Picture" descr="%s"/><p:cNvPicPr><a:picLocks noChangeAspect="1"/></p:cNvPicPr><p:nvPr/></p:nvPicPr>`+
 				`<p:blipFill><a:blip r:embed="%s"/><a:stretch><a:fillRect/></a:stretch></p:blipFill><p:spPr><a:xfrm>%s</a:xfrm>`+rectangle+`</p:spPr></p:pic>`,
-				w.shapes+1, description, w.Link(part, "image", name), at.place())
+				w.shapes+1, description, w.Link(part, "image", name), at.transform())
 		}}, nil
 	}
 }
 
 func (w *writer) slide(cover bool, shapes []shape, notes string) {
-	w.slides, w.hasBody = w.slides+1, false
+	w.slides++
+	w.hasBody = false
 	part := fmt.Sprintf("ppt/slides/slide%d.xml", w.slides)
 	var drawn ooxml.XML
 	for _, shape := range shapes {
@@ -201,10 +203,10 @@ func (w *writer) slide(cover bool, shapes []shape, notes string) {
 	}
 	layout := coverLayout
 	if !cover {
-		layout = map[bool]int{true: contentLayout, false: titleOnlyLayout}[w.hasBody]
+		layout = ooxml.Either(w.hasBody, contentLayout, titleOnlyLayout)
 		drawn += w.placeholder(numberSlot, box{}, inherited+ooxml.F(slideNumber, w.slides))
 	}
-	w.Part(part, "presentationml.slide+xml", ooxml.F(`<p:sld %s>%s</p:sld>`, namespaces, canvas("", "", drawn)))
+	w.Part(part, "presentationml.slide+xml", ooxml.F(`<p:sld %s>%s</p:sld>`, namespaces, shapeTree("", "", drawn)))
 	w.Link(part, "slideLayout", layoutPart(layout))
 	w.list.Add(`<p:sldId id="%d" r:id="%s"/>`, 255+w.slides, w.Link(presentationPart, "slide", part))
 	if notes == "" {
@@ -213,9 +215,9 @@ func (w *writer) slide(cover bool, shapes []shape, notes string) {
 	page := fmt.Sprintf("ppt/notesSlides/notesSlide%d.xml", w.slides)
 	var text ooxml.XML
 	for line := range strings.SplitSeq(notes, "\n") {
-		text += w.paragraph(page, rich.Plain(line), setting{size: 12, rtl: rich.RTL(line, w.RTL)})
+		text += w.paragraph(page, rich.Plain(line), paragraphStyle{size: 12, rtl: rich.RTL(line, w.RTL)})
 	}
-	w.Part(page, "presentationml.notesSlide+xml", ooxml.F(`<p:notes %s>%s</p:notes>`, namespaces, canvas("", "", w.placeholder(bodySlot, box{}, inherited+text))))
+	w.Part(page, "presentationml.notesSlide+xml", ooxml.F(`<p:notes %s>%s</p:notes>`, namespaces, shapeTree("", "", w.placeholder(bodySlot, box{}, inherited+text))))
 	w.Link(page, "notesMaster", notesPart)
 	w.Link(page, "slide", part)
 	w.Link(part, "notesSlide", page)

@@ -1,4 +1,4 @@
-// Package report sets a notebook's saved charts and tables in Markdown, LaTeX and plain text.
+// Package report formats a notebook's saved charts and tables as Markdown, LaTeX and plain text.
 package report
 
 import (
@@ -43,9 +43,9 @@ func ParseNotebook(content []byte) (Notebook, error) {
 	return n, nil
 }
 
-// Chart returns a saved picture. Where is a cell's number from 1 or its id, then ".2" for its second.
+// Chart returns a saved picture. Where is a cell's number from 1 or its id, followed by ".2" for the cell's second picture.
 func (n Notebook) Chart(where string) ([]byte, error) {
-	encoded, err := choose(n, where, "PNG or JPEG chart", func(c cell) (found []string) {
+	encoded, err := chooseOutput(n, where, "PNG or JPEG chart", func(c cell) (found []string) {
 		for _, output := range c.Outputs {
 			if picture := cmp.Or(output.Data.PNG, output.Data.JPEG); picture != "" {
 				found = append(found, string(picture))
@@ -61,7 +61,7 @@ func (n Notebook) Chart(where string) ([]byte, error) {
 
 // Table returns a saved table's rows, the header first.
 func (n Notebook) Table(where string) ([][]string, error) {
-	return choose(n, where, "table", func(c cell) (found [][][]string) {
+	return chooseOutput(n, where, "table", func(c cell) (found [][][]string) {
 		for _, output := range c.Outputs {
 			found = append(found, tables(string(output.Data.HTML), string(output.Data.Markdown))...)
 		}
@@ -69,7 +69,7 @@ func (n Notebook) Table(where string) ([][]string, error) {
 	})
 }
 
-func choose[T any](n Notebook, where, what string, outputs func(cell) []T) (chosen T, err error) {
+func chooseOutput[T any](n Notebook, where, what string, outputs func(cell) []T) (chosen T, err error) {
 	name, nth, _ := strings.Cut(where, ".")
 	index, _ := strconv.Atoi(cmp.Or(nth, "1"))
 	var numbers []string
@@ -79,7 +79,8 @@ func choose[T any](n Notebook, where, what string, outputs func(cell) []T) (chos
 			return found[index-1], nil
 		}
 		if len(found) > 0 {
-			numbers, chosen = append(numbers, number), found[0]
+			numbers = append(numbers, number)
+			chosen = found[0]
 		}
 	}
 	switch {
@@ -94,31 +95,28 @@ func choose[T any](n Notebook, where, what string, outputs func(cell) []T) (chos
 func tables(page, markdown string) (found [][][]string) {
 	if root, err := html.Parse(strings.NewReader(page)); err == nil {
 		for node := range root.Descendants() {
-			if is(node, "table") {
+			if isElement(node, "table") {
 				found = append(found, htmlTable(node))
 			}
 		}
 	}
-	if found = slices.DeleteFunc(found, func(rows [][]string) bool { return len(rows) == 0 }); len(found) > 0 {
+	found = slices.DeleteFunc(found, func(rows [][]string) bool { return len(rows) == 0 })
+	if len(found) > 0 {
 		return found
 	}
 	for _, block := range rich.Parse(markdown) {
 		if block.Kind == rich.Table {
-			rows := make([][]string, len(block.Rows))
-			for i, row := range block.Rows {
-				for _, line := range row {
-					rows[i] = append(rows[i], line.String())
-				}
-			}
-			found = append(found, rows)
+			found = append(found, rich.MapCells(block.Rows, rich.Line.String))
 		}
 	}
 	return found
 }
 
-func is(node *html.Node, name string) bool { return node.Type == html.ElementNode && node.Data == name }
+func isElement(node *html.Node, name string) bool {
+	return node.Type == html.ElementNode && node.Data == name
+}
 
-func span(node *html.Node, name string) int {
+func cellSpan(node *html.Node, name string) int {
 	for _, attr := range node.Attr {
 		if n, _ := strconv.Atoi(attr.Val); attr.Key == name {
 			return min(max(n, 1), 1000)
@@ -145,24 +143,25 @@ func htmlTable(table *html.Node) (rows [][]string) {
 	}
 	above := map[int]merged{}
 	for tr := range table.Descendants() {
-		if !is(tr, "tr") {
+		if !isElement(tr, "tr") {
 			continue
 		}
 		var row []string
 		carry := func() {
 			for m := above[len(row)]; m.rows > 0; m = above[len(row)] {
-				above[len(row)], row = merged{m.text, m.rows - 1}, append(row, m.text)
+				above[len(row)] = merged{m.text, m.rows - 1}
+				row = append(row, m.text)
 			}
 		}
 		for td := range tr.ChildNodes() {
-			for n := 0; (is(td, "td") || is(td, "th")) && n < span(td, "colspan") && len(row) < 1000; n++ {
+			for n := 0; (isElement(td, "td") || isElement(td, "th")) && n < cellSpan(td, "colspan") && len(row) < 1000; n++ {
 				carry()
-				above[len(row)] = merged{textOf(td), span(td, "rowspan") - 1}
+				above[len(row)] = merged{textOf(td), cellSpan(td, "rowspan") - 1}
 				row = append(row, textOf(td))
 			}
 		}
 		carry()
-		if len(rows) == 1 && is(tr.Parent, "thead") {
+		if len(rows) == 1 && isElement(tr.Parent, "thead") {
 			for i := range min(len(row), len(rows[0])) {
 				rows[0][i] = strings.TrimSpace(rows[0][i] + " " + row[i])
 			}
@@ -170,7 +169,7 @@ func htmlTable(table *html.Node) (rows [][]string) {
 			rows = append(rows, row)
 		}
 	}
-	return dropIndex(rich.Square(rows))
+	return dropIndex(rich.Pad(rows))
 }
 
 // dropIndex removes the unnamed column in which pandas counts rows from 0.

@@ -9,7 +9,10 @@ func isRTL(r rune) bool {
 	return unicode.In(r, unicode.Arabic, unicode.Hebrew, unicode.Syriac, unicode.Thaana, unicode.Nko)
 }
 
-func letters(text string) (rtl, ltr int) {
+// RTL reports whether a text runs right to left. In right-to-left surroundings it does unless all
+// its letters run the other way; elsewhere it does if most of its letters do.
+func RTL(text string, surroundings bool) bool {
+	rtl, ltr := 0, 0
 	for _, r := range text {
 		if isRTL(r) {
 			rtl++
@@ -17,12 +20,6 @@ func letters(text string) (rtl, ltr int) {
 			ltr++
 		}
 	}
-	return rtl, ltr
-}
-
-// RTL reports whether a text runs right to left. It goes with its surroundings unless its letters say otherwise.
-func RTL(text string, surroundings bool) bool {
-	rtl, ltr := letters(text)
 	if surroundings {
 		return rtl > 0 || ltr == 0
 	}
@@ -35,7 +32,7 @@ type Run struct {
 	RTL  bool
 }
 
-// Runs splits text where its script turns, since Word marks direction by run. Punctuation
+// Runs splits text where its direction changes, since Word marks direction by run. Punctuation
 // between scripts goes with the paragraph.
 func Runs(text string, paragraph bool) (runs []Run) {
 	done, from, to := 0, -1, 0

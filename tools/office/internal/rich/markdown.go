@@ -15,15 +15,15 @@ import (
 	"github.com/yuin/goldmark/text"
 )
 
-// Look is how a span is set.
-type Look struct {
+// Style is a span's formatting.
+type Style struct {
 	Bold, Italic, Strike, Code bool
 	Link                       string
 }
 
-// Span is text with one look.
+// Span is text in one style.
 type Span struct {
-	Look
+	Style
 	Text string
 	// Image is a picture's source, and Text then describes it.
 	Image string
@@ -80,12 +80,12 @@ type Block struct {
 // Picture is an image that Office programs can show.
 type Picture struct {
 	Content       []byte
-	Format        string // png, jpeg or gif
+	Format        string // png or jpeg
 	Width, Height int
 }
 
-// Within returns the largest size with the picture's shape inside a box.
-func (p Picture) Within(width, height int) (int, int) {
+// FitWithin returns the largest size with the picture's shape inside a box.
+func (p Picture) FitWithin(width, height int) (int, int) {
 	scale := min(float64(width)/float64(p.Width), float64(height)/float64(p.Height))
 	return int(float64(p.Width) * scale), int(float64(p.Height) * scale)
 }
@@ -125,9 +125,9 @@ func (p *parser) children(parent ast.Node, within Block) {
 func (p *parser) block(node ast.Node, b Block) {
 	switch node := node.(type) {
 	case *ast.Paragraph, *ast.TextBlock:
-		b.Line = p.spans(nil, node, Look{})
+		b.Line = p.spans(nil, node, Style{})
 	case *ast.Heading:
-		b = Block{Kind: Heading, Level: node.Level, Line: p.spans(nil, node, Look{})}
+		b = Block{Kind: Heading, Level: node.Level, Line: p.spans(nil, node, Style{})}
 	case *ast.ThematicBreak:
 		b.Kind = PageBreak
 	case *ast.FencedCodeBlock, *ast.CodeBlock:
@@ -146,7 +146,7 @@ func (p *parser) block(node ast.Node, b Block) {
 		p.children(node, Block{Kind: Quote})
 		return
 	case *east.Footnote:
-		b = Block{Kind: Footnote, Level: node.Index, Line: p.spans(nil, node, Look{})}
+		b = Block{Kind: Footnote, Level: node.Index, Line: p.spans(nil, node, Style{})}
 	default:
 		p.children(node, b)
 		return
@@ -158,30 +158,30 @@ func (p *parser) rows(table ast.Node) (rows [][]Line) {
 	for row := table.FirstChild(); row != nil; row = row.NextSibling() {
 		var cells []Line
 		for cell := row.FirstChild(); cell != nil; cell = cell.NextSibling() {
-			cells = append(cells, p.spans(nil, cell, Look{}))
+			cells = append(cells, p.spans(nil, cell, Style{}))
 		}
 		rows = append(rows, cells)
 	}
 	return rows
 }
 
-// Add appends text, joining it to the last span if that looks the same.
-func (l Line) Add(look Look, text string) Line {
-	if last := len(l) - 1; last >= 0 && l[last].Look == look && l[last].Image == "" && l[last].Note == 0 {
+// Add appends text, joining it to the last span if that has the same style.
+func (l Line) Add(style Style, text string) Line {
+	if last := len(l) - 1; last >= 0 && l[last].Style == style && l[last].Image == "" && l[last].Note == 0 {
 		l[last].Text += text
 		return l
 	}
-	return append(l, Span{Look: look, Text: text})
+	return append(l, Span{Style: style, Text: text})
 }
 
-func (p *parser) spans(line Line, parent ast.Node, look Look) Line {
+func (p *parser) spans(line Line, parent ast.Node, style Style) Line {
 	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
-		inner := look
+		inner := style
 		switch node := node.(type) {
 		case *ast.Text:
-			line = line.Add(look, p.text(node))
+			line = line.Add(style, p.text(node))
 		case *ast.Emphasis:
-			inner.Bold, inner.Italic = look.Bold || node.Level == 2, look.Italic || node.Level == 1
+			inner.Bold, inner.Italic = style.Bold || node.Level == 2, style.Italic || node.Level == 1
 		case *east.Strikethrough:
 			inner.Strike = true
 		case *ast.CodeSpan:
@@ -192,16 +192,16 @@ func (p *parser) spans(line Line, parent ast.Node, look Look) Line {
 			inner.Link = webAddress(string(node.URL(p.source)))
 			line = line.Add(inner, string(node.Label(p.source)))
 		case *ast.Image:
-			line = append(line, Span{Image: unescape(node.Destination), Text: p.spans(nil, node, Look{}).String()})
+			line = append(line, Span{Image: unescape(node.Destination), Text: p.spans(nil, node, Style{}).String()})
 			continue
 		case *ast.RawHTML:
 			tag := string(node.Segments.Value(p.source))
 			if strings.Trim(tag, "</ >") == "br" {
 				tag = "\n"
 			}
-			line = line.Add(look, tag)
+			line = line.Add(style, tag)
 		case *east.TaskCheckBox:
-			line = line.Add(look, map[bool]string{true: "☑ ", false: "☐ "}[node.IsChecked])
+			line = line.Add(style, map[bool]string{true: "☑ ", false: "☐ "}[node.IsChecked])
 		case *east.FootnoteLink:
 			line = append(line, Span{Note: node.Index})
 		}
@@ -215,14 +215,14 @@ func (p *parser) text(node *ast.Text) string {
 	if !node.IsRaw() {
 		value = unescape([]byte(value))
 	}
-	// A letter's address or signature is meant to keep its lines.
+	// A soft break is kept too, since an address or a signature is meant to keep its lines.
 	if node.HardLineBreak() || node.SoftLineBreak() {
 		value += "\n"
 	}
 	return value
 }
 
-// unescape resolves backslashes and entities in one pass, so that neither makes the other.
+// unescape resolves backslashes and entities in one pass, so that the result of one is never read as the other.
 func unescape(source []byte) string {
 	var out strings.Builder
 	buffer := bufio.NewWriterSize(&out, 64)

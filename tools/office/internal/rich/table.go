@@ -1,15 +1,14 @@
 package rich
 
 import (
-	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/rivo/uniseg"
 )
 
-// Square pads rows to one length.
-func Square[T any](rows [][]T) [][]T {
+// Pad pads rows to one length.
+func Pad[T any](rows [][]T) [][]T {
 	width := 0
 	for _, row := range rows {
 		width = max(width, len(row))
@@ -23,24 +22,24 @@ func Square[T any](rows [][]T) [][]T {
 	return rows
 }
 
-// Cells turns texts into a table's rows, through Plain or Inline.
-func Cells(rows [][]string, read func(string) Line) (cells [][]Line) {
-	for _, row := range Square(rows) {
-		var lines []Line
-		for _, text := range row {
-			lines = append(lines, read(text))
+// MapCells returns a copy of a table with each cell converted.
+func MapCells[From, To any](rows [][]From, convert func(From) To) (converted [][]To) {
+	for _, row := range rows {
+		cells := make([]To, len(row))
+		for i, cell := range row {
+			cells[i] = convert(cell)
 		}
-		cells = append(cells, lines)
+		converted = append(converted, cells)
 	}
-	return cells
+	return converted
 }
 
 var inCell = strings.NewReplacer("|", `\|`, "\r\n", "<br>", "\n", "<br>", "\r", "<br>")
 
-// MarkdownTable sets rows, the first as the header.
+// MarkdownTable formats rows, the first as the header.
 func MarkdownTable(rows [][]string) string {
 	var table strings.Builder
-	for i, row := range Square(rows) {
+	for i, row := range Pad(rows) {
 		for _, cell := range row {
 			table.WriteString("| " + inCell.Replace(cell) + " ")
 		}
@@ -52,13 +51,13 @@ func MarkdownTable(rows [][]string) string {
 	return strings.TrimSuffix(table.String(), "\n")
 }
 
-// Markdown spells a line for a reader; its text is not escaped.
+// Markdown formats a line to be read, not parsed again: its text is not escaped.
 func (l Line) Markdown() string {
 	var out strings.Builder
 	for _, span := range l {
 		core := strings.TrimSpace(span.Text)
 		marked := core
-		for mark, on := range slices.All([]bool{span.Code, span.Strike, span.Italic, span.Bold}) {
+		for mark, on := range []bool{span.Code, span.Strike, span.Italic, span.Bold} {
 			if sign := []string{"`", "~~", "*", "**"}[mark]; on && core != "" {
 				marked = sign + marked + sign
 			}
@@ -71,19 +70,19 @@ func (l Line) Markdown() string {
 	return strings.TrimSpace(out.String())
 }
 
-// Numeric reports whether a column holds figures under its header, and so is set flush right.
+// Numeric reports whether a column mostly holds numbers under its header, and so is aligned right.
 func Numeric(rows [][]Line, column int) bool {
-	figures, filled := 0, 0
+	numbers, filled := 0, 0
 	for _, row := range rows[1:] {
 		text := row[column].String()
 		if text != "" {
 			filled++
 		}
 		if strings.ContainsFunc(text, unicode.IsDigit) && !strings.ContainsFunc(strings.TrimRight(text, "kKMB"), unicode.IsLetter) {
-			figures++
+			numbers++
 		}
 	}
-	return 3*figures > 2*filled
+	return 3*numbers > 2*filled
 }
 
 // Widths shares a width among columns: each gets room for its longest word, and the wordy ones more.
