@@ -1,6 +1,7 @@
 package site
 
 import (
+	"cmp"
 	"embed"
 	"encoding/json"
 	"fmt"
@@ -49,22 +50,19 @@ var languages = sync.OnceValue(func() map[string]*language {
 
 // layoutFor returns the layout that a slug calls for in any of the languages, or "".
 func layoutFor(name string) string {
-	var partly []string
+	var partly string
 	for _, l := range languages() {
 		for _, kind := range slices.Sorted(maps.Keys(l.Titles)) {
 			for title := range strings.FieldsSeq(l.Titles[kind]) {
 				if title == name {
 					return kind
 				} else if kind != "home" && strings.Contains("-"+name+"-", "-"+title+"-") {
-					partly = append(partly, kind)
+					partly = min(cmp.Or(partly, kind), kind)
 				}
 			}
 		}
 	}
-	if partly == nil {
-		return ""
-	}
-	return slices.Min(partly)
+	return partly
 }
 
 func parseLanguage(given string) (code, direction string, err error) {

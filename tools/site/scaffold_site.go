@@ -111,7 +111,7 @@ func scaffold(ctx context.Context, env *tools.Env, in input) (tools.Result, erro
 }
 
 func (b *builder) result() (tools.Result, error) {
-	r := report{Dir: b.dir, Written: b.paths(b.written), Skipped: b.paths(b.skipped)}
+	r := report{Dir: b.dir, Written: b.paths(b.written), Skipped: b.paths(b.skipped), Notes: b.notes}
 	var unfinished []string
 	for _, p := range b.site.Pages {
 		r.Pages = append(r.Pages, path.Join(b.dir, p.file()))
@@ -129,7 +129,6 @@ func (b *builder) result() (tools.Result, error) {
 		r.Next += fmt.Sprintf("Replace the sample text of %s by calling again with those pages and their sections. ", strings.Join(unfinished, ", "))
 	}
 	r.Next += fmt.Sprintf("Run browser_check on %s, show it with screenshot, and send_file the folder for a zip.", r.Pages[0])
-	r.Notes = b.notes
 	details, err := tools.JSON(r)
 	return tools.Textf("Wrote %d files of the site in %s.\n%s", len(r.Written), b.dir, details.Text), err
 }
