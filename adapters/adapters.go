@@ -3,6 +3,7 @@
 package adapters
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -73,4 +74,22 @@ func CheckPerson(platforms []Platform, id string) error {
 		examples = append(examples, p.Name+":"+p.ExamplePerson)
 	}
 	return fmt.Errorf("%q is not a person's id such as %s; the bot tells a stranger theirs", id, strings.Join(examples, " or "))
+}
+
+// Await waits until a channel is closed, and returns an error if ctx ends first.
+func Await(ctx context.Context, done <-chan struct{}) error {
+	select {
+	case <-done:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+var kinds = map[string]chat.Kind{"image": chat.Photo, "video": chat.Video, "audio": chat.Audio}
+
+// KindOf returns the kind of file that a media type, such as "image/png", stands for.
+func KindOf(mediaType string) chat.Kind {
+	family, _, _ := strings.Cut(mediaType, "/")
+	return cmp.Or(kinds[family], chat.Document)
 }

@@ -11,6 +11,7 @@ import (
 
 	"remora/internal/chat"
 	"remora/internal/secrets"
+	"remora/internal/transcript"
 	"remora/store"
 )
 
@@ -102,11 +103,11 @@ func (v activityView) list(r *http.Request) (activityPage, error) {
 func (v activityView) newestCalls(ctx context.Context, only chat.ID, before *position) (chats []chatView, heads []callView, err error) {
 	ids, err := v.store.Chats(ctx)
 	for i := 0; err == nil && i < len(ids); i++ {
-		err = v.store.View(ctx, ids[i], func(tx *store.Tx) error {
+		err = v.store.Read(ctx, ids[i], func(tx *store.Tx) {
 			seq := store.Activity.Last(tx, "")
 			latest, found := readCall(tx, seq)
 			if !found {
-				return nil
+				return
 			}
 			settings := store.Settings.Get(tx)
 			if !settings.Group {
@@ -114,7 +115,7 @@ func (v activityView) newestCalls(ctx context.Context, only chat.ID, before *pos
 			}
 			chats = append(chats, chatView{ids[i], settings.Home.Platform, cmp.Or(settings.Title, string(ids[i]))})
 			if only != "" && only != ids[i] {
-				return nil
+				return
 			}
 			if before != nil && latest.position.compare(*before) >= 0 {
 				seq = uint64(sort.Search(int(seq), func(n int) bool {
@@ -125,7 +126,6 @@ func (v activityView) newestCalls(ctx context.Context, only chat.ID, before *pos
 			if head, found := readCall(tx, seq); found {
 				heads = append(heads, head)
 			}
-			return nil
 		})
 	}
 	return chats, heads, err
@@ -147,4 +147,61 @@ func (v activityView) describe(r *http.Request, acts []callView) error {
 			}
 		}
 	})
+}
+
+// turnReach is how many messages are shown on each side of the one asked for.
+const turnReach = 80
+
+// historyView leaves out the provider's own data.
+type historyView struct {
+	Seq     uint64              `json:"seq"`
+	Role    transcript.Role     `json:"role"`
+	Model   string              `json:"model,omitempty"`
+	Text    string              `json:"text,omitempty"`
+	HTML    string              `json:"html,omitempty"`
+	Calls   []transcript.Call   `json:"calls,omitempty"`
+	Results []transcript.Result `json:"results,omitempty"`
+}
+
+// turn returns the history around the entry "turn": from the request before it up to the next.
+func (v activityView) turn(r *http.Request) ([]historyView, error) {
+	conversation, seq := chat.ConversationID(r.FormValue("conversation")), parseRef(r.FormValue("turn"))
+	var entries []store.Entry[transcript.Message]
+	err := v.store.Read(r.Context(), chat.ID(r.FormValue("chat")), func(tx *store.Tx) {
+		entries = store.History.After(tx, conversation, seq-min(seq, turnReach), 2*turnReach)
+	})
+	if err != nil {
+		return nil, err
+	}
+	if !slices.ContainsFunc(entries, func(e store.Entry[transcript.Message]) bool { return e.Seq == seq }) {
+		return nil, errGone
+	}
+	var views []historyView
+	mask := v.vault.For(chat.ID(r.FormValue("chat")))
+	for _, e := range entries {
+		if e.Value.Role == transcript.User {
+			if e.Seq > seq {
+				break
+			}
+			views = nil
+		}
+		views = append(views, presentHistory(e.Seq, e.Value, mask))
+	}
+	return views, nil
+}
+
+func presentHistory(seq uint64, msg transcript.Message, mask secrets.Masker) historyView {
+	view := historyView{Seq: seq, Role: msg.Role, Model: msg.Model, Calls: msg.Calls, Results: msg.Results}
+	if msg.Role == transcript.Assistant {
+		view.HTML = render(mask.Text(msg.Text()))
+	} else {
+		view.Text = mask.Text(msg.Text())
+	}
+	for i := range view.Calls {
+		view.Calls[i].Args = chat.Reveal(mask.JSON(view.Calls[i].Args))
+	}
+	for i := range view.Results {
+		view.Results[i].Text = chat.Reveal(mask.Text(view.Results[i].Text))
+	}
+	return view
 }

@@ -3,11 +3,13 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"io/fs"
 	"net/http"
+	"net/url"
 	"strconv"
 	"strings"
 	"time"
@@ -37,16 +39,18 @@ type Console struct {
 	*hub
 	*history
 	receiver *receiver
-	panels   []panel
 	setup    func(context.Context) (Setup, error)
+	// panels names the views that other features have added, and panelWords the sentences that they ask for.
+	panels, panelWords []string
 }
 
 // New returns a console that admits the token's holder, and adds its routes to the host's.
 // The vault masks secrets in the views of what the chats have done.
 func New(token string, host adapters.Host, workspaces *workspace.Set, vault *secrets.Vault, setup func(context.Context) (Setup, error)) *Console {
 	ws := workspaces.Open(home.InitialID())
+	public, _ := url.Parse(host.PublicURL)
 	c := &Console{setup: setup}
-	c.server = &server{mux: host.Mux, token: token, publicURL: host.PublicURL, store: host.Store, log: host.Log}
+	c.server = &server{mux: host.Mux, token: token, public: cmp.Or(public, &url.URL{}), store: host.Store, log: host.Log}
 	c.hub = &hub{shared: host.Shared, log: host.Log, pages: map[chan []byte]bool{}}
 	c.history = &history{
 		store: host.Store, files: fileStore{ws}, events: c.hub,

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"remora/adapters"
 	"remora/internal/chat"
 	"remora/internal/programs"
 	"remora/locales"
@@ -35,16 +36,11 @@ var pageWords = sync.OnceValue(func() (keys []string) {
 	return keys
 })
 
-// panel is a view that another feature adds to the page.
-type panel struct {
-	name   string
-	script []byte
-}
-
 // AddPanel adds a view, given as a JavaScript module like web/files.js. It
 // imports from "../web/". Call it before the bot serves.
 func (c *Console) AddPanel(name string, script []byte) {
-	c.panels = append(c.panels, panel{name, script})
+	c.panels = append(c.panels, name)
+	c.panelWords = append(c.panelWords, wordsIn(script)...)
 	c.Handle("GET /console/panels/"+name+".js", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/javascript; charset=utf-8")
 		_, _ = w.Write(script)
@@ -108,20 +104,16 @@ func (c *Console) routePage() {
 
 func (c *Console) describePage(r *http.Request) (info pageInfo, err error) {
 	info = pageInfo{
-		Language: c.Language(r), Words: map[string]string{}, SignedIn: c.signedIn(r), LargestFile: largestFile, MostFiles: mostFiles,
+		Language: c.Language(r), Words: map[string]string{}, SignedIn: c.signedIn(r), Panels: c.panels,
+		LargestFile: largestFile, MostFiles: mostFiles,
 	}
-	keys := slices.Clone(pageWords())
-	for _, panel := range c.panels {
-		info.Panels = append(info.Panels, panel.name)
-		keys = append(keys, wordsIn(panel.script)...)
-	}
-	for _, key := range keys {
+	for _, key := range slices.Concat(pageWords(), c.panelWords) {
 		info.Words[key] = locales.New(key).Plain(info.Language)
 	}
 	if !info.SignedIn {
 		return info, nil
 	}
-	if err := c.receiver.started(r.Context()); err != nil {
+	if err := adapters.Await(r.Context(), c.receiver.ready); err != nil {
 		return info, err
 	}
 	for _, command := range c.receiver.inbox.Commands(info.Language) {

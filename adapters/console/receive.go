@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"remora/adapters"
 	"remora/internal/chat"
 	"remora/locales"
 	"remora/store"
@@ -32,19 +33,9 @@ var (
 type receiver struct {
 	server  *server
 	history *history
-	// ready is closed once inbox is set, and what a crash left has been handed over.
+	// ready is closed once inbox is set, and what a crash left has been handed over. Requests may come sooner.
 	ready chan struct{}
 	inbox chat.Inbox
-}
-
-// started waits for Run, since the listener opens first.
-func (rc *receiver) started(ctx context.Context) error {
-	select {
-	case <-rc.ready:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }
 
 type accepted struct {
@@ -58,7 +49,7 @@ func (rc *receiver) takeMessage(r *http.Request) (accepted, error) {
 	msg := message{From: &user, Pending: true}
 	var seq uint64
 	var gaveSecret bool
-	err := cmp.Or(rc.started(r.Context()), rc.readForm(r, &msg))
+	err := cmp.Or(adapters.Await(r.Context(), rc.ready), rc.readForm(r, &msg))
 	// A page that closes now has still sent its message.
 	ctx := context.WithoutCancel(r.Context())
 	if err == nil {
@@ -171,23 +162,20 @@ func incoming(seq uint64, msg message) chat.Incoming {
 	return in
 }
 
-type pressRequest struct {
-	Message uint64 `json:"message"`
-	Button  string `json:"button"`
-	// Key is optional, and makes a repeat harmless.
-	Key string `json:"key"`
-}
-
 type pressAnswer struct {
 	Answer string `json:"answer"`
 }
 
 func (rc *receiver) takePress(r *http.Request) (pressAnswer, error) {
-	var press pressRequest
+	var press struct {
+		Message uint64
+		// Key is optional, and makes a repeat harmless.
+		Button, Key string
+	}
 	if json.NewDecoder(io.LimitReader(r.Body, 1<<10)).Decode(&press) != nil {
 		return pressAnswer{}, errMalformed
 	}
-	if err := rc.started(r.Context()); err != nil {
+	if err := adapters.Await(r.Context(), rc.ready); err != nil {
 		return pressAnswer{}, err
 	}
 	answer, err := rc.inbox.Press(r.Context(), chat.Press{

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 
+	"remora/adapters"
 	"remora/internal/chat"
 	"remora/internal/secrets"
 	"remora/locales"
@@ -20,7 +21,7 @@ func (*Console) SecretField() chat.Field { return chat.InlineField }
 
 // takeSecret saves the request's body, byte for byte, as the secret "name". A "key" makes a repeat harmless.
 func (rc *receiver) takeSecret(r *http.Request) (saved struct{}, err error) {
-	if err := rc.started(r.Context()); err != nil {
+	if err := adapters.Await(r.Context(), rc.ready); err != nil {
 		return saved, err
 	}
 	inbox, ok := rc.inbox.(chat.SecretInbox)

@@ -1,8 +1,11 @@
 package console
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"crypto/subtle"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -11,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"remora/internal/chat"
 	"remora/locales"
 	"remora/store"
 )
@@ -23,10 +27,11 @@ const (
 
 // server guards the console's routes, and writes their answers.
 type server struct {
-	mux              *http.ServeMux
-	token, publicURL string
-	store            *store.Store
-	log              *slog.Logger
+	mux    *http.ServeMux
+	token  string
+	public *url.URL // empty if the bot has no public address
+	store  *store.Store
+	log    *slog.Logger
 }
 
 // Handle adds a route that only the token's holder reaches, by cookie or as a Bearer.
@@ -62,26 +67,19 @@ func (s *server) handleOpen(pattern string, handler http.HandlerFunc) {
 	})
 }
 
-func (s *server) public() *url.URL {
-	if address, err := url.Parse(s.publicURL); err == nil {
-		return address
-	}
-	return &url.URL{}
-}
-
 // knownHost refuses a name that someone else's DNS may have pointed here. Any
 // port will do, since tunnels and containers change it.
 func (s *server) knownHost(host string) bool {
 	name := (&url.URL{Host: host}).Hostname()
 	return net.ParseIP(name) != nil || strings.EqualFold(name, "localhost") ||
-		name != "" && strings.EqualFold(name, s.public().Hostname())
+		name != "" && strings.EqualFold(name, s.public.Hostname())
 }
 
 // ownOrigin relies on browsers naming the origin of every request that may change something.
 func (s *server) ownOrigin(r *http.Request) bool {
-	origin, public := r.Header.Get("Origin"), s.public()
+	origin := r.Header.Get("Origin")
 	return origin == "" || origin == "http://"+r.Host || origin == "https://"+r.Host ||
-		strings.EqualFold(origin, public.Scheme+"://"+public.Host)
+		strings.EqualFold(origin, s.public.Scheme+"://"+s.public.Host)
 }
 
 func (s *server) isToken(given string) bool {
@@ -110,12 +108,74 @@ func (s *server) cookie() *http.Cookie {
 func (s *server) signIn(w http.ResponseWriter, r *http.Request) {
 	next := "./#wrong-token"
 	if s.isToken(strings.TrimSpace(r.FormValue("token"))) {
-		cookie, public := s.cookie(), s.public()
-		cookie.Secure = public.Scheme == "https" && strings.EqualFold(r.Host, public.Host) || r.Header.Get("X-Forwarded-Proto") == "https"
+		cookie := s.cookie()
+		cookie.Secure = s.public.Scheme == "https" && strings.EqualFold(r.Host, s.public.Host) || r.Header.Get("X-Forwarded-Proto") == "https"
 		http.SetCookie(w, cookie)
 		next = "./"
 	}
 	// http.Redirect would make it absolute, and lose a proxy's path.
 	w.Header().Set("Location", next)
 	w.WriteHeader(http.StatusSeeOther)
+}
+
+// refusal is an error of the caller's making.
+type refusal struct {
+	status int
+	locales.Text
+}
+
+// api serves a function's result as JSON.
+func api[T any](s *server, answer func(*http.Request) (T, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		result, err := answer(r)
+		s.Reply(w, r, result, err)
+	}
+}
+
+// Reply answers with a value as JSON or, if there is an error, with that.
+func (s *server) Reply(w http.ResponseWriter, r *http.Request, value any, err error) {
+	if err == nil {
+		writeJSON(w, http.StatusOK, value)
+		return
+	}
+	problem, expected := errors.AsType[refusal](err)
+	if !expected {
+		problem = refusal{http.StatusInternalServerError, locales.New("inbox.failed").Nest("Reason", locales.Explain(err))}
+		if r.Context().Err() == nil {
+			s.log.Error("a console request failed", "route", r.Pattern, "error", err)
+		}
+	}
+	s.Refuse(w, r, problem.status, problem.Text)
+}
+
+// Refuse answers with a sentence that the page shows.
+func (s *server) Refuse(w http.ResponseWriter, r *http.Request, status int, why locales.Text) {
+	writeJSON(w, status, map[string]string{"error": why.Plain(s.Language(r))})
+}
+
+func writeJSON(w http.ResponseWriter, status int, value any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(value)
+}
+
+// Language is the one to answer a request in: the chat's, or else the browser's.
+func (s *server) Language(r *http.Request) string {
+	var chosen string
+	// If the store cannot be read, the browser's language is used.
+	_ = s.store.Read(r.Context(), home.InitialID(), func(tx *store.Tx) { chosen = chatLanguage(tx) })
+	return cmp.Or(chosen, locales.Match(r.Header.Get("Accept-Language")))
+}
+
+// chatLanguage is empty until the chat has one.
+func chatLanguage(tx *store.Tx) string {
+	if language := store.Settings.Get(tx).Language; language != "" {
+		return locales.Match(language)
+	}
+	return ""
+}
+
+func (s *server) user(r *http.Request) chat.User {
+	language := s.Language(r)
+	return chat.User{ID: Owner, Name: locales.New("console.owner").Plain(language), Language: language}
 }

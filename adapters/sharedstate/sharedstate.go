@@ -29,7 +29,7 @@ type Table[V any] struct {
 	life   time.Duration
 
 	mu      sync.Mutex
-	entries map[string]*entry[V]
+	entries map[string]entry[V]
 	swept   time.Time
 }
 
@@ -40,7 +40,7 @@ type entry[V any] struct {
 
 // NewTable returns a table whose values last for at least life after their last change.
 func NewTable[V any](shared State, name string, life time.Duration) *Table[V] {
-	return &Table[V]{shared: shared, name: name, life: life, entries: map[string]*entry[V]{}}
+	return &Table[V]{shared: shared, name: name, life: life, entries: map[string]entry[V]{}}
 }
 
 // Change reads and changes a value atomically. fn must not block, and may be called
@@ -70,17 +70,14 @@ func (t *Table[V]) changeHere(key string, fn func(*V)) {
 	now := time.Now()
 	if now.Sub(t.swept) > t.life/10 {
 		t.swept = now
-		maps.DeleteFunc(t.entries, func(_ string, e *entry[V]) bool { return now.Sub(e.used) > t.life })
+		maps.DeleteFunc(t.entries, func(_ string, e entry[V]) bool { return now.Sub(e.used) > t.life })
 	}
 	e := t.entries[key]
-	if e == nil {
-		e = &entry[V]{}
-	}
 	fn(&e.value)
 	if isZero(&e.value) {
 		delete(t.entries, key)
 	} else {
-		t.entries[key], e.used = e, now
+		t.entries[key] = entry[V]{e.value, now}
 	}
 }
 

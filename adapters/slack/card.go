@@ -23,7 +23,6 @@ type streamedCard struct {
 	expiry *time.Timer
 }
 
-// cards draws the step cards.
 type cards struct {
 	writer   *writer
 	statuses *statuses
@@ -40,7 +39,10 @@ func (c *cards) send(ctx context.Context, at place, msg chat.Outgoing, p priorit
 	c.statuses.setSteps(ctx, at, state)
 	if msg.Edit == "" {
 		if state == working {
-			chunks := append(taskUpdates(nil, msg.Steps), blockChunks(buttonBlocks(msg.Buttons))...)
+			chunks := taskUpdates(nil, msg.Steps)
+			if buttons := buttonBlocks(msg.Buttons); len(buttons) > 0 {
+				chunks = append(chunks, slack.NewBlocksChunk(buttons...))
+			}
 			if ts, err := c.writer.startStream(ctx, at, slack.MsgOptionChunks(chunks...), slack.MsgOptionTaskDisplayMode(slack.TaskDisplayModePlan)); err == nil {
 				c.keep(at, ts, msg)
 				return ts, nil
@@ -144,13 +146,6 @@ func taskUpdates(before, now []chat.Step) []slack.StreamChunk {
 		chunks = append(chunks, chunk)
 	}
 	return chunks
-}
-
-func blockChunks(blocks []slack.Block) []slack.StreamChunk {
-	if len(blocks) == 0 {
-		return nil
-	}
-	return []slack.StreamChunk{slack.NewBlocksChunk(blocks...)}
 }
 
 // cardPage keeps the card's text for notifications, and for workspaces that refuse the plan block.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/slack-go/slack"
 
-	"remora/adapters/internal/transit"
+	"remora/internal/ctxio"
 )
 
 // scopes are those that the bot cannot do without. It manages without assistant:write and reactions:write.
@@ -61,7 +61,8 @@ func (c *client) signIn(ctx context.Context) (*slack.AuthTestResponse, error) {
 			err = c.botToken.Wait(ctx, err)
 		default:
 			c.log.Warn("Slack will be tried again", "error", err)
-			err = transit.Sleep(ctx, pause)
+			ctxio.Sleep(ctx, pause)
+			err = ctx.Err()
 		}
 		if err != nil {
 			return nil, err

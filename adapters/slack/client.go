@@ -18,6 +18,7 @@ import (
 	"remora/adapters/internal/transit"
 	"remora/adapters/sharedstate"
 	"remora/internal/chat"
+	"remora/internal/ctxio"
 	"remora/internal/metrics"
 	"remora/locales"
 )
@@ -70,7 +71,8 @@ const (
 // call makes one Web API call within its rate. A failure that trying again at once
 // cannot mend is a *chat.SendError. Only chat.postMessage needs the channel.
 func (c *client) call(ctx context.Context, method, channel string, p priority, do func(context.Context) error) error {
-	if wait, err := c.pacer.take(ctx, method, channel, p); err != nil {
+	wait, err := c.pacer.take(ctx, method, channel, p)
+	if err != nil {
 		return err
 	} else if wait > 0 {
 		return &chat.SendError{Err: fmt.Errorf("%s is at Slack's rate limit", method), RetryAfter: wait}
@@ -78,47 +80,43 @@ func (c *client) call(ctx context.Context, method, channel string, p priority, d
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	if among(method, postingMethods) {
-		do = tracked(do)
+		err = classify(transit.Post(ctx, do, postStatus))
+	} else {
+		err = classify(do(ctx))
 	}
-	err := classify(do(ctx))
 	if err == nil {
 		c.botToken.Accept()
 	} else if among(code(err), tokenFaults) {
 		c.botToken.Refuse(botTokenError(err))
 	}
-	if wait := verdict(err).RetryAfter; wait > 0 {
+	if wait := chat.SendErrorOf(err).RetryAfter; wait > 0 {
 		metrics.RateLimited(platform)
 		c.logFailure(c.pacer.block(ctx, method, channel, wait))
 	}
 	return err
 }
 
-// tracked makes a call that shows a new message add to its failure how far it got.
-func tracked(do func(context.Context) error) func(context.Context) error {
-	return func(ctx context.Context) error {
-		ctx, post := transit.Begin(ctx)
-		err := do(ctx)
-		_, limited := errors.AsType[*slack.RateLimitedError](err)
-		if err == nil || limited || code(err) != "" && !among(code(err), doubtfulFaults) {
-			return err
-		}
-		return &chat.SendError{Err: err, Reached: post.Reached(statusOf(err))}
+// postStatus is statusOf for transit.Post. Slack sends most refusals with status 200, so one that leaves no doubt counts as 400.
+func postStatus(err error) int {
+	if _, limited := errors.AsType[*slack.RateLimitedError](err); limited || code(err) != "" && !among(code(err), doubtfulFaults) {
+		return http.StatusBadRequest
 	}
+	return statusOf(err)
 }
 
 // mayShow reports whether a call that failed may have shown its message.
-func mayShow(err error) bool { return verdict(err).Reached != chat.Unsent }
+func mayShow(err error) bool { return chat.SendErrorOf(err).Reached != chat.Unsent }
 
 // callPatiently is call for background work: it waits out the rate limit, and tries a failed call four times.
 func (c *client) callPatiently(ctx context.Context, method string, do func(context.Context) error) error {
 	for failures := 0; ; {
 		err := c.call(ctx, method, "", spare, do)
-		wait := verdict(err).RetryAfter
+		wait := chat.SendErrorOf(err).RetryAfter
 		if wait == 0 {
 			failures++
 			wait = time.Duration(failures) * time.Second
 		}
-		if err == nil || final(err) || failures == 4 || transit.Sleep(ctx, wait) != nil {
+		if err == nil || final(err) || failures == 4 || !ctxio.Sleep(ctx, wait) {
 			return err
 		}
 	}
@@ -178,10 +176,8 @@ func statusOf(err error) int {
 	return status.Code
 }
 
-func verdict(err error) chat.SendError { return chat.SendErrorOf(err) }
-
 // final reports whether the same call would fail again.
-func final(err error) bool { return verdict(err).Refused || verdict(err).Gone }
+func final(err error) bool { return chat.SendErrorOf(err).Refused || chat.SendErrorOf(err).Gone }
 
 func among(item, list string) bool { return slices.Contains(strings.Fields(list), item) }
 
@@ -194,7 +190,7 @@ func (c *client) worthTrying(feature string, at place) bool {
 
 // noteRefusal keeps a feature that Slack refused from being tried again for a while.
 func (c *client) noteRefusal(feature string, at place, err error) {
-	if verdict(err).Refused {
+	if chat.SendErrorOf(err).Refused {
 		c.log.Info("Slack refused a feature, so a plainer one is used", "feature", feature, "error", err)
 		c.refusals.put(fmt.Sprint(feature, at.direct()), true)
 	}

@@ -25,10 +25,8 @@ type task struct {
 // answer goes with an acknowledgement, and only the sender sees it. It is usually nil.
 type answer any
 
-func privateAnswer(text string) answer {
-	return struct {
-		Text string `json:"text"`
-	}{escape(text)}
+type privateAnswer struct {
+	Text string `json:"text"`
 }
 
 // route reads only the fields that it needs, so that a change elsewhere in a payload loses nothing.
@@ -139,9 +137,9 @@ func (r *receiver) slashed(ctx context.Context, s slash) (answer, error) {
 	at := place{channel: s.Channel}
 	// The command works everywhere, even in other people's DMs, but the bot can answer only where it is.
 	if known, _ := r.directory.directs.fresh(s.User); known != s.Channel {
-		if info, err := r.directory.channelInfo(ctx, s.Channel); verdict(err).Gone || err == nil && info.IsChannel && !info.IsMember {
+		if info, err := r.directory.channelInfo(ctx, s.Channel); chat.SendErrorOf(err).Gone || err == nil && info.IsChannel && !info.IsMember {
 			from, _ := r.directory.person(ctx, s.User)
-			return privateAnswer(locales.New("slack.invite").Plain(from.Language)), nil
+			return privateAnswer{escape(locales.New("slack.invite").Plain(from.Language))}, nil
 		}
 	}
 	msg, _ := r.directory.incoming(ctx, at, s.User)
@@ -168,7 +166,7 @@ func (r *receiver) stopped(ctx context.Context, event message) error {
 	at := place{event.Channel, event.Thread}
 	msg, _ := r.directory.incoming(ctx, at, event.User)
 	msg.Key, msg.Command = "stop/"+cmp.Or(event.EventTS, chat.NewToken()), "stop"
-	r.statuses.resetStatus(ctx, at)
+	r.statuses.reset(ctx, at)
 	r.statuses.setSteps(ctx, at, idle)
 	return r.session.inbox.Receive(ctx, msg)
 }

@@ -12,11 +12,14 @@ import (
 	"os"
 	"path"
 	"strings"
+	"time"
 
 	"github.com/slack-go/slack"
 
+	"remora/adapters"
 	"remora/adapters/internal/transit"
 	"remora/internal/chat"
+	"remora/internal/ctxio"
 	"remora/locales"
 )
 
@@ -25,7 +28,6 @@ const mostFiles = 10
 
 var errNoAccess = locales.New("slack.no_access")
 
-// files downloads and uploads.
 type files struct{ *client }
 
 // upload is a file in a message.
@@ -46,19 +48,15 @@ func attachments(list []upload) (out []chat.Attachment) {
 }
 
 func (f upload) kind() chat.Kind {
-	switch family, format, _ := strings.Cut(f.Mimetype, "/"); {
+	switch {
 	case f.Subtype == "slack_audio":
 		return chat.Voice
-	case format == "gif":
+	case strings.HasSuffix(f.Mimetype, "/gif"):
 		return chat.Animation
-	case family == "image" && format != "svg+xml":
-		return chat.Photo
-	case family == "video":
-		return chat.Video
-	case family == "audio":
-		return chat.Audio
+	case f.Mimetype == "image/svg+xml":
+		return chat.Document
 	}
-	return chat.Document
+	return adapters.KindOf(f.Mimetype)
 }
 
 // Download implements chat.Adapter.
@@ -82,23 +80,26 @@ func (a *Adapter) Download(ctx context.Context, file chat.Attachment) (io.ReadCl
 	return nil, err
 }
 
-// fetch returns a body that is closed when ctx ends.
+// fetch returns a body that is closed when ctx ends. It recognises the sign-in page, which Slack sends with status 200 in place of a file.
 func (f files) fetch(ctx context.Context, file chat.Attachment, address *url.URL) (io.Reader, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
-	if err != nil {
-		return nil, err
-	}
-	request.Header.Set("Authorization", "Bearer "+f.bearer)
-	response, err := f.http.Do(request)
+	response, err := transit.Get(ctx, f.http, address.String(), http.Header{"Authorization": {"Bearer " + f.bearer}}, file.Size)
 	if err != nil {
 		return nil, err
 	}
 	context.AfterFunc(ctx, func() { response.Body.Close() })
-	if err := transit.Outage(response); err != nil {
-		return nil, err
+	body := bufio.NewReader(response.Body)
+	start, _ := body.Peek(512)
+	isPage := func(mime string) bool { return strings.HasPrefix(mime, "text/html") }
+	wantsPage := isPage(file.MIME) || among(strings.ToLower(path.Ext(file.Name)), ".html .htm")
+	switch {
+	case response.StatusCode != http.StatusOK, response.Request.URL.Query().Has("redir"),
+		isPage(response.Header.Get("Content-Type")) && !wantsPage,
+		isPage(http.DetectContentType(start)) && file.Kind != chat.Document:
+		return nil, errNoAccess
+	case response.ContentLength > largestFile:
+		return nil, chat.ErrTooBig
 	}
-	body := bufio.NewReader(transit.Whole(response, file.Size))
-	return body, checkDownload(file, response, body)
+	return body, nil
 }
 
 // fileURL refuses an address outside Slack, since the request carries the token.
@@ -125,22 +126,6 @@ func (f files) fileURL(ctx context.Context, ref string) (*url.URL, error) {
 		}
 	}
 	return nil, locales.New("slack.external")
-}
-
-// checkDownload recognises the sign-in page, which Slack sends with status 200 in place of a file.
-func checkDownload(file chat.Attachment, response *http.Response, body *bufio.Reader) error {
-	start, _ := body.Peek(512)
-	isPage := func(mime string) bool { return strings.HasPrefix(mime, "text/html") }
-	wantsPage := isPage(file.MIME) || among(strings.ToLower(path.Ext(file.Name)), ".html .htm")
-	switch {
-	case response.StatusCode != http.StatusOK, response.Request.URL.Query().Has("redir"),
-		isPage(response.Header.Get("Content-Type")) && !wantsPage,
-		isPage(http.DetectContentType(start)) && file.Kind != chat.Document:
-		return errNoAccess
-	case response.ContentLength > largestFile:
-		return chat.ErrTooBig
-	}
-	return nil
 }
 
 // share uploads files from disk and posts them as one message. Slack does not say
@@ -177,7 +162,7 @@ func (f files) upload(ctx context.Context, file chat.File) (id string, err error
 			return err
 		})
 		// Giving up here would waste the message's earlier uploads.
-		if wait := verdict(err).RetryAfter; wait == 0 || transit.Sleep(ctx, wait) != nil {
+		if wait := chat.SendErrorOf(err).RetryAfter; wait == 0 || !ctxio.Sleep(ctx, wait) {
 			break
 		}
 	}
@@ -197,4 +182,33 @@ func (f files) upload(ctx context.Context, file chat.File) (id string, err error
 		return "", &chat.SendError{Err: err, Refused: true}
 	}
 	return slot.FileID, classify(err)
+}
+
+// longestStall is how long a file may stand still. One that moves has no time limit.
+const longestStall = 2 * time.Minute
+
+var errStalled = errors.New("the transfer stalled")
+
+// transfer is a file's content on its way. Its context ends when nothing is read for too long.
+type transfer struct {
+	io.Reader
+	timer  *time.Timer
+	cancel context.CancelCauseFunc
+}
+
+func beginTransfer(ctx context.Context) (context.Context, *transfer) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	return ctx, &transfer{timer: time.AfterFunc(longestStall, func() { cancel(errStalled) }), cancel: cancel}
+}
+
+func (t *transfer) Read(p []byte) (int, error) {
+	t.timer.Reset(longestStall)
+	return t.Reader.Read(p)
+}
+
+// Close ends the transfer's request.
+func (t *transfer) Close() error {
+	t.timer.Stop()
+	t.cancel(nil)
+	return nil
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"remora/adapters"
 )
 
 // jobs runs background work, which ends with Run.
@@ -57,13 +59,8 @@ func (l *lanes) join(lane place) func(ctx context.Context, work func()) {
 				delete(l.last, lane)
 			}
 		}()
-		if before != nil {
-			select {
-			case <-before:
-			case <-ctx.Done():
-				return
-			}
+		if before == nil || adapters.Await(ctx, before) == nil {
+			work()
 		}
-		work()
 	}
 }

@@ -26,7 +26,7 @@ type bucket struct{ Full, Blocked time.Time }
 
 // limit returns a call's bucket, and its rate, which is zero if there is none.
 func limit(method, channel string) (key string, rate sharedstate.Rate) {
-	if method == "chat.postMessage" {
+	if method == postMessage {
 		return method + channel, sharedstate.Rate{Every: time.Second, Burst: 4}
 	}
 	if n := perMinute[method]; n > 0 {

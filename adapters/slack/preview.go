@@ -9,8 +9,9 @@ import (
 
 	"github.com/slack-go/slack"
 
-	"remora/adapters/internal/transit"
 	"remora/adapters/sharedstate"
+	"remora/internal/chat"
+	"remora/internal/ctxio"
 	"remora/store"
 )
 
@@ -142,7 +143,7 @@ func (v *previews) grow(ctx context.Context, at place, s *showing, text string) 
 	// A stream can only be added to, and a model that is tried again starts its text over.
 	if added, grew := strings.CutPrefix(breakMentionsAndLinks(text), breakMentionsAndLinks(s.Text)); grew && time.Since(s.Opened) < streamLife {
 		err := v.writer.appendStream(ctx, at, s.TS, slack.NewMarkdownTextChunk(added))
-		if err == nil || verdict(err).RetryAfter > 0 {
+		if err == nil || chat.SendErrorOf(err).RetryAfter > 0 {
 			return err
 		}
 	}
@@ -177,7 +178,7 @@ func (v *previews) complete(ctx context.Context, at place, name string, pg page,
 
 // claim ends a draft and returns its message. If a preview in flight takes too long, it is left to remove the message itself.
 func (v *previews) claim(ctx context.Context, name string) (s showing, err error) {
-	for began := time.Now(); ; _ = transit.Sleep(ctx, previewGrace/25) {
+	for began := time.Now(); ; ctxio.Sleep(ctx, previewGrace/25) {
 		var wait bool
 		err = v.drafts.Change(ctx, name, func(d *draft) {
 			s, d.Over, d.Seen = showing{}, true, time.Now()
@@ -225,7 +226,7 @@ func (v *previews) cleanUp(ctx context.Context) error {
 
 // keepClean cleans up after other processes, which may end at any time.
 func (v *previews) keepClean(ctx context.Context) {
-	for transit.Sleep(ctx, draftLife) == nil {
+	for ctxio.Sleep(ctx, draftLife) {
 		v.writer.logFailure(v.cleanUp(ctx))
 	}
 }

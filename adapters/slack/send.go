@@ -1,6 +1,7 @@
 package slack
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/slack-go/slack"
 
+	"remora/adapters"
 	"remora/internal/chat"
 )
 
@@ -44,7 +46,13 @@ func (a *Adapter) Send(ctx context.Context, to chat.Address, msg chat.Outgoing, 
 
 // plan lays a message out. A short text goes with its files, as their comment.
 func (a *Adapter) plan(ctx context.Context, msg chat.Outgoing) (batches [][]chat.File, comment string, pages []page) {
-	batches, pages = slices.Collect(slices.Chunk(msg.Files, mostFiles)), a.pages(ctx, msg)
+	var commands map[string]bool
+	// Only the bot's own sentences are known to mean a command by "/users".
+	if msg.Draft == "" && !msg.Bulk && strings.Contains(msg.Text, "/") && adapters.Await(ctx, a.session.ready) == nil {
+		commands = a.session.commands
+	}
+	batches = slices.Collect(slices.Chunk(msg.Files, mostFiles))
+	pages = withButtons(render(msg.Text, commands), msg.Buttons)
 	if len(batches) == 1 && len(pages) == 1 && pages[0].isComment() && len(msg.Buttons) == 0 && msg.Draft == "" {
 		return batches, pages[0].text, nil
 	}
@@ -61,19 +69,6 @@ func (a *Adapter) Parts(ctx context.Context, msg chat.Outgoing) (parts []chat.Pa
 		parts = append(parts, chat.Part{Text: true, Call: postMessage})
 	}
 	return parts
-}
-
-func (a *Adapter) pages(ctx context.Context, msg chat.Outgoing) []page {
-	var commands map[string]bool
-	// Only the bot's own sentences are known to mean a command by "/users".
-	if msg.Draft == "" && !msg.Bulk && strings.Contains(msg.Text, "/") {
-		select {
-		case <-a.session.ready:
-			commands = a.session.commands
-		case <-ctx.Done():
-		}
-	}
-	return withButtons(render(msg.Text, commands), msg.Buttons)
 }
 
 // Delete implements chat.Adapter. Slack lets a bot delete only its own messages.
@@ -99,10 +94,7 @@ func (a *Adapter) Preview(ctx context.Context, to chat.Address, name, text strin
 
 // Probe implements chat.Remote. The calls name no channel, so Slack refuses them if it is answering.
 func (a *Adapter) Probe(ctx context.Context, _ chat.Address, call string) error {
-	if call == "" {
-		call = "auth.test"
-	}
-	err := a.call(ctx, call, "", urgent, func(ctx context.Context) (err error) {
+	err := a.call(ctx, cmp.Or(call, "auth.test"), "", urgent, func(ctx context.Context) (err error) {
 		switch call {
 		case postMessage:
 			_, _, err = a.api.PostMessageContext(ctx, "", slack.MsgOptionText(".", false))

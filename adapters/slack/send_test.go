@@ -239,15 +239,15 @@ func TestFailuresTellDeliveryWhatToDo(t *testing.T) {
 	}
 	text := chat.Outgoing{Text: "a"}
 	for name, want := range map[string][2]bool{"internal_error": {}, "token_revoked": {}, "is_archived": {false, true}, "metadata_too_large": {true, false}} {
-		if err := try(text, slacktest.Fault{Error: name}); err == nil || [2]bool{verdict(err).Refused, verdict(err).Gone} != want {
-			t.Errorf("%s gave %+v", name, verdict(err))
+		if err := try(text, slacktest.Fault{Error: name}); err == nil || [2]bool{chat.SendErrorOf(err).Refused, chat.SendErrorOf(err).Gone} != want {
+			t.Errorf("%s gave %+v", name, chat.SendErrorOf(err))
 		}
 	}
 	file := chat.Outgoing{Files: []chat.File{{Path: filepath.Join(t.TempDir(), "a"), Name: "a.txt"}}}
 	for _, c := range [][2]string{{"", "is empty"}, {"words", "files:write"}} {
 		b.slack.Revoke("files:write")
 		check(t, os.WriteFile(file.Files[0].Path, []byte(c[0]), 0o600))
-		if err := try(file); !verdict(err).Refused || !strings.Contains(err.Error(), c[1]) {
+		if err := try(file); !chat.SendErrorOf(err).Refused || !strings.Contains(err.Error(), c[1]) {
 			t.Errorf("a file of %q gave %v", c[0], err)
 		}
 	}

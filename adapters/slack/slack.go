@@ -33,7 +33,7 @@ type Adapter struct {
 	socket *socket
 }
 
-// session is what Run learns before events are taken. Ready is closed once the rest is set.
+// session is what Run learns before events are taken. Its ready channel is closed once the rest is set.
 type session struct {
 	ready    chan struct{}
 	inbox    chat.Inbox

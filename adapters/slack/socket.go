@@ -9,6 +9,7 @@ import (
 	"github.com/gorilla/websocket"
 	"github.com/slack-go/slack"
 	"github.com/slack-go/slack/socketmode"
+	"golang.org/x/sync/semaphore"
 
 	"remora/adapters/internal/transit"
 )
@@ -40,7 +41,7 @@ func (s *socket) listen(ctx context.Context) error {
 	client := socketmode.New(s.api, socketmode.OptionDialer(&websocket.Dialer{Proxy: socketProxy, HandshakeTimeout: callTimeout}))
 	ended := make(chan error, 1)
 	go func() { ended <- client.RunContext(ctx) }()
-	room := make(chan struct{}, mostUnacked)
+	room := semaphore.NewWeighted(mostUnacked)
 	for {
 		var event socketmode.Event
 		select {
@@ -71,13 +72,8 @@ func (s *socket) listen(ctx context.Context) error {
 			event.Request = &socketmode.Request{}
 			_ = json.Unmarshal(data.Message, event.Request)
 		}
-		if event.Request == nil || event.Request.EnvelopeID == "" {
-			continue
-		}
-		select {
-		case room <- struct{}{}:
-			s.accept(ctx, client, *event.Request, func() { <-room })
-		case <-ctx.Done():
+		if event.Request != nil && event.Request.EnvelopeID != "" && room.Acquire(ctx, 1) == nil {
+			s.accept(ctx, client, *event.Request, func() { room.Release(1) })
 		}
 	}
 }
@@ -104,9 +100,8 @@ func (s *socket) accept(listening context.Context, client *socketmode.Client, re
 func socketProxy(r *http.Request) (*url.URL, error) {
 	proxy, err := http.ProxyFromEnvironment(r)
 	if proxy != nil && proxy.Scheme == "socks5h" {
-		renamed := *proxy
-		renamed.Scheme = "socks5"
-		return &renamed, nil
+		proxy = new(*proxy)
+		proxy.Scheme = "socks5"
 	}
 	return proxy, err
 }

@@ -7,8 +7,9 @@ import (
 
 	"github.com/slack-go/slack"
 
-	"remora/adapters/internal/transit"
 	"remora/adapters/sharedstate"
+	"remora/internal/chat"
+	"remora/internal/ctxio"
 )
 
 // The states of an agent's session. Slack has no word for idle or unknown.
@@ -61,8 +62,8 @@ func (st *statuses) setSteps(ctx context.Context, at place, state string) {
 	st.change(ctx, at, func(s *status) { s.Steps, s.Wanted = state, state })
 }
 
-// resetStatus clears a status that an earlier process may have set.
-func (st *statuses) resetStatus(ctx context.Context, at place) {
+// reset clears a status that an earlier process may have set.
+func (st *statuses) reset(ctx context.Context, at place) {
 	st.change(ctx, at, func(s *status) {
 		if *s == (status{}) {
 			s.Shown = unknown
@@ -107,13 +108,13 @@ func (st *statuses) keepUp(ctx context.Context, at place) {
 			st.logFailure(err)
 			return
 		case wait > 0:
-			_ = transit.Sleep(ctx, wait)
+			ctxio.Sleep(ctx, wait)
 			wait = 0
 		case s.Wanted != working && !settled:
-			settled = transit.Sleep(ctx, settleFor) == nil
+			settled = ctxio.Sleep(ctx, settleFor)
 		default:
-			err := st.showStatus(ctx, at, &s, s.Wanted)
-			settled, wait = false, verdict(err).RetryAfter
+			err := st.show(ctx, at, &s, s.Wanted)
+			settled, wait = false, chat.SendErrorOf(err).RetryAfter
 			if wait == 0 && ctx.Err() == nil {
 				st.logFailure(err)
 				s.Shown = s.Wanted
@@ -122,16 +123,16 @@ func (st *statuses) keepUp(ctx context.Context, at place) {
 	}
 }
 
-// showStatus uses the agent view's status, which brings the stop button. Outside a
+// show uses the agent view's status, which brings the stop button. Outside a
 // thread, or without the feature, it marks the person's last message with an emoji.
-func (st *statuses) showStatus(ctx context.Context, at place, s *status, wanted string) error {
+func (st *statuses) show(ctx context.Context, at place, s *status, wanted string) error {
 	p := priority(wanted != working)
 	if s.Marked == "" && at.thread != "" && st.worthTrying("status", at) {
 		err := st.call(ctx, "agents.sessions.setStatus", "", p, func(ctx context.Context) error {
 			_, err := st.api.SetAgentSessionStatusContext(ctx, slack.AgentSessionSetStatusParameters{Status: cmp.Or(wanted, "active"), ChannelID: at.channel, ThreadTS: at.thread})
 			return err
 		})
-		if wanted != working || !verdict(err).Refused {
+		if wanted != working || !chat.SendErrorOf(err).Refused {
 			return err
 		}
 		st.noteRefusal("status", at, err)
@@ -140,7 +141,7 @@ func (st *statuses) showStatus(ctx context.Context, at place, s *status, wanted 
 		err := st.call(ctx, "reactions.remove", "", p, func(ctx context.Context) error {
 			return st.api.RemoveReactionContext(ctx, workingEmoji, slack.NewRefToMessage(at.channel, s.Marked))
 		})
-		if verdict(err).RetryAfter == 0 {
+		if chat.SendErrorOf(err).RetryAfter == 0 {
 			s.Marked = ""
 		}
 		return err

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -132,12 +133,6 @@ func (d *directory) readAttachment(ctx context.Context, attached attachment) str
 }
 
 // joinLines leaves out the empty ones.
-func joinLines(lines ...string) (text string) {
-	for _, line := range lines {
-		if text != "" && line != "" {
-			text += "\n"
-		}
-		text += line
-	}
-	return text
+func joinLines(lines ...string) string {
+	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n")
 }

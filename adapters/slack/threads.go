@@ -2,8 +2,13 @@ package slack
 
 import (
 	"context"
+	"slices"
+	"strings"
 	"time"
 
+	"github.com/slack-go/slack"
+
+	"remora/adapters"
 	"remora/adapters/sharedstate"
 	"remora/store"
 )
@@ -43,4 +48,97 @@ func (t *threads) markRead(ctx context.Context, at place, m message) error {
 			})
 		}
 	})
+}
+
+const (
+	// A thread is followed for this long after the bot was last addressed in it.
+	followFor = 30 * 24 * time.Hour
+	// The most recent conversations of the last week are read again after a gap.
+	activeFor  = 7 * 24 * time.Hour
+	mostActive = 30
+	pageSize   = 200
+	mostPages  = 5
+)
+
+// catchUp fetches what was missed while disconnected, since Slack gives an event up
+// after minutes. It notes how far each conversation was read before it returns, so
+// that newer messages cannot hide the gap.
+func (r *receiver) catchUp(ctx context.Context) {
+	var active []threadRecord
+	err := r.threads.store.Write(ctx, store.Global, func(tx *store.Tx) {
+		active = nil
+		threadTable.DeleteIf(tx, func(t threadRecord) bool {
+			if time.Since(t.At) < activeFor {
+				active = append(active, t)
+			}
+			return time.Since(t.At) > followFor
+		})
+	})
+	if err != nil {
+		r.log.Warn("missed Slack messages were not looked for", "error", err)
+		return
+	}
+	slices.SortFunc(active, func(x, y threadRecord) int { return y.At.Compare(x.At) })
+	r.jobs.start(func(ctx context.Context) {
+		if adapters.Await(ctx, r.session.ready) != nil {
+			return
+		}
+		for _, t := range active[:min(len(active), mostActive)] {
+			if t.Thread != "" && time.Since(t.At) < time.Hour {
+				// A crash may have left it showing that the bot is at work.
+				r.statuses.reset(ctx, place{t.Channel, t.Thread})
+			}
+			if err := r.replay(ctx, t); err != nil && ctx.Err() == nil {
+				r.log.Warn("missed Slack messages were not fetched", "channel", t.Channel, "error", err)
+			}
+		}
+	})
+}
+
+func (r *receiver) replay(ctx context.Context, t threadRecord) error {
+	missed, err := r.since(ctx, t)
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(missed, func(x, y message) int { return strings.Compare(x.TS, y.TS) })
+	for _, m := range missed {
+		// A thread's parent comes with every page.
+		if m.TS > t.Last && err == nil {
+			r.lanes.join(m.place())(ctx, func() { err = r.receive(ctx, m) })
+		}
+	}
+	return err
+}
+
+func (r *receiver) since(ctx context.Context, t threadRecord) (messages []message, err error) {
+	var posts []slack.Message
+	var cursor, next string
+	method, fetch := "conversations.replies", func(ctx context.Context) (err error) {
+		posts, _, next, err = r.api.GetConversationRepliesContext(ctx, &slack.GetConversationRepliesParameters{
+			ChannelID: t.Channel, Timestamp: t.Thread, Oldest: t.Last, Cursor: cursor, Limit: pageSize,
+		})
+		return err
+	}
+	if t.Thread == "" {
+		method, fetch = "conversations.history", func(ctx context.Context) error {
+			page, err := r.api.GetConversationHistoryContext(ctx, &slack.GetConversationHistoryParameters{
+				ChannelID: t.Channel, Oldest: t.Last, Cursor: cursor, Limit: pageSize,
+			})
+			if err == nil {
+				posts, next = page.Messages, page.ResponseMetaData.NextCursor
+			}
+			return err
+		}
+	}
+	for range mostPages {
+		if err := r.callPatiently(ctx, method, fetch); err != nil {
+			return nil, err
+		}
+		messages = append(messages, fromHistory(t.Channel, posts)...)
+		cursor = next
+		if cursor == "" {
+			break
+		}
+	}
+	return messages, nil
 }

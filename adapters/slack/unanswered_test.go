@@ -14,12 +14,12 @@ func TestOnlyAFaultThatMayHaveShownAMessageIsDoubtful(t *testing.T) {
 	ref := b.send(home, chat.Outgoing{Text: "first"})
 	for name, want := range map[string]chat.Stage{"internal_error": chat.Written, "service_unavailable": chat.Unsent, "token_revoked": chat.Unsent} {
 		b.slack.Fail("chat.postMessage", slacktest.Fault{Error: name})
-		if _, err := b.adapter.Send(t.Context(), home, chat.Outgoing{Text: "a"}, 0); err == nil || verdict(err).Reached != want {
+		if _, err := b.adapter.Send(t.Context(), home, chat.Outgoing{Text: "a"}, 0); err == nil || chat.SendErrorOf(err).Reached != want {
 			t.Errorf("%s gave %#v", name, err)
 		}
 	}
 	b.slack.Fail("chat.update", slacktest.Fault{Error: "internal_error"})
-	if _, err := b.adapter.Send(t.Context(), home, chat.Outgoing{Text: "a", Edit: ref}, 0); err == nil || verdict(err).Reached != chat.Unsent {
+	if _, err := b.adapter.Send(t.Context(), home, chat.Outgoing{Text: "a", Edit: ref}, 0); err == nil || chat.SendErrorOf(err).Reached != chat.Unsent {
 		t.Errorf("an edit gave %#v", err)
 	}
 }

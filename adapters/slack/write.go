@@ -1,8 +1,13 @@
 package slack
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
+	"strings"
+	"time"
+	"unicode"
 
 	"github.com/slack-go/slack"
 )
@@ -59,4 +64,74 @@ func (w *writer) deletion(at place, ts string) func(context.Context) error {
 		_, _, err := w.api.DeleteMessageContext(ctx, at.channel, ts)
 		return err
 	}
+}
+
+// streamBytes keeps a stream within the 12,000 characters of a message.
+const streamBytes = 8000
+
+// streamLife is safely under the five minutes after which Slack breaks a stream off.
+const streamLife = 4 * time.Minute
+
+var errNoStream = errors.New("a stream cannot be used here")
+
+// startStream works only in a thread, and in a channel only for someone who wrote there.
+func (w *writer) startStream(ctx context.Context, at place, options ...slack.MsgOption) (ts string, err error) {
+	if at.thread == "" || !w.worthTrying("streaming", at) {
+		return "", errNoStream
+	}
+	if !at.direct() {
+		asker, found, err := w.threads.get(ctx, at)
+		if !found || err != nil {
+			return "", errNoStream
+		}
+		select {
+		case <-w.session.ready:
+		default:
+			return "", errNoStream
+		}
+		options = append(options, slack.MsgOptionRecipientUserID(asker.User), slack.MsgOptionRecipientTeamID(cmp.Or(asker.Team, w.session.self.TeamID)))
+	}
+	err = w.call(ctx, "chat.startStream", "", spare, func(ctx context.Context) (err error) {
+		_, ts, err = w.api.StartStreamContext(ctx, at.channel, append(options, inThread(at))...)
+		return err
+	})
+	w.noteRefusal("streaming", at, err)
+	return ts, err
+}
+
+func (w *writer) appendStream(ctx context.Context, at place, ts string, chunks ...slack.StreamChunk) error {
+	return w.call(ctx, "chat.appendStream", "", spare, func(ctx context.Context) error {
+		_, _, err := w.api.AppendStreamContext(ctx, at.channel, ts, slack.MsgOptionChunks(chunks...))
+		return err
+	})
+}
+
+// stopStream succeeds too if Slack or the person has already stopped it.
+func (w *writer) stopStream(ctx context.Context, at place, ts string) error {
+	err := w.call(ctx, "chat.stopStream", "", urgent, func(ctx context.Context) error {
+		_, _, err := w.api.StopStreamContext(ctx, at.channel, ts)
+		return err
+	})
+	if final(err) {
+		return nil
+	}
+	return err
+}
+
+// breakMentionsAndLinks keeps streamed text, which Slack parses itself, from notifying anyone or
+// having a link fetched, by an invisible joiner inside each mention and address. It
+// only looks back, so a longer text's result always starts with a shorter one's.
+func breakMentionsAndLinks(text string) string {
+	var b strings.Builder
+	var before rune
+	for _, r := range text {
+		mention := (before == '<' || before == '@') && !unicode.IsSpace(r)
+		link := before == ':' && r == '/' || before == '.' && unicode.IsLetter(r) || before == ']' && (r == '(' || r == ':')
+		if mention || link {
+			b.WriteRune('\u2060')
+		}
+		b.WriteRune(r)
+		before = r
+	}
+	return b.String()
 }

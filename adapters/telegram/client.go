@@ -20,8 +20,10 @@ import (
 	"time"
 
 	"github.com/go-telegram/bot"
+	"golang.org/x/sync/semaphore"
 
 	"remora/adapters/internal/transit"
+	"remora/internal/ctxio"
 	"remora/internal/metrics"
 	"remora/internal/outage"
 )
@@ -41,7 +43,7 @@ type client struct {
 	base, token string
 	api         *bot.Bot
 	http        *http.Client
-	calls       chan struct{} // those in flight
+	calls       *semaphore.Weighted // those in flight
 	access      *transit.Token
 	log         *slog.Logger
 }
@@ -53,7 +55,7 @@ func newClient(base, token string, log *slog.Logger) (c *client, err error) {
 	if !tokenShape.MatchString(token) {
 		return nil, errors.New("TELEGRAM_BOT_TOKEN is not a bot token, which looks like 123456:ABC-def with nothing around it; copy it again from @BotFather")
 	}
-	c = &client{base: cmp.Or(base, cloudURL), token: token, calls: make(chan struct{}, mostCalls), access: transit.NewToken(log), log: log}
+	c = &client{base: cmp.Or(base, cloudURL), token: token, calls: semaphore.NewWeighted(mostCalls), access: transit.NewToken(log), log: log}
 	c.http = &http.Client{Transport: &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
 		DialContext:         (&net.Dialer{Timeout: 15 * time.Second}).DialContext,
@@ -86,7 +88,7 @@ func (c *client) retry(ctx context.Context, what string, step func() error) erro
 			continue
 		}
 		c.log.Warn(what+" failed and will be tried again", "error", bare(err))
-		if transit.Sleep(ctx, max(pause, refusalOf(err).retryAfter())) != nil {
+		if !ctxio.Sleep(ctx, max(pause, refusalOf(err).retryAfter())) {
 			return nil
 		}
 	}
@@ -138,6 +140,8 @@ func refusalOf(err error) *refusal {
 	return &refusal{}
 }
 
+func statusOf(err error) int { return refusalOf(err).Code }
+
 // bare returns an error that is safe to show: without the SDK's wrapping or the address, which holds the token.
 func bare(err error) error {
 	if r, ok := errors.AsType[*refusal](err); ok {
@@ -153,12 +157,10 @@ func bare(err error) error {
 func (c *client) Do(req *http.Request) (*http.Response, error) {
 	ctx, cancel := context.WithTimeout(req.Context(), callTimeout)
 	defer cancel()
-	select {
-	case c.calls <- struct{}{}:
-		defer func() { <-c.calls }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	if err := c.calls.Acquire(ctx, 1); err != nil {
+		return nil, err
 	}
+	defer c.calls.Release(1)
 	body, err := c.exchange(req.WithContext(ctx))
 	if err != nil {
 		return nil, err

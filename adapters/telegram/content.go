@@ -67,20 +67,11 @@ func textOf(m *models.Message) string {
 
 // withLinks writes the address of each labelled link after its label.
 func withLinks(text string, entities []models.MessageEntity) string {
-	var units []uint16
+	units := utf16.Encode([]rune(text))
 	for _, entity := range slices.Backward(entities) {
-		if entity.URL == "" {
-			continue
-		}
-		if units == nil {
-			units = utf16.Encode([]rune(text))
-		}
-		if end := entity.Offset + entity.Length; 0 <= end && end <= len(units) {
+		if end := entity.Offset + entity.Length; entity.URL != "" && 0 <= end && end <= len(units) {
 			units = slices.Insert(units, end, utf16.Encode([]rune(" ("+entity.URL+")"))...)
 		}
-	}
-	if units == nil {
-		return text
 	}
 	return string(utf16.Decode(units))
 }

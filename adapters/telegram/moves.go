@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"remora/adapters"
 	"remora/internal/chat"
 )
 
@@ -54,10 +55,8 @@ func (m *moves) place(at chat.Address) place {
 
 // record tells the inbox of a move, and then sends to the new id.
 func (m *moves) record(ctx context.Context, from, to string) error {
-	select {
-	case <-m.ready:
-	case <-ctx.Done():
-		return ctx.Err()
+	if err := adapters.Await(ctx, m.ready); err != nil {
+		return err
 	}
 	err := m.inbox.Moved(ctx, chat.Address{Platform: platform, Chat: from}, chat.Address{Platform: platform, Chat: to})
 	if err == nil {

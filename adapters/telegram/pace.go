@@ -3,12 +3,15 @@ package telegram
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
-	"remora/adapters/internal/transit"
+	"golang.org/x/sync/semaphore"
+
 	"remora/adapters/sharedstate"
 	"remora/internal/chat"
+	"remora/internal/ctxio"
 )
 
 const (
@@ -32,7 +35,7 @@ type pacer struct {
 	overall  *sharedstate.Table[botPace]
 	previews *sharedstate.Table[time.Time]
 	// bulkQueue lets one bulk message at a time look for a free slot.
-	bulkQueue chan struct{}
+	bulkQueue *semaphore.Weighted
 }
 
 type chatPace struct {
@@ -50,7 +53,7 @@ type botPace struct {
 
 func newPacer(on bool, shared sharedstate.State) *pacer {
 	return &pacer{
-		on: on, bulkQueue: make(chan struct{}, 1),
+		on: on, bulkQueue: semaphore.NewWeighted(1),
 		chats:    sharedstate.NewTable[chatPace](shared, "telegram-chat", recently),
 		overall:  sharedstate.NewTable[botPace](shared, "telegram-bot", recently),
 		previews: sharedstate.NewTable[time.Time](shared, "telegram-hints", recently),
@@ -88,8 +91,8 @@ func (p *pacer) admit(ctx context.Context, id string, msg chat.Outgoing) error {
 	case err != nil || !p.on:
 		return err
 	}
-	if err := transit.Sleep(ctx, time.Until(at)); err != nil {
-		return err
+	if !ctxio.Sleep(ctx, time.Until(at)) {
+		return ctx.Err()
 	}
 	if msg.Bulk {
 		return p.admitBulk(ctx)
@@ -97,14 +100,15 @@ func (p *pacer) admit(ctx context.Context, id string, msg chat.Outgoing) error {
 	if err := p.overall.Change(ctx, "", func(b *botPace) { at = b.take(time.Now()) }); err != nil {
 		return err
 	}
-	return transit.Sleep(ctx, time.Until(at))
+	ctxio.Sleep(ctx, time.Until(at))
+	return ctx.Err()
 }
 
 // room returns when a message could leave with so many slots still free.
 func (b *botPace) room(free int) time.Time { return b.Slots[(b.Next+free)%perSecond].Add(second) }
 
 func (b *botPace) take(now time.Time) time.Time {
-	at := later(now, b.room(0))
+	at := latest(now, b.room(0))
 	b.Slots[b.Next], b.Next = at, (b.Next+1)%perSecond
 	return at
 }
@@ -113,7 +117,7 @@ func (p *pacer) admitSpare(ctx context.Context, id string) error {
 	var wait time.Duration
 	rate := rateOf(id)
 	err := p.chats.Change(ctx, id, func(c *chatPace) {
-		wait = time.Until(later(later(c.Held, c.SpareHeld), rate.When(c.Full, keptInChat+1)))
+		wait = time.Until(latest(c.Held, c.SpareHeld, rate.When(c.Full, keptInChat+1)))
 	})
 	if err == nil && wait <= 0 && p.on {
 		err = p.overall.Change(ctx, "", func(b *botPace) {
@@ -134,17 +138,15 @@ func (p *pacer) admitSpare(ctx context.Context, id string) error {
 
 // admitBulk waits for a free slot instead of booking one ahead, so a reply never waits behind more than one bulk message.
 func (p *pacer) admitBulk(ctx context.Context) error {
-	select {
-	case p.bulkQueue <- struct{}{}:
-		defer func() { <-p.bulkQueue }()
-	case <-ctx.Done():
-		return ctx.Err()
+	if err := p.bulkQueue.Acquire(ctx, 1); err != nil {
+		return err
 	}
+	defer p.bulkQueue.Release(1)
 	for {
 		var wait time.Duration
 		err := p.overall.Change(ctx, "", func(b *botPace) {
 			now := time.Now()
-			wait = later(b.NextBulk, b.room(0)).Sub(now)
+			wait = latest(b.NextBulk, b.room(0)).Sub(now)
 			if wait <= 0 {
 				// The gap is a little short, so that late timers do not lower the rate.
 				b.NextBulk = b.take(now).Add(second / (perSecond + 3))
@@ -153,15 +155,15 @@ func (p *pacer) admitBulk(ctx context.Context) error {
 		if err != nil || wait <= 0 {
 			return err
 		}
-		if err := transit.Sleep(ctx, wait); err != nil {
-			return err
+		if !ctxio.Sleep(ctx, wait) {
+			return ctx.Err()
 		}
 	}
 }
 
 // allowPreview reports whether a draft or a typing sign may be shown now.
 func (p *pacer) allowPreview(ctx context.Context, id string) (allowed bool) {
-	err := p.chats.Change(ctx, id, func(c *chatPace) { allowed = !later(c.Held, c.SpareHeld).After(time.Now()) })
+	err := p.chats.Change(ctx, id, func(c *chatPace) { allowed = !latest(c.Held, c.SpareHeld).After(time.Now()) })
 	if err == nil && allowed && p.on {
 		err = p.previews.Change(ctx, "", func(full *time.Time) {
 			now := time.Now()
@@ -179,19 +181,14 @@ func (p *pacer) allowPreview(ctx context.Context, id string) (allowed bool) {
 func (p *pacer) hold(ctx context.Context, id string, msg chat.Outgoing, wait time.Duration) {
 	until := time.Now().Add(wait)
 	_ = p.chats.Change(ctx, id, func(c *chatPace) {
-		c.SpareHeld = later(c.SpareHeld, until)
+		c.SpareHeld = latest(c.SpareHeld, until)
 		if !msg.Spare {
-			c.Held = later(c.Held, until)
+			c.Held = latest(c.Held, until)
 		}
 	})
 	if msg.Bulk {
-		_ = p.overall.Change(ctx, "", func(b *botPace) { b.NextBulk = later(b.NextBulk, until) })
+		_ = p.overall.Change(ctx, "", func(b *botPace) { b.NextBulk = latest(b.NextBulk, until) })
 	}
 }
 
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
-}
+func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }

@@ -53,7 +53,7 @@ func (s *sender) plan(msg chat.Outgoing) []piece {
 		if n := len(pieces) - 1; n >= 0 && len(pieces[n].files) < largestAlbum && size <= room && together(pieces[n].files[0].Kind, file.Kind) {
 			pieces[n].files, room = append(pieces[n].files, file), room-size
 		} else {
-			pieces, room = append(pieces, piece{files: []chat.File{file}}), s.plannedUpload()-size
+			pieces, room = append(pieces, piece{files: []chat.File{file}}), s.plannedUpload-size
 		}
 	}
 	texts, keyboard := split(msg.Text), keyboardOf(msg.Buttons)
@@ -70,14 +70,6 @@ func (s *sender) plan(msg chat.Outgoing) []piece {
 	}
 	pieces[len(pieces)-1].keyboard = keyboard
 	return pieces
-}
-
-// plannedUpload bounds a whole request. It ignores what downloads show, so that a message always splits the same way.
-func (s *sender) plannedUpload() int64 {
-	if s.declaredLocal {
-		return localUpload
-	}
-	return cloudUpload
 }
 
 // sendAs returns the file's kind if Telegram can show it so, and otherwise Document.

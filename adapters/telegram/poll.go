@@ -14,7 +14,7 @@ import (
 	"github.com/go-telegram/bot"
 	"github.com/go-telegram/bot/models"
 
-	"remora/adapters/internal/transit"
+	"remora/internal/ctxio"
 )
 
 var wantedUpdates = []string{
@@ -59,7 +59,7 @@ func (r *receiver) getUpdates(ctx context.Context, offset int64) ([]*models.Upda
 	}, &raw)
 	switch refusal := refusalOf(err); {
 	case refusal.says("webhook is active"):
-		r.log.Info("removing Telegram's webhook in order to poll")
+		r.client.log.Info("removing Telegram's webhook in order to poll")
 		if _, err = r.client.api.DeleteWebhook(ctx, &bot.DeleteWebhookParams{}); err != nil {
 			return nil, err
 		}
@@ -72,7 +72,7 @@ func (r *receiver) getUpdates(ctx context.Context, offset int64) ([]*models.Upda
 	}
 	if len(raw) == 0 {
 		// A server that does not hold polls must not make the bot spin.
-		return nil, transit.Sleep(ctx, 50*time.Millisecond-time.Since(began))
+		ctxio.Sleep(ctx, 50*time.Millisecond-time.Since(began))
 	}
 	updates := make([]*models.Update, len(raw))
 	for i := range raw {
@@ -89,7 +89,7 @@ func (r *receiver) decode(raw []byte) *models.Update {
 			ID int64 `json:"update_id"`
 		}
 		_ = json.Unmarshal(raw, &head)
-		r.log.Warn("an update from Telegram could not be read and was skipped", "update", head.ID, "error", err)
+		r.client.log.Warn("an update from Telegram could not be read and was skipped", "update", head.ID, "error", err)
 		return &models.Update{ID: head.ID}
 	}
 	return &update

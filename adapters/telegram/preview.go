@@ -44,12 +44,10 @@ func (s *sender) finishDraft(ctx context.Context, at place, name string) (id int
 
 // Preview implements chat.Adapter.
 func (s *sender) Preview(ctx context.Context, to chat.Address, name, text string) (err error) {
-	select {
-	case s.previews <- struct{}{}:
-		defer func() { <-s.previews }()
-	default:
+	if !s.previews.TryAcquire(1) {
 		return nil
 	}
+	defer s.previews.Release(1)
 	at, parts := s.moves.place(to), split(text)
 	var over bool
 	err = s.drafts(at).Change(ctx, name, func(d *draft) { over = d.Finished })

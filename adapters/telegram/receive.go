@@ -3,7 +3,6 @@ package telegram
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"regexp"
 	"slices"
 	"strconv"
@@ -22,7 +21,6 @@ import (
 type receiver struct {
 	client   *client
 	sender   *sender
-	log      *slog.Logger
 	pollWait time.Duration
 	// webhook is its public address, or empty for polling.
 	webhook string

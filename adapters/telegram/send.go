@@ -5,11 +5,12 @@ import (
 	"errors"
 	"io/fs"
 	"net/http"
-	"strconv"
+	"net/url"
 	"sync/atomic"
 
 	"github.com/go-telegram/bot"
 	"github.com/go-telegram/bot/models"
+	"golang.org/x/sync/semaphore"
 
 	"remora/adapters"
 	"remora/adapters/internal/transit"
@@ -22,12 +23,12 @@ type sender struct {
 	client *client
 	pace   *pacer
 	moves  moves
-	// declaredLocal is set if the operator says that their server runs with --local.
-	declaredLocal bool
+	// plannedUpload bounds a whole request. It ignores what downloads show, so that a message always splits the same way.
+	plannedUpload int64
 	// The limits on a file's size change as downloads show how the server runs.
 	downloadLimit, uploadLimit atomic.Int64
 
-	previews chan struct{} // those in flight
+	previews *semaphore.Weighted // those in flight
 	// A draft in a private chat leaves nothing behind, so no other process need know of it.
 	groupDrafts, privateDrafts *sharedstate.Table[draft]
 }
@@ -35,15 +36,18 @@ type sender struct {
 func newSender(client *client, local bool, host adapters.Host) *sender {
 	s := &sender{
 		client: client, pace: newPacer(host.Pacing, host.Shared), moves: moves{ready: make(chan struct{})},
-		declaredLocal: local && client.selfHosted(), previews: make(chan struct{}, 16),
+		plannedUpload: cloudUpload, previews: semaphore.NewWeighted(16),
 		groupDrafts:   sharedstate.NewTable[draft](host.Shared, "telegram-draft", recently),
 		privateDrafts: sharedstate.NewTable[draft](nil, "", recently),
 	}
 	s.downloadLimit.Store(cloudDownload)
 	if client.selfHosted() {
 		s.downloadLimit.Store(localDownload)
+		if local {
+			s.plannedUpload = localUpload
+		}
 	}
-	s.uploadLimit.Store(s.plannedUpload())
+	s.uploadLimit.Store(s.plannedUpload)
 	return s
 }
 
@@ -70,7 +74,7 @@ func (s *sender) Send(ctx context.Context, to chat.Address, msg chat.Outgoing, p
 	}
 	id, err := s.sendPiece(ctx, at, pieces[part], replace, msg.Spare)
 	if newID := refusalOf(err).Parameters.MigrateTo; newID != 0 && at.prefix == "" {
-		if err := s.moves.record(ctx, to.Chat, strconv.FormatInt(newID, 10)); err != nil {
+		if err := s.moves.record(ctx, to.Chat, number(newID)); err != nil {
 			return chat.Receipt{}, err
 		}
 		return s.Send(ctx, to, msg, part)
@@ -105,7 +109,7 @@ func (s *sender) sendPiece(ctx context.Context, at place, p piece, replace int, 
 		}
 	}
 	err = formatted(p.text, longestText, func(text, mode string) error {
-		return trackSend(ctx, func(ctx context.Context) error {
+		return transit.Post(ctx, func(ctx context.Context) error {
 			sent, err := s.client.api.SendMessage(ctx, &bot.SendMessageParams{
 				ChatID: at.chat, MessageThreadID: at.thread, Text: text, ParseMode: models.ParseMode(mode),
 				LinkPreviewOptions: noLinkPreview, ReplyMarkup: p.keyboard, DisableNotification: spare && !isGroup(at.chat),
@@ -114,7 +118,7 @@ func (s *sender) sendPiece(ctx context.Context, at place, p piece, replace int, 
 				id = sent.ID
 			}
 			return err
-		})
+		}, statusOf)
 	})
 	return id, err
 }
@@ -149,11 +153,24 @@ func (s *sender) Delete(ctx context.Context, at chat.Address, ref string) error 
 	return bare(err)
 }
 
-// trackSend makes a call that shows a new message, and adds to its failure how far it got.
-func trackSend(ctx context.Context, call func(context.Context) error) error {
-	ctx, post := transit.Begin(ctx)
-	if err := call(ctx); err != nil {
-		return &chat.SendError{Err: err, Reached: post.Reached(refusalOf(err).Code)}
+// Probe implements chat.Remote. It sends "typing", since a Bot API server answers getMe even when cut off from Telegram.
+func (s *sender) Probe(ctx context.Context, to chat.Address, call string) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	if call != "" {
+		// No chat has this id.
+		if err := unanswered(s.client.call(ctx, call, url.Values{"chat_id": {"0"}, "text": {"."}}, nil)); err != nil {
+			return err
+		}
 	}
-	return nil
+	return unanswered(s.typing(ctx, s.moves.place(to)))
+}
+
+// unanswered returns nil if the server answered, even with a refusal.
+func unanswered(err error) error {
+	refusal := refusalOf(err)
+	if err == nil || refusal.Code/100 == 4 && refusal.retryAfter() == 0 {
+		return nil
+	}
+	return &chat.SendError{Err: bare(err), RetryAfter: refusal.retryAfter()}
 }

@@ -12,7 +12,8 @@ import (
 	"github.com/go-telegram/bot"
 	"github.com/go-telegram/bot/models"
 
-	"remora/adapters/internal/transit"
+	"remora/adapters"
+	"remora/internal/ctxio"
 )
 
 const (
@@ -38,7 +39,7 @@ func (r *receiver) keepWebhook(ctx context.Context) error {
 	})
 	r.client.access.Serving()
 	// With a revoked token deliveries just stop, so only asking shows it.
-	for err == nil && transit.Sleep(ctx, time.Minute) == nil {
+	for err == nil && ctxio.Sleep(ctx, time.Minute) {
 		err = r.client.retry(ctx, "checking Telegram's token", func() error {
 			_, err := r.client.api.GetMe(ctx)
 			return err
@@ -58,14 +59,11 @@ func (r *receiver) serveWebhook(w http.ResponseWriter, req *http.Request) {
 		http.Error(w, "the update is too large or incomplete", http.StatusRequestEntityTooLarge)
 		return
 	}
-	select {
-	case <-r.ready:
+	if err = adapters.Await(req.Context(), r.ready); err == nil {
 		_, err = r.receiveAll(req.Context(), []*models.Update{r.decode(raw)})
-	case <-req.Context().Done():
-		err = req.Context().Err()
 	}
 	if err != nil {
-		r.log.Warn("an update was not stored, so Telegram will send it again", "error", err)
+		r.client.log.Warn("an update was not stored, so Telegram will send it again", "error", err)
 		http.Error(w, "not stored", http.StatusServiceUnavailable)
 	}
 }

@@ -5,6 +5,7 @@ package markup
 import (
 	"strings"
 	"unicode"
+	"unicode/utf16"
 )
 
 // Style is a set of the ways in which text can be shown.
@@ -62,16 +63,9 @@ func (t Text) Plain() string {
 // Units is the length of text in UTF-16 units.
 func Units(text string) (n int) {
 	for _, r := range text {
-		n += units(r)
+		n += utf16.RuneLen(r)
 	}
 	return n
-}
-
-func units(r rune) int {
-	if r > 0xFFFF {
-		return 2
-	}
-	return 1
 }
 
 func blank(text string) bool {

@@ -34,14 +34,41 @@ var (
 // Parse lays out CommonMark with GitHub's tables, strikethrough and task lists.
 // Raw HTML stays text, and every line break is kept.
 func Parse(source string) Text {
-	source = lineEnds.Replace(strings.ToValidUTF8(source, "\uFFFD"))
-	w := &writer{source: []byte(source)}
-	w.blocks(markdown().Parse(text.NewReader(w.source)), Look{}, 2)
-	if out := w.text(); !blank(out.String()) {
-		return out
+	return Sections(source, func([][]Text) bool { return false })[0].Text
+}
+
+// Section is a stretch of a message. If it is one table it has Rows, and Text lays them out for where no grid can be drawn.
+type Section struct {
+	Text Text
+	Rows [][]Text
+	// Right marks the columns that are flush right.
+	Right []bool
+}
+
+// Sections is Parse for a platform that can draw some tables itself: each
+// top-level table that fits is a section of its own.
+func Sections(source string, fits func(rows [][]Text) bool) []Section {
+	raw := []byte(lineEnds.Replace(strings.ToValidUTF8(source, "\uFFFD")))
+	var sections []Section
+	w := &writer{source: raw}
+	for node := markdown().Parse(text.NewReader(raw)).FirstChild(); node != nil; node = node.NextSibling() {
+		if table, ok := node.(*east.Table); ok {
+			if rows, right := w.cells(table, Look{}); fits(rows) {
+				alone := &writer{source: raw}
+				alone.table(table, Look{})
+				sections = append(sections, Section{Text: w.text()}, Section{alone.text(), rows, right})
+				w = &writer{source: raw}
+				continue
+			}
+		}
+		w.gap(Look{}, 2)
+		w.block(node, Look{})
 	}
-	// Nothing would be visible, so the source is shown as it is.
-	return Text{{Text: source}}
+	if sections == nil && blank(w.text().String()) {
+		// Nothing would be visible, so the source is shown as it is.
+		return []Section{{Text: Text{{Text: string(raw)}}}}
+	}
+	return append(sections, Section{Text: w.text()})
 }
 
 type writer struct {

@@ -3,7 +3,9 @@ package markup
 import (
 	"html"
 	"math/bits"
+	"slices"
 	"strings"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/rivo/uniseg"
@@ -44,7 +46,7 @@ func fit(text Text, limits Limits) (start, next string) {
 		}
 		full := i > 0 && (limits.Styles < 0 || limits.LinkBytes < 0)
 		for at, r := range span.Text {
-			limits.Units -= units(r)
+			limits.Units -= utf16.RuneLen(r)
 			if full || limits.Units < 0 {
 				return b.String() + span.Text[:at], string(r)
 			}
@@ -122,7 +124,7 @@ func trim(text Text) Text {
 	if len(text) == 0 {
 		return nil
 	}
-	text = append(Text(nil), text...)
+	text = slices.Clone(text)
 	first, last := &text[0], &text[len(text)-1]
 	first.Text = strings.TrimLeft(first.Text, "\n")
 	last.Text = strings.TrimRight(last.Text, " \n")

@@ -5,6 +5,8 @@ import (
 	"log/slog"
 	"sync/atomic"
 	"time"
+
+	"remora/internal/ctxio"
 )
 
 const (
@@ -51,19 +53,6 @@ func (t *Token) Wait(ctx context.Context, cause error) error {
 		return cause
 	}
 	t.Refuse(cause)
-	_ = Sleep(ctx, min(firstPause*time.Duration(max(1, t.refusals.Load())), longestPause))
+	ctxio.Sleep(ctx, min(firstPause*time.Duration(max(1, t.refusals.Load())), longestPause))
 	return nil
-}
-
-// Sleep waits for d, and returns an error if ctx ends first.
-func Sleep(ctx context.Context, d time.Duration) error {
-	if d <= 0 {
-		return nil
-	}
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
 }

@@ -4,7 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"io"
 	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"sync/atomic"
@@ -14,7 +19,50 @@ import (
 
 	"remora/adapters/internal/transit"
 	"remora/internal/chat"
+	"remora/locales"
 )
+
+// Download implements chat.Adapter.
+func (s *sender) Download(ctx context.Context, attachment chat.Attachment) (io.ReadCloser, error) {
+	// A self-hosted server fetches the whole file before it answers.
+	call, cancel := context.WithTimeout(ctx, transferTime(attachment.Size))
+	defer cancel()
+	var file models.File
+	err := s.client.call(call, "getFile", url.Values{"file_id": {attachment.Ref}}, &file)
+	switch refusal := refusalOf(err); {
+	case refusal.says("file is too big"):
+		s.downloadLimit.Store(cloudDownload)
+		return nil, chat.ErrTooBig
+	// The server says "temporarily unavailable" for its own 5xx and 429.
+	case refusal.Code == http.StatusBadRequest && !refusal.says("temporarily unavailable", "logged out", "not from a bot api"):
+		return nil, locales.Explain(refusal)
+	case err != nil:
+		return nil, &chat.SendError{Err: err, RetryAfter: refusal.retryAfter()}
+	case !s.client.selfHosted() || !filepath.IsAbs(file.FilePath):
+		return s.client.fetch(ctx, file.FilePath, max(file.FileSize, attachment.Size))
+	}
+	s.uploadLimit.Store(localUpload)
+	content, err := os.Open(file.FilePath)
+	if err != nil {
+		// The path holds the token, so it is not shown.
+		return nil, locales.New("telegram.no_shared_folder")
+	}
+	return content, nil
+}
+
+// fetch opens a file that getFile named.
+func (c *client) fetch(ctx context.Context, path string, size int64) (io.ReadCloser, error) {
+	address := c.base + "/file/bot" + c.token + "/" + (&url.URL{Path: path}).EscapedPath()
+	resp, err := transit.Get(ctx, &http.Client{Transport: c.http.Transport, Timeout: transferTime(size)}, address, nil, size)
+	if err != nil {
+		return nil, bare(err)
+	}
+	if resp.StatusCode == http.StatusOK {
+		return resp.Body, nil
+	}
+	resp.Body.Close()
+	return nil, locales.Explain(fmt.Errorf("the server answered %s", resp.Status))
+}
 
 // media describes a file: as an item of an album, or field by field when it goes alone.
 type media struct {
@@ -132,11 +180,11 @@ func (s *sender) postAlbum(ctx context.Context, fields map[string]string, files 
 // A self-hosted server that is silent for slowAnswer is passing an upload on. A gateway whose server is down answers sooner.
 const slowAnswer = 2 * time.Second
 
-// trackUpload is trackSend for files. A self-hosted server answers only when it has passed
+// trackUpload is transit.Post for files. A self-hosted server answers only when it has passed
 // them on, and goes on doing so after it, or a proxy, has closed the connection.
 func (s *sender) trackUpload(ctx context.Context, call func(context.Context) error) error {
 	if !s.client.selfHosted() {
-		return trackSend(ctx, call)
+		return transit.Post(ctx, call, statusOf)
 	}
 	// Unless it is known to be local, it may be only a relay to Telegram's own.
 	local := s.uploadLimit.Load() == localUpload
@@ -146,14 +194,14 @@ func (s *sender) trackUpload(ctx context.Context, call func(context.Context) err
 		chat.ReportStage(ctx, chat.Taken)
 	})
 	defer timer.Stop()
-	err := trackSend(transit.OnWritten(ctx, func() {
+	err := transit.Post(transit.OnWritten(ctx, func() {
 		written.Store(true)
 		timer.Reset(slowAnswer)
 		if local {
 			chat.ReportStage(ctx, chat.Taken)
 		}
-	}), call)
-	verdict, status := chat.SendErrorOf(err), refusalOf(err).Code
+	}), call, statusOf)
+	verdict, status := chat.SendErrorOf(err), statusOf(err)
 	cutOff := local && written.Load() && (status == 0 || status == http.StatusGatewayTimeout)
 	if verdict.Reached == chat.Written && (slow.Load() || cutOff) {
 		verdict.Reached = chat.Taken
