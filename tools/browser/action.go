@@ -16,37 +16,37 @@ type action struct {
 	WaitMS int    `json:"wait_ms,omitempty" min:"0" max:"10000"`
 }
 
-func (s action) check() (err error) {
-	if s == (action{}) {
+func (a action) check() (err error) {
+	if a == (action{}) {
 		return errors.New("an action needs click, type, key or wait_ms")
 	}
-	if s.Key != "" {
-		_, err = chromium.ParseKey(s.Key)
+	if a.Key != "" {
+		_, err = chromium.ParseKey(a.Key)
 	}
 	return err
 }
 
-func (s action) do(page *chromium.Page) (err error) {
-	if s.Click != "" {
-		err = page.Click(s.Click)
+func (a action) do(page *chromium.Page) (err error) {
+	if a.Click != "" {
+		err = page.Click(a.Click)
 	}
-	if err == nil && s.Type != "" {
-		err = page.Type(s.Type)
+	if err == nil && a.Type != "" {
+		err = page.Type(a.Type)
 	}
-	if err == nil && s.Key != "" {
-		key, _ := chromium.ParseKey(s.Key) // check has refused a bad one
+	if err == nil && a.Key != "" {
+		key, _ := chromium.ParseKey(a.Key) // check has refused a bad one
 		err = page.Press(key)
 	}
 	if err != nil {
 		return err
 	}
-	return page.Wait(milliseconds(s.WaitMS))
+	return page.Wait(milliseconds(a.WaitMS))
 }
 
 // perform does the actions in order. It stops at one that cannot be done on this page, and describes it.
-func perform(page *chromium.Page, steps []action) (miss string, err error) {
-	for i, s := range steps {
-		err := s.do(page)
+func perform(page *chromium.Page, actions []action) (failed string, err error) {
+	for i, a := range actions {
+		err := a.do(page)
 		if _, missed := errors.AsType[chromium.InputError](err); missed {
 			return fmt.Sprintf("action %d: %v", i+1, err), nil
 		} else if err != nil {

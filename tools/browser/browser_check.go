@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -11,11 +12,6 @@ import (
 	"remora/tools"
 	"remora/tools/browser/chromium"
 )
-
-// checkPicturePath is where each check overwrites its screenshot. Undo and the rules on writing do not cover it.
-func checkPicturePath(env *tools.Env) string {
-	return ".remora/browser_check" + env.Workspace.Marks() + ".png"
-}
 
 type checkInput struct {
 	pageInput
@@ -52,54 +48,39 @@ func (in checkInput) page() pageInput {
 }
 
 func (s *service) check(ctx context.Context, env *tools.Env, in checkInput) (tools.Result, error) {
-	t, err := locate(env, in.URL)
+	page, err := s.visit(ctx, env, in.page(), false, false)
 	if err != nil {
 		return tools.Result{}, err
 	}
-	r := checkResult{Screenshot: checkPicturePath(env)}
-	var picture []byte
-	var blocked string
-	err = s.visit(ctx, env, in.page(), t, false, func(page openPage) (err error) {
-		if r.Content, err = page.Content(); err != nil {
-			return err
-		}
-		picture, _, err = page.Screenshot(false)
-		r.Findings, r.FailedAction = page.Findings(), page.failedAction
-		blocked = page.proxy.blockedNote()
-		return err
-	})
-	if err == nil {
-		err = saveCheckPicture(env, picture)
-	}
-	if err != nil {
+	r := checkResult{FailedAction: page.failedAction, Findings: page.findings, Content: page.content}
+	r.Screenshot = ".remora/browser_check" + env.Workspace.Marks() + ".png"
+	if err := saveCheckPicture(env, r.Screenshot, page.picture); err != nil {
 		return tools.Result{}, err
 	}
-	problems := slices.Concat([]string{r.FailedAction, r.Unfinished}, r.Exceptions, r.RejectedPromises, r.ConsoleErrors, r.FailedRequests, r.BrokenImages, []string{strings.TrimSpace(blocked)})
-	problems = slices.DeleteFunc(problems, func(problem string) bool { return problem == "" })
-	var text strings.Builder
-	r.OK = len(problems) == 0
-	if r.OK {
-		fmt.Fprintf(&text, "No errors on %s.\n", t.name)
-	} else {
-		fmt.Fprintf(&text, "Errors on %s, first: %s\n", t.name, problems[0])
+	problems := slices.Concat([]string{r.FailedAction, r.Unfinished}, r.Exceptions, r.RejectedPromises, r.ConsoleErrors, r.FailedRequests, r.BrokenImages)
+	first := cmp.Or(append(problems, strings.TrimSpace(page.blockedNote))...)
+	r.OK = first == ""
+	summary := fmt.Sprintf("No errors on %s.\n", page.name)
+	if !r.OK {
+		summary = fmt.Sprintf("Errors on %s, first: %s\n", page.name, first)
 	}
-	text.WriteString(blocked)
 	details, err := tools.JSON(r)
-	return tools.Result{Text: asPaths(text.String() + details.Text), Outside: t.outside || in.Network}, err
+	return tools.Result{Text: asPaths(summary + page.blockedNote + details.Text), Outside: page.outside || in.Network}, err
 }
 
-func saveCheckPicture(env *tools.Env, picture []byte) error {
+// saveCheckPicture overwrites the last check's screenshot. Undo and the rules on writing do not cover it.
+func saveCheckPicture(env *tools.Env, name string, picture []byte) error {
 	root, err := env.Workspace.Whole().Root()
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	if err := root.MkdirAll(path.Dir(checkPicturePath(env)), 0o755); err != nil {
+	if err := root.MkdirAll(path.Dir(name), 0o755); err != nil {
 		return err
 	}
 	// A command may have left a link or a pipe under this name.
-	if err := root.RemoveAll(checkPicturePath(env)); err != nil {
+	if err := root.RemoveAll(name); err != nil {
 		return err
 	}
-	return root.WriteFile(checkPicturePath(env), picture, 0o644)
+	return root.WriteFile(name, picture, 0o644)
 }

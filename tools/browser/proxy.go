@@ -26,29 +26,29 @@ type pageProxy struct {
 	blocked []string
 }
 
-func (s *pageProxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	switch isFile, server := r.URL.Hostname() == workspaceHost, s.box.Server(s.chat, r.URL); {
-	case isFile && s.own:
-		s.serveFile(w, r)
-	case server != nil && s.ws.Hides():
+func (p *pageProxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	switch isFile, server := r.URL.Hostname() == workspaceHost, p.box.Server(p.chat, r.URL); {
+	case isFile && p.own:
+		p.serveFile(w, r)
+	case server != nil && p.ws.Hides():
 		http.Error(w, workspace.ErrHides.Error(), http.StatusForbidden)
-	case server != nil && s.own:
+	case server != nil && p.own:
 		server.ServeHTTP(w, r)
-	case !isFile && s.outside != nil:
-		s.outside.ServeHTTP(w, r)
+	case !isFile && p.outside != nil:
+		p.outside.ServeHTTP(w, r)
 	default:
-		s.mu.Lock()
-		if host := chat.Clip(strings.TrimSuffix(r.URL.Host, ":443"), 100); len(s.blocked) < 10 && !slices.Contains(s.blocked, host) {
-			s.blocked = append(s.blocked, host)
+		p.mu.Lock()
+		if host := chat.Clip(strings.TrimSuffix(r.URL.Host, ":443"), 100); len(p.blocked) < 10 && !slices.Contains(p.blocked, host) {
+			p.blocked = append(p.blocked, host)
 		}
-		s.mu.Unlock()
+		p.mu.Unlock()
 		http.Error(w, "This page may not reach that address.", http.StatusForbidden)
 	}
 }
 
-func (s *pageProxy) serveFile(w http.ResponseWriter, r *http.Request) {
-	if name, err := pageFile(s.ws, "./"+r.URL.Path); err == nil {
-		if f, err := s.ws.Open(name); err == nil {
+func (p *pageProxy) serveFile(w http.ResponseWriter, r *http.Request) {
+	if name, err := pageFile(p.ws, "./"+r.URL.Path); err == nil {
+		if f, err := p.ws.Open(name); err == nil {
 			defer f.Close()
 			http.ServeContent(w, r, name, time.Time{}, f)
 			return
@@ -58,11 +58,11 @@ func (s *pageProxy) serveFile(w http.ResponseWriter, r *http.Request) {
 }
 
 // blockedNote explains the failed requests that are the sandbox's doing.
-func (s *pageProxy) blockedNote() string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if !s.own || len(s.blocked) == 0 {
+func (p *pageProxy) blockedNote() string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !p.own || len(p.blocked) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("Blocked: %s. This page reaches only the workspace and this chat's running servers; for the internet, set network: true.\n", strings.Join(s.blocked, ", "))
+	return fmt.Sprintf("Blocked: %s. This page reaches only the workspace and this chat's running servers; for the internet, set network: true.\n", strings.Join(p.blocked, ", "))
 }

@@ -10,7 +10,6 @@ import (
 	"remora/approvals"
 	"remora/media"
 	"remora/tools"
-	"remora/tools/browser/chromium"
 	"remora/tools/mediajob"
 )
 
@@ -50,42 +49,29 @@ func (in screenshotInput) name(t target) string {
 }
 
 func (s *service) screenshot(ctx context.Context, env *tools.Env, in screenshotInput) (tools.Result, error) {
-	t, err := locate(env, in.URL)
+	page, err := s.visit(ctx, env, in.pageInput, true, in.FullPage)
 	if err != nil {
 		return tools.Result{}, err
 	}
-	var picture []byte
 	var notes string
-	var content chromium.Content
-	err = s.visit(ctx, env, in.pageInput, t, true, func(page openPage) (err error) {
-		if content, err = page.Content(); err != nil {
-			return err
-		}
-		var cut bool
-		picture, cut, err = page.Screenshot(in.FullPage)
-		if trouble := cmp.Or(page.failedAction, page.Findings().Unfinished); trouble != "" {
-			notes += "It may not show what was meant: " + trouble + ".\n"
-		}
-		if cut {
-			notes += "The page is too tall to fit, so its end is missing.\n"
-		}
-		notes += page.proxy.blockedNote()
-		return err
-	})
-	if err != nil {
-		return tools.Result{}, err
+	if trouble := cmp.Or(page.failedAction, page.findings.Unfinished); trouble != "" {
+		notes += "It may not show what was meant: " + trouble + ".\n"
 	}
+	if page.cut {
+		notes += "The page is too tall to fit, so its end is missing.\n"
+	}
+	notes += page.blockedNote
 	var name string
 	err = env.Publish(ctx, func() (err error) {
-		name, err = env.Workspace.WriteBeside(in.name(t), picture)
+		name, err = env.Workspace.WriteBeside(in.name(page.target), page.picture)
 		return err
 	})
 	if err != nil {
 		return tools.Result{}, err
 	}
 	return tools.Result{
-		Text:  fmt.Sprintf("Made %s. It is sent to the user.\n%s%s", name, notes, cmp.Or(readPicture(ctx, env, name), "Text of the page:\n"+content.Text)),
-		Files: []tools.File{{Path: name}}, Outside: t.outside || in.Network,
+		Text:  fmt.Sprintf("Made %s. It is sent to the user.\n%s%s", name, notes, cmp.Or(readPicture(ctx, env, name), "Text of the page:\n"+page.content.Text)),
+		Files: []tools.File{{Path: name}}, Outside: page.outside || in.Network,
 	}, nil
 }
 

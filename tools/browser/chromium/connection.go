@@ -49,8 +49,8 @@ func params(template string, values ...any) json.RawMessage {
 	return fmt.Appendf(nil, template, encoded...)
 }
 
-func (w *connection) read(in io.Reader) {
-	defer close(w.closed)
+func (c *connection) read(in io.Reader) {
+	defer close(c.closed)
 	messages := bufio.NewScanner(in)
 	messages.Buffer(nil, largestMessage)
 	messages.Split(func(data []byte, _ bool) (int, []byte, error) {
@@ -64,10 +64,10 @@ func (w *connection) read(in io.Reader) {
 		if json.Unmarshal(messages.Bytes(), &m) != nil {
 			continue
 		}
-		w.mu.Lock()
-		waiter, handle := w.pending[m.ID], w.handle
-		delete(w.pending, m.ID)
-		w.mu.Unlock()
+		c.mu.Lock()
+		waiter, handle := c.pending[m.ID], c.handle
+		delete(c.pending, m.ID)
+		c.mu.Unlock()
 		if waiter != nil {
 			waiter <- m
 		} else if m.Method != "" && handle != nil {
@@ -76,39 +76,39 @@ func (w *connection) read(in io.Reader) {
 	}
 }
 
-func (w *connection) listen(handle func(message)) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.handle = handle
+func (c *connection) listen(handle func(message)) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.handle = handle
 }
 
 // send makes a call whose answer goes to reply, which may be nil. A failure shows as the connection closing.
-func (w *connection) send(session, method string, args json.RawMessage, reply chan message) {
-	w.mu.Lock()
-	w.last++
-	id := w.last
+func (c *connection) send(session, method string, args json.RawMessage, reply chan message) {
+	c.mu.Lock()
+	c.last++
+	id := c.last
 	if reply != nil {
-		w.pending[id] = reply
+		c.pending[id] = reply
 	}
-	w.mu.Unlock()
+	c.mu.Unlock()
 	line, _ := json.Marshal(message{ID: id, Session: session, Method: method, Params: args})
-	w.writing.Lock()
-	defer w.writing.Unlock()
-	_, _ = w.out.Write(append(line, 0))
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	_, _ = c.out.Write(append(line, 0))
 }
 
 // protocolError is the browser's own answer to a call that it could not carry out.
 type protocolError string
 
-func (r protocolError) Error() string { return string(r) }
+func (e protocolError) Error() string { return string(e) }
 
-func (w *connection) call(ctx context.Context, session, method string, args json.RawMessage, result any) error {
+func (c *connection) call(ctx context.Context, session, method string, args json.RawMessage, result any) error {
 	reply := make(chan message, 1)
-	w.send(session, method, args, reply)
+	c.send(session, method, args, reply)
 	select {
 	case <-ctx.Done():
 		return context.Cause(ctx)
-	case <-w.closed:
+	case <-c.closed:
 		return errGone
 	case m := <-reply:
 		if m.Error != nil {

@@ -19,7 +19,7 @@ const (
 // InputError says why a click or typing could not be done. The page is still usable.
 type InputError string
 
-func (m InputError) Error() string { return string(m) }
+func (e InputError) Error() string { return string(e) }
 
 // Click moves the mouse to what a CSS selector or a visible text names, and clicks.
 func (p *Page) Click(target string) error {

@@ -15,6 +15,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"remora/internal/chat"
 	"remora/internal/programs"
 	"remora/internal/sandbox"
@@ -51,9 +53,9 @@ type Pool struct {
 	slots map[chat.ID]*slot
 }
 
-// slot holds one chat's browser. Its lock is a channel, so that waiting can be cancelled; whoever holds it may use, start or close its browser.
+// slot holds one chat's browser. Whoever holds its lock may use, start or close it.
 type slot struct {
-	lock    chan struct{}
+	lock    *semaphore.Weighted
 	browser *browser
 }
 
@@ -74,7 +76,7 @@ func (p *Pool) slotOf(id chat.ID) *slot {
 		p.slots = map[chat.ID]*slot{}
 	}
 	if p.slots[id] == nil {
-		p.slots[id] = &slot{lock: make(chan struct{}, 1)}
+		p.slots[id] = &slot{lock: semaphore.NewWeighted(1)}
 	}
 	return p.slots[id]
 }
@@ -82,12 +84,10 @@ func (p *Pool) slotOf(id chat.ID) *slot {
 // Visit opens a page with no cookies or storage, passes it to use, and closes it.
 func (p *Pool) Visit(ctx context.Context, id chat.ID, visit Visit, use func(*Page) error) error {
 	s := p.slotOf(id)
-	select {
-	case s.lock <- struct{}{}:
-		defer func() { <-s.lock }()
-	case <-ctx.Done():
+	if s.lock.Acquire(ctx, 1) != nil {
 		return context.Cause(ctx)
 	}
+	defer s.lock.Release(1)
 	if s.browser != nil && s.browser.ended() {
 		s.close()
 	}
@@ -109,6 +109,26 @@ func (p *Pool) Visit(ctx context.Context, id chat.ID, visit Visit, use func(*Pag
 		return b.exitError()
 	}
 	return err
+}
+
+// PreviewServer returns a PNG of the page that a chat's process serves on a port.
+// The page reaches that chat's servers and nothing else.
+func (p *Pool) PreviewServer(ctx context.Context, id chat.ID, port int) (picture []byte, err error) {
+	ownServers := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if server := p.Sandbox.Server(id, r.URL); server != nil {
+			server.ServeHTTP(w, r)
+		} else {
+			w.WriteHeader(http.StatusForbidden)
+		}
+	})
+	visit := Visit{URL: fmt.Sprintf("http://localhost:%d/", port), Site: ownServers, Width: 1280, Height: 800, Still: true}
+	err = p.Visit(ctx, id, visit, func(page *Page) (err error) {
+		if err = page.Wait(300 * time.Millisecond); err == nil {
+			picture, _, err = page.Screenshot(false)
+		}
+		return err
+	})
+	return picture, err
 }
 
 func (p *Pool) start(ctx context.Context, queued func(int)) (*browser, error) {
@@ -197,13 +217,11 @@ func (s *slot) close() {
 func (p *Pool) closeWhenIdle(s *slot, b *browser) {
 	for !b.ended() {
 		time.Sleep(200 * time.Millisecond)
-		select {
-		case s.lock <- struct{}{}:
+		if s.lock.TryAcquire(1) {
 			if s.browser == b && (time.Since(b.used) > cmp.Or(p.Idle, 30*time.Second) || p.Sandbox.Budget.Wanted()) {
 				s.close()
 			}
-			<-s.lock
-		default:
+			s.lock.Release(1)
 		}
 	}
 }
@@ -213,8 +231,8 @@ func (p *Pool) Close() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, s := range p.slots {
-		s.lock <- struct{}{}
+		_ = s.lock.Acquire(context.Background(), 1)
 		s.close()
-		<-s.lock
+		s.lock.Release(1)
 	}
 }
