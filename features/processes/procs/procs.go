@@ -3,6 +3,7 @@
 package procs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -189,11 +190,8 @@ type Proc struct {
 func (p *Proc) Info() Info {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	info, until := p.info, p.ended
-	if until.IsZero() {
-		until = time.Now()
-	}
-	info.Uptime = int(until.Sub(info.Started).Seconds())
+	info := p.info
+	info.Uptime = int(cmp.Or(p.ended, time.Now()).Sub(info.Started).Seconds())
 	info.Ports = append([]int{}, info.Ports...)
 	return info
 }
