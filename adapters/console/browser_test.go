@@ -183,8 +183,9 @@ func auditing(b *bot, tab *consoletest.Browser) {
 	tab.Click("summary", "run_shell")
 	tab.See("pre", `"id": 12345678901234567890`)
 	tab.Shoot("activity")
-	tab.Run(`document.querySelector("[type=search]").focus()`)
-	tab.Type("send_f")
+	// Each key redraws the list, which would close a row that was opened too soon, so only the last is typed.
+	tab.Run(`Object.assign(document.querySelector("[type=search]"), {value: "send_"}).focus()`)
+	tab.Type("f")
 	tab.Until(`document.querySelectorAll(".stage details").length == 1`)
 	tab.Click("summary", "send_file")
 	tab.Click(".inside a", "Show its turn")
