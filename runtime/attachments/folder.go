@@ -35,13 +35,13 @@ func folderAt(ws *workspace.Workspace, name string) (string, bool) {
 }
 
 // packFolder is Pack for a folder, which goes as a zip that unpacks to one folder.
-func packFolder(ctx context.Context, ws *workspace.Workspace, rel string, order PackRequest, mask *masking) (chat.Outgoing, error) {
+func packFolder(ctx context.Context, ws *workspace.Workspace, rel string, req PackRequest, mask *masking) (chat.Outgoing, error) {
 	root, err := ws.Root()
 	if err != nil {
 		return chat.Outgoing{}, err
 	}
 	defer root.Close()
-	z := &zipper{root: root, mask: mask, from: rel, name: path.Base(rel), room: order.Limits.Upload}
+	z := &zipper{root: root, mask: mask, from: rel, name: path.Base(rel), room: req.Limits.Upload}
 	if rel == "." {
 		z.name = "workspace"
 	}
@@ -50,18 +50,18 @@ func packFolder(ctx context.Context, ws *workspace.Workspace, rel string, order 
 	go func() { w.CloseWithError(z.write(ctx, w)) }()
 	file, err := Spool(ws, z.name+".zip", r)
 	if errors.Is(err, errOverLimit) {
-		err = locales.New("folder.too_big").Code("Name", z.name).With("Limit", humanize.Bytes(uint64(order.Limits.Upload)))
+		err = locales.New("folder.too_big").Code("Name", z.name).With("Limit", humanize.Bytes(uint64(req.Limits.Upload)))
 	}
 	if err != nil {
 		return chat.Outgoing{}, err
 	}
-	file.Source = order.Path
+	file.Source = req.Path
 	msg := chat.Outgoing{Files: []chat.File{file}}
 	slices.Sort(z.leftOut)
 	if len(z.leftOut) > 0 {
-		msg.Text = locales.New("folder.left_out").Code("Names", chat.Clip(strings.Join(slices.Compact(z.leftOut), ", "), 200)).Markdown(order.Language)
+		msg.Text = locales.New("folder.left_out").Code("Names", chat.Clip(strings.Join(slices.Compact(z.leftOut), ", "), 200)).Markdown(req.Language)
 	}
-	msg.Text = strings.TrimSpace(msg.Text + "\n\n" + mask.note(order.Language))
+	msg.Text = strings.TrimSpace(msg.Text + "\n\n" + mask.note(req.Language))
 	return msg, nil
 }
 

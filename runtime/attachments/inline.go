@@ -51,27 +51,20 @@ func spoolMade(job *media.Job, made media.File) (chat.File, error) {
 
 func inlineKind(info media.Info) chat.Kind {
 	long, short := max(info.Width, info.Height), min(info.Width, info.Height)
-	switch info.Kind {
-	case media.Animation:
+	video, audio, image := info.Kind == media.Video, info.Kind == media.Audio, info.Kind == media.Image
+	switch format := info.Format; {
+	case info.Kind == media.Animation:
 		return chat.Animation
-	case media.Video:
-		if (info.Format == "mp4" || info.Format == "mov") && (info.VideoCodec == "h264" || info.VideoCodec == "hevc") {
-			return chat.Video
-		}
-	case media.Audio:
-		if info.Format == "mp3" || info.Format == "m4a" {
-			return chat.Audio
-		}
-		if info.Format == "ogg" && info.AudioCodec == "opus" {
-			return chat.Voice
-		}
-	case media.Image:
-		if info.Format == "webp" && long == stickerSide && info.Size <= mostStickerBytes {
-			return chat.Sticker
-		}
-		if (info.Format == "jpg" || info.Format == "png") && info.Size <= mostPhotoBytes && long+short <= mostPhotoSides && long <= short*mostPhotoRatio {
-			return chat.Photo
-		}
+	case video && (format == "mp4" || format == "mov") && (info.VideoCodec == "h264" || info.VideoCodec == "hevc"):
+		return chat.Video
+	case audio && (format == "mp3" || format == "m4a"):
+		return chat.Audio
+	case audio && format == "ogg" && info.AudioCodec == "opus":
+		return chat.Voice
+	case image && format == "webp" && long == stickerSide && info.Size <= mostStickerBytes:
+		return chat.Sticker
+	case image && (format == "jpg" || format == "png") && info.Size <= mostPhotoBytes && long+short <= mostPhotoSides && long <= short*mostPhotoRatio:
+		return chat.Photo
 	}
 	return chat.Document
 }

@@ -2,6 +2,9 @@ package attachments
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -65,4 +68,75 @@ func (p *Packer) Inspect(ctx context.Context, ws *workspace.Workspace, path stri
 	info.Kind, info.Facts, info.Load = kinds[file.Kind], file.String(), []string{"media"}
 	info.Media = file.Info
 	return info, nil
+}
+
+const (
+	// pictureSide is the most that models look at: more pixels only cost tokens.
+	pictureSide = 1536
+	// longestReading is in characters.
+	longestReading = 6000
+)
+
+// keepPicture saves a picture as the model will see it, where later changes to the workspace cannot reach it.
+func keepPicture(ctx context.Context, job *media.Job, file media.File) (*transcript.Image, error) {
+	preview, err := job.Preview(ctx, file, pictureSide)
+	if err != nil {
+		return nil, err
+	}
+	content, err := os.ReadFile(preview.Path)
+	if err != nil {
+		return nil, err
+	}
+	dir, err := job.Workspace.Private("pictures")
+	if err != nil {
+		return nil, err
+	}
+	sum := sha256.Sum256(content)
+	image := &transcript.Image{Name: fmt.Sprintf("%x.jpg", sum[:12]), MIME: "image/jpeg"}
+	// Renaming a synced copy leaves no half picture after a crash.
+	synced, err := spoolMade(job, preview)
+	if err != nil {
+		return nil, err
+	}
+	return image, os.Rename(synced.Path, filepath.Join(dir, image.Name))
+}
+
+// Picture returns the bytes of an Image from Inspect.
+func Picture(ws *workspace.Workspace, image transcript.Image) ([]byte, error) {
+	dir, err := ws.Private("pictures")
+	if err != nil {
+		return nil, err
+	}
+	return os.ReadFile(filepath.Join(dir, filepath.Base(image.Name)))
+}
+
+// ReadText returns the text in an Image from Inspect, for a model without vision.
+// The text is kept, since the picture comes again with every step.
+func (p *Packer) ReadText(ctx context.Context, ws *workspace.Workspace, image transcript.Image, language string) (string, error) {
+	readings, err := ws.Private("readings")
+	if err != nil {
+		return "", err
+	}
+	pictures, err := ws.Private("pictures")
+	if err != nil {
+		return "", err
+	}
+	name := filepath.Base(image.Name)
+	reading := name + "." + language + ".txt"
+	if text, err := os.ReadFile(filepath.Join(readings, filepath.Base(reading))); err == nil {
+		return string(text), nil
+	}
+	// A job sees one folder, which here is that of the kept pictures.
+	job := p.job(workspace.New(pictures, filepath.Dir(pictures)))
+	defer job.Close()
+	file, err := job.Open(ctx, name)
+	if err != nil {
+		return "", err
+	}
+	text, err := job.OCR(ctx, file, media.OCRLanguages(language))
+	if err != nil {
+		return "", err
+	}
+	text = chat.Clip(text, longestReading)
+	return text, workspace.New(readings, filepath.Dir(readings)).Write(reading, []byte(text))
 }

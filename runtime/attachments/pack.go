@@ -53,81 +53,118 @@ type PackRequest struct {
 // changes to the workspace cannot alter what is sent. Its Text, if any, is a note
 // for the person. The outbox removes the copy; Discard does if it is not sent.
 // Where there are links, a file over the limit gets one, and the message may have no Files.
-func (p *Packer) Pack(ctx context.Context, ws *workspace.Workspace, order PackRequest) (chat.Outgoing, error) {
-	mask := &masking{Masker: p.Secrets.For(order.Chat)}
-	if rel, ok := folderAt(ws, order.Path); ok {
-		return packFolder(ctx, ws, rel, order, mask)
+func (p *Packer) Pack(ctx context.Context, ws *workspace.Workspace, req PackRequest) (chat.Outgoing, error) {
+	msg, failure := p.pack(ctx, ws, req)
+	if p.Link == nil || req.CheckOnly || ctx.Err() != nil {
+		return msg, failure
 	}
-	in, err := ws.Open(order.Path)
+	// Shrinking may take minutes, so the link and its stated size are of the file as it is now.
+	in, err := ws.Open(req.Path)
 	if err != nil {
-		return chat.Outgoing{}, err
+		return msg, failure
 	}
 	defer in.Close()
 	info, err := in.Stat()
-	switch {
-	case err != nil:
-		return chat.Outgoing{}, err
-	case info.Size() == 0:
-		return chat.Outgoing{}, locales.New("attachment.empty").Code("Name", order.Path)
+	if err != nil || info.Size() <= req.Limits.Upload {
+		return msg, failure
 	}
-	msg, err := p.packFile(ctx, ws, in, info.Size(), order, mask)
-	if p.Link == nil || order.CheckOnly || ctx.Err() != nil || info.Size() <= order.Limits.Upload {
-		return msg, err
-	}
-	name := filepath.Base(order.Path)
-	link, err := p.Link(order.Chat, name, in)
+	name := filepath.Base(req.Path)
+	link, err := p.Link(req.Chat, name, in)
 	if err != nil {
 		Discard(msg)
 		return chat.Outgoing{}, err
 	}
-	if msg.Text != "" {
-		msg.Text += "\n\n"
-	}
 	note := locales.New("links.download").Code("Name", name).With("Size", humanize.Bytes(uint64(info.Size())))
-	msg.Text += note.Markdown(order.Language) + "\n<" + link + ">"
+	msg.Text = strings.TrimSpace(msg.Text + "\n\n" + note.Markdown(req.Language) + "\n<" + link + ">")
 	return msg, nil
 }
 
-// packFile copies a file that is within the platform's limit, and shrinks one that is not. Only the copying reads in.
-func (p *Packer) packFile(ctx context.Context, ws *workspace.Workspace, in *os.File, size int64, order PackRequest, mask *masking) (chat.Outgoing, error) {
+// pack zips a folder, copies a file that is within the platform's limit, and shrinks one that is not.
+func (p *Packer) pack(ctx context.Context, ws *workspace.Workspace, req PackRequest) (msg chat.Outgoing, err error) {
+	mask := &masking{Masker: p.Secrets.For(req.Chat)}
+	if rel, ok := folderAt(ws, req.Path); ok {
+		return packFolder(ctx, ws, rel, req, mask)
+	}
+	in, err := ws.Open(req.Path)
+	if err != nil {
+		return msg, err
+	}
+	defer in.Close()
+	info, err := in.Stat()
+	if err != nil {
+		return msg, err
+	}
+	size := info.Size()
+	if size == 0 {
+		return msg, locales.New("attachment.empty").Code("Name", req.Path)
+	}
 	job := p.job(ws)
-	job.Progress = order.Progress
+	job.Progress = req.Progress
 	defer job.Close()
 	// What cannot be read as media still goes out, as a document.
-	source, err := job.Open(ctx, order.Path)
+	source, err := job.Open(ctx, req.Path)
 	if err != nil {
 		source = media.File{Info: media.Info{Size: size}}
 	}
-	var msg chat.Outgoing
 	var file chat.File
 	sent := source.Info
 	switch {
-	case order.CheckOnly:
-		file = chat.File{Name: filepath.Base(order.Path), Kind: chat.Document, Size: size, Source: order.Path}
-		describeInline(&file, sent, order.AsDocument)
+	case req.CheckOnly:
+		file = chat.File{Name: filepath.Base(req.Path), Kind: chat.Document, Size: size, Source: req.Path}
+		describeInline(&file, sent, req.AsDocument)
 		return chat.Outgoing{Files: []chat.File{file}}, nil
-	case size <= order.Limits.Upload:
+	case size <= req.Limits.Upload:
 		var content io.Reader
 		if content, err = mask.read(in); err == nil {
-			file, err = Spool(ws, filepath.Base(order.Path), content)
+			file, err = Spool(ws, filepath.Base(req.Path), content)
 		}
-		msg.Text = mask.note(order.Language)
+		msg.Text = mask.note(req.Language)
 	default:
-		file, sent, err = fit(ctx, job, source, order)
-		msg.Text = oversized(locales.New("attachment.fitted"), order, size).Markdown(order.Language)
+		file, sent, err = fit(ctx, job, source, req)
+		msg.Text = oversized(locales.New("attachment.fitted"), req, size).Markdown(req.Language)
 	}
 	if err != nil {
 		return chat.Outgoing{}, err
 	}
-	describeInline(&file, sent, order.AsDocument)
+	describeInline(&file, sent, req.AsDocument)
 	addThumbnail(ctx, job, source, &file)
-	file.Source = order.Path
+	file.Source = req.Path
 	msg.Files = []chat.File{file}
 	if err := ctx.Err(); err != nil {
 		Discard(msg)
 		return chat.Outgoing{}, err
 	}
 	return msg, nil
+}
+
+func oversized(sentence locales.Text, req PackRequest, size int64) locales.Text {
+	return sentence.Code("Name", req.Path).With("Size", humanize.Bytes(uint64(size))).With("Limit", humanize.Bytes(uint64(req.Limits.Upload)))
+}
+
+// fit spools a copy of a file that is within the platform's limit. The workspace keeps the full one.
+func fit(ctx context.Context, job *media.Job, source media.File, req PackRequest) (chat.File, media.Info, error) {
+	tooBig := oversized(locales.New("attachment.too_big"), req, source.Size)
+	limit := float64(req.Limits.Upload)
+	made := make([]media.File, 1)
+	var err error
+	switch source.Kind {
+	case "":
+		err = tooBig
+	case media.Image:
+		made[0], err = job.EditImage(ctx, source, []media.ImageStep{{MaxKB: min(limit, mostPhotoBytes) / 1000}}, "")
+	default:
+		made, err = job.Edit(ctx, source, []media.Step{{MaxMB: limit / 1e6}}, "")
+	}
+	switch {
+	case ctx.Err() != nil:
+		return chat.File{}, media.Info{}, context.Cause(ctx)
+	case err != nil:
+		return chat.File{}, media.Info{}, tooBig
+	}
+	smaller := made[0]
+	smaller.Name = strings.TrimSuffix(filepath.Base(req.Path), filepath.Ext(req.Path)) + "." + smaller.Format
+	file, err := spoolMade(job, smaller)
+	return file, smaller.Info, err
 }
 
 // masking hides secrets in the text files of one message.

@@ -2,12 +2,15 @@ package attachments
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"image/jpeg"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -23,8 +26,8 @@ import (
 var roomy = chat.Limits{Upload: 50_000_000}
 
 func setUp(t *testing.T) (*Packer, *workspace.Workspace) {
-	post := &Packer{Sandbox: sandbox.New(sandbox.Options{})}
-	return post, workspace.New(t.TempDir(), t.TempDir())
+	packer := &Packer{Sandbox: sandbox.New(sandbox.Options{})}
+	return packer, workspace.New(t.TempDir(), t.TempDir())
 }
 
 func write(t *testing.T, ws *workspace.Workspace, name string, content []byte) {
@@ -34,14 +37,14 @@ func write(t *testing.T, ws *workspace.Workspace, name string, content []byte) {
 }
 
 func TestVideoIsSentWithSizeDurationAndThumbnail(t *testing.T) {
-	post, ws := setUp(t)
+	packer, ws := setUp(t)
 	flat := clips.Make(t, t.TempDir()+"/a.mp4", "-f lavfi -i color=red:s=1280x720:r=1:d=4 -preset ultrafast")
 	content, _ := os.ReadFile(flat)
 	// The track's matrix turns it a quarter, as a phone held upright records it.
 	matrix := bytes.Index(content, []byte("tkhd")) + 44
 	copy(content[matrix:], "\x00\x00\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\xff\xff\x00\x00\x00\x00\x00\x00")
 	write(t, ws, "clip.bin", content)
-	msg, err := post.Pack(t.Context(), ws, PackRequest{Path: "clip.bin", Limits: roomy})
+	msg, err := packer.Pack(t.Context(), ws, PackRequest{Path: "clip.bin", Limits: roomy})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -60,7 +63,7 @@ func TestVideoIsSentWithSizeDurationAndThumbnail(t *testing.T) {
 }
 
 func TestKindFollowsTheBytes(t *testing.T) {
-	post, ws := setUp(t)
+	packer, ws := setUp(t)
 	for name, c := range map[string]struct {
 		args string
 		want chat.Kind
@@ -73,7 +76,7 @@ func TestKindFollowsTheBytes(t *testing.T) {
 		"a.opus":   {"-i sine=d=0.2", chat.Voice},
 	} {
 		clips.Make(t, filepath.Join(ws.Dir(), name), "-f lavfi "+c.args)
-		if msg, err := post.Pack(t.Context(), ws, PackRequest{Path: name, Limits: roomy}); err != nil || msg.Files[0].Kind != c.want {
+		if msg, err := packer.Pack(t.Context(), ws, PackRequest{Path: name, Limits: roomy}); err != nil || msg.Files[0].Kind != c.want {
 			t.Errorf("%s: %+v, %v", name, msg, err)
 		}
 	}
@@ -81,58 +84,58 @@ func TestKindFollowsTheBytes(t *testing.T) {
 
 // With no sandbox, starting a process would panic.
 func TestOtherFilesStartNoProcess(t *testing.T) {
-	post, ws := &Packer{}, workspace.New(t.TempDir(), t.TempDir())
+	packer, ws := &Packer{}, workspace.New(t.TempDir(), t.TempDir())
 	write(t, ws, "report", []byte("%PDF-1.7\n"))
 	write(t, ws, "plan.png", []byte("<!DOCTYPE html><html><body>Sign in</body></html>"))
-	if sight, err := post.Inspect(t.Context(), ws, "report"); err != nil || !slices.Equal(sight.Load, []string{"office"}) {
-		t.Errorf("%+v, %v", sight, err)
+	if info, err := packer.Inspect(t.Context(), ws, "report"); err != nil || !slices.Equal(info.Load, []string{"office"}) {
+		t.Errorf("%+v, %v", info, err)
 	}
-	if sight, err := post.Inspect(t.Context(), ws, "plan.png"); !errors.Is(err, locales.New("media.not_media")) || sight.Image != nil {
-		t.Errorf("%+v, %v", sight, err)
+	if info, err := packer.Inspect(t.Context(), ws, "plan.png"); !errors.Is(err, locales.New("media.not_media")) || info.Image != nil {
+		t.Errorf("%+v, %v", info, err)
 	}
-	if msg, err := post.Pack(t.Context(), ws, PackRequest{Path: "plan.png", Limits: roomy}); err != nil || msg.Files[0].Kind != chat.Document {
+	if msg, err := packer.Pack(t.Context(), ws, PackRequest{Path: "plan.png", Limits: roomy}); err != nil || msg.Files[0].Kind != chat.Document {
 		t.Errorf("%+v, %v", msg, err)
 	}
 }
 
-func wantPicture(t *testing.T, post *Packer, ws *workspace.Workspace, name string, width, height int) {
+func wantPicture(t *testing.T, packer *Packer, ws *workspace.Workspace, name string, width, height int) {
 	t.Helper()
-	sight, err := post.Inspect(t.Context(), ws, name)
-	if err != nil || sight.Image == nil || sight.Kind != chat.Photo || !slices.Equal(sight.Load, []string{"media"}) {
-		t.Fatalf("%+v, %v", sight, err)
+	info, err := packer.Inspect(t.Context(), ws, name)
+	if err != nil || info.Image == nil || info.Kind != chat.Photo || !slices.Equal(info.Load, []string{"media"}) {
+		t.Fatalf("%+v, %v", info, err)
 	}
-	content, _ := Picture(ws, *sight.Image)
+	content, _ := Picture(ws, *info.Image)
 	if config, err := jpeg.DecodeConfig(bytes.NewReader(content)); err != nil || config.Width != width || config.Height != height {
 		t.Errorf("%+v, %v", config, err)
 	}
 }
 
 func TestModelSeesAModestJPEG(t *testing.T) {
-	post, ws := setUp(t)
+	packer, ws := setUp(t)
 	content, _ := os.ReadFile(clips.Make(t, filepath.Join(ws.Dir(), "a.png"), "-f lavfi -i testsrc=s=3072x200 -frames:v 1"))
-	wantPicture(t, post, ws, "a.png", 1536, 100)
+	wantPicture(t, packer, ws, "a.png", 1536, 100)
 	write(t, ws, "half.png", content[:len(content)/2])
-	if sight, err := post.Inspect(t.Context(), ws, "half.png"); !errors.Is(err, locales.New("media.damaged")) || sight.Image != nil {
-		t.Errorf("%+v, %v", sight, err)
+	if info, err := packer.Inspect(t.Context(), ws, "half.png"); !errors.Is(err, locales.New("media.damaged")) || info.Image != nil {
+		t.Errorf("%+v, %v", info, err)
 	}
 }
 
 func TestHEICUnderAnotherName(t *testing.T) {
 	needs.Programs(t, "heif-info")
-	post, ws := setUp(t)
+	packer, ws := setUp(t)
 	write(t, ws, "shot.png", samples.Read(t, "files/images/sample_still_photo.heic"))
-	wantPicture(t, post, ws, "shot.png", 864, 1536)
+	wantPicture(t, packer, ws, "shot.png", 864, 1536)
 }
 
 func TestOversizedMediaIsFittedWithANote(t *testing.T) {
-	post, ws := setUp(t)
+	packer, ws := setUp(t)
 	const noise = "-f lavfi -i testsrc2=s=320x180:r=10:d=2,noise=alls=50:allf=t "
 	clips.Make(t, filepath.Join(ws.Dir(), "a.mkv"), noise+"-preset ultrafast")
 	clips.Make(t, filepath.Join(ws.Dir(), "a.png"), noise+"-frames:v 1")
 	write(t, ws, "a.txt", bytes.Repeat([]byte("a"), 60_000))
 	tight := chat.Limits{Upload: 50_000}
 	for name, kind := range map[string]chat.Kind{"a.mkv": chat.Video, "a.png": chat.Photo} {
-		msg, err := post.Pack(t.Context(), ws, PackRequest{Path: name, Limits: tight})
+		msg, err := packer.Pack(t.Context(), ws, PackRequest{Path: name, Limits: tight})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -141,20 +144,65 @@ func TestOversizedMediaIsFittedWithANote(t *testing.T) {
 			t.Errorf("%+v", msg)
 		}
 	}
-	if _, err := post.Pack(t.Context(), ws, PackRequest{Path: "a.txt", Limits: tight}); !errors.Is(err, locales.New("attachment.too_big")) {
+	if _, err := packer.Pack(t.Context(), ws, PackRequest{Path: "a.txt", Limits: tight}); !errors.Is(err, locales.New("attachment.too_big")) {
 		t.Error(err)
 	}
 }
 
 func TestThumbnailSkipsABlackOpening(t *testing.T) {
-	post, ws := setUp(t)
+	packer, ws := setUp(t)
 	clips.Make(t, filepath.Join(ws.Dir(), "a.mp4"), "-f lavfi -i color=white:s=96x64:r=10:d=3,fade=in:d=1")
-	msg, err := post.Pack(t.Context(), ws, PackRequest{Path: "a.mp4", Limits: roomy})
+	msg, err := packer.Pack(t.Context(), ws, PackRequest{Path: "a.mp4", Limits: roomy})
 	if err != nil {
 		t.Fatal(err)
 	}
 	thumbnail, _ := os.ReadFile(msg.Files[0].Thumbnail)
 	if picture, err := jpeg.Decode(bytes.NewReader(thumbnail)); err != nil || clips.At(picture, 0.5, 0.5).G < 200 {
 		t.Errorf("it is dark: %v", err)
+	}
+}
+
+// meanwhile makes a change when Pack first asks whether it should go on, by which time it has opened the file.
+type meanwhile struct {
+	context.Context
+	change func()
+}
+
+func (m meanwhile) Err() error {
+	m.change()
+	return m.Context.Err()
+}
+
+func TestALinkIsOfTheFileAsItIsAfterShrinking(t *testing.T) {
+	longer := strings.Repeat("b", 3000)
+	for name, c := range map[string]struct {
+		change       func(path string) error
+		linked, size string
+	}{
+		"untouched": {func(string) error { return nil }, strings.Repeat("a", 2000), "2.0 kB"},
+		"rewritten": {func(path string) error { return os.WriteFile(path, []byte(longer), 0o644) }, longer, "3.0 kB"},
+		"replaced": {func(path string) error {
+			return errors.Join(os.Remove(path), os.WriteFile(path, []byte(longer), 0o644))
+		}, longer, "3.0 kB"},
+		"emptied": {change: func(path string) error { return os.Truncate(path, 0) }},
+		"deleted": {change: os.Remove},
+	} {
+		var linked []byte
+		packer := &Packer{Link: func(_ chat.ID, _ string, content io.Reader) (address string, err error) {
+			linked, err = io.ReadAll(content)
+			return "https://bot.example.org/a", err
+		}}
+		ws := workspace.New(t.TempDir(), t.TempDir())
+		write(t, ws, "a.txt", bytes.Repeat([]byte("a"), 2000))
+		ctx := meanwhile{t.Context(), sync.OnceFunc(func() {
+			if err := c.change(filepath.Join(ws.Dir(), "a.txt")); err != nil {
+				t.Error(err)
+			}
+		})}
+		msg, err := packer.Pack(ctx, ws, PackRequest{Path: "a.txt", Limits: chat.Limits{Upload: 1000}})
+		refused := errors.Is(err, locales.New("attachment.too_big"))
+		if string(linked) != c.linked || !strings.Contains(msg.Text, chat.Escape(c.size)) || refused != (c.linked == "") {
+			t.Errorf("%s: linked %d bytes, said %q, %v", name, len(linked), msg.Text, err)
+		}
 	}
 }
