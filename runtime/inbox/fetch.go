@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"remora/internal/chat"
-	"remora/internal/workspace"
 	"remora/locales"
 	"remora/store"
 )
@@ -16,7 +15,7 @@ import (
 // shortOutage is over before a notice would be of use.
 const shortOutage = 5 * time.Second
 
-// beginFetch parks an arrival until the fetcher has brought its files.
+// beginFetch parks an arrival until its files have been fetched.
 func beginFetch(tx *store.Tx, conv chat.ConversationID, seq uint64, wanted []chat.Attachment) {
 	arrival, there := store.Arrivals.Get(tx, conv, seq)
 	if !there {
@@ -31,39 +30,32 @@ func beginFetch(tx *store.Tx, conv chat.ConversationID, seq uint64, wanted []cha
 	tx.Wake(store.KindFetch, store.FetchKey(conv, seq), time.Now())
 }
 
-// fetcher downloads the files of parked arrivals.
-type fetcher struct {
-	records    records
-	adapters   map[string]chat.Adapter
-	workspaces *workspace.Set
-}
-
-// handle is the handler of store.KindFetch. It downloads one file and saves how that went,
+// fetch is the handler of store.KindFetch. It downloads one file and saves how that went,
 // so that neither a retry nor a kill fetches a file twice.
-func (f fetcher) handle(ctx context.Context, work store.Work, nudge <-chan struct{}) (next time.Time, err error) {
+func (w worker) fetch(ctx context.Context, work store.Work, nudge <-chan struct{}) (next time.Time, err error) {
 	conv, seq := store.ParseFetchKey(work.Key)
 	load := func(tx *store.Tx) store.Arrival {
 		arrival, _ := store.Arrivals.Get(tx, conv, seq)
 		return arrival
 	}
 	var arrival store.Arrival
-	if err := f.records.Read(ctx, work.Chat, func(tx *store.Tx) { arrival = load(tx) }); err != nil {
+	if err := w.records.Read(ctx, work.Chat, func(tx *store.Tx) { arrival = load(tx) }); err != nil {
 		return next, err
 	}
-	adapter := f.adapters[arrival.Message.At.Platform]
+	adapter := w.adapters[arrival.Message.At.Platform]
 	var try *download
 	if wantsFiles(arrival) && adapter != nil && !arrival.Fetch.Wait.Pending() {
-		ws := f.workspaces.Open(work.Chat).ForGuest(arrival.Message.From.Role == chat.Guest)
+		ws := w.workspaces.Open(work.Chat).ForGuest(arrival.Message.From.Role == chat.Guest)
 		try = &download{adapter: adapter, ws: ws, file: arrival.Fetch.Wanted[0], failures: arrival.Fetch.Wait.Failures}
 		withdrawn := func(tx *store.Tx) bool { return !wantsFiles(load(tx)) }
-		if f.records.unlessWithdrawn(ctx, work.Chat, withdrawn, nudge, try.run) != nil && ctx.Err() != nil {
+		if w.unlessWithdrawn(ctx, work.Chat, withdrawn, nudge, try.run) != nil && ctx.Err() != nil {
 			return next, ctx.Err()
 		}
 	}
-	err = f.records.writeOutcome(ctx, work.Chat, func(tx *store.Tx) {
+	err = w.writeOutcome(ctx, work.Chat, func(tx *store.Tx) {
 		arrival := load(tx)
 		if wantsFiles(arrival) && try != nil && arrival.Fetch.Wanted[0].Ref == try.file.Ref {
-			f.note(tx, work.Key, arrival, try)
+			w.note(tx, work.Key, arrival, try)
 			arrival = load(tx)
 		}
 		next = time.Now()
@@ -72,7 +64,7 @@ func (f fetcher) handle(ctx context.Context, work store.Work, nudge <-chan struc
 			next = time.Time{}
 			endFetchNotice(tx, work.Key, arrival.Fetch)
 			tx.Wake(store.KindIntake, string(conv), time.Now())
-		case f.adapters[arrival.Message.At.Platform] == nil:
+		case w.adapters[arrival.Message.At.Platform] == nil:
 			next = next.Add(chat.AbsentRetry)
 		case arrival.Fetch.Wait.Pending():
 			next = arrival.Fetch.Wait.Until
@@ -87,7 +79,7 @@ func wantsFiles(arrival store.Arrival) bool {
 }
 
 // note saves in an arrival how one try went.
-func (f fetcher) note(tx *store.Tx, key string, arrival store.Arrival, try *download) {
+func (w worker) note(tx *store.Tx, key string, arrival store.Arrival, try *download) {
 	conv, seq := store.ParseFetchKey(key)
 	fetch := arrival.Fetch
 	end := func(file chat.Attachment, got store.Fetched) {
@@ -108,7 +100,7 @@ func (f fetcher) note(tx *store.Tx, key string, arrival store.Arrival, try *down
 	case try.final:
 		fail(try.file, locales.Explain(try.failure))
 	case fetch.Wait.Fail(try.moved, chat.SendErrorOf(try.failure).RetryAfter):
-		f.records.log.Warn("a download failed and will be tried again", "chat", tx.Chat(), "error", try.failure)
+		w.log.Warn("a download failed and will be tried again", "chat", tx.Chat(), "error", try.failure)
 		// The album's other files get their turn, in case the trouble is with this one.
 		fetch.Wanted = append(fetch.Wanted[1:], try.file)
 		lasting := time.Since(fetch.Since) > shortOutage || time.Until(fetch.Wait.Until) > shortOutage
@@ -124,7 +116,7 @@ func (f fetcher) note(tx *store.Tx, key string, arrival store.Arrival, try *down
 		fetch.NoRoom = try.noRoom
 		tx.Wake(store.KindIntake, string(conv), time.Now())
 	default:
-		f.records.log.Error("a download was given up", "chat", tx.Chat(), "error", try.failure)
+		w.log.Error("a download was given up", "chat", tx.Chat(), "error", try.failure)
 		reason := locales.New("transit.gave_up")
 		if try.noRoom {
 			reason = locales.Explain(try.failure)
@@ -145,4 +137,41 @@ func endFetchNotice(tx *store.Tx, key string, fetch *store.Fetch) {
 		status = "transit.arrived"
 	}
 	endNotice(tx, fetchNotice(key), status)
+}
+
+// A message that has to wait, for its files or for an outage to end, gets a notice with a Stop button.
+// The notice is a panel, which makes no sound. It is named after its arrival's store.FetchKey.
+
+func fetchNotice(key string) string { return "fetch-" + key }
+func retryNotice(key string) string { return "retry-" + key }
+
+func showNotice(tx *store.Tx, name, key string, msg chat.Incoming, text locales.Text) {
+	conv, _ := store.ParseFetchKey(key)
+	stop := store.Option{Label: locales.New("button.stop").Plain(language(tx)), Style: chat.Danger, Choice: store.Choice{Action: store.ActionStopFetch, Arg: key}}
+	notice := sentence(tx, text)
+	notice.Buttons = tx.Offer(chat.NewToken(), store.Menu{Conversation: conv, At: msg.At, User: msg.From.ID, Once: true}, []store.Option{stop})
+	tx.Show(msg.At, name, notice)
+}
+
+// endNotice takes the button off a notice, if there is one, and says how the wait ended.
+func endNotice(tx *store.Tx, name, status string) {
+	if panel, _ := store.Panels.Get(tx, name); panel.Message.Buttons != nil {
+		tx.Show(panel.To, name, sentence(tx, locales.New(status)))
+	}
+}
+
+// stopWaiting handles the button. The message is dropped, and those that waited behind it go on.
+func stopWaiting(_ context.Context, t *Turn) error {
+	conv, seq := store.ParseFetchKey(t.Choice.Arg)
+	t.Then(func(tx *store.Tx) {
+		queue := store.Arrivals.After(tx, conv, seq-1, 0)
+		if len(queue) == 0 || queue[0].Seq != seq {
+			return
+		}
+		group, _ := firstGroup(queue)
+		for _, entry := range group {
+			tx.Withdraw(conv, entry)
+		}
+	})
+	return nil
 }

@@ -21,7 +21,7 @@ func (in *Inbox) Receive(ctx context.Context, msg chat.Incoming) error {
 		go func() {
 			notice := chat.Outgoing{Text: locales.New("damage.refused").Markdown(locales.Match(msg.From.Language))}
 			if _, err := adapter.Send(context.WithoutCancel(ctx), msg.At, notice, 0); err != nil {
-				in.records.log.Warn("a message to a damaged chat was dropped, and the chat could not be told", "at", msg.At, "error", err)
+				in.log.Warn("a message to a damaged chat was dropped, and the chat could not be told", "at", msg.At, "error", err)
 			}
 		}()
 	}

@@ -68,7 +68,7 @@ func (in *Inbox) Add(h Handlers) {
 // route decides where a message goes, or with a choice a press or a form's answer.
 // Plain means that the handler would do nothing but post the words to the agent.
 func (r *router) route(msg chat.Incoming, choice *store.Choice) (handle Handler, plain bool) {
-	command, known := r.command(msg.Command)
+	command := r.command(msg.Command)
 	switch {
 	case choice != nil && r.actions[choice.Action] == nil:
 		return failing(locales.New("press.stale")), false
@@ -77,7 +77,7 @@ func (r *router) route(msg chat.Incoming, choice *store.Choice) (handle Handler,
 	case msg.Command == "":
 		hasFiles := len(msg.Files) > 0 || msg.Quote != nil && len(msg.Quote.Files) > 0
 		return r.request, !hasFiles && !slices.ContainsFunc(r.shortcuts, func(s Shortcut) bool { return s.Wants(msg) })
-	case !known:
+	case command == nil:
 		return failing(locales.New("inbox.unknown_command").Code("Command", "/"+msg.Command)), false
 	case command.OwnersOnly && msg.From.Role != chat.Owner:
 		return failing(locales.New("inbox.owners_only")), false
@@ -89,11 +89,12 @@ func failing(reason locales.Text) Handler {
 	return func(context.Context, *Turn) error { return reason }
 }
 
-func (r *router) command(name string) (command Command, known bool) {
+// command returns nil for an unknown name.
+func (r *router) command(name string) *Command {
 	if i := slices.IndexFunc(r.commands, func(c Command) bool { return c.Name == name }); i >= 0 {
-		return r.commands[i], true
+		return &r.commands[i]
 	}
-	return Command{}, false
+	return nil
 }
 
 // Commands implements chat.Inbox.

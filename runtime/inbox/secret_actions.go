@@ -12,7 +12,6 @@ import (
 
 	"remora/internal/chat"
 	"remora/internal/secrets"
-	"remora/internal/workspace"
 	"remora/locales"
 	"remora/store"
 )
@@ -27,25 +26,25 @@ const (
 	actionAllow    = "secret.allow"    // the same, for a message that was no secret
 )
 
-func secretActions() map[string]Handler {
-	return map[string]Handler{
-		actionTaken: func(ctx context.Context, t *Turn) error {
-			if t.Choice.Arg == "" {
-				return deleteMessages(ctx, t)
-			}
-			return deleteMessages(ctx, t, cancelButton(t, t.Choice.Arg))
-		},
-		actionWithheld: func(ctx context.Context, t *Turn) error {
-			return deleteMessages(ctx, t, []store.Option{t.Option(locales.New("secret.allow"), actionAllow, t.Choice.Arg)})
-		},
-		actionFile: takeSecretFile,
-		actionSealed: func(ctx context.Context, t *Turn) error {
-			t.Say(locales.New("secret.withheld").Nest("Reason", locales.New("secret.too_late")))
+// ownActions are those that the inbox itself handles.
+var ownActions = map[string]Handler{
+	store.ActionStopFetch: stopWaiting,
+	actionTaken: func(ctx context.Context, t *Turn) error {
+		if t.Choice.Arg == "" {
 			return deleteMessages(ctx, t)
-		},
-		actionCancel: endWait(locales.New("secret.cancelled")),
-		actionAllow:  endWait(locales.New("secret.allowed")),
-	}
+		}
+		return deleteMessages(ctx, t, cancelButton(t, t.Choice.Arg))
+	},
+	actionWithheld: func(ctx context.Context, t *Turn) error {
+		return deleteMessages(ctx, t, []store.Option{t.Option(locales.New("secret.allow"), actionAllow, t.Choice.Arg)})
+	},
+	actionFile: takeSecretFile,
+	actionSealed: func(ctx context.Context, t *Turn) error {
+		t.Say(locales.New("secret.withheld").Nest("Reason", locales.New("secret.too_late")))
+		return deleteMessages(ctx, t)
+	},
+	actionCancel: endWait(locales.New("secret.cancelled")),
+	actionAllow:  endWait(locales.New("secret.allowed")),
 }
 
 func cancelButton(t *Turn, wait string) []store.Option {
@@ -125,12 +124,12 @@ func saveSecretFile(ctx context.Context, t *Turn, name string) error {
 }
 
 // deleteSealed removes the files that hold the text of a finished turn's Sealed arrivals.
-func deleteSealed(workspaces *workspace.Set, t *Turn) {
+func deleteSealed(t *Turn) {
 	for _, entry := range t.entries {
 		if !entry.Value.Sealed {
 			continue
 		}
-		if dir, err := workspaces.Open(t.Chat).Private("sealed"); err == nil {
+		if dir, err := t.Workspace.Private("sealed"); err == nil {
 			_ = os.Remove(filepath.Join(dir, fmt.Sprintf("%.16x", sha256.Sum256([]byte(entry.Value.Message.Key)))))
 		}
 	}

@@ -72,7 +72,7 @@ func (s secretEntry) decide(tx *store.Tx, msg chat.Incoming, waiting []queued) d
 		d.act = cancel
 	case msg.Command == "stop":
 		d.state = ""
-	case s.isCommand(msg.Command):
+	case s.router.command(msg.Command) != nil:
 		if d.state != "" && d.state != refused {
 			d.state = wary
 		}
@@ -132,13 +132,12 @@ func decideCommand(d decision, msg chat.Incoming) decision {
 		d.act = refuse
 	case unclear && !hasDocument(msg):
 		d.act, d.reason = askAgain, locales.New("secret.unclear")
-	case value == "" && len(msg.Files) == 0:
-		d.act = ask
-		if strings.Contains(written, " ") {
-			d.act = askAgain
-		}
+	case value != "" || len(msg.Files) > 0:
+		d.act = saveAct(msg, value)
+	case strings.Contains(written, " "):
+		d.act = askAgain
 	default:
-		d.act = saveAct(msg, d.value)
+		d.act = ask
 	}
 	return d
 }
@@ -204,27 +203,19 @@ func decideAnswer(d decision, msg chat.Incoming) decision {
 		if d.value != "" || hasDocument(msg) {
 			d.act = withhold
 		}
-		return d
-	case !d.state.saves() || !here:
-		if !onlyKey(d.value) {
-			return d
-		}
-	case late && !mayBeValue(msg, d.value):
-		d.state = wary
-		return d
-	}
-	switch {
+	case (!d.state.saves() || !here) && !onlyKey(d.value):
 	case !d.state.saves():
 		d.act, d.reason = withhold, locales.New("secret.not_asked")
+	case late && here && !mayBeValue(msg, d.value):
+		d.state = wary
 	case late:
 		d.act, d.reason = withhold, locales.New("secret.too_late")
 	default:
+		d.act = saveAct(msg, d.value)
 		// The sender may have stopped being an owner.
 		_, d.reason = maySave(msg, d.name)
 		if d.reason != nil {
 			d.act = refuse
-		} else {
-			d.act = saveAct(msg, d.value)
 		}
 	}
 	return d

@@ -21,11 +21,6 @@ type secretEntry struct {
 	router   *router
 }
 
-func (s secretEntry) isCommand(name string) bool {
-	_, known := s.router.command(name)
-	return known
-}
-
 // savedSoFar returns the parts of a value that have been saved. A part that was saved before a crash is left out, since it comes again.
 func (s secretEntry) savedSoFar(id chat.ID, name string, last secretPart) string {
 	if last.Saved == 0 {
@@ -76,7 +71,7 @@ func secretKey(msg chat.Incoming) string { return "secret/" + msg.Key }
 
 // prompt asks for a value, in a field if the platform has one.
 func (s secretEntry) prompt(tx *store.Tx, msg chat.Incoming, d decision) {
-	name, language := d.name, language(tx)
+	name := d.name
 	wait := newWait(chat.NewToken(), msg, name)
 	text, field := locales.New("secret.prompt"), chat.NoField
 	if adapter, ok := s.adapters[msg.At.Platform].(chat.FieldAdapter); ok {
@@ -91,16 +86,16 @@ func (s secretEntry) prompt(tx *store.Tx, msg chat.Incoming, d decision) {
 		text = locales.New("secret.prompt_group")
 	}
 	buttons := tx.Offer(chat.NewToken(), store.Menu{Conversation: msg.At.Conversation(), At: msg.At, User: msg.From.ID}, []store.Option{
-		{Label: locales.New("secret.cancel").Plain(language), Choice: store.Choice{Action: actionCancel, Arg: wait.ID}},
+		{Label: locales.New("secret.cancel").Plain(language(tx)), Choice: store.Choice{Action: actionCancel, Arg: wait.ID}},
 	})
 	wait.Field = field != chat.NoField
 	if wait.Field {
-		buttons = slices.Insert(buttons, 0, []chat.Button{{Label: locales.New("secret.enter").Plain(language), ID: name, Secret: name, Style: chat.Positive}})
+		buttons = slices.Insert(buttons, 0, []chat.Button{{Label: locales.New("secret.enter").Plain(language(tx)), ID: name, Secret: name, Style: chat.Positive}})
 	}
 	setWait(tx, msg.From.ID, wait)
-	said := text.Code("Name", name).Markdown(language)
+	said := text.Code("Name", name).Markdown(language(tx))
 	if d.reason != nil {
-		said = locales.Explain(d.reason).Markdown(language) + "\n\n" + said
+		said = locales.Explain(d.reason).Markdown(language(tx)) + "\n\n" + said
 	}
 	tx.SendNamed(msg.At, wait.ID, chat.Outgoing{Text: said, Buttons: buttons})
 }
@@ -176,8 +171,6 @@ func takeOut(tx *store.Tx, msg chat.Incoming, d decision) *store.Arrival {
 	next.Last = nil
 	if part.Length > 0 || msg.Album != "" {
 		next.Last = &part
-	} else if next.State == "" {
-		next = secretWait{}
 	}
 	setWait(tx, msg.From.ID, next)
 	left.Album = part.Album
@@ -219,9 +212,6 @@ func passOn(tx *store.Tx, msg chat.Incoming, d decision) (ended bool) {
 		wait.State, wait.Until = d.state, time.Now().Add(waryLife)
 	}
 	wait.Last = nil
-	if wait.State == "" {
-		wait = secretWait{}
-	}
 	setWait(tx, msg.From.ID, wait)
 	return ended
 }
@@ -235,13 +225,12 @@ func (s secretEntry) mask(id chat.ID, msg chat.Incoming) chat.Incoming {
 	mask := s.vault.ForSender(id, private, msg.From.Role)
 	hidden := mask.Incoming(msg)
 	hidden.Written = mask.Text(msg.Written)
-	if msg.Command != "" && !s.isCommand(msg.Command) {
+	if msg.Command != "" && s.router.command(msg.Command) == nil {
 		// What follows an unknown command is never read, and may be a value after a mistyped /secret.
-		hidden.Text = ""
 		if hidden.Written != msg.Written {
 			hidden.Command, hidden.Text = "", hidden.Written
 		} else {
-			hidden.Written = "/" + msg.Command
+			hidden.Text, hidden.Written = "", "/"+msg.Command
 		}
 	}
 	return hidden

@@ -70,10 +70,10 @@ func secretWaits(tx *store.Tx) []secretWait {
 	return form.Secrets
 }
 
-// setWait replaces a person's wait. One with no ID removes it.
+// setWait replaces a person's wait. One that expects neither a message nor the rest of a value removes it.
 func setWait(tx *store.Tx, user chat.UserID, wait secretWait) {
 	waits := slices.DeleteFunc(secretWaits(tx), func(w secretWait) bool { return w.User == user || time.Since(w.Until) > waitMemory })
-	if wait.ID != "" {
+	if wait.State != "" || wait.Last != nil {
 		waits = append(waits, wait)
 	}
 	if len(waits) == 0 {

@@ -27,7 +27,7 @@ var codeShape = regexp.MustCompile(`^\s*[[:alnum:]]{14,18}\s*$`)
 
 // strangers answers people who have no role. Their words reach nobody.
 type strangers struct {
-	records  records
+	records  *store.Store
 	people   *access.Access
 	adapters map[string]chat.Adapter
 

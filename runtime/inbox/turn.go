@@ -34,7 +34,7 @@ type Turn struct {
 	// Oversized are the attachments past the platform's limit. They are set for Handlers.TooBig.
 	Oversized []chat.Attachment
 
-	records records
+	records *store.Store
 	vault   *secrets.Vault
 	entries []queued
 	then    []func(*store.Tx)

@@ -3,21 +3,29 @@ package inbox
 import (
 	"context"
 	"errors"
+	"log/slog"
+	"sync"
 	"time"
 
 	"remora/internal/chat"
+	"remora/internal/ctxio"
 	"remora/internal/secrets"
 	"remora/internal/workspace"
 	"remora/locales"
 	"remora/store"
 )
 
-// mostAttempts is how often an arrival's handling may begin. One that kills the process is then set aside.
-const mostAttempts = 3
+const (
+	// mostAttempts is how often an arrival's handling may begin. One that kills the process is then set aside.
+	mostAttempts = 3
+	// Commits that the store refuses are tried again at these intervals.
+	firstCommitPause, longestCommitPause = 250 * time.Millisecond, 5 * time.Second
+)
 
-// worker turns a conversation's arrivals into turns, and has them handled one at a time.
+// worker does the inbox's due work: it has a conversation's arrivals handled one at a time, and fetches their files.
 type worker struct {
-	records    records
+	records    *store.Store
+	log        *slog.Logger
 	adapters   map[string]chat.Adapter
 	workspaces *workspace.Set
 	vault      *secrets.Vault
@@ -66,27 +74,27 @@ func (w worker) process(ctx context.Context, t *Turn, nudge <-chan struct{}) err
 	if t.entries[0].Value.Attempts <= mostAttempts {
 		handle, _ = w.router.route(t.Incoming, t.Choice)
 	}
-	failure := w.records.unlessWithdrawn(ctx, t.Chat, t.withdrawn, nudge, func(ctx context.Context) error { return handle(ctx, t) })
+	failure := w.unlessWithdrawn(ctx, t.Chat, t.withdrawn, nudge, func(ctx context.Context) error { return handle(ctx, t) })
 	switch wanted, early := errors.AsType[unfetched](failure); {
 	case early:
-		return w.records.writeOutcome(ctx, t.Chat, func(tx *store.Tx) { beginFetch(tx, t.Conversation, t.entries[0].Seq, wanted) })
+		return w.writeOutcome(ctx, t.Chat, func(tx *store.Tx) { beginFetch(tx, t.Conversation, t.entries[0].Seq, wanted) })
 	case t.postponed != nil:
-		w.records.log.Warn("a message will be tried again", "chat", t.Chat, "error", failure)
-		return w.records.writeOutcome(ctx, t.Chat, t.postponed)
+		w.log.Warn("a message will be tried again", "chat", t.Chat, "error", failure)
+		return w.writeOutcome(ctx, t.Chat, t.postponed)
 	case failure != nil && ctx.Err() != nil:
 		return ctx.Err()
 	case failure != nil:
 		if _, expected := errors.AsType[locales.Text](failure); !expected && !errors.Is(failure, context.Canceled) {
-			w.records.log.Error("a message could not be handled", "chat", t.Chat, "error", failure)
+			w.log.Error("a message could not be handled", "chat", t.Chat, "error", failure)
 			failure = locales.New("inbox.failed").With("Reason", failure.Error())
 		}
 		t.then = nil
 		t.Say(locales.Explain(failure))
 	}
-	if err := w.records.writeOutcome(ctx, t.Chat, t.finish); err != nil {
+	if err := w.writeOutcome(ctx, t.Chat, t.finish); err != nil {
 		return err
 	}
-	deleteSealed(w.workspaces, t)
+	deleteSealed(t)
 	return nil
 }
 
@@ -112,4 +120,46 @@ func (t *Turn) finish(tx *store.Tx) {
 func (t *Turn) withdrawn(tx *store.Tx) bool {
 	_, there := store.Arrivals.Get(tx, t.Conversation, t.entries[0].Seq)
 	return !there
+}
+
+// writeOutcome commits what came of some work. While the store refuses, as on a full disk,
+// it keeps trying: work that began afresh would be done twice, and count as interrupted.
+func (w worker) writeOutcome(ctx context.Context, id chat.ID, fn func(*store.Tx)) error {
+	for pause := firstCommitPause; ; pause = min(2*pause, longestCommitPause) {
+		prepared := false
+		err := w.records.Write(context.WithoutCancel(ctx), id, func(tx *store.Tx) {
+			fn(tx)
+			prepared = tx.Err() == nil
+		})
+		if err == nil || !prepared {
+			return err
+		}
+		w.log.Error("a message's outcome cannot be saved yet, and will wait", "chat", id, "error", err)
+		if !ctxio.Sleep(ctx, pause) {
+			return err
+		}
+	}
+}
+
+// unlessWithdrawn does work under a context that ends if, at a nudge, its arrival has been withdrawn, as by /stop.
+func (w worker) unlessWithdrawn(ctx context.Context, id chat.ID, withdrawn func(*store.Tx) bool, nudge <-chan struct{}, work func(context.Context) error) error {
+	ctx, cancel := context.WithCancel(ctx)
+	var watcher sync.WaitGroup
+	defer watcher.Wait()
+	defer cancel()
+	watcher.Go(func() {
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-nudge:
+				_ = w.records.Read(ctx, id, func(tx *store.Tx) {
+					if withdrawn(tx) {
+						cancel()
+					}
+				})
+			}
+		}
+	})
+	return work(ctx)
 }
