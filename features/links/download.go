@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"remora/internal/chat"
+	"remora/internal/ctxio"
 	"remora/internal/workspace"
 )
 
@@ -79,10 +80,8 @@ func (l *Links) sweep(ctx context.Context) error {
 				_ = os.Remove(filepath.Join(l.dir, entry.Name()))
 			}
 		}
-		select {
-		case <-ctx.Done():
+		if !ctxio.Sleep(ctx, time.Hour) {
 			return nil
-		case <-time.After(time.Hour):
 		}
 	}
 }

@@ -144,11 +144,11 @@ type timedBody struct {
 	connection *http.ResponseController
 }
 
-func (w timedBody) Read(p []byte) (int, error) {
-	_ = w.connection.SetReadDeadline(time.Now().Add(longestSilence))
+func (b timedBody) Read(p []byte) (int, error) {
+	_ = b.connection.SetReadDeadline(time.Now().Add(longestSilence))
 	// A deadline left in place would end the request while the file is being stored.
-	defer func() { _ = w.connection.SetReadDeadline(time.Time{}) }()
-	return w.ReadCloser.Read(p)
+	defer func() { _ = b.connection.SetReadDeadline(time.Time{}) }()
+	return b.ReadCloser.Read(p)
 }
 
 // save streams the form's files to disk and, once all have come, moves them into the workspace.

@@ -2,8 +2,11 @@ package outbox
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/fnv"
+	"os"
 	"sync"
 	"time"
 
@@ -70,7 +73,10 @@ func (s *Sender) attempt(ctx context.Context, from chat.ID, p pendingPart) outco
 		s.send(ctx, adapter, p, &result)
 	}
 	if result.failure != nil {
-		result.parts = partsOf(ctx, adapter, p.msg)
+		result.parts = []chat.Part{{Files: len(p.msg.Files), Text: true}}
+		if remote, ok := adapter.(chat.Remote); ok {
+			result.parts = remote.Parts(ctx, p.msg)
+		}
 	}
 	return result
 }
@@ -87,13 +93,6 @@ func probe(ctx context.Context, adapter chat.Adapter, p pendingPart) error {
 		call = parts[p.part].Call
 	}
 	return remote.Probe(ctx, p.to, call)
-}
-
-func partsOf(ctx context.Context, adapter chat.Adapter, msg chat.Outgoing) []chat.Part {
-	if remote, ok := adapter.(chat.Remote); ok {
-		return remote.Parts(ctx, msg)
-	}
-	return []chat.Part{{Files: len(msg.Files), Text: true}}
 }
 
 // send updates the tally at each stage, so that after a kill the bot knows whether the part may have been shown.
@@ -161,4 +160,44 @@ func backoff(failures int) time.Duration {
 		return lateRetry
 	}
 	return min(firstRetry<<failures, earlyRetry)
+}
+
+const (
+	tallySlots = 4096
+	slotSize   = 16
+)
+
+// tally is a small file that counts how often each message in flight has left, so that the
+// count outlives a kill. It is written as the request leaves and is never synced: a commit
+// would slow every reply, and a kill during one would count a message that never left.
+// An entry lost to a power cut, a full disk or a message with the same slot costs one more copy.
+type tally struct {
+	path string
+	once sync.Once
+	file *os.File // nil, whose methods only fail, if it cannot be opened
+}
+
+// slot returns where an id's count is, and the mark that tells it from others with that place.
+func (t *tally) slot(id string) (offset int64, mark uint64) {
+	t.once.Do(func() { t.file, _ = os.OpenFile(t.path, os.O_RDWR|os.O_CREATE, 0o600) })
+	hash := fnv.New64a()
+	_, _ = hash.Write([]byte(id))
+	mark = hash.Sum64()
+	return int64(mark%tallySlots) * slotSize, mark
+}
+
+func (t *tally) get(id string) int {
+	offset, mark := t.slot(id)
+	var entry [slotSize]byte
+	if _, err := t.file.ReadAt(entry[:], offset); err != nil || binary.BigEndian.Uint64(entry[:]) != mark {
+		return 0
+	}
+	return int(entry[8])
+}
+
+func (t *tally) set(id string, count int) {
+	offset, mark := t.slot(id)
+	entry := [slotSize]byte{8: byte(count)}
+	binary.BigEndian.PutUint64(entry[:], mark)
+	_, _ = t.file.WriteAt(entry[:], offset)
 }

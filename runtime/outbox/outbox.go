@@ -3,6 +3,7 @@
 package outbox
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"remora/internal/chat"
+	"remora/internal/ctxio"
 	"remora/internal/secrets"
 	"remora/runtime/attachments"
 	"remora/store"
@@ -80,10 +82,7 @@ func (s *Sender) record(ctx context.Context, id chat.ID, write func(*store.Tx)) 
 			return err
 		}
 		s.log.Error("a send could not be recorded yet", "chat", id, "error", err)
-		select {
-		case <-ctx.Done():
-		case <-time.After(backoff(failures)):
-		}
+		ctxio.Sleep(ctx, backoff(failures))
 	}
 }
 
@@ -110,4 +109,44 @@ func partID(entry store.Entry[store.OutboxItem]) string {
 func unsettled(tx *store.Tx, queue string, sent store.Entry[store.OutboxItem]) bool {
 	stored, ok := store.Outbox.Get(tx, queue, sent.Seq)
 	return ok && partID(store.Entry[store.OutboxItem]{Seq: sent.Seq, Value: stored}) == partID(sent)
+}
+
+// Panel is the handler of store.KindPanel: it brings one panel up to date. It
+// runs apart from the outbox, so that a slow edit delays no reply.
+func (s *Sender) Panel(ctx context.Context, work store.Work, _ <-chan struct{}) (next time.Time, err error) {
+	var seen store.Panel
+	err = s.records.Read(ctx, work.Chat, func(tx *store.Tx) { seen, _ = store.Panels.Get(tx, work.Key) })
+	if err != nil {
+		return next, err
+	}
+	var result outcome
+	attempt := seen.Shown != seen.Version && !seen.NotBefore.After(time.Now())
+	if attempt {
+		msg := seen.Message
+		msg.Edit, msg.Spare = seen.Ref, true
+		result = s.attempt(ctx, work.Chat, pendingPart{id: fmt.Sprint(seen.To, work.Key, seen.Ref), to: seen.To, msg: msg, tries: seen.Tries})
+	}
+	err = s.record(ctx, work.Chat, func(tx *store.Tx) {
+		next = time.Time{}
+		panel, exists := store.Panels.Get(tx, work.Key)
+		// If another worker has posted the panel meanwhile, its message is the one to keep.
+		if exists && attempt && panel.Ref == seen.Ref {
+			switch {
+			case result.failure == nil:
+				panel.Ref, panel.Shown, panel.Tries = result.Ref, seen.Version, store.Tries{}
+			case result.unconfirmed(), hopeless(panel.Tries, result.failure):
+				// The doubts are kept, so that a later version does not post one more copy.
+				s.log.Warn("a card was not updated", "to", seen.To, "error", result.failure)
+				panel.Shown, panel.Tries = seen.Version, store.Tries{Doubts: result.doubts}
+			default:
+				s.postpone(&panel.Tries, seen.To, result)
+			}
+			store.Panels.Put(tx, work.Key, panel)
+		}
+		if panel.Shown != panel.Version {
+			next = cmp.Or(panel.NotBefore, time.Now())
+		}
+		tx.SetDue(work.Kind, work.Key, next)
+	})
+	return next, err
 }

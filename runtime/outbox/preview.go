@@ -25,7 +25,6 @@ func (s *Sender) Preview(ctx context.Context, to chat.Address, draft string) (up
 		return func(string) {}, func() {}
 	}
 	var text atomic.Value
-	text.Store("")
 	stopped := make(chan struct{})
 	timer := time.AfterFunc(previewDelay, func() {
 		id, err := s.records.Resolve(ctx, to)
