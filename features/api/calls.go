@@ -3,12 +3,12 @@ package api
 import (
 	"context"
 	"fmt"
-	"io"
 	"net/http"
 	"slices"
 	"time"
 
 	"remora/internal/chat"
+	"remora/internal/ctxio"
 	"remora/internal/transcript"
 	"remora/store"
 	"remora/tools"
@@ -42,14 +42,15 @@ func (s *session) terms() store.Terms {
 // env is what the gate would give a call now.
 func (s *session) env(ctx context.Context) (env tools.Env, err error) {
 	run := &store.Run{Starter: s.starter(), Terms: s.terms(), Direct: true}
-	if run.Starter.Role, err = s.access.Role(ctx, run.Starter); err != nil {
+	run.Starter.Role, err = s.engine.Access.Role(ctx, run.Starter)
+	if err != nil {
 		return env, err
 	} else if run.Starter.Role == chat.Stranger {
 		return env, refuse(http.StatusForbidden, "%s, whom this session acts for, no longer has access to the bot", s.User)
 	}
 	var settings store.Chat
-	err = s.store.Read(ctx, s.Chat, func(tx *store.Tx) { settings = store.Settings.Get(tx) })
-	return s.gate.Env(s.Chat, settings, "", store.Conversation{At: settings.Home, Run: run}), err
+	err = s.engine.Store.Read(ctx, s.Chat, func(tx *store.Tx) { settings = store.Settings.Get(tx) })
+	return s.engine.Gate.Env(s.Chat, settings, "", store.Conversation{At: settings.Home, Run: run}), err
 }
 
 func (s *session) scope(ctx context.Context) (tools.Set, error) {
@@ -63,7 +64,7 @@ func (s *session) start(ctx context.Context, req request) (id string, err error)
 	if err != nil {
 		return "", err
 	}
-	tool, err := findTool(s.gate.Catalog, scope, req.tool)
+	tool, err := findTool(s.engine.Gate.Catalog, scope, req.tool)
 	if err != nil {
 		return "", err
 	}
@@ -75,7 +76,7 @@ func (s *session) start(ctx context.Context, req request) (id string, err error)
 		id = fmt.Sprintf("%.10x", hash(fmt.Sprintf("%q %q %q", req.key, tool.Name, req.args)))
 	}
 	// A commit that was cancelled halfway might leave a call that nobody knows of.
-	return id, s.store.Update(context.WithoutCancel(ctx), s.Chat, func(tx *store.Tx) error {
+	return id, s.engine.Store.Update(context.WithoutCancel(ctx), s.Chat, func(tx *store.Tx) error {
 		if _, _, repeat := s.lookUp(tx, id); repeat {
 			return nil
 		}
@@ -130,13 +131,11 @@ func (s *session) lookUp(tx *store.Tx, id string) (call callView, files []string
 }
 
 func (s *session) read(ctx context.Context, id string) (call callView, files []string, err error) {
-	err = s.store.View(ctx, s.Chat, func(tx *store.Tx) error {
-		var found bool
-		if call, files, found = s.lookUp(tx, id); !found {
-			return refuse(http.StatusNotFound, "this session has no call %q", id)
-		}
-		return nil
-	})
+	var found bool
+	err = s.engine.Store.Read(ctx, s.Chat, func(tx *store.Tx) { call, files, found = s.lookUp(tx, id) })
+	if err == nil && !found {
+		err = refuse(http.StatusNotFound, "this session has no call %q", id)
+	}
 	return call, files, err
 }
 
@@ -163,10 +162,8 @@ func (s *session) await(ctx context.Context, id string, longest time.Duration) (
 		if call.Status == waiting {
 			pause = slowestPoll
 		}
-		select {
-		case <-ctx.Done():
+		if !ctxio.Sleep(ctx, min(pause, longest-waited)) {
 			return call, ctx.Err()
-		case <-time.After(min(pause, longest-waited)):
 		}
 	}
 }
@@ -193,12 +190,12 @@ func (s *session) abandon(ctx context.Context, id string) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cancelTimeout)
 	defer cancel()
 	if err := s.cancel(ctx, func(open openCall) bool { return open.ID == id }); err != nil {
-		s.log.Warn("an abandoned call was not cancelled", "chat", s.Chat, "error", err)
+		s.engine.Log.Warn("an abandoned call was not cancelled", "chat", s.Chat, "error", err)
 	}
 }
 
 func (s *session) cancel(ctx context.Context, match func(openCall) bool) error {
-	return s.store.Write(ctx, s.Chat, func(tx *store.Tx) {
+	return s.engine.Store.Write(ctx, s.Chat, func(tx *store.Tx) {
 		calls, _ := openCallTable.Get(tx, s.id)
 		for _, open := range calls.Open {
 			if match(open) {
@@ -225,23 +222,4 @@ func (s *session) stop(tx *store.Tx, id string) {
 		Conversation: name, Starter: s.starter(), Started: time.Now(), Ended: time.Now(), Terms: s.terms(),
 		Report: "Cancelled before it began.", Failed: true, Stopped: true,
 	})
-}
-
-func (s *session) open(ctx context.Context, id string, index int) (io.ReadCloser, error) {
-	return s.file(ctx, id, index)
-}
-
-// file reaches only what a call gave out, so that reading the workspace stays behind the gate.
-func (s *session) file(ctx context.Context, id string, index int) (*download, error) {
-	_, files, err := s.read(ctx, id)
-	if err != nil {
-		return nil, err
-	} else if index < 0 || index >= len(files) {
-		return nil, refuse(http.StatusNotFound, "the call made no such file")
-	}
-	env, err := s.env(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return openDownload(env, files[index])
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"remora/internal/chat"
+	"remora/internal/ctxio"
 )
 
 const (
@@ -56,17 +58,14 @@ func (c Client) call(ctx context.Context, req request, meanwhile func(callView))
 		} else {
 			next, err = ask[callView](ctx, c, http.MethodGet, "/toolkit/calls/"+call.ID+query, "", "")
 		}
-		switch {
+		switch problem, answered := errors.AsType[refusal](err); {
 		case err == nil:
 			call, heard = next, time.Now()
-		case refused(err) || time.Since(heard) > outage:
+		case answered && problem.status < http.StatusInternalServerError, time.Since(heard) > outage:
 			return call, err
 		default:
 			call.Text = "The bot does not answer; trying again."
-			select {
-			case <-ctx.Done():
-			case <-time.After(time.Second):
-			}
+			ctxio.Sleep(ctx, time.Second)
 		}
 		switch {
 		case err == nil && call.ended():

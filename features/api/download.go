@@ -1,6 +1,7 @@
 package api
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net/http"
@@ -47,4 +48,23 @@ func (c *callView) noteMasked(env tools.Env) {
 			c.Text += fmt.Sprintf("\n[A secret is hidden in the copy of %s that you fetch.]", view.Path)
 		}
 	}
+}
+
+func (s *session) open(ctx context.Context, id string, index int) (io.ReadCloser, error) {
+	return s.file(ctx, id, index)
+}
+
+// file reaches only what a call gave out, so that reading the workspace stays behind the gate.
+func (s *session) file(ctx context.Context, id string, index int) (*download, error) {
+	_, files, err := s.read(ctx, id)
+	if err != nil {
+		return nil, err
+	} else if index < 0 || index >= len(files) {
+		return nil, refuse(http.StatusNotFound, "the call made no such file")
+	}
+	env, err := s.env(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return openDownload(env, files[index])
 }

@@ -4,16 +4,11 @@
 package api
 
 import (
-	"log/slog"
 	"net/http"
 
 	"remora/approvals"
 	"remora/internal/chat"
-	"remora/runtime/access"
-	"remora/runtime/background"
 	"remora/runtime/engine"
-	"remora/runtime/gate"
-	"remora/store"
 )
 
 // Settings follow from the bot's own; the API has no variables.
@@ -26,17 +21,13 @@ type Settings struct {
 }
 
 type service struct {
-	settings   Settings
-	store      *store.Store
-	gate       *gate.Gate
-	access     *access.Access
-	background background.Source
-	log        *slog.Logger
+	settings Settings
+	engine   *engine.Engine
 }
 
 // New returns the API's routes. Guarded adds a route that only the operator reaches.
 func New[S any](settings Settings, e *engine.Engine, guarded func(pattern string, handler http.Handler), skills Skills[S]) engine.Feature {
-	r := &service{settings, e.Store, e.Gate, e.Access, e.Background, e.Log}
+	r := &service{settings, e}
 	return engine.Feature{Routes: func(mux *http.ServeMux) {
 		guarded("POST /runner/sessions", r.handle(r.createSession))
 		guarded("GET /runner/sessions", r.handle(r.listSessions))

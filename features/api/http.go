@@ -38,7 +38,7 @@ func (r *service) handle(serve func(http.ResponseWriter, *http.Request) error) h
 		} else if !expected {
 			problem = refusal{http.StatusInternalServerError, "the bot could not do this; its log says why"}
 			if req.Context().Err() == nil {
-				r.log.Error("a request failed", "route", req.Pattern, "error", err)
+				r.engine.Log.Error("a request failed", "route", req.Pattern, "error", err)
 			}
 		}
 		_ = reply(w, problem.status, problem)
@@ -75,10 +75,4 @@ func readJSON[T any](w http.ResponseWriter, req *http.Request) (value T, err err
 		return value, refuse(http.StatusBadRequest, "the body must be one JSON object: %s", strings.TrimPrefix(err.Error(), "json: "))
 	}
 	return value, nil
-}
-
-// refused reports whether asking again would be in vain.
-func refused(err error) bool {
-	problem, ok := errors.AsType[refusal](err)
-	return ok && problem.status < http.StatusInternalServerError
 }

@@ -72,7 +72,7 @@ func (r *service) inSession(serve func(*session, http.ResponseWriter, *http.Requ
 func (r *service) load(req *http.Request) (s *session, found bool, err error) {
 	s = &session{service: r, id: req.PathValue("id")}
 	s.url = r.address(req, s.id)
-	err = r.store.Read(req.Context(), store.Global, func(tx *store.Tx) { s.savedSession, found = sessionTable.Get(tx, s.id) })
+	err = r.engine.Store.Read(req.Context(), store.Global, func(tx *store.Tx) { s.savedSession, found = sessionTable.Get(tx, s.id) })
 	return s, found, err
 }
 
@@ -98,10 +98,8 @@ func (r *service) createSession(w http.ResponseWriter, req *http.Request) error 
 	if s.Name == "" || utf8.RuneCountInString(s.Name) > longestName || strings.ContainsFunc(s.Name, unicode.IsControl) {
 		return refuse(http.StatusBadRequest, "name must be a line of up to %d characters; cards show it as who asks", longestName)
 	}
-	if _, err := r.gate.Profiles.Find(order.Profile); err != nil {
-		return refusal{http.StatusBadRequest, err.Error()}
-	}
-	if err := r.gate.Catalog.CheckSelectors(order.Tools); err != nil {
+	_, badProfile := r.engine.Gate.Profiles.Find(order.Profile)
+	if err := cmp.Or(badProfile, r.engine.Gate.Catalog.CheckSelectors(order.Tools)); err != nil {
 		return refusal{http.StatusBadRequest, err.Error()}
 	}
 	if err := s.bind(ctx, order); err != nil {
@@ -116,7 +114,7 @@ func (r *service) createSession(w http.ResponseWriter, req *http.Request) error 
 			return refuse(http.StatusBadRequest, "the selector %q matches none of the tools that this session could have; it can only narrow the chat's", selector)
 		}
 	}
-	err = r.store.Write(ctx, store.Global, func(tx *store.Tx) { sessionTable.Put(tx, s.id, s.savedSession) })
+	err = r.engine.Store.Write(ctx, store.Global, func(tx *store.Tx) { sessionTable.Put(tx, s.id, s.savedSession) })
 	if err != nil {
 		return err
 	}
@@ -126,18 +124,17 @@ func (r *service) createSession(w http.ResponseWriter, req *http.Request) error 
 }
 
 // bind finds the order's chat, and the person whom the session acts for.
-func (s *session) bind(ctx context.Context, order Order) error {
+func (s *session) bind(ctx context.Context, order Order) (err error) {
 	platform, native, _ := strings.Cut(order.Chat, ":")
 	if platform == "" || native == "" {
 		return refuse(http.StatusBadRequest, "chat must be written like telegram:123, slack:C456 or %s", s.settings.Operator)
 	}
 	s.Home = chat.Address{Platform: platform, Chat: native}
-	var err error
-	s.Chat, err = s.store.Resolve(ctx, s.Home)
+	s.Chat, err = s.engine.Store.Resolve(ctx, s.Home)
 	if err != nil {
 		return err
 	}
-	err = s.store.Update(ctx, s.Chat, func(tx *store.Tx) error {
+	err = s.engine.Store.Update(ctx, s.Chat, func(tx *store.Tx) error {
 		if store.Settings.Get(tx).Mode != "" {
 			return nil
 		}
@@ -152,11 +149,10 @@ func (s *session) bind(ctx context.Context, order Order) error {
 	}
 	// A DM has its person's id, and they will see the cards, so by default the session acts for them.
 	s.User = cmp.Or(order.User, chat.UserID(order.Chat))
-	role, err := s.access.Role(ctx, chat.User{ID: s.User})
-	if err != nil {
-		return err
-	}
+	role, err := s.engine.Access.Role(ctx, chat.User{ID: s.User})
 	switch {
+	case err != nil:
+		return err
 	case order.User == "" && role != chat.Owner && role != chat.Member:
 		s.User = s.settings.Operator
 	case role == chat.Stranger:
@@ -167,7 +163,7 @@ func (s *session) bind(ctx context.Context, order Order) error {
 
 func (r *service) listSessions(w http.ResponseWriter, req *http.Request) error {
 	list := []Session{}
-	err := r.store.Read(req.Context(), store.Global, func(tx *store.Tx) {
+	err := r.engine.Store.Read(req.Context(), store.Global, func(tx *store.Tx) {
 		for _, row := range sessionTable.All(tx) {
 			list = append(list, r.describe(req, row.Key, row.Value))
 		}
@@ -187,23 +183,22 @@ func (r *service) revokeSession(w http.ResponseWriter, req *http.Request) error 
 	} else if !found {
 		return refuse(http.StatusNotFound, "there is no session %q", s.id)
 	}
-	err = r.store.Update(req.Context(), s.Chat, func(tx *store.Tx) error {
+	err = r.engine.Store.Write(req.Context(), s.Chat, func(tx *store.Tx) {
 		calls, _ := openCallTable.Get(tx, s.id)
 		for _, call := range calls.Open {
 			s.stop(tx, call.ID)
 		}
-		for _, w := range r.background.Underway(tx) {
+		for _, w := range r.engine.Background.Underway(tx) {
 			if slices.ContainsFunc(w.Above, func(run string) bool { return strings.HasPrefix(run, s.run("")) }) {
-				r.background.Cancel(tx, w.ID)
+				r.engine.Background.Cancel(tx, w.ID)
 			}
 		}
 		openCallTable.Put(tx, s.id, sessionCalls{Revoked: true})
-		return nil
 	})
 	if err != nil {
 		return err
 	}
-	err = r.store.Write(req.Context(), store.Global, func(tx *store.Tx) { sessionTable.Delete(tx, s.id) })
+	err = r.engine.Store.Write(req.Context(), store.Global, func(tx *store.Tx) { sessionTable.Delete(tx, s.id) })
 	if err == nil {
 		w.WriteHeader(http.StatusNoContent)
 	}

@@ -29,7 +29,6 @@ type sessionCalls struct {
 	Revoked bool `json:"revoked,omitempty"`
 }
 
-// openCall is a call that the API started, as a run of its own.
 type openCall struct {
 	ID string `json:"id"`
 	// Request is what an MCP client will name if it cancels.
