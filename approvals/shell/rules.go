@@ -27,10 +27,8 @@ func with(options string) func(arguments) bool {
 }
 
 var rules = []rule{{
-	programs: "rm",
-	when: func(args arguments) bool {
-		return args.has("-r -R --recursive") || args.any(func(w word) bool { return !w.plain() })
-	},
+	programs:  "rm",
+	when:      func(args arguments) bool { return args.has("-r -R --recursive") || !args.plain() },
 	reason:    "shell.deletes_many",
 	match:     []string{"rm -rf old", "rm old -R", "rm --rec old", "rm *.log", "rm a?", `rm "$f"`, "rm {-r,old}", "ls | xargs rm"},
 	mustAllow: []string{"rm a.txt", "rm -f report", "rm '*'", "rmdir old", "echo rm -rf old"},

@@ -226,14 +226,14 @@ func (c *classifier) redirect(r *syntax.Redirect, in scope) (piped bool) {
 }
 
 // call judges one simple command.
-func (c *classifier) call(words []word, in scope) {
+func (c *classifier) call(words arguments, in scope) {
 	if len(words) == 0 {
 		return
 	}
-	if slices.ContainsFunc(words, func(w word) bool { return w.computed }) {
+	if words.computed() {
 		c.hides()
 	}
-	c.Opaque = c.Opaque || slices.ContainsFunc(words, func(w word) bool { return w.wildcard })
+	c.Opaque = c.Opaque || words.any(func(w word) bool { return w.wildcard })
 	if !words[0].plain() {
 		c.Commands = append(c.Commands, join(words))
 		c.unclear()
@@ -251,14 +251,10 @@ func (c *classifier) call(words []word, in scope) {
 	if c.lookThrough(cmd, in) && cmd.system {
 		return
 	}
-	c.record(cmd)
+	c.Programs = append(c.Programs, cmd.program)
+	c.Commands = append(c.Commands, join(append([]word{{text: cmd.program}}, cmd.args...)))
 	if runsHiddenCode(cmd, in) {
 		c.unknown(hiddenCode)
 	}
 	c.read(cmd)
-}
-
-func (c *classifier) record(cmd command) {
-	c.Programs = append(c.Programs, cmd.program)
-	c.Commands = append(c.Commands, join(append([]word{{text: cmd.program}}, cmd.args...)))
 }

@@ -26,10 +26,9 @@ func (w word) mayBeFlag() bool {
 	return w.computed || w.wildcard && strings.ContainsAny(w.text[:1], "*?[-")
 }
 
-func readWords(words []*syntax.Word) []word {
-	out := make([]word, len(words))
-	for i, w := range words {
-		out[i] = readWord(w)
+func readWords(words []*syntax.Word) (out arguments) {
+	for _, w := range words {
+		out = append(out, readWord(w))
 	}
 	return out
 }
@@ -122,26 +121,16 @@ func newCommand(words []word) command {
 }
 
 // among reports whether a space-separated list holds the item.
-func among(item, list string) bool {
-	for candidate := range strings.FieldsSeq(list) {
-		if candidate == item {
-			return true
-		}
-	}
-	return false
-}
+func among(item, list string) bool { return slices.Contains(strings.Fields(list), item) }
 
 type arguments []word
 
 // has looks for any of the listed options as getopt would: "-r" also in "-fr", "--force" also as "--forc".
 // It looks past "--", which may itself be an option's value.
 func (args arguments) has(options string) bool {
-	for option := range strings.FieldsSeq(options) {
-		if args.any(func(w word) bool { return isOption(w.text, option) }) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(strings.Fields(options), func(option string) bool {
+		return args.any(func(w word) bool { return isOption(w.text, option) })
+	})
 }
 
 func isOption(arg, option string) bool {
@@ -160,6 +149,8 @@ func (args arguments) holds(list string) bool {
 func (args arguments) any(test func(word) bool) bool { return slices.ContainsFunc(args, test) }
 
 func (args arguments) computed() bool { return args.any(func(w word) bool { return w.computed }) }
+
+func (args arguments) plain() bool { return !args.any(func(w word) bool { return !w.plain() }) }
 
 // operands leaves out the options. An option's separate value counts as an operand.
 func (args arguments) operands() arguments {
@@ -182,7 +173,7 @@ func (args arguments) skipOptions(switches, valued string) (rest arguments, ok b
 			return args[1:], true
 		}
 		n := optionWidth(args[0].text, switches, valued)
-		if n == 0 || n > len(args) || args[:n].any(func(w word) bool { return !w.plain() }) {
+		if n == 0 || n > len(args) || !args[:n].plain() {
 			return nil, false
 		}
 		args = args[n:]

@@ -71,7 +71,7 @@ func (c *classifier) lookThrough(cmd command, in scope) bool {
 func (c *classifier) unwrap(cmd command, w wrapper, in scope) bool {
 	c.changes()
 	rest, ok := cmd.args.skipOptions(w.switches, w.valued)
-	if !ok || len(rest) < w.operands || rest[:w.operands].any(func(w word) bool { return !w.plain() }) {
+	if !ok || len(rest) < w.operands || !rest[:w.operands].plain() {
 		c.unclear()
 		return false
 	}
@@ -155,7 +155,7 @@ func (c *classifier) shellScript(args arguments, in scope) bool {
 // code judges arguments that a shell will read as a script.
 func (c *classifier) code(words arguments, in scope) {
 	c.changes()
-	if words.any(func(w word) bool { return !w.plain() }) {
+	if !words.plain() {
 		c.unknown(hiddenCode)
 		return
 	}

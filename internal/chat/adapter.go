@@ -94,7 +94,7 @@ type Receipt struct {
 // ErrTooBig is returned for a file past the platform's limit.
 var ErrTooBig = errors.New("the file is over the platform's size limit")
 
-// SendError tells delivery what to do next. Any other error from Send is
+// SendError tells the outbox what to do next. Any other error from Send is
 // retried with growing pauses.
 type SendError struct {
 	Err error
@@ -118,3 +118,60 @@ func SendErrorOf(err error) SendError {
 	}
 	return SendError{}
 }
+
+// Stage is how far a new message has got while there is no answer about it.
+type Stage int
+
+// The stages, in order.
+const (
+	// Unsent surely shows nothing.
+	Unsent Stage = iota
+	// Written has left whole, and may be shown.
+	Written
+	// Taken is with a server that passes it on whether or not anyone waits for its answer.
+	Taken
+)
+
+type stageKey struct{}
+
+// WatchStages returns a context for Send under which heard is called, on any goroutine, at each stage.
+func WatchStages(ctx context.Context, heard func(Stage)) context.Context {
+	return context.WithValue(ctx, stageKey{}, heard)
+}
+
+// ReportStage is how an adapter reports a stage.
+func ReportStage(ctx context.Context, stage Stage) {
+	if heard, ok := ctx.Value(stageKey{}).(func(Stage)); ok {
+		heard(stage)
+	}
+}
+
+// SecretInbox is an Inbox that takes secrets by ways other than a message.
+// An error that is a sentence says why not, for the person to read.
+type SecretInbox interface {
+	// MaySave checks that the sender may save a secret in this chat, and returns its name as it will be saved.
+	MaySave(ctx context.Context, from Incoming, written string) (name string, err error)
+	// SaveSecret saves what was typed into a field. From needs no Text.
+	SaveSecret(ctx context.Context, from Incoming, name string, value []byte) error
+	// Screen is for a platform that keeps messages itself. A message that gives a secret is received
+	// here and must not be kept. Any other is still to be received, and may be kept with the text returned.
+	Screen(ctx context.Context, msg Incoming) (text string, received bool, err error)
+	// Edited takes a message that was changed. Nothing comes of it unless it now holds a secret.
+	Edited(ctx context.Context, msg Incoming) error
+	// Overheard takes a group's message that is not addressed to the bot. It is received
+	// only if it is plainly the secret that its sender was asked for, or more of one.
+	Overheard(ctx context.Context, msg Incoming) error
+}
+
+// Field is how a platform takes a secret outside any message.
+type Field int
+
+// The kinds of field.
+const (
+	NoField     Field = iota
+	InlineField       // within the prompt
+	DialogField       // in a dialog, which can be closed unseen
+)
+
+// FieldAdapter is an Adapter that draws a field for a Button with a Secret.
+type FieldAdapter interface{ SecretField() Field }

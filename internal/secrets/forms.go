@@ -96,16 +96,15 @@ func (d *dictionary) addExact(value, label string) {
 		d.exact.add(form{text: text, label: text})
 	}
 	d.exact.add(form{text: value, label: label, word: isWord(value)})
-	var all []string
-	if len(value) <= largestEncoded {
-		inJSON, _ := json.Marshal(value)
-		inGo := strconv.Quote(value)
-		all = append(all, url.QueryEscape(value), url.PathEscape(value), string(inJSON[1:len(inJSON)-1]), inGo[1:len(inGo)-1],
-			chat.Escape(value), markdownEmphasis.Replace(value), html.EscapeString(value),
-			base64.RawStdEncoding.EncodeToString([]byte(value)), base64.RawStdEncoding.EncodeToString([]byte(value+"\n")))
-		all = append(all, encodings(value)...)
+	if len(value) > largestEncoded {
+		return
 	}
-	for _, text := range all {
+	inJSON, _ := json.Marshal(value)
+	inGo := strconv.Quote(value)
+	printed := []string{url.QueryEscape(value), url.PathEscape(value), string(inJSON[1 : len(inJSON)-1]), inGo[1 : len(inGo)-1],
+		chat.Escape(value), markdownEmphasis.Replace(value), html.EscapeString(value),
+		base64.RawStdEncoding.EncodeToString([]byte(value)), base64.RawStdEncoding.EncodeToString([]byte(value + "\n"))}
+	for _, text := range append(printed, encodings(value)...) {
 		d.exact.add(form{text: text, label: label})
 	}
 }
