@@ -24,14 +24,12 @@ const (
 	labelWidth = 36
 )
 
-type filesCommand struct{ packer *attachments.Packer }
-
-func (f filesCommand) command(ctx context.Context, t *inbox.Turn) error {
-	return f.open(ctx, t, strings.TrimSpace(t.Text), 0)
+func (b bot) files(ctx context.Context, t *inbox.Turn) error {
+	return b.openPath(ctx, t, strings.TrimSpace(t.Text), 0)
 }
 
-// press takes a page, a path and perhaps the path's stamp.
-func (f filesCommand) press(ctx context.Context, t *inbox.Turn) error {
+// pressFile takes a page, a path and perhaps the path's stamp.
+func (b bot) pressFile(ctx context.Context, t *inbox.Turn) error {
 	number, escaped, _ := strings.Cut(t.Choice.Arg, " ")
 	page, _ := strconv.Atoi(number)
 	escaped, stamp, _ := strings.Cut(escaped, " ")
@@ -39,7 +37,7 @@ func (f filesCommand) press(ctx context.Context, t *inbox.Turn) error {
 	if err := t.Workspace.CheckStamp(path, stamp); err != nil {
 		return err
 	}
-	return f.open(ctx, t, path, page)
+	return b.openPath(ctx, t, path, page)
 }
 
 // pathOption escapes the path, since a record cannot hold a name that is not UTF-8.
@@ -47,8 +45,8 @@ func pathOption(label, path string, page int) store.Option {
 	return store.Option{Label: label, Choice: store.Choice{Action: "files", Arg: strconv.Itoa(page) + " " + url.PathEscape(path)}}
 }
 
-// open shows a folder or sends a file.
-func (f filesCommand) open(ctx context.Context, t *inbox.Turn, path string, page int) error {
+// openPath shows a folder or sends a file.
+func (b bot) openPath(ctx context.Context, t *inbox.Turn, path string, page int) error {
 	rel, err := t.Workspace.Resolve(path)
 	if err != nil {
 		return err
@@ -64,7 +62,7 @@ func (f filesCommand) open(ctx context.Context, t *inbox.Turn, path string, page
 	}
 	if !info.IsDir() {
 		// As a document, so that the person gets the very bytes.
-		msg, err := f.packer.Pack(ctx, t.Workspace, attachments.PackRequest{Chat: t.Chat, Path: rel, AsDocument: true, Limits: t.Adapter.Limits(), Language: t.Language()})
+		msg, err := b.packer.Pack(ctx, t.Workspace, attachments.PackRequest{Chat: t.Chat, Path: rel, AsDocument: true, Limits: t.Adapter.Limits(), Language: t.Language()})
 		if err == nil {
 			t.Send(msg)
 		}

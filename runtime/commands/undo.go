@@ -20,11 +20,11 @@ func undo(ctx context.Context, t *inbox.Turn) error { return reverse(ctx, t, fal
 func redo(ctx context.Context, t *inbox.Turn) error { return reverse(ctx, t, true) }
 
 func reverse(ctx context.Context, t *inbox.Turn, redo bool) error {
-	nothing, heading, back := locales.New("undo.nothing"), locales.New("undo.undone"), "redo"
-	label := locales.New("undo.redo")
+	nothing, heading, partly := locales.New("undo.nothing"), locales.New("undo.undone"), locales.New("undo.partly_undone")
+	label, back := locales.New("undo.redo"), "redo"
 	if redo {
-		nothing, heading, back = locales.New("undo.nothing_to_redo"), locales.New("undo.redone"), "undo"
-		label = locales.New("button.undo")
+		nothing, heading, partly = locales.New("undo.nothing_to_redo"), locales.New("undo.redone"), locales.New("undo.partly_redone")
+		label, back = locales.New("button.undo"), "undo"
 	}
 	kept, err := t.Workspace.History().Requests(ctx)
 	if err != nil {
@@ -63,10 +63,7 @@ func reverse(ctx context.Context, t *inbox.Turn, redo bool) error {
 		return nil
 	}
 	if len(report.Failed)+len(report.Uncovered)+len(report.Skipped)+len(report.Kept)+len(report.Altered) > 0 {
-		heading = locales.New("undo.partly_undone")
-		if redo {
-			heading = locales.New("undo.partly_redone")
-		}
+		heading = partly
 	}
 	t.Send(chat.Outgoing{Text: reportText(heading, report, t.Language())}, []store.Option{t.Option(label, back, report.Run)})
 	// Without this the model would go on believing in the files as it left them.
@@ -88,12 +85,12 @@ func undoable(kept map[string]workspace.Request, redo bool) (runs []string) {
 // decline says why nothing was undone, and offers an earlier request by the files that it changed.
 func decline(t *inbox.Turn, reason locales.Text, earlier *request) {
 	text := reason.Markdown(t.Language())
-	if earlier == nil || len(earlier.kept.Paths) == 0 {
-		t.Send(chat.Outgoing{Text: text})
-		return
+	var rows [][]store.Option
+	if earlier != nil && len(earlier.kept.Paths) > 0 {
+		text += "\n\n" + pathList(locales.New("undo.earlier"), earlier.kept.Paths, t.Language())
+		rows = append(rows, []store.Option{t.Option(locales.New("undo.undo_earlier"), "undo", earlier.id)})
 	}
-	text += "\n\n" + pathList(locales.New("undo.earlier"), earlier.kept.Paths, t.Language())
-	t.Send(chat.Outgoing{Text: text}, []store.Option{t.Option(locales.New("undo.undo_earlier"), "undo", earlier.id)})
+	t.Send(chat.Outgoing{Text: text}, rows...)
 }
 
 func reportText(heading locales.Text, report workspace.Report, lang string) string {

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"remora/internal/chat"
 	"remora/internal/workspace"
 	"remora/locales"
 	"remora/runtime/inbox"
@@ -22,9 +21,9 @@ type request struct {
 	asking bool
 }
 
-// byHand reports whether a person started it, and not a schedule or a program.
-func (r request) byHand() bool {
-	return r.Terms.Origin == store.FromMessage || r.Terms.Origin == store.FromButton
+// byHand reports whether a person started a run, and not a schedule or a program.
+func byHand(terms store.Terms) bool {
+	return terms.Origin == store.FromMessage || terms.Origin == store.FromButton
 }
 
 // undoChoice is the request that a person means.
@@ -42,7 +41,7 @@ var errStillWorking, errAwaitsAnswer = locales.New("undo.active"), locales.New("
 // chooseRequest returns the button's request, or else the latest. It skips none that the person may have meant.
 func chooseRequest(tx *store.Tx, t *inbox.Turn, kept map[string]workspace.Request, line []string, redo bool) undoChoice {
 	all := knownRequests(tx, kept, line)
-	mine := func(r request) bool { return t.From.Role == chat.Owner || t.From.ID == r.Starter.ID }
+	mine := func(r request) bool { return isOwner(t) || t.From.ID == r.Starter.ID }
 	judge := func(r request) undoChoice {
 		switch {
 		case !mine(r) && r.Starter.Name != "":
@@ -66,10 +65,10 @@ func chooseRequest(tx *store.Tx, t *inbox.Turn, kept map[string]workspace.Reques
 	}
 	order, latest := inOrder(all, t, line, redo), true
 	for i, r := range order {
-		own := r.byHand() && r.Starter.ID == t.From.ID
+		own := byHand(r.Terms) && r.Starter.ID == t.From.ID
 		var choice undoChoice
 		switch {
-		case r.inLine, r.kept.Running, r.active && (own || r.byHand() && r.Conversation == t.Conversation), r.Changed && !r.recorded:
+		case r.inLine, r.kept.Running, r.active && (own || byHand(r.Terms) && r.Conversation == t.Conversation), r.Changed && !r.recorded:
 			choice = judge(r)
 		case latest && own && !r.kept.Undone:
 			choice = undoChoice{run: r.id, unchanged: true}
@@ -89,7 +88,7 @@ func chooseRequest(tx *store.Tx, t *inbox.Turn, kept map[string]workspace.Reques
 // queued reports whether a request of the person's has yet to begin.
 func queued(tx *store.Tx, t *inbox.Turn) bool {
 	return slices.ContainsFunc(store.Events.After(tx, t.Conversation, 0, 0), func(e store.Entry[store.Event]) bool {
-		return e.Value.Kind == store.EventRequest && e.Value.From.ID == t.From.ID && request{RunSummary: store.RunSummary{Terms: e.Value.Request.Terms}}.byHand()
+		return e.Value.Kind == store.EventRequest && e.Value.From.ID == t.From.ID && byHand(e.Value.Request.Terms)
 	})
 }
 

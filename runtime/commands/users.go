@@ -18,35 +18,33 @@ const mostRemoveButtons = 20
 
 const actionRemoveUser = "users.remove"
 
-type usersCommand struct{ people *access.Access }
-
-func (u usersCommand) command(ctx context.Context, t *inbox.Turn) error {
+func (b bot) users(ctx context.Context, t *inbox.Turn) error {
 	switch words := strings.Fields(t.Text); {
 	case len(words) == 0:
-		return u.list(ctx, t, locales.New("users.heading"))
+		return b.listUsers(ctx, t, locales.New("users.heading"))
 	case len(words) == 2 && strings.EqualFold(words[0], "remove"):
-		return u.remove(ctx, t, chat.UserID(words[1]))
+		return b.removeUser(ctx, t, chat.UserID(words[1]))
 	}
 	return locales.New("users.usage")
 }
 
-// press handles the list's buttons, and those of a request to join.
-func (u usersCommand) press(ctx context.Context, t *inbox.Turn) error {
+// pressUser handles the list's buttons, and those of a request to join.
+func (b bot) pressUser(ctx context.Context, t *inbox.Turn) error {
 	switch {
-	case t.From.Role != chat.Owner:
+	case !isOwner(t):
 		return errOwnersOnly
 	case t.Choice.Action == actionRemoveUser:
-		return u.remove(ctx, t, chat.UserID(t.Choice.Arg))
+		return b.removeUser(ctx, t, chat.UserID(t.Choice.Arg))
 	}
-	return u.answer(ctx, t, chat.UserID(t.Choice.Arg), t.Choice.Action == access.ActionAdmit)
+	return b.answerRequest(ctx, t, chat.UserID(t.Choice.Arg), t.Choice.Action == access.ActionAdmit)
 }
 
 var roleNames = map[chat.Role]locales.Text{
 	chat.Owner: locales.New("users.owner"), chat.Member: locales.New("users.member"), chat.Guest: locales.New("users.guest"),
 }
 
-func (u usersCommand) list(ctx context.Context, t *inbox.Turn, heading locales.Text) error {
-	everyone, err := u.people.Everyone(ctx)
+func (b bot) listUsers(ctx context.Context, t *inbox.Turn, heading locales.Text) error {
+	everyone, err := b.people.Everyone(ctx)
 	lines := []string{heading.Markdown(t.Language()) + "\n"}
 	var rows [][]store.Option
 	for _, person := range everyone {
@@ -66,8 +64,8 @@ func (u usersCommand) list(ctx context.Context, t *inbox.Turn, heading locales.T
 	return err
 }
 
-func (u usersCommand) remove(ctx context.Context, t *inbox.Turn, id chat.UserID) error {
-	everyone, err := u.people.Everyone(ctx)
+func (b bot) removeUser(ctx context.Context, t *inbox.Turn, id chat.UserID) error {
+	everyone, err := b.people.Everyone(ctx)
 	i := slices.IndexFunc(everyone, func(p access.Listed) bool { return p.ID == id })
 	switch {
 	case err != nil:
@@ -79,14 +77,14 @@ func (u usersCommand) remove(ctx context.Context, t *inbox.Turn, id chat.UserID)
 	case id == t.From.ID:
 		return locales.New("users.self")
 	}
-	if err := u.people.Revoke(ctx, id); err != nil {
+	if err := b.people.Revoke(ctx, id); err != nil {
 		return err
 	}
-	return u.list(ctx, t, locales.New("users.removed").With("Name", cmp.Or(everyone[i].Name, string(id))))
+	return b.listUsers(ctx, t, locales.New("users.removed").With("Name", cmp.Or(everyone[i].Name, string(id))))
 }
 
-func (u usersCommand) answer(ctx context.Context, t *inbox.Turn, id chat.UserID, admit bool) error {
-	request, settled, err := u.people.Answer(ctx, id, admit, t.ID)
+func (b bot) answerRequest(ctx context.Context, t *inbox.Turn, id chat.UserID, admit bool) error {
+	request, settled, err := b.people.Answer(ctx, id, admit, t.ID)
 	outcome := locales.New("users.refused")
 	switch {
 	case err != nil:

@@ -136,7 +136,6 @@ func New(s Settings, data string, records *store.Store, shared bool, box *sandbo
 	}
 	maps.Copy(e.Handlers, e.Inbox.Work())
 	e.Inbox.Add(commands.New(e.Inbox.CommandsFor, e.Profiles, models, e.Access, e.Secrets, e.Packer))
-	e.Inbox.Add(commands.Model(models, e.Profiles))
 	e.Inbox.Add(outbox.Handlers())
 	e.Add(Feature{Commands: retention.Commands(), Actions: retention.Actions()}, Feature{Commands: e.Billing.Commands(), Actions: e.Billing.Actions()})
 	return e, nil
