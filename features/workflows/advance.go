@@ -2,6 +2,7 @@ package workflows
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -108,7 +109,7 @@ func (u update) collectResult(node *Node) {
 		node.State, node.Problem, node.Failed = NodeFailed, summary.Report, time.Now()
 	case !node.Corrected:
 		node.Corrected = true
-		u.startRun(node, correction(fault))
+		u.startRun(node, fmt.Sprintf("[That answer cannot be used: %v. Do not repeat the work; give the corrected answer and nothing else.]", fault))
 	default:
 		problem := locales.New("workflow.bad_output").With("Reason", chat.Clip(fault.Error(), 500))
 		node.State, node.Problem, node.Failed = NodeFailed, problem.Plain(u.lang), time.Now()

@@ -2,7 +2,6 @@ package workflows
 
 import (
 	"cmp"
-	"context"
 
 	"remora/approvals"
 	"remora/locales"
@@ -16,26 +15,11 @@ type delegateInput struct {
 }
 
 func (s *service) delegateRun() *tools.Tool {
-	return tools.New(tools.Spec[delegateInput]{
-		Name: "delegate_run", Capability: capability, Risk: approvals.Low, Repeatable: true, Unlocked: true, TextUse: tools.TextMayHaveMask,
+	spec := tools.Spec[delegateInput]{
+		Name: "delegate_run", Risk: approvals.Low,
 		Description: "Start a background run under a profile, and get its id at once. It goes on after you answer. The user gets its report and files, and you are told how it ended, so there is no need to poll.",
-		Assess: func(ctx context.Context, env *tools.Env, in delegateInput, a *tools.Assessment) error {
-			w, err := s.planDelegation(env, in)
-			if err != nil {
-				return err
-			}
-			a.Title, a.Preview = locales.New("workflow.delegate_title").With("Title", w.Title), previewNode(w.Nodes[0])
-			s.children.AskBeforeLeaving(env, a, w.Nodes[0].Terms)
-			return s.checkRoom(ctx, env, w)
-		},
-		Run: func(ctx context.Context, env *tools.Env, in delegateInput) (tools.Result, error) {
-			w, err := s.planDelegation(env, in)
-			if err != nil {
-				return tools.Result{}, err
-			}
-			return tools.Textf("Started in the background.\nrun_id: %s", w.ID), s.start(ctx, env, w)
-		},
-	})
+	}
+	return startTool(s, spec, locales.New("workflow.delegate_title"), "run_id", s.planDelegation)
 }
 
 func (s *service) planDelegation(env *tools.Env, in delegateInput) (Workflow, error) {

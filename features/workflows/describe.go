@@ -54,10 +54,6 @@ func quote(text string) string {
 	return strings.TrimSpace(out.String())
 }
 
-func correction(fault error) string {
-	return fmt.Sprintf("[That answer cannot be used: %v. Do not repeat the work; give the corrected answer and nothing else.]", fault)
-}
-
 // describeWorkflow tells a model how a workflow stands.
 func describeWorkflow(tx *store.Tx, w *Workflow) string {
 	status := statusOf(w)

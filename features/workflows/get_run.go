@@ -1,10 +1,6 @@
 package workflows
 
-import (
-	"context"
-
-	"remora/tools"
-)
+import "remora/tools"
 
 type getRunInput struct {
 	RunID       string `json:"run_id" jsonschema:"from delegate_run, or workflow_id/node" min:"1"`
@@ -12,14 +8,7 @@ type getRunInput struct {
 }
 
 func getRun() *tools.Tool {
-	return tools.New(tools.Spec[getRunInput]{
-		Name: "get_run", Capability: capability, Repeatable: true,
-		Description: "Get a background run's state and, once it has ended, its report.",
-		Run: func(ctx context.Context, env *tools.Env, in getRunInput) (tools.Result, error) {
-			return statusQuery{id: in.RunID, seconds: in.WaitSeconds}.run(ctx, env)
-		},
-		Resume: func(ctx context.Context, env *tools.Env, in getRunInput, _ tools.Woken) (tools.Result, error) {
-			return statusQuery{id: in.RunID}.run(ctx, env)
-		},
-	})
+	return statusTool("get_run",
+		"Get a background run's state and, once it has ended, its report.",
+		func(in getRunInput) statusQuery { return statusQuery{id: in.RunID, seconds: in.WaitSeconds} })
 }

@@ -80,23 +80,36 @@ type statusQuery struct {
 	after *uint64
 }
 
-func (w statusQuery) run(ctx context.Context, env *tools.Env) (result tools.Result, err error) {
+// statusTool defines a tool that answers a query. Once its wait is over, it answers without another.
+func statusTool[In any](name, description string, query func(In) statusQuery) *tools.Tool {
+	return tools.New(tools.Spec[In]{
+		Name: name, Capability: capability, Repeatable: true, Description: description,
+		Run: func(ctx context.Context, env *tools.Env, in In) (tools.Result, error) { return query(in).run(ctx, env) },
+		Resume: func(ctx context.Context, env *tools.Env, in In, _ tools.Woken) (tools.Result, error) {
+			q := query(in)
+			q.seconds = 0
+			return q.run(ctx, env)
+		},
+	})
+}
+
+func (q statusQuery) run(ctx context.Context, env *tools.Env) (result tools.Result, err error) {
 	err = env.Records.View(ctx, func(tx *store.Tx) error {
-		t, err := find(tx, env, w.id)
+		t, err := find(tx, env, q.id)
 		if err != nil {
 			return err
 		}
-		waiter := Waiter{Conversation: env.Conversation, Call: env.Call, After: w.after}
+		waiter := Waiter{Conversation: env.Conversation, Call: env.Call, After: q.after}
 		if t.node != nil {
 			waiter.Node = t.node.ID
-		} else if w.after != nil {
+		} else if q.after != nil {
 			return fmt.Errorf("events belong to one node; name it, as in %q", t.ID+"/"+t.Nodes[0].ID)
 		}
 		switch {
-		case w.seconds > 0 && !waitIsOver(tx, &t.Workflow, waiter):
-			result = waitFor(t, waiter, time.Duration(w.seconds)*time.Second)
-		case w.after != nil:
-			result = eventPage(tx, t, *w.after)
+		case q.seconds > 0 && !waitIsOver(tx, &t.Workflow, waiter):
+			result = waitFor(t, waiter, time.Duration(q.seconds)*time.Second)
+		case q.after != nil:
+			result = eventPage(tx, t, *q.after)
 		default:
 			result = t.describe(tx)
 		}

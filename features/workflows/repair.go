@@ -3,8 +3,6 @@ package workflows
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -39,7 +37,8 @@ func (u update) offerRepair(node *Node, status locales.Text) {
 		return u.option(locales.New(label), style, action, buttonArg(verb, u.w.ID, node.Run))
 	}
 	menu := u.menu(pauseLife)
-	node.Menu, menu.Once = chat.NewToken(), true
+	menu.Once = true
+	node.Menu = chat.NewToken()
 	buttons := u.tx.Offer(node.Menu, menu,
 		[]store.Option{option("button.retry", chat.Positive, retry), option("workflow.hint", "", hint)},
 		[]store.Option{option("workflow.skip", "", skip), option("workflow.abort", chat.Danger, abort)},
@@ -56,9 +55,6 @@ func (u update) closeRepair(node *Node, status locales.Text) {
 	u.tx.SendNamed(u.w.At, "repair-"+node.Run, chat.Outgoing{Text: u.repairText(node, status)})
 	node.Menu = ""
 }
-
-// wantsHint reports whether a button's argument asks for the person's next message.
-func wantsHint(arg string) bool { return strings.HasPrefix(arg, hint+" ") }
 
 // applyPress acts on a button, whose presser has been checked, or on the hint that was typed after one.
 // It reports false if the workflow has moved on since.
@@ -93,50 +89,12 @@ func applyPress(tx *store.Tx, arg, typed string, by chat.User) bool {
 	return true
 }
 
-// nodeRepair is a model's change to a node that has failed or not yet begun.
-type nodeRepair struct {
-	// Node is the node as it should be. Without Fresh it goes on from its last attempt.
-	Node  Node
-	Fresh bool
-	// Retry has a failed node run again.
-	Retry bool
-}
-
-// check returns why a repair cannot be made.
-func (r nodeRepair) check(w *Workflow) error {
-	switch state := r.Node.State; {
-	case w.Cancelled || !w.Ended.IsZero():
-		return fmt.Errorf("the workflow is %s and cannot be changed; submit a new one", statusOf(w))
-	case state != NodeFailed && state != NodePending:
-		return fmt.Errorf("node %q is %s; only one that has failed or not yet begun can be changed", r.Node.ID, state)
-	case state == NodePending && r.Retry && !r.Fresh:
-		return errors.New("only a failed node can be tried again, and this one has not begun")
-	}
-	nodes := slices.Clone(w.Nodes)
-	*nodeByID(nodes, r.Node.ID) = r.Node
-	return checkGraph(nodes)
-}
-
-// apply makes a repair that has been checked in this transaction.
-func (r nodeRepair) apply(tx *store.Tx, w Workflow) {
-	u, node := newUpdate(tx, &w), nodeByID(w.Nodes, r.Node.ID)
-	*node = r.Node
-	if r.Retry {
-		u.closeRepair(node, locales.New("workflow.repaired"))
-		node.State = NodePending
-	}
-	if r.Fresh {
-		node.Conversation, node.Problem, node.Hint = "", "", ""
-	}
-	saveAndWake(tx, w)
-}
-
 // press handles a workflow's buttons, and the hint that is typed after one.
 func press(_ context.Context, t *inbox.Turn) error {
 	typed := ""
 	if t.Typed {
 		typed = strings.TrimSpace(t.Text)
-	} else if wantsHint(t.Choice.Arg) {
+	} else if strings.HasPrefix(t.Choice.Arg, hint+" ") {
 		t.Expect(*t.Choice, false)
 	}
 	t.Then(func(tx *store.Tx) {

@@ -33,10 +33,10 @@ func (s *service) repairWorkflowRun() *tools.Tool {
 				return assessCancel(ctx, env, in.WorkflowID, a)
 			}
 			return env.Records.View(ctx, func(tx *store.Tx) error {
-				w, repair, err := s.planRepair(tx, env, in)
-				if repair != nil {
-					a.Title, a.Preview = locales.New("workflow.repair_title").With("Title", w.Title), in.Action+"\n"+previewNode(repair.Node)
-					s.children.AskBeforeLeaving(env, a, repair.Node.Terms)
+				w, node, err := s.planRepair(tx, env, in)
+				if node != nil {
+					a.Title, a.Preview = locales.New("workflow.repair_title").With("Title", w.Title), in.Action+"\n"+previewNode(*node)
+					s.children.AskBeforeLeaving(env, a, node.Terms)
 				}
 				return err
 			})
@@ -50,12 +50,18 @@ func (s *service) repair(ctx context.Context, env *tools.Env, in repairInput) (r
 		return cancelTarget(ctx, env, in.WorkflowID)
 	}
 	err = env.Records.Update(ctx, func(tx *store.Tx) error {
-		w, repair, err := s.planRepair(tx, env, in)
-		if repair != nil {
+		w, node, err := s.planRepair(tx, env, in)
+		if node != nil {
+			if in.Action != "add_dependency" {
+				newUpdate(tx, &w).closeRepair(node, locales.New("workflow.repaired"))
+				node.State = NodePending
+			}
+			if in.Action == "replace_node" {
+				node.Conversation, node.Problem, node.Hint = "", "", ""
+			}
 			w.Repairs = append(w.Repairs, env.Call)
 			w.Account = env.Run.Account()
-			repair.apply(tx, w)
-			w, _ = Workflows.Get(tx, w.ID)
+			saveAndWake(tx, w)
 		}
 		result = tools.Textf("Done. The workflow is %s.", statusOf(&w))
 		return err
@@ -63,8 +69,9 @@ func (s *service) repair(ctx context.Context, env *tools.Env, in repairInput) (r
 	return result, err
 }
 
-// planRepair returns a checked repair, or nil if this call made it before a restart.
-func (s *service) planRepair(tx *store.Tx, env *tools.Env, in repairInput) (Workflow, *nodeRepair, error) {
+// planRepair returns the workflow, unsaved, and the node of it that the call has changed.
+// The node is nil if this call made its repair before a restart.
+func (s *service) planRepair(tx *store.Tx, env *tools.Env, in repairInput) (Workflow, *Node, error) {
 	t, err := findToChange(tx, env, in.WorkflowID)
 	if err != nil || slices.Contains(t.Repairs, env.Call) {
 		return t.Workflow, nil, err
@@ -73,37 +80,47 @@ func (s *service) planRepair(tx *store.Tx, env *tools.Env, in repairInput) (Work
 	if err != nil {
 		return t.Workflow, nil, err
 	}
-	repair := &nodeRepair{Node: *node, Retry: in.Action != "add_dependency", Fresh: in.Action == "replace_node"}
-	rewritten := in.Profile != "" || in.Prompt != "" || in.OutputSchema != nil
 	switch {
-	case repair.Fresh:
-		err = s.replaceNode(env, in, &repair.Node)
-	case rewritten:
+	case in.Action == "replace_node":
+		err = s.replaceNode(env, in, node)
+	case in.Profile != "" || in.Prompt != "" || in.OutputSchema != nil:
 		err = errors.New("only replace_node takes a profile, a prompt or an output_schema")
-	case !repair.Retry && len(in.DependsOn) == 0:
+	case in.Action == "add_dependency" && len(in.DependsOn) == 0:
 		err = errors.New("add_dependency needs depends_on")
 	default:
-		repair.Node.DependsOn = addIDs(node.DependsOn, in.DependsOn)
+		node.DependsOn = addIDs(node.DependsOn, in.DependsOn)
 	}
-	if err = cmp.Or(err, repair.check(&t.Workflow)); err != nil {
+	if err = cmp.Or(err, in.check(&t.Workflow, node)); err != nil {
 		return t.Workflow, nil, err
 	}
-	return t.Workflow, repair, nil
+	return t.Workflow, node, nil
 }
 
 func (in repairInput) choose(t target) (*Node, error) {
-	failed := slices.DeleteFunc(slices.Clone(t.Nodes), func(n Node) bool { return n.State != NodeFailed })
-	switch {
+	switch failed := countNodes(&t.Workflow, NodeFailed); {
 	case t.Delegated:
 		return nil, errors.New("that is a delegated run, not a workflow; delegate it again")
 	case in.Node != "":
 		return findNode(t.Nodes, in.Node)
 	case t.node != nil:
 		return t.node, nil
-	case len(failed) != 1:
-		return nil, fmt.Errorf("say which node, since %d have failed; the workflow is %s", len(failed), statusOf(&t.Workflow))
+	case failed != 1:
+		return nil, fmt.Errorf("say which node, since %d have failed; the workflow is %s", failed, statusOf(&t.Workflow))
 	}
-	return &failed[0], nil
+	return &t.Nodes[slices.IndexFunc(t.Nodes, func(n Node) bool { return n.State == NodeFailed })], nil
+}
+
+// check returns why a workflow cannot take the change to its node.
+func (in repairInput) check(w *Workflow, node *Node) error {
+	switch {
+	case w.Cancelled || !w.Ended.IsZero():
+		return fmt.Errorf("the workflow is %s and cannot be changed; submit a new one", statusOf(w))
+	case node.State != NodeFailed && node.State != NodePending:
+		return fmt.Errorf("node %q is %s; only one that has failed or not yet begun can be changed", node.ID, node.State)
+	case node.State == NodePending && in.Action == "retry_node":
+		return errors.New("only a failed node can be tried again, and this one has not begun")
+	}
+	return checkGraph(w.Nodes)
 }
 
 // replaceNode gives the node this run's terms, since this run has now had a hand in it.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"remora/internal/chat"
+	"remora/locales"
 	"remora/store"
 	"remora/tools"
 )
@@ -89,11 +90,34 @@ func (s *service) mayStart(tx *store.Tx, w Workflow) (started bool, err error) {
 	return false, errors.New(text)
 }
 
-func (s *service) checkRoom(ctx context.Context, env *tools.Env, w Workflow) error {
-	return env.Records.View(ctx, func(tx *store.Tx) error {
-		_, err := s.mayStart(tx, w)
-		return err
-	})
+// startTool completes the spec of a tool that starts the work that plan returns. Title heads its card, and idName labels the id in its result.
+func startTool[In any](s *service, spec tools.Spec[In], title locales.Text, idName string, plan func(*tools.Env, In) (Workflow, error)) *tools.Tool {
+	spec.Capability, spec.TextUse = capability, tools.TextMayHaveMask
+	spec.Repeatable, spec.Unlocked = true, true
+	spec.Assess = func(ctx context.Context, env *tools.Env, in In, a *tools.Assessment) error {
+		w, err := plan(env, in)
+		if err != nil {
+			return err
+		}
+		var previews []string
+		for _, node := range w.Nodes {
+			previews = append(previews, previewNode(node))
+			s.children.AskBeforeLeaving(env, a, node.Terms)
+		}
+		a.Title, a.Preview = title.With("Title", w.Title), strings.Join(previews, "\n\n")
+		return env.Records.View(ctx, func(tx *store.Tx) error {
+			_, err := s.mayStart(tx, w)
+			return err
+		})
+	}
+	spec.Run = func(ctx context.Context, env *tools.Env, in In) (tools.Result, error) {
+		w, err := plan(env, in)
+		if err != nil {
+			return tools.Result{}, err
+		}
+		return tools.Textf("Started in the background.\n%s: %s", idName, w.ID), s.start(ctx, env, w)
+	}
+	return tools.New(spec)
 }
 
 // start saves the work in a transaction of its own, which unlike a result's can still refuse.

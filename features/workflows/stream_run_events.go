@@ -1,7 +1,6 @@
 package workflows
 
 import (
-	"context"
 	"fmt"
 	"strings"
 
@@ -25,16 +24,11 @@ type streamInput struct {
 }
 
 func streamRunEvents() *tools.Tool {
-	return tools.New(tools.Spec[streamInput]{
-		Name: "stream_run_events", Capability: capability, Repeatable: true,
-		Description: "List what a background run has said, called and got back since a cursor, and get the next cursor.",
-		Run: func(ctx context.Context, env *tools.Env, in streamInput) (tools.Result, error) {
-			return statusQuery{id: in.RunID, seconds: in.WaitSeconds, after: &in.After}.run(ctx, env)
-		},
-		Resume: func(ctx context.Context, env *tools.Env, in streamInput, _ tools.Woken) (tools.Result, error) {
-			return statusQuery{id: in.RunID, after: &in.After}.run(ctx, env)
-		},
-	})
+	return statusTool("stream_run_events",
+		"List what a background run has said, called and got back since a cursor, and get the next cursor.",
+		func(in streamInput) statusQuery {
+			return statusQuery{id: in.RunID, seconds: in.WaitSeconds, after: &in.After}
+		})
 }
 
 // eventPage reads the run's history, whose numbers are the cursors.

@@ -2,9 +2,7 @@ package workflows
 
 import (
 	"cmp"
-	"context"
 	"fmt"
-	"strings"
 
 	"remora/approvals"
 	"remora/locales"
@@ -17,30 +15,11 @@ type submitInput struct {
 }
 
 func (s *service) submitWorkflowRun() *tools.Tool {
-	return tools.New(tools.Spec[submitInput]{
-		Name: "submit_workflow_run", Capability: capability, Risk: approvals.Medium, Repeatable: true, Unlocked: true, TextUse: tools.TextMayHaveMask,
+	spec := tools.Spec[submitInput]{
+		Name: "submit_workflow_run", Risk: approvals.Medium,
 		Description: "Start a workflow in the background, and get its id at once. Each node is a run that begins when its dependencies are done and gets their outputs; ready nodes run in parallel. A failed node pauses it. The user sees a live checklist and gets the last nodes' outputs.",
-		Assess: func(ctx context.Context, env *tools.Env, in submitInput, a *tools.Assessment) error {
-			w, err := s.planWorkflow(env, in)
-			if err != nil {
-				return err
-			}
-			var previews []string
-			for _, node := range w.Nodes {
-				previews = append(previews, previewNode(node))
-				s.children.AskBeforeLeaving(env, a, node.Terms)
-			}
-			a.Title, a.Preview = locales.New("workflow.submit_title").With("Title", w.Title), strings.Join(previews, "\n\n")
-			return s.checkRoom(ctx, env, w)
-		},
-		Run: func(ctx context.Context, env *tools.Env, in submitInput) (tools.Result, error) {
-			w, err := s.planWorkflow(env, in)
-			if err != nil {
-				return tools.Result{}, err
-			}
-			return tools.Textf("Started in the background.\nworkflow_id: %s", w.ID), s.start(ctx, env, w)
-		},
-	})
+	}
+	return startTool(s, spec, locales.New("workflow.submit_title"), "workflow_id", s.planWorkflow)
 }
 
 func (s *service) planWorkflow(env *tools.Env, in submitInput) (w Workflow, err error) {
