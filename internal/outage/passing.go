@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"remora/internal/ctxio"
 )
 
 // longestBlip is how long Outlast goes on.
@@ -57,10 +59,8 @@ func Outlast(ctx context.Context, try func() error) error {
 		if failure, ok := errors.AsType[Error](err); !ok || !wait.Fail(began, failure.Asked) || wait.Waited > longestBlip {
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		if !ctxio.Sleep(ctx, time.Until(wait.Until)) {
 			return ctx.Err()
-		case <-time.After(time.Until(wait.Until)):
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"remora/internal/ctxio"
 	"remora/store"
 )
 
@@ -124,11 +125,9 @@ func (s *Scheduler) start(work store.Work) {
 			next, err := s.handle(ctx, work, nudge)
 			if err != nil && ctx.Err() == nil {
 				s.log.Error("work failed and will be tried again", "chat", work.Chat, "kind", work.Kind, "error", err)
-				select {
-				case <-ctx.Done():
-				case <-time.After(pause):
-				}
-				next, pause = time.Now(), min(pause*2, longestRetry)
+				ctxio.Sleep(ctx, pause)
+				pause = min(pause*2, longestRetry)
+				next = time.Now()
 			}
 			if s.finish(work, nudge, next) {
 				return

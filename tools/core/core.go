@@ -6,8 +6,3 @@ import "remora/tools"
 func init() {
 	tools.RegisterCapability(tools.Capability{Name: "core", Minimal: true, Summary: "thinking aloud, checklists, sub-agents"})
 }
-
-// New returns the tool that starts sub-agents. The others need nothing, and register themselves.
-func New(children tools.Children, maxDepth int) tools.Bundle {
-	return tools.Bundle{Tools: []*tools.Tool{taskTool(children, maxDepth)}}
-}

@@ -25,9 +25,9 @@ type taskInput struct {
 	MaxSteps    int    `json:"max_steps,omitempty" min:"1" max:"40"`
 }
 
-// taskTool starts sub-agents, which nest at most maxDepth deep.
-func taskTool(children tools.Children, maxDepth int) *tools.Tool {
-	return tools.New(tools.Spec[taskInput]{
+// New returns the tool that starts sub-agents, which nest at most maxDepth deep. The others need nothing, and register themselves.
+func New(children tools.Children, maxDepth int) tools.Bundle {
+	task := tools.New(tools.Spec[taskInput]{
 		Name: "task", Aliases: []string{"spawn_agent"}, Capability: "core", Risk: approvals.Low, TextUse: tools.TextMayHaveMask,
 		// Its only effect is the commit that starts the child, which takes the lock for its own calls.
 		Repeatable: true, Unlocked: true, Parallel: true,
@@ -47,6 +47,7 @@ func taskTool(children tools.Children, maxDepth int) *tools.Tool {
 			return startTask(children, env, in)
 		},
 	})
+	return tools.Bundle{Tools: []*tools.Tool{task}}
 }
 
 func depth(env *tools.Env) int {

@@ -75,8 +75,8 @@ func Assess(ctx context.Context, env *tools.Env, a *tools.Assessment, u *url.URL
 	return nil
 }
 
-// runReaders return what another run's model wrote.
-var runReaders = []string{"get_run", "stream_run_events", "get_workflow_run", "wait_workflow_run"}
+// reporters return what another run's model wrote.
+var reporters = []string{"task", "spawn_agent", "get_run", "stream_run_events", "get_workflow_run", "wait_workflow_run"}
 
 // seen reports whether a URL came from a person or from something read. One that
 // the model wrote first does not count when a tool merely gives it back.
@@ -99,7 +99,7 @@ func seen(tx *store.Tx, conversation chat.ConversationID, parent *store.Parent, 
 		for _, result := range msg.Results {
 			// A page that was fetched names its own address, and asking again tells its host nothing new.
 			fetched := result.Name == "fetch_page" || result.Name == "web_extract"
-			reported := result.Name == "task" || result.Name == "spawn_agent" || slices.Contains(runReaders, result.Name)
+			reported := slices.Contains(reporters, result.Name)
 			if !result.Failed && !reported && (fetched || !written) && mentions(result.Text, spellings) {
 				return true
 			}
