@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"remora/internal/chat"
+	"remora/runtime/agent/history"
 	"remora/runtime/billing"
 	"remora/runtime/present"
 	"remora/store"
@@ -75,7 +76,7 @@ func (s *state) recallChildren() {
 		if call.State == store.CallWaiting && len(call.Wait.Child) > 0 {
 			for _, child := range call.Wait.Child {
 				s.tx.Post(child, store.Event{Kind: store.EventStop, From: run.Starter})
-				result += workSoFar(s.tx, child)
+				result += history.Recap(s.tx, child)
 			}
 		} else if call.State != store.CallNew {
 			continue

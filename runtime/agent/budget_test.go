@@ -3,6 +3,7 @@ package agent_test
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -61,7 +62,10 @@ func TestAMessageUnderContinueIsAnsweredKnowingWhatWasDone(t *testing.T) {
 		r.Await("re: enough, sum up")
 		requests := r.Model.Requests()
 		want(t, len(requests), 201)
-		want(t, strings.Contains(requests[200].Messages[2].Results[0].Text, "did piece9"), true)
+		recap := requests[200].Messages[2].Results[0].Text
+		want(t, strings.Contains(recap, "did piece9"), true)
+		inOrder := regexp.MustCompile(`call: act .*piece8.*\nresult: did piece8\ncall: act .*piece9.*\nresult: did piece9`)
+		want(t, inOrder.MatchString(recap), true)
 	})
 }
 

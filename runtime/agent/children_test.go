@@ -3,6 +3,7 @@ package agent_test
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -15,6 +16,7 @@ import (
 	"remora/runtime/billing"
 	"remora/runtime/engine"
 	"remora/runtime/model"
+	"remora/store"
 	"remora/test/kit/rig"
 )
 
@@ -129,6 +131,25 @@ func TestALoopingSubAgentSpendsItsParentsBudgetAndThereIsOneNotice(t *testing.T)
 		r.Await("Today (UTC): 300 tokens in, 30 out, $0.4500")
 		r.Tap(notice, "Allow more")
 		r.Await("re: Continue.")
+	})
+}
+
+func TestARecurringTaskThatIsLetGoOnSaysWhenItMeetsTheCapAgain(t *testing.T) {
+	capped(t, billing.Caps{Run: billing.Cap{Tokens: 100}}, func(t *testing.T, r *rig.Rig) {
+		r.Say("hi")
+		r.Await("re: hi")
+		r.Model.Always(rig.Calls(act("ls", approvals.None, 0)))
+		r.Records(func(tx *store.Tx) {
+			terms := store.Terms{Origin: store.FromSchedule, Scheduled: true, Recurring: true}
+			request := &store.Request{Parts: []transcript.Part{{Text: "look"}}, Terms: terms}
+			owner := chat.User{ID: rig.Owner.ID, Role: chat.Owner}
+			tx.Post(rig.Home.Conversation(), store.Event{Kind: store.EventRequest, At: rig.Home, From: owner, Request: request})
+		})
+		r.Tap(r.AwaitButton("Allow more"), "Allow more")
+		time.Sleep(time.Minute)
+		want(t, len(r.Model.Requests()), 3)
+		last := r.Messages()[len(r.Messages())-2:]
+		want(t, slices.ContainsFunc(last, func(m rig.Message) bool { return strings.Contains(m.Text, "reached its spending limit") }), true)
 	})
 }
 

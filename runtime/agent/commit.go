@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"time"
 
+	"remora/internal/ctxio"
 	"remora/runtime/present"
 	"remora/runtime/scheduler"
 	"remora/store"
@@ -67,12 +68,10 @@ func (r *runner) save(ctx context.Context, change func(*state)) error {
 		r.agent.Log.Error("a step cannot be saved yet, and will wait", "chat", r.chat, "error", err)
 	}
 	r.commitPause = min(max(2*r.commitPause, firstCommitPause), longestCommitPause)
-	select {
-	case <-ctx.Done():
+	if !ctxio.Sleep(ctx, r.commitPause) {
 		return err
-	case <-time.After(r.commitPause):
-		return errUnsaved
 	}
+	return errUnsaved
 }
 
 // mustSave is save for a change that cannot be worked out again, such as a step's result.

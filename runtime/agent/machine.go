@@ -99,7 +99,10 @@ func (s *state) stop() {
 	if run.Outage != nil {
 		s.draft = run.Outage.Draft
 	}
-	s.fail(present.Stopped(run.Dropped, s.requestsBefore(run.StoppedAt)), s.draft)
+	waiting := slices.DeleteFunc(s.queue(), func(e store.Entry[store.Event]) bool {
+		return e.Value.Kind != store.EventRequest || !e.Value.Received.Before(run.StoppedAt)
+	})
+	s.fail(present.Stopped(run.Dropped, len(waiting)), s.draft)
 }
 
 // fail ends the run without an answer. Draft names a preview that it leaves unfinished.
@@ -114,7 +117,11 @@ func (s *state) end(report string, failed bool) {
 	s.saveSummary(report, failed)
 	s.reportEnd(report, failed)
 	metrics.Turn(failed)
-	s.Run, s.NoRoom.Until = nil, time.Time{}
+	s.NoRoom.Until = time.Time{}
 	s.draft, s.reported = "", ""
-	s.resumePassed()
+	// If this was an edit that went ahead of a run, that run goes on.
+	s.Run, s.Passed = s.Passed, nil
+	if s.Run != nil && !s.Run.Stopping {
+		s.tellModel("[The user has that edit. Their earlier request is still open:]\n" + s.Run.Request)
+	}
 }

@@ -104,12 +104,11 @@ func (m mailbox) handleStop(event store.Event, earlier []store.Entry[store.Event
 	if passed := m.s.Passed; passed != nil && (event.Run == "" || event.Run == passed.ID) && controls(event.From, passed.Starter) {
 		passed.Stopping = true
 	}
-	if event.Run != "" && (run == nil || run.ID != event.Run) {
-		return
-	}
 	var cancelled []background.Work
 	if event.Run == "" {
 		cancelled = m.backgroundOf(event.From)
+	} else if run == nil || run.ID != event.Run {
+		return
 	}
 	for _, work := range cancelled {
 		m.s.background.Cancel(m.s.tx, work.ID)

@@ -62,11 +62,3 @@ func (s *state) duringOutage() bool {
 	}
 	return false
 }
-
-// resumePassed goes back to the run that an edit went ahead of, if there is one.
-func (s *state) resumePassed() {
-	s.Run, s.Passed = s.Passed, nil
-	if s.Run != nil && !s.Run.Stopping {
-		s.tellModel("[The user has that edit. Their earlier request is still open:]\n" + s.Run.Request)
-	}
-}

@@ -95,5 +95,5 @@ func (s *state) waitForRoom(call *store.Call) {
 	if call.State != store.CallNew {
 		call.State = store.CallCleared
 	}
-	s.emit(present.CallPutOff{Call: call})
+	s.emit(present.CallRunning{Call: call, Status: present.NoRoom})
 }

@@ -48,7 +48,7 @@ func (r *modelResult) apply(s *state) {
 		report := s.presenter.Report(why)
 		// A sub-agent says how far it came. Its parent meets the same cap next.
 		if run.IsSubAgent() {
-			report += workSoFar(s.tx, s.name)
+			report += history.Recap(s.tx, s.name)
 		}
 		s.end(report, true)
 	case r.down != nil && r.waitForModel(s):

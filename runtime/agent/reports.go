@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"remora/internal/chat"
-	"remora/runtime/agent/history"
 	"remora/runtime/background"
 	"remora/runtime/billing"
 	"remora/store"
@@ -70,9 +69,4 @@ func (s *state) saveSummary(report string, failed bool) {
 		Stopped: run.Stopping, Denied: len(run.Card) > 0 && run.Card[len(run.Card)-1].State == chat.StepDenied, Files: files,
 		Terms: run.Terms, Usage: run.Usage, Report: report, Failed: failed, Changed: run.Changed,
 	})
-}
-
-// workSoFar stands for the report of a sub-agent that was cut short.
-func workSoFar(tx *store.Tx, child chat.ConversationID) string {
-	return "\nIts files are kept. What it had done:\n" + history.Recap(tx, child)
 }

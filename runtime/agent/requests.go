@@ -76,13 +76,6 @@ func (s *state) load(capabilities []string) {
 
 func (s *state) queue() []store.Entry[store.Event] { return store.Events.After(s.tx, s.name, 0, 0) }
 
-// requestsBefore counts the queued requests that had come by a time.
-func (s *state) requestsBefore(at time.Time) int {
-	return len(slices.DeleteFunc(s.queue(), func(e store.Entry[store.Event]) bool {
-		return e.Value.Kind != store.EventRequest || !e.Value.Received.Before(at)
-	}))
-}
-
 // steer adds the messages and notes that came during the run to its history.
 func (s *state) steer() {
 	for _, entry := range s.queue() {

@@ -3,11 +3,15 @@ package billing
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"remora/internal/chat"
+	"remora/internal/doctor"
 	"remora/internal/pricing"
 	"remora/internal/transcript"
 	"remora/store"
@@ -42,13 +46,16 @@ func (a *Accounts) order(model string) pricing.Order {
 // Window returns the tokens that a chat model is given to read.
 func (a *Accounts) Window(model string) int { return a.Prices.Window(model, a.order(model).Local) }
 
-const day = 24 * time.Hour
-
-func today() time.Time { return time.Now().UTC().Truncate(day) }
+func today() time.Time { return time.Now().UTC().Truncate(store.Day) }
 
 // accountKey names an account for a day: a person's, allGuests or everyone.
 func accountKey(on time.Time, who chat.UserID) string {
 	return on.Format(time.DateOnly) + "/" + string(who)
+}
+
+func spentToday(tx *store.Tx, who chat.UserID) store.Spent {
+	spent, _ := store.Spending.Get(tx, accountKey(today(), who))
+	return spent
 }
 
 func editAccount(tx *store.Tx, on time.Time, who chat.UserID, edit func(*store.Spent)) {
@@ -87,4 +94,18 @@ func Close(tx *store.Tx, run *store.Run) {
 		closePause(tx, tree.Pause, "card.stopped")
 	}
 	store.TreeUsage.Delete(tx, run.ID)
+}
+
+// CheckPrices is the doctor's line on whether the models' prices are known.
+func (a *Accounts) CheckPrices(models []string) doctor.Check {
+	return doctor.Check{Name: "Prices", Run: func(context.Context) (string, error) {
+		unknown := slices.DeleteFunc(slices.Clone(models), func(name string) bool {
+			return a.Prices.Cost(a.order(name), transcript.Usage{Input: 1}).Assumed == 0
+		})
+		if len(unknown) > 0 {
+			return "", doctor.Note(fmt.Sprintf("none is known for %s, so a high one counts unless the provider reports the cost; add [prices.%q] to remora.toml",
+				strings.Join(unknown, ", "), unknown[0]))
+		}
+		return "as of " + pricing.Dated, nil
+	}}
 }

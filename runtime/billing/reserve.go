@@ -3,6 +3,7 @@ package billing
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -63,7 +64,7 @@ func (t *Tab) dailyLimits(free bool) []limit {
 
 func readSpent(tx *store.Tx, limits []limit) {
 	for i := range limits {
-		limits[i].spent, _ = store.Spending.Get(tx, accountKey(today(), limits[i].account))
+		limits[i].spent = spentToday(tx, limits[i].account)
 	}
 }
 
@@ -123,17 +124,14 @@ func (t *Tab) reserveSaved(ctx context.Context, dollars, price float64) (reserva
 	if err := t.check(ctx, price, false); err != nil || len(limits) == 0 {
 		return r, err
 	}
-	inFlight := make([]float64, len(limits))
 	t.accounts.holds.mu.Lock()
-	for i, l := range limits {
-		inFlight[i] = t.accounts.holds.dollars[l.account]
-	}
+	inFlight := maps.Clone(t.accounts.holds.dollars)
 	t.accounts.holds.mu.Unlock()
 	var refused error
 	err := t.accounts.Store.Write(ctx, store.Global, func(tx *store.Tx) {
 		readSpent(tx, limits)
 		for i := range limits {
-			limits[i].spent.Usage.Dollars += inFlight[i]
+			limits[i].spent.Usage.Dollars += inFlight[limits[i].account]
 		}
 		refused = t.refusal(limits, price, false)
 		if refused == nil {

@@ -33,9 +33,7 @@ func (a *Accounts) Tab(id chat.ID, at chat.Address, run *store.Run) *Tab {
 
 // StepTab opens a tab for a run's next reply.
 func (a *Accounts) StepTab(id chat.ID, at chat.Address, run *store.Run) *Tab {
-	tab := a.Tab(id, at, run)
-	tab.step = true
-	return tab
+	return &Tab{accounts: a, chat: id, at: at, run: run, step: true}
 }
 
 // Quote implements pricing.Till.

@@ -19,14 +19,12 @@ import (
 
 const daysShown = 30
 
-// Commands returns /usage.
-func (a *Accounts) Commands() []inbox.Command {
-	return []inbox.Command{{Name: "usage", Order: 140, Handle: a.showUsage}}
-}
-
-// Actions returns the handlers of the buttons that raise a cap and continue a request.
-func (a *Accounts) Actions() map[string]inbox.Handler {
-	return map[string]inbox.Handler{raiseAction: a.raiseCap, continueAction: continueRequest}
+// Handlers returns /usage, and the buttons that raise a cap and continue a request.
+func (a *Accounts) Handlers() inbox.Handlers {
+	return inbox.Handlers{
+		Commands: []inbox.Command{{Name: "usage", Order: 140, Handle: a.showUsage}},
+		Actions:  map[string]inbox.Handler{raiseAction: a.raiseCap, continueAction: continueRequest},
+	}
 }
 
 type totals struct {
@@ -51,7 +49,7 @@ func (a *Accounts) total(ctx context.Context, chats ...chat.ID) (totals, error) 
 
 func (t *totals) add(spent store.Spent) {
 	age := today().Sub(spent.Day)
-	if age >= daysShown*day || spent.Usage.Empty() {
+	if age >= daysShown*store.Day || spent.Usage.Empty() {
 		return
 	}
 	if age == 0 {

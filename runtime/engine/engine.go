@@ -21,6 +21,7 @@ import (
 	"remora/internal/doctor"
 	"remora/internal/sandbox"
 	"remora/internal/secrets"
+	"remora/internal/transcript"
 	"remora/internal/workspace"
 	"remora/runtime/access"
 	"remora/runtime/agent"
@@ -137,7 +138,8 @@ func New(s Settings, data string, records *store.Store, shared bool, box *sandbo
 	maps.Copy(e.Handlers, e.Inbox.Work())
 	e.Inbox.Add(commands.New(e.Inbox.CommandsFor, e.Profiles, models, e.Access, e.Secrets, e.Packer))
 	e.Inbox.Add(outbox.Handlers())
-	e.Add(Feature{Commands: retention.Commands(), Actions: retention.Actions()}, Feature{Commands: e.Billing.Commands(), Actions: e.Billing.Actions()})
+	e.Inbox.Add(retention.Handlers())
+	e.Inbox.Add(e.Billing.Handlers())
 	return e, nil
 }
 
@@ -153,6 +155,17 @@ func (e *Engine) limits(platform string) chat.Limits {
 		return adapter.Limits()
 	}
 	return chat.Limits{Download: 1 << 50, Upload: 1 << 50}
+}
+
+// readPicture returns the text in a picture, for a model without vision.
+func (e *Engine) readPicture(ctx context.Context, id chat.ID, image transcript.Image) (string, error) {
+	var language string
+	err := e.Store.Read(ctx, id, func(tx *store.Tx) { language = store.Settings.Get(tx).Language })
+	if err != nil {
+		return "", err
+	}
+	text, err := e.Packer.ReadText(ctx, e.Workspaces.Open(id), image, language)
+	return e.Secrets.Mask(id, text), err
 }
 
 // Run serves until ctx ends or an adapter fails. Node is nil unless the bot is a cluster.

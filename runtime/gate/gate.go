@@ -82,14 +82,13 @@ func (g *Gate) Judge(ctx context.Context, env tools.Env, call transcript.Call) (
 		v.Grant.Needs = []string{tool.Name + ":" + v.Risk.String()}
 		v.Grant.Scope = locales.New("card.scope_tool").Code("Tool", tool.Name)
 	}
-	v.Digest, v.Err = digest(v.Assessment), v.Refusal
+	v.Digest = digest(v.Assessment)
+	v.Err = v.Refusal
+	if v.Err == nil && v.Risk > approvals.None {
+		v.Err = v.weighStake(ctx, env, call.Args)
+	}
 	if v.Err != nil {
 		return v
-	}
-	if v.Risk > approvals.None {
-		if v.Err = v.weighStake(ctx, env, call.Args); v.Err != nil {
-			return v
-		}
 	}
 	policy := approvals.Policy{Mode: env.Mode, Role: env.Run.Starter.Role, Grants: env.Run.Grants, Rules: g.Rules}
 	outcome, reason := policy.Decide(approvals.Call{

@@ -7,6 +7,7 @@ import (
 
 	"remora/approvals"
 	"remora/internal/chat"
+	"remora/internal/ctxio"
 	"remora/internal/transcript"
 	"remora/runtime/attachments"
 	"remora/store"
@@ -50,22 +51,20 @@ func (g *Gate) RunToEnd(ctx context.Context, env tools.Env, call transcript.Call
 		if out.Wait != nil && (out.Wait.Until.IsZero() || out.Wait.Question != nil || len(out.Wait.Children) > 0) {
 			return failure(errors.New(call.Name + " waits for a person or another run, so it needs a chat with a running bot"))
 		}
-		if err := g.commitAsOperator(ctx, env, call, out); err != nil {
+		if err := commitAsOperator(ctx, env, call, out); err != nil {
 			return failure(err)
 		}
 		if out.Wait == nil {
 			return out
 		}
-		select {
-		case <-ctx.Done():
+		if !ctxio.Sleep(ctx, time.Until(out.Wait.Until)) {
 			return failure(ctx.Err())
-		case <-time.After(time.Until(out.Wait.Until)):
-			woken = &tools.Woken{State: out.Wait.State}
 		}
+		woken = &tools.Woken{State: out.Wait.State}
 	}
 }
 
-func (g *Gate) commitAsOperator(ctx context.Context, env tools.Env, call transcript.Call, out Outcome) error {
+func commitAsOperator(ctx context.Context, env tools.Env, call transcript.Call, out Outcome) error {
 	return env.Records.Write(context.WithoutCancel(ctx), func(tx *store.Tx) {
 		if out.Commit != nil {
 			out.Commit(tx)

@@ -25,7 +25,8 @@ func (v *Verdict) weighStake(ctx context.Context, env tools.Env, args string) er
 	if err != nil || len(stake.Paths) == 0 {
 		return err
 	}
-	v.call.Approved, v.AlwaysAsks = stake.Paths, true
+	v.call.Approved = stake.Paths
+	v.AlwaysAsks = true
 	v.Digest += fmt.Sprintf("%.6x", sha256.Sum256(fmt.Appendf(nil, "%q", stake.Paths)))
 	for _, path := range stake.Paths[:min(len(stake.Paths), stakesNamed)] {
 		v.Warnings = append(v.Warnings, locales.New("undo.at_stake").Code("Path", strings.ToValidUTF8(shorten(path), "\uFFFD")))

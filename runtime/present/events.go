@@ -51,8 +51,6 @@ type (
 		Call   *store.Call
 		Status locales.Text
 	}
-	// CallPutOff means that a call waits for room on the disk.
-	CallPutOff struct{ Call *store.Call }
 	// CallProgressed carries a running tool's latest line.
 	CallProgressed struct {
 		Key  string

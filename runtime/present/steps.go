@@ -16,11 +16,10 @@ import (
 // cardSteps is how many calls a step card lists, so that it fits a phone's screen.
 const cardSteps = 8
 
-func (e CallRunning) show(p *Presenter) { p.setStep(e.Call, chat.StepRunning, p.plain(e.Status), 0) }
+// NoRoom is the status of a call that waits for room on the disk.
+var NoRoom = locales.New("run.no_room")
 
-func (e CallPutOff) show(p *Presenter) {
-	p.setStep(e.Call, chat.StepRunning, p.plain(locales.New("run.no_room")), 0)
-}
+func (e CallRunning) show(p *Presenter) { p.setStep(e.Call, chat.StepRunning, p.plain(e.Status), 0) }
 
 func (e CallProgressed) show(p *Presenter) {
 	if step := p.findStep(e.Key); step != nil {

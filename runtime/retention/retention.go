@@ -14,8 +14,6 @@ import (
 	"remora/store"
 )
 
-const day = store.Day
-
 // A Chore removes what has expired outside a chat's tables. It runs outside any transaction, and
 // reports whether anything is left that will expire.
 type Chore func(ctx context.Context, id chat.ID) (waiting bool, err error)
@@ -52,9 +50,9 @@ func (c *Cleaner) Handle(ctx context.Context, work store.Work, _ <-chan struct{}
 		tx.DropChildConversations()
 		c.dropEndedAccounts(tx)
 		if inTables {
-			next = time.Now().Add(day)
+			next = time.Now().Add(store.Day)
 		} else if inLogs || waiting {
-			next = time.Now().Add(7 * day)
+			next = time.Now().Add(7 * store.Day)
 		}
 		tx.SetDue(work.Kind, work.Key, next)
 	})
@@ -77,4 +75,36 @@ func (c *Cleaner) dropEndedAccounts(tx *store.Tx) {
 			store.TreeUsage.Delete(tx, row.Key)
 		}
 	}
+}
+
+// historyPage keeps each transaction short.
+const historyPage = 200
+
+// expireHistory removes the old messages that no model sees any more, and reports whether any such are left.
+func (c *Cleaner) expireHistory(ctx context.Context, id chat.ID) (waiting bool, err error) {
+	if c.HistoryLife == 0 {
+		return false, nil
+	}
+	var conversations []store.Row[chat.ConversationID, store.Conversation]
+	err = c.Store.Read(ctx, id, func(tx *store.Tx) { conversations = store.Conversations.All(tx) })
+	// A message's day is in its chat's zone, so it gets one more.
+	oldest := time.Now().UTC().Add(-c.HistoryLife - store.Day).Format(time.DateOnly)
+	for _, row := range conversations {
+		for more := row.Value.Base > 0; more && err == nil; {
+			err = c.Store.Write(ctx, id, func(tx *store.Tx) {
+				page := store.History.After(tx, row.Key, 0, historyPage)
+				more = len(page) == historyPage
+				// Only a request has a day. What follows it goes with it.
+				for _, entry := range page {
+					hidden := entry.Seq <= row.Value.Base
+					if !hidden || entry.Value.Day() >= oldest {
+						more, waiting = false, waiting || hidden
+						break
+					}
+					store.History.Delete(tx, row.Key, entry.Seq)
+				}
+			})
+		}
+	}
+	return waiting, err
 }

@@ -80,7 +80,7 @@ func (f Fitter) compact(ctx context.Context, modelName string, keep int) bool {
 		return false
 	}
 	summary := store.Summary{Text: text, Files: mentionedFiles(w.summary.Files, old)}
-	if !slices.ContainsFunc(w.entries[cut:], fromUser) && f.Env.Run.Request != "" {
+	if w.newestFromUser() < cut && f.Env.Run.Request != "" {
 		summary.Text += "\n[The request now being worked on:]\n" + f.Env.Run.Request
 	}
 	_ = f.Env.Records.Read(ctx, func(tx *store.Tx) {
@@ -94,8 +94,6 @@ func (f Fitter) compact(ctx context.Context, modelName string, keep int) bool {
 	f.Log.Info("a conversation was compacted", "chat", f.Env.Chat, "messages", cut)
 	return true
 }
-
-func fromUser(entry store.Entry[transcript.Message]) bool { return entry.Value.Role == transcript.User }
 
 // cutPoint returns how many messages to drop. It never parts calls from their results.
 func (w *Window) cutPoint(keep int) (cut int) {
@@ -114,21 +112,13 @@ func (w *Window) cutPoint(keep int) (cut int) {
 
 // shrinkOld swaps pictures and long results from before the user's newest message for references.
 func (w *Window) shrinkOld() {
-	newest := 0
-	for i, entry := range w.entries {
-		if fromUser(entry) {
-			newest = i
+	for i := range max(w.newestFromUser(), 0) {
+		entry := &w.entries[i]
+		pictures := dropPictures(&entry.Value)
+		if clipResults(&entry.Value, oldResultChars) || pictures {
+			w.edited = append(w.edited, entry.Seq)
 		}
 	}
-	seen := 0
-	w.edit(func(msg *transcript.Message) bool {
-		seen++
-		if seen > newest {
-			return false
-		}
-		pictures := dropPictures(msg)
-		return clipResults(msg, oldResultChars) || pictures
-	})
 }
 
 func dropPictures(msg *transcript.Message) (changed bool) {
@@ -168,9 +158,11 @@ func (f Fitter) summarize(ctx context.Context, modelName string, old []store.Ent
 	return strings.TrimSpace(chat.Clip(earlier, 3000) + "\n" + outline(old, min(limit, 6000), false)), true
 }
 
-// Recap lays out a conversation's latest messages in brief, newest first.
+// Recap stands for the report of a sub-agent that was cut short: its latest messages in brief, in the order in which they came.
 func Recap(tx *store.Tx, name chat.ConversationID) string {
-	return outline(store.History.Newest(tx, name, keptMessages), 4000, true)
+	latest := store.History.Newest(tx, name, keptMessages)
+	slices.Reverse(latest)
+	return "\nIts files are kept. What it had done:\n" + outline(latest, 4000, true)
 }
 
 // outline lays messages out in about limit bytes. The user's words get the most room, and without all they alone are kept.

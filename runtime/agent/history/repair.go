@@ -45,21 +45,15 @@ func (f Fitter) AskWithRepair(ctx context.Context, req model.Request, preview fu
 
 // repair makes the mildest change that may help, and names it.
 func (f Fitter) repair(ctx context.Context, modelName string, fault model.Fault) string {
-	w := f.Window
-	if fault == model.Overflow {
-		switch {
-		case f.compact(ctx, modelName, w.tokens()/4):
-			return "compacted"
-		case w.edit(dropPictures):
-			return "dropped pictures"
-		case w.edit(halveLongTexts):
-			return "shortened long texts"
-		}
-		return ""
-	}
-	switch {
+	switch w, overflow := f.Window, fault == model.Overflow; {
+	case overflow && f.compact(ctx, modelName, w.tokens()/4):
+		return "compacted"
 	case w.edit(dropPictures):
 		return "dropped pictures"
+	case overflow && w.edit(halveLongTexts):
+		return "shortened long texts"
+	case overflow:
+		// The rest make a history no smaller.
 	case w.edit(dropNative):
 		return "dropped provider data"
 	case w.edit(callsToText):

@@ -57,23 +57,30 @@ func (w *Window) clone() Window {
 func (w *Window) edit(change func(*transcript.Message) bool) (changed bool) {
 	for i := range w.entries {
 		if change(&w.entries[i].Value) {
-			w.edited, changed = append(w.edited, w.entries[i].Seq), true
+			w.edited = append(w.edited, w.entries[i].Seq)
+			changed = true
 		}
 	}
 	return changed
 }
 
-// AddNotes puts notes before the user's newest message, or in its place if that was compacted away.
-func (w *Window) AddNotes(notes []transcript.Part) {
-	if len(notes) == 0 {
-		return
-	}
+// newestFromUser returns the index of the user's newest message, or -1.
+func (w *Window) newestFromUser() int {
 	for i, entry := range slices.Backward(w.entries) {
 		if entry.Value.Role == transcript.User {
-			w.entries[i].Value.Parts = slices.Concat(notes, entry.Value.Parts)
-			w.edited = append(w.edited, entry.Seq)
-			return
+			return i
 		}
+	}
+	return -1
+}
+
+// AddNotes puts notes before the user's newest message, or in its place if that was compacted away.
+func (w *Window) AddNotes(notes []transcript.Part) {
+	if i := w.newestFromUser(); i >= 0 && len(notes) > 0 {
+		entry := &w.entries[i]
+		entry.Value.Parts = slices.Concat(notes, entry.Value.Parts)
+		w.edited = append(w.edited, entry.Seq)
+		return
 	}
 	for _, note := range notes {
 		w.summary.Text += "\n" + note.Text
