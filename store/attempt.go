@@ -1,9 +1,12 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
 	"time"
+
+	"remora/internal/ctxio"
 )
 
 const outagePause = 250 * time.Millisecond
@@ -11,7 +14,7 @@ const outagePause = 250 * time.Millisecond
 type attemptKey struct{}
 
 type attempt struct {
-	over    <-chan struct{}
+	ctx     context.Context
 	failure atomic.Pointer[error]
 }
 
@@ -20,7 +23,7 @@ type attempt struct {
 // other failure of storage every later transaction fails too, so that the work is tried
 // anew and the outage is never saved as the fault of a model, a tool or a message.
 func Attempt(ctx context.Context) context.Context {
-	return context.WithValue(ctx, attemptKey{}, &attempt{over: ctx.Done()})
+	return context.WithValue(ctx, attemptKey{}, &attempt{ctx: ctx})
 }
 
 // transact runs fn on tx in one of the backend's transactions.
@@ -33,25 +36,16 @@ func transact(ctx context.Context, tx *Tx, fn func(*Tx) error, begin func(func(K
 		var began, declined bool
 		err := begin(func(kv KV) error {
 			began, tx.kv = true, kv
-			err := tx.run(fn)
+			err := fn(tx)
 			declined = err != nil && tx.err == nil
-			return err
+			return cmp.Or(tx.err, err)
 		})
 		if err == nil || try == nil || declined || ctx.Err() != nil {
 			return err
 		}
-		if began || !try.pause() {
+		if began || !ctxio.Sleep(try.ctx, outagePause) {
 			try.failure.Store(&err)
 			return err
 		}
-	}
-}
-
-func (a *attempt) pause() bool {
-	select {
-	case <-a.over:
-		return false
-	case <-time.After(outagePause):
-		return true
 	}
 }

@@ -27,8 +27,8 @@ func (d plainDamage) Error() string        { return errUnreadable.Error() }
 func (d plainDamage) Unwrap() []error      { return []error{errUnreadable, d.cause} }
 func (d plainDamage) LogValue() slog.Value { return slog.StringValue(d.cause.Error()) }
 
-// plainly leaves any other error as it is.
-func plainly(err error) error {
+// hideCause wraps damage in plainDamage, and leaves any other error as it is.
+func hideCause(err error) error {
 	if errors.Is(err, ErrDamaged) && !errors.Is(err, errUnreadable) {
 		return plainDamage{err}
 	}
@@ -74,7 +74,7 @@ func damagedRecord(key string, cause error) error {
 // mend removes the records that a transaction could not read, and returns how that transaction ends.
 func (s *Store) mend(ctx context.Context, tx *Tx, ended error) error {
 	if len(tx.bad) == 0 {
-		return plainly(ended)
+		return hideCause(ended)
 	}
 	var err error
 	if backend, ok := s.backend.(Rebuilder); ok {
@@ -85,7 +85,7 @@ func (s *Store) mend(ctx context.Context, tx *Tx, ended error) error {
 	if err != nil {
 		ended = damagedRecord(tx.bad[0], err)
 	}
-	return plainly(ended)
+	return hideCause(ended)
 }
 
 func (s *Store) mendInPlace(ctx context.Context, scope chat.ID, bad []string) error {
@@ -93,8 +93,8 @@ func (s *Store) mendInPlace(ctx context.Context, scope chat.ID, bad []string) er
 	fix := &Tx{scope: scope}
 	err := s.backend.Update(ctx, scope, func(kv KV) error {
 		fix.kv = kv
-		// The others go too, so that the chat is told once.
-		err := kv.Scan("\x01", "\xff", false, func(key string, value []byte) bool {
+		// Other damaged records go too, so that the chat is told once.
+		fix.scan("\x01", "\xff", false, func(key string, value []byte) bool {
 			if tableName.MatchString(key) && !Sound([]byte(key), value) {
 				bad = append(bad, key)
 			}
@@ -102,15 +102,17 @@ func (s *Store) mendInPlace(ctx context.Context, scope chat.ID, bad []string) er
 		})
 		var gaps []Gap
 		for _, key := range bad {
-			if raw, readErr := kv.Get(key); raw != nil {
+			raw, err := kv.Get(key)
+			if err != nil {
+				return err
+			} else if raw != nil {
 				Table[string, []byte]{setAside}.Put(fix, strings.ReplaceAll(key, sep, "/"), raw)
-				gaps, err = append(gaps, GapAt(key)), errors.Join(err, kv.Delete(key))
-			} else {
-				err = errors.Join(err, readErr)
+				fix.do(func() error { return kv.Delete(key) })
+				gaps = append(gaps, Gap{From: key, To: key + "\x00", Sure: true})
 			}
 		}
 		loss = fix.mend(gaps, false, nil)
-		return errors.Join(err, fix.err)
+		return fix.err
 	})
 	if err != nil || len(loss.Kinds) == 0 {
 		return err

@@ -28,6 +28,8 @@ type Rules[V any] struct {
 	Forget Fate
 	// Expired reports whether a chat's record may be removed. Without it, only the owner removes any.
 	Expired func(V, Lives) bool
+	// Unhurried means that its records expire when the chat is next tidied, and are no reason to tidy it.
+	Unhurried bool
 	// Newest, for a Log, is how many records a key keeps however recent the rest are.
 	Newest uint64
 	// Uncounted marks a Log whose owner numbers the records and never appends.
@@ -45,9 +47,11 @@ type Declared struct {
 	IsLog         bool
 	Forget        Fate
 	Lost, Counted string
+	// Count returns how many records it has in a scope. It decodes them, and so meets any that is damaged.
+	Count func(*Tx) int
 
 	uncounted bool
-	// expire reports whether any record is left that will expire.
+	// expire, if set, reports whether any record is left for which the chat must be tidied again.
 	expire func(*Tx, Lives) bool
 }
 
@@ -65,23 +69,25 @@ func Tables() []Declared {
 // OnMend has fn put a chat's records in order after damage, and wake their work. Call it from init.
 func OnMend(fn func(*Tx)) { menders = append(menders, fn) }
 
-func declare[V any](name string, rules Rules[V], isLog bool, expire func(tx *Tx, stale func(V) bool) bool) {
-	if _, taken := declared[name]; taken || rules.Forget == 0 || !tableName.MatchString(name+sep) {
-		panic("the table " + name + " needs a plain name of its own, and must say what /forget does to it")
+func declare[V any](table Declared, rules Rules[V], expire func(tx *Tx, stale func(V) bool) (left bool)) {
+	if _, taken := declared[table.Name]; taken || rules.Forget == 0 || !tableName.MatchString(table.Name+sep) {
+		panic("the table " + table.Name + " needs a plain name of its own, and must say what /forget does to it")
 	}
-	table := Declared{Name: name, Record: reflect.TypeFor[V](), IsLog: isLog, Forget: rules.Forget, Lost: rules.Lost, Counted: rules.Counted, uncounted: rules.Uncounted}
+	table.Record = reflect.TypeFor[V]()
+	table.Forget, table.Lost, table.Counted, table.uncounted = rules.Forget, rules.Lost, rules.Counted, rules.Uncounted
 	if rules.Expired != nil {
 		table.expire = func(tx *Tx, lives Lives) bool {
-			return expire(tx, func(record V) bool { return rules.Expired(record, lives) })
+			return expire(tx, func(record V) bool { return rules.Expired(record, lives) }) && !rules.Unhurried
 		}
 	}
-	declared[name] = table
+	declared[table.Name] = table
 }
 
 // NewTable declares a Table, as a package's variable.
 func NewTable[K ~string, V any](name string, rules Rules[V]) Table[K, V] {
 	t := Table[K, V]{name}
-	declare(name, rules, false, func(tx *Tx, stale func(V) bool) bool { return t.DeleteIf(tx, stale) > 0 })
+	table := Declared{Name: name, Count: func(tx *Tx) int { return len(t.All(tx)) }}
+	declare(table, rules, func(tx *Tx, stale func(V) bool) bool { return t.DeleteIf(tx, stale) > 0 })
 	return t
 }
 
@@ -93,7 +99,8 @@ func NewSingle[V any](name string, rules Rules[V]) Single[V] {
 // NewLog declares a Log, as a package's variable.
 func NewLog[K ~string, V any](name string, rules Rules[V]) Log[K, V] {
 	l := Log[K, V]{name}
-	declare(name, rules, true, func(tx *Tx, stale func(V) bool) (left bool) {
+	table := Declared{Name: name, IsLog: true, Count: func(tx *Tx) int { return len(l.All(tx)) }}
+	declare(table, rules, func(tx *Tx, stale func(V) bool) (left bool) {
 		for _, key := range l.keys(tx) {
 			if rules.Newest > 0 {
 				l.Trim(tx, key, rules.Newest)
@@ -114,9 +121,3 @@ func (tx *Tx) Expire(lives Lives) (inTables, inLogs bool) {
 	}
 	return inTables, inLogs
 }
-
-// Count returns how many records a table has in this scope.
-func (d Declared) Count(tx *Tx) int { return len(tx.findKeys(d.Name, 0, d.isRecord)) }
-
-// isRecord is false for a log's counter.
-func (d Declared) isRecord(key string) bool { return !d.IsLog || isEntry(key) }

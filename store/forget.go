@@ -1,7 +1,6 @@
 package store
 
 import (
-	"strings"
 	"time"
 
 	"remora/internal/chat"
@@ -20,8 +19,6 @@ type Erasure struct {
 
 // Erasing is zero unless the chat is being erased.
 var Erasing = NewSingle("erasing", Rules[Erasure]{Forget: Kept})
-
-func isEntry(key string) bool { return strings.Contains(key, sep) }
 
 // ForgetSome removes up to so many records of a chat's history, so that no one commit is long. It reports whether more may be left.
 func (tx *Tx) ForgetSome(most int) bool { return tx.deleteKeys(History.name, most, isEntry) == most }
@@ -43,7 +40,7 @@ func (tx *Tx) WithdrawUntil(at time.Time) {
 func (tx *Tx) ForgetContent() {
 	for _, table := range append(Tables(), Declared{Name: setAside, Forget: Erased}) {
 		if table.Forget == Erased {
-			tx.deleteKeys(table.Name, 0, table.isRecord)
+			tx.deleteKeys(table.Name, 0, func(key string) bool { return !table.IsLog || isEntry(key) })
 		}
 	}
 	for _, row := range Conversations.All(tx) {
@@ -51,34 +48,13 @@ func (tx *Tx) ForgetContent() {
 	}
 }
 
-// DeleteIf removes the records that match, under every key.
-func (l Log[K, V]) DeleteIf(tx *Tx, match func(V) bool) {
-	for _, key := range l.keys(tx) {
-		for _, entry := range l.After(tx, key, 0, 0) {
-			if match(entry.Value) {
-				l.Delete(tx, key, entry.Seq)
-			}
-		}
-	}
-}
-
-// keys lists the keys that have had records.
-func (l Log[K, V]) keys(tx *Tx) (keys []K) {
-	for _, key := range tx.findKeys(l.name, 0, func(key string) bool { return !isEntry(key) }) {
-		keys = append(keys, K(key[len(l.name+sep):]))
-	}
-	return keys
-}
-
 // findKeys returns up to most of a table's keys that match, or with 0 all.
 func (tx *Tx) findKeys(table string, most int, match func(key string) bool) (keys []string) {
-	tx.do(func() error {
-		return tx.kv.Scan(table+sep, table+end, false, func(key string, _ []byte) bool {
-			if match(key[len(table+sep):]) {
-				keys = append(keys, key)
-			}
-			return most == 0 || len(keys) < most
-		})
+	tx.scan(table+sep, table+end, false, func(key string, _ []byte) bool {
+		if match(key[len(table+sep):]) {
+			keys = append(keys, key)
+		}
+		return most == 0 || len(keys) < most
 	})
 	return keys
 }

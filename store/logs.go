@@ -23,6 +23,9 @@ func (l Log[K, V]) counter() Table[K, uint64] { return Table[K, uint64](l) }
 
 func entryKey[K ~string](key K, seq uint64) string { return fmt.Sprintf("%s%s%016x", key, sep, seq) }
 
+// isEntry tells a record from a counter, by its key after the log's name.
+func isEntry(key string) bool { return strings.Contains(key, sep) }
+
 // Append adds a record and returns its number.
 func (l Log[K, V]) Append(tx *Tx, key K, value V) uint64 {
 	seq := l.Last(tx, key) + 1
@@ -35,6 +38,13 @@ func (l Log[K, V]) Append(tx *Tx, key K, value V) uint64 {
 func (l Log[K, V]) Last(tx *Tx, key K) uint64 {
 	seq, _ := l.counter().Get(tx, key)
 	return seq
+}
+
+// Raise keeps the log from giving out a number up to least.
+func (l Log[K, V]) Raise(tx *Tx, key K, least uint64) {
+	if l.Last(tx, key) < least {
+		l.counter().Put(tx, key, least)
+	}
 }
 
 // Get returns one record.
@@ -93,7 +103,7 @@ func (l Log[K, V]) Newest(tx *Tx, key K, limit int) []Entry[V] {
 
 func (l Log[K, V]) read(tx *Tx, from, to string, backwards bool, limit int) []Entry[V] {
 	var entries []Entry[V]
-	scan(tx, l.name+sep+from, l.name+sep+to, backwards, func(key string, value V) bool {
+	scanRecords(tx, l.name+sep+from, l.name+sep+to, backwards, func(key string, value V) bool {
 		seq, err := strconv.ParseUint(key[strings.LastIndex(key, sep)+1:], 16, 64)
 		if err != nil {
 			tx.unreadable(key, err)
@@ -108,28 +118,43 @@ func (l Log[K, V]) read(tx *Tx, from, to string, backwards bool, limit int) []En
 // ScanRaw visits a key's records as JSON, newest first. The visitor must not keep the bytes or use the Tx.
 func (l Log[K, V]) ScanRaw(tx *Tx, key K, visit func(seq uint64, raw []byte)) {
 	from := l.name + sep + string(key)
-	tx.do(func() error {
-		return tx.kv.Scan(from+sep, from+end, true, func(key string, raw []byte) bool {
-			seq, _ := strconv.ParseUint(key[len(from+sep):], 16, 64)
-			visit(seq, raw)
-			return true
-		})
+	tx.scan(from+sep, from+end, true, func(key string, raw []byte) bool {
+		seq, _ := strconv.ParseUint(key[len(from+sep):], 16, 64)
+		visit(seq, raw)
+		return true
 	})
 }
 
 // All returns the records under every key.
 func (l Log[K, V]) All(tx *Tx) []V {
 	var values []V
-	tx.do(func() error {
-		return tx.kv.Scan(l.name+sep, l.name+end, false, func(key string, raw []byte) bool {
-			if strings.Count(key, sep) < 2 { // a key's counter
-				return true
-			}
-			if value, ok := decode[V](tx, key, raw); ok {
-				values = append(values, value)
-			}
-			return tx.err == nil
-		})
+	tx.scan(l.name+sep, l.name+end, false, func(key string, raw []byte) bool {
+		if !isEntry(key[len(l.name+sep):]) {
+			return true
+		}
+		if value, ok := decode[V](tx, key, raw); ok {
+			values = append(values, value)
+		}
+		return tx.err == nil
 	})
 	return values
+}
+
+// DeleteIf removes the records that match, under every key.
+func (l Log[K, V]) DeleteIf(tx *Tx, match func(V) bool) {
+	for _, key := range l.keys(tx) {
+		for _, entry := range l.After(tx, key, 0, 0) {
+			if match(entry.Value) {
+				l.Delete(tx, key, entry.Seq)
+			}
+		}
+	}
+}
+
+// keys lists the keys that have had records.
+func (l Log[K, V]) keys(tx *Tx) (keys []K) {
+	for _, key := range tx.findKeys(l.name, 0, func(key string) bool { return !isEntry(key) }) {
+		keys = append(keys, K(key[len(l.name+sep):]))
+	}
+	return keys
 }

@@ -17,9 +17,6 @@ type Gap struct {
 	Sure bool
 }
 
-// GapAt is the loss of one record.
-func GapAt(key string) Gap { return Gap{key, key + "\x00", true} }
-
 func (g Gap) holds(key string) bool { return g.From <= key && key < g.To }
 
 // Loss is what one scope may have lost.
@@ -51,7 +48,7 @@ const restoredWindow = 100
 // Roster is the whole of People.
 type Roster map[chat.UserID]Person
 
-// Roster reads it. It is not nil even if there is nobody.
+// Roster returns everyone in People. It is not nil even if there is nobody.
 func (tx *Tx) Roster() Roster {
 	people := Roster{}
 	for _, row := range People.All(tx) {
@@ -88,7 +85,7 @@ func (tx *Tx) mend(gaps []Gap, behind bool, people Roster) Loss {
 	}
 	tx.wakeAll(logs)
 
-	// Its counter shows whether a history is whole.
+	// A gap that may be empty is no loss of history if the counter shows that no message is missing.
 	history := loss.Messages > 0 || slices.ContainsFunc(gaps, func(g Gap) bool { return g.Sure || g.holds(History.name+sep+"main") })
 	loss.Kinds = kindsIn(gaps, func(kind string) bool {
 		return !isGlobalLoss(kind) && (kind != "history" || history) && (kind != "settings" || reset)
@@ -146,18 +143,19 @@ func kindsIn(gaps []Gap, possible func(kind string) bool) (found []string) {
 // mendCounters keeps each log's counter from giving out a number that is in use. It returns the numbers by log and key.
 func (tx *Tx) mendCounters() map[string]map[string][]uint64 {
 	logs := map[string]map[string][]uint64{}
-	tx.do(func() error {
-		return tx.kv.Scan("\x01", "\xff", false, func(key string, _ []byte) bool {
-			if parts := strings.Split(key, sep); len(parts) == 3 && len(parts[2]) == 16 && !declared[parts[0]].uncounted {
-				if seq, err := strconv.ParseUint(parts[2], 16, 64); err == nil {
-					if logs[parts[0]] == nil {
-						logs[parts[0]] = map[string][]uint64{}
-					}
-					logs[parts[0]][parts[1]] = append(logs[parts[0]][parts[1]], seq)
-				}
-			}
+	tx.scan("\x01", "\xff", false, func(key string, _ []byte) bool {
+		parts := strings.Split(key, sep)
+		if len(parts) != 3 || len(parts[2]) != 16 || declared[parts[0]].uncounted {
 			return true
-		})
+		}
+		if seq, err := strconv.ParseUint(parts[2], 16, 64); err == nil {
+			name, key := parts[0], parts[1]
+			if logs[name] == nil {
+				logs[name] = map[string][]uint64{}
+			}
+			logs[name][key] = append(logs[name][key], seq)
+		}
+		return true
 	})
 	for name, keys := range logs {
 		for key, seqs := range keys {
@@ -165,13 +163,6 @@ func (tx *Tx) mendCounters() map[string]map[string][]uint64 {
 		}
 	}
 	return logs
-}
-
-// Raise keeps the log from giving out a number up to least.
-func (l Log[K, V]) Raise(tx *Tx, key K, least uint64) {
-	if l.Last(tx, key) < least {
-		l.counter().Put(tx, key, least)
-	}
 }
 
 // mostCounted bounds the count of missing messages, since the counter itself may be garbled.

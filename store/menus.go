@@ -20,7 +20,7 @@ type Choice struct {
 	Arg    string `json:"arg,omitempty"`
 }
 
-// The actions that go straight to the agent; intake handles all others.
+// The actions that go straight to the agent; the inbox handles all others.
 const (
 	ActionAnswer = "answer" // Arg answers the wait that has the menu's id as its token
 	ActionStop   = "stop"   // Arg is the run

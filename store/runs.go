@@ -9,45 +9,6 @@ import (
 	"remora/internal/transcript"
 )
 
-// Conversation is written only by the agent, under its epoch.
-type Conversation struct {
-	// Epoch rises with each advance, which fences off the one before.
-	Epoch uint64       `json:"epoch"`
-	At    chat.Address `json:"at"`
-	// Base is the last History entry that the model no longer sees.
-	Base uint64 `json:"base,omitempty"`
-	// Summary stands for what compaction took out of the model's sight.
-	Summary Summary `json:"summary,omitzero"`
-	// Profile is the chat's as it stood when the conversation began, or when the chat was given it.
-	Profile *Resolved `json:"profile,omitempty"`
-	// Loaded lists the capabilities in the prompt, in the order they came.
-	Loaded []string `json:"loaded,omitempty"`
-	// Briefed holds a digest of the last briefing from each source, so that none repeats.
-	Briefed map[string]string `json:"briefed,omitempty"`
-	// NoRoom is the wait for a full disk, until a call has written something again.
-	NoRoom outage.Wait `json:"no_room,omitzero"`
-	// Outside marks a history that holds outside content.
-	Outside bool `json:"outside,omitempty"`
-	Run     *Run `json:"run,omitempty"`
-	// Passed is a run that waits for its model while Run, which needs none, goes first.
-	Passed *Run `json:"passed,omitempty"`
-}
-
-// Resolved is a profile's name and its tool selectors.
-type Resolved struct {
-	Name  string   `json:"name,omitempty"`
-	Tools []string `json:"tools,omitempty"`
-}
-
-// Summary is the older part of a conversation, in brief.
-type Summary struct {
-	Text string `json:"text,omitempty"`
-	// Files are the paths that it mentioned, oldest first.
-	Files []string `json:"files,omitempty"`
-	// Checklist is the checklist as it then stood.
-	Checklist string `json:"checklist,omitempty"`
-}
-
 // Origin is what started a run.
 type Origin string
 
@@ -272,7 +233,7 @@ type ResultFile struct {
 	Source  string        `json:"source"`
 	Stamp   string        `json:"stamp"`
 	Message chat.Outgoing `json:"message"`
-	// Album groups the products of one call that are sent together.
+	// Album groups the files of one call that are sent together.
 	Album   string     `json:"album,omitempty"`
 	Choices [][]Option `json:"choices,omitempty"`
 	Sent    bool       `json:"sent,omitempty"`
@@ -319,10 +280,6 @@ type ActivityEntry struct {
 const activityKept = 5000
 
 var (
-	// Conversations holds each conversation's state and its active run.
-	Conversations = NewTable[chat.ConversationID]("conversations", Rules[Conversation]{Forget: Kept, Lost: "work"})
-	// History holds each conversation's transcript.
-	History = NewLog[chat.ConversationID]("history", Rules[transcript.Message]{Forget: Erased, Lost: "history", Counted: "history"})
 	// Runs holds ended runs by id, except plain answers to a message.
 	Runs = NewTable[string]("runs", Rules[RunSummary]{
 		Forget:  Erased,

@@ -41,7 +41,7 @@ const spendingLife = 31 * Day
 var (
 	// Spending is keyed by day and person. A chat has its own; the global one is kept only for what a daily cap binds.
 	Spending = NewTable[string]("spending", Rules[Spent]{
-		Forget:  Kept,
+		Forget: Kept, Unhurried: true,
 		Expired: func(r Spent, _ Lives) bool { return time.Since(r.Day) > spendingLife },
 	})
 	// TreeUsage holds what an active run and all its descendants have spent, by its id.

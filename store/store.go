@@ -47,7 +47,7 @@ type Kind string
 
 // The runtime's own kinds of work.
 const (
-	KindIntake  Kind = "intake"  // key: a conversation
+	KindIntake  Kind = "intake"  // the inbox's work; key: a conversation
 	KindAdvance Kind = "advance" // key: a conversation
 	KindDeliver Kind = "deliver" // key: an address
 	KindPanel   Kind = "panel"   // key: a panel
@@ -132,14 +132,36 @@ func (s *Store) Due(ctx context.Context, visit func(Wake) bool) error {
 // Chats lists every chat.
 func (s *Store) Chats(ctx context.Context) ([]chat.ID, error) {
 	ids, err := s.backend.Chats(ctx)
-	return ids, plainly(err)
+	return ids, hideCause(err)
 }
 
 // Wipe removes from storage, as far as it can, the bytes of all that has been deleted.
-func (s *Store) Wipe(ctx context.Context) error { return plainly(s.backend.Wipe(ctx)) }
+func (s *Store) Wipe(ctx context.Context) error { return hideCause(s.backend.Wipe(ctx)) }
 
-// Close releases the backend.
-func (s *Store) Close() error { return s.backend.Close() }
+// Scope reaches one chat's records and no other's.
+type Scope struct {
+	store *Store
+	chat  chat.ID
+}
+
+// Scope returns a chat's part of the store.
+func (s *Store) Scope(id chat.ID) Scope { return Scope{s, id} }
+
+// Read is Store.Read.
+func (s Scope) Read(ctx context.Context, fn func(*Tx)) error { return s.store.Read(ctx, s.chat, fn) }
+
+// Write is Store.Write.
+func (s Scope) Write(ctx context.Context, fn func(*Tx)) error { return s.store.Write(ctx, s.chat, fn) }
+
+// View is Store.View.
+func (s Scope) View(ctx context.Context, fn func(*Tx) error) error {
+	return s.store.View(ctx, s.chat, fn)
+}
+
+// Update is Store.Update.
+func (s Scope) Update(ctx context.Context, fn func(*Tx) error) error {
+	return s.store.Update(ctx, s.chat, fn)
+}
 
 // Tx is a transaction. Its first storage error sticks: later reads find nothing,
 // and the transaction fails with that error, so callers need not check each step.
@@ -153,14 +175,7 @@ type Tx struct {
 	reading bool
 }
 
-func (tx *Tx) run(fn func(*Tx) error) error {
-	err := fn(tx)
-	if tx.err != nil {
-		return tx.err
-	}
-	return err
-}
-
+// do runs op unless the transaction has failed. An error that op itself sets on it stays.
 func (tx *Tx) do(op func() error) {
 	if tx.err != nil {
 		return
@@ -168,6 +183,11 @@ func (tx *Tx) do(op func() error) {
 	if err := op(); err != nil {
 		tx.err = err
 	}
+}
+
+// scan is KV.Scan.
+func (tx *Tx) scan(from, to string, backwards bool, visit func(key string, raw []byte) bool) {
+	tx.do(func() error { return tx.kv.Scan(from, to, backwards, visit) })
 }
 
 // Err is the storage error that the transaction will fail with, if it has met one.
@@ -188,7 +208,7 @@ func (tx *Tx) Wake(kind Kind, key string, at time.Time) {
 // TidyLater makes sure that what is being saved will expire.
 func (tx *Tx) TidyLater() {
 	if tx.DueAt(KindTidy, "").IsZero() {
-		tx.Wake(KindTidy, "", time.Now().Add(24*time.Hour))
+		tx.Wake(KindTidy, "", time.Now().Add(Day))
 	}
 }
 

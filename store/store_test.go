@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"remora/internal/chat"
 	"remora/store"
@@ -30,7 +31,9 @@ func open(t *testing.T, path string) (*store.Store, error) {
 
 func TestAnInterruptedMigrationResumesAndOlderBuildsThenRefuse(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "db")
-	s, err := open(t, path)
+	db, err := boltdb.Open(path)
+	must(t, err)
+	s, err := store.Open(t.Context(), db)
 	must(t, err)
 	for _, id := range []chat.ID{"a", "b"} {
 		must(t, s.Update(t.Context(), id, func(tx *store.Tx) error {
@@ -59,7 +62,7 @@ func TestAnInterruptedMigrationResumesAndOlderBuildsThenRefuse(t *testing.T) {
 			return nil
 		}))
 	}
-	must(t, s.Close())
+	must(t, db.Close())
 
 	before, _ := os.ReadFile(path)
 	if _, err := open(t, path); err == nil || !strings.Contains(err.Error(), "run a newer Remora") {
@@ -89,5 +92,22 @@ func TestLogsKeepTheirKeysApartAndNeverReuseNumbers(t *testing.T) {
 			t.Errorf("the other key has %d entries", n)
 		}
 		return nil
+	}))
+}
+
+func TestSpendingExpiresButIsNoReasonToTidyAgain(t *testing.T) {
+	s, err := open(t, filepath.Join(t.TempDir(), "db"))
+	must(t, err)
+	must(t, s.Write(t.Context(), "a", func(tx *store.Tx) {
+		store.Spending.Put(tx, "old", store.Spent{Day: time.Now().Add(-32 * store.Day)})
+		store.Spending.Put(tx, "new", store.Spent{Day: time.Now()})
+		inTables, inLogs := tx.Expire(store.Lives{})
+		if left := store.Spending.All(tx); inTables || inLogs || len(left) != 1 || left[0].Key != "new" {
+			t.Errorf("more in tables: %v, in logs: %v, left: %v", inTables, inLogs, left)
+		}
+		store.Seen.Put(tx, "event", time.Now())
+		if inTables, _ := tx.Expire(store.Lives{}); !inTables {
+			t.Error("a recent event would never expire")
+		}
 	}))
 }

@@ -49,7 +49,7 @@ type Row[K, V any] struct {
 // All returns the records in key order.
 func (t Table[K, V]) All(tx *Tx) []Row[K, V] {
 	var rows []Row[K, V]
-	scan(tx, t.name+sep, t.name+end, false, func(key string, value V) bool {
+	scanRecords(tx, t.name+sep, t.name+end, false, func(key string, value V) bool {
 		rows = append(rows, Row[K, V]{K(key[len(t.name+sep):]), value})
 		return true
 	})
@@ -80,12 +80,10 @@ func (s Single[V]) Get(tx *Tx) V {
 // Put replaces the record.
 func (s Single[V]) Put(tx *Tx, value V) { Table[string, V](s).Put(tx, "", value) }
 
-func scan[V any](tx *Tx, from, to string, backwards bool, visit func(string, V) bool) {
-	tx.do(func() error {
-		return tx.kv.Scan(from, to, backwards, func(key string, raw []byte) bool {
-			value, ok := decode[V](tx, key, raw)
-			return tx.err == nil && (!ok || visit(key, value))
-		})
+func scanRecords[V any](tx *Tx, from, to string, backwards bool, visit func(string, V) bool) {
+	tx.scan(from, to, backwards, func(key string, raw []byte) bool {
+		value, ok := decode[V](tx, key, raw)
+		return tx.err == nil && (!ok || visit(key, value))
 	})
 }
 

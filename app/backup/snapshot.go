@@ -38,9 +38,9 @@ type access struct {
 // Offer hands snapshots of db to whoever can read the data folder, since no other
 // process can open a database that is being served. url is where this machine reaches mux.
 func Offer(mux *http.ServeMux, url, data string, db *boltdb.DB) (withdraw func(), err error) {
-	d, path := access{url + route, rand.Text()}, filepath.Join(data, datadir.Serving)
+	offer, path := access{url + route, rand.Text()}, filepath.Join(data, datadir.Serving)
 	mux.HandleFunc("POST "+route, func(w http.ResponseWriter, r *http.Request) {
-		if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+d.Token)) != 1 {
+		if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+offer.Token)) != 1 {
 			http.NotFound(w, r)
 			return
 		}
@@ -53,7 +53,7 @@ func Offer(mux *http.ServeMux, url, data string, db *boltdb.DB) (withdraw func()
 		w.Header().Set("Content-Length", strconv.FormatInt(size, 10))
 		_, _ = io.Copy(w, file) // The other side notices a short answer.
 	})
-	text, _ := json.Marshal(d)
+	text, _ := json.Marshal(offer)
 	withdraw = func() { _ = os.Remove(path) }
 	withdraw() // One that a crash left may have been given a looser mode.
 	return withdraw, os.WriteFile(path, text, 0o600)
@@ -63,16 +63,7 @@ func serve(db *boltdb.DB, check bool) (io.ReadCloser, int64, error) {
 	if check {
 		return io.NopCloser(strings.NewReader("ok")), 2, db.Check()
 	}
-	file, err := db.Snapshot()
-	if err != nil {
-		return nil, 0, err
-	}
-	info, err := file.Stat()
-	if err != nil {
-		file.Close()
-		return nil, 0, err
-	}
-	return file, info.Size(), nil
+	return db.Snapshot()
 }
 
 // Check reads the whole database, and returns an error if it is damaged. A bot that holds it is asked instead, and mends what it finds.
@@ -132,15 +123,15 @@ func ask(ctx context.Context, data, query string) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	var d access
-	if err := json.Unmarshal(text, &d); err != nil {
+	var offer access
+	if err := json.Unmarshal(text, &offer); err != nil {
 		return nil, err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, d.URL+query, nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, offer.URL+query, nil)
 	if err != nil {
 		return nil, err
 	}
-	request.Header.Set("Authorization", "Bearer "+d.Token)
+	request.Header.Set("Authorization", "Bearer "+offer.Token)
 	// No proxy and no redirect may see it.
 	direct := &http.Transport{DisableKeepAlives: true, ResponseHeaderTimeout: 30 * time.Minute}
 	return direct.RoundTrip(request)

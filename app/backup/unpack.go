@@ -115,7 +115,8 @@ func (u *unpacker) check(entry *tar.Header) error {
 func (u *unpacker) create(entry *tar.Header, content io.Reader) error {
 	switch entry.Typeflag {
 	case tar.TypeDir:
-		u.folders, u.made[entry.Name] = append(u.folders, entry), true
+		u.folders = append(u.folders, entry)
+		u.made[entry.Name] = true
 		return u.root.Mkdir(entry.Name, 0o700)
 	case tar.TypeSymlink:
 		if err := u.root.Symlink(entry.Linkname, entry.Name); err != nil {
@@ -131,7 +132,8 @@ func (u *unpacker) create(entry *tar.Header, content io.Reader) error {
 	if _, err := io.Copy(file, content); err != nil {
 		return explain(err)
 	}
-	u.report.Files, u.report.Bytes = u.report.Files+1, u.report.Bytes+entry.Size
+	u.report.Files++
+	u.report.Bytes += entry.Size
 	return errors.Join(u.setAttributes(entry), file.Sync())
 }
 
@@ -153,7 +155,7 @@ func (u *unpacker) setAttributes(entry *tar.Header) error {
 	return err
 }
 
-// finishFolders finishes the folders, innermost first. Until then they can all be written, and removed.
+// finishFolders sets the folders' attributes, innermost first. Until then they can all be written, and removed.
 func (u *unpacker) finishFolders() error {
 	for _, entry := range slices.Backward(u.folders) {
 		folder, err := u.root.Open(entry.Name)

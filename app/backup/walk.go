@@ -2,6 +2,7 @@ package backup
 
 import (
 	"archive/tar"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -67,17 +68,12 @@ func list(dir *os.Root, err error) (*os.Root, []string, error) {
 func (p *packer) addAll(in place, names []string) error {
 	for _, name := range names {
 		at := place{in.parent, path.Join(in.name, name), in.workspace}
-		switch err := p.add(at); {
-		case p.ctx.Err() != nil:
-			return p.ctx.Err()
-		case err != nil:
-			failed, ok := errors.AsType[unreadable](err)
-			if !ok {
-				return err
-			}
-			if err := p.skipIfGone(at, failed.error); err != nil {
-				return err
-			}
+		err := p.add(at)
+		if failed, ok := errors.AsType[unreadable](err); ok {
+			err = p.skipIfGone(at, failed.error)
+		}
+		if err := cmp.Or(p.ctx.Err(), err); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -126,7 +126,8 @@ func (p *packer) put(header *tar.Header, content io.Reader) error {
 		return err
 	}
 	if header.Name != manifestName {
-		p.report.Files, p.report.Bytes = p.report.Files+1, p.report.Bytes+header.Size
+		p.report.Files++
+		p.report.Bytes += header.Size
 	}
 	_, err := io.CopyN(p.tar, ctxio.Reader(p.ctx, content), header.Size)
 	return err

@@ -12,12 +12,12 @@ import (
 	"remora/store"
 )
 
-const pourBytes = 1 << 20
+// batchBytes is about how much is copied in one commit.
+const batchBytes = 1 << 20
 
 // recordCopier moves the records of a damaged file into an empty database.
 type recordCopier struct {
 	*readablePages
-	into *bbolt.DB
 	// bad holds keys to leave out.
 	bad map[string]bool
 
@@ -33,25 +33,25 @@ func copyRecords(found *readablePages, into *bbolt.DB, bad map[string]bool, peop
 	if len(found.leaves)+len(found.strays) == 0 {
 		return nil, errors.New("nothing in it can be read")
 	}
-	p := &recordCopier{readablePages: found, into: into, bad: bad, scopes: map[chat.ID]bool{store.Global: true}, work: map[string][]byte{}}
+	c := &recordCopier{readablePages: found, bad: bad, scopes: map[chat.ID]bool{store.Global: true}, work: map[string][]byte{}}
 	if err := into.Update(createBuckets); err != nil {
 		return nil, err
 	}
-	for i, leaf := range slices.Concat(p.leaves, p.strays) {
-		p.take(leaf, i >= len(p.leaves))
-		if p.bytes > pourBytes {
-			if err := into.Update(p.flush); err != nil {
+	for i, leaf := range slices.Concat(c.leaves, c.strays) {
+		c.take(leaf, i >= len(c.leaves))
+		if c.bytes > batchBytes {
+			if err := into.Update(c.flush); err != nil {
 				return nil, err
 			}
 		}
 	}
-	p.takeIndex()
-	p.findNames()
-	err = errors.Join(into.Update(p.flush), into.Update(p.index))
-	for _, scope := range slices.Sorted(maps.Keys(p.scopes)) {
-		if gaps := p.gapsIn(scope); err == nil && (len(gaps) > 0 || p.behind) {
+	c.takeIndex()
+	c.findNames()
+	err = errors.Join(into.Update(c.flush), into.Update(c.index))
+	for _, scope := range slices.Sorted(maps.Keys(c.scopes)) {
+		if gaps := c.gapsIn(scope); err == nil && (len(gaps) > 0 || c.behind) {
 			err = into.Update(func(tx *bbolt.Tx) error {
-				loss, err := store.Mend(newScopeTx(tx, scope), scope, gaps, p.behind, people)
+				loss, err := store.Mend(newScopeTx(tx, scope), scope, gaps, c.behind, people)
 				if len(loss.Kinds) > 0 {
 					losses = append(losses, loss)
 				}
@@ -63,16 +63,17 @@ func copyRecords(found *readablePages, into *bbolt.DB, bad map[string]bool, peop
 }
 
 // take keeps a leaf's sound records, and notes a gap for the others.
-func (p *recordCopier) take(leaf place, stray bool) {
+func (c *recordCopier) take(leaf place, stray bool) {
 	n := leaf.inline
 	if leaf.id != 0 {
 		var ok bool
-		if n, ok = p.pages.node(leaf.id); !ok || leaf.torn {
-			n = p.pages.tornLeaf(leaf.id)
+		if n, ok = c.pages.node(leaf.id); !ok || leaf.torn {
+			n = c.pages.tornLeaf(leaf.id)
 		}
 	}
 	// open is the start of a gap that the next good key will end.
-	open, lacking := gap{keyRange{from: leaf.within.from}, true}, n.count == 0 && leaf.length > 0 && leaf.has.from != nil
+	open := gap{keyRange{from: leaf.within.from}, true}
+	lacking := n.count == 0 && leaf.length > 0 && leaf.has.from != nil
 	if leaf.within.from == nil && leaf.within.to == nil && leaf.has.from != nil {
 		open.from, leaf.within.to = leaf.has.from, leaf.has.to
 	}
@@ -85,82 +86,85 @@ func (p *recordCopier) take(leaf place, stray bool) {
 		}
 		if lacking && !stray {
 			open.to = key
-			p.lose(open)
+			c.lose(open)
 		}
 		open, lacking = gap{keyRange: keyRange{from: only(key).to}}, false
-		switch sound := soundEntry(key, value) && !p.bad[string(key)]; {
+		switch sound := soundEntry(key, value) && !c.bad[string(key)]; {
 		case stray && (!sound || !store.Lasting(rest)):
 		case !sound:
-			p.lose(gap{only(key), true})
+			c.lose(gap{only(key), true})
 		case isWork(rest):
-			p.scopes[scope], p.work[string(key)] = true, bytes.Clone(value)
+			c.addWork(scope, key, value)
 		default:
-			p.scopes[scope], p.batch, p.bytes = true, append(p.batch, [2][]byte{key, value}), p.bytes+len(key)+len(value)
+			c.scopes[scope] = true
+			c.batch = append(c.batch, [2][]byte{key, value})
+			c.bytes += len(key) + len(value)
 		}
 	}
 	if lacking && !stray {
 		open.to = leaf.within.to
-		p.lose(open)
+		c.lose(open)
 	}
 }
 
-func (p *recordCopier) lose(g gap) { p.gaps = append(p.gaps, gap{g.clone(), g.sure}) }
+func (c *recordCopier) addWork(scope chat.ID, key, when []byte) {
+	c.scopes[scope] = true
+	c.work[string(key)] = bytes.Clone(when)
+}
+
+func (c *recordCopier) lose(g gap) { c.gaps = append(c.gaps, gap{g.clone(), g.sure}) }
 
 // takeIndex brings back, from the due bucket, the work whose record was lost.
-func (p *recordCopier) takeIndex() {
-	if p.due.pages == nil {
+func (c *recordCopier) takeIndex() {
+	if c.due.pages == nil {
 		return
 	}
-	_ = p.due.scan(walk{hole: passOver}, func(key, _ []byte) bool {
+	_ = c.due.scan(walk{hole: passOver}, func(key, _ []byte) bool {
 		when, work := key[:min(8, len(key))], key[min(8, len(key)):]
 		scope, rest, ok := splitKey(work)
-		known := p.work[string(work)]
+		known := c.work[string(work)]
 		// Where the two disagree, early does no harm.
-		if ok && isWork(rest) && (bytes.Compare(when, known) < 0 || known == nil && p.inGap(work)) {
-			p.scopes[scope], p.work[string(work)] = true, bytes.Clone(when)
+		if ok && isWork(rest) && (bytes.Compare(when, known) < 0 || known == nil && c.inGap(work)) {
+			c.addWork(scope, work, when)
 		}
 		return true
 	})
 }
 
-func (p *recordCopier) inGap(key []byte) bool {
-	return slices.ContainsFunc(p.gaps, func(g gap) bool { return g.holds(key) })
-}
-
 // findNames looks in every page, old copies too, for chats of which no record is left, so that they can be told.
-func (p *recordCopier) findNames() {
-	for id := uint64(2); id < p.pages.count && len(p.gaps) > 0; id++ {
-		n, ok := p.pages.node(id)
+func (c *recordCopier) findNames() {
+	for id := uint64(2); id < c.pages.count && len(c.gaps) > 0; id++ {
+		n, ok := c.pages.node(id)
 		for i := 0; ok && i < n.count; i++ {
 			key, value := n.entry(i)
 			if bytes.Equal(value, dueMark) {
 				key = key[min(8, len(key)):]
 			}
-			if scope, _, _ := bytes.Cut(key, []byte{0}); !p.scopes[chat.ID(scope)] && keyShape.Match(key) && p.inGap(key) {
-				p.scopes[chat.ID(scope)] = true
+			if scope, _, _ := bytes.Cut(key, []byte{0}); !c.scopes[chat.ID(scope)] && keyShape.Match(key) && c.inGap(key) {
+				c.scopes[chat.ID(scope)] = true
 			}
 		}
 	}
 }
 
-func (p *recordCopier) flush(tx *bbolt.Tx) (err error) {
+func (c *recordCopier) flush(tx *bbolt.Tx) (err error) {
 	records := tx.Bucket(recordsBucket)
 	records.FillPercent = 0.9
-	for _, e := range p.batch {
+	for _, e := range c.batch {
 		if records.Get(e[0]) == nil {
 			err = errors.Join(err, records.Put(e[0], e[1]))
 		}
 	}
-	p.batch, p.bytes = nil, 0
+	c.batch, c.bytes = nil, 0
 	return err
 }
 
 // index writes the due work. bbolt is quick only if a large commit's keys come in order.
-func (p *recordCopier) index(tx *bbolt.Tx) (err error) {
+func (c *recordCopier) index(tx *bbolt.Tx) (err error) {
 	var entries [][]byte
-	for _, work := range slices.Sorted(maps.Keys(p.work)) {
-		entries = append(entries, slices.Concat(p.work[work], []byte(work)))
-		err = errors.Join(err, tx.Bucket(recordsBucket).Put([]byte(work), p.work[work]))
+	for _, work := range slices.Sorted(maps.Keys(c.work)) {
+		entries = append(entries, slices.Concat(c.work[work], []byte(work)))
+		err = errors.Join(err, tx.Bucket(recordsBucket).Put([]byte(work), c.work[work]))
 	}
 	slices.SortFunc(entries, bytes.Compare)
 	for _, entry := range entries {
@@ -170,9 +174,9 @@ func (p *recordCopier) index(tx *bbolt.Tx) (err error) {
 }
 
 // gapsIn returns the gaps as far as they lie in a scope.
-func (p *recordCopier) gapsIn(scope chat.ID) (gaps []store.Gap) {
+func (c *recordCopier) gapsIn(scope chat.ID) (gaps []store.Gap) {
 	prefix, end := []byte(scope+"\x00"), []byte(scope+"\x01")
-	for _, g := range p.gaps {
+	for _, g := range c.gaps {
 		if bytes.Compare(g.from, end) >= 0 || g.to != nil && bytes.Compare(g.to, prefix) <= 0 {
 			continue
 		}

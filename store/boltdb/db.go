@@ -179,20 +179,6 @@ func (o *outcome) run(step func() error) (err error) {
 	return step()
 }
 
-// Due implements store.Backend. After a rebuild it begins again, so work may be seen twice.
-func (db *DB) Due(_ context.Context, visit func(store.Wake) bool) error {
-	return db.read(store.Global, func(r *reader) error { return r.visitDue(visit) })
-}
-
-// Chats implements store.Backend.
-func (db *DB) Chats(context.Context) (ids []chat.ID, err error) {
-	err = db.read(store.Global, func(r *reader) (err error) {
-		ids, err = r.chats()
-		return err
-	})
-	return ids, err
-}
-
 // Writable returns an error if the last commit failed, and the next would too.
 func (db *DB) Writable() error {
 	if !db.refused.Load() {

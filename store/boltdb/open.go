@@ -44,6 +44,7 @@ func open(path string, readOnly, mend bool) (*DB, error) {
 		return nil, err
 	}
 	db := &DB{path: path, readOnly: readOnly, Mended: make(chan struct{}, 1)}
+	db.readers.open = map[*meta]int{}
 	// bbolt believes the meta page and the freelist, and may write as it opens.
 	usable, flaw := inspect(raw)
 	if flaw != nil && mend {

@@ -213,16 +213,12 @@ func blank(raw []byte) bool { return bytes.Count(raw, []byte{0}) == len(raw) }
 func guarded(read func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
-		if fault := recover(); isFault(fault) {
+		fault := recover()
+		if _, inMemory := fault.(interface{ Addr() uintptr }); inMemory {
 			err = errPage
 		} else if fault != nil {
 			panic(fault)
 		}
 	}()
 	return read()
-}
-
-func isFault(panicked any) bool {
-	_, is := panicked.(interface{ Addr() uintptr })
-	return is
 }

@@ -48,6 +48,10 @@ func (r *readablePages) placeOf(n node, within keyRange) place {
 	return p
 }
 
+func (r *readablePages) inGap(key []byte) bool {
+	return slices.ContainsFunc(r.gaps, func(g gap) bool { return g.holds(key) })
+}
+
 // size is about the most that the records take in a new file.
 func (r *readablePages) size() (total int64) {
 	for _, p := range slices.Concat(r.leaves, r.strays) {
@@ -164,18 +168,18 @@ func (s *search) fillHoles(listed bool) {
 		case whole && !n.flagged() && n.count > 0 && !s.used[hole.id] && listed: // Its parent's key is garbled.
 		case !s.used[hole.id] && torn.holdsRecords():
 			hole.torn, hole.length = true, s.pages.length(torn)
-			s.leaves, s.trouble = append(s.leaves, hole), s.trouble+1
+			s.leaves = append(s.leaves, hole)
+			s.trouble++
 			s.use(hole.id, hole.length)
 		case below && listed:
 			branches = append(branches, hole.within)
 		default:
-			s.gaps, s.trouble = append(s.gaps, gap{hole.within, !below}), s.trouble+1
+			s.gaps = append(s.gaps, gap{hole.within, !below})
+			s.trouble++
 		}
 	}
 	if !listed {
-		s.strays = slices.DeleteFunc(orphans, func(p place) bool {
-			return !slices.ContainsFunc(s.gaps, func(g gap) bool { return g.holds(p.has.from) })
-		})
+		s.strays = slices.DeleteFunc(orphans, func(p place) bool { return !s.inGap(p.has.from) })
 		s.trouble += len(s.strays)
 		return
 	}
@@ -223,10 +227,12 @@ func (s *search) addPossibleGaps(branches []keyRange, orphans []place) {
 	for _, left := range branches {
 		for _, p := range orphans {
 			if left.holds(p.has.from) {
-				s.gaps, left.from = append(s.gaps, gap{keyRange: keyRange{left.from, p.has.from}}), p.has.to
+				s.gaps = append(s.gaps, gap{keyRange: keyRange{left.from, p.has.from}})
+				left.from = p.has.to
 			}
 		}
-		s.gaps, s.trouble = append(s.gaps, gap{keyRange: left}), s.trouble+1
+		s.gaps = append(s.gaps, gap{keyRange: left})
+		s.trouble++
 	}
 }
 

@@ -2,6 +2,7 @@ package boltdb
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"time"
 
@@ -129,35 +130,40 @@ func (*reader) Put(string, []byte) error                   { return bolterrors.E
 func (*reader) Delete(string) error                        { return bolterrors.ErrTxNotWritable }
 func (*reader) SetDue(store.Kind, string, time.Time) error { return bolterrors.ErrTxNotWritable }
 
-// visitDue passes over damage before it has it mended, so that what can be read is visited even if that fails.
-func (r *reader) visitDue(visit func(store.Wake) bool) error {
-	return r.do(func() error {
-		var garbled error
-		err := r.due.scan(walk{hole: passOver}, func(key, _ []byte) bool {
-			wake, ok := parseDueKey(key)
-			if !ok {
-				garbled = errPage
-			}
-			return !ok || visit(wake)
+// Due implements store.Backend. It passes over damage before it has it mended, so that what can be
+// read is visited even if that fails. After a rebuild it begins again, so work may be seen twice.
+func (db *DB) Due(_ context.Context, visit func(store.Wake) bool) error {
+	return db.read(store.Global, func(r *reader) error {
+		return r.do(func() error {
+			var garbled error
+			err := r.due.scan(walk{hole: passOver}, func(key, _ []byte) bool {
+				wake, ok := parseDueKey(key)
+				if !ok {
+					garbled = errPage
+				}
+				return !ok || visit(wake)
+			})
+			return errors.Join(err, garbled)
 		})
-		return errors.Join(err, garbled)
 	})
 }
 
-func (r *reader) chats() (ids []chat.ID, err error) {
-	for from := []byte{1}; from != nil && err == nil; {
-		err = r.do(func() error {
+// Chats implements store.Backend. It reads one key of each.
+func (db *DB) Chats(context.Context) (ids []chat.ID, err error) {
+	err = db.read(store.Global, func(r *reader) (err error) {
+		for from := []byte{1}; from != nil && err == nil; {
 			var next []byte
-			err := r.records.scan(walk{keyRange: keyRange{from: from}}, func(key, _ []byte) bool {
-				id, _, _ := bytes.Cut(key, []byte{0})
-				ids, next = append(ids, chat.ID(id)), []byte(string(id)+"\x01")
-				return false
+			err = r.do(func() error {
+				return r.records.scan(walk{keyRange: keyRange{from: from}}, func(key, _ []byte) bool {
+					id, _, _ := bytes.Cut(key, []byte{0})
+					ids = append(ids, chat.ID(id))
+					next = []byte(string(id) + "\x01")
+					return false
+				})
 			})
-			if err == nil {
-				from = next
-			}
-			return err
-		})
-	}
+			from = next
+		}
+		return err
+	})
 	return ids, err
 }

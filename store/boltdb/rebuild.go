@@ -20,8 +20,8 @@ import (
 
 const (
 	// rebuildPause follows a failed rebuild, since each try holds up every chat.
-	rebuildPause = time.Minute
-	asidesKept   = 3
+	rebuildPause     = time.Minute
+	damagedFilesKept = 3
 )
 
 type failure struct {
@@ -29,7 +29,6 @@ type failure struct {
 	at  time.Time
 }
 
-// damagedFolder is the folder for damaged files.
 func (db *DB) damagedFolder() string { return filepath.Join(filepath.Dir(db.path), datadir.Damaged) }
 
 // Unmended returns why the database is still damaged, if it is known to be.
@@ -153,7 +152,7 @@ func (db *DB) salvage(raw *os.File, metas []meta, bad map[string]bool) (_ *file,
 // dropOldDamagedFiles keeps a failing disk from being filled with damaged files.
 func (db *DB) dropOldDamagedFiles() {
 	kept, _ := os.ReadDir(db.damagedFolder())
-	for _, old := range kept[:max(0, len(kept)-asidesKept)] {
+	for _, old := range kept[:max(0, len(kept)-damagedFilesKept)] {
 		_ = os.Remove(filepath.Join(db.damagedFolder(), old.Name()))
 	}
 }

@@ -71,7 +71,8 @@ func (s *scopeTx) set(b bucket, key, value []byte) error {
 	if bytes.Equal(old, value) {
 		return nil
 	}
-	s.undo, s.size = append(s.undo, overwritten{b.Bucket, key, old}), s.size+int64(len(key)+len(value))
+	s.undo = append(s.undo, overwritten{b.Bucket, key, old})
+	s.size += int64(len(key) + len(value))
 	return putOrDelete(b.Bucket, key, value)
 }
 

@@ -2,6 +2,7 @@ package boltdb
 
 import (
 	"bytes"
+	"iter"
 	"slices"
 	"sort"
 )
@@ -126,7 +127,7 @@ func (n node) end(to []byte) int {
 	return n.seek(to)
 }
 
-func indices(first, end int, backwards bool) func(func(int) bool) {
+func indices(first, end int, backwards bool) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for i := first; i < end; i++ {
 			at := i

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"remora/internal/ctxio"
 	"remora/internal/disk"
 )
 
@@ -35,9 +36,6 @@ func (r *readers) enter(head *meta) (leave func()) {
 func (r *readers) add(head *meta, n int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.open == nil {
-		r.open = map[*meta]int{}
-	}
 	r.open[head] += n
 	if r.open[head] == 0 {
 		delete(r.open, head)
@@ -104,10 +102,8 @@ func (db *DB) exclusively(ctx context.Context, f *file, fn func() error) error {
 			return fn()
 		}
 		db.writing.Unlock()
-		select {
-		case <-ctx.Done():
+		if !ctxio.Sleep(ctx, 10*readersPatience) {
 			return ctx.Err()
-		case <-time.After(10 * readersPatience):
 		}
 	}
 }

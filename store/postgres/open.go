@@ -95,7 +95,7 @@ func (db *DB) create(ctx context.Context) error {
 		return err
 	}
 	if !made {
-		if _, err := conn.Exec(ctx, schema+boardSchema); err != nil {
+		if _, err := conn.Exec(ctx, schema+sharedStateSchema); err != nil {
 			return err
 		}
 	}

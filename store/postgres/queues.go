@@ -8,8 +8,8 @@ import (
 // writerQueues lets one writer a scope through to the server. So a busy chat cannot take
 // every connection, and a frozen process stands in a lock's queue only once.
 type writerQueues struct {
-	mu    sync.Mutex
-	lines map[string]*writerQueue
+	mu      sync.Mutex
+	byScope map[string]*writerQueue
 }
 
 type writerQueue struct {
@@ -17,30 +17,30 @@ type writerQueue struct {
 	writers int
 }
 
-func (t *writerQueues) take(ctx context.Context, scope string) (done func(), err error) {
-	t.mu.Lock()
-	if t.lines == nil {
-		t.lines = map[string]*writerQueue{}
+func (w *writerQueues) take(ctx context.Context, scope string) (done func(), err error) {
+	w.mu.Lock()
+	if w.byScope == nil {
+		w.byScope = map[string]*writerQueue{}
 	}
-	l := t.lines[scope]
-	if l == nil {
-		l = &writerQueue{turn: make(chan struct{}, 1)}
-		t.lines[scope] = l
+	queue := w.byScope[scope]
+	if queue == nil {
+		queue = &writerQueue{turn: make(chan struct{}, 1)}
+		w.byScope[scope] = queue
 	}
-	l.writers++
-	t.mu.Unlock()
+	queue.writers++
+	w.mu.Unlock()
 	leave := func() {
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		l.writers--
-		if l.writers == 0 {
-			delete(t.lines, scope)
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		queue.writers--
+		if queue.writers == 0 {
+			delete(w.byScope, scope)
 		}
 	}
 	select {
-	case l.turn <- struct{}{}:
+	case queue.turn <- struct{}{}:
 		return func() {
-			<-l.turn
+			<-queue.turn
 			leave()
 		}, nil
 	case <-ctx.Done():

@@ -114,19 +114,16 @@ func (s *scopeTx) Put(key string, value []byte) error {
 func (s *scopeTx) Delete(key string) error { return s.Put(key, nil) }
 
 func (s *scopeTx) writeRecords(batch *pgx.Batch) {
-	var keys, values, deleted [][]byte
+	var keys, values [][]byte
 	for key, value := range s.unsent {
 		if value == nil {
-			deleted = append(deleted, []byte(key))
+			// One statement each: the planner may answer "key = ANY" by reading the whole scope.
+			batch.Queue("DELETE FROM remora_records WHERE scope = $1 AND key = $2", s.scope, []byte(key))
 		} else {
 			keys, values = append(keys, []byte(key)), append(values, value)
 		}
 	}
 	clear(s.unsent)
-	// One statement each: the planner may answer "key = ANY" by reading the whole scope.
-	for _, key := range deleted {
-		batch.Queue("DELETE FROM remora_records WHERE scope = $1 AND key = $2", s.scope, key)
-	}
 	if len(keys) > 0 {
 		batch.Queue(`INSERT INTO remora_records SELECT $1, * FROM unnest($2::bytea[], $3::bytea[])
 			ON CONFLICT (scope, key) DO UPDATE SET value = excluded.value`, s.scope, keys, values)

@@ -9,10 +9,11 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"remora/internal/chat"
+	"remora/internal/ctxio"
 )
 
 // The shared state is unlogged: a change waits for no disk, and a crash of the server empties it.
-const boardSchema = `
+const sharedStateSchema = `
 CREATE UNLOGGED TABLE remora_board (key bytea PRIMARY KEY, value bytea NOT NULL, expires timestamptz NOT NULL)
 WITH (fillfactor = 50);`
 
@@ -71,17 +72,8 @@ func (db *DB) read(ctx context.Context, key string) ([]byte, error) {
 
 // sweep removes expired values until ctx ends. One that fails is made up for by the next.
 func (db *DB) sweep(ctx context.Context) {
-	for pause(ctx, sweepEvery) {
+	for ctxio.Sleep(ctx, sweepEvery) {
 		_ = db.once(ctx, func(batch *pgx.Batch) { batch.Queue("DELETE FROM remora_board WHERE expires < now()") })
-	}
-}
-
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
 	}
 }
 
@@ -104,7 +96,7 @@ func (db *DB) Listen(ctx context.Context, topic string, hear func([]byte)) {
 	for {
 		// Whatever ended it, the remedy is to connect again.
 		_ = db.listen(ctx, topic, hear)
-		if !pause(ctx, time.Second) {
+		if !ctxio.Sleep(ctx, time.Second) {
 			return
 		}
 	}

@@ -27,14 +27,14 @@ const markFile = ".importing"
 type mirror struct {
 	from, to string
 	inPlace  bool
-	// left names what, at the top of either folder, is not touched.
-	left []string
+	// skipped names what, at the top of either folder, is not touched.
+	skipped []string
 }
 
 func newMirror(source string, target Target) (*mirror, error) {
-	m := &mirror{left: append(datadir.Local(), databaseName, markFile)}
+	m := &mirror{skipped: append(datadir.Local(), datadir.Database, markFile)}
 	if target.Bucket.Bucket != "" {
-		m.left = append(m.left, artifactsFolder)
+		m.skipped = append(m.skipped, artifactsFolder)
 	}
 	var err error
 	if m.from, err = filepath.EvalSymlinks(source); err != nil {
@@ -94,18 +94,14 @@ func (m *mirror) release() error {
 func (m *mirror) list(top, dir string) ([]fs.DirEntry, error) {
 	entries, err := os.ReadDir(filepath.Join(top, dir))
 	return slices.DeleteFunc(entries, func(e fs.DirEntry) bool {
-		return dir == "." && slices.Contains(m.left, e.Name()) || e.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0
+		return dir == "." && slices.Contains(m.skipped, e.Name()) || e.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0
 	}), err
 }
 
-func (m *mirror) copy(ctx context.Context) error {
+func (m *mirror) copy(ctx context.Context, dir string) error {
 	if m.inPlace {
 		return nil
 	}
-	return m.copyFolder(ctx, ".")
-}
-
-func (m *mirror) copyFolder(ctx context.Context, dir string) error {
 	wanted, err1 := m.list(m.from, dir)
 	present, err2 := m.list(m.to, dir)
 	if err := errors.Join(err1, err2); err != nil {
@@ -140,7 +136,7 @@ func (m *mirror) copyEntry(ctx context.Context, path string) error {
 	switch old, missing := os.Lstat(to); {
 	case info.IsDir():
 		if err = errors.Join(os.MkdirAll(to, 0o700), os.Chmod(to, 0o700)); err == nil {
-			err = m.copyFolder(ctx, path)
+			err = m.copy(ctx, path)
 		}
 	case missing == nil && old.Mode() == info.Mode() && old.Size() == info.Size() && old.ModTime().Equal(info.ModTime()):
 		// The time is set last, so an earlier try finished it.
@@ -187,20 +183,16 @@ func copyContent(from, to string, info fs.FileInfo) error {
 	return errors.Join(err, out.Sync(), out.Close())
 }
 
-// verify compares the content of every file and link, and returns how many there are.
-func (m *mirror) verify(ctx context.Context) (int, error) {
+// verify compares the content of every file and link under dir, and returns how many there are.
+func (m *mirror) verify(ctx context.Context, dir string) (files int, err error) {
 	if m.inPlace {
 		return 0, nil
 	}
-	return m.verifyFolder(ctx, ".")
-}
-
-func (m *mirror) verifyFolder(ctx context.Context, dir string) (files int, err error) {
 	entries, err := m.list(m.from, dir)
 	for i := 0; err == nil && i < len(entries); i++ {
 		path, n := filepath.Join(dir, entries[i].Name()), 1
 		if entries[i].IsDir() {
-			n, err = m.verifyFolder(ctx, path)
+			n, err = m.verify(ctx, path)
 		} else {
 			err = errors.Join(m.verifyFile(path), ctx.Err())
 		}
@@ -231,4 +223,9 @@ func fingerprint(path string) (string, error) {
 	hash := sha256.New()
 	_, err = io.Copy(hash, file)
 	return string(hash.Sum(nil)), err
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -17,8 +16,6 @@ import (
 	"remora/store/postgres"
 	"remora/tools/artifacts/storage"
 )
-
-const databaseName = datadir.Database
 
 // Target is a cluster's storage.
 type Target struct {
@@ -42,10 +39,10 @@ func Run(ctx context.Context, source string, to Target) (report Report, err erro
 		return report, err
 	}
 	// Holding it open also keeps a bot from starting on it meanwhile.
-	db, err := boltdb.OpenToRead(filepath.Join(source, databaseName))
+	db, err := boltdb.OpenToRead(filepath.Join(source, datadir.Database))
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return report, fmt.Errorf("%s is not a data folder: it has no %s", source, databaseName)
+		return report, fmt.Errorf("%s is not a data folder: it has no %s", source, datadir.Database)
 	case errors.Is(err, boltdb.ErrInUse):
 		return report, fmt.Errorf("%s is in use: stop the bot first", source)
 	case err != nil:
@@ -65,10 +62,10 @@ func Run(ctx context.Context, source string, to Target) (report Report, err erro
 	}
 	records := transfer{from: db, to: to.DB, data: to.Data}
 	steps := []func() error{
-		func() error { return files.copy(ctx) },
+		func() error { return files.copy(ctx, ".") },
 		func() error { return records.copy(ctx) },
 		func() (err error) { report.Artifacts, err = uploadArtifacts(ctx, source, to); return err },
-		func() (err error) { report.Files, err = files.verify(ctx); return err },
+		func() (err error) { report.Files, err = files.verify(ctx, "."); return err },
 		func() (err error) { report.Records, report.Due, err = records.verify(ctx); return err },
 		func() (err error) {
 			if report.Contents, err = count(ctx, to.DB); err == nil && !reflect.DeepEqual(report.Contents, want) {
@@ -169,14 +166,14 @@ func count(ctx context.Context, db store.Backend) (c Contents, err error) {
 	if err != nil {
 		return c, err
 	}
-	c.Rows = map[string]int{}
+	chats, err := records.Chats(ctx)
+	c = Contents{Chats: len(chats), Rows: map[string]int{}}
 	counted := slices.DeleteFunc(store.Tables(), func(table store.Declared) bool { return table.Counted == "" })
 	for _, table := range counted {
 		c.Rows[table.Counted] = 0
 	}
-	chats, err := records.Chats(ctx)
-	for c.Chats = 0; err == nil && c.Chats < len(chats); c.Chats++ {
-		err = records.View(ctx, chats[c.Chats], func(tx *store.Tx) error {
+	for i := 0; err == nil && i < len(chats); i++ {
+		err = records.View(ctx, chats[i], func(tx *store.Tx) error {
 			for _, table := range counted {
 				c.Rows[table.Counted] += table.Count(tx)
 			}
@@ -196,9 +193,4 @@ func openApprovals(run *store.Run) (n int) {
 		}
 	}
 	return n
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }

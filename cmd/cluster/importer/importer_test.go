@@ -3,6 +3,7 @@ package importer
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -17,6 +18,7 @@ import (
 	"remora/features/memory"
 	"remora/features/schedules"
 	"remora/internal/chat"
+	"remora/internal/datadir"
 	"remora/internal/transcript"
 	"remora/store"
 	"remora/store/boltdb"
@@ -40,7 +42,7 @@ func write(t *testing.T, dir, name, content string) {
 }
 
 func change(t *testing.T, source string, id chat.ID, fn func(*store.Tx)) {
-	db, err := boltdb.Open(filepath.Join(source, databaseName))
+	db, err := boltdb.Open(filepath.Join(source, datadir.Database))
 	must(t, err)
 	defer db.Close()
 	records, err := store.Open(t.Context(), db)
@@ -99,6 +101,7 @@ func TestImport(t *testing.T) {
 		"all arrives and the source stays": allArrives,
 		"an interrupted one is finished":   interrupted,
 		"in place, with a bucket":          inPlace,
+		"a damaged record is refused":      damagedRecord,
 		"refusals":                         refusals,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -135,7 +138,7 @@ func allArrives(t *testing.T, source string, to Target) {
 		report.Due != 2 || report.Files != 5 || report.Artifacts != 1 {
 		t.Errorf("the report is %+v", report)
 	}
-	if want, got := describe(t, source, databaseName, "downloaders"), describe(t, to.Data, "none"); got != want || describe(t, source) != before {
+	if want, got := describe(t, source, datadir.Database, "downloaders"), describe(t, to.Data, "none"); got != want || describe(t, source) != before {
 		t.Errorf("the source was\n%s\nand the copy is\n%s", before, got)
 	}
 	must(t, CheckFinished(t.Context(), to.DB))
@@ -144,7 +147,7 @@ func allArrives(t *testing.T, source string, to Target) {
 	must(t, records.View(t.Context(), "a", func(tx *store.Tx) error {
 		file, said := store.Outbox.All(tx)[0].Message.Files[0], store.History.Newest(tx, "main", 1)[0].Value.Text()
 		if want := filepath.Join(to.Data, "private/a/outbox/1"); file.Path != want || file.Thumbnail != want || !strings.Contains(said, `"/x/private`) {
-			t.Errorf("the letter has %+v, and the history %s", file, said)
+			t.Errorf("the outbox has %+v, and the history %s", file, said)
 		}
 		return nil
 	}))
@@ -188,7 +191,7 @@ func interrupted(t *testing.T, source string, to Target) {
 	report, err := Run(t.Context(), source, to)
 	must(t, err)
 	_, due, _ := dueWork(t.Context(), to.DB)
-	if want, got := describe(t, source, databaseName, "downloaders"), describe(t, to.Data, "none"); got != want || report.Rows["schedules"] != 0 || due != 1 {
+	if want, got := describe(t, source, datadir.Database, "downloaders"), describe(t, to.Data, "none"); got != want || report.Rows["schedules"] != 0 || due != 1 {
 		t.Errorf("%+v and %d due; the source is\n%s\nand the copy\n%s", report, due, want, got)
 	}
 }
@@ -209,11 +212,26 @@ func inPlace(t *testing.T, source string, to Target) {
 func refusals(t *testing.T, source string, to Target) {
 	refused(t, t.TempDir(), to, "not a data folder")
 	refused(t, source, Target{DB: to.DB, Data: filepath.Join(source, "inner")}, "inside the other")
-	bot, err := boltdb.Open(filepath.Join(source, databaseName))
+	bot, err := boltdb.Open(filepath.Join(source, datadir.Database))
 	must(t, err)
 	refused(t, source, to, "in use")
 	must(t, bot.Close())
 	write(t, to.Data, "workspaces/z/mine.txt", "mine")
 	refused(t, source, to, "holds workspaces")
 	must(t, CheckFinished(t.Context(), to.DB))
+}
+
+func damagedRecord(t *testing.T, source string, to Target) {
+	db, err := boltdb.Open(filepath.Join(source, datadir.Database))
+	must(t, err)
+	must(t, db.Update(t.Context(), "a", func(kv store.KV) error {
+		return kv.Put("history\x1fmain\x1f0000000000000001", []byte(`{"parts":`))
+	}))
+	must(t, db.Close())
+	if _, err := Run(t.Context(), source, to); !errors.Is(err, store.ErrDamaged) {
+		t.Errorf("got %v", err)
+	}
+	if chats, err := to.DB.Chats(t.Context()); err != nil || len(chats) > 0 {
+		t.Errorf("the cluster has %v, %v", chats, err)
+	}
 }

@@ -34,31 +34,27 @@ type record struct {
 	value []byte
 }
 
-// page returns the records after a key.
-func page(ctx context.Context, db store.Backend, scope chat.ID, after string) (records []record, err error) {
-	size := 0
-	err = db.View(ctx, scope, func(kv store.KV) error {
-		// Below the tables, bbolt keeps its due work.
-		return kv.Scan(max(after+"\x00", "\x01"), "\xff", false, func(key string, value []byte) bool {
-			if scope != store.Global || key != markKey {
-				records, size = append(records, record{key, bytes.Clone(value)}), size+len(value)
-			}
-			return len(records) < pageRecords && size < pageBytes
-		})
-	})
-	return records, errors.Join(err, ctx.Err())
-}
-
 func eachPage(ctx context.Context, db store.Backend, scope chat.ID, use func([]record) error) error {
-	for after := ""; ; {
-		records, err := page(ctx, db, scope, after)
-		if err != nil || len(records) == 0 {
+	// Below the tables, bbolt keeps its due work.
+	for from := "\x01"; ; {
+		var page []record
+		size := 0
+		err := db.View(ctx, scope, func(kv store.KV) error {
+			return kv.Scan(from, "\xff", false, func(key string, value []byte) bool {
+				if scope != store.Global || key != markKey {
+					page = append(page, record{key, bytes.Clone(value)})
+					size += len(value)
+				}
+				return len(page) < pageRecords && size < pageBytes
+			})
+		})
+		if err := errors.Join(err, ctx.Err()); err != nil || len(page) == 0 {
 			return err
 		}
-		if err := use(records); err != nil {
+		if err := use(page); err != nil {
 			return err
 		}
-		after = records[len(records)-1].key
+		from = page[len(page)-1].key + "\x00"
 	}
 }
 
@@ -78,7 +74,8 @@ func eachScope(ctx context.Context, db store.Backend, do func(context.Context, c
 func dueWork(ctx context.Context, db store.Backend) (byChat map[chat.ID][]store.Wake, n int, err error) {
 	byChat = map[chat.ID][]store.Wake{}
 	err = db.Due(ctx, func(wake store.Wake) bool {
-		byChat[wake.Chat], n = append(byChat[wake.Chat], wake), n+1
+		byChat[wake.Chat] = append(byChat[wake.Chat], wake)
+		n++
 		return true
 	})
 	return byChat, n, err
