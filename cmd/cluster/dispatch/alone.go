@@ -12,6 +12,8 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
+
+	"remora/internal/ctxio"
 )
 
 const (
@@ -39,11 +41,11 @@ func (n *Node) Alone(ctx context.Context, name string, task func(context.Context
 	queue := "remora-alone-" + name
 	starter.Go(func() { n.keepStarted(ctx, queue) })
 	run := func(call context.Context) error {
-		l := n.withHeartbeats(call, ctx, true)
-		defer l.cancel(nil)
-		if l.Err() == nil {
+		live := n.withHeartbeats(call, ctx, true)
+		defer live.cancel(nil)
+		if live.Err() == nil {
 			n.Log.Info("this process has taken a task", "task", name)
-			if err := task(l); err != nil && l.Err() == nil {
+			if err := task(live); err != nil && live.Err() == nil {
 				fail(err)
 			}
 		}
@@ -69,7 +71,7 @@ func (n *Node) keepStarted(ctx context.Context, queue string) {
 		if _, err := n.temporal.ExecuteWorkflow(ctx, options, aloneWorkflow); err != nil {
 			wait = time.Second
 		}
-		if !pause(ctx, wait) {
+		if !ctxio.Sleep(ctx, wait) {
 			return
 		}
 	}

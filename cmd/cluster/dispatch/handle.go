@@ -10,6 +10,7 @@ import (
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/temporal"
 
+	"remora/internal/ctxio"
 	"remora/runtime/scheduler"
 	"remora/store"
 )
@@ -22,29 +23,29 @@ const (
 
 // handle is the activity that calls a handler. An error's text may quote a message
 // or a secret, so it goes to the log, and Temporal is told only that there was one.
-func (n *Node) handle(ctx context.Context, o handleInput) (handleResult, error) {
-	if n.Handlers[o.Kind] == nil {
+func (n *Node) handle(ctx context.Context, in handleInput) (handleResult, error) {
+	if n.Handlers[in.Kind] == nil {
 		// It is a newer version's, whose sweep will find it again.
 		return handleResult{}, nil
 	}
 	info := activity.GetInfo(ctx)
 	// The epoch fences an advance, so it can go on while Temporal is away.
-	l := n.withHeartbeats(ctx, n.working, o.Kind != store.KindAdvance)
-	defer l.cancel(nil)
+	live := n.withHeartbeats(ctx, n.working, in.Kind != store.KindAdvance)
+	defer live.cancel(nil)
 	var failedAttempt int32
 	survived := activity.GetHeartbeatDetails(ctx, &failedAttempt) == nil && failedAttempt == info.Attempt-1
-	out, err := n.attempt(l, o, info.TaskQueue, survived)
-	if l.mayBeReassigned() {
+	out, err := n.attempt(live, in, info.TaskQueue, survived)
+	if live.mayBeReassigned() {
 		// The result may go unheard, and this call may have changed what is due.
-		n.signal(store.Wake{Work: o.Work, At: time.Now()})
+		n.signal(store.Wake{Work: in.Work, At: time.Now()})
 	}
 	switch {
 	case err == nil:
 		return out, nil
-	case l.Err() == nil:
-		n.Log.Error("work failed and will be tried again", "chat", o.Chat, "kind", o.Kind, "error", err)
+	case live.Err() == nil:
+		n.Log.Error("work failed and will be tried again", "chat", in.Chat, "kind", in.Kind, "error", err)
 	}
-	_ = l.beat(info.Attempt)
+	_ = live.beat(info.Attempt)
 	return handleResult{}, failure(n.name, info.Attempt)
 }
 
@@ -55,35 +56,35 @@ func failure(worker string, attempt int32) error {
 }
 
 // attempt calls the handler until its work is no longer due, or belongs elsewhere.
-func (n *Node) attempt(l *heartbeatContext, o handleInput, queue string, survived bool) (out handleResult, err error) {
-	j, err := n.jobs.begin(l, o.Work)
+func (n *Node) attempt(live *heartbeatContext, in handleInput, queue string, survived bool) (out handleResult, err error) {
+	j, err := n.jobs.begin(live, in.Work)
 	if err != nil {
 		return out, err
 	}
 	defer n.jobs.end(j)
-	place := &placement{node: n, work: o.Work, queue: queue}
+	place := &placement{node: n, work: in.Work, queue: queue}
 	defer place.end()
 	defer func() {
 		if fault := recover(); fault != nil {
 			err = fmt.Errorf("panic: %v\n%s", fault, debug.Stack())
 		}
 	}()
-	ctx := store.Attempt(l)
-	if stays, err := place.begin(ctx, o.Lost); err != nil || !stays {
+	ctx := store.Attempt(live)
+	if stays, err := place.begin(ctx, in.Lost); err != nil || !stays {
 		return handleResult{Due: true, Queue: place.moveTo}, err
 	}
 	go func() {
-		for pause(l, nudgeEvery) {
+		for ctxio.Sleep(live, nudgeEvery) {
 			j.notify()
 		}
 	}()
 	for host := (scheduler.Host{Keeps: place.keeps, Survived: survived}); ; host.Survived = false {
-		next, err := n.Handlers[o.Kind](scheduler.WithHost(ctx, host), o.Work, j.nudge)
+		next, err := n.Handlers[in.Kind](scheduler.WithHost(ctx, host), in.Work, j.nudge)
 		if err != nil {
 			return out, err
 		}
 		switch due := !next.IsZero() && !next.After(time.Now()); {
-		case l.Err() != nil, n.draining.Load():
+		case live.Err() != nil, n.draining.Load():
 			// A wake that reached this job would otherwise be lost with it.
 			return handleResult{Due: true}, nil
 		case due && place.moveTo == "", !n.jobs.finish(j):

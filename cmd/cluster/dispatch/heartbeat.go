@@ -9,6 +9,8 @@ import (
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/temporal"
+
+	"remora/internal/ctxio"
 )
 
 const beatEvery = takeover / 4
@@ -29,61 +31,61 @@ type heartbeatContext struct {
 // withHeartbeats returns a context under parent for the activity of ctx. Its caller must cancel it.
 func (n *Node) withHeartbeats(ctx, parent context.Context, strict bool) *heartbeatContext {
 	info := activity.GetInfo(ctx)
-	l := &heartbeatContext{strict: strict}
-	l.Context, l.cancel = context.WithCancelCause(parent)
+	h := &heartbeatContext{strict: strict}
+	h.Context, h.cancel = context.WithCancelCause(parent)
 	// A task may be old already, having lain in the socket of a frozen process.
 	age := max(time.Since(info.StartedTime), 0)
-	l.until.Store(new(time.Now().Add(takeover - age)))
-	l.beat = func(details ...any) error {
+	h.until.Store(new(time.Now().Add(takeover - age)))
+	h.beat = func(details ...any) error {
 		sent := time.Now()
 		call, cancel := context.WithTimeout(context.WithoutCancel(parent), takeover)
 		defer cancel()
 		err := n.temporal.RecordActivityHeartbeat(call, info.TaskToken, details...)
 		if _, gone := errors.AsType[*serviceerror.NotFound](err); gone {
-			l.cancel(errCutOff)
+			h.cancel(errCutOff)
 		} else if err == nil || temporal.IsCanceledError(err) {
-			l.until.Store(new(sent.Add(takeover)))
+			h.until.Store(new(sent.Add(takeover)))
 			return nil
 		}
 		return err
 	}
 	if age > takeover/2 {
-		_ = l.beat()
+		_ = h.beat()
 	}
 	// One heartbeat at a time, so that a slow Temporal is not given more to do.
 	go func() {
-		for pause(l, beatEvery) {
-			_ = l.beat()
+		for ctxio.Sleep(h, beatEvery) {
+			_ = h.beat()
 		}
 	}()
 	if strict {
 		go func() {
-			for l.Err() == nil {
-				pause(l, time.Until(*l.until.Load()))
+			for h.Err() == nil {
+				ctxio.Sleep(h, time.Until(*h.until.Load()))
 			}
 		}()
 	}
-	return l
+	return h
 }
 
 // mayBeReassigned reports whether the call may be another worker's by now.
-func (l *heartbeatContext) mayBeReassigned() bool {
-	return time.Now().After(*l.until.Load()) || errors.Is(context.Cause(l.Context), errCutOff)
+func (h *heartbeatContext) mayBeReassigned() bool {
+	return time.Now().After(*h.until.Load()) || errors.Is(context.Cause(h.Context), errCutOff)
 }
 
 // check runs whenever the context is consulted, so that a thawed process starts nothing before its timers catch up.
-func (l *heartbeatContext) check() {
-	if l.strict && l.mayBeReassigned() {
-		l.cancel(errCutOff)
+func (h *heartbeatContext) check() {
+	if h.strict && h.mayBeReassigned() {
+		h.cancel(errCutOff)
 	}
 }
 
-func (l *heartbeatContext) Done() <-chan struct{} {
-	l.check()
-	return l.Context.Done()
+func (h *heartbeatContext) Done() <-chan struct{} {
+	h.check()
+	return h.Context.Done()
 }
 
-func (l *heartbeatContext) Err() error {
-	l.check()
-	return l.Context.Err()
+func (h *heartbeatContext) Err() error {
+	h.check()
+	return h.Context.Err()
 }

@@ -29,9 +29,9 @@ func (j *job) notify() {
 }
 
 // begin first ends any earlier call of the same work, which Temporal has given up on.
-func (js *jobs) begin(l *heartbeatContext, work store.Work) (*job, error) {
-	j := &job{work: work, ctx: l, nudge: make(chan struct{}, 1), ended: make(chan struct{})}
-	for l.Err() == nil {
+func (js *jobs) begin(ctx *heartbeatContext, work store.Work) (*job, error) {
+	j := &job{work: work, ctx: ctx, nudge: make(chan struct{}, 1), ended: make(chan struct{})}
+	for ctx.Err() == nil {
 		js.mu.Lock()
 		earlier := js.running[work]
 		if earlier == nil {
@@ -44,10 +44,10 @@ func (js *jobs) begin(l *heartbeatContext, work store.Work) (*job, error) {
 		earlier.ctx.cancel(errCutOff)
 		select {
 		case <-earlier.ended:
-		case <-l.Done():
+		case <-ctx.Done():
 		}
 	}
-	return nil, l.Err()
+	return nil, ctx.Err()
 }
 
 // nudge reports whether a job here has taken the wake upon itself.

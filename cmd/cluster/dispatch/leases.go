@@ -9,6 +9,7 @@ import (
 
 	"remora/features/processes/procs"
 	"remora/internal/chat"
+	"remora/internal/ctxio"
 	"remora/locales"
 	"remora/store"
 )
@@ -23,6 +24,21 @@ const (
 	outageShadow = 15 * time.Second
 )
 
+// KindLease is the work of checking that a chat's WorkerLease still has its worker. It has no key.
+const KindLease store.Kind = "holding"
+
+// WorkerLease is what a chat keeps in the memory of one of a cluster's workers.
+type WorkerLease struct {
+	Worker string `json:"worker,omitempty"`
+	// At is where its loss is told.
+	At        chat.Address `json:"at,omitzero"`
+	Kernel    bool         `json:"kernel,omitempty"`
+	Processes []string     `json:"processes,omitempty"`
+}
+
+// Lease is zero unless a worker holds something of the chat's.
+var Lease = store.NewSingle("held", store.Rules[WorkerLease]{Forget: store.Kept})
+
 // leases are the chats whose kernels and processes this worker may hold.
 type leases struct {
 	mu sync.Mutex
@@ -30,35 +46,30 @@ type leases struct {
 	users map[chat.ID]int
 }
 
-func (h *leases) use(id chat.ID, change int) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.users[id] += change
+func (l *leases) use(id chat.ID, change int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.users[id] += change
 }
 
-func (h *leases) used(id chat.ID) bool {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return h.users[id] > 0
+func (l *leases) used(id chat.ID) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.users[id] > 0
 }
 
-func (h *leases) drop(id chat.ID) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.users[id] == 0 {
-		delete(h.users, id)
+func (l *leases) drop(id chat.ID) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.users[id] == 0 {
+		delete(l.users, id)
 	}
 }
 
-func (h *leases) chats() []chat.ID {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return slices.Collect(maps.Keys(h.users))
-}
-
-func (n *Node) held(ctx context.Context, id chat.ID) (held WorkerLease, err error) {
-	err = n.Store.Read(ctx, id, func(tx *store.Tx) { held = Lease.Get(tx) })
-	return held, err
+func (l *leases) chats() []chat.ID {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Collect(maps.Keys(l.users))
 }
 
 // claim makes this worker the chat's holder unless it has one, and returns the record.
@@ -73,11 +84,6 @@ func (n *Node) claim(ctx context.Context, id chat.ID, name chat.ConversationID) 
 		}
 	})
 	return held, err
-}
-
-func (n *Node) release(id chat.ID) {
-	n.leases.use(id, -1)
-	n.review(id)
 }
 
 // review brings a chat's record in line with what runs here. If the record is no longer
@@ -122,7 +128,7 @@ func (n *Node) review(id chat.ID) {
 
 // watchLeases notices kernels that end by themselves. At shutdown it reports what is about to be lost.
 func (n *Node) watchLeases(ctx context.Context) error {
-	for pause(ctx, reviewEvery) {
+	for ctxio.Sleep(ctx, reviewEvery) {
 		for _, id := range n.leases.chats() {
 			n.review(id)
 		}

@@ -20,12 +20,14 @@ import (
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
 	"remora/features/processes/procs"
 	"remora/internal/chat"
+	"remora/internal/ctxio"
 	"remora/runtime/scheduler"
 	"remora/store"
 	"remora/tools"
@@ -64,7 +66,7 @@ type Node struct {
 	working  context.Context
 	halt     context.CancelFunc
 	draining atomic.Bool
-	slots    chan struct{}
+	slots    *semaphore.Weighted
 
 	jobs    jobs
 	signals signals
@@ -74,14 +76,15 @@ type Node struct {
 // New returns a node that hears of the store's wakes. It does not use the network yet.
 func New(settings Settings, parts Parts) (*Node, error) {
 	host, _ := os.Hostname()
-	n := &Node{Parts: parts, settings: settings, name: host + "-" + chat.NewToken()[:8], slots: make(chan struct{}, settings.Slots)}
+	n := &Node{Parts: parts, settings: settings, name: host + "-" + chat.NewToken()[:8], slots: semaphore.NewWeighted(int64(settings.Slots))}
 	n.working, n.halt = context.WithCancel(context.Background())
 	var err error
 	if n.temporal, err = dial(settings, n.name, parts.Log, n.intercept); err != nil {
 		return nil, err
 	}
 	n.jobs.running = map[store.Work]*job{}
-	n.signals.pending, n.signals.turns = map[store.Work]time.Time{}, make(chan struct{}, mostSignals)
+	n.signals.pending = map[store.Work]time.Time{}
+	n.signals.turns = make(chan struct{}, mostSignals)
 	n.leases.users = map[chat.ID]int{}
 	n.Handlers[KindLease] = n.checkLease
 	n.Processes.Watch(func(_ *procs.Proc, info procs.Info) { n.review(info.Chat) })
@@ -169,7 +172,8 @@ func (n *Node) register(w worker.Worker, workflows bool) {
 func (n *Node) serve(ctx context.Context, queue string, options worker.Options, register func(w worker.Worker, workflows bool)) error {
 	fatal := make(chan error, 1)
 	options.OnFatalError = func(err error) { fatal <- err }
-	options.WorkerStopTimeout, options.StickyScheduleToStartTimeout = n.settings.drain()+stopGrace, stickyWait
+	options.WorkerStopTimeout = n.settings.drain() + stopGrace
+	options.StickyScheduleToStartTimeout = stickyWait
 	// The SDK takes a workflow that is starved of CPU for one that is stuck.
 	options.DeadlockDetectionTimeout = time.Minute
 	for {
@@ -188,7 +192,7 @@ func (n *Node) serve(ctx context.Context, queue string, options worker.Options, 
 			return fmt.Errorf("TEMPORAL_NAMESPACE: %q does not exist; make it with `temporal operator namespace create`", n.settings.Namespace)
 		}
 		n.Log.Warn("Temporal was not reached and will be tried again", "address", n.settings.Address, "queue", queue, "error", err)
-		if !pause(ctx, time.Second) {
+		if !ctxio.Sleep(ctx, time.Second) {
 			return nil
 		}
 	}
@@ -199,14 +203,4 @@ func (n *Node) Close() {
 	n.halt()
 	n.signals.flush(stopGrace)
 	n.temporal.Close()
-}
-
-// pause reports whether the time passed before ctx ended.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }

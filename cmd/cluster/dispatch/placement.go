@@ -15,8 +15,8 @@ type placement struct {
 	work  store.Work
 	queue string
 	// moveTo is the queue where the work goes on, if not here.
-	moveTo           string
-	hasSlot, holding bool
+	moveTo            string
+	hasSlot, hasLease bool
 }
 
 // begin reports whether the handler is to be called here.
@@ -41,25 +41,22 @@ func (p *placement) takeSlot(ctx context.Context) error {
 	if p.queue == mediaQueue {
 		return nil
 	}
-	select {
-	case p.node.slots <- struct{}{}:
-		p.hasSlot = true
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	err := p.node.slots.Acquire(ctx, 1)
+	p.hasSlot = err == nil
+	return err
 }
 
 func (p *placement) end() {
 	if p.hasSlot {
-		<-p.node.slots
+		p.node.slots.Release(1)
 	}
-	if p.holding {
-		p.node.release(p.work.Chat)
+	if p.hasLease {
+		p.node.leases.use(p.work.Chat, -1)
+		p.node.review(p.work.Chat)
 	}
 }
 
-// keeps is scheduler.Host's.
+// keeps is scheduler.Host's Keeps: it reports whether the next step, a call of the named tool if any, runs here.
 func (p *placement) keeps(ctx context.Context, name string) (bool, error) {
 	var tool *tools.Tool
 	if name != "" {
@@ -81,12 +78,13 @@ func (p *placement) keeps(ctx context.Context, name string) (bool, error) {
 // withHolder sends the work to the worker that holds the chat, if another does. With claim, this one otherwise becomes it.
 func (p *placement) withHolder(ctx context.Context, claim bool) (bool, error) {
 	n := p.node
-	held, err := n.held(ctx, p.work.Chat)
+	var held WorkerLease
+	err := n.Store.Read(ctx, p.work.Chat, func(tx *store.Tx) { held = Lease.Get(tx) })
 	if claim && err == nil && (held.Worker == "" || held.Worker == n.name) {
-		if !p.holding {
+		if !p.hasLease {
 			n.leases.use(p.work.Chat, 1)
 		}
-		p.holding = true
+		p.hasLease = true
 		held, err = n.claim(ctx, p.work.Chat, chat.ConversationID(p.work.Key))
 	}
 	if held.Worker != "" && held.Worker != n.name {

@@ -3,12 +3,14 @@ package dispatch
 import (
 	"context"
 	"errors"
+	"maps"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
 	"golang.org/x/sync/errgroup"
 
+	"remora/internal/ctxio"
 	"remora/store"
 )
 
@@ -28,7 +30,7 @@ func (n *Node) sweep(ctx context.Context) error {
 			n.Log.Warn("a sweep of due work failed and will be tried again", "error", err)
 			clear(seen)
 		}
-		if !pause(ctx, sweepEvery) {
+		if !ctxio.Sleep(ctx, sweepEvery) {
 			return nil
 		}
 	}
@@ -36,11 +38,7 @@ func (n *Node) sweep(ctx context.Context) error {
 
 func (n *Node) sweepOnce(ctx context.Context, seen map[store.Wake]time.Time) error {
 	now := time.Now()
-	for wake, at := range seen {
-		if now.Sub(at) > sweepAgain {
-			delete(seen, wake)
-		}
-	}
+	maps.DeleteFunc(seen, func(_ store.Wake, at time.Time) bool { return now.Sub(at) > sweepAgain })
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(mostSignals)
 	err := n.Store.Due(ctx, func(wake store.Wake) bool {

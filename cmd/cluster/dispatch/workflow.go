@@ -66,66 +66,66 @@ type workState struct {
 
 // workLoop is the workflow of one piece of work. It calls the handler whenever that is
 // due, never twice at once, and ends when it is due no more.
-func workLoop(ctx workflow.Context, p workState) error {
-	wakes, pokes := workflow.GetSignalChannel(ctx, wakeSignal), workflow.NewBufferedChannel(ctx, 1)
+func workLoop(ctx workflow.Context, s workState) error {
+	wakes, nudges := workflow.GetSignalChannel(ctx, wakeSignal), workflow.NewBufferedChannel(ctx, 1)
 	workflow.Go(ctx, func(ctx workflow.Context) {
-		for pokes.Receive(ctx, nil) {
-			nudgeWorker(ctx, p.Order.Work)
+		for nudges.Receive(ctx, nil) {
+			nudgeWorker(ctx, s.Order.Work)
 		}
 	})
 	for round := 0; ctx.Err() == nil; round++ {
 		for after := time.Duration(0); wakes.ReceiveAsync(&after); {
-			p.wake(ctx, after)
-			p.leaveLine()
+			s.wake(ctx, after)
+			s.leaveMediaQueue()
 		}
-		switch wait := p.Due.Sub(workflow.Now(ctx)); {
-		case p.Due.IsZero():
+		switch wait := s.Due.Sub(workflow.Now(ctx)); {
+		case s.Due.IsZero():
 			return nil
 		case round >= mostRounds || workflow.GetInfo(ctx).GetContinueAsNewSuggested():
-			return workflow.NewContinueAsNewError(ctx, workWorkflow, p)
+			return workflow.NewContinueAsNewError(ctx, workWorkflow, s)
 		case wait > 0:
 			var after time.Duration
 			sleep, stopTimer := workflow.WithCancel(ctx)
 			woken, _ := wakes.ReceiveWithTimeout(sleep, wait, &after)
 			stopTimer()
 			if woken {
-				p.wake(ctx, after)
+				s.wake(ctx, after)
 				continue
 			}
 		}
-		p.call(ctx, wakes, pokes)
+		s.call(ctx, wakes, nudges)
 	}
 	return ctx.Err()
 }
 
-func (p *workState) wake(ctx workflow.Context, after time.Duration) {
-	if at := workflow.Now(ctx).Add(max(after, 0)); p.Due.IsZero() || at.Before(p.Due) {
-		p.Due = at
+func (s *workState) wake(ctx workflow.Context, after time.Duration) {
+	if at := workflow.Now(ctx).Add(max(after, 0)); s.Due.IsZero() || at.Before(s.Due) {
+		s.Due = at
 	}
 }
 
-// leaveLine has any worker see to a wake first, since a stop must not wait in line for an encoder.
-func (p *workState) leaveLine() {
-	if p.Queue == mediaQueue {
-		p.Queue = ""
+// leaveMediaQueue has any worker see to a wake first, since a stop must not wait in line for an encoder.
+func (s *workState) leaveMediaQueue() {
+	if s.Queue == mediaQueue {
+		s.Queue = ""
 	}
 }
 
 // call runs the handler once, passing on the wakes that come meanwhile.
-func (p *workState) call(ctx workflow.Context, wakes workflow.ReceiveChannel, pokes workflow.SendChannel) {
-	options := callOptions(p.Order.Kind, p.Queue)
+func (s *workState) call(ctx workflow.Context, wakes workflow.ReceiveChannel, nudges workflow.SendChannel) {
+	options := callOptions(s.Order.Kind, s.Queue)
 	callCtx, withdraw := workflow.WithCancel(workflow.WithActivityOptions(ctx, options))
-	call := workflow.ExecuteActivity(callCtx, handleActivity, p.Order)
-	p.Due = time.Time{}
+	call := workflow.ExecuteActivity(callCtx, handleActivity, s.Order)
+	s.Due = time.Time{}
 	events := workflow.NewSelector(ctx).AddFuture(call, func(workflow.Future) {})
 	events.AddReceive(wakes, func(workflow.ReceiveChannel, bool) {
 		var after time.Duration
 		wakes.Receive(ctx, &after)
-		p.wake(ctx, after)
-		if after <= 0 && !ignoresNudges(p.Order.Kind) {
-			pokes.SendAsync(nil)
+		s.wake(ctx, after)
+		if after <= 0 && !ignoresNudges(s.Order.Kind) {
+			nudges.SendAsync(nil)
 		}
-		if p.Queue == mediaQueue {
+		if s.Queue == mediaQueue {
 			withdraw() // A call that has begun ignores this.
 		}
 	})
@@ -133,19 +133,19 @@ func (p *workState) call(ctx workflow.Context, wakes workflow.ReceiveChannel, po
 		events.Select(ctx)
 	}
 	var out handleResult
-	p.Order.Lost = ""
+	s.Order.Lost = ""
 	if err := call.Get(ctx, &out); err != nil {
 		out = handleResult{Due: true}
-		if worker, own := strings.CutPrefix(p.Queue, ownPrefix); own {
-			p.Order.Lost = worker
+		if worker, own := strings.CutPrefix(s.Queue, ownPrefix); own {
+			s.Order.Lost = worker
 		}
 	}
-	p.Queue = out.Queue
-	if !p.Due.IsZero() {
-		p.leaveLine()
+	s.Queue = out.Queue
+	if !s.Due.IsZero() {
+		s.leaveMediaQueue()
 	}
 	if out.Due {
-		p.wake(ctx, out.After)
+		s.wake(ctx, out.After)
 	}
 }
 
