@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"remora/internal/ctxio"
 	"remora/locales"
 	"remora/runtime/engine"
 	"remora/store"
@@ -54,10 +55,14 @@ func (w damageWatch) report(ctx context.Context, mended <-chan struct{}) error {
 	for stuck := false; ; {
 		var again <-chan time.Time
 		err := w.tellMended(ctx)
-		if w.file == nil || w.file.Unmended() == nil {
+		var failure error
+		if w.file != nil {
+			failure = w.file.Unmended()
+		}
+		if failure == nil {
 			stuck = false
 		} else if !stuck {
-			w.Log.Error("the database could not be rebuilt", "error", w.file.Unmended())
+			w.Log.Error("the database could not be rebuilt", "error", failure)
 			err = tellOwners(ctx, w.Engine, locales.New("damage.stuck"))
 			stuck = err == nil
 		}
@@ -84,12 +89,7 @@ func (w damageWatch) copyPeople(ctx context.Context) {
 
 // checkRegularly finds damage where no chat is reading, and tries again to mend what could not be.
 func (w damageWatch) checkRegularly(ctx context.Context) error {
-	for next, pause := time.Now(), firstCheck; ; pause = time.Minute {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-time.After(pause):
-		}
+	for next, pause := time.Now(), firstCheck; ctxio.Sleep(ctx, pause); pause = time.Minute {
 		w.copyPeople(ctx)
 		if w.file.Unmended() == nil && time.Now().Before(next) {
 			continue
@@ -103,6 +103,7 @@ func (w damageWatch) checkRegularly(ctx context.Context) error {
 			next = time.Now().Add(store.Day)
 		}
 	}
+	return nil
 }
 
 func (w damageWatch) tellMended(ctx context.Context) error {

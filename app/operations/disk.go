@@ -52,7 +52,8 @@ func (w diskWatch) run(ctx context.Context) error {
 				told = info.ModTime()
 			}
 			if space := w.reserve.Look(); !told.IsZero() && space.Spare() > space.Margin() && time.Since(told) > quietAfterFull {
-				told, _ = time.Time{}, os.Remove(marker)
+				told = time.Time{}
+				_ = os.Remove(marker)
 			}
 			forgetShortage(w.Data)
 		case size := <-w.reserve.Short:

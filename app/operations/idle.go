@@ -5,6 +5,8 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
+
+	"remora/internal/ctxio"
 )
 
 const (
@@ -18,8 +20,6 @@ const (
 // ShrinkWhenIdle gives memory back after start-up and after each busy spell. Go alone takes minutes to.
 func ShrinkWhenIdle(ctx context.Context) error {
 	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
-	tick := time.NewTicker(quietSpell)
-	defer tick.Stop()
 	for seen, shrunk := uint64(0), uint64(0); ; {
 		metrics.Read(sample)
 		allocated := sample[0].Value.Uint64()
@@ -28,10 +28,8 @@ func ShrinkWhenIdle(ctx context.Context) error {
 			shrunk = allocated
 		}
 		seen = allocated
-		select {
-		case <-ctx.Done():
+		if !ctxio.Sleep(ctx, quietSpell) {
 			return nil
-		case <-tick.C:
 		}
 	}
 }

@@ -29,7 +29,15 @@ func AddMetrics(e *engine.Engine, token string) {
 		w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
 		metrics.Write(w, backlogs(r.Context(), e))
 	})
-	countWork(e)
+	for kind, handle := range e.Handlers {
+		e.Handlers[kind] = func(ctx context.Context, work store.Work, nudge <-chan struct{}) (time.Time, error) {
+			done, failed := metrics.Work(string(kind)), true
+			defer func() { done(failed) }()
+			next, err := handle(ctx, work, nudge)
+			failed = err != nil && ctx.Err() == nil
+			return next, err
+		}
+	}
 }
 
 // mayScrape admits the token's holder or, if there is no token, this machine but not a proxy on it.
@@ -49,10 +57,11 @@ func mayScrape(r *http.Request, token string) bool {
 func backlogs(ctx context.Context, e *engine.Engine) map[string]metrics.Backlog {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	backlogs, now, counted := map[string]metrics.Backlog{}, time.Now(), 0
+	backlogs := map[string]metrics.Backlog{}
 	for kind := range e.Handlers {
 		backlogs[string(kind)] = metrics.Backlog{}
 	}
+	now, counted := time.Now(), 0
 	err := e.Store.Due(ctx, func(wake store.Wake) bool {
 		counted++
 		if wake.At.After(now) || counted > mostCounted {
@@ -66,16 +75,4 @@ func backlogs(ctx context.Context, e *engine.Engine) map[string]metrics.Backlog 
 		return nil
 	}
 	return backlogs
-}
-
-func countWork(e *engine.Engine) {
-	for kind, handle := range e.Handlers {
-		e.Handlers[kind] = func(ctx context.Context, work store.Work, nudge <-chan struct{}) (time.Time, error) {
-			done, failed := metrics.Work(string(kind)), true
-			defer func() { done(failed) }()
-			next, err := handle(ctx, work, nudge)
-			failed = err != nil && ctx.Err() == nil
-			return next, err
-		}
-	}
 }

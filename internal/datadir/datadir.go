@@ -1,4 +1,4 @@
-// Package datadir holds what it takes to carry a data folder elsewhere, in a backup or into a cluster.
+// Package datadir names the bot's own files in the data folder, and carries its records to another folder.
 package datadir
 
 import (

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"remora/internal/ctxio"
 )
 
 // Folder holds the lock files, in the data folder. They are empty, and never removed.
@@ -32,12 +34,10 @@ func Take(ctx context.Context, path string) (unlock func(), err error) {
 				_ = file.Close()
 			}, nil
 		} else if errors.Is(err, unix.EWOULDBLOCK) {
-			select {
-			case <-time.After(pause):
+			if ctxio.Sleep(ctx, pause) {
 				continue
-			case <-ctx.Done():
-				err = context.Cause(ctx)
 			}
+			err = context.Cause(ctx)
 		}
 		_ = file.Close()
 		return nil, err

@@ -3,6 +3,7 @@
 package netguard
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -81,9 +82,7 @@ func New(allow []string) (*Guard, error) {
 		g.allowed[to] = true
 	}
 	proxies := httpproxy.FromEnvironment()
-	if proxies.HTTPProxy == "" {
-		proxies.HTTPProxy = proxies.HTTPSProxy
-	}
+	proxies.HTTPProxy = cmp.Or(proxies.HTTPProxy, proxies.HTTPSProxy)
 	g.upstream = proxies.ProxyFunc()
 	g.transport = newTransport(g)
 	return g, nil
@@ -179,4 +178,21 @@ func (g *Guard) permits(to destination, ip netip.Addr) bool {
 		ip = netip.AddrFrom4([4]byte(ip.AsSlice()[12:]))
 	}
 	return ip.IsValid() && g.public.SafeAddr(ip) == nil
+}
+
+// UserAgent is how the bot names itself to web sites and search services.
+const UserAgent = "Mozilla/5.0 (compatible; Remora)"
+
+// Unreachable words a failed request. It leaves out the URL, which may hold a secret, and the host's own addresses.
+func Unreachable(host string, err error) error {
+	if sentence, ok := errors.AsType[locales.Text](err); ok {
+		return sentence
+	}
+	if failed, ok := errors.AsType[*net.DNSError](err); ok {
+		return fmt.Errorf("%s could not be looked up: %s", failed.Name, failed.Err)
+	}
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		err = failed.Err
+	}
+	return fmt.Errorf("%s could not be reached: %w", host, err)
 }

@@ -41,13 +41,7 @@ type (
 func (b broker) serve(ready <-chan struct{}) {
 	defer unix.Close(b.fd)
 	<-ready
-	for {
-		poll := []unix.PollFd{{Fd: int32(b.fd), Events: unix.POLLIN}}
-		if _, err := unix.Poll(poll, -1); errors.Is(err, unix.EINTR) {
-			continue
-		} else if err != nil || poll[0].Revents&unix.POLLIN == 0 {
-			return
-		}
+	for awaitReadable(b.fd) {
 		var r request
 		if b.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&r)) != nil {
 			continue
@@ -68,6 +62,16 @@ func (b broker) serve(ready <-chan struct{}) {
 			a.errno = -int32(unix.EACCES)
 		}
 		_ = b.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&a))
+	}
+}
+
+// awaitReadable waits for a descriptor, and reports whether it can be read rather than being closed or broken.
+func awaitReadable(fd int) bool {
+	poll := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}
+	for {
+		if _, err := unix.Poll(poll, -1); !errors.Is(err, unix.EINTR) {
+			return err == nil && poll[0].Revents&unix.POLLIN != 0
+		}
 	}
 }
 

@@ -3,7 +3,6 @@ package sandbox
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -11,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -18,8 +18,8 @@ import (
 	"remora/internal/programs"
 )
 
-// madeUp stands in for the host's files, which a command has no business reading.
-var madeUp = [][2]string{
+// fakeFiles stand in for the host's files, which a command has no business reading.
+var fakeFiles = [][2]string{
 	{"/etc/passwd", "remora:x:1000:1000:Remora:/tmp:/bin/sh\n"},
 	{"/etc/group", "remora:x:1000:\n"},
 	{"/etc/hosts", "127.0.0.1 localhost sandbox\n::1 localhost\n"},
@@ -87,7 +87,7 @@ func (s *Sandbox) bubblewrapOptions(c Command, how choice, fds *passed) []string
 			args = append(args, "--ro-bind", os.DevNull, path)
 		}
 	}
-	for _, file := range madeUp {
+	for _, file := range fakeFiles {
 		args = append(args, "--file", fds.text(file[1]), file[0])
 	}
 	// Outer folders go first, or they would cover those inside them.
@@ -149,8 +149,8 @@ func (s *Sandbox) startBubblewrap(cmd *exec.Cmd, c Command, g *group, how choice
 		status.Close()
 		return child{}, err
 	}
-	b := &bubblewrapProcess{cmd: cmd, status: status, news: json.NewDecoder(status), program: filepath.Base(c.Args[0])}
-	if b.news.Decode(&b.state) != nil || b.state.Init == 0 {
+	b := &bubblewrapProcess{cmd: cmd, status: status, updates: json.NewDecoder(status), program: filepath.Base(c.Args[0])}
+	if b.updates.Decode(&b.state) != nil || b.state.Init == 0 {
 		_ = cmd.Process.Kill()
 		_, err := b.wait()
 		return child{}, err
@@ -168,7 +168,7 @@ type bubblewrapProcess struct {
 	init    *os.Process
 	program string
 	status  *os.File
-	news    *json.Decoder
+	updates *json.Decoder
 	state   struct {
 		Init int  `json:"child-pid"`
 		Exit *int `json:"exit-code"`
@@ -178,13 +178,13 @@ type bubblewrapProcess struct {
 func (b *bubblewrapProcess) wait() (int, error) {
 	defer b.status.Close()
 	for b.state.Exit == nil {
-		if b.news.Decode(&b.state) != nil {
+		if b.updates.Decode(&b.state) != nil {
 			break
 		}
 	}
 	if b.init != nil {
 		_ = b.init.Kill()
-		_ = b.init.WithHandle(awaitExit)
+		_ = b.init.WithHandle(func(pidfd uintptr) { awaitReadable(int(pidfd)) })
 	}
 	if err := waitFor(b.cmd); err != nil {
 		return 0, err
@@ -195,16 +195,42 @@ func (b *bubblewrapProcess) wait() (int, error) {
 	return *b.state.Exit, nil
 }
 
-func awaitExit(pidfd uintptr) {
-	for {
-		if _, err := unix.Poll([]unix.PollFd{{Fd: int32(pidfd), Events: unix.POLLIN}}, -1); !errors.Is(err, unix.EINTR) {
-			return
-		}
-	}
-}
-
 func interruptAll(t *tree) {
 	for _, pid := range t.members() {
 		_ = syscall.Kill(pid, syscall.SIGINT)
 	}
+}
+
+// keeper is a shell that kills its process group when the bot ends. Bubblewrap starts in that
+// group, because it follows the bot's death only once it is set up: caught earlier, it would
+// wait for ever or run its command unwatched.
+var keeper struct {
+	sync.Mutex
+	group int
+	// line is never written to; it closes with the bot.
+	line *os.File
+}
+
+func keeperGroup() (int, error) {
+	keeper.Lock()
+	defer keeper.Unlock()
+	if keeper.group != 0 {
+		return keeper.group, nil
+	}
+	end, line, err := os.Pipe()
+	if err != nil {
+		return 0, err
+	}
+	defer end.Close()
+	// It is never waited for, so its group stays usable even if something kills it.
+	cmd := &exec.Cmd{
+		Path: "/bin/sh", Args: []string{"sh", "-c", "trap '' HUP INT TERM; read line; kill -s KILL 0", "remora-keeper"},
+		Env: []string{}, Dir: "/", Stdin: end, SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
+	}
+	if err := cmd.Start(); err != nil {
+		line.Close()
+		return 0, err
+	}
+	keeper.group, keeper.line = cmd.Process.Pid, line
+	return keeper.group, nil
 }

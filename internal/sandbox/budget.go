@@ -66,11 +66,7 @@ func NewBudget(total Cost) *Budget { return &Budget{total: total, served: map[st
 func (b *Budget) Memory() (whole, free int64) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	free = b.total.Memory
-	for _, r := range b.running {
-		free -= r.Memory
-	}
-	return b.total.Memory, free
+	return b.total.Memory, b.total.Memory - b.held(func(*claim) bool { return true }).Memory
 }
 
 // Acquire waits for room, telling queued (which may be nil) its place in line, from 1.
@@ -172,14 +168,16 @@ func (b *Budget) startNext() bool {
 
 // byTurn puts first a job for which room is being made, then whoever has the fewest running, then whoever was served longest ago.
 func (b *Budget) byTurn(x, y *claim) int {
-	held := func(c *claim) int { return b.slots(func(r *claim) bool { return r.For == c.For }) }
-	return cmp.Or(y.displacedForIt-x.displacedForIt, held(x)-held(y), b.served[x.For]-b.served[y.For], x.since.Compare(y.since))
+	slots := func(c *claim) int { return b.held(func(r *claim) bool { return r.For == c.For }).Slots }
+	return cmp.Or(y.displacedForIt-x.displacedForIt, slots(x)-slots(y), b.served[x.For]-b.served[y.For], x.since.Compare(y.since))
 }
 
-func (b *Budget) slots(counts func(*claim) bool) (total int) {
+// held adds up the Memory and Slots of the running jobs that count.
+func (b *Budget) held(counts func(*claim) bool) (total Cost) {
 	for _, r := range b.running {
 		if counts(r) {
-			total += r.Slots
+			total.Memory += r.Memory
+			total.Slots += r.Slots
 		}
 	}
 	return total
@@ -187,19 +185,14 @@ func (b *Budget) slots(counts func(*claim) bool) (total int) {
 
 // hasCores lets a person's first job share the cores with other people's. Their further ones wait for free slots.
 func (b *Budget) hasCores(c *claim) bool {
-	own := b.slots(func(r *claim) bool { return !c.passes(r) && (r.For == c.For || r.For == "") })
-	return c.Slots == 0 || own == 0 || b.slots(func(r *claim) bool { return !c.passes(r) })+c.Slots <= b.total.Slots
+	own := b.held(func(r *claim) bool { return !c.passes(r) && (r.For == c.For || r.For == "") })
+	all := b.held(func(r *claim) bool { return !c.passes(r) })
+	return c.Slots == 0 || own.Slots == 0 || all.Slots+c.Slots <= b.total.Slots
 }
 
 // fits reports whether there would be memory for a job once some of those running have left.
 func (b *Budget) fits(c *claim, leaves func(*claim) bool) bool {
-	used := c.Memory
-	for _, r := range b.running {
-		if !leaves(r) {
-			used += r.Memory
-		}
-	}
-	return used <= b.total.Memory
+	return c.Memory+b.held(func(r *claim) bool { return !leaves(r) }).Memory <= b.total.Memory
 }
 
 // holdsBack reports whether a job that waits for memory keeps a later one from taking any.

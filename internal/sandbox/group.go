@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -144,8 +145,5 @@ func (g *group) dial(ctx context.Context, port int) (net.Conn, error) {
 func (s *Sandbox) group(id chat.ID) *group {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if g := s.groups[id]; g != nil {
-		return g
-	}
-	return &group{}
+	return cmp.Or(s.groups[id], &group{})
 }

@@ -29,16 +29,16 @@ var (
 
 // confine restricts the calling thread and what it starts. It returns the
 // descriptor on which their requests to connect and listen arrive, or -1.
-func (o launchRequest) confine() (requests int, err error) {
-	limit(os.Getpid(), o.Processes)
-	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil || !o.Confine {
+func (req launchRequest) confine() (requests int, err error) {
+	limit(os.Getpid(), req.Processes)
+	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil || !req.Confine {
 		return -1, err
 	}
 	var noCapabilities [2]unix.CapUserData
 	err = errors.Join(
 		unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0),
 		unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0),
-		o.restrictFiles(),
+		req.restrictFiles(),
 		unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &noCapabilities[0]),
 	)
 	if err != nil {
@@ -47,7 +47,7 @@ func (o launchRequest) confine() (requests int, err error) {
 	return restrictCalls()
 }
 
-func (o launchRequest) restrictFiles() error {
+func (req launchRequest) restrictFiles() error {
 	version, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
 	if errno != 0 {
 		return fmt.Errorf("this kernel offers no Landlock: %w", errno)
@@ -67,11 +67,11 @@ func (o launchRequest) restrictFiles() error {
 		return errno
 	}
 	defer unix.Close(int(set))
-	for _, path := range slices.Concat(hostReads, o.Read) {
+	for _, path := range slices.Concat(hostReads, req.Read) {
 		// What cannot be opened stays closed.
 		_ = allow(set, path, readRights)
 	}
-	for _, path := range slices.Concat(hostWrites, o.Write) {
+	for _, path := range slices.Concat(hostWrites, req.Write) {
 		if err := allow(set, path, rules.Handled_access_fs); err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}

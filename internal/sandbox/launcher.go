@@ -27,7 +27,7 @@ type launchRequest struct {
 	Processes   int
 }
 
-// report is the launcher's last word.
+// report is what a launcher tells the bot as it ends.
 type report struct {
 	Exit  int
 	Error string
@@ -48,12 +48,12 @@ func (s *Sandbox) startLauncher(cmd *exec.Cmd, c Command, g *group, kind Kind, p
 	if err != nil {
 		return child{}, err
 	}
-	o := launchRequest{
+	req := launchRequest{
 		Args: c.Args, Env: environment(tmp, c.Env), Dir: cmp.Or(c.Dir, tmp), Tmp: tmp, Read: slices.Clone(c.Read),
 		Write: append([]string{tmp}, c.Write...), Confine: kind == Landlock, Processes: s.options.Processes,
 	}
 	for _, path := range s.view().paths {
-		o.Read = append(o.Read, s.view().carve(path)...)
+		req.Read = append(req.Read, s.view().carve(path)...)
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if runtime.GOOS != "linux" {
@@ -65,11 +65,11 @@ func (s *Sandbox) startLauncher(cmd *exec.Cmd, c Command, g *group, kind Kind, p
 		return child{}, errors.Join(err, os.Remove(tmp))
 	}
 	// Whatever goes wrong here, the report says it or is missing.
-	_ = gob.NewEncoder(line).Encode(o)
+	_ = gob.NewEncoder(line).Encode(req)
 	requests, _ := receiveFD(line)
 	ready := make(chan struct{})
 	if requests >= 0 {
-		b := broker{fd: requests, group: g, proxyPort: proxyPort, listen: c.Listen, folders: slices.Concat(o.Write, c.Read)}
+		b := broker{fd: requests, group: g, proxyPort: proxyPort, listen: c.Listen, folders: slices.Concat(req.Write, c.Read)}
 		go b.serve(ready)
 	}
 	return child{
@@ -96,31 +96,30 @@ func (s *Sandbox) startLauncher(cmd *exec.Cmd, c Command, g *group, kind Kind, p
 func launch() {
 	syscall.CloseOnExec(helperFD)
 	line := os.NewFile(helperFD, "bot")
-	var o launchRequest
-	if gob.NewDecoder(line).Decode(&o) != nil {
+	var req launchRequest
+	if gob.NewDecoder(line).Decode(&req) != nil {
 		return
 	}
-	var r report
-	exit, err := o.run(line)
-	r.Exit = exit
+	exit, err := req.run(line)
+	r := report{Exit: exit}
 	if err != nil {
 		r.Error = err.Error()
 	}
-	removeAll(o.Tmp)
+	removeAll(req.Tmp)
 	_ = gob.NewEncoder(line).Encode(r)
 }
 
-func (o launchRequest) run(line io.Reader) (exit int, err error) {
+func (req launchRequest) run(line io.Reader) (exit int, err error) {
 	// A service manager's SIGTERM must not end the launcher before the tree.
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	pid, err := o.spawn()
+	pid, err := req.spawn()
 	if err != nil {
 		return 0, err
 	}
 	end := func() {
 		_ = syscall.Kill(-pid, syscall.SIGKILL)
-		for _, member := range newTree(os.Getpid()).members() {
+		for _, member := range (&tree{root: os.Getpid()}).members() {
 			_ = syscall.Kill(member, syscall.SIGKILL)
 		}
 	}
@@ -154,22 +153,22 @@ func (o launchRequest) run(line io.Reader) (exit int, err error) {
 
 // spawn starts the command from a thread that confines itself alone and then
 // ends, which leaves the launcher out of the command's reach.
-func (o launchRequest) spawn() (pid int, err error) {
+func (req launchRequest) spawn() (pid int, err error) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
 		runtime.LockOSThread()
 		cmd := &exec.Cmd{
-			Path: o.Args[0], Args: o.Args, Env: o.Env, Dir: o.Dir, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
+			Path: req.Args[0], Args: req.Args, Env: req.Env, Dir: req.Dir, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
 			SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
 		}
 		var requests int
-		requests, err = o.confine()
+		requests, err = req.confine()
 		if err = errors.Join(err, sendFD(requests)); err != nil {
 			return
 		}
 		if err = cmd.Start(); err != nil {
-			err = fmt.Errorf("%s could not be started: %w", filepath.Base(o.Args[0]), errors.Unwrap(err))
+			err = fmt.Errorf("%s could not be started: %w", filepath.Base(req.Args[0]), errors.Unwrap(err))
 			return
 		}
 		pid = cmd.Process.Pid

@@ -48,14 +48,7 @@ func newNetwork() (*network, error) {
 	return nil, fmt.Errorf("the sandbox's network could not be started: %w", err)
 }
 
-func (n *network) alive() bool {
-	select {
-	case <-n.gone:
-		return false
-	default:
-		return true
-	}
-}
+func (n *network) alive() bool { return !isClosed(n.gone) }
 
 func (n *network) close() {
 	n.line.Close()

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"encoding/binary"
 	"encoding/hex"
 	"fmt"
@@ -19,9 +20,7 @@ func (t *tree) listeners() []netip.AddrPort {
 			link, _ := os.Readlink(dir + fd)
 			if inode, ok := strings.CutPrefix(link, "socket:["); ok {
 				sockets[strings.TrimSuffix(inode, "]")] = true
-				if holder == 0 {
-					holder = pid
-				}
+				holder = cmp.Or(holder, pid)
 			}
 		}
 	}

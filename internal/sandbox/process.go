@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -90,10 +91,9 @@ func (s *Sandbox) complete(c *Command) (err error) {
 			return errors.New("this sandbox has no way to the network")
 		}
 	}
-	if c.Memory == 0 {
-		c.Memory = s.options.Memory
-	}
-	c.Args, c.Listen = slices.Clone(c.Args), c.Listen || c.Network
+	c.Memory = cmp.Or(c.Memory, s.options.Memory)
+	c.Listen = c.Listen || c.Network
+	c.Args = slices.Clone(c.Args)
 	if !filepath.IsAbs(c.Args[0]) {
 		c.Args[0], err = programs.Find(c.Args[0])
 	}
@@ -118,7 +118,8 @@ func (s *Sandbox) supervise(ctx context.Context, how choice, c Command, p *Proce
 			return 0, err
 		}
 		defer proxy.server.Close()
-		c.Env, proxyPort, p.proxy = append(proxy.env(), c.Env...), proxy.port, proxy.url()
+		c.Env = append(proxy.env(), c.Env...)
+		proxyPort, p.proxy = proxy.port, proxy.url()
 	}
 	cmd := &exec.Cmd{Env: []string{}}
 	release, err := connect(cmd, c, p.cancel)
@@ -135,7 +136,7 @@ func (s *Sandbox) supervise(ctx context.Context, how choice, c Command, p *Proce
 	if err != nil {
 		return 0, err
 	}
-	p.tree = newTree(running.pid)
+	p.tree = &tree{root: running.pid}
 	p.interrupt = func() { running.interrupt(p.tree) }
 	defer g.add(p.tree)()
 	defer context.AfterFunc(ctx, running.kill)()
@@ -223,10 +224,17 @@ func (p *Process) KillFor(reason error) { p.cancel(reason) }
 
 // Interrupt sends the command SIGINT, as Ctrl-C would.
 func (p *Process) Interrupt() {
-	select {
-	case <-p.done:
-	default:
+	if !isClosed(p.done) {
 		p.interrupt()
+	}
+}
+
+func isClosed(done <-chan struct{}) bool {
+	select {
+	case <-done:
+		return true
+	default:
+		return false
 	}
 }
 

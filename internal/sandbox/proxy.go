@@ -69,8 +69,8 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	r.Header.Del("Proxy-Authorization")
 	// The chat's own servers stay within reach of programs that send everything to their proxy.
-	if port, ours := p.group.serves(r.URL); ours {
-		p.group.forward(w, r, port)
+	if own := p.group.server(r.URL); own != nil {
+		own.ServeHTTP(w, r)
 	} else {
 		p.guard.ServeHTTP(w, r)
 	}
@@ -83,22 +83,17 @@ func IsLocal(host string) bool {
 }
 
 // Server returns what answers a proxy request for a URL, if that is one of a chat's own servers, or else nil.
-func (s *Sandbox) Server(id chat.ID, u *url.URL) http.Handler {
-	g := s.group(id)
-	port, ours := g.serves(u)
-	if !ours {
+func (s *Sandbox) Server(id chat.ID, u *url.URL) http.Handler { return s.group(id).server(u) }
+
+func (g *group) server(u *url.URL) http.Handler {
+	if !IsLocal(u.Hostname()) {
+		return nil
+	}
+	port, _ := strconv.Atoi(cmp.Or(u.Port(), "80"))
+	if _, ours := g.find(port); !ours {
 		return nil
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { g.forward(w, r, port) })
-}
-
-func (g *group) serves(u *url.URL) (port int, ours bool) {
-	if !IsLocal(u.Hostname()) {
-		return 0, false
-	}
-	port, _ = strconv.Atoi(cmp.Or(u.Port(), "80"))
-	_, ours = g.find(port)
-	return port, ours
 }
 
 func (g *group) forward(w http.ResponseWriter, r *http.Request, port int) {

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"encoding/binary"
 	"fmt"
 	"os"
 	"runtime"
@@ -15,6 +16,9 @@ type filter []unix.SockFilter
 
 // Where the call's number, its architecture and the low half of an argument lie.
 const callNumber, callArch, callArgs = 0, 4, 16
+
+// x32 is set in the numbers of the calls of that ABI.
+const x32 = 0x40000000
 
 func load(offset uint32) filter {
 	return filter{{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: offset}}
@@ -47,7 +51,6 @@ func callFilter(arch uint32) filter {
 		tcp      = slices.Concat(argument(2), is(0, streams), is(unix.IPPROTO_TCP, streams), refuse)
 		fastOpen = slices.Concat(when(unix.BPF_JSET, unix.MSG_FASTOPEN, refuse), pass)
 	)
-	const x32 = 0x40000000
 	f := slices.Concat(
 		load(callArch), filter{{Code: unix.BPF_JMP | unix.BPF_JEQ, K: arch, Jt: 1}}, absent,
 		load(callNumber), when(unix.BPF_JGE, x32, absent),
@@ -91,4 +94,28 @@ func restrictCalls() (requests int, err error) {
 		return -1, fmt.Errorf("seccomp: %w", errno)
 	}
 	return int(fd), nil
+}
+
+// truncationFilter refuses to empty a file that is opened only to read. That is the one write
+// which a lease does not hold back, and undo relies on leases. It passes all other calls.
+func truncationFilter() filter {
+	const noCall = 0xffffffff
+	check := func(flags uint32) filter {
+		return slices.Concat(argument(flags), only(unix.O_ACCMODE|unix.O_TRUNC), is(unix.O_TRUNC, refuse), pass)
+	}
+	var f filter
+	for _, calls := range []struct{ arch, open, openat uint32 }{
+		{unix.AUDIT_ARCH_X86_64, 2, 257}, {unix.AUDIT_ARCH_I386, 5, 295}, {unix.AUDIT_ARCH_AARCH64, noCall, 56}, {unix.AUDIT_ARCH_ARM, 5, 322},
+	} {
+		f = append(f, is(calls.arch, load(callNumber), only(^uint32(x32)), is(calls.open, check(1)), is(calls.openat, check(2)),
+			// These two take their flags where a filter cannot see them. Programs do without, as on older kernels.
+			is(unix.SYS_OPENAT2, absent), is(unix.SYS_IO_URING_SETUP, absent), pass)...)
+	}
+	return slices.Concat(load(callArch), f, pass)
+}
+
+// compiled is the filter as bubblewrap reads it.
+func (f filter) compiled() string {
+	raw, _ := binary.Append(nil, binary.NativeEndian, f) // its fields are of fixed size
+	return string(raw)
 }

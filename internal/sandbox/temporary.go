@@ -8,6 +8,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"remora/internal/ctxio"
 	"remora/internal/disk"
 	"remora/locales"
 )
@@ -15,12 +16,7 @@ import (
 // watchTemporary bounds a temporary folder that is on the host's disk, which may be the data folder's too.
 func watchTemporary(ctx context.Context, dir string, most int64, stop func(error)) {
 	var seen disk.Space
-	for pause := watchEvery; dir != ""; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(pause):
-		}
+	for pause := watchEvery; dir != "" && ctxio.Sleep(ctx, pause); {
 		began, space := time.Now(), disk.Measure(dir)
 		if space == seen {
 			continue
