@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"remora/internal/chat"
 	"remora/internal/ctxio"
 )
 
@@ -27,14 +28,14 @@ func Attempt(ctx context.Context) context.Context {
 }
 
 // transact runs fn on tx in one of the backend's transactions.
-func transact(ctx context.Context, tx *Tx, fn func(*Tx) error, begin func(func(KV) error) error) error {
+func transact(ctx context.Context, tx *Tx, fn func(*Tx) error, begin func(context.Context, chat.ID, func(KV) error) error) error {
 	try, _ := ctx.Value(attemptKey{}).(*attempt)
 	if try != nil && try.failure.Load() != nil {
 		return *try.failure.Load()
 	}
 	for {
 		var began, declined bool
-		err := begin(func(kv KV) error {
+		err := begin(ctx, tx.scope, func(kv KV) error {
 			began, tx.kv = true, kv
 			err := fn(tx)
 			declined = err != nil && tx.err == nil

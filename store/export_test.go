@@ -1,12 +1,11 @@
 package store
 
-import "context"
+import (
+	"context"
+	"slices"
+)
 
 // MigrateWith runs made-up migrations.
 func (s *Store) MigrateWith(ctx context.Context, steps ...func(*Tx) error) error {
-	list := migrations[:len(migrations):len(migrations)]
-	for _, step := range steps {
-		list = append(list, step)
-	}
-	return s.migrate(ctx, list)
+	return s.migrate(ctx, slices.Concat(migrations, steps))
 }

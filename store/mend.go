@@ -17,7 +17,9 @@ type Gap struct {
 	Sure bool
 }
 
-func (g Gap) holds(key string) bool { return g.From <= key && key < g.To }
+func inGaps(gaps []Gap, key string) bool {
+	return slices.ContainsFunc(gaps, func(g Gap) bool { return g.From <= key && key < g.To })
+}
 
 // Loss is what one scope may have lost.
 type Loss struct {
@@ -86,7 +88,7 @@ func (tx *Tx) mend(gaps []Gap, behind bool, people Roster) Loss {
 	tx.wakeAll(logs)
 
 	// A gap that may be empty is no loss of history if the counter shows that no message is missing.
-	history := loss.Messages > 0 || slices.ContainsFunc(gaps, func(g Gap) bool { return g.Sure || g.holds(History.name+sep+"main") })
+	history := loss.Messages > 0 || inGaps(gaps, History.name+sep+"main") || slices.ContainsFunc(gaps, func(g Gap) bool { return g.Sure })
 	loss.Kinds = kindsIn(gaps, func(kind string) bool {
 		return !isGlobalLoss(kind) && (kind != "history" || history) && (kind != "settings" || reset)
 	})
@@ -181,7 +183,7 @@ func (tx *Tx) mendConversations(gaps []Gap, histories map[string][]uint64) (miss
 		History.Raise(tx, row.Key, row.Value.Base)
 		for seq := range min(History.Last(tx, row.Key), mostCounted) {
 			key := History.name + sep + entryKey(row.Key, seq+1)
-			if _, kept := slices.BinarySearch(histories[string(row.Key)], seq+1); !kept && slices.ContainsFunc(gaps, func(g Gap) bool { return g.holds(key) }) {
+			if _, kept := slices.BinarySearch(histories[string(row.Key)], seq+1); !kept && inGaps(gaps, key) {
 				missing++
 			}
 		}
@@ -192,7 +194,7 @@ func (tx *Tx) mendConversations(gaps []Gap, histories map[string][]uint64) (miss
 // mendSettings gives a chat whose settings were lost a mode that asks, since its own may have been strict.
 func (tx *Tx) mendSettings(gaps []Gap) (reset bool) {
 	platform, native, named := strings.Cut(string(tx.scope), "-")
-	if !named || Settings.Get(tx).Mode != "" || !slices.ContainsFunc(gaps, func(g Gap) bool { return g.holds(Settings.name + sep) }) {
+	if !named || Settings.Get(tx).Mode != "" || !inGaps(gaps, Settings.name+sep) {
 		return false
 	}
 	settings := Chat{Mode: "ask", Home: chat.Address{Platform: platform, Chat: native}}

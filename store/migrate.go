@@ -8,11 +8,8 @@ import (
 	"remora/internal/chat"
 )
 
-// A migration takes one scope from a format to the next.
-type migration func(*Tx) error
-
-// migrations[i] leads from format i+1 to format i+2. A new optional field needs none.
-var migrations []migration
+// migrations[i] takes one scope from format i+1 to format i+2. A new optional field needs none.
+var migrations []func(*Tx) error
 
 // format is kept globally, and in each chat that a migration has reached, so that
 // an interrupted upgrade goes on where it stopped.
@@ -21,7 +18,7 @@ var format = NewSingle("format", Rules[int]{Forget: Kept})
 // Format is the number of the format that this program writes.
 func Format() int { return len(migrations) + 1 }
 
-func (s *Store) migrate(ctx context.Context, steps []migration) error {
+func (s *Store) migrate(ctx context.Context, steps []func(*Tx) error) error {
 	current, found := len(steps)+1, 0
 	err := s.Read(ctx, Global, func(tx *Tx) { found = format.Get(tx) })
 	switch {
@@ -40,7 +37,7 @@ func (s *Store) migrate(ctx context.Context, steps []migration) error {
 	return nil
 }
 
-func (s *Store) upgrade(ctx context.Context, step migration, to int) error {
+func (s *Store) upgrade(ctx context.Context, step func(*Tx) error, to int) error {
 	chats, err := s.Chats(ctx)
 	if err != nil {
 		return err

@@ -90,15 +90,14 @@ func (s *Store) OnWake(fn func(Wake)) { s.onWake = fn }
 // View reads one scope.
 func (s *Store) View(ctx context.Context, scope chat.ID, fn func(*Tx) error) error {
 	tx := &Tx{scope: scope, reading: true}
-	return s.mend(ctx, tx, transact(ctx, tx, fn, func(run func(KV) error) error { return s.backend.View(ctx, scope, run) }))
+	return s.mend(ctx, tx, transact(ctx, tx, fn, s.backend.View))
 }
 
 // Update changes one scope atomically. Other chats' writes share the commit, so
 // fn must not block, touch the network or start another transaction.
 func (s *Store) Update(ctx context.Context, scope chat.ID, fn func(*Tx) error) error {
 	tx := &Tx{scope: scope}
-	err := transact(ctx, tx, fn, func(run func(KV) error) error { return s.backend.Update(ctx, scope, run) })
-	if err != nil {
+	if err := transact(ctx, tx, fn, s.backend.Update); err != nil {
 		return s.mend(ctx, tx, err)
 	}
 	for _, wake := range tx.wakes {

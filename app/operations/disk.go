@@ -58,7 +58,8 @@ func (w diskWatch) run(ctx context.Context) error {
 			forgetShortage(w.Data)
 		case size := <-w.reserve.Short:
 			if w.reserve.Look().Spare() > 0 { // Otherwise they hear that it is full.
-				w.tellShortage(ctx, size)
+				notice := locales.New("disk.short").With("Size", humanize.Bytes(uint64(size))).With("Left", spareIn(w.Data))
+				w.tellOfDisk(ctx, filepath.Join(w.Data, datadir.DiskShort), strconv.FormatInt(size, 10), notice, "a file did not fit on the disk")
 			}
 		case <-w.reserve.Low:
 			if told.IsZero() && w.tellOfDisk(ctx, marker, "", locales.New("disk.notice"), "the disk is full") {
@@ -66,11 +67,6 @@ func (w diskWatch) run(ctx context.Context) error {
 			}
 		}
 	}
-}
-
-func (w diskWatch) tellShortage(ctx context.Context, size int64) {
-	notice := locales.New("disk.short").With("Size", humanize.Bytes(uint64(size))).With("Left", spareIn(w.Data))
-	w.tellOfDisk(ctx, filepath.Join(w.Data, datadir.DiskShort), strconv.FormatInt(size, 10), notice, "a file did not fit on the disk")
 }
 
 // tellOfDisk tells the owners, unless a marker says that they know.
@@ -116,17 +112,6 @@ func forgetShortage(data string) {
 
 func spareIn(folder string) string {
 	return humanize.Bytes(uint64(max(0, disk.Measure(folder).Spare())))
-}
-
-// diskWarnings is for anyone who asks, and so gives no figures.
-func diskWarnings(data string) []string {
-	switch {
-	case disk.Measure(data).Spare() <= 0:
-		return []string{"warning: the disk is full, so chats cannot save files"}
-	case shortage(data) > 0:
-		return []string{"warning: the disk is nearly full, and a file did not fit"}
-	}
-	return nil
 }
 
 // CheckDisk is the doctor's line on the data folder's disk.

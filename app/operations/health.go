@@ -15,6 +15,7 @@ import (
 
 	"remora/internal/chat"
 	"remora/internal/ctxio"
+	"remora/internal/disk"
 	"remora/runtime/engine"
 	"remora/store"
 	"remora/store/damage"
@@ -73,8 +74,13 @@ func (h *Health) ready(w http.ResponseWriter, r *http.Request) {
 }
 
 // warnings say what needs the operator while the bot still serves, and so must not take it out of service.
+// They are for anyone who asks, and so give no figures.
 func (h *Health) warnings() (lines []string) {
-	lines = diskWarnings(h.engine.Data)
+	if disk.Measure(h.engine.Data).Spare() <= 0 {
+		lines = append(lines, "warning: the disk is full, so chats cannot save files")
+	} else if shortage(h.engine.Data) > 0 {
+		lines = append(lines, "warning: the disk is nearly full, and a file did not fit")
+	}
 	if reports, _ := damage.Read(h.engine.Data); len(reports) > 0 {
 		lines = append(lines, "warning: the database was damaged and has been mended; run `remora salvage`")
 	}

@@ -36,10 +36,10 @@ type Guard struct {
 	// Resolver may be replaced before first use.
 	Resolver Resolver
 
-	allowed   map[destination]bool
-	public    *ssrf.Guardian
-	upstream  func(*url.URL) (*url.URL, error)
-	transport http.RoundTripper
+	allowed         map[destination]bool
+	public          *ssrf.Guardian
+	upstream        func(*url.URL) (*url.URL, error)
+	direct, proxied *http.Transport
 }
 
 // destination is a host and port in the one spelling by which they are compared.
@@ -84,13 +84,13 @@ func New(allow []string) (*Guard, error) {
 	proxies := httpproxy.FromEnvironment()
 	proxies.HTTPProxy = cmp.Or(proxies.HTTPProxy, proxies.HTTPSProxy)
 	g.upstream = proxies.ProxyFunc()
-	g.transport = newTransport(g)
+	g.makeTransports()
 	return g, nil
 }
 
 // Client returns a client whose every request is checked, redirects included.
 // Callers may change its fields, and bound their requests with a context.
-func (g *Guard) Client() *http.Client { return &http.Client{Transport: g.transport} }
+func (g *Guard) Client() *http.Client { return &http.Client{Transport: g} }
 
 // DialContext opens a TCP connection to an allowed destination, through the operator's proxy if there is one.
 func (g *Guard) DialContext(ctx context.Context, network, address string) (net.Conn, error) {

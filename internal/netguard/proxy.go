@@ -17,7 +17,7 @@ func (g *Guard) Proxy() http.Handler {
 	forward := &httputil.ReverseProxy{
 		// The query goes on as it came, even if Go would not parse it.
 		Rewrite:       func(r *httputil.ProxyRequest) { r.Out.URL.RawQuery = r.In.URL.RawQuery },
-		Transport:     g.transport,
+		Transport:     g,
 		FlushInterval: -1,
 		ErrorHandler:  func(w http.ResponseWriter, _ *http.Request, err error) { fail(w, err) },
 	}

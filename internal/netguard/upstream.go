@@ -40,30 +40,24 @@ func (g *Guard) proxyFor(ctx context.Context, scheme string, to destination) (*u
 	return via, err
 }
 
-// transport sends a request directly, checked as it dials, or by the operator's proxy, checked beforehand.
-type transport struct {
-	guard           *Guard
-	direct, proxied *http.Transport
-}
-
-func newTransport(g *Guard) *transport {
-	direct := &http.Transport{
+func (g *Guard) makeTransports() {
+	g.direct = &http.Transport{
 		ForceAttemptHTTP2:   true,
 		MaxIdleConns:        32,
 		IdleConnTimeout:     time.Minute,
 		TLSHandshakeTimeout: dialTimeout,
 	}
-	proxied := direct.Clone()
-	direct.DialContext = g.dialDirect
-	proxied.DialContext = (&net.Dialer{Timeout: dialTimeout}).DialContext
-	proxied.Proxy = func(r *http.Request) (*url.URL, error) { return r.Context().Value(viaKey{}).(*url.URL), nil }
-	return &transport{g, direct, proxied}
+	g.proxied = g.direct.Clone()
+	g.direct.DialContext = g.dialDirect
+	g.proxied.DialContext = (&net.Dialer{Timeout: dialTimeout}).DialContext
+	g.proxied.Proxy = func(r *http.Request) (*url.URL, error) { return r.Context().Value(viaKey{}).(*url.URL), nil }
 }
 
 type viaKey struct{}
 
-func (t *transport) RoundTrip(r *http.Request) (*http.Response, error) {
-	via, err := t.route(r)
+// RoundTrip sends a request directly, checked as it dials, or by the operator's proxy, checked beforehand.
+func (g *Guard) RoundTrip(r *http.Request) (*http.Response, error) {
+	via, err := g.route(r)
 	switch {
 	case err != nil:
 		if r.Body != nil {
@@ -71,16 +65,16 @@ func (t *transport) RoundTrip(r *http.Request) (*http.Response, error) {
 		}
 		return nil, err
 	case via == nil:
-		return t.direct.RoundTrip(r)
+		return g.direct.RoundTrip(r)
 	case r.URL.Scheme == "http":
 		// An HTTP proxy goes where the Host header says, so that must be what was checked.
 		r = r.Clone(r.Context())
 		r.Host = r.URL.Host
 	}
-	return t.proxied.RoundTrip(r.WithContext(context.WithValue(r.Context(), viaKey{}, via)))
+	return g.proxied.RoundTrip(r.WithContext(context.WithValue(r.Context(), viaKey{}, via)))
 }
 
-func (t *transport) route(r *http.Request) (*url.URL, error) {
+func (g *Guard) route(r *http.Request) (*url.URL, error) {
 	if r.URL.Scheme != "http" && r.URL.Scheme != "https" {
 		return nil, fmt.Errorf("only http and https addresses can be opened, not %q", r.URL.Scheme)
 	}
@@ -88,7 +82,7 @@ func (t *transport) route(r *http.Request) (*url.URL, error) {
 	if err != nil {
 		return nil, err
 	}
-	return t.guard.proxyFor(r.Context(), r.URL.Scheme, to)
+	return g.proxyFor(r.Context(), r.URL.Scheme, to)
 }
 
 // HostPort returns the address that an HTTP or HTTPS URL is reached at.

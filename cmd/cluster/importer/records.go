@@ -85,14 +85,16 @@ func (t transfer) relocate(value []byte) []byte { return datadir.Relocate(value,
 
 // copy starts afresh, since the source may have been used since an earlier try.
 func (t transfer) copy(ctx context.Context) error {
-	if err := t.write(ctx, t.to, func([]byte) []byte { return nil }, func(time.Time) time.Time { return time.Time{} }); err != nil {
+	remove := func(kv store.KV, r record) error { return kv.Delete(r.key) }
+	if err := t.write(ctx, t.to, remove, func(time.Time) time.Time { return time.Time{} }); err != nil {
 		return err
 	}
-	return t.write(ctx, t.from, t.relocate, func(at time.Time) time.Time { return at })
+	put := func(kv store.KV, r record) error { return kv.Put(r.key, t.relocate(r.value)) }
+	return t.write(ctx, t.from, put, func(at time.Time) time.Time { return at })
 }
 
-// write writes to the target what value and due make of each of db's records and times; nil and zero remove.
-func (t transfer) write(ctx context.Context, db store.Backend, value func([]byte) []byte, due func(time.Time) time.Time) error {
+// write applies each of db's records to the target, and makes its work due there when due says; zero is never.
+func (t transfer) write(ctx context.Context, db store.Backend, apply func(store.KV, record) error, due func(time.Time) time.Time) error {
 	work, _, err := dueWork(ctx, db)
 	if err != nil {
 		return err
@@ -101,11 +103,7 @@ func (t transfer) write(ctx context.Context, db store.Backend, value func([]byte
 		err := eachPage(ctx, db, scope, func(records []record) error {
 			return t.to.Update(ctx, scope, func(kv store.KV) (err error) {
 				for _, r := range records {
-					if v := value(r.value); v == nil {
-						err = errors.Join(err, kv.Delete(r.key))
-					} else {
-						err = errors.Join(err, kv.Put(r.key, v))
-					}
+					err = errors.Join(err, apply(kv, r))
 				}
 				return err
 			})
