@@ -22,7 +22,7 @@ func manageSessions(ctx context.Context, args []string, _ Options) error {
 	flags := flag.NewFlagSet("session "+verb, flag.ContinueOnError)
 	address := flags.String("url", "", "the running bot's `address` (default from REMORA_LISTEN)")
 	asJSON := flags.Bool("json", false, "print JSON")
-	var order api.Order
+	var order api.SessionRequest
 	var want []string
 	var user, selectors string
 	switch verb {

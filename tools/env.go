@@ -2,11 +2,14 @@ package tools
 
 import (
 	"context"
+	"slices"
+	"strings"
 	"time"
 
 	"remora/approvals"
 	"remora/approvals/profile"
 	"remora/internal/chat"
+	"remora/internal/outage"
 	"remora/internal/pricing"
 	"remora/internal/sandbox"
 	"remora/internal/secrets"
@@ -73,4 +76,21 @@ func (e *Env) Zone() (*time.Location, bool) {
 		return time.UTC, false
 	}
 	return zone, true
+}
+
+// ListedIn reports whether this chat is among those, written "telegram:123", that the
+// operator lets use something shared. The operator's own command line always is.
+func (e *Env) ListedIn(chats []string) bool {
+	return e.Run.Starter.ID.Platform() == "cli" || slices.ContainsFunc(chats, func(name string) bool {
+		platform, id, _ := strings.Cut(name, ":")
+		return name == string(e.Chat) || chat.Address{Platform: platform, Chat: id}.InitialID() == e.Chat
+	})
+}
+
+// callersPatience is for a program that holds its connection open for the result, with no Stop to press.
+const callersPatience = 30 * time.Second
+
+// TriesAgain is wait.Fail for a call, which gives up sooner when a program made it.
+func (e *Env) TriesAgain(wait *outage.Wait, began time.Time, asked time.Duration) bool {
+	return wait.Fail(began, asked) && (e.Run.Terms.Origin != store.FromAPI || wait.Waited <= callersPatience)
 }

@@ -25,6 +25,7 @@ import (
 	"remora/features/pools"
 	"remora/internal/chat"
 	"remora/internal/datadir"
+	"remora/internal/disk"
 	"remora/internal/workspace"
 	"remora/store"
 	"remora/store/boltdb"
@@ -90,7 +91,7 @@ func pack(t *testing.T, data string) ([]byte, Report) {
 func unpack(t *testing.T, archive []byte) string {
 	data := filepath.Join(t.TempDir(), `new "place"`, "data")
 	must(Restore(t.Context(), bytes.NewReader(archive), data))
-	t.Cleanup(func() { _ = discard(data) })
+	t.Cleanup(func() { _ = disk.RemoveAll(data) })
 	return data
 }
 
@@ -104,7 +105,7 @@ func TestFilesComeBackWithTheirModesAndTimes(t *testing.T) {
 	check(os.Mkdir(filepath.Join(data, "workspaces/c/empty"), 0o750))
 	check(os.Chmod(filepath.Join(data, "workspaces/c/locked/run.sh"), 0o500))
 	check(os.Chmod(filepath.Join(data, "workspaces/c/locked"), 0o555))
-	t.Cleanup(func() { _ = discard(data) })
+	t.Cleanup(func() { _ = disk.RemoveAll(data) })
 	archive, report := pack(t, data)
 	if got, want := tree(unpack(t, archive), true), tree(data, true); !maps.Equal(got, want) || len(report.Notes) > 0 {
 		t.Errorf("got %q\nwant %q\nnotes %q", got, want, report.Notes)
@@ -342,7 +343,7 @@ func TestOnlyAChatsUnreadableFilesArePassedOver(t *testing.T) {
 		t.Skip("root can read anything")
 	}
 	data := folder(t, map[string]string{"workspaces/c/file": "", "workspaces/c/folder/x": "", "secrets/c/KEY": ""}, nil)
-	t.Cleanup(func() { _ = discard(data) })
+	t.Cleanup(func() { _ = disk.RemoveAll(data) })
 	check(os.Chmod(filepath.Join(data, "workspaces/c/file"), 0))
 	check(os.Chmod(filepath.Join(data, "workspaces/c/folder"), 0))
 	if _, report := pack(t, data); len(report.Notes) != 2 {

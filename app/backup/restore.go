@@ -95,13 +95,13 @@ func claim(data string) (stage *os.Root, release func(), err error) {
 		if stage != nil {
 			stage.Close()
 		}
-		_ = discard(path)
+		_ = disk.RemoveAll(path)
 		if absent != nil {
 			_ = os.Remove(data) // It stays unless it is empty.
 		}
 		folder.Close()
 	}
-	if err = errors.Join(discard(path), os.Mkdir(path, 0o700)); err == nil {
+	if err = errors.Join(disk.RemoveAll(path), os.Mkdir(path, 0o700)); err == nil {
 		stage, err = os.OpenRoot(path)
 	}
 	if err != nil {
@@ -123,17 +123,6 @@ func checkEmpty(data string) error {
 		db.Close()
 	}
 	return fmt.Errorf("%s is not empty (it holds %s): move it away, or set REMORA_DATA to a new folder", data, entries[0].Name())
-}
-
-// discard removes a tree that may have read-only folders.
-func discard(dir string) error {
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, _ error) error {
-		if entry != nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
 }
 
 // adopt checks the database, brings it to today's format, and points its records at the data folder.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/joho/godotenv"
 
+	"remora/internal/disk"
 	"remora/internal/setting"
 )
 
@@ -114,14 +115,8 @@ func replace(path, text string) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	f, err := os.CreateTemp(filepath.Dir(path), dotEnv+".*")
-	if err != nil {
+	return disk.WriteWhole(path, dotEnv+".*", func(f *os.File) error {
+		_, err := f.WriteString(text)
 		return err
-	}
-	defer os.Remove(f.Name())
-	_, err = f.WriteString(text)
-	if err = errors.Join(err, f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(f.Name(), path)
+	})
 }

@@ -55,7 +55,7 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func open(t *testing.T, operator Client, order Order) (Session, Client) {
+func open(t *testing.T, operator Client, order SessionRequest) (Session, Client) {
 	order.Name = "Laptop *x*"
 	s := must(operator.CreateSession(t.Context(), order))
 	return s, Client{URL: s.URL, Token: s.Token}
@@ -90,7 +90,7 @@ func (token bearer) RoundTrip(r *http.Request) (*http.Response, error) {
 func TestCancellingClosesOnlyThatClientsCard(t *testing.T) {
 	for _, version := range []string{"2025-06-18", "2026-07-28"} {
 		r, operator := bot(t)
-		s, _ := open(t, operator, Order{Chat: "test:1"})
+		s, _ := open(t, operator, SessionRequest{Chat: "test:1"})
 		// Both clients give their calls the same request id.
 		remove := func(ctx context.Context, name string) (rig.Message, <-chan *mcp.CallToolResult) {
 			transport := &mcp.StreamableClientTransport{Endpoint: s.URL + "/mcp", HTTPClient: &http.Client{Transport: bearer(s.Token)}}
@@ -120,7 +120,7 @@ func TestCancellingClosesOnlyThatClientsCard(t *testing.T) {
 
 func TestASessionHasOnlySoManyCallsOpen(t *testing.T) {
 	r, operator := bot(t)
-	_, client := open(t, operator, Order{Chat: "test:1"})
+	_, client := open(t, operator, SessionRequest{Chat: "test:1"})
 	r.Write("a", "x")
 	ctx, cancel := context.WithCancel(t.Context())
 	ended := make(chan error, mostOpenCalls+1)
@@ -142,7 +142,7 @@ func TestASessionHasOnlySoManyCallsOpen(t *testing.T) {
 
 func TestRevokingClosesCardsAndACallThatHasNotBegunNeverRuns(t *testing.T) {
 	r, operator := bot(t)
-	s, c := open(t, operator, Order{Chat: "test:1"})
+	s, c := open(t, operator, SessionRequest{Chat: "test:1"})
 	r.Write("a.txt", "x")
 	ended := begin(t.Context(), c, "delete_file", `{"path":"a.txt"}`)
 	if card := r.AwaitButton("Approve"); !strings.Contains(card.Plain(), "Laptop *x* asks") {
@@ -181,7 +181,7 @@ func TestASessionHasNoMoreThanItsChatAndItsPerson(t *testing.T) {
 	}
 	r.Write("a.key", "private")
 	ctx := t.Context()
-	_, wide := open(t, operator, Order{Chat: "test:1", Profile: "wide"})
+	_, wide := open(t, operator, SessionRequest{Chat: "test:1", Profile: "wide"})
 	sent := <-begin(ctx, wide, "send_file", `{"path":"a.key"}`)
 	must(wide.open(ctx, sent.ID, 0)).Close()
 	r.Write("site/index.html", "x")
@@ -198,7 +198,7 @@ func TestASessionHasNoMoreThanItsChatAndItsPerson(t *testing.T) {
 	dm := chat.Address{Platform: "test", Chat: "2"}
 	r.Receive(chat.Incoming{At: dm, From: rig.Member, Text: "/mode", Command: "mode"})
 	r.AwaitMatch("a reply to the member", func(m rig.Message) bool { return m.To == dm })
-	s, member := open(t, operator, Order{Chat: "test:2"})
+	s, member := open(t, operator, SessionRequest{Chat: "test:2"})
 	want(t, begin(ctx, member, "write_file", `{"path":"b","content":"x"}`), done, "b")
 	ended := begin(ctx, member, "delete_file", `{"path":"b"}`)
 	card := r.AwaitButton("Approve")
@@ -219,7 +219,7 @@ func TestASessionHasNoMoreThanItsChatAndItsPerson(t *testing.T) {
 
 func TestASubAgentOfASessionAsksInItsName(t *testing.T) {
 	r, operator := bot(t)
-	_, c := open(t, operator, Order{Chat: "test:1"})
+	_, c := open(t, operator, SessionRequest{Chat: "test:1"})
 	r.Write("a.txt", "x")
 	r.Model.Script(rig.Calls(rig.Call("delete_file", `{"path":"a.txt"}`)), rig.Says("Tidied."))
 	ended := begin(t.Context(), c, "task", `{"description":"tidy","prompt":"Tidy up."}`)
@@ -259,7 +259,7 @@ func TestRevokingStopsOnlyThatSessionsBackgroundWork(t *testing.T) {
 	var revoked Session
 	for _, prompt := range []string{"spared", "stopped"} {
 		var c Client
-		revoked, c = open(t, operator, Order{Chat: "test:1"})
+		revoked, c = open(t, operator, SessionRequest{Chat: "test:1"})
 		want(t, begin(t.Context(), c, "delegate_run", `{"prompt":"`+prompt+`"}`), done, "Started")
 	}
 	if err := operator.RevokeSession(t.Context(), revoked.ID); err != nil {

@@ -27,7 +27,7 @@ const (
 type Client struct{ URL, Token string }
 
 // CreateSession needs the operator's token, as do Sessions and RevokeSession.
-func (c Client) CreateSession(ctx context.Context, order Order) (Session, error) {
+func (c Client) CreateSession(ctx context.Context, order SessionRequest) (Session, error) {
 	body, err := json.Marshal(order)
 	if err != nil {
 		return Session{}, err

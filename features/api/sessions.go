@@ -19,8 +19,8 @@ import (
 
 const longestName = 60
 
-// Order is what the operator asks for in a session.
-type Order struct {
+// SessionRequest is what the operator asks for in a session.
+type SessionRequest struct {
 	Name    string      `json:"name"`
 	Chat    string      `json:"chat"`
 	User    chat.UserID `json:"user,omitempty"`
@@ -31,7 +31,7 @@ type Order struct {
 // Session is a session as the operator sees it. Only the reply that made it has the Token.
 type Session struct {
 	ID string `json:"id"`
-	Order
+	SessionRequest
 	Created time.Time `json:"created"`
 	URL     string    `json:"url"`
 	Token   string    `json:"token,omitempty"`
@@ -81,13 +81,13 @@ func (r *service) address(req *http.Request, id string) string {
 }
 
 func (r *service) describe(req *http.Request, id string, s savedSession) Session {
-	order := Order{Name: s.Name, Chat: s.Home.Platform + ":" + s.Home.Chat, User: s.User, Profile: s.Profile, Tools: s.Tools}
-	return Session{ID: id, Order: order, Created: s.Created, URL: r.address(req, id)}
+	order := SessionRequest{Name: s.Name, Chat: s.Home.Platform + ":" + s.Home.Chat, User: s.User, Profile: s.Profile, Tools: s.Tools}
+	return Session{ID: id, SessionRequest: order, Created: s.Created, URL: r.address(req, id)}
 }
 
 func (r *service) createSession(w http.ResponseWriter, req *http.Request) error {
 	ctx := req.Context()
-	order, err := readJSON[Order](w, req)
+	order, err := readJSON[SessionRequest](w, req)
 	if err != nil {
 		return err
 	}
@@ -124,7 +124,7 @@ func (r *service) createSession(w http.ResponseWriter, req *http.Request) error 
 }
 
 // bind finds the order's chat, and the person whom the session acts for.
-func (s *session) bind(ctx context.Context, order Order) (err error) {
+func (s *session) bind(ctx context.Context, order SessionRequest) (err error) {
 	platform, native, _ := strings.Cut(order.Chat, ":")
 	if platform == "" || native == "" {
 		return refuse(http.StatusBadRequest, "chat must be written like telegram:123, slack:C456 or %s", s.settings.Operator)

@@ -112,7 +112,7 @@ func launch() {
 	if err != nil {
 		r.Error = err.Error()
 	}
-	removeAll(req.Tmp)
+	_ = disk.RemoveAll(req.Tmp)
 	_ = gob.NewEncoder(line).Encode(r)
 }
 
@@ -182,20 +182,6 @@ func (req launchRequest) spawn() (pid int, err error) {
 	}()
 	<-done
 	return pid, err
-}
-
-// removeAll also removes folders that were made read-only.
-func removeAll(dir string) {
-	if os.RemoveAll(dir) == nil {
-		return
-	}
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	_ = os.RemoveAll(dir)
 }
 
 // watchTemporary bounds a temporary folder that is on the host's disk, which may be the data folder's too.

@@ -89,19 +89,14 @@ func (v *Vault) Put(id chat.ID, written string, value []byte) error {
 	if err := os.MkdirAll(v.folder(id), 0o700); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(v.folder(id), ".new")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(value)
-	// The kernel's own clock is too coarse for other processes to see every change.
-	_ = os.Chtimes(file.Name(), time.Time{}, time.Now())
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
 	defer v.forget(id)
-	if err := os.Rename(file.Name(), filepath.Join(v.folder(id), name)); err != nil {
+	err = disk.WriteWhole(filepath.Join(v.folder(id), name), ".new", func(file *os.File) error {
+		_, err := file.Write(value)
+		// The kernel's own clock is too coarse for other processes to see every change.
+		_ = os.Chtimes(file.Name(), time.Time{}, time.Now())
+		return err
+	})
+	if err != nil {
 		return err
 	}
 	// The message that gave it is acknowledged next, and cannot be had again.

@@ -12,6 +12,7 @@ import (
 
 	"remora/internal/chat"
 	"remora/internal/ctxio"
+	"remora/internal/disk"
 )
 
 // unfinished begins the name of a file that is being written. No key begins so.
@@ -26,16 +27,10 @@ func (f folder) put(ctx context.Context, id chat.ID, key string, content *io.Sec
 	if err := os.MkdirAll(f.path(id, ""), 0o700); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(f.path(id, ""), unfinished)
-	if err != nil {
+	return disk.WriteWhole(f.path(id, key), unfinished, func(file *os.File) error {
+		_, err := io.CopyN(file, ctxio.Reader(ctx, content), content.Size())
 		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = io.CopyN(file, ctxio.Reader(ctx, content), content.Size())
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), f.path(id, key))
+	})
 }
 
 func (f folder) get(_ context.Context, id chat.ID, key string) (io.ReadCloser, error) {
