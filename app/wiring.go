@@ -36,11 +36,10 @@ import (
 	"remora/tools/data"
 	"remora/tools/data/kernel"
 	"remora/tools/exec"
-	// These have only tools that register themselves.
-	_ "remora/tools/fs"
+	_ "remora/tools/fs" // Its tools register themselves.
 	"remora/tools/introspection"
-	_ "remora/tools/office"
-	_ "remora/tools/site"
+	_ "remora/tools/office" // Its tools register themselves.
+	_ "remora/tools/site"   // Its tools register themselves.
 	"remora/tools/vfs"
 	"remora/tools/web"
 )

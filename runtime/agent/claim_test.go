@@ -12,7 +12,7 @@ import (
 )
 
 func TestAStopInARunsFirstCommitReachesIt(t *testing.T) {
-	scenario(t, func(t *testing.T, r *rig.Rig, _ *effects) {
+	scenario(t, func(_ *testing.T, r *rig.Rig, _ *effects) {
 		r.Model.Script(func(ctx context.Context, _ model.Request) (model.Reply, error) {
 			<-ctx.Done()
 			return model.Reply{}, ctx.Err()

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"remora/features/generation"
 	_ "remora/features/memory"
@@ -20,11 +21,8 @@ import (
 	_ "remora/tools/core"
 )
 
-func wire(c *engine.Engine) {
-}
-
 func TestForgetStopsRunsAndLeavesNothing(t *testing.T) {
-	r := rig.New(t, wire)
+	r := rig.New(t)
 	other := chat.Incoming{At: chat.Address{Platform: "test", Chat: "2"}, From: rig.Member, Text: "pear"}
 	r.Receive(other)
 	r.Await("re: pear")
@@ -91,7 +89,7 @@ func TestForgetStopsRunsAndLeavesNothing(t *testing.T) {
 }
 
 func TestForgetNeedsAConfirmationAndInAGroupAnOwner(t *testing.T) {
-	r := rig.New(t, wire)
+	r := rig.New(t)
 	r.Write("kept.txt", "kept")
 	r.Receive(chat.Incoming{From: rig.Member, Group: true, Text: "/forget"})
 	r.Await("Only an owner")
@@ -107,9 +105,10 @@ func TestForgetNeedsAConfirmationAndInAGroupAnOwner(t *testing.T) {
 
 func TestAnErasureSurvivesARestart(t *testing.T) {
 	starts := 0
-	r := rig.New(t, wire, func(c *engine.Engine) {
+	r := rig.New(t, func(c *engine.Engine) {
 		starts++
 		if starts == 1 {
+			c.Handlers[store.KindForget] = func(context.Context, store.Work, <-chan struct{}) (time.Time, error) { return time.Time{}, nil }
 		}
 	})
 	r.Say("plum")
