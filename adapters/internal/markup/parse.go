@@ -136,9 +136,9 @@ func (w *writer) block(node ast.Node, look Look) {
 	case *ast.List:
 		w.list(node, look)
 	case *ast.CodeBlock:
-		w.code(look, "", w.lines(node.Lines()))
+		w.code(look, "", w.lines(node))
 	case *ast.FencedCodeBlock:
-		w.code(look, string(node.Language(w.source)), w.lines(node.Lines()))
+		w.code(look, string(node.Language(w.source)), w.lines(node))
 	case *ast.HTMLBlock:
 		raw := string(node.Lines().Value(w.source))
 		if node.HasClosure() {
@@ -150,8 +150,8 @@ func (w *writer) block(node ast.Node, look Look) {
 	}
 }
 
-func (w *writer) lines(lines *text.Segments) string {
-	return strings.TrimRight(string(lines.Value(w.source)), "\n")
+func (w *writer) lines(node ast.Node) string {
+	return strings.TrimRight(string(node.Lines().Value(w.source)), "\n")
 }
 
 // ownLine keeps a block from starting beside a list marker.
@@ -245,7 +245,6 @@ func (w *writer) codeSpan(node *ast.CodeSpan, look Look) {
 
 // link spells out any address but a web page's: other schemes can notify people or open apps.
 func (w *writer) link(node ast.Node, look Look, address string) {
-	label := &writer{source: w.source}
 	switch {
 	case look.Link != "":
 		w.inlines(node, look)
@@ -255,6 +254,7 @@ func (w *writer) link(node ast.Node, look Look, address string) {
 		look.Link = address
 		w.inlines(node, look)
 	default:
+		label := &writer{source: w.source}
 		label.inlines(node, look)
 		w.copy(label.text(), 0)
 		if address != "" && address != label.text().String() {

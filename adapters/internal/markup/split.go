@@ -72,33 +72,26 @@ func bestCut(text Text, limits Limits) int {
 		}
 	}
 	// The last cluster holds the character that does not fit.
-	at, state := 0, -1
-	for rest := window; ; {
-		var cluster string
-		cluster, rest, _, state = uniseg.FirstGraphemeClusterInString(rest, state)
-		if rest == "" {
-			break
-		}
-		at += len(cluster)
+	var last string
+	for rest, state := window, -1; rest != ""; {
+		last, rest, _, state = uniseg.FirstGraphemeClusterInString(rest, state)
 	}
-	if at == 0 {
-		_, size := utf8.DecodeRuneInString(window)
-		return max(len(start), size)
+	if last != window {
+		return len(window) - len(last)
 	}
-	return at
+	_, size := utf8.DecodeRuneInString(window)
+	return max(len(start), size)
 }
 
 // blockStart returns where the code block around offset starts, if a message could hold it whole.
 func blockStart(text Text, offset int, limits Limits) int {
 	at := 0
 	for _, span := range text {
-		if at+len(span.Text) > offset {
-			if span.Style&Block != 0 && Units(span.Text) <= limits.Units {
-				return at
-			}
-			break
+		end := at + len(span.Text)
+		if at <= offset && offset < end && span.Style&Block != 0 && Units(span.Text) <= limits.Units {
+			return at
 		}
-		at += len(span.Text)
+		at = end
 	}
 	return 0
 }

@@ -11,7 +11,7 @@ import (
 // widestTable is in columns of a monospace font. A phone wraps anything wider into a jumble.
 const widestTable = 60
 
-// cells returns a table's rows, and which columns are flush right.
+// cells returns a table's rows, each with a cell for every column, and which columns are flush right.
 func (w *writer) cells(table *east.Table, look Look) (rows [][]Text, right []bool) {
 	for row := table.FirstChild(); row != nil; row = row.NextSibling() {
 		var cells []Text
@@ -30,22 +30,17 @@ func (w *writer) cells(table *east.Table, look Look) (rows [][]Text, right []boo
 
 // table writes aligned columns. If those would be too wide or lose a link, it writes each row as "heading: value" lines.
 func (w *writer) table(table *east.Table, look Look) {
-	cells, right := w.cells(table, look)
-	rows, linked := make([][]string, len(cells)), false
-	for i, row := range cells {
-		for _, cell := range row {
-			rows[i] = append(rows[i], cell.String())
-			linked = linked || slices.ContainsFunc(cell, func(s Span) bool { return s.Link != "" })
-		}
-	}
+	rows, right := w.cells(table, look)
+	spans := slices.Concat(slices.Concat(rows...)...)
+	linked := slices.ContainsFunc(spans, func(s Span) bool { return s.Link != "" })
 	if aligned, width := align(rows, right); len(rows) == 1 || width <= widestTable && !linked {
 		w.code(look, "", aligned)
 		return
 	}
-	for _, row := range cells[1:] {
+	for _, row := range rows[1:] {
 		for i, cell := range row {
-			if i < len(cells[0]) && len(cells[0][i]) > 0 {
-				w.copy(cells[0][i], Bold)
+			if heading := rows[0][i]; len(heading) > 0 {
+				w.copy(heading, Bold)
 				w.write(look, ": ")
 			}
 			w.copy(cell, 0)
@@ -59,30 +54,28 @@ func (w *writer) table(table *east.Table, look Look) {
 
 // align lays rows out in columns for a monospace font, with a rule under the first.
 // Columns marked in right are flush right.
-func align(rows [][]string, right []bool) (text string, width int) {
-	var widths []int
+func align(rows [][]Text, right []bool) (text string, width int) {
+	widths := make([]int, len(right))
 	for _, row := range rows {
 		for i, cell := range row {
-			if i == len(widths) {
-				widths = append(widths, 0)
-			}
-			widths[i] = max(widths[i], uniseg.StringWidth(cell))
+			widths[i] = max(widths[i], uniseg.StringWidth(cell.String()))
 		}
 	}
 	var rule, lines []string
 	for _, width := range widths {
 		rule = append(rule, strings.Repeat("-", width))
 	}
-	for _, row := range slices.Insert(slices.Clone(rows), min(1, len(rows)), rule) {
+	for _, row := range rows {
 		padded := make([]string, len(row))
 		for i, cell := range row {
-			pad := strings.Repeat(" ", widths[i]-uniseg.StringWidth(cell))
-			padded[i] = cell + pad
-			if i < len(right) && right[i] {
-				padded[i] = pad + cell
+			pad := strings.Repeat(" ", widths[i]-uniseg.StringWidth(cell.String()))
+			padded[i] = cell.String() + pad
+			if right[i] {
+				padded[i] = pad + cell.String()
 			}
 		}
 		lines = append(lines, strings.TrimRight(strings.Join(padded, "  "), " "))
 	}
-	return strings.Join(lines, "\n"), len(strings.Join(rule, "  "))
+	dashes := strings.Join(rule, "  ")
+	return strings.Join(slices.Insert(lines, 1, strings.TrimRight(dashes, " ")), "\n"), len(dashes)
 }
