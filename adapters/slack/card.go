@@ -27,9 +27,7 @@ type cards struct {
 	writer   *writer
 	statuses *statuses
 	jobs     *jobs
-
-	mu   sync.Mutex
-	open map[string]*streamedCard // by channel and timestamp
+	open     sync.Map // of *streamedCard, by channel and timestamp
 }
 
 // send draws steps as Slack's tasks. They are streamed while the run works, and
@@ -44,7 +42,8 @@ func (c *cards) send(ctx context.Context, at place, msg chat.Outgoing, p priorit
 				chunks = append(chunks, slack.NewBlocksChunk(buttons...))
 			}
 			if ts, err := c.writer.startStream(ctx, at, slack.MsgOptionChunks(chunks...), slack.MsgOptionTaskDisplayMode(slack.TaskDisplayModePlan)); err == nil {
-				c.keep(at, ts, msg)
+				expiry := c.jobs.after(streamLife, func(ctx context.Context) { c.writer.logFailure(c.stop(ctx, at, ts)) })
+				c.open.Store(at.channel+ts, &streamedCard{msg, expiry})
 				return ts, nil
 			} else if mayShow(err) {
 				return "", err
@@ -53,10 +52,8 @@ func (c *cards) send(ctx context.Context, at place, msg chat.Outgoing, p priorit
 		return c.writer.post(ctx, at, cardPage(msg), p)
 	}
 	ts = msg.Edit
-	c.mu.Lock()
-	card := c.open[at.channel+ts]
-	c.mu.Unlock()
-	if card != nil {
+	if found, ok := c.open.Load(at.channel + ts); ok {
+		card := found.(*streamedCard)
 		if state != waiting && len(msg.Buttons) > 0 && reflect.DeepEqual(msg.Buttons, card.sent.Buttons) {
 			err := c.writer.appendStream(ctx, at, ts, taskUpdates(card.sent.Steps, msg.Steps)...)
 			if err == nil {
@@ -73,19 +70,10 @@ func (c *cards) send(ctx context.Context, at place, msg chat.Outgoing, p priorit
 	return ts, c.writer.update(ctx, at, ts, cardPage(msg), p)
 }
 
-func (c *cards) keep(at place, ts string, msg chat.Outgoing) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.open[at.channel+ts] = &streamedCard{msg, c.jobs.after(streamLife, func(ctx context.Context) { c.writer.logFailure(c.stop(ctx, at, ts)) })}
-}
-
 func (c *cards) stop(ctx context.Context, at place, ts string) error {
-	c.mu.Lock()
-	if card := c.open[at.channel+ts]; card != nil {
-		card.expiry.Stop()
-		delete(c.open, at.channel+ts)
+	if card, ok := c.open.LoadAndDelete(at.channel + ts); ok {
+		card.(*streamedCard).expiry.Stop()
 	}
-	c.mu.Unlock()
 	return c.writer.stopStream(ctx, at, ts)
 }
 

@@ -16,21 +16,15 @@ import (
 	"remora/locales"
 )
 
-// task is the handling of one delivery. Slack gets its acknowledgement only if do succeeds.
-type task struct {
-	lane place
-	do   func(context.Context) (answer, error)
-}
+// task is the handling of one delivery. Slack gets its acknowledgement only if it succeeds.
+type task func(context.Context) (answer, error)
 
 // answer goes with an acknowledgement, and only the sender sees it. It is usually nil.
 type answer any
 
-type privateAnswer struct {
-	Text string `json:"text"`
-}
-
-// route reads only the fields that it needs, so that a change elsewhere in a payload loses nothing.
-func (r *receiver) route(kind string, payload []byte) task {
+// route returns a delivery's task, and the lane that it waits in. It reads only the
+// fields that it needs, so that a change elsewhere in a payload loses nothing.
+func (r *receiver) route(kind string, payload []byte) (place, task) {
 	switch kind {
 	case socketmode.RequestTypeEventsAPI:
 		var callback struct{ Event message }
@@ -40,29 +34,29 @@ func (r *receiver) route(kind string, payload []byte) task {
 		case event.Subtype == "message_changed" && event.Message != nil:
 			edited := *event.Message
 			edited.Channel = event.Channel
-			return task{edited.place(), func(ctx context.Context) (answer, error) { return nil, r.edited(ctx, edited) }}
+			return edited.place(), func(ctx context.Context) (answer, error) { return nil, r.edited(ctx, edited) }
 		case event.Channel == "" || event.User == "":
 		case event.Type == "message", event.Type == "app_mention":
-			return task{event.place(), func(ctx context.Context) (answer, error) { return nil, r.receive(ctx, event) }}
+			return event.place(), func(ctx context.Context) (answer, error) { return nil, r.receive(ctx, event) }
 		case event.Type == "agent_session_stopped":
-			return task{place{event.Channel, event.Thread}, func(ctx context.Context) (answer, error) { return nil, r.stopped(ctx, event) }}
+			return place{event.Channel, event.Thread}, func(ctx context.Context) (answer, error) { return nil, r.stopped(ctx, event) }
 		}
 	case socketmode.RequestTypeInteractive:
 		var s submission
 		if json.Unmarshal(payload, &s) == nil && s.Type == "view_submission" && s.View.Callback == secretView {
-			return task{s.about().place(), func(ctx context.Context) (answer, error) { return r.submitted(ctx, s), nil }}
+			return s.about().place(), func(ctx context.Context) (answer, error) { return r.submitted(ctx, s), nil }
 		}
 		var p press
 		if json.Unmarshal(payload, &p) == nil && p.Type == "block_actions" && len(p.Actions) > 0 && p.Actions[0].Value != "" {
-			return task{p.place(), func(ctx context.Context) (answer, error) { return nil, r.pressed(ctx, p) }}
+			return p.place(), func(ctx context.Context) (answer, error) { return nil, r.pressed(ctx, p) }
 		}
 	case socketmode.RequestTypeSlashCommands:
 		var s slash
 		if json.Unmarshal(payload, &s) == nil && s.Channel != "" && s.User != "" {
-			return task{place{channel: s.Channel}, func(ctx context.Context) (answer, error) { return r.slashed(ctx, s) }}
+			return place{channel: s.Channel}, func(ctx context.Context) (answer, error) { return r.slashed(ctx, s) }
 		}
 	}
-	return task{do: func(context.Context) (answer, error) { return nil, nil }}
+	return place{}, func(context.Context) (answer, error) { return nil, nil }
 }
 
 type press struct {
@@ -139,7 +133,7 @@ func (r *receiver) slashed(ctx context.Context, s slash) (answer, error) {
 	if known, _ := r.directory.directs.fresh(s.User); known != s.Channel {
 		if info, err := r.directory.channelInfo(ctx, s.Channel); chat.SendErrorOf(err).Gone || err == nil && info.IsChannel && !info.IsMember {
 			from, _ := r.directory.person(ctx, s.User)
-			return privateAnswer{escape(locales.New("slack.invite").Plain(from.Language))}, nil
+			return map[string]string{"text": escape(locales.New("slack.invite").Plain(from.Language))}, nil
 		}
 	}
 	msg, _ := r.directory.incoming(ctx, at, s.User)

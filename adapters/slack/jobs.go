@@ -37,29 +37,17 @@ func (j *jobs) stop() {
 
 // lanes keeps each conversation's events in order, while conversations go side by side.
 type lanes struct {
-	mu   sync.Mutex
-	last map[place]chan struct{}
+	last sync.Map // by place: a channel that is closed when the latest turn is over
 }
 
 // join takes the next turn in a lane. The function that it returns waits for that turn, and must be called.
 func (l *lanes) join(lane place) func(ctx context.Context, work func()) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.last == nil {
-		l.last = map[place]chan struct{}{}
-	}
-	before, done := l.last[lane], make(chan struct{})
-	l.last[lane] = done
+	done := make(chan struct{})
+	before, busy := l.last.Swap(lane, done)
 	return func(ctx context.Context, work func()) {
-		defer func() {
-			l.mu.Lock()
-			defer l.mu.Unlock()
-			close(done)
-			if l.last[lane] == done {
-				delete(l.last, lane)
-			}
-		}()
-		if before == nil || adapters.Await(ctx, before) == nil {
+		defer close(done)
+		defer l.last.CompareAndDelete(lane, done)
+		if !busy || adapters.Await(ctx, before.(chan struct{})) == nil {
 			work()
 		}
 	}

@@ -47,9 +47,7 @@ type previews struct {
 	jobs     *jobs
 	store    *store.Store
 	drafts   *sharedstate.Table[draft]
-
-	mu       sync.Mutex
-	expiries map[string]*time.Timer // by draft
+	expiries sync.Map // of *time.Timer, by draft
 }
 
 // showing is a draft's message: a stream where Slack has them, else one that is edited.
@@ -65,7 +63,8 @@ func (v *previews) show(ctx context.Context, at place, name, text string) error 
 	err := v.drafts.Change(ctx, name, func(d *draft) {
 		free = !d.Busy && !d.Over
 		if free {
-			s, d.Busy, d.Seen = d.Showing, true, time.Now()
+			s = d.Showing
+			d.Busy, d.Seen = true, time.Now()
 		}
 	})
 	if err != nil || !free {
@@ -99,20 +98,16 @@ func (v *previews) show(ctx context.Context, at place, name, text string) error 
 
 // watch has a draft's preview removed if no reply comes to replace it.
 func (v *previews) watch(at place, name string) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	if expiry := v.expiries[name]; expiry != nil {
-		expiry.Reset(draftLife)
+	if expiry, ok := v.expiries.Load(name); ok {
+		expiry.(*time.Timer).Reset(draftLife)
 		return
 	}
-	v.expiries[name] = v.jobs.after(draftLife, func(ctx context.Context) {
-		v.mu.Lock()
-		delete(v.expiries, name)
-		v.mu.Unlock()
+	v.expiries.Store(name, v.jobs.after(draftLife, func(ctx context.Context) {
+		v.expiries.Delete(name)
 		if s, quiet := v.expire(ctx, name); quiet {
 			v.withdraw(ctx, at, name, s)
 		}
-	})
+	}))
 }
 
 // expire ends a draft if it has gone quiet, and returns what it left showing.
@@ -181,8 +176,9 @@ func (v *previews) claim(ctx context.Context, name string) (s showing, err error
 	for began := time.Now(); ; ctxio.Sleep(ctx, previewGrace/25) {
 		var wait bool
 		err = v.drafts.Change(ctx, name, func(d *draft) {
-			s, d.Over, d.Seen = showing{}, true, time.Now()
+			d.Over, d.Seen = true, time.Now()
 			wait = d.Busy && time.Since(began) < previewGrace && ctx.Err() == nil
+			s = showing{}
 			if !d.Busy {
 				s, d.Showing = d.Showing, showing{}
 			} else if !wait {

@@ -68,13 +68,13 @@ func (m message) isReply() bool { return m.Thread != "" && m.Thread != m.TS }
 
 // place is where the answer goes.
 func (m message) place() place {
-	switch at := (place{channel: m.Channel}); {
-	case m.isReply():
-		return place{m.Channel, m.Thread}
-	case at.direct():
-		return at
+	at := place{m.Channel, m.TS}
+	if m.isReply() {
+		at.thread = m.Thread
+	} else if at.direct() {
+		at.thread = ""
 	}
-	return place{m.Channel, m.TS}
+	return at
 }
 
 func (r *receiver) receive(ctx context.Context, m message) error {

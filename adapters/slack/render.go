@@ -50,7 +50,9 @@ func render(markdown string, commands map[string]bool) (pages []page) {
 			pages = append(pages, page{})
 		}
 		last := &pages[len(pages)-1]
-		last.blocks, last.plain, last.hasTable = append(last.blocks, table(section)), joinLines(last.plain, section.Text.Plain()), true
+		last.blocks = append(last.blocks, table(section))
+		last.plain = joinLines(last.plain, section.Text.Plain())
+		last.hasTable = true
 	}
 	for i := range pages {
 		pages[i].text = notification(pages[i].plain)
@@ -73,9 +75,13 @@ func (p page) isComment() bool {
 // simplified is the page in blocks that every workspace takes.
 func (p page) simplified() (blocks []slack.Block) {
 	for _, text := range markup.Split(markup.Text{{Text: breakMentions(p.plain)}}, markup.Limits{Units: sectionChars}) {
-		blocks = append(blocks, slack.NewSectionBlock(slack.NewTextBlockObject(slack.PlainTextType, text.String(), false, false), nil, nil))
+		blocks = append(blocks, slack.NewSectionBlock(plainText(text.String()), nil, nil))
 	}
 	return append(blocks, p.buttons...)
+}
+
+func plainText(text string) *slack.TextBlockObject {
+	return slack.NewTextBlockObject(slack.PlainTextType, text, false, false)
 }
 
 var (
@@ -203,20 +209,10 @@ func table(section markup.Section) *slack.TableBlock {
 			}
 			cells = append(cells, slack.NewTableRichTextCell(slack.NewRichTextSection(inlines(cell, style)...)))
 		}
-		block.Rows, style = append(block.Rows, cells), 0
+		block.AddRow(cells...)
+		style = 0
 	}
 	return block
-}
-
-func withButtons(pages []page, rows [][]chat.Button) []page {
-	if len(rows) == 0 {
-		return pages
-	}
-	if len(pages) == 0 {
-		pages = []page{{text: "…"}}
-	}
-	pages[len(pages)-1].buttons = buttonBlocks(rows)
-	return pages
 }
 
 var buttonStyles = map[chat.Style]slack.Style{chat.Positive: slack.StylePrimary, chat.Danger: slack.StyleDanger}
@@ -232,7 +228,7 @@ func buttonBlocks(rows [][]chat.Button) (blocks []slack.Block) {
 			var elements []slack.BlockElement
 			for _, button := range buttons {
 				count++
-				label := slack.NewTextBlockObject(slack.PlainTextType, chat.Clip(cmp.Or(breakMentions(button.Label), "…"), labelChars), false, false)
+				label := plainText(chat.Clip(cmp.Or(breakMentions(button.Label), "…"), labelChars))
 				element := slack.NewButtonBlockElement(fmt.Sprint("button-", count), button.ID, label)
 				element.Style, element.URL = buttonStyles[button.Style], button.URL
 				if button.Secret != "" {

@@ -53,10 +53,7 @@ func (r *receiver) openDialog(ctx context.Context, at place, from chat.Incoming,
 }
 
 func (d dialog) view(language string) slack.ModalViewRequest {
-	plain := func(text string) *slack.TextBlockObject {
-		return slack.NewTextBlockObject(slack.PlainTextType, text, false, false)
-	}
-	word := func(text locales.Text) *slack.TextBlockObject { return plain(text.Plain(language)) }
+	word := func(text locales.Text) *slack.TextBlockObject { return plainText(text.Plain(language)) }
 	metadata, _ := json.Marshal(d)
 	view := slack.ModalViewRequest{
 		Type: slack.VTModal, CallbackID: secretView, PrivateMetadata: string(metadata),
@@ -68,7 +65,7 @@ func (d dialog) view(language string) slack.ModalViewRequest {
 		block := slack.NewInputBlock(strconv.Itoa(i), word(locales.New("secret.rest")), nil, input)
 		block.Optional = i > 0
 		if i == 0 {
-			block.Label, block.Hint = plain(d.Name), word(locales.New("secret.hint"))
+			block.Label, block.Hint = plainText(d.Name), word(locales.New("secret.hint"))
 		}
 		view.Blocks.BlockSet = append(view.Blocks.BlockSet, block)
 	}

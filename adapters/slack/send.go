@@ -52,8 +52,13 @@ func (a *Adapter) plan(ctx context.Context, msg chat.Outgoing) (batches [][]chat
 		commands = a.session.commands
 	}
 	batches = slices.Collect(slices.Chunk(msg.Files, mostFiles))
-	pages = withButtons(render(msg.Text, commands), msg.Buttons)
-	if len(batches) == 1 && len(pages) == 1 && pages[0].isComment() && len(msg.Buttons) == 0 && msg.Draft == "" {
+	pages = render(msg.Text, commands)
+	if len(msg.Buttons) > 0 {
+		if len(pages) == 0 {
+			pages = []page{{text: "…"}}
+		}
+		pages[len(pages)-1].buttons = buttonBlocks(msg.Buttons)
+	} else if len(batches) == 1 && len(pages) == 1 && pages[0].isComment() && msg.Draft == "" {
 		return batches, pages[0].text, nil
 	}
 	return batches, "", pages

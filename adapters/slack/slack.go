@@ -61,9 +61,9 @@ func New(settings Settings, host adapters.Host) (*Adapter, error) {
 	a.directory = &directory{client: c, session: a.session}
 	a.writer = &writer{c, a.session, threads}
 	a.statuses = &statuses{c, a.jobs, threads, sharedstate.NewTable[status](host.Shared, "slack-status", statusLife)}
-	a.cards = &cards{writer: a.writer, statuses: a.statuses, jobs: a.jobs, open: map[string]*streamedCard{}}
+	a.cards = &cards{writer: a.writer, statuses: a.statuses, jobs: a.jobs}
 	a.previews = &previews{
-		writer: a.writer, statuses: a.statuses, jobs: a.jobs, store: host.Store, expiries: map[string]*time.Timer{},
+		writer: a.writer, statuses: a.statuses, jobs: a.jobs, store: host.Store,
 		drafts: sharedstate.NewTable[draft](host.Shared, "slack-draft", 4*draftLife),
 	}
 	a.receiver = &receiver{client: c, session: a.session, directory: a.directory, threads: threads, statuses: a.statuses, jobs: a.jobs}

@@ -80,12 +80,12 @@ func (s *socket) listen(ctx context.Context) error {
 
 // accept handles an event in its turn. The work goes on if listening ends, but the ack is given up: it would block for ever.
 func (s *socket) accept(listening context.Context, client *socketmode.Client, request socketmode.Request, done func()) {
-	task := s.route(request.Type, request.Payload)
-	inTurn := s.lanes.join(task.lane)
+	lane, task := s.route(request.Type, request.Payload)
+	inTurn := s.lanes.join(lane)
 	s.jobs.start(func(ctx context.Context) {
 		defer done()
 		inTurn(ctx, func() {
-			answer, err := task.do(ctx)
+			answer, err := task(ctx)
 			if err == nil {
 				err = client.AckCtx(listening, request.EnvelopeID, answer)
 			}

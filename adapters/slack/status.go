@@ -113,8 +113,9 @@ func (st *statuses) keepUp(ctx context.Context, at place) {
 		case s.Wanted != working && !settled:
 			settled = ctxio.Sleep(ctx, settleFor)
 		default:
-			err := st.show(ctx, at, &s, s.Wanted)
-			settled, wait = false, chat.SendErrorOf(err).RetryAfter
+			err := st.show(ctx, at, &s)
+			settled = false
+			wait = chat.SendErrorOf(err).RetryAfter
 			if wait == 0 && ctx.Err() == nil {
 				st.logFailure(err)
 				s.Shown = s.Wanted
@@ -125,19 +126,19 @@ func (st *statuses) keepUp(ctx context.Context, at place) {
 
 // show uses the agent view's status, which brings the stop button. Outside a
 // thread, or without the feature, it marks the person's last message with an emoji.
-func (st *statuses) show(ctx context.Context, at place, s *status, wanted string) error {
-	p := priority(wanted != working)
+func (st *statuses) show(ctx context.Context, at place, s *status) error {
+	p := priority(s.Wanted != working)
 	if s.Marked == "" && at.thread != "" && st.worthTrying("status", at) {
 		err := st.call(ctx, "agents.sessions.setStatus", "", p, func(ctx context.Context) error {
-			_, err := st.api.SetAgentSessionStatusContext(ctx, slack.AgentSessionSetStatusParameters{Status: cmp.Or(wanted, "active"), ChannelID: at.channel, ThreadTS: at.thread})
+			_, err := st.api.SetAgentSessionStatusContext(ctx, slack.AgentSessionSetStatusParameters{Status: cmp.Or(s.Wanted, "active"), ChannelID: at.channel, ThreadTS: at.thread})
 			return err
 		})
-		if wanted != working || !chat.SendErrorOf(err).Refused {
+		if s.Wanted != working || !chat.SendErrorOf(err).Refused {
 			return err
 		}
 		st.noteRefusal("status", at, err)
 	}
-	if s.Marked != "" && wanted != working {
+	if s.Marked != "" && s.Wanted != working {
 		err := st.call(ctx, "reactions.remove", "", p, func(ctx context.Context) error {
 			return st.api.RemoveReactionContext(ctx, workingEmoji, slack.NewRefToMessage(at.channel, s.Marked))
 		})
@@ -146,7 +147,7 @@ func (st *statuses) show(ctx context.Context, at place, s *status, wanted string
 		}
 		return err
 	}
-	if wanted != working {
+	if s.Wanted != working {
 		return nil
 	}
 	last, err := st.newestMessage(ctx, at)

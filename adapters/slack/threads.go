@@ -66,7 +66,6 @@ const (
 func (r *receiver) catchUp(ctx context.Context) {
 	var active []threadRecord
 	err := r.threads.store.Write(ctx, store.Global, func(tx *store.Tx) {
-		active = nil
 		threadTable.DeleteIf(tx, func(t threadRecord) bool {
 			if time.Since(t.At) < activeFor {
 				active = append(active, t)

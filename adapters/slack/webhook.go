@@ -43,10 +43,10 @@ func (h webhook) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	// Slack hangs up after three seconds, and does not repeat a press, so the work outlives the request.
-	task, ctx := h.route(kind, payload), h.jobs.ctx
+	lane, task := h.route(kind, payload)
 	var answer answer
 	err := http.ErrServerClosed
-	h.lanes.join(task.lane)(ctx, func() { answer, err = task.do(ctx) })
+	h.lanes.join(lane)(h.jobs.ctx, func() { answer, err = task(h.jobs.ctx) })
 	if err != nil {
 		h.log.Warn("an event from Slack was not acknowledged", "error", err)
 		http.Error(w, "not stored", http.StatusServiceUnavailable)
