@@ -233,7 +233,8 @@ func (c *client) post(ctx context.Context, method string, fields map[string]stri
 		}
 		_, _ = form.CreateFormFile(upload.field, upload.name)
 		flush()
-		pieces, size = append(pieces, file), size+info.Size()
+		pieces = append(pieces, file)
+		size += info.Size()
 	}
 	_ = form.Close()
 	flush()

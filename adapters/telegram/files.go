@@ -97,21 +97,19 @@ func hasThumbnail(file chat.File) bool {
 // sendFiles falls back to a document when Telegram will not take a file as what it is.
 // A refused album is left to the caller, who sends its files one by one.
 func (s *sender) sendFiles(ctx context.Context, at place, p piece) (id int, err error) {
-	send := func(caption, mode string) error {
+	err = formatted(p.text, longestCaption, func(caption, mode string) error {
 		return s.trackUpload(ctx, func(ctx context.Context) (err error) {
 			id, err = s.postFiles(ctx, at, p, caption, mode)
 			return err
 		})
-	}
-	err = formatted(p.text, longestCaption, send)
+	})
 	refusal := refusalOf(err)
 	if refusal.Code != http.StatusBadRequest || refusal.Parameters.MigrateTo != 0 || len(p.files) > 1 || p.files[0].Kind == chat.Document {
 		return id, err
 	}
 	p.files = slices.Clone(p.files)
 	p.files[0].Kind, p.files[0].Thumbnail = chat.Document, ""
-	err = formatted(p.text, longestCaption, send)
-	return id, err
+	return s.sendFiles(ctx, at, p)
 }
 
 func (s *sender) postFiles(ctx context.Context, at place, p piece, caption, mode string) (int, error) {

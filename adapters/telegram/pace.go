@@ -82,7 +82,8 @@ func (p *pacer) admit(ctx context.Context, id string, msg chat.Outgoing) error {
 		now, rate := time.Now(), rateOf(id)
 		held = c.Held.Sub(now)
 		if held <= 0 && p.on {
-			at, c.Full = rate.When(c.Full, 1), rate.Take(c.Full, now)
+			at = rate.When(c.Full, 1)
+			c.Full = rate.Take(c.Full, now)
 		}
 	})
 	switch {

@@ -99,12 +99,14 @@ func (r *receiver) decode(raw []byte) *models.Update {
 // updates in order. It returns how many from the start are all stored.
 func (r *receiver) receiveAll(ctx context.Context, updates []*models.Update) (int, error) {
 	byChat := map[int64][]int{}
+	var steps []func() error
 	for i, update := range updates {
 		// A group's new id must be known before anything that was sent to it.
 		if err := r.followMove(ctx, update.Message); err != nil {
 			return 0, err
 		}
-		id := chatOf(update)
+		id, step := r.route(ctx, update)
+		steps = append(steps, step)
 		byChat[id] = append(byChat[id], i)
 	}
 	errs := make([]error, len(updates))
@@ -112,7 +114,7 @@ func (r *receiver) receiveAll(ctx context.Context, updates []*models.Update) (in
 	for _, queue := range byChat {
 		receive := func() {
 			for _, i := range queue {
-				errs[i] = r.receive(ctx, updates[i])
+				errs[i] = steps[i]()
 				if errs[i] != nil {
 					return
 				}

@@ -1,6 +1,7 @@
 package telegram
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -40,28 +41,12 @@ func (r *receiver) start(me *models.User, inbox chat.Inbox) {
 	close(r.ready)
 }
 
-func chatOf(update *models.Update) int64 {
-	switch {
-	case update.Message != nil:
-		return update.Message.Chat.ID
-	case update.EditedMessage != nil:
-		return update.EditedMessage.Chat.ID
-	case update.CallbackQuery != nil:
-		return pressedOn(update.CallbackQuery).Chat.ID
-	case update.StoppedMessageGeneration != nil:
-		return update.StoppedMessageGeneration.Chat.ID
-	}
-	return 0
-}
-
 // pressedOn returns the message under a button. For an old message Telegram gives only its id and chat.
 func pressedOn(query *models.CallbackQuery) *models.Message {
 	if stub := query.Message.InaccessibleMessage; stub != nil {
 		return &models.Message{ID: stub.MessageID, Chat: stub.Chat}
-	} else if query.Message.Message == nil {
-		return &models.Message{}
 	}
-	return query.Message.Message
+	return cmp.Or(query.Message.Message, &models.Message{})
 }
 
 func number(id int64) string { return strconv.FormatInt(id, 10) }
@@ -89,24 +74,26 @@ func (r *receiver) followMove(ctx context.Context, m *models.Message) error {
 	return nil
 }
 
-func (r *receiver) receive(ctx context.Context, update *models.Update) error {
+// route returns an update's chat, and the function that hands the update to the inbox.
+func (r *receiver) route(ctx context.Context, u *models.Update) (chatID int64, receive func() error) {
 	switch {
-	case update.Message != nil:
-		return r.receiveMessage(ctx, update.ID, update.Message)
-	case update.EditedMessage != nil:
-		return r.receiveEdit(ctx, update.ID, update.EditedMessage)
-	case update.CallbackQuery != nil:
-		return r.receivePress(ctx, update.CallbackQuery)
-	case update.StoppedMessageGeneration != nil:
+	case u.Message != nil:
+		return u.Message.Chat.ID, func() error { return r.receiveMessage(ctx, u.ID, u.Message) }
+	case u.EditedMessage != nil:
+		return u.EditedMessage.Chat.ID, func() error { return r.receiveEdit(ctx, u.ID, u.EditedMessage) }
+	case u.CallbackQuery != nil:
+		return pressedOn(u.CallbackQuery).Chat.ID, func() error { return r.receivePress(ctx, u.CallbackQuery) }
+	case u.StoppedMessageGeneration != nil:
 		// Drafts exist only in private chats, whose id is the person's.
-		stopped := update.StoppedMessageGeneration
-		return r.inbox.Receive(ctx, chat.Incoming{
-			Key: "stop:" + number(update.ID), Command: "stop",
+		stopped := u.StoppedMessageGeneration
+		stop := chat.Incoming{
+			Key: "stop:" + number(u.ID), Command: "stop",
 			At:   addressOf(&models.Message{Chat: stopped.Chat, MessageThreadID: stopped.MessageThreadID, IsTopicMessage: true}),
 			From: userOf(&models.User{ID: stopped.Chat.ID, FirstName: stopped.Chat.FirstName, LastName: stopped.Chat.LastName}),
-		})
+		}
+		return stopped.Chat.ID, func() error { return r.inbox.Receive(ctx, stop) }
 	}
-	return nil
+	return 0, func() error { return nil }
 }
 
 func (r *receiver) receivePress(ctx context.Context, query *models.CallbackQuery) error {
