@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"net/http"
 	"slices"
 	"sort"
@@ -68,9 +69,8 @@ func readCall(tx *store.Tx, seq uint64) (callView, bool) {
 
 // list merges the chats' logs, newest first. It takes "chat", "search" and "before".
 func (v activityView) list(r *http.Request) (activityPage, error) {
-	var before *position
+	before := position{at: math.MaxInt64}
 	if text := r.FormValue("before"); text != "" {
-		before = &position{}
 		if _, err := fmt.Sscan(text, &before.at, &before.seq, &before.chat); err != nil {
 			return activityPage{}, errMalformed
 		}
@@ -82,7 +82,8 @@ func (v activityView) list(r *http.Request) (activityPage, error) {
 	slices.SortFunc(heads, order)
 	for seen := 0; err == nil && len(heads) > 0 && len(page.Acts) < callsAPage && seen < mostSearched; seen++ {
 		act := heads[len(heads)-1]
-		heads, page.Next = heads[:len(heads)-1], act.position.String()
+		heads = heads[:len(heads)-1]
+		page.Next = act.position.String()
 		if strings.Contains(strings.ToLower(strings.Join([]string{act.Tool, act.By.Name, act.Args, act.Result}, "\n")), search) {
 			page.Acts = append(page.Acts, act)
 		}
@@ -100,7 +101,7 @@ func (v activityView) list(r *http.Request) (activityPage, error) {
 }
 
 // newestCalls returns the chats that have made calls, and the newest call before a position in each, or in only one.
-func (v activityView) newestCalls(ctx context.Context, only chat.ID, before *position) (chats []chatView, heads []callView, err error) {
+func (v activityView) newestCalls(ctx context.Context, only chat.ID, before position) (chats []chatView, heads []callView, err error) {
 	ids, err := v.store.Chats(ctx)
 	for i := 0; err == nil && i < len(ids); i++ {
 		err = v.store.Read(ctx, ids[i], func(tx *store.Tx) {
@@ -117,10 +118,10 @@ func (v activityView) newestCalls(ctx context.Context, only chat.ID, before *pos
 			if only != "" && only != ids[i] {
 				return
 			}
-			if before != nil && latest.position.compare(*before) >= 0 {
+			if latest.position.compare(before) >= 0 {
 				seq = uint64(sort.Search(int(seq), func(n int) bool {
 					act, found := readCall(tx, uint64(n+1))
-					return found && act.position.compare(*before) >= 0
+					return found && act.position.compare(before) >= 0
 				}))
 			}
 			if head, found := readCall(tx, seq); found {

@@ -131,7 +131,6 @@ func (h *history) Expire(ctx context.Context, id chat.ID, life time.Duration) (l
 	}
 	var unused []storedFile
 	err = h.store.Write(ctx, id, func(tx *store.Tx) {
-		unused = nil
 		left = messages.Expire(tx, "", func(msg message) bool {
 			stale := time.Since(msg.At) > life && !msg.Pending
 			if stale {

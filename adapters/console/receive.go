@@ -45,8 +45,7 @@ type accepted struct {
 // takeMessage reads a form of "text", "file"s and a "key" that makes a repeat harmless.
 // It answers only when all of it is on disk.
 func (rc *receiver) takeMessage(r *http.Request) (accepted, error) {
-	user := rc.server.user(r)
-	msg := message{From: &user, Pending: true}
+	msg := message{From: new(rc.server.user(r)), Pending: true}
 	var seq uint64
 	var gaveSecret bool
 	err := cmp.Or(adapters.Await(r.Context(), rc.ready), rc.readForm(r, &msg))
