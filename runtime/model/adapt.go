@@ -49,7 +49,6 @@ var namespace = regexp.MustCompile(`^(functions|default_api|tools?)[.:/]`)
 
 // ask makes one call, in the form that the model can take.
 func (r *Router) ask(ctx context.Context, provider Streamer, req Request, onText func(string)) (reply Reply, err error) {
-	provider = metered{provider}
 	if r.lacking(req.Model, NoVision, r.NoVision) {
 		req.Messages = r.picturesAsText(ctx, req)
 	}
@@ -57,7 +56,7 @@ func (r *Router) ask(ctx context.Context, provider Streamer, req Request, onText
 		reply, err = askWithTextTools(ctx, provider, req, onText)
 	} else {
 		var text strings.Builder
-		reply, err = provider.Stream(ctx, req, func(piece string) {
+		reply, err = streamMetered(ctx, provider, req, func(piece string) {
 			text.WriteString(piece)
 			onText(text.String())
 		})
@@ -84,14 +83,13 @@ func (r *Router) picturesAsText(ctx context.Context, req Request) []transcript.M
 
 func (r *Router) describe(ctx context.Context, req Request, image transcript.Image) string {
 	const unseen = "[A picture, which you cannot see. "
-	if r.ReadPicture == nil {
-		return unseen + "Its text could not be read.]"
-	}
 	text, err := r.ReadPicture(ctx, req.Chat, image)
 	if err != nil {
-		r.warn("a picture could not be read out", req.Model, err)
+		r.Log.Warn("a picture could not be read out", "model", req.Model, "error", err)
 		return unseen + "Its text could not be read: " + err.Error() + "]"
-	} else if text = strings.TrimSpace(text); text == "" {
+	}
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return unseen + "OCR found no text in it.]"
 	}
 	return unseen + "Its text, by OCR:]\n> " + strings.ReplaceAll(text, "\n", "\n> ")

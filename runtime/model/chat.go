@@ -128,11 +128,9 @@ func WithMeter(ctx context.Context, meter Meter) context.Context {
 	return context.WithValue(ctx, meterKey{}, meter)
 }
 
-// metered is a provider whose calls pass through their context's meter.
-type metered struct{ Streamer }
-
-func (m metered) Stream(ctx context.Context, req Request, onText func(string)) (Reply, error) {
-	attempt := func() (Reply, error) { return m.Streamer.Stream(ctx, req, onText) }
+// streamMetered makes one attempt, through the context's meter if it has one.
+func streamMetered(ctx context.Context, provider Streamer, req Request, onText func(string)) (Reply, error) {
+	attempt := func() (Reply, error) { return provider.Stream(ctx, req, onText) }
 	if meter, ok := ctx.Value(meterKey{}).(Meter); ok {
 		return meter(ctx, req, attempt)
 	}

@@ -14,7 +14,7 @@ import (
 func (all Providers) Checks(router *Router) (checks []doctor.Check) {
 	if len(router.Order) == 0 {
 		err := errors.New("none is set, so only commands and buttons work; set " + all.For(ForChat).anyOf(Provider.Missing))
-		return []doctor.Check{{Name: "Model", Run: func(context.Context) (string, error) { return "", err }}}
+		return []doctor.Check{knownCheck("Model", "", err)}
 	}
 	for _, name := range router.Order {
 		p, _, _ := all.find(name)
@@ -23,6 +23,11 @@ func (all Providers) Checks(router *Router) (checks []doctor.Check) {
 		}})
 	}
 	return checks
+}
+
+// knownCheck is a line whose answer follows from the settings alone.
+func knownCheck(name, found string, err error) doctor.Check {
+	return doctor.Check{Name: name, Run: func(context.Context) (string, error) { return found, err }}
 }
 
 // check makes a real, tiny call: listing models succeeds even without credit.

@@ -7,46 +7,34 @@ import (
 	"remora/internal/transcript"
 )
 
-// Masked returns the request with secrets hidden in all that the model reads. It copies only the messages that change.
-func (req Request) Masked(mask secrets.Masker) Request {
-	req.System = mask.Text(req.System)
-	req.Messages, _ = changed(req.Messages, func(msg transcript.Message) (transcript.Message, bool) {
-		var parts, calls, results bool
-		msg.Parts, parts = changed(msg.Parts, func(part transcript.Part) (transcript.Part, bool) {
-			was := part.Text
-			part.Text = mask.Text(was)
-			return part, part.Text != was
-		})
-		msg.Calls, calls = changed(msg.Calls, func(call transcript.Call) (transcript.Call, bool) {
-			was := call.Args
-			call.Args = mask.JSON(was)
-			return call, call.Args != was
-		})
-		msg.Results, results = changed(msg.Results, func(result transcript.Result) (transcript.Result, bool) {
-			was := result.Text
-			result.Text = mask.Text(was)
-			return result, result.Text != was
-		})
+// masked returns the request with secrets hidden in all that the model reads. The caller's messages stay as they are.
+func (r Request) masked(mask secrets.Masker) Request {
+	r.System = mask.Text(r.System)
+	r.Messages = slices.Clone(r.Messages)
+	for i := range r.Messages {
+		msg := &r.Messages[i]
+		parts := maskEach(&msg.Parts, mask.Text, func(part *transcript.Part) *string { return &part.Text })
+		calls := maskEach(&msg.Calls, mask.JSON, func(call *transcript.Call) *string { return &call.Args })
+		results := maskEach(&msg.Results, mask.Text, func(result *transcript.Result) *string { return &result.Text })
 		// A provider's own data repeats the message and is signed, so it can only be left out.
-		native := string(msg.Native)
-		if parts || calls || results || mask.Text(native) != native {
+		if native := string(msg.Native); parts || calls || results || mask.Text(native) != native {
 			msg.Native = nil
-			return msg, true
-		}
-		return msg, false
-	})
-	return req
-}
-
-// changed applies change to each item, in a copy if it alters any.
-func changed[T any](items []T, change func(T) (T, bool)) (_ []T, copied bool) {
-	for i := range items {
-		if item, differs := change(items[i]); differs {
-			if !copied {
-				items, copied = slices.Clone(items), true
-			}
-			items[i] = item
 		}
 	}
-	return items, copied
+	return r
+}
+
+// maskEach masks one field of each item. If that changes any, the list is replaced by a copy.
+func maskEach[T any](items *[]T, mask func(string) string, field func(*T) *string) (changed bool) {
+	for i := range *items {
+		text := *field(&(*items)[i])
+		if hidden := mask(text); hidden != text {
+			if !changed {
+				*items = slices.Clone(*items)
+			}
+			*field(&(*items)[i]) = hidden
+			changed = true
+		}
+	}
+	return changed
 }

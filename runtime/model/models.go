@@ -112,15 +112,10 @@ func Retryable(err error, harmless bool) error {
 func (all Providers) Search(router *Router) websearch.Engine {
 	able := all.For(ForSearch)
 	i := slices.IndexFunc(able, func(p Provider) bool { return p.Missing() == "" })
-	check := doctor.Check{Name: "Web search", Run: func(context.Context) (string, error) {
-		if i >= 0 {
-			return able[i].Title, nil
-		}
-		onlySearch := slices.DeleteFunc(slices.Clone(able), func(p Provider) bool { return p.Chat != nil })
-		return "", doctor.Note("none; set " + onlySearch.anyOf(Provider.Missing) + " to have it")
-	}}
 	if i < 0 {
-		return websearch.Engine{Missing: able.anyOf(Provider.Missing), Check: check}
+		onlySearch := slices.DeleteFunc(slices.Clone(able), func(p Provider) bool { return p.Chat != nil })
+		note := doctor.Note("none; set " + onlySearch.anyOf(Provider.Missing) + " to have it")
+		return websearch.Engine{Missing: able.anyOf(Provider.Missing), Check: knownCheck("Web search", "", note)}
 	}
 	m := Model{Provider: able[i], Name: able[i].Usual[ForSearch]}
 	for _, chosen := range router.Order {
@@ -132,5 +127,5 @@ func (all Providers) Search(router *Router) websearch.Engine {
 	search := func(ctx context.Context, query string, count int) (websearch.Findings, error) {
 		return m.Provider.Search(ctx, m, query, count)
 	}
-	return websearch.Engine{Model: m.String(), Search: search, Check: check}
+	return websearch.Engine{Model: m.String(), Search: search, Check: knownCheck("Web search", m.Provider.Title, nil)}
 }

@@ -31,7 +31,7 @@ type Router struct {
 	TextTools, NoVision []string
 	// WriteLimit holds, by provider, the bytes at which a streaming write_file is cut and saved.
 	WriteLimit map[string]int
-	// ReadPicture, if set, returns the text in a picture.
+	// ReadPicture returns the text in a picture.
 	ReadPicture func(context.Context, chat.ID, transcript.Image) (string, error)
 	// Secrets are masked in all that a model reads.
 	Secrets *secrets.Vault
@@ -53,7 +53,7 @@ const (
 
 // Stream is Streamer.Stream, except that onText gets the whole text so far, since a retry starts it afresh.
 func (r *Router) Stream(ctx context.Context, req Request, onText func(soFar string)) (Reply, error) {
-	req = req.Masked(r.Secrets.For(req.Chat))
+	req = req.masked(r.Secrets.For(req.Chat))
 	req.Model = r.Wanted(req.Model)
 	wanted := req.Model
 	cause := r.recentFailure(wanted)
@@ -70,7 +70,7 @@ func (r *Router) Stream(ctx context.Context, req Request, onText func(soFar stri
 		reply, err := r.askWithRetries(ctx, req, recent != nil || req.Waits && len(candidates) == 1, onText)
 		if failure, ok := errors.AsType[*Error](err); ok && failure.allowsFallback() {
 			r.failures.Store(req.Model, failureAt{failure, time.Now()})
-			r.warn("a model is not available", req.Model, err)
+			r.Log.Warn("a model is not available", "model", req.Model, "error", err)
 			failures = append(failures, failure)
 			if req.Model == wanted {
 				cause = failure
@@ -111,7 +111,7 @@ func (r *Router) askWithRetries(ctx context.Context, req Request, once bool, onT
 		case !failed:
 			return reply, err
 		case r.adapt(&req, failure):
-			r.warn("a request was refused, and is sent again in another form", req.Model, err)
+			r.Log.Warn("a request was refused, and is sent again in another form", "model", req.Model, "error", err)
 			continue
 		case once, attempt == attempts, !failure.Passing(), time.Since(start)+max(pause, failure.RetryAfter) > retryWindow:
 			return reply, err
@@ -131,10 +131,6 @@ func resultOf(err error) string {
 		return "stopped"
 	}
 	return "ok"
-}
-
-func (r *Router) warn(what, name string, err error) {
-	cmp.Or(r.Log, slog.Default()).Warn(what, "model", name, "error", err)
 }
 
 // allowsFallback tells a fault of the model, for which another may stand in, from a fault of the request.

@@ -59,7 +59,8 @@ func salvage(req Request, reply *Reply) bool {
 	out := json.NewEncoder(&args)
 	out.SetEscapeHTML(false)
 	_ = out.Encode(write) // strings and booleans always encode
-	last.Args, reply.Finish = strings.TrimSpace(args.String()), Complete
+	last.Args = strings.TrimSpace(args.String())
+	reply.Finish = Complete
 	// The provider's own copy holds the broken call.
 	reply.Message.Native = nil
 	return true
@@ -81,7 +82,7 @@ func readCutWrite(args string) (write cutWrite, ok bool) {
 		switch err := in.Decode(&value); {
 		case errors.Is(err, io.ErrUnexpectedEOF) && key == "content":
 			write.Partial = true
-			lines := wholeLines(strings.TrimLeft(args[start:], ": \t\r\n"))
+			lines := wholeLines.FindString(strings.TrimLeft(args[start:], ": \t\r\n"))
 			return write, json.Unmarshal([]byte(lines+`"`), &write.Content) == nil && strings.TrimSpace(write.Content) != ""
 		case err != nil:
 			return write, false
@@ -93,19 +94,8 @@ func readCutWrite(args string) (write cutWrite, ok bool) {
 	}
 }
 
-// wholeLines cuts an open JSON string after its last escaped line end.
-func wholeLines(literal string) string {
-	end := 0
-	for i := 0; i < len(literal)-1; i++ {
-		if literal[i] == '\\' {
-			i++
-			if literal[i] == 'n' {
-				end = i + 1
-			}
-		}
-	}
-	return literal[:end]
-}
+// wholeLines matches an open JSON string up to its last escaped line end.
+var wholeLines = regexp.MustCompile(`(?s)^(?:[^\\]|\\.)*\\n`)
 
 var (
 	fileName = regexp.MustCompile(`(?:^|[\s"'“«(` + "`" + `])((?:[\pL\pN_-]+/)*[\pL\pN_-]+\.(?:md|txt|html?|css|jsx?|tsx?|json|py|go|sh|csv|tex|sql|ya?ml|toml|xml|svg|rs|java|c|cpp))\b`)

@@ -32,7 +32,7 @@ func askWithTextTools(ctx context.Context, provider Streamer, req Request, onTex
 	var text strings.Builder
 	ended := false
 	finish := Complete
-	reply, err := provider.Stream(streaming, withTextTools(req), func(piece string) {
+	reply, err := streamMetered(streaming, provider, withTextTools(req), func(piece string) {
 		if ended {
 			return
 		}
@@ -53,7 +53,8 @@ func askWithTextTools(ctx context.Context, provider Streamer, req Request, onTex
 		}
 	})
 	if ended && ctx.Err() == nil {
-		reply.Message, reply.Finish, err = transcript.Say(transcript.Assistant, text.String()), finish, nil
+		reply.Message, reply.Finish = transcript.Say(transcript.Assistant, text.String()), finish
+		err = nil
 	}
 	if said, calls, calling := strings.Cut(reply.Message.Text(), callOpen); calling && len(req.Tools) > 0 {
 		reply.Message = transcript.Message{Role: transcript.Assistant, Calls: parseCalls(calls)}

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -197,7 +196,7 @@ func (r *reader) add(d *delta) {
 		}
 	}
 	for _, fragment := range d.Calls {
-		c := r.call(fragment.Index, fragment.ID, fragment.Function.Name)
+		c := r.CallFor(fragment.Index, fragment.ID, fragment.Function.Name)
 		c.ID, c.Name = cmp.Or(c.ID, fragment.ID), cmp.Or(c.Name, fragment.Function.Name)
 		if present(fragment.Extra) {
 			c.Extra = fragment.Extra
@@ -208,21 +207,6 @@ func (r *reader) add(d *delta) {
 		}
 		c.Args = append(c.Args, args...)
 	}
-}
-
-// call finds the call that a fragment continues, or starts one. Some servers give no index, or 0 to every call.
-func (r *reader) call(index *int, id, name string) *wire.Call {
-	for _, c := range slices.Backward(r.Calls) {
-		if index != nil && c.Index != *index {
-			continue
-		}
-		if name == "" || c.Name == "" || id == c.ID && !json.Valid(c.Args) {
-			return c
-		}
-		break
-	}
-	r.Calls = append(r.Calls, &wire.Call{Index: *cmp.Or(index, new(0))})
-	return r.Calls[len(r.Calls)-1]
 }
 
 func (r *reader) reply(ctx context.Context, err error, key string) (model.Reply, error) {

@@ -69,7 +69,7 @@ func (r *reader) take(data []byte) (done bool, err error) {
 		r.textIndex = e.Index
 		r.Say(e.Delta)
 	case "response.function_call_arguments.delta":
-		c := r.call(e.Index)
+		c := r.CallFor(&e.Index, "", "")
 		c.Args = append(c.Args, e.Delta...)
 		if r.enough != nil && r.enough(c.Name, c.Args) {
 			r.End(model.CutOff)
@@ -79,7 +79,7 @@ func (r *reader) take(data []byte) (done bool, err error) {
 		r.Usage.Output = max(r.Usage.Output, 1)
 		var item itemHeader
 		if json.Unmarshal(e.Item, &item) == nil && item.Type == "function_call" {
-			c := r.call(e.Index)
+			c := r.CallFor(&e.Index, "", "")
 			c.Name, c.Args = item.Name, []byte(item.Arguments)
 		}
 		if e.Type == "response.output_item.done" {
@@ -100,14 +100,4 @@ func (r *reader) take(data []byte) (done bool, err error) {
 		return false, wire.Classify(0, data)
 	}
 	return r.Finished, nil
-}
-
-func (r *reader) call(index int) *wire.Call {
-	for _, c := range r.Calls {
-		if c.Index == index {
-			return c
-		}
-	}
-	r.Calls = append(r.Calls, &wire.Call{Index: index})
-	return r.Calls[len(r.Calls)-1]
 }

@@ -59,10 +59,7 @@ func newRequest(req model.Request) request {
 		switch msg.Role {
 		case transcript.Assistant:
 			var items []any
-			items, ids = nativeItems(req, msg)
-			if items == nil {
-				items, ids = rebuiltItems(msg)
-			}
+			items, ids = assistantItems(req, msg)
 			out.Input = append(out.Input, items...)
 		case transcript.Tool:
 			for i, result := range msg.Results[:min(len(ids), len(msg.Results))] {
@@ -88,14 +85,14 @@ func userContent(msg transcript.Message) (content []piece) {
 	return content
 }
 
-// nativeItems returns the items that this model sent for msg, and its ids for the calls; or nil.
-func nativeItems(req model.Request, msg transcript.Message) (items []any, ids []string) {
+// assistantItems returns a past reply's items and the ids of its calls: as this model sent them, if it did and would take them back.
+func assistantItems(req model.Request, msg transcript.Message) (items []any, ids []string) {
 	native, _ := wire.Native[[]json.RawMessage](req, msg)
 	kept := 0
 	for _, raw := range native {
 		var head itemHeader
 		if json.Unmarshal(raw, &head) != nil || head.Type == "function_call" && head.Name != wire.Name(head.Name) {
-			return nil, nil
+			return rebuiltItems(msg)
 		}
 		items = append(items, raw)
 		if head.Type == "function_call" {
@@ -107,12 +104,12 @@ func nativeItems(req model.Request, msg transcript.Message) (items []any, ids []
 		}
 	}
 	if kept == 0 || len(ids) != len(msg.Calls) {
-		return nil, nil
+		return rebuiltItems(msg)
 	}
 	return items[:kept], ids
 }
 
-// rebuiltItems stands in for nativeItems, as for a message of another model.
+// rebuiltItems makes items from the neutral message, as for a reply of another model.
 func rebuiltItems(msg transcript.Message) (items []any, ids []string) {
 	if text := wire.Text(msg); text != "" {
 		items = append(items, item{Role: "assistant", Content: []piece{{Type: "output_text", Text: text}}})

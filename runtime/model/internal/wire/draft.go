@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 
 	"remora/internal/transcript"
@@ -39,6 +40,21 @@ type Call struct {
 func (d *Draft) Say(text string) {
 	d.Text.WriteString(text)
 	d.OnText(text)
+}
+
+// CallFor finds the call that a fragment continues, or starts one. Some servers give no index, or 0 to every call.
+func (d *Draft) CallFor(index *int, id, name string) *Call {
+	for _, c := range slices.Backward(d.Calls) {
+		if index != nil && c.Index != *index {
+			continue
+		}
+		if name == "" || c.Name == "" || id == c.ID && !json.Valid(c.Args) {
+			return c
+		}
+		break
+	}
+	d.Calls = append(d.Calls, &Call{Index: *cmp.Or(index, new(0))})
+	return d.Calls[len(d.Calls)-1]
 }
 
 // End records why the reply ends.

@@ -55,17 +55,7 @@ func refusal(resp *http.Response, body []byte) *model.Error {
 	return failure
 }
 
-// errorBody is the union of the providers' error objects.
-type errorBody struct {
-	Error    json.RawMessage `json:"error"`
-	Message  string          `json:"message"`
-	Detail   string          `json:"detail"`
-	Code     json.RawMessage `json:"code"`
-	Metadata struct {
-		Raw string `json:"raw"`
-	} `json:"metadata"`
-}
-
+// readError takes any provider's form of an error.
 func readError(body []byte) (message string, status int) {
 	var list []json.RawMessage
 	if json.Unmarshal(body, &list) == nil && len(list) > 0 {
@@ -74,7 +64,11 @@ func readError(body []byte) (message string, status int) {
 	if json.Unmarshal(body, &message) == nil {
 		return message, 0
 	}
-	var p errorBody
+	var p struct {
+		Error, Code     json.RawMessage
+		Message, Detail string
+		Metadata        struct{ Raw string }
+	}
 	_ = json.Unmarshal(body, &p) // a field of another type is just left out
 	if len(p.Error) > 0 && p.Message == "" {
 		return readError(p.Error)

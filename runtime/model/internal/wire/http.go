@@ -4,7 +4,6 @@ package wire
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"mime/multipart"
@@ -21,25 +20,22 @@ type Form struct {
 }
 
 // newRequest returns a request that carries the key. Its body is nil, a Form, or else sent as JSON.
-// With no method it is a GET, or with a body a POST.
+// With a body it is a POST, and with neither a body nor a method a GET.
 func newRequest(ctx context.Context, at model.Endpoint, method, address string, body any) (req *http.Request, err error) {
 	var payload []byte
-	var contentType string
+	contentType := "application/json"
 	if form, ok := body.(Form); ok {
 		payload, contentType = form.encode()
 	} else if body != nil {
-		contentType = "application/json"
 		if payload, err = json.Marshal(body); err != nil {
 			return nil, err
 		}
-	}
-	if body != nil {
-		method = cmp.Or(method, http.MethodPost)
 	}
 	if req, err = http.NewRequestWithContext(ctx, method, address, bytes.NewReader(payload)); err != nil {
 		return nil, err
 	}
 	if body != nil {
+		req.Method = http.MethodPost
 		req.Header.Set("Content-Type", contentType)
 	}
 	if at.KeyHeader != "" {
