@@ -50,11 +50,11 @@ func New(list func(chat.Role, string) []chat.Command, profiles *profile.Set, rou
 			{Name: "activity", Order: 120, Handle: showActivity},
 			{Name: "language", Order: 150, Handle: language},
 			{Name: "users", Order: 165, OwnersOnly: true, Handle: b.users},
-			{Name: "secret", Order: 170, Handle: b.listSecrets},
+			{Name: "secret", Order: 170, Handle: b.secrets},
 		},
 		Actions: map[string]inbox.Handler{
 			"undo": undo, "redo": redo, "mode": mode, "model": model, "profile": profile, "language": language,
-			"files": b.pressFile, actionRemoveSecret: b.removeSecret,
+			"files": b.pressFile, actionRemoveSecret: b.secrets,
 			actionRemoveUser: b.pressUser, access.ActionAdmit: b.pressUser, access.ActionRefuse: b.pressUser,
 		},
 	}

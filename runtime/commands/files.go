@@ -104,7 +104,8 @@ func showFolder(t *inbox.Turn, dir string, infos []fs.FileInfo, page int) {
 		option.Choice.Arg += " " + t.Workspace.Stamp(path)
 		rows = append(rows, []store.Option{option})
 	}
-	lang, heading := t.Language(), locales.New("files.top")
+	lang := t.Language()
+	heading := locales.New("files.top")
 	var moves []store.Option
 	if page > 0 {
 		moves = append(moves, pathOption("◀️", dir, page-1))

@@ -11,24 +11,19 @@ import (
 
 const actionRemoveSecret = "secret.remove"
 
-func (b bot) removeSecret(ctx context.Context, t *inbox.Turn) error {
+// secrets is /secret with nothing after it, and its buttons. The inbox itself takes names and values, before anything is stored.
+func (b bot) secrets(_ context.Context, t *inbox.Turn) error {
 	if !mayConfigure(t) {
 		return errOwnersOnly
 	}
-	name, version, dated := strings.Cut(t.Choice.Arg, " ")
-	if dated && version != b.vault.Version(t.Chat, name) {
-		return locales.New("press.stale")
-	}
-	if err := b.vault.Remove(t.Chat, name); err != nil {
-		return err
-	}
-	return b.listSecrets(ctx, t)
-}
-
-// listSecrets is /secret with nothing after it. The inbox itself takes names and values, before anything is stored.
-func (b bot) listSecrets(_ context.Context, t *inbox.Turn) error {
-	if !mayConfigure(t) {
-		return errOwnersOnly
+	if t.Choice != nil {
+		name, version, dated := strings.Cut(t.Choice.Arg, " ")
+		if dated && version != b.vault.Version(t.Chat, name) {
+			return locales.New("press.stale")
+		}
+		if err := b.vault.Remove(t.Chat, name); err != nil {
+			return err
+		}
 	}
 	var rows [][]store.Option
 	for _, name := range b.vault.Names(t.Chat) {

@@ -63,7 +63,8 @@ func chooseRequest(tx *store.Tx, t *inbox.Turn, kept map[string]workspace.Reques
 	if !redo && queued(tx, t) {
 		return undoChoice{refusal: errStillWorking}
 	}
-	order, latest := inOrder(all, t, line, redo), true
+	order := inOrder(all, t, line, redo)
+	latest := true
 	for i, r := range order {
 		own := byHand(r.Terms) && r.Starter.ID == t.From.ID
 		var choice undoChoice

@@ -34,8 +34,8 @@ type download struct {
 	adapter chat.Adapter
 	ws      *workspace.Workspace
 	file    chat.Attachment
-	// failures counts the tries before it.
-	failures int
+	// patience is how long it may stand still.
+	patience time.Duration
 
 	// moved is when it began or last got any bytes.
 	moved time.Time
@@ -77,17 +77,10 @@ func (d *download) save(ctx context.Context) (saved string, err error) {
 	return SaveAttachment(ctx, d.ws, temp, d.file.Name)
 }
 
-func (d *download) patience() time.Duration {
-	if d.failures < impatientTries {
-		return firstStall
-	}
-	return laterStall
-}
-
 func (d *download) copyTo(ctx context.Context, path string) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	wait := d.patience()
+	wait := d.patience
 	if d.file.Size > bigFile {
 		wait += time.Duration(d.file.Size/slowestRelay) * time.Second
 	}
@@ -112,7 +105,7 @@ func (d *download) copyTo(ctx context.Context, path string) error {
 }
 
 func (d *download) Read(p []byte) (int, error) {
-	d.stall.Reset(d.patience())
+	d.stall.Reset(d.patience)
 	n, err := d.body.Read(p)
 	if n > 0 {
 		d.moved = time.Now()

@@ -1,6 +1,7 @@
 package inbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -22,9 +23,7 @@ func beginFetch(tx *store.Tx, conv chat.ConversationID, seq uint64, wanted []cha
 		return
 	}
 	// An album's last file may come after the others are here.
-	if arrival.Fetch == nil {
-		arrival.Fetch = &store.Fetch{Since: time.Now()}
-	}
+	arrival.Fetch = cmp.Or(arrival.Fetch, &store.Fetch{Since: time.Now()})
 	arrival.Fetch.Wanted, arrival.Held, arrival.Attempts = wanted, true, 0
 	store.Arrivals.Put(tx, conv, seq, arrival)
 	tx.Wake(store.KindFetch, store.FetchKey(conv, seq), time.Now())
@@ -46,7 +45,10 @@ func (w worker) fetch(ctx context.Context, work store.Work, nudge <-chan struct{
 	var try *download
 	if wantsFiles(arrival) && adapter != nil && !arrival.Fetch.Wait.Pending() {
 		ws := w.workspaces.Open(work.Chat).ForGuest(arrival.Message.From.Role == chat.Guest)
-		try = &download{adapter: adapter, ws: ws, file: arrival.Fetch.Wanted[0], failures: arrival.Fetch.Wait.Failures}
+		try = &download{adapter: adapter, ws: ws, file: arrival.Fetch.Wanted[0], patience: firstStall}
+		if arrival.Fetch.Wait.Failures >= impatientTries {
+			try.patience = laterStall
+		}
 		withdrawn := func(tx *store.Tx) bool { return !wantsFiles(load(tx)) }
 		if w.unlessWithdrawn(ctx, work.Chat, withdrawn, nudge, try.run) != nil && ctx.Err() != nil {
 			return next, ctx.Err()

@@ -20,7 +20,8 @@ const (
 func (w worker) pick(tx *store.Tx, conv chat.ConversationID) (group []queued, next time.Time) {
 	var held []queued
 	var waiting []chat.UserID
-	for queue, now := queueOf(tx, conv), time.Now(); len(queue) > 0; {
+	now := time.Now()
+	for queue := queueOf(tx, conv); len(queue) > 0; {
 		group, queue = firstGroup(queue)
 		first := group[0].Value
 		fetching := wantsFiles(first)

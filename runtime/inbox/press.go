@@ -72,7 +72,8 @@ type buttonPress struct {
 
 // use acts on the press, or returns why not. A repeat gets no answer.
 func (p buttonPress) use(pressedIn chat.ID) (refusal locales.Text) {
-	menu, ownChat := p.menu, pressedIn == p.tx.Chat()
+	menu := p.menu
+	ownChat := pressedIn == p.tx.Chat()
 	shown := slices.Contains(menu.ShownIn, pressedIn) || len(menu.ShownIn) == 0 && ownChat
 	restricted := p.From.Role != chat.Owner && !menu.Anyone
 	switch {

@@ -1,6 +1,7 @@
 package inbox
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -148,12 +149,11 @@ func (t *Turn) Postpone(began time.Time, err error, notice locales.Text, keep fu
 			return
 		}
 		// Withdrawing an arrival that has a Fetch wakes what closes the notice.
-		if arrival.Fetch == nil {
-			arrival.Fetch = &store.Fetch{}
-		}
+		arrival.Fetch = cmp.Or(arrival.Fetch, &store.Fetch{})
 		arrival.Retry, arrival.Held, arrival.Attempts = wait, true, 0
 		store.Arrivals.Put(tx, t.Conversation, seq, arrival)
-		if key := store.FetchKey(t.Conversation, seq); tell {
+		if tell {
+			key := store.FetchKey(t.Conversation, seq)
 			showNotice(tx, retryNotice(key), key, arrival.Message, notice)
 		}
 	}

@@ -146,7 +146,8 @@ func (s *Sender) offerAgain(tx *store.Tx, item store.OutboxItem) {
 	seq := store.Refusals.Append(tx, "", store.Refusal{At: time.Now(), Item: again, Reason: errUnconfirmed.Error()})
 	tx.TidyLater()
 
-	id, language := chat.NewToken(), store.Settings.Get(tx).Language
+	id := chat.NewToken()
+	language := store.Settings.Get(tx).Language
 	menu := store.Menu{Conversation: item.To.Conversation(), At: item.To, ShownIn: []chat.ID{tx.Chat(), item.To.InitialID()}, Anyone: true, Once: true}
 	button := store.Option{Label: locales.New("transit.again").Plain(language), Choice: store.Choice{Action: actionAgain, Arg: strconv.FormatUint(seq, 10)}}
 	// As a panel it holds no reply up while it waits.
