@@ -160,7 +160,7 @@ func TestRevokingClosesCardsAndACallThatHasNotBegunNeverRuns(t *testing.T) {
 	r.Records(func(tx *store.Tx) {
 		tx.Post(queued.conversation("c"), store.Event{Kind: store.EventRequest, At: rig.Home, From: rig.Owner, Request: &store.Request{RunID: queued.run("c")}})
 		queued.stop(tx, "c")
-		if call, _, _ := queued.lookUp(tx, "c"); call.Status != cancelled || len(store.Events.After(tx, queued.conversation("c"), 0, 0)) > 0 {
+		if call, _ := queued.lookUp(tx, "c"); call.Status != cancelled || len(store.Events.After(tx, queued.conversation("c"), 0, 0)) > 0 {
 			t.Errorf("the queued call is %+v", call)
 		}
 	})
@@ -250,6 +250,32 @@ func TestAnApprovalInAFolderHoldsOnlyForWhatWasShown(t *testing.T) {
 	result := must(client.CallTool(t.Context(), &mcp.CallToolParams{Name: "write_file", Arguments: map[string]string{"path": "a.txt", "content": "two\n"}}))
 	if result.IsError || r.Read("a.txt") != "two\n" || len(questions) != 2 || !strings.Contains(questions[1], "-changed meanwhile") {
 		t.Errorf("it asked %q, and the file holds %q", questions, r.Read("a.txt"))
+	}
+}
+
+func TestAFolderHidesTheOperatorsKeysInFiles(t *testing.T) {
+	const key = "sk-7Hq2Lm9Xv4Rt8Bn3Zc6W"
+	r := rig.New(t, func(e *engine.Engine) { e.Secrets.AddKeys(key) })
+	r.Write("notes.txt", "the key is "+key+"\n")
+	near, far := mcp.NewInMemoryTransports()
+	go func() { _ = ServeFolder(t.Context(), r.Gate, rig.Home.InitialID(), store.Terms{Mode: "ask"}, nil, far) }()
+	client := must(mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), near, nil))
+	defer client.Close()
+	result := must(client.CallTool(t.Context(), &mcp.CallToolParams{Name: "send_file", Arguments: map[string]string{"path": "notes.txt"}}))
+	text := result.Content[0].(*mcp.TextContent).Text
+	if len(result.Content) != 2 {
+		t.Fatalf("no file came with %q", text)
+	}
+	link := result.Content[1].(*mcp.ResourceLink)
+	got := string(must(client.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: link.URI})).Contents[0].Blob)
+	if strings.Contains(got, key) || !strings.HasPrefix(got, "the key is [secret") {
+		t.Errorf("the caller read %q", got)
+	}
+	if *link.Size != int64(len(got)) || !strings.Contains(text, "A secret is hidden") {
+		t.Errorf("%d bytes were announced as %d, with %q", len(got), *link.Size, text)
+	}
+	if !strings.Contains(r.Read("notes.txt"), key) {
+		t.Error("the file itself was changed")
 	}
 }
 

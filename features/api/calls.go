@@ -77,12 +77,12 @@ func (s *session) start(ctx context.Context, req request) (id string, err error)
 	}
 	// A commit that was cancelled halfway might leave a call that nobody knows of.
 	return id, s.engine.Store.Update(context.WithoutCancel(ctx), s.Chat, func(tx *store.Tx) error {
-		if _, _, repeat := s.lookUp(tx, id); repeat {
+		if _, repeat := s.lookUp(tx, id); repeat {
 			return nil
 		}
 		calls, _ := openCallTable.Get(tx, s.id)
 		calls.Open = slices.DeleteFunc(calls.Open, func(open openCall) bool {
-			call, _, found := s.lookUp(tx, open.ID)
+			call, found := s.lookUp(tx, open.ID)
 			return !found || call.ended()
 		})
 		switch {
@@ -102,14 +102,14 @@ func (s *session) start(ctx context.Context, req request) (id string, err error)
 	})
 }
 
-// lookUp returns a call without its files, and their paths.
-func (s *session) lookUp(tx *store.Tx, id string) (call callView, files []string, found bool) {
+// lookUp returns a call whose files are not yet attached.
+func (s *session) lookUp(tx *store.Tx, id string) (call callView, found bool) {
 	call = callView{ID: id, Status: running}
 	// In the order that a call moves through them, so that it cannot slip between two reads.
 	queued := len(store.Events.After(tx, s.conversation(id), 0, 1)) > 0
 	conv, _ := store.Conversations.Get(tx, s.conversation(id))
 	if summary, ok := store.Runs.Get(tx, s.run(id)); ok {
-		call.Status, call.Text = done, summary.Report
+		call = callView{ID: id, Status: done, Text: summary.Report, paths: summary.Files}
 		switch {
 		case !summary.Failed:
 		case summary.Stopped:
@@ -119,7 +119,7 @@ func (s *session) lookUp(tx *store.Tx, id string) (call callView, files []string
 		default:
 			call.Status = failed
 		}
-		return call, summary.Files, true
+		return call, true
 	}
 	if run := conv.Run; run != nil && len(run.Card) > 0 {
 		call.Text = run.Card[0].Result
@@ -127,32 +127,31 @@ func (s *session) lookUp(tx *store.Tx, id string) (call callView, files []string
 			call.Status, call.Text = waiting, "Waiting for an answer in the chat."
 		}
 	}
-	return call, nil, queued || conv.Run != nil
+	return call, queued || conv.Run != nil
 }
 
-func (s *session) read(ctx context.Context, id string) (call callView, files []string, err error) {
+func (s *session) read(ctx context.Context, id string) (call callView, err error) {
 	var found bool
-	err = s.engine.Store.Read(ctx, s.Chat, func(tx *store.Tx) { call, files, found = s.lookUp(tx, id) })
+	err = s.engine.Store.Read(ctx, s.Chat, func(tx *store.Tx) { call, found = s.lookUp(tx, id) })
 	if err == nil && !found {
 		err = refuse(http.StatusNotFound, "this session has no call %q", id)
 	}
-	return call, files, err
+	return call, err
 }
 
 // await returns a call when it has ended, or as it stands after the longest wait.
 func (s *session) await(ctx context.Context, id string, longest time.Duration) (callView, error) {
 	for began := time.Now(); ; {
-		call, files, err := s.read(ctx, id)
+		call, err := s.read(ctx, id)
 		if err != nil {
 			return call, err
 		}
-		if len(files) > 0 {
+		if len(call.paths) > 0 {
 			env, err := s.env(ctx)
 			if err != nil {
 				return call, err
 			}
-			call.attach(env.Workspace, files, func(i int) string { return fmt.Sprintf("%s/toolkit/calls/%s/files/%d", s.url, id, i) })
-			call.noteMasked(env)
+			call.attach(env, func(i int) string { return fmt.Sprintf("%s/toolkit/calls/%s/files/%d", s.url, id, i) })
 		}
 		waited := time.Since(began)
 		if call.ended() || waited >= longest {
@@ -207,7 +206,7 @@ func (s *session) cancel(ctx context.Context, match func(openCall) bool) error {
 
 func (s *session) stop(tx *store.Tx, id string) {
 	name := s.conversation(id)
-	if call, _, found := s.lookUp(tx, id); !found || call.ended() {
+	if call, found := s.lookUp(tx, id); !found || call.ended() {
 		return
 	}
 	if conv, _ := store.Conversations.Get(tx, name); conv.Run != nil {
@@ -215,9 +214,7 @@ func (s *session) stop(tx *store.Tx, id string) {
 		return
 	}
 	// It has not begun, so no run will write its summary.
-	for _, entry := range store.Events.After(tx, name, 0, 0) {
-		store.Events.Delete(tx, name, entry.Seq)
-	}
+	store.Events.Trim(tx, name, 0)
 	store.Runs.Put(tx, s.run(id), store.RunSummary{
 		Conversation: name, Starter: s.starter(), Started: time.Now(), Ended: time.Now(), Terms: s.terms(),
 		Report: "Cancelled before it began.", Failed: true, Stopped: true,

@@ -1,13 +1,17 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
+	"mime"
 	"net/http"
+	"path"
 	"strings"
 
-	"remora/runtime/gate"
+	"github.com/gabriel-vasile/mimetype"
+
 	"remora/tools"
 )
 
@@ -15,9 +19,9 @@ import (
 type download struct {
 	io.ReadSeeker
 	io.Closer
-	name string
-	// maskedSize is zero if nothing had to be masked.
-	maskedSize int64
+	name   string
+	size   int64
+	masked bool
 }
 
 func openDownload(env tools.Env, name string) (*download, error) {
@@ -25,29 +29,38 @@ func openDownload(env tools.Env, name string) (*download, error) {
 	if err != nil {
 		return nil, refusal{http.StatusNotFound, err.Error()}
 	}
-	hidden, err := gate.MaskerOf(env).File(file)
-	if err != nil {
+	info, statErr := file.Stat()
+	hidden, err := env.Secrets.For(env.Chat).File(file)
+	if err = cmp.Or(statErr, err); err != nil {
 		_ = file.Close()
 		return nil, err
 	} else if hidden != "" {
-		return &download{strings.NewReader(hidden), file, name, int64(len(hidden))}, nil
+		return &download{strings.NewReader(hidden), file, name, int64(len(hidden)), true}, nil
 	}
-	return &download{file, file, name, 0}, nil
+	return &download{file, file, name, info.Size(), false}, nil
 }
 
-// noteMasked says which of a call's files will come with a secret hidden.
-func (c *callView) noteMasked(env tools.Env) {
-	for i, view := range c.Files {
-		file, err := openDownload(env, view.Path)
+// attach lists a call's files. It says which cannot be fetched, such as a folder, and which will come with a secret hidden.
+func (c *callView) attach(env tools.Env, address func(index int) string) {
+	var masked string
+	for i, name := range c.paths {
+		file, err := openDownload(env, name)
 		if err != nil {
+			c.Text += fmt.Sprintf("\n[%s cannot be fetched: %v]", name, err)
 			continue
 		}
+		kind := mime.TypeByExtension(path.Ext(name))
+		// Clients pass pictures on to models, which refuse one that is not what it is said to be.
+		if sniffed, err := mimetype.DetectReader(file); err == nil && (kind == "" || inlined(kind)) {
+			kind = sniffed.String()
+		}
 		_ = file.Close()
-		if file.maskedSize > 0 {
-			c.Files[i].Size = file.maskedSize
-			c.Text += fmt.Sprintf("\n[A secret is hidden in the copy of %s that you fetch.]", view.Path)
+		c.Files = append(c.Files, fileView{Index: i, Path: name, Size: file.size, Type: kind, URL: address(i)})
+		if file.masked {
+			masked += fmt.Sprintf("\n[A secret is hidden in the copy of %s that you fetch.]", name)
 		}
 	}
+	c.Text += masked
 }
 
 func (s *session) open(ctx context.Context, id string, index int) (io.ReadCloser, error) {
@@ -56,15 +69,15 @@ func (s *session) open(ctx context.Context, id string, index int) (io.ReadCloser
 
 // file reaches only what a call gave out, so that reading the workspace stays behind the gate.
 func (s *session) file(ctx context.Context, id string, index int) (*download, error) {
-	_, files, err := s.read(ctx, id)
+	call, err := s.read(ctx, id)
 	if err != nil {
 		return nil, err
-	} else if index < 0 || index >= len(files) {
+	} else if index < 0 || index >= len(call.paths) {
 		return nil, refuse(http.StatusNotFound, "the call made no such file")
 	}
 	env, err := s.env(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return openDownload(env, files[index])
+	return openDownload(env, call.paths[index])
 }

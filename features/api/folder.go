@@ -87,15 +87,14 @@ func (f *folder) view(env tools.Env, out gate.Outcome) callView {
 	if out.Failed {
 		view.Status = failed
 	}
-	var paths []string
 	for _, file := range out.Files {
-		paths = append(paths, file.Path)
+		view.paths = append(view.paths, file.Path)
 	}
-	if len(paths) > 0 {
-		f.files.Store(env.Call, paths)
+	if len(view.paths) > 0 {
+		f.files.Store(env.Call, view.paths)
 	}
-	view.attach(env.Workspace, paths, func(i int) string {
-		return (&url.URL{Scheme: "file", Path: filepath.Join(env.Workspace.Dir(), paths[i])}).String()
+	view.attach(env, func(i int) string {
+		return (&url.URL{Scheme: "file", Path: filepath.Join(env.Workspace.Dir(), view.paths[i])}).String()
 	})
 	return view
 }
@@ -120,5 +119,5 @@ func (f *folder) open(_ context.Context, call string, index int) (io.ReadCloser,
 	if index < 0 || index >= len(paths) {
 		return nil, errors.New("the call made no such file")
 	}
-	return f.env().Workspace.Open(paths[index])
+	return openDownload(f.env(), paths[index])
 }

@@ -202,8 +202,10 @@ func serveMCP(s *session, w http.ResponseWriter, req *http.Request) error {
 	// The SDK deals with a batch, and with what is not JSON-RPC.
 	var msg message
 	_ = json.Unmarshal([]byte(body), &msg)
+	var offered tools.Set
 	switch msg.Method {
 	case "", "tools/list":
+		offered = scope
 	case "tools/call":
 		tool, err := findTool(s.engine.Gate.Catalog, scope, msg.Params.Name)
 		if problem, _ := errors.AsType[refusal](err); problem.status == http.StatusForbidden {
@@ -213,9 +215,8 @@ func serveMCP(s *session, w http.ResponseWriter, req *http.Request) error {
 				Error   jsonrpc.Error   `json:"error"`
 			}{"2.0", msg.ID, jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: problem.Message}})
 		}
-		scope = nil
 		if tool != nil {
-			scope = tools.Set{tool}
+			offered = tools.Set{tool}
 		}
 	case "notifications/cancelled":
 		id, _ := jsonrpc.MakeID(msg.Params.RequestID)
@@ -227,11 +228,8 @@ func serveMCP(s *session, w http.ResponseWriter, req *http.Request) error {
 		return nil
 	case "initialize":
 		w.Header().Set(clientHeader, chat.NewToken())
-		fallthrough
-	default:
-		scope = nil
 	}
-	built := answerer.build(ViewTools(scope))
+	built := answerer.build(ViewTools(offered))
 	// A reverse proxy on this machine passes on the public Host.
 	options := &mcp.StreamableHTTPOptions{Stateless: true, DisableLocalhostProtection: true, MaxRequestBodyBytes: largestBody}
 	mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return built }, options).ServeHTTP(w, req)

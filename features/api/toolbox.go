@@ -3,16 +3,10 @@ package api
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"io"
-	"mime"
 	"net/http"
-	"path"
 	"slices"
 
-	"github.com/gabriel-vasile/mimetype"
-
-	"remora/internal/workspace"
 	"remora/tools"
 )
 
@@ -63,6 +57,8 @@ type callView struct {
 	// Text is the result or, until there is one, what is going on.
 	Text  string     `json:"text"`
 	Files []fileView `json:"files,omitempty"`
+	// paths are the workspace files that it gave out, from which attach fills in Files.
+	paths []string
 	// approval is what request.approved must be for a waiting call to run, where the caller's user is the one asked.
 	approval string
 }
@@ -102,24 +98,4 @@ func findTool(catalog *tools.Catalog, scope tools.Set, name string) (*tools.Tool
 		return nil, refuse(http.StatusForbidden, "the tool %q is outside this session's scope", name)
 	}
 	return nil, refuse(http.StatusNotFound, "there is no tool %q", name)
-}
-
-// attach lists a call's files, and says so of a folder or of one that has since gone.
-func (c *callView) attach(ws *workspace.Workspace, paths []string, address func(index int) string) {
-	for i, name := range paths {
-		file, err := ws.Open(name)
-		if err != nil {
-			c.Text += fmt.Sprintf("\n[%s cannot be fetched: %v]", name, err)
-			continue
-		}
-		if info, err := file.Stat(); err == nil {
-			kind := mime.TypeByExtension(path.Ext(name))
-			// Clients pass pictures on to models, which refuse one that is not what it is said to be.
-			if sniffed, err := mimetype.DetectReader(file); err == nil && (kind == "" || inlined(kind)) {
-				kind = sniffed.String()
-			}
-			c.Files = append(c.Files, fileView{Index: i, Path: name, Size: info.Size(), Type: kind, URL: address(i)})
-		}
-		_ = file.Close()
-	}
 }

@@ -108,8 +108,7 @@ func (g *Gate) Judge(ctx context.Context, env tools.Env, call transcript.Call) (
 func (v Verdict) needsRoom() bool { return v.Stores && v.Risk > approvals.None }
 
 func digest(a tools.Assessment) string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%d %q %q", a.Risk, a.Preview, a.Basis))
-	return fmt.Sprintf("%x", sum[:12])
+	return fmt.Sprintf("%.12x", sha256.Sum256(fmt.Appendf(nil, "%d %q %q", a.Risk, a.Preview, a.Basis)))
 }
 
 // rescue turns a tool's panic into its error.

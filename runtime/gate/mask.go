@@ -16,12 +16,7 @@ func maskArgs(env tools.Env, tool *tools.Tool, args string) string {
 	if tool.TextUse != tools.TextToProvider {
 		return args
 	}
-	return MaskerOf(env).JSON(args)
-}
-
-// MaskerOf returns what hides the secrets of a call's chat.
-func MaskerOf(env tools.Env) secrets.Masker {
-	return env.Secrets.For(env.Chat)
+	return env.Secrets.For(env.Chat).JSON(args)
 }
 
 var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
