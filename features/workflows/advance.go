@@ -40,24 +40,23 @@ func advance(tx *store.Tx, id string, settings Limits) (next time.Time) {
 		save(tx, w)
 		return next
 	}
-	erasing, deadline := !store.Erasing.Get(tx).Asked.IsZero(), u.giveUpAt()
+	erasing := !store.Erasing.Get(tx).Asked.IsZero()
+	deadline := u.giveUpAt()
 	if !w.Cancelled && (erasing || !settings.Enabled || !deadline.IsZero() && !deadline.After(time.Now())) {
 		cancelUnder(tx, id)
 		w.Cancelled = true
 	}
 	var failed []*Node
-	for i := range w.Nodes {
-		if node := &w.Nodes[i]; node.State == NodeRunning {
-			u.collectResult(node)
-			if node.State == NodeFailed {
-				failed = append(failed, node)
-			}
+	for _, node := range w.nodesIn(NodeRunning) {
+		u.collectResult(node)
+		if node.State == NodeFailed {
+			failed = append(failed, node)
 		}
 	}
 	if statusOf(&w) == Running {
 		u.launchReady(settings.MaxParallel)
 	}
-	if countNodes(&w, NodeRunning) == 0 && (w.Cancelled || statusOf(&w) != Paused) {
+	if len(w.nodesIn(NodeRunning)) == 0 && (w.Cancelled || statusOf(&w) != Paused) {
 		u.end()
 	}
 	awaited := u.answerWaiters()
@@ -78,8 +77,8 @@ func advance(tx *store.Tx, id string, settings Limits) (next time.Time) {
 
 // giveUpAt is when a paused workflow is given up, or zero.
 func (u update) giveUpAt() (at time.Time) {
-	for _, node := range u.w.Nodes {
-		if statusOf(u.w) == Paused && node.State == NodeFailed && node.Failed.Add(pauseLife).After(at) {
+	for _, node := range u.w.nodesIn(NodeFailed) {
+		if statusOf(u.w) == Paused && node.Failed.Add(pauseLife).After(at) {
 			at = node.Failed.Add(pauseLife)
 		}
 	}
@@ -121,9 +120,8 @@ func (u update) launchReady(most int) {
 		state := nodeByID(u.w.Nodes, id).State
 		return state != NodeDone && state != NodeSkipped
 	}
-	for i := range u.w.Nodes {
-		node := &u.w.Nodes[i]
-		if node.State != NodePending || slices.ContainsFunc(node.DependsOn, unfinished) || countNodes(u.w, NodeRunning) >= most {
+	for _, node := range u.w.nodesIn(NodePending) {
+		if slices.ContainsFunc(node.DependsOn, unfinished) || len(u.w.nodesIn(NodeRunning)) >= most {
 			continue
 		}
 		for _, id := range node.DependsOn {
@@ -135,7 +133,6 @@ func (u update) launchReady(most int) {
 	}
 }
 
-// startRun starts a run in the node's conversation.
 func (u update) startRun(node *Node, text string) {
 	w, terms := u.w, node.Terms
 	job := &store.Job{ID: w.ID, Account: w.Account, Label: w.Title}
@@ -152,8 +149,7 @@ func (u update) startRun(node *Node, text string) {
 
 func (u update) end() {
 	u.w.Ended = time.Now()
-	for i := range u.w.Nodes {
-		node := &u.w.Nodes[i]
+	for _, node := range u.w.Nodes {
 		u.closeRepair(node, locales.New("card.stopped"))
 		if node.State == NodePending {
 			node.State = NodeCancelled

@@ -14,14 +14,20 @@ type cancelRunInput struct {
 }
 
 func cancelRun() *tools.Tool {
-	return tools.New(tools.Spec[cancelRunInput]{
-		Name: "cancel_run", Capability: capability, Risk: approvals.Low, Repeatable: true, Unlocked: true,
-		Description: "Stop a background run and all that it started. Stopping a workflow's node pauses the workflow.",
-		Assess: func(ctx context.Context, env *tools.Env, in cancelRunInput, a *tools.Assessment) error {
-			return assessCancel(ctx, env, in.RunID, a)
+	return cancelTool("cancel_run",
+		"Stop a background run and all that it started. Stopping a workflow's node pauses the workflow.",
+		func(in cancelRunInput) string { return in.RunID })
+}
+
+// cancelTool defines a tool that stops the work whose id is in its input.
+func cancelTool[In any](name, description string, id func(In) string) *tools.Tool {
+	return tools.New(tools.Spec[In]{
+		Name: name, Capability: capability, Risk: approvals.Low, Repeatable: true, Unlocked: true, Description: description,
+		Assess: func(ctx context.Context, env *tools.Env, in In, a *tools.Assessment) error {
+			return assessCancel(ctx, env, id(in), a)
 		},
-		Run: func(ctx context.Context, env *tools.Env, in cancelRunInput) (tools.Result, error) {
-			return cancelTarget(ctx, env, in.RunID)
+		Run: func(ctx context.Context, env *tools.Env, in In) (tools.Result, error) {
+			return cancelTarget(ctx, env, id(in))
 		},
 	})
 }

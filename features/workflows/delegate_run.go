@@ -27,7 +27,7 @@ func (s *service) planDelegation(env *tools.Env, in delegateInput) (Workflow, er
 	if err != nil {
 		return Workflow{}, err
 	}
-	w, err := s.plan(env, "run_", cmp.Or(oneLine(in.Description), node.Prompt), []Node{node})
+	w, err := s.plan(env, "run_", cmp.Or(oneLine(in.Description), node.Prompt), []*Node{node})
 	w.Delegated = true
 	return w, err
 }

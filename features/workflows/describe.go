@@ -1,7 +1,6 @@
 package workflows
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +8,7 @@ import (
 
 	"remora/internal/chat"
 	"remora/store"
+	"remora/tools"
 )
 
 // shownBytes bounds each output in the description of a whole workflow.
@@ -47,22 +47,18 @@ func nodePrompt(w *Workflow, node *Node) string {
 }
 
 func quote(text string) string {
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // a string
-	return strings.TrimSpace(out.String())
+	quoted, _ := tools.JSON(text) // a string
+	return quoted.Text
 }
 
 // describeWorkflow tells a model how a workflow stands.
 func describeWorkflow(tx *store.Tx, w *Workflow) string {
 	status := statusOf(w)
 	if w.Delegated {
-		return describeNode(tx, w, &w.Nodes[0])
+		return describeNode(tx, w, w.Nodes[0])
 	}
-	lines := []string{fmt.Sprintf("Workflow %q: %s, %d of %d nodes done", w.Title, status, countNodes(w, NodeDone), len(w.Nodes)), describeTotals(w, w.ID)}
-	for i := range w.Nodes {
-		node := &w.Nodes[i]
+	lines := []string{fmt.Sprintf("Workflow %q: %s, %d of %d nodes done", w.Title, status, len(w.nodesIn(NodeDone)), len(w.Nodes)), describeTotals(w, w.ID)}
+	for _, node := range w.Nodes {
 		state, detail := describeProgress(tx, node)
 		if len(detail) > shownBytes {
 			detail = fmt.Sprintf("%s (get_run with run_id %q has it all)", chat.Clip(detail, shownBytes), w.ID+"/"+node.ID)
@@ -111,8 +107,8 @@ func describeProgress(tx *store.Tx, node *Node) (state, detail string) {
 }
 
 // carriesOutside reports whether what any of the nodes says may carry content from outside.
-func carriesOutside(tx *store.Tx, nodes ...Node) bool {
-	return slices.ContainsFunc(nodes, func(node Node) bool {
+func carriesOutside(tx *store.Tx, nodes ...*Node) bool {
+	return slices.ContainsFunc(nodes, func(node *Node) bool {
 		conv, _ := store.Conversations.Get(tx, node.Conversation)
 		return node.Outside || conv.Outside
 	})

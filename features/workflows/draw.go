@@ -32,10 +32,10 @@ func (u update) option(label locales.Text, style chat.Style, action, arg string)
 func (u update) drawChecklist() {
 	w := u.w
 	heading := locales.New("workflow.heading").With("Title", w.Title).
-		With("Done", strconv.Itoa(countNodes(w, NodeDone, NodeSkipped))).With("Total", strconv.Itoa(len(w.Nodes)))
+		With("Done", strconv.Itoa(len(w.nodesIn(NodeDone, NodeSkipped)))).With("Total", strconv.Itoa(len(w.Nodes)))
 	lines := []string{heading.Markdown(u.lang)}
-	for i := range w.Nodes {
-		lines = append(lines, u.checklistLine(&w.Nodes[i]))
+	for _, node := range w.Nodes {
+		lines = append(lines, u.checklistLine(node))
 	}
 	if w.Delegated {
 		lines = lines[1:]
@@ -71,14 +71,12 @@ func (u update) checklistLine(node *Node) string {
 // If a model awaited it, the results are left for that model to give.
 func (u update) announceEnd(awaited bool) {
 	w := u.w
-	var heading locales.Text
+	heading := locales.New("workflow.done")
 	switch statusOf(w) {
 	case Cancelled:
 		heading = locales.New("workflow.cancelled")
 	case Failed:
 		heading = locales.New("workflow.failed").With("Reason", w.Nodes[0].Problem)
-	default:
-		heading = locales.New("workflow.done")
 	}
 	blocks := []string{heading.With("Title", w.Title).Markdown(u.lang)}
 	if !awaited && !w.Cancelled {
@@ -95,9 +93,8 @@ func (u update) announceEnd(awaited bool) {
 
 // finalOutputs returns, in Markdown, the outputs that no other node took.
 func finalOutputs(w *Workflow) (blocks []string) {
-	for i := range w.Nodes {
-		node := &w.Nodes[i]
-		if node.State != NodeDone || node.Output == "" || hasDependants(w, node) {
+	for _, node := range w.nodesIn(NodeDone) {
+		if node.Output == "" || hasDependants(w, node) {
 			continue
 		}
 		text := node.Output

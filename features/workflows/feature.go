@@ -116,10 +116,8 @@ type source struct{}
 func (source) Underway(tx *store.Tx) (list []background.Work) {
 	for _, w := range Underway(tx) {
 		work := background.Work{ID: w.ID, Conversation: w.At.Conversation(), Starter: w.Starter, Account: w.Account, Above: w.Above}
-		for _, node := range w.Nodes {
-			if node.State == NodeRunning {
-				work.Running = append(work.Running, node.Conversation)
-			}
+		for _, node := range w.nodesIn(NodeRunning) {
+			work.Running = append(work.Running, node.Conversation)
 		}
 		list = append(list, work)
 	}

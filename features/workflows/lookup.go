@@ -38,14 +38,14 @@ func find(tx *store.Tx, env *tools.Env, id string) (t target, err error) {
 	}
 	switch {
 	case t.Delegated:
-		t.node = &t.Nodes[0]
+		t.node = t.Nodes[0]
 	case ofNode:
 		t.node, err = findNode(t.Nodes, node)
 	}
 	return t, err
 }
 
-func findNode(nodes []Node, id string) (*Node, error) {
+func findNode(nodes []*Node, id string) (*Node, error) {
 	if node := nodeByID(nodes, oneLine(id)); node != nil {
 		return node, nil
 	}
@@ -67,7 +67,7 @@ func findToChange(tx *store.Tx, env *tools.Env, id string) (target, error) {
 
 func (t target) describe(tx *store.Tx) tools.Result {
 	if t.node != nil {
-		return tools.Result{Text: describeNode(tx, &t.Workflow, t.node), Outside: carriesOutside(tx, *t.node)}
+		return tools.Result{Text: describeNode(tx, &t.Workflow, t.node), Outside: carriesOutside(tx, t.node)}
 	}
 	return tools.Result{Text: describeWorkflow(tx, &t.Workflow), Outside: carriesOutside(tx, t.Nodes...)}
 }

@@ -65,11 +65,11 @@ func applyPress(tx *store.Tx, arg, typed string, by chat.User) bool {
 		return cancelUnder(tx, id) > 0
 	}
 	w, _ := Workflows.Get(tx, id)
-	i := slices.IndexFunc(w.Nodes, func(n Node) bool { return n.Run == run && n.State == NodeFailed })
+	i := slices.IndexFunc(w.Nodes, func(n *Node) bool { return n.Run == run && n.State == NodeFailed })
 	if i < 0 || statusOf(&w) != Paused {
 		return false
 	}
-	u, node := newUpdate(tx, &w), &w.Nodes[i]
+	u, node := newUpdate(tx, &w), w.Nodes[i]
 	switch {
 	case verb == hint && typed == "":
 		// The press used the buttons up, and the person may yet change their mind.

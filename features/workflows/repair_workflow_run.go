@@ -35,7 +35,7 @@ func (s *service) repairWorkflowRun() *tools.Tool {
 			return env.Records.View(ctx, func(tx *store.Tx) error {
 				w, node, err := s.planRepair(tx, env, in)
 				if node != nil {
-					a.Title, a.Preview = locales.New("workflow.repair_title").With("Title", w.Title), in.Action+"\n"+previewNode(*node)
+					a.Title, a.Preview = locales.New("workflow.repair_title").With("Title", w.Title), in.Action+"\n"+previewNode(node)
 					s.children.AskBeforeLeaving(env, a, node.Terms)
 				}
 				return err
@@ -97,17 +97,18 @@ func (s *service) planRepair(tx *store.Tx, env *tools.Env, in repairInput) (Work
 }
 
 func (in repairInput) choose(t target) (*Node, error) {
-	switch failed := countNodes(&t.Workflow, NodeFailed); {
+	failed := t.nodesIn(NodeFailed)
+	switch {
 	case t.Delegated:
 		return nil, errors.New("that is a delegated run, not a workflow; delegate it again")
 	case in.Node != "":
 		return findNode(t.Nodes, in.Node)
 	case t.node != nil:
 		return t.node, nil
-	case failed != 1:
-		return nil, fmt.Errorf("say which node, since %d have failed; the workflow is %s", failed, statusOf(&t.Workflow))
+	case len(failed) != 1:
+		return nil, fmt.Errorf("say which node, since %d have failed; the workflow is %s", len(failed), statusOf(&t.Workflow))
 	}
-	return &t.Nodes[slices.IndexFunc(t.Nodes, func(n Node) bool { return n.State == NodeFailed })], nil
+	return failed[0], nil
 }
 
 // check returns why a workflow cannot take the change to its node.

@@ -23,8 +23,8 @@ type nodeInput struct {
 	OutputSchema json.RawMessage `json:"output_schema,omitempty" jsonschema:"a JSON Schema that its output must fit"`
 }
 
-func (s *service) newNode(env *tools.Env, in nodeInput) (node Node, err error) {
-	node = Node{ID: oneLine(in.ID), Prompt: strings.TrimSpace(in.Prompt), State: NodePending, Outside: env.Outside}
+func (s *service) newNode(env *tools.Env, in nodeInput) (node *Node, err error) {
+	node = &Node{ID: oneLine(in.ID), Prompt: strings.TrimSpace(in.Prompt), State: NodePending, Outside: env.Outside}
 	if node.ID == "" || node.Prompt == "" {
 		return node, errors.New("its id or its prompt is blank")
 	}
@@ -48,7 +48,7 @@ func addIDs(ids, more []string) []string {
 }
 
 // previewNode returns all that a node will be given, for an approval card.
-func previewNode(node Node) string {
+func previewNode(node *Node) string {
 	heading := "# " + node.ID
 	if node.Terms.Profile != "" {
 		heading += " (" + node.Terms.Profile + ")"
@@ -60,7 +60,7 @@ func previewNode(node Node) string {
 }
 
 // plan returns the background work that a call would start. Its id is the same when the call is repeated.
-func (s *service) plan(env *tools.Env, prefix, title string, nodes []Node) (Workflow, error) {
+func (s *service) plan(env *tools.Env, prefix, title string, nodes []*Node) (Workflow, error) {
 	w := Workflow{
 		ID: prefix + env.Call, Title: chat.Clip(oneLine(title), 60), Nodes: nodes, Started: time.Now(),
 		Conversation: env.Conversation, At: env.At, Starter: env.Run.Starter,

@@ -26,7 +26,7 @@ func (s *service) planWorkflow(env *tools.Env, in submitInput) (w Workflow, err 
 	if most := s.limits.MaxNodes; len(in.Nodes) > most {
 		return w, fmt.Errorf("too many nodes: a workflow has at most %d, and this has %d", most, len(in.Nodes))
 	}
-	nodes := make([]Node, len(in.Nodes))
+	nodes := make([]*Node, len(in.Nodes))
 	for i, given := range in.Nodes {
 		if nodes[i], err = s.newNode(env, given); err != nil {
 			return w, fmt.Errorf("node %q: %w", given.ID, err)

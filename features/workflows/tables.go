@@ -35,7 +35,7 @@ type Workflow struct {
 	Cancelled bool             `json:"cancelled,omitempty"`
 	Changed   bool             `json:"changed,omitempty"` // there is something to undo
 	Usage     transcript.Usage `json:"usage,omitzero"`
-	Nodes     []Node           `json:"nodes"`
+	Nodes     []*Node          `json:"nodes"`
 	Waiters   []Waiter         `json:"waiters,omitempty"`
 	// Repairs are the calls that have changed it, so that none does so twice.
 	Repairs []string `json:"repairs,omitempty"`
@@ -98,7 +98,6 @@ var (
 	underwayIDs = store.NewSingle("workflows_underway", store.Rules[[]string]{Forget: store.Erased})
 )
 
-// save writes a workflow.
 func save(tx *store.Tx, w Workflow) {
 	Workflows.Put(tx, w.ID, w)
 	ids := underwayIDs.Get(tx)

@@ -25,7 +25,7 @@ const (
 
 // statusOf works a workflow's status out from its nodes.
 func statusOf(w *Workflow) Status {
-	switch ended, failed := !w.Ended.IsZero(), countNodes(w, NodeFailed) > 0; {
+	switch ended, failed := !w.Ended.IsZero(), len(w.nodesIn(NodeFailed)) > 0; {
 	case w.Cancelled && ended:
 		return Cancelled
 	case w.Cancelled:
@@ -40,19 +40,14 @@ func statusOf(w *Workflow) Status {
 	return Running
 }
 
-func countNodes(w *Workflow, states ...NodeState) (n int) {
-	for _, node := range w.Nodes {
-		if slices.Contains(states, node.State) {
-			n++
-		}
-	}
-	return n
+func (w *Workflow) nodesIn(states ...NodeState) []*Node {
+	return slices.DeleteFunc(slices.Clone(w.Nodes), func(n *Node) bool { return !slices.Contains(states, n.State) })
 }
 
-// nodeByID returns the node with an id, or nil.
-func nodeByID(nodes []Node, id string) *Node {
-	if i := slices.IndexFunc(nodes, func(n Node) bool { return n.ID == id }); i >= 0 {
-		return &nodes[i]
+// nodeByID returns nil if there is no such node.
+func nodeByID(nodes []*Node, id string) *Node {
+	if i := slices.IndexFunc(nodes, func(n *Node) bool { return n.ID == id }); i >= 0 {
+		return nodes[i]
 	}
 	return nil
 }
@@ -76,8 +71,8 @@ func cancelUnder(tx *store.Tx, id string) (stopped int) {
 	for _, w := range Underway(tx) {
 		if !w.Cancelled && (w.ID == id || slices.Contains(w.Above, id)) {
 			w.Cancelled = true
-			for i := range w.Nodes {
-				stopNode(tx, &w.Nodes[i])
+			for _, node := range w.nodesIn(NodeRunning) {
+				stopNode(tx, node)
 			}
 			saveAndWake(tx, w)
 			stopped++
@@ -86,20 +81,17 @@ func cancelUnder(tx *store.Tx, id string) (stopped int) {
 	return stopped
 }
 
-// stopNode ends a node's run, if it has one. The workflow must be saved or woken afterwards.
+// stopNode ends a running node's run. The workflow must be saved or woken afterwards.
 func stopNode(tx *store.Tx, node *Node) {
 	if seq := queuedRequest(tx, node); seq != 0 {
 		store.Events.Delete(tx, node.Conversation, seq)
-	} else if node.State == NodeRunning {
+	} else {
 		tx.Post(node.Conversation, store.Event{Kind: store.EventStop, Run: node.Run, From: chat.User{Role: chat.Owner}})
 	}
 }
 
-// queuedRequest returns the number of the node's request if its run has not begun, or 0.
+// queuedRequest returns the number of a running node's request if its run has not begun, or 0.
 func queuedRequest(tx *store.Tx, node *Node) uint64 {
-	if node.State != NodeRunning {
-		return 0
-	}
 	for _, entry := range store.Events.After(tx, node.Conversation, 0, 0) {
 		if request := entry.Value.Request; request != nil && request.RunID == node.Run {
 			return entry.Seq
@@ -118,7 +110,7 @@ func activeRun(tx *store.Tx, node *Node) *store.Run {
 }
 
 // checkGraph names the first thing that keeps nodes from being a workflow.
-func checkGraph(nodes []Node) error {
+func checkGraph(nodes []*Node) error {
 	var ids []string
 	for _, node := range nodes {
 		if slices.Contains(ids, node.ID) {
@@ -140,7 +132,7 @@ func checkGraph(nodes []Node) error {
 }
 
 // cycle walks down from ids, having come by path. Acyclic holds the nodes known to lead to no cycle.
-func cycle(nodes []Node, ids, path []string, acyclic map[string]bool) []string {
+func cycle(nodes []*Node, ids, path []string, acyclic map[string]bool) []string {
 	for _, id := range ids {
 		if i := slices.Index(path, id); i >= 0 {
 			return append(path[i:], id)
@@ -158,5 +150,5 @@ func cycle(nodes []Node, ids, path []string, acyclic map[string]bool) []string {
 
 // hasDependants reports whether another node is given this one's output.
 func hasDependants(w *Workflow, node *Node) bool {
-	return slices.ContainsFunc(w.Nodes, func(n Node) bool { return slices.Contains(n.DependsOn, node.ID) })
+	return slices.ContainsFunc(w.Nodes, func(n *Node) bool { return slices.Contains(n.DependsOn, node.ID) })
 }

@@ -228,7 +228,7 @@ func TestTheOutsideMarkTravelsWithOutputs(t *testing.T) {
 			b.Records(func(tx *store.Tx) {
 				w, _ := Workflows.Get(tx, id)
 				got := ""
-				for _, n := range append(w.Nodes, Node{ID: "chat", Conversation: w.Conversation}) {
+				for _, n := range append(w.Nodes, &Node{ID: "chat", Conversation: w.Conversation}) {
 					if conv, _ := store.Conversations.Get(tx, n.Conversation); conv.Outside {
 						got += n.ID + " "
 					}
