@@ -55,13 +55,14 @@ func (apps *Apps) search(ctx context.Context, env *tools.Env, in searchInput) (t
 	} else if len(servers) == 0 {
 		return tools.Result{}, errors.New(noServers)
 	}
-	all := listAll(ctx, servers)
 	var candidates []candidate
-	var failures, blocks []string
-	for _, c := range all {
+	var failures, listings, blocks []string
+	for _, c := range listAll(ctx, servers) {
 		if c.err != nil {
 			failures = append(failures, "Not searched: "+c.err.Error())
+			continue
 		}
+		listings = append(listings, listNames(c))
 		for _, tool := range c.tools {
 			candidates = append(candidates, candidate{server: c.server, Tool: tool})
 		}
@@ -74,14 +75,14 @@ func (apps *Apps) search(ctx context.Context, env *tools.Env, in searchInput) (t
 		for _, match := range shown {
 			blocks = append(blocks, describe(match))
 		}
-	case len(failures) < len(servers):
+	case len(listings) > 0:
 		blocks = append(blocks, "Search for one of these names to see its arguments.")
 		if in.Query != "" {
 			blocks[0] = "Nothing matches. " + blocks[0]
 		}
-		blocks = append(blocks, listNames(all)...)
+		blocks = append(blocks, listings...)
 	}
-	return tools.Result{Text: strings.Join(append(blocks, failures...), "\n\n"), Failed: len(failures) == len(servers), Outside: true, Load: []string{"introspection"}}, nil
+	return tools.Result{Text: strings.Join(append(blocks, failures...), "\n\n"), Failed: len(listings) == 0, Outside: true, Load: []string{"introspection"}}, nil
 }
 
 func describe(c candidate) string {
@@ -90,20 +91,15 @@ func describe(c candidate) string {
 		c.server.name, c.server.mask(c.Name), chat.Clip(c.server.mask(c.Description), 1000), c.server.mask(string(schema)))
 }
 
-func listNames(all []toolList) (lines []string) {
-	for _, c := range all {
-		var list []string
-		for _, tool := range c.tools[:min(len(c.tools), mostNames)] {
-			list = append(list, tool.Name)
-		}
-		if more := len(c.tools) - len(list); more > 0 {
-			list = append(list, fmt.Sprintf("and %d more", more))
-		}
-		if c.err == nil {
-			lines = append(lines, c.server.name+": "+c.server.mask(cmp.Or(strings.Join(list, ", "), "no tools")))
-		}
+func listNames(c toolList) string {
+	var list []string
+	for _, tool := range c.tools[:min(len(c.tools), mostNames)] {
+		list = append(list, tool.Name)
 	}
-	return lines
+	if more := len(c.tools) - len(list); more > 0 {
+		list = append(list, fmt.Sprintf("and %d more", more))
+	}
+	return c.server.name + ": " + c.server.mask(cmp.Or(strings.Join(list, ", "), "no tools"))
 }
 
 // rank returns the candidates that match, best first. A rare word counts for more, and so does one in a name.

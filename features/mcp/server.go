@@ -47,6 +47,7 @@ func (s *server) check(ctx context.Context) (string, error) {
 	return found, err
 }
 
+// tools lists what the server offers. With an error, the list is incomplete.
 func (s *server) tools(ctx context.Context) (list []*mcp.Tool, err error) {
 	err = s.use(ctx, func(ctx context.Context, session *mcp.ClientSession) error {
 		if offers := session.InitializeResult().Capabilities; offers == nil || offers.Tools == nil {
@@ -63,10 +64,7 @@ func (s *server) tools(ctx context.Context) (list []*mcp.Tool, err error) {
 		}
 		return nil
 	})
-	if err != nil {
-		return nil, err
-	}
-	return list, nil
+	return list, err
 }
 
 // use runs one exchange. Its error names the server and holds no key.

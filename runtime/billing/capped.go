@@ -161,7 +161,8 @@ func (c *Capped) Offer(tx *store.Tx, place chat.Address, lang string) [][]chat.B
 	if place == c.tab.at && c.Starter().Role != chat.Owner && !store.Settings.Get(tx).Group {
 		return nil
 	}
-	at, label := c.tab.at, locales.New("spending.raise")
+	at := c.tab.at
+	label := locales.New("spending.raise")
 	r := raiseRequest{Scope: c.scope, At: at, Starter: c.Starter(), Raises: c.spent.Raises, Price: c.price, Ended: true}
 	conv, _ := store.Conversations.Get(tx, at.Conversation())
 	if root := conv.Run; root != nil && root.ID == c.tab.run.Account() && !root.Direct && root.Terms.Origin != store.FromAPI {

@@ -119,7 +119,8 @@ func (t *Tab) check(ctx context.Context, price float64, free bool) error {
 
 // reserveSaved adds dollars to the day's accounts if a price fits them, in one transaction.
 func (t *Tab) reserveSaved(ctx context.Context, dollars, price float64) (reservation, error) {
-	r, limits := reservation{day: today()}, t.dailyLimits(false)
+	r := reservation{day: today()}
+	limits := t.dailyLimits(false)
 	// A refusal is found without a commit.
 	if err := t.check(ctx, price, false); err != nil || len(limits) == 0 {
 		return r, err

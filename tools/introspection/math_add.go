@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/big"
 	"regexp"
+	"slices"
 	"strings"
 
 	"remora/internal/chat"
@@ -31,21 +32,18 @@ func init() {
 }
 
 func add(_ context.Context, _ *tools.Env, in addInput) (tools.Result, error) {
-	sum, given := new(big.Rat), 0
-	for _, raw := range append([]json.RawMessage{in.A, in.B}, in.Numbers...) {
-		if raw == nil {
-			continue
-		}
+	terms := slices.DeleteFunc(append([]json.RawMessage{in.A, in.B}, in.Numbers...), func(raw json.RawMessage) bool { return raw == nil })
+	if len(terms) == 0 {
+		return tools.Result{}, errors.New("give a and b, or numbers")
+	}
+	sum := new(big.Rat)
+	for _, raw := range terms {
 		text := strings.Trim(string(raw), `" `)
 		if !decimal.MatchString(text) {
 			return tools.Result{}, fmt.Errorf("%q is not a plain decimal such as -1234.5, with at most 200 digits on each side of the point", chat.Clip(text, 40))
 		}
 		term, _ := new(big.Rat).SetString(text)
 		sum.Add(sum, term)
-		given++
-	}
-	if given == 0 {
-		return tools.Result{}, errors.New("give a and b, or numbers")
 	}
 	places, _ := sum.FloatPrec()
 	return tools.Result{Text: sum.FloatString(places)}, nil
