@@ -40,8 +40,9 @@ func openNotebook(env *tools.Env, name string) (string, *notebook.Notebook, erro
 
 func (s *service) readNotebook(ctx context.Context, env *tools.Env, in pathInput) (tools.Result, error) {
 	var blocks []string
-	err := tools.WithWhole(ctx, env, in.Path, func() error {
-		path, book, err := openNotebook(env, in.Path)
+	path, _ := withExtension(env, in.Path, ".ipynb") // openNotebook reports a bad one
+	err := tools.WithWhole(ctx, env, path, func() error {
+		_, book, err := openNotebook(env, in.Path)
 		if err != nil {
 			return err
 		}
