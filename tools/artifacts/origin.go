@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"remora/internal/workspace"
 )
@@ -49,10 +50,8 @@ func visible(ws *workspace.Workspace, name string) (o origin, ok bool) {
 	if content, _ := os.ReadFile(file); json.Unmarshal(content, &o) != nil || ws.Denies(name) {
 		return o, false
 	}
-	for _, path := range o.Paths {
-		if !ws.MayRead(path) {
-			return o, false
-		}
+	if len(o.Paths) == 0 {
+		return o, ws.Trusts(o.Marks)
 	}
-	return o, len(o.Paths) > 0 || ws.Trusts(o.Marks)
+	return o, !slices.ContainsFunc(o.Paths, func(path string) bool { return !ws.MayRead(path) })
 }

@@ -71,7 +71,8 @@ func (s *service) createNotebook(ctx context.Context, env *tools.Env, in noteboo
 	if err != nil {
 		return tools.Result{}, err
 	}
-	book, result := notebook.New(), tools.Result{Files: []tools.File{{Path: path}}}
+	book := notebook.New()
+	result := tools.Result{Files: []tools.File{{Path: path}}}
 	report := []string{fmt.Sprintf("Wrote %s with %d cells.", path, len(in.Cells))}
 	for i, given := range in.Cells {
 		if given.Type == "markdown" {

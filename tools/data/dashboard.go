@@ -93,7 +93,7 @@ type shownTile struct {
 	Problem, Value string
 	Picture        template.URL
 	Head           []database.Cell
-	// summary describe the tile to the model.
+	// summary describes the tile to the model.
 	summary string
 }
 
@@ -105,7 +105,8 @@ func (s *service) render(ctx context.Context, env *tools.Env, d dashboard, base 
 		Title, Language, Updated string
 		Tiles                    []shownTile
 	}{Title: d.Title, Language: lang, Updated: time.Now().In(zone).Format("2006-01-02 15:04 MST")}
-	report, shown := []string{""}, 0
+	var report string
+	shown := 0
 	for i, t := range d.Tiles {
 		tile, err := s.showTile(ctx, env, t)
 		if err != nil {
@@ -115,25 +116,25 @@ func (s *service) render(ctx context.Context, env *tools.Env, d dashboard, base 
 			shown++
 		}
 		page.Tiles = append(page.Tiles, tile)
-		report = append(report, fmt.Sprintf("%d. %s: %s", i+1, t.Title, tile.summary))
+		report += fmt.Sprintf("\n%d. %s: %s", i+1, t.Title, tile.summary)
 	}
 	if shown == 0 || ctx.Err() != nil {
-		return tools.Result{}, cmp.Or(context.Cause(ctx), errors.New("no tile could be shown:"+strings.Join(report, "\n")))
+		return tools.Result{}, cmp.Or(context.Cause(ctx), errors.New("no tile could be shown:"+report))
 	}
 	var html bytes.Buffer
 	if err := cmp.Or(dashboardPage().Execute(&html, page), env.Workspace.Write(base+".html", html.Bytes())); err != nil {
 		return tools.Result{}, err
 	}
 	result := tools.Result{Files: []tools.File{{Path: base + ".png"}, {Path: base + ".html"}}, Outside: true}
-	report[0] = fmt.Sprintf("Rendered %s as %s.png and .html, which are sent to the user.", base+dashboardExtension, base)
+	result.Text = fmt.Sprintf("Rendered %s as %s.png and .html, which are sent to the user.", base+dashboardExtension, base)
 	picture, err := s.screenshot(ctx, env, html.Bytes())
 	if err != nil {
 		result.Files = result.Files[1:]
-		report[0] = fmt.Sprintf("Rendered %s.html, which is sent to the user. There is no picture: %v", base, err)
+		result.Text = fmt.Sprintf("Rendered %s.html, which is sent to the user. There is no picture: %v", base, err)
 	} else if err := env.Workspace.Write(base+".png", picture); err != nil {
 		return tools.Result{}, err
 	}
-	result.Text = strings.Join(report, "\n")
+	result.Text += report
 	return result, nil
 }
 

@@ -24,14 +24,14 @@ type Settings struct {
 }
 
 type service struct {
-	connections map[string]connection
+	connections map[string]Database
 	kernels     *kernel.Pool
 	browsers    *chromium.Pool
 }
 
 // New returns the tools, which stop a chat's kernel for /forget and all kernels at the end.
 func New(settings Settings, box *sandbox.Sandbox, kernels *kernel.Pool, browsers *chromium.Pool) (tools.Bundle, error) {
-	s := &service{map[string]connection{}, kernels, browsers}
+	s := &service{map[string]Database{}, kernels, browsers}
 	bundle := tools.Bundle{
 		Capabilities: []tools.Capability{{
 			Name: capability, Summary: "SQL on databases, CSV and xlsx; Python with pandas; charts, notebooks, dashboards", Brief: s.briefConnections,
@@ -44,11 +44,12 @@ func New(settings Settings, box *sandbox.Sandbox, kernels *kernel.Pool, browsers
 	}
 	for _, name := range slices.Sorted(maps.Keys(settings.Databases)) {
 		entry := settings.Databases[name]
-		source, err := entry.source(box, settings.Folder)
+		source, err := entry.newSource(box, settings.Folder)
 		if err != nil {
 			return bundle, fmt.Errorf("databases.%s: %w", name, err)
 		}
-		s.connections[name] = connection{entry, source}
+		entry.source = source
+		s.connections[name] = entry
 		bundle.Checks = append(bundle.Checks, checkDatabase(name, source))
 	}
 	return bundle, nil

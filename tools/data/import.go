@@ -24,24 +24,24 @@ import (
 const importsKept = 6
 
 // importSheets returns a CSV or xlsx file as a SQLite database, kept outside the workspace until the file changes.
-func (t target) importSheets(ctx context.Context, env *tools.Env, file *os.File) (openDatabase, error) {
+func (t target) importSheets(ctx context.Context, env *tools.Env, file *os.File) (database.Source, []string, error) {
 	info, err := file.Stat()
 	if err != nil {
-		return openDatabase{}, err
+		return nil, nil, err
 	}
 	cache, err := env.Workspace.Private("tables")
 	if err != nil {
-		return openDatabase{}, err
+		return nil, nil, err
 	}
 	folder := filepath.Join(cache, fmt.Sprintf("%.12x", sha256.Sum256(fmt.Append(nil, t, info.Size(), info.ModTime().UnixNano()))))
 	if _, err := os.Stat(folder); errors.Is(err, fs.ErrNotExist) {
 		dropOldImports(cache)
 		if err := t.load(ctx, env, file, folder); err != nil {
-			return openDatabase{}, err
+			return nil, nil, err
 		}
 	}
 	notes, err := os.ReadFile(filepath.Join(folder, "notes"))
-	return openDatabase{importedDatabase(env, folder), strings.FieldsFunc(string(notes), func(r rune) bool { return r == '\n' })}, err
+	return importedDatabase(env, folder), strings.FieldsFunc(string(notes), func(r rune) bool { return r == '\n' }), err
 }
 
 func importedDatabase(env *tools.Env, folder string) database.SQLite {

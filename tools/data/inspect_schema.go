@@ -19,16 +19,16 @@ func (s *service) inspectSchemaTool() *tools.Tool {
 }
 
 func (s *service) inspectSchema(ctx context.Context, env *tools.Env, in target) (tools.Result, error) {
-	db, err := s.open(ctx, env, in)
+	db, notes, err := s.open(ctx, env, in)
 	if err != nil {
 		return tools.Result{}, err
 	}
 	relations, more, err := database.Schema(ctx, db)
 	if more {
-		db.notes = append(db.notes, "There are more; query the database's own catalogue for them.")
+		notes = append(notes, "There are more; query the database's own catalogue for them.")
 	}
 	text := fmt.Sprintf("%s, %d tables\n%s", db.Dialect(), len(relations), describeSchema(relations))
-	return tools.Result{Text: withNotes(text, db.notes)}, err
+	return tools.Result{Text: withNotes(text, notes)}, err
 }
 
 func describeSchema(relations []database.Relation) string {

@@ -25,7 +25,7 @@ func (s *service) previewTool() *tools.Tool {
 }
 
 func (s *service) preview(ctx context.Context, env *tools.Env, in previewInput) (tools.Result, error) {
-	db, err := s.open(ctx, env, in.target)
+	db, notes, err := s.open(ctx, env, in.target)
 	if err != nil {
 		return tools.Result{}, err
 	}
@@ -45,5 +45,5 @@ func (s *service) preview(ctx context.Context, env *tools.Env, in previewInput) 
 	}
 	table := database.Table{Limit: in.Rows}
 	err = db.Read(ctx, fmt.Sprintf("SELECT * FROM %s LIMIT %d", relations[i].Quoted(db.Dialect()), in.Rows), &table)
-	return tools.Result{Text: withNotes(fmt.Sprintf("The first %d rows:\n%s", len(table.Rows), markdownTable(table)), db.notes), Outside: true}, err
+	return tools.Result{Text: withNotes(fmt.Sprintf("The first %d rows:\n%s", len(table.Rows), markdownTable(table)), notes), Outside: true}, err
 }

@@ -12,6 +12,7 @@ import (
 	"remora/locales"
 	"remora/tools"
 	"remora/tools/data/database"
+	"remora/tools/exec"
 )
 
 const (
@@ -50,8 +51,8 @@ func (s *service) assessQuery(_ context.Context, env *tools.Env, in queryInput, 
 			a.Risk, a.Reason = approvals.Low, locales.New("sql.saves").Code("Name", in.SaveAs)
 			a.Stores = true
 		}
-		if identifier.MatchString(in.SaveAs) && noSandbox(env) {
-			a.Risk, a.Reason, a.Warnings = approvals.High, locales.New("exec.unconfined"), []locales.Text{locales.New("exec.not_sandboxed")}
+		if identifier.MatchString(in.SaveAs) {
+			exec.WarnIfUnconfined(env, a) // It starts the chat's kernel.
 		}
 		return nil
 	}
@@ -65,7 +66,7 @@ func (s *service) assessQuery(_ context.Context, env *tools.Env, in queryInput, 
 
 func (s *service) query(ctx context.Context, env *tools.Env, in queryInput) (tools.Result, error) {
 	if !s.checkRead(env, in.ID, in.SQL).IsZero() {
-		changed, err := s.connections[in.ID].Source.Write(ctx, in.SQL)
+		changed, err := s.connections[in.ID].source.Write(ctx, in.SQL)
 		return tools.Textf("Done; %d rows were affected.", changed), err
 	}
 	limit := cmp.Or(in.MaxRows, usualRowCap)

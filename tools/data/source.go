@@ -28,14 +28,11 @@ type Database struct {
 	URLEnv   string   `toml:"url_env"`
 	Chats    []string `toml:"chats"`
 	Writable bool     `toml:"writable"`
+
+	source database.Source
 }
 
-type connection struct {
-	Database
-	Source database.Source
-}
-
-func (d Database) source(box *sandbox.Sandbox, folder setting.Folder) (database.Source, error) {
+func (d Database) newSource(box *sandbox.Sandbox, folder setting.Folder) (database.Source, error) {
 	if d.URLEnv != "" {
 		d.URL = setting.Get(d.URLEnv)
 		if d.URL == "" {
@@ -65,7 +62,7 @@ func checkDatabase(name string, source database.Source) doctor.Check {
 }
 
 // connection returns the operator's database of that name, and whether the chat may use it.
-func (s *service) connection(env *tools.Env, name string) (connection, bool) {
+func (s *service) connection(env *tools.Env, name string) (Database, bool) {
 	return s.connections[name], slices.Contains(s.usableConnections(env), name)
 }
 
@@ -77,11 +74,12 @@ func (s *service) usableConnections(env *tools.Env) []string {
 func (s *service) briefConnections(_ context.Context, env *tools.Env) string {
 	var notes []string
 	for _, name := range s.usableConnections(env) {
-		connection, access := s.connections[name], "read-only"
+		connection := s.connections[name]
+		access := "read-only"
 		if connection.Writable {
 			access = "writes need approval"
 		}
-		notes = append(notes, fmt.Sprintf("%s (%s, %s)", name, connection.Source.Dialect(), access))
+		notes = append(notes, fmt.Sprintf("%s (%s, %s)", name, connection.source.Dialect(), access))
 	}
 	if len(notes) == 0 {
 		return ""
@@ -98,31 +96,26 @@ type target struct {
 // checkRead returns the reason why a statement is not plainly one read, or the zero Text if it is.
 func (s *service) checkRead(env *tools.Env, id, statement string) locales.Text {
 	if connection, named := s.connection(env, id); named {
-		return sqltext.Check(statement, connection.Source.Dialect())
+		return sqltext.Check(statement, connection.source.Dialect())
 	}
 	return sqltext.Check(statement, sqltext.SQLite)
 }
 
-// openDatabase is a database. If it was made from a CSV or xlsx file, notes say how that was read.
-type openDatabase struct {
-	database.Source
-	notes []string
-}
-
-func (s *service) open(ctx context.Context, env *tools.Env, t target) (openDatabase, error) {
+// open finds a target's database. If it was made from a CSV or xlsx file, the notes say how that was read.
+func (s *service) open(ctx context.Context, env *tools.Env, t target) (db database.Source, notes []string, err error) {
 	if connection, named := s.connection(env, t.ID); named {
-		return openDatabase{Source: connection.Source}, nil
+		return connection.source, nil, nil
 	}
 	file, err := env.Workspace.Open(t.ID)
 	if errors.Is(err, locales.New("workspace.missing")) {
 		// Another chat's database looks the same as none.
-		return openDatabase{}, fmt.Errorf("there is no file or database %q; this chat's databases are: [%s]", t.ID, strings.Join(s.usableConnections(env), ", "))
+		return nil, nil, fmt.Errorf("there is no file or database %q; this chat's databases are: [%s]", t.ID, strings.Join(s.usableConnections(env), ", "))
 	} else if err != nil {
-		return openDatabase{}, err
+		return nil, nil, err
 	}
 	defer file.Close()
 	if _, err := programs.Find("python3"); err != nil {
-		return openDatabase{}, err
+		return nil, nil, err
 	}
 	const magic = "SQLite format 3\x00"
 	if head, _ := io.ReadAll(io.NewSectionReader(file, 0, int64(len(magic)))); string(head) != magic {
@@ -130,7 +123,7 @@ func (s *service) open(ctx context.Context, env *tools.Env, t target) (openDatab
 	}
 	path, err := env.Workspace.Resolve(t.ID)
 	dir := env.Workspace.Dir()
-	return openDatabase{Source: database.SQLite{Sandbox: env.Sandbox, Path: filepath.Join(dir, path), Folder: dir}}, err
+	return database.SQLite{Sandbox: env.Sandbox, Path: filepath.Join(dir, path), Folder: dir}, nil, err
 }
 
 // read runs a statement that must plainly be a read.
@@ -138,7 +131,7 @@ func (s *service) read(ctx context.Context, env *tools.Env, t target, statement 
 	if reason := s.checkRead(env, t.ID, statement); !reason.IsZero() {
 		return nil, fmt.Errorf("only one reading statement can be used here: %w", reason)
 	}
-	db, err := s.open(ctx, env, t)
+	db, notes, err := s.open(ctx, env, t)
 	if err != nil {
 		return nil, err
 	}
@@ -148,5 +141,5 @@ func (s *service) read(ctx context.Context, env *tools.Env, t target, statement 
 		relations, _, _ := database.Schema(ctx, db)
 		err = fmt.Errorf("%w\n%s", err, describeSchema(relations[:min(len(relations), 20)]))
 	}
-	return db.notes, err
+	return notes, err
 }

@@ -37,7 +37,7 @@ func init() {
 		Assess: func(_ context.Context, env *tools.Env, in commitInput, a *tools.Assessment) error {
 			a.Title, a.Subjects = locales.New("exec.commit"), in.Paths
 			a.Preview = strings.Join(append([]string{in.Message}, in.Paths...), "\n\n")
-			warnIfUnconfined(env, a) // The repository's hooks run.
+			WarnIfUnconfined(env, a) // The repository's hooks run.
 			return nil
 		},
 		Run: commit,
@@ -80,9 +80,7 @@ func repository(env *tools.Env, dir string, paths []string) (string, error) {
 	}
 	at := "."
 	if len(paths) > 0 {
-		if rel, err := env.Workspace.Resolve(paths[0]); err == nil {
-			at = rel
-		}
+		at, _ = env.Workspace.Resolve(paths[0]) // a bad path is empty, which leads up to the workspace
 	}
 	for at != "." && !exists(env, filepath.Join(at, ".git")) {
 		at = filepath.Dir(at)

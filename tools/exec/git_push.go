@@ -29,6 +29,8 @@ type push struct {
 	repo, gitDir, format, url, branch, commit, log string
 	// remote is nil for a repository in the workspace.
 	remote *url.URL
+	// shown is url without a token that was written into it.
+	shown string
 }
 
 // resolveScript takes a remote and a branch, and prints a push's fields a line each.
@@ -81,6 +83,8 @@ func resolvePush(ctx context.Context, env *tools.Env, in pushInput) (p push, err
 	p.gitDir, p.format, p.url, p.branch, p.commit, p.log = fields[0], fields[1], fields[2], fields[3], fields[4], fields[5]
 	p.remote = webURL(p.url)
 	if p.remote != nil {
+		p.remote.User = nil
+		p.shown = p.remote.String()
 		return p, nil
 	}
 	if strings.Contains(p.url, ":") {
@@ -90,6 +94,7 @@ func resolvePush(ctx context.Context, env *tools.Env, in pushInput) (p push, err
 		p.url = filepath.Join(p.repo, p.url)
 	}
 	p.url, err = Folder(env, p.url)
+	p.shown = p.url
 	return p, err
 }
 
@@ -102,26 +107,16 @@ func webURL(text string) *url.URL {
 	return u
 }
 
-// shown is the URL without a token that was written into it.
-func (p push) shown() string {
-	if p.remote == nil {
-		return p.url
-	}
-	bare := *p.remote
-	bare.User = nil
-	return bare.String()
-}
-
 func assessPush(ctx context.Context, env *tools.Env, in pushInput, a *tools.Assessment) error {
 	p, err := resolvePush(ctx, env, in)
 	if err != nil {
 		return err
 	}
 	a.Title, a.Reason, a.Stores = locales.New("exec.push"), locales.New("exec.publishes"), false
-	a.Preview = strings.TrimSpace(fmt.Sprintf("%s → %s\n\n%s", p.branch, p.shown(), p.log))
-	a.Basis, a.Subjects = p.commit, []string{p.shown()}
-	a.Grant = tools.Grant{Needs: []string{"push:" + p.branch + ":" + p.shown()}, Scope: locales.New("exec.scope_push").Code("Branch", p.branch).Code("URL", p.shown())}
-	warnIfUnconfined(env, a)
+	a.Preview = strings.TrimSpace(fmt.Sprintf("%s → %s\n\n%s", p.branch, p.shown, p.log))
+	a.Basis, a.Subjects = p.commit, []string{p.shown}
+	a.Grant = tools.Grant{Needs: []string{"push:" + p.branch + ":" + p.shown}, Scope: locales.New("exec.scope_push").Code("Branch", p.branch).Code("URL", p.shown)}
+	WarnIfUnconfined(env, a)
 	return nil
 }
 
@@ -142,15 +137,13 @@ func runPush(ctx context.Context, env *tools.Env, in pushInput, logins []Login) 
 		c.Write = []string{env.Workspace.Dir()}
 	}
 	result, err := run(ctx, env, c, 600)
-	switch {
-	case err != nil:
-		return result, err
-	case result.Failed && strings.Contains(result.Text, "could not read Username"):
-		return result, fmt.Errorf("%s wants a login, and this chat has none that it accepts. The operator can add a [[git]] entry for chat %s to remora.toml", p.shown(), env.Chat)
-	case result.Failed:
-		return result, nil
+	if result.Failed && strings.Contains(result.Text, "could not read Username") {
+		err = fmt.Errorf("%s wants a login, and this chat has none that it accepts. The operator can add a [[git]] entry for chat %s to remora.toml", p.shown, env.Chat)
 	}
-	result.Text = fmt.Sprintf("Pushed %s to %s.\n%s", p.branch, p.shown(), result.Text)
+	if err != nil || result.Failed {
+		return result, err
+	}
+	result.Text = fmt.Sprintf("Pushed %s to %s.\n%s", p.branch, p.shown, result.Text)
 	if !strings.Contains(in.Remote, "/") {
 		// Only so that `git status` knows; the push stands whatever becomes of this.
 		_, _ = env.Sandbox.Run(ctx, sandbox.Command{

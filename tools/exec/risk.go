@@ -38,7 +38,7 @@ func assess(ctx context.Context, env *tools.Env, a *tools.Assessment, v shell.Ve
 	a.Preview, a.PreviewLanguage = source, language
 	a.Grant = grant(v, source, network)
 	if env.Sandbox.Kind() == sandbox.None && (network || !readsWorkspace(env.Workspace, v)) {
-		warnIfUnconfined(env, a)
+		WarnIfUnconfined(env, a)
 	}
 	if network {
 		if a.Risk == approvals.High {
@@ -54,8 +54,8 @@ func assess(ctx context.Context, env *tools.Env, a *tools.Assessment, v shell.Ve
 	}
 }
 
-// warnIfUnconfined makes a call high on a machine that has no sandbox.
-func warnIfUnconfined(env *tools.Env, a *tools.Assessment) {
+// WarnIfUnconfined makes a call high on a machine that has no sandbox.
+func WarnIfUnconfined(env *tools.Env, a *tools.Assessment) {
 	if env.Sandbox.Kind() == sandbox.None {
 		MakeHigh(a, locales.New("exec.unconfined"))
 		a.Warnings = append(a.Warnings, locales.New("exec.not_sandboxed"))
@@ -97,7 +97,7 @@ func readsWorkspace(ws *workspace.Workspace, v shell.Verdict) bool {
 
 // grant says what "Allow for this task" covers. It goes by program and risk, so that allowing an interpreter allows no deletion.
 func grant(v shell.Verdict, source string, network bool) tools.Grant {
-	g := tools.Grant{Also: []string{editGrant}}
+	g := tools.Grant{Also: []string{editGrant}, Scope: locales.New("exec.scope_programs")}
 	names := mainPrograms(v)
 	switch {
 	case network && v.Risk < approvals.High:
@@ -108,8 +108,6 @@ func grant(v shell.Verdict, source string, network bool) tools.Grant {
 		return g
 	case network:
 		g.Needs, g.Scope = []string{networkGrant}, locales.New("exec.scope_programs_network")
-	default:
-		g.Scope = locales.New("exec.scope_programs")
 	}
 	g.Scope = g.Scope.Code("Programs", strings.Join(names, ", "))
 	for _, name := range names {

@@ -20,11 +20,11 @@ const tightDisk = 32 << 20
 // targets finds the files that a command plainly removes or writes, so that one card can name
 // them before it runs. What it misses, the workspace still guards.
 type targets struct {
+	*tools.Assessment
 	ws    *workspace.Workspace
 	files fs.FS
 	// dir is where the cd commands so far have led.
-	dir                         string
-	removes, rewrites, replaces []string
+	dir string
 	// unsure means that something is removed whose name is not plain.
 	unsure bool
 }
@@ -39,8 +39,8 @@ func findTargets(ws *workspace.Workspace, a *tools.Assessment, v shell.Verdict, 
 		return
 	}
 	defer root.Close()
-	t := targets{ws: ws, files: root.FS(), dir: "."}
-	syntax.Walk(script, func(node syntax.Node) bool {
+	t := targets{Assessment: a, ws: ws, files: root.FS(), dir: "."}
+	for node := range syntax.Preorder(script) {
 		switch node := node.(type) {
 		case *syntax.CallExpr:
 			t.command(node.Args)
@@ -49,9 +49,7 @@ func findTargets(ws *workspace.Workspace, a *tools.Assessment, v shell.Verdict, 
 				t.rewrite(node.Word)
 			}
 		}
-		return true
-	})
-	a.Removes, a.Rewrites, a.Replaces = t.removes, t.rewrites, t.replaces
+	}
 	if t.unsure && v.AddsNothing() && ws.Spare() < tightDisk {
 		a.Removes = []string{"."}
 	}
@@ -72,7 +70,7 @@ func (t *targets) command(words []*syntax.Word) {
 	case "rm", "unlink":
 		for _, word := range operands {
 			paths := t.paths(word)
-			t.removes = append(t.removes, paths...)
+			t.Removes = append(t.Removes, paths...)
 			t.unsure = t.unsure || len(paths) == 0
 		}
 	case "find", "xargs":
@@ -101,12 +99,12 @@ func (t *targets) transfer(operands []*syntax.Word, moving bool) {
 		for _, word := range operands[:len(operands)-1] {
 			for _, from := range t.paths(word) {
 				if moving {
-					t.replaces = append(t.replaces, from)
+					t.Replaces = append(t.Replaces, from)
 				}
 				if err == nil && info.IsDir() {
-					t.replaces = append(t.replaces, filepath.Join(to, filepath.Base(from)))
+					t.Replaces = append(t.Replaces, filepath.Join(to, filepath.Base(from)))
 				} else {
-					t.replaces = append(t.replaces, to)
+					t.Replaces = append(t.Replaces, to)
 				}
 			}
 		}
@@ -117,7 +115,7 @@ func (t *targets) rewrite(words ...*syntax.Word) {
 	for _, word := range words {
 		for _, path := range t.paths(word) {
 			if target, err := t.ws.Real(path); err == nil {
-				t.rewrites = append(t.rewrites, target)
+				t.Rewrites = append(t.Rewrites, target)
 			}
 		}
 	}
@@ -125,19 +123,16 @@ func (t *targets) rewrite(words ...*syntax.Word) {
 
 // paths returns what a word names in the workspace, or nothing if that depends on how the command goes.
 func (t *targets) paths(word *syntax.Word) (paths []string) {
-	plain := true
-	syntax.Walk(word, func(node syntax.Node) bool {
+	for node := range syntax.Preorder(word) {
 		switch node := node.(type) {
-		case nil, *syntax.Word, *syntax.SglQuoted, *syntax.DblQuoted:
+		case *syntax.Word, *syntax.SglQuoted, *syntax.DblQuoted:
 		case *syntax.Lit:
-			plain = plain && !strings.ContainsAny(node.Value, "{~")
+			if strings.ContainsAny(node.Value, "{~") {
+				return nil
+			}
 		default:
-			plain = false
+			return nil
 		}
-		return plain
-	})
-	if !plain {
-		return nil
 	}
 	pattern, err := expand.Pattern(&expand.Config{}, word)
 	if err != nil || pattern == "" {

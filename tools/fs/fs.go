@@ -1,9 +1,7 @@
 // Package fs holds the tools that read, search and change a workspace's files.
 package fs
 
-import (
-	"remora/tools"
-)
+import "remora/tools"
 
 func init() {
 	tools.RegisterCapability(tools.Capability{Name: "fs", Minimal: true, Summary: "glob, grep, mkdir, word count, project notes", Brief: projectNotes})

@@ -120,9 +120,6 @@ func (s *scan) advance(n int) {
 }
 
 func (s *scan) run(ctx context.Context) {
-	if s.content == nil {
-		s.content = make([]byte, window)
-	}
 	s.text = s.open()
 	s.fill()
 	if s.filled > 0 && s.content[0] >= 0xef {

@@ -3,6 +3,7 @@ package fs
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -54,11 +55,8 @@ func describeBinary(path string, size int64, head []byte) binaryError {
 	mime := http.DetectContentType(head)
 	family, _, _ := strings.Cut(mime, "/")
 	advice := "No tool reads it as text; run_shell may, or send_file can send it. If it is text, it must be saved again as UTF-8."
-	for _, key := range []string{mime, family, strings.ToLower(filepath.Ext(path))} {
-		if tool := readers[key]; tool != "" {
-			advice = "Use " + tool + "."
-			break
-		}
+	if tool := cmp.Or(readers[mime], readers[family], readers[strings.ToLower(filepath.Ext(path))]); tool != "" {
+		advice = "Use " + tool + "."
 	}
 	return binaryError(fmt.Sprintf("%s is not text (%s, %s). %s", path, mime, humanize.Bytes(uint64(size)), advice))
 }

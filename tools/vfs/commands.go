@@ -100,13 +100,13 @@ func (s *shell) halted() error {
 	return s.ctx.Err()
 }
 
-func (s *shell) read(p place.Place, use func(io.Reader) error) error {
+func (s *shell) read(p place.Place, use func(name string, content io.Reader) error) error {
 	file, err := p.Workspace.Open(p.Rel)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	return use(ctxio.Reader(s.ctx, file))
+	return use(p.String(), ctxio.Reader(s.ctx, file))
 }
 
 // each does something to every place that words name, and stops at the first failure.

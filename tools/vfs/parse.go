@@ -110,16 +110,14 @@ func readCall(call *syntax.CallExpr, redirects []*syntax.Redirect) (s step, err 
 }
 
 func readWord(w *syntax.Word) (word, error) {
-	plain := true
-	syntax.Walk(w, func(node syntax.Node) bool {
+	for node := range syntax.Preorder(w) {
 		switch node.(type) {
-		case nil, *syntax.Word, *syntax.Lit, *syntax.SglQuoted, *syntax.DblQuoted:
+		case *syntax.Word, *syntax.Lit, *syntax.SglQuoted, *syntax.DblQuoted:
 		default:
-			plain = false
+			return word{}, errSyntax
 		}
-		return plain
-	})
-	if first, ok := w.Parts[0].(*syntax.Lit); !plain || ok && strings.HasPrefix(first.Value, "~") {
+	}
+	if first, ok := w.Parts[0].(*syntax.Lit); ok && strings.HasPrefix(first.Value, "~") {
 		return word{}, errSyntax
 	}
 	// Fields would expand braces, into any number of words.

@@ -91,9 +91,7 @@ func (s *shell) eachInput(words []word, use func(name string, content io.Reader)
 	} else if len(words) == 0 {
 		return use("", s.in)
 	}
-	return s.each(words, func(p place.Place) error {
-		return s.read(p, func(content io.Reader) error { return use(p.String(), content) })
-	})
+	return s.each(words, func(p place.Place) error { return s.read(p, use) })
 }
 
 // eachLine gives visit the lines until it returns false. As in a shell, and unlike in read_file, their bytes and endings are left as they are.
@@ -236,7 +234,7 @@ func (s *shell) grep(o options) error {
 		if !info.Mode().IsRegular() {
 			return nil
 		}
-		return s.read(p, func(content io.Reader) error { return search(p.String(), content) })
+		return s.read(p, search)
 	})
 }
 

@@ -111,7 +111,7 @@ func (s *shell) copy(m move) error {
 		if info.IsDir() {
 			return to.MakeFolder()
 		}
-		return s.read(from, func(content io.Reader) error { return to.Workspace.WriteFrom(to.Rel, content) })
+		return s.read(from, func(_ string, content io.Reader) error { return to.Workspace.WriteFrom(to.Rel, content) })
 	})
 }
 

@@ -67,7 +67,7 @@ func (s *service) buildRequest(ctx context.Context, env *tools.Env, in requestIn
 	if err != nil {
 		return nil, nil, err
 	}
-	secrets := newFiller(s.usableSecrets(env), u)
+	secrets := &secretFiller{usable: s.usableSecrets(env), host: strings.TrimPrefix(u.Scheme+"://"+u.Host, "https://")}
 	u.RawQuery = secrets.fill(u.RawQuery, url.QueryEscape)
 	req, err := http.NewRequestWithContext(ctx, in.method(), u.String(), strings.NewReader(in.Body))
 	if err != nil || in.method() == http.MethodConnect {
@@ -150,27 +150,22 @@ var placeholder = regexp.MustCompile(`\{\{\w+\}\}`)
 
 // secretFiller puts secrets into one request, and takes them out of its answer.
 type secretFiller struct {
-	allowed, used []Secret
-	host          string
-	err           error
-}
-
-func newFiller(usable []Secret, to *url.URL) *secretFiller {
-	origin := strings.TrimPrefix(to.Scheme+"://"+to.Host, "https://")
-	return &secretFiller{host: origin, allowed: slices.DeleteFunc(usable, func(s Secret) bool {
-		return !strings.EqualFold(strings.TrimPrefix(s.Host, "https://"), origin)
-	})}
+	usable, used []Secret
+	host         string
+	err          error
 }
 
 func (f *secretFiller) fill(text string, escape func(string) string) string {
 	return placeholder.ReplaceAllStringFunc(text, func(written string) string {
-		i := slices.IndexFunc(f.allowed, func(s Secret) bool { return "{{"+s.Name+"}}" == written })
+		i := slices.IndexFunc(f.usable, func(s Secret) bool {
+			return "{{"+s.Name+"}}" == written && strings.EqualFold(strings.TrimPrefix(s.Host, "https://"), f.host)
+		})
 		if i < 0 {
 			f.err = fmt.Errorf("this chat has no secret %s for %s; the operator can add one under [[http_secrets]] in remora.toml", written, f.host)
 			return ""
 		}
-		f.used = append(f.used, f.allowed[i])
-		return escape(f.allowed[i].value)
+		f.used = append(f.used, f.usable[i])
+		return escape(f.usable[i].value)
 	})
 }
 

@@ -33,14 +33,20 @@ func readable(ctx context.Context, source string, at *url.URL, whole bool) (titl
 	if !whole {
 		parser := readability.NewParser()
 		parser.KeepClasses = true // they name the language of code
-		if article, err := parser.ParseDocument(doc, p.base); err == nil && article.Node != nil {
-			if markdown, err = toMarkdown(ctx, article.Node); err == nil && len(markdown) >= shortestArticle {
-				return p.title, markdown + p.note(), nil
-			}
+		if article, failed := parser.ParseDocument(doc, p.base); failed == nil && article.Node != nil {
+			markdown, err = toMarkdown(ctx, article.Node)
 		}
 	}
-	markdown, err = toMarkdown(ctx, doc)
-	return p.title, markdown + p.note(), err
+	if err != nil || len(markdown) < shortestArticle {
+		markdown, err = toMarkdown(ctx, doc)
+	}
+	if p.elements > mostElements {
+		markdown += "\n[This is only the start of a very large page.]"
+	}
+	if p.login {
+		markdown += "\n[The page has a login form, so it may show more to someone signed in.]"
+	}
+	return p.title, markdown, err
 }
 
 func toMarkdown(ctx context.Context, node *html.Node) (string, error) {
@@ -88,14 +94,4 @@ func (p *page) prepare(parent *html.Node) {
 		}
 		p.prepare(node)
 	}
-}
-
-func (p *page) note() (note string) {
-	if p.elements > mostElements {
-		note += "\n[This is only the start of a very large page.]"
-	}
-	if p.login {
-		note += "\n[The page has a login form, so it may show more to someone signed in.]"
-	}
-	return note
 }

@@ -3,6 +3,7 @@
 package database
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -79,14 +80,11 @@ var errTimeout = fmt.Errorf("the statement ran past the limit of %s and was stop
 func withTimeout(ctx context.Context, run func(context.Context) error) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, Timeout, errTimeout)
 	defer cancel()
-	switch err := run(ctx); {
-	case err == nil, errors.Is(err, ErrEnough):
+	err := run(ctx)
+	if err == nil || errors.Is(err, ErrEnough) {
 		return nil
-	case ctx.Err() != nil:
-		return context.Cause(ctx)
-	default:
-		return err
 	}
+	return cmp.Or(context.Cause(ctx), err)
 }
 
 // mostColumns bounds a schema's listing.

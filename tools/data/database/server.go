@@ -25,8 +25,8 @@ const connectTime = 10 * time.Second
 
 type server struct {
 	dialect sqltext.Dialect
-	// connector allows several statements in one text only for a write.
-	connector func(write bool) (driver.Connector, error)
+	address string
+	parsed  *url.URL
 	// setUp is tried at the start of a transaction, so that the server itself gives up on a long statement.
 	setUp        []string
 	hidePassword *strings.Replacer
@@ -41,16 +41,16 @@ func Server(address string) (Source, error) {
 	if err != nil {
 		return nil, errAddress
 	}
-	s := &server{hidePassword: strings.NewReplacer()}
+	s := &server{address: address, parsed: u, hidePassword: strings.NewReplacer()}
 	if password, _ := u.User.Password(); password != "" {
 		s.hidePassword = strings.NewReplacer(password, "[secret]")
 	}
 	switch u.Scheme {
 	case "postgres", "postgresql":
-		s.dialect, s.connector = sqltext.PostgreSQL, postgresConnector(address)
+		s.dialect = sqltext.PostgreSQL
 		s.setUp = []string{fmt.Sprint("SET LOCAL statement_timeout = ", Timeout.Milliseconds())}
 	case "mysql", "mariadb":
-		s.dialect, s.connector = sqltext.MySQL, mysqlConnector(u)
+		s.dialect = sqltext.MySQL
 		// The first is MariaDB's and the second MySQL's.
 		s.setUp = []string{fmt.Sprint("SET max_statement_time = ", Timeout.Seconds()), fmt.Sprint("SET max_execution_time = ", Timeout.Milliseconds())}
 	default:
@@ -62,9 +62,10 @@ func Server(address string) (Source, error) {
 	return s, nil
 }
 
-func postgresConnector(address string) func(bool) (driver.Connector, error) {
-	return func(bool) (driver.Connector, error) {
-		config, err := pgx.ParseConfig(address)
+// connector allows several statements in one text only for a write.
+func (s *server) connector(write bool) (driver.Connector, error) {
+	if s.dialect == sqltext.PostgreSQL {
+		config, err := pgx.ParseConfig(s.address)
 		if err != nil {
 			return nil, err
 		}
@@ -72,19 +73,15 @@ func postgresConnector(address string) func(bool) (driver.Connector, error) {
 		config.ConnectTimeout, config.DefaultQueryExecMode = connectTime, pgx.QueryExecModeDescribeExec
 		return stdlib.GetConnector(*config), nil
 	}
-}
-
-func mysqlConnector(u *url.URL) func(bool) (driver.Connector, error) {
-	return func(write bool) (driver.Connector, error) {
-		config := mysql.NewConfig()
-		config.User, config.DBName = u.User.Username(), strings.TrimPrefix(u.Path, "/")
-		config.Passwd, _ = u.User.Password()
-		config.Net, config.Addr = "tcp", net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "3306"))
-		config.TLSConfig = cmp.Or(u.Query().Get("tls"), "preferred")
-		config.Timeout, config.Logger = connectTime, &mysql.NopLogger{}
-		config.MultiStatements = write
-		return mysql.NewConnector(config)
-	}
+	u := s.parsed
+	config := mysql.NewConfig()
+	config.User, config.DBName = u.User.Username(), strings.TrimPrefix(u.Path, "/")
+	config.Passwd, _ = u.User.Password()
+	config.Net, config.Addr = "tcp", net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "3306"))
+	config.TLSConfig = cmp.Or(u.Query().Get("tls"), "preferred")
+	config.Timeout, config.Logger = connectTime, &mysql.NopLogger{}
+	config.MultiStatements = write
+	return mysql.NewConnector(config)
 }
 
 func (s *server) Dialect() sqltext.Dialect { return s.dialect }

@@ -4,10 +4,8 @@ package kernel
 import (
 	"context"
 	"errors"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
 	"time"
 
@@ -26,8 +24,7 @@ const usualIdle, leastIdle = 15 * time.Minute, 20 * time.Second
 type Pool struct {
 	Sandbox *sandbox.Sandbox
 
-	mu    sync.Mutex
-	slots map[slotKey]*slot
+	slots sync.Map // a *slot for each slotKey
 }
 
 // slotKey tells a chat's two kernels apart.
@@ -71,15 +68,8 @@ type Reply struct {
 var ErrNotRunning = errors.New("the Python kernel is not running, so it has no variables; any earlier ones are gone")
 
 func (p *Pool) slot(id slotKey) *slot {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.slots == nil {
-		p.slots = map[slotKey]*slot{}
-	}
-	if p.slots[id] == nil {
-		p.slots[id] = &slot{lock: semaphore.NewWeighted(1)}
-	}
-	return p.slots[id]
+	s, _ := p.slots.LoadOrStore(id, &slot{lock: semaphore.NewWeighted(1)})
+	return s.(*slot)
 }
 
 // Run runs code in the chat's kernel. At the timeout, or when ctx ends, the code
@@ -161,10 +151,7 @@ func (s *slot) stop() {
 
 // Close ends every kernel.
 func (p *Pool) Close() {
-	p.mu.Lock()
-	slots := slices.Collect(maps.Values(p.slots))
-	p.mu.Unlock()
-	for _, s := range slots {
-		s.stop()
+	for _, s := range p.slots.Range {
+		s.(*slot).stop()
 	}
 }

@@ -123,10 +123,7 @@ func runChecker(ctx context.Context, box *sandbox.Sandbox, ws *workspace.Workspa
 	if _, err := programs.Find(checker[0]); err != nil {
 		return nil, err
 	}
-	list, err := json.Marshal(paths)
-	if err != nil {
-		return nil, err
-	}
+	list, _ := json.Marshal(paths) // strings always encode
 	var out, stderr bytes.Buffer
 	exit, err := box.Run(ctx, sandbox.Command{
 		Args: checker, Dir: ws.Dir(), Read: []string{ws.Dir()}, Timeout: time.Minute, MaxOutput: 8 << 20,
