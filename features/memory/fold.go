@@ -27,7 +27,7 @@ func fold(text string) string {
 			out = append(out, ' ')
 		}
 	}
-	running := false
+	inUnspaced := false
 	for _, r := range norm.NFKD.String(text) {
 		r = unicode.ToLower(r)
 		variant, varies := variants[r]
@@ -38,8 +38,8 @@ func fold(text string) string {
 		case !unicode.IsLetter(r) && !unicode.IsDigit(r) && !unicode.IsMark(r):
 			gap()
 		default:
-			if unspaced(r) != running {
-				running = !running
+			if unspaced(r) != inUnspaced {
+				inUnspaced = !inUnspaced
 				gap()
 			}
 			// Arabic and Persian digits both start at a multiple of sixteen.
