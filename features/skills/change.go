@@ -1,6 +1,7 @@
 package skills
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -59,18 +60,14 @@ func (l *Library) unpack(files []uploadedFile) (Skill, error) {
 	}
 	defer root.Close()
 	// Links come last, so that nothing is written through one.
-	for _, links := range []bool{false, true} {
-		for _, file := range files {
-			if file.link != links {
-				continue
-			}
-			err := file.write(root)
-			if err != nil && (links || errors.Is(err, fs.ErrExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ENAMETOOLONG)) {
-				err = invalid(err)
-			}
-			if err != nil {
-				return Skill{}, err
-			}
+	slices.SortStableFunc(files, func(a, b uploadedFile) int { return cmp.Compare(a.kind, b.kind) })
+	for _, file := range files {
+		switch err := file.write(root); {
+		case err == nil:
+		case file.kind == fs.ModeSymlink, errors.Is(err, fs.ErrExist), errors.Is(err, syscall.ENOTDIR), errors.Is(err, syscall.ENAMETOOLONG):
+			return Skill{}, invalid(err)
+		default:
+			return Skill{}, err
 		}
 	}
 	folder, err := readFolder(root)

@@ -13,11 +13,11 @@ import (
 	"strings"
 )
 
-// uploadedFile is a file to write or, with link, the target of a link to make.
+// uploadedFile is a file to write, or a link whose content is its target.
 type uploadedFile struct {
 	name    string
 	content []byte
-	link    bool
+	kind    fs.FileMode // 0 or fs.ModeSymlink
 }
 
 // uploadedFiles returns the files of an upload, which is a SKILL.md or a zip of a skill's folder.
@@ -42,7 +42,7 @@ func uploadedFiles(upload []byte) ([]uploadedFile, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s in the zip: %w", entry.Name, err)
 		}
-		files = append(files, uploadedFile{entry.Name, content, entry.Mode()&fs.ModeSymlink != 0})
+		files = append(files, uploadedFile{entry.Name, content, entry.Mode() & fs.ModeSymlink})
 	}
 	return files, nil
 }
@@ -108,7 +108,7 @@ func (f uploadedFile) write(root *os.Root) error {
 	if err := root.MkdirAll(path.Dir(f.name), 0o755); err != nil {
 		return err
 	}
-	if f.link {
+	if f.kind == fs.ModeSymlink {
 		return root.Symlink(string(f.content), f.name)
 	}
 	file, err := root.OpenFile(f.name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)

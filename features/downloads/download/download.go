@@ -105,10 +105,14 @@ func (d *Downloader) Fetch(ctx context.Context, req Request) (Result, error) {
 	var failure error
 	for i, way := range ways {
 		got, err := way(ctx)
+		if err != nil {
+			// A program that fails may still have brought some of the items.
+			got.Missed = slices.Insert(got.Missed, 0, err)
+		}
 		if len(got.Files)+got.Had > 0 && ctx.Err() == nil {
 			return got, nil
 		}
-		err = cmp.Or(context.Cause(ctx), err, cmp.Or(got.Missed...), error(errNothing))
+		err = cmp.Or(context.Cause(ctx), cmp.Or(got.Missed...), error(errNothing))
 		if failure == nil || errNothing.Is(failure) || ErrBroken.Is(failure) && IsTemporary(err) {
 			failure = err
 		}

@@ -46,8 +46,5 @@ func (j *job) gallery(ctx context.Context) (got Result, err error) {
 		}
 	}}, "gallery_dl", args...)
 	got.More = len(got.Files)+got.Had == mostPhotos
-	if err != nil {
-		got.Missed = append(got.Missed, err)
-	}
-	return got, nil
+	return got, err
 }

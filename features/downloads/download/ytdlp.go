@@ -73,9 +73,6 @@ func (j *job) videos(ctx context.Context) (got Result, err error) {
 	// Translated subtitles are most of what YouTube says about a video.
 	videos, more, err := j.describe(ctx, "--format-sort", order, "--extractor-args", "youtube:skip=translated_subs")
 	got.More = more
-	if err != nil {
-		got.Missed = append(got.Missed, err)
-	}
 	for i, video := range videos {
 		key := video.ID + " " + video.Title
 		if slices.Contains(j.Have, key) {
@@ -87,7 +84,7 @@ func (j *job) videos(ctx context.Context) (got Result, err error) {
 			got.Files = append(got.Files, file)
 		}
 	}
-	return got, nil
+	return got, err
 }
 
 var errOverLimit = errors.New("the file is over the limit")
