@@ -73,7 +73,8 @@ func (s *Service) stepWizard(ctx context.Context, t *inbox.Turn) error {
 
 // answered returns the draft after a typed answer, or unchanged with the reason.
 func (s *Service) answered(ctx context.Context, t *inbox.Turn, d draft) (draft, error) {
-	text, platform := strings.TrimSpace(t.Text), "youtube"
+	text := strings.TrimSpace(t.Text)
+	platform := "youtube"
 	switch d.Screen {
 	case regionScreen:
 		code, err := parseRegion(text)

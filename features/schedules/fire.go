@@ -152,7 +152,7 @@ func (f *Firing) Model(e *engine.Engine) string {
 	return e.Models.Wanted(f.Job.Env(e.Gate, f.Chat, f.Settings, f.creator).Settings.Model)
 }
 
-// Send mails the paragraphs that are not empty. A run asked for by button is a live reply, not bulk.
+// Send queues the paragraphs that are not empty. A run asked for by button is a live reply, not bulk.
 func (f *Firing) Send(tx *store.Tx, paragraphs ...string) {
 	text := strings.Join(slices.DeleteFunc(paragraphs, func(p string) bool { return p == "" }), "\n\n")
 	tx.Send(f.Job.Place(f.Settings), chat.Outgoing{Text: text, Bulk: !f.Job.Extra, For: f.Job.Creator.ID})

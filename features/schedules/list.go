@@ -95,7 +95,8 @@ func (c change) apply(tx *store.Tx, by chat.User) (deleted *Schedule, err error)
 
 // drawList runs in the turn's transaction, so that it shows the change just made.
 func (s *service) drawList(tx *store.Tx, t *inbox.Turn, page int, notice locales.Text, undo []store.Option) {
-	lang, all := t.Language(), List(tx)
+	lang := t.Language()
+	all := List(tx)
 	page = min(page, max(len(all)-1, 0)/pageSize)
 	blocks := []string{locales.New("schedule.heading").Markdown(lang)}
 	if len(all) == 0 {

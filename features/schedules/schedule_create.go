@@ -72,7 +72,8 @@ func (s createTool[D]) create(ctx context.Context, env *tools.Env, in createInpu
 	if err != nil {
 		return tools.Result{}, err
 	}
-	id, zone := chat.NewToken()[:6], job.Location(env.Settings)
+	id := chat.NewToken()[:6]
+	zone := job.Location(env.Settings)
 	result := tools.Result{Text: "Scheduled: " + job.forModel(s.digests, env.Settings, id)}
 	// The first zone that a chat names becomes its own, so that it is asked only once.
 	adopt := env.Settings.Zone == "" && job.Zone != ""
@@ -185,7 +186,8 @@ func (s *service) askIfFrequent(ctx context.Context, env *tools.Env, job Schedul
 	if job.Cron == "" {
 		return nil
 	}
-	lang, reminder := env.Settings.Language, job.Text != ""
+	lang := env.Settings.Language
+	reminder := job.Text != ""
 	rule, err := calendar.ParseRule(job.Cron, lang)
 	if err != nil {
 		return err

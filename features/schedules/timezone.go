@@ -162,7 +162,8 @@ func (s *service) setZone(ctx context.Context, t *inbox.Turn, zone *time.Locatio
 
 // saveZone changes a chat's zone, and moves the recurring schedules that follow it.
 func saveZone(tx *store.Tx, zone *time.Location) {
-	settings, now := store.Settings.Get(tx), time.Now()
+	now := time.Now()
+	settings := store.Settings.Get(tx)
 	settings.Zone = zone.String()
 	store.Settings.Put(tx, settings)
 	for _, row := range Schedules.All(tx) {

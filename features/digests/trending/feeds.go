@@ -67,7 +67,7 @@ func getFeed(ctx context.Context, client *http.Client, address string) ([]entry,
 	decoder.Strict, decoder.Entity = false, xml.HTMLEntity
 	decoder.CharsetReader = func(label string, in io.Reader) (io.Reader, error) {
 		if strings.HasPrefix(strings.ToLower(label), "utf-16") {
-			return in, nil // Its byte-order mark has had it decoded already.
+			return in, nil // BOMOverride has already decoded it.
 		}
 		return charset.NewReaderLabel(label, in)
 	}
@@ -97,8 +97,8 @@ func (e entry) title() string {
 		}
 	}
 	// Microblogs' entries have no title.
-	for _, description := range e.Descriptions {
-		return textOf(description.Text)
+	if len(e.Descriptions) > 0 {
+		return textOf(e.Descriptions[0].Text)
 	}
 	return ""
 }

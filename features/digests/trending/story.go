@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/base64"
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -110,11 +111,9 @@ func samePage(address string) string {
 		return ""
 	}
 	query := u.Query()
-	for name := range query {
-		if strings.HasPrefix(name, "utm_") || name == "ref" || name == "fbclid" {
-			query.Del(name)
-		}
-	}
+	maps.DeleteFunc(query, func(name string, _ []string) bool {
+		return strings.HasPrefix(name, "utm_") || name == "ref" || name == "fbclid"
+	})
 	return strings.TrimPrefix(strings.ToLower(u.Host), "www.") + strings.TrimSuffix(u.Path, "/") + "?" + query.Encode()
 }
 

@@ -88,7 +88,8 @@ var wholeOffset = regexp.MustCompile(`^(?:utc|gmt) ?([+-])0?(\d\d?)(?::00)?$`)
 // FindZone returns the zone that a person means by a name, a city, a country or
 // "UTC+2". If that is in doubt, it returns nil and the names that come closest.
 func FindZone(text string) (zone *time.Location, near []string) {
-	key, table := fold(text), systemZones()
+	key := fold(text)
+	table := systemZones()
 	if match := wholeOffset.FindStringSubmatch(normalise(text)); match != nil {
 		// The database's signs are the wrong way round.
 		return Load("Etc/GMT" + map[string]string{"+": "-", "-": "+"}[match[1]] + match[2]), nil
