@@ -94,6 +94,15 @@ func TestWrittenFilesAreReadBack(t *testing.T) {
 	fails(t, r, "read_docx", args{"path": "cut.docx"}, "cut.docx: the file is truncated")
 }
 
+func TestBlocksAfterAFootnoteKeepTheirLinks(t *testing.T) {
+	r := start(t)
+	works(t, r, "write_docx", args{
+		"path": "a.docx", "markdown": "Sales rose[^1].\n\n[^1]: See [the books](https://example.com/books).",
+		"blocks": []args{{"type": "paragraph", "text": "[The plan](https://example.com/plan) follows."}},
+	})
+	works(t, r, "read_docx", args{"path": "a.docx"}, "[The plan](https://example.com/plan)", "[^1]: See [the books](https://example.com/books)")
+}
+
 func TestBadRequestsWriteNothing(t *testing.T) {
 	r := start(t)
 	sheet := func(s args) args { return args{"path": "x", "sheets": []args{s}} }

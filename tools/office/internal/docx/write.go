@@ -53,6 +53,7 @@ func Write(out io.Writer, d Document) error {
 			w.part = footnotesPart
 			text := w.paragraph("FootnoteText", "", append(rich.Line{{Note: -1}, {Text: " "}}, block.Line...), textWidth)
 			notes.Add(`<w:footnote w:id="%d">%s</w:footnote>`, block.Level, text)
+			w.part = documentPart
 			continue
 		}
 		body.Add("%s", w.block(block, i+1 < len(d.Blocks) && d.Blocks[i+1].Kind == rich.Table))
