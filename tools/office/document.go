@@ -69,10 +69,11 @@ func (d *document) save(text string) (tools.Result, error) {
 		figures = append(figures, tools.File{Path: rel, AsDocument: true})
 	}
 	text, note := d.syntax.Finish(text)
+	d.notes = append(d.notes, note)
 	if d.crlf {
 		text = strings.ReplaceAll(text, "\n", "\r\n")
 	}
-	result, err := d.deliver(d.rel, []byte(text), note)
+	result, err := d.deliver(d.rel, []byte(text))
 	result.Files = append(result.Files, figures...)
 	return result, err
 }

@@ -2,7 +2,9 @@
 package office
 
 import (
+	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -65,6 +67,22 @@ func readWhole(env *tools.Env, path string, limit int64) ([]byte, error) {
 	return content, workspace.Explain(err, path)
 }
 
+// writesFile makes the Run of a tool that writes one file, saves it and sends it to the person.
+func writesFile[In any](extension string, path func(In) string, write func(In, *sources, io.Writer) error) func(context.Context, *tools.Env, In) (tools.Result, error) {
+	return func(ctx context.Context, env *tools.Env, in In) (tools.Result, error) {
+		rel, err := outputPath(env, path(in), extension)
+		if err != nil {
+			return tools.Result{}, err
+		}
+		from := &sources{ctx: ctx, env: env}
+		var out bytes.Buffer
+		if err := write(in, from, &out); err != nil {
+			return tools.Result{}, err
+		}
+		return from.deliver(rel, out.Bytes())
+	}
+}
+
 // outputPath resolves a path to write, adding the extension if it is missing.
 func outputPath(env *tools.Env, path, extension string) (string, error) {
 	rel, err := env.Workspace.Resolve(path)
@@ -79,19 +97,19 @@ func outputPath(env *tools.Env, path, extension string) (string, error) {
 	return rel + extension, nil
 }
 
-// deliver saves a file and sends it to the person. The result has the notes gathered so far, and then more.
-func (s *sources) deliver(rel string, content []byte, more ...string) (tools.Result, error) {
+// deliver saves a file and sends it to the person. The result has the notes gathered so far.
+func (s *sources) deliver(rel string, content []byte) (tools.Result, error) {
 	if err := s.env.Workspace.Write(rel, content); err != nil {
 		return tools.Result{}, err
 	}
 	const mostNotes = 12
-	notes := slices.DeleteFunc(slices.Concat(s.notes, more), func(note string) bool { return note == "" })
+	notes := slices.DeleteFunc(s.notes, func(note string) bool { return note == "" })
 	if len(notes) > mostNotes {
 		notes = append(notes[:mostNotes], fmt.Sprintf("And %d more such notes.", len(notes)-mostNotes))
 	}
 	wrote := fmt.Sprintf("Wrote %s (%s); it is sent to the user.", rel, humanize.Bytes(uint64(len(content))))
 	text := strings.Join(slices.Insert(notes, 0, wrote), "\n")
-	return tools.Result{Text: text, Files: []tools.File{{Path: rel, AsDocument: true}}, Consumed: s.used}, nil
+	return tools.Result{Text: text, Files: []tools.File{{Path: rel, AsDocument: true}}, Consumed: s.used, Outside: s.outside}, nil
 }
 
 // isRTL reports whether to write right to left: as the caller chose, or else as the text suggests.

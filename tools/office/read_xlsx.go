@@ -82,11 +82,8 @@ func firstRows(ctx context.Context, table *sheets.Table, most, room int) (shown 
 			most = 0
 			continue
 		}
-		texts := make([]string, len(row.Cells))
-		for i, cell := range row.Cells {
-			texts[i] = cell.String()
-			room -= len(texts[i])
-		}
+		texts := rich.Map(row.Cells, sheets.Cell.String)
+		room -= len(strings.Join(texts, ""))
 		shown = append(shown, texts)
 		width = max(width, len(texts))
 	}

@@ -35,6 +35,8 @@ type sources struct {
 	used         []string
 	notes        []string
 	pictureBytes int
+	// outside means that the notes quote a file.
+	outside bool
 }
 
 func isNotebook(source string) bool { return strings.Contains(strings.ToLower(source), ".ipynb") }

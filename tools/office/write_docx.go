@@ -1,11 +1,10 @@
 package office
 
 import (
-	"bytes"
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 
 	"remora/approvals"
@@ -36,40 +35,31 @@ func init() {
 	tools.Register(tools.Spec[docxInput]{
 		Name: "write_docx", Capability: capability, Risk: approvals.Low, Repeatable: true,
 		Description: "Write a styled Word document. In markdown, " + macroHelp,
-		Run:         writeDocx,
+		Run:         writesFile(".docx", func(in docxInput) string { return in.Path }, docxInput.write),
 	})
 }
 
-func writeDocx(ctx context.Context, env *tools.Env, in docxInput) (tools.Result, error) {
-	rel, err := outputPath(env, in.Path, ".docx")
-	if err != nil {
-		return tools.Result{}, err
-	}
-	from := &sources{ctx: ctx, env: env}
+func (in docxInput) write(from *sources, out io.Writer) error {
 	markdown, err := from.expandMacros(in.Markdown, report.Markdown, func(source string) (string, error) { return "<" + source + ">", nil })
 	if err != nil {
-		return tools.Result{}, err
+		return err
 	}
 	document := docx.Document{Title: in.Title, Blocks: rich.Parse(markdown), Picture: from.picture}
 	for i, block := range in.Blocks {
 		blocks := block.blocks()
 		if len(blocks) == 0 {
-			return tools.Result{}, fmt.Errorf("blocks[%d] is an empty %s", i, block.Type)
+			return fmt.Errorf("blocks[%d] is an empty %s", i, block.Type)
 		}
 		document.Blocks = append(document.Blocks, blocks...)
 	}
 	if len(document.Blocks) == 0 && in.Title == "" {
-		return tools.Result{}, errors.New("give markdown or blocks")
+		return errors.New("give markdown or blocks")
 	}
 	if b := document.Blocks; len(b) > 0 && b[0].Kind == rich.Heading && strings.EqualFold(b[0].Line.String(), in.Title) {
 		document.Blocks = b[1:] // the title would show twice
 	}
 	document.RTL = isRTL(in.RTL, document.Text())
-	var out bytes.Buffer
-	if err := docx.Write(&out, document); err != nil {
-		return tools.Result{}, err
-	}
-	return from.deliver(rel, out.Bytes())
+	return docx.Write(out, document)
 }
 
 func (b blockInput) blocks() []rich.Block {

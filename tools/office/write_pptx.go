@@ -1,10 +1,9 @@
 package office
 
 import (
-	"bytes"
-	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 
 	"remora/approvals"
@@ -36,34 +35,26 @@ func init() {
 	tools.Register(tools.Spec[pptxInput]{
 		Name: "write_pptx", Capability: capability, Risk: approvals.Low, Repeatable: true,
 		Description: "Write a designed PowerPoint deck with editable charts. A slide holds its words and one chart, table or image; what does not fit continues on a further slide.",
-		Run:         writePptx,
+		Run:         writesFile(".pptx", func(in pptxInput) string { return in.Path }, pptxInput.write),
 	})
 }
 
-func writePptx(ctx context.Context, env *tools.Env, in pptxInput) (tools.Result, error) {
-	rel, err := outputPath(env, in.Path, ".pptx")
-	if err != nil {
-		return tools.Result{}, err
-	}
+func (in pptxInput) write(from *sources, out io.Writer) error {
 	if in.Title == "" && in.Subtitle != "" {
-		return tools.Result{}, errors.New("a subtitle needs a title")
+		return errors.New("a subtitle needs a title")
 	}
-	from := &sources{ctx: ctx, env: env}
 	deck := pptx.Deck{Title: in.Title, Subtitle: in.Subtitle, Theme: in.Theme}
 	for i, given := range in.Slides {
 		slide, err := given.slide(from)
 		if err != nil {
-			return tools.Result{}, fmt.Errorf("slides[%d]: %w", i, err)
+			return fmt.Errorf("slides[%d]: %w", i, err)
 		}
 		deck.Slides = append(deck.Slides, slide)
 	}
 	deck.RTL = isRTL(in.RTL, deck.Text())
-	var out bytes.Buffer
-	count, err := pptx.Write(&out, deck)
-	if err != nil {
-		return tools.Result{}, err
-	}
-	return from.deliver(rel, out.Bytes(), fmt.Sprintf("Slides, with any cover and continuations: %d.", count))
+	count, err := pptx.Write(out, deck)
+	from.notes = append(from.notes, fmt.Sprintf("Slides, with any cover and continuations: %d.", count))
+	return err
 }
 
 func (in slideInput) slide(from *sources) (pptx.Slide, error) {

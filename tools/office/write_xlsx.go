@@ -1,12 +1,11 @@
 package office
 
 import (
-	"bytes"
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -35,38 +34,24 @@ func init() {
 	tools.Register(tools.Spec[xlsxInput]{
 		Name: "write_xlsx", Capability: capability, Risk: approvals.Low, Repeatable: true,
 		Description: "Write an Excel workbook, with a styled, filtered and frozen header on each sheet.",
-		Run:         writeXlsx,
+		Run:         writesFile(".xlsx", func(in xlsxInput) string { return in.Path }, xlsxInput.write),
 	})
 }
 
-func writeXlsx(ctx context.Context, env *tools.Env, in xlsxInput) (tools.Result, error) {
-	rel, err := outputPath(env, in.Path, ".xlsx")
-	if err != nil {
-		return tools.Result{}, err
-	}
-	from := &sources{ctx: ctx, env: env}
-	drafts, grids := make([]draftSheet, len(in.Sheets)), make([]formula.Sheet, len(in.Sheets))
+func (in xlsxInput) write(from *sources, out io.Writer) (err error) {
+	drafts := make([]draftSheet, len(in.Sheets))
 	for i, given := range in.Sheets {
 		if drafts[i], err = given.draft(from, i); err != nil {
-			return tools.Result{}, fmt.Errorf("sheets[%d]: %w", i, err)
+			return fmt.Errorf("sheets[%d]: %w", i, err)
 		}
-		grids[i] = drafts[i].Sheet
 	}
-	warnings, err := formula.Compute(ctx, grids)
+	warnings, err := formula.Compute(from.ctx, rich.Map(drafts, func(d draftSheet) formula.Sheet { return d.Sheet }))
 	if err != nil {
-		return tools.Result{}, err
+		return err
 	}
-	var finished []sheets.Sheet
-	for _, d := range drafts {
-		finished = append(finished, d.finish(in.RTL))
-	}
-	var out bytes.Buffer
-	if err := sheets.Write(&out, finished...); err != nil {
-		return tools.Result{}, err
-	}
-	result, err := from.deliver(rel, out.Bytes(), warnings...)
-	result.Outside = len(from.notes) > 0 // they quote the source
-	return result, err
+	from.notes = append(from.notes, warnings...)
+	finished := rich.Map(drafts, func(d draftSheet) sheets.Sheet { return d.finish(in.RTL) })
+	return sheets.Write(out, finished...)
 }
 
 func (in sheetInput) draft(from *sources, index int) (d draftSheet, err error) {
@@ -92,7 +77,8 @@ func (in sheetInput) draft(from *sources, index int) (d draftSheet, err error) {
 
 // cells gives types to what a model wrote. Quoted numbers become numbers unless their column has codes such as 007.
 func (g grid) cells() [][]sheets.Cell {
-	rows, hasCodes := rich.MapCells(g, cellOf), map[int]bool{}
+	rows := rich.MapCells(g, cellOf)
+	hasCodes := map[int]bool{}
 	for _, row := range rows[1:] {
 		for c, cell := range row {
 			hasCodes[c] = hasCodes[c] || cell.Text != "" && strings.Trim(cell.Text, "+0123456789") == "" && sheets.Guess(cell.Text).Kind == sheets.Text
@@ -130,10 +116,8 @@ func (s *sources) readSheet(path string) ([][]sheets.Cell, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows, width := make([][]sheets.Cell, 1), 0
-	for _, name := range table.Columns {
-		rows[0] = append(rows[0], sheets.Cell{Kind: sheets.Text, Text: name})
-	}
+	rows := [][]sheets.Cell{rich.Map(table.Columns, sheets.TextCell)}
+	width := 0
 	for row, err := range table.Rows(s.ctx) {
 		width = max(width, len(row.Cells))
 		if err != nil || width*len(rows) > mostCells {
@@ -142,6 +126,7 @@ func (s *sources) readSheet(path string) ([][]sheets.Cell, error) {
 		rows = append(rows, slices.Clone(row.Cells))
 	}
 	s.notes = append(s.notes, table.Notes...)
+	s.outside = s.outside || len(table.Notes) > 0
 	return rows, nil
 }
 
@@ -208,7 +193,7 @@ func (d *draftSheet) addTotals(given json.RawMessage) error {
 		return nil
 	}
 	totals := make([]sheets.Cell, len(d.Rows[0]))
-	totals[0] = sheets.Cell{Kind: sheets.Text, Text: totalLabel(d.headerText())}
+	totals[0] = sheets.TextCell(totalLabel(d.headerText()))
 	sum := func(column int) {
 		totals[column] = sheets.Cell{Formula: fmt.Sprintf("SUM(%s2:%[1]s%d)", sheets.ColumnName(column), len(d.Rows))}
 	}
@@ -244,19 +229,13 @@ func totalLabel(header string) string {
 	return "Total"
 }
 
-func (d *draftSheet) headerText() (header string) {
-	for _, cell := range d.Rows[0] {
-		header += cell.Text
-	}
-	return header
+func (d *draftSheet) headerText() string {
+	return strings.Join(rich.Map(d.Rows[0], func(c sheets.Cell) string { return c.Text }), "")
 }
 
 func (d *draftSheet) finish(rtl *bool) sheets.Sheet {
-	sheet := sheets.Sheet{Name: d.Name, Formats: d.formats, RTL: isRTL(rtl, d.headerText())}
+	sheet := sheets.Sheet{Name: d.Name, Columns: rich.Map(d.Rows[0], sheets.Cell.String), Formats: d.formats, RTL: isRTL(rtl, d.headerText())}
 	rows := d.Rows[1:]
-	for _, cell := range d.Rows[0] {
-		sheet.Columns = append(sheet.Columns, cell.String())
-	}
 	if d.totals {
 		rows, sheet.Totals = rows[:len(rows)-1], rows[len(rows)-1]
 		for column, total := range sheet.Totals {

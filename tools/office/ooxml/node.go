@@ -11,8 +11,8 @@ import (
 // Node is an element, named without its namespace. A nil Node is an empty one, so lookups chain.
 type Node struct {
 	Name     string
+	Attrs    []xml.Attr
 	text     string
-	attrs    []xml.Attr
 	children []*Node
 }
 
@@ -34,7 +34,7 @@ func parse(part io.Reader) (*Node, error) {
 			if count > most || len(open) > deepest {
 				return nil, errors.New("the file is too large: a part has over 600,000 elements, or nests them 200 deep")
 			}
-			node := &Node{Name: token.Name.Local, attrs: token.Attr}
+			node := &Node{Name: token.Name.Local, Attrs: token.Attr}
 			parent.children = append(parent.children, node)
 			open = append(open, node)
 		case xml.EndElement:
@@ -102,7 +102,7 @@ func (n *Node) Int(name string) int {
 
 func (n *Node) attr(name, space string) string {
 	if n != nil {
-		for _, attr := range n.attrs {
+		for _, attr := range n.Attrs {
 			if attr.Name.Local == name && strings.HasSuffix(attr.Name.Space, space) {
 				return attr.Value
 			}

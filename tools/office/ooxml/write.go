@@ -47,6 +47,23 @@ func Either[T any](condition bool, yes, no T) T {
 // If returns the markup if the condition holds.
 func If(condition bool, markup XML) XML { return Either(condition, markup, "") }
 
+// Each joins the markup of each item.
+func Each[T any](items []T, markup func(T) XML) XML {
+	var all strings.Builder
+	for _, item := range items {
+		all.WriteString(string(markup(item)))
+	}
+	return XML(all.String())
+}
+
+// Index returns an item's place in a list that markup refers to by number, such as the styles. A new item is added first.
+func Index[T comparable](list *[]T, item T) int {
+	if !slices.Contains(*list, item) {
+		*list = append(*list, item)
+	}
+	return slices.Index(*list, item)
+}
+
 // Builder gathers markup.
 type Builder struct{ text strings.Builder }
 

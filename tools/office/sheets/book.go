@@ -74,9 +74,6 @@ type Row struct {
 	Cells  []Cell
 }
 
-// rowSource reads a sheet from its top. It reuses each row's cells.
-type rowSource func(ctx context.Context, visit func(Row) bool) error
-
 // Table is a sheet's header and the rows under it.
 type Table struct {
 	Name string
@@ -85,8 +82,9 @@ type Table struct {
 	// Notes say what was skipped, assumed or left as text. Show them with any result; reading Rows may add some.
 	Notes []string
 
-	book   *Book
-	source rowSource
+	book *Book
+	// source reads the sheet from its top. It reuses each row's cells.
+	source func(ctx context.Context, visit func(Row) bool) error
 	// header is the last row that is not data, and margin the number of empty columns before the table.
 	header, margin int
 }

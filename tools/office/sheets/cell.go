@@ -32,6 +32,9 @@ type Cell struct {
 	Formula string
 }
 
+// TextCell returns a cell that holds a text as it is.
+func TextCell(text string) Cell { return Cell{Kind: Text, Text: text} }
+
 // String spells a value one way, whatever the file did: 1234.5, 2024-01-31, 2024-01-31 09:30:00, TRUE.
 func (c Cell) String() string {
 	switch c.Kind {

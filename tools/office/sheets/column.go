@@ -145,7 +145,7 @@ func (c *column) read(text string) Cell {
 	if cell := both[c.convention]; cell.Kind != Empty {
 		return cell
 	}
-	return Cell{Kind: Text, Text: text}
+	return TextCell(text)
 }
 
 // commonConvention returns the convention that all columns which show one agree on, or else the fallback.

@@ -28,7 +28,9 @@ const (
 type csvFile struct {
 	file    *io.SectionReader
 	options Options
-	comma   rune
+	// encoding is nil unless the options name one.
+	encoding encoding.Encoding
+	comma    rune
 	// declared means that the first line is Excel's "sep=;".
 	declared, bareQuotes, oldMac bool
 	// fields is how many the latest row had, empty ones included.
@@ -36,15 +38,15 @@ type csvFile struct {
 }
 
 func openCSV(file *io.SectionReader, options Options) (*csvFile, error) {
-	f := &csvFile{file: file, options: options}
 	if file.Size() > largestCSV {
 		return nil, fmt.Errorf("the file is too large: the limit is %s", humanize.Bytes(largestCSV))
 	}
-	text, err := f.text()
-	if err != nil {
-		return nil, err
+	named, err := htmlindex.Get(options.Encoding)
+	if err != nil && options.Encoding != "" {
+		return nil, fmt.Errorf("the encoding %q is unknown", options.Encoding)
 	}
-	head, err := io.ReadAll(io.LimitReader(text, 64<<10))
+	f := &csvFile{file: file, options: options, encoding: named}
+	head, err := io.ReadAll(io.LimitReader(f.text(), 64<<10))
 	switch start := bytes.ToLower(bytes.TrimSpace(head)); {
 	case bytes.IndexByte(head, 0) >= 0 || bytes.HasPrefix(start, []byte("%pdf-")):
 		return nil, errors.New("it has NUL bytes, so it is neither xlsx nor CSV text; if it is UTF-16 with no byte order mark, set encoding to utf-16")
@@ -65,16 +67,12 @@ func openCSV(file *io.SectionReader, options Options) (*csvFile, error) {
 	return f, nil
 }
 
-func (f *csvFile) text() (io.Reader, error) {
+func (f *csvFile) text() io.Reader {
 	decoder := encoding.UTF8Validator
-	if f.options.Encoding != "" {
-		named, err := htmlindex.Get(f.options.Encoding)
-		if err != nil {
-			return nil, fmt.Errorf("the encoding %q is unknown", f.options.Encoding)
-		}
-		decoder = named.NewDecoder()
+	if f.encoding != nil {
+		decoder = f.encoding.NewDecoder()
 	}
-	return transform.NewReader(bufio.NewReaderSize(io.NewSectionReader(f.file, 0, f.file.Size()), 64<<10), unicode.BOMOverride(decoder)), nil
+	return transform.NewReader(bufio.NewReaderSize(io.NewSectionReader(f.file, 0, f.file.Size()), 64<<10), unicode.BOMOverride(decoder))
 }
 
 // delimiter picks the one that splits the most lines alike. Commas come last, since they also occur in values.
@@ -126,11 +124,7 @@ func (l *boundedReader) Read(p []byte) (int, error) {
 
 // rows is the source of untyped rows.
 func (f *csvFile) rows(ctx context.Context, visit func(Row) bool) error {
-	text, err := f.text()
-	if err != nil {
-		return err
-	}
-	lines := &boundedReader{Reader: text, oldMac: f.oldMac}
+	lines := &boundedReader{Reader: f.text(), oldMac: f.oldMac}
 	records := csv.NewReader(lines)
 	records.Comma, records.FieldsPerRecord, records.ReuseRecord = f.comma, -1, true
 	records.LazyQuotes, records.TrimLeadingSpace = f.bareQuotes, f.comma != '\t'
@@ -150,7 +144,7 @@ func (f *csvFile) rows(ctx context.Context, visit func(Row) bool) error {
 		for i, field := range record {
 			field = strings.TrimSpace(field)
 			if field != "" {
-				cells = setCell(cells, i, Cell{Kind: Text, Text: field})
+				cells = setCell(cells, i, TextCell(field))
 			}
 		}
 		if skip || len(cells) == 0 || len(record) == 1 && strings.HasPrefix(record[0], "```") { // a fence comes with text pasted from a chat
@@ -176,19 +170,15 @@ func setCell(cells []Cell, index int, cell Cell) []Cell {
 // table reads the whole file once, since the last row may be the one that shows how dates are spelled.
 func (f *csvFile) table(ctx context.Context) (*Table, error) {
 	t := &Table{source: f.rows}
-	err := t.findHeader(ctx)
-	var columns []column
-	var headings []Cell
-	if err == nil {
-		columns, headings, err = f.learnColumns(ctx, t)
-	}
+	columns, headings, err := f.learnColumns(ctx, t)
 	if errors.Is(err, csv.ErrBareQuote) && !f.bareQuotes {
 		f.bareQuotes = true // as in 5" nails
 		return f.table(ctx)
 	} else if err != nil {
 		return nil, err
 	}
-	decimal, order := slices.Index([]string{"point", "comma"}, f.options.Decimal), slices.Index([]string{"dmy", "mdy"}, f.options.DateOrder)
+	decimal := slices.Index([]string{"point", "comma"}, f.options.Decimal)
+	order := slices.Index([]string{"dmy", "mdy"}, f.options.DateOrder)
 	if decimal == undecided {
 		if f.comma == ',' {
 			decimal = 0
@@ -218,6 +208,9 @@ func (f *csvFile) table(ctx context.Context) (*Table, error) {
 }
 
 func (f *csvFile) learnColumns(ctx context.Context, t *Table) (columns []column, headings []Cell, err error) {
+	if err := t.findHeader(ctx); err != nil {
+		return nil, nil, err
+	}
 	columns = make([]column, t.margin+len(t.Columns))
 	var ragged error
 	var notedWide, notedShort bool

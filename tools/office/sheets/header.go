@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"remora/tools/office/internal/rich"
 )
 
 // findHeader looks at a sheet's first rows for titles, the header and the margin.
@@ -50,13 +52,9 @@ func (t *Table) findHeader(ctx context.Context) error {
 	return nil
 }
 
-func filledValues(row Row) (values []string) {
-	for _, cell := range row.Cells {
-		if cell.Kind != Empty {
-			values = append(values, cell.String())
-		}
-	}
-	return values
+func filledValues(row Row) []string {
+	filled := slices.DeleteFunc(slices.Clone(row.Cells), func(c Cell) bool { return c.Kind == Empty })
+	return rich.Map(filled, Cell.String)
 }
 
 // isValue reports a number or a date, as opposed to a label. A year counts as a label, since it often heads a column.

@@ -185,5 +185,5 @@ func Guess(text string) Cell {
 	if text == "" {
 		return Cell{}
 	}
-	return Cell{Kind: Text, Text: text}
+	return TextCell(text)
 }

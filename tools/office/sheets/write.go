@@ -14,6 +14,7 @@ import (
 
 	"github.com/rivo/uniseg"
 
+	"remora/tools/office/internal/rich"
 	"remora/tools/office/ooxml"
 )
 
@@ -99,10 +100,7 @@ func (w *writer) sheet(part string, sheet Sheet) (string, error) {
 	// Widths come before the rows in the file, so the first rows are held back to measure them.
 	const measured = 200
 	w.rtl = sheet.RTL
-	held := [][]Cell{make([]Cell, len(sheet.Columns))}
-	for i, name := range sheet.Columns {
-		held[0][i] = Cell{Kind: Text, Text: name}
-	}
+	held := [][]Cell{rich.Map(sheet.Columns, TextCell)}
 	if err := checkLimits(1, held[0]); err != nil {
 		return "", err
 	}
@@ -196,7 +194,7 @@ func (w *writer) row(number int, cells []Cell, role role, formats []string) {
 		// The prefix keeps such text from turning into a formula when someone edits the cell.
 		look.quoted = cell.Formula == "" && strings.IndexAny(cell.Text, "=+-@") == 0
 		kind, content := cellContent(cell)
-		row.Add(`<c r="%s%d" s="%d"%s>%s</c>`, ColumnName(i), number, w.style(look), kind, content)
+		row.Add(`<c r="%s%d" s="%d"%s>%s</c>`, ColumnName(i), number, ooxml.Index(&w.styles, look), kind, content)
 	}
 	w.Append(row.XML() + "</row>")
 }
@@ -237,14 +235,6 @@ type style struct {
 	wrap, quoted, indented bool
 }
 
-func (w *writer) style(s style) int {
-	if index := slices.Index(w.styles, s); index >= 0 {
-		return index
-	}
-	w.styles = append(w.styles, s)
-	return len(w.styles) - 1
-}
-
 func (w *writer) writeStyles() {
 	const part, firstCustom = "xl/styles.xml", 164
 	var formats, cells ooxml.Builder
@@ -252,14 +242,13 @@ func (w *writer) writeStyles() {
 	for _, s := range w.styles {
 		id := 0
 		if s.format != "" {
-			if !slices.Contains(codes, s.format) {
-				formats.Add(`<numFmt numFmtId="%d" formatCode="%s"/>`, firstCustom+len(codes), s.format)
-				codes = append(codes, s.format)
-			}
-			id = firstCustom + slices.Index(codes, s.format)
+			id = firstCustom + ooxml.Index(&codes, s.format)
 		}
 		cells.Add(`<xf numFmtId="%d" fontId="%d" fillId="%d" borderId="%[2]d" xfId="0" applyNumberFormat="1" applyFont="1" applyFill="1" applyBorder="1" applyAlignment="1"%[4]s><alignment vertical="center"%s%s/></xf>`,
 			id, s.role, []int{0, 2, 3}[s.role], ooxml.If(s.quoted, ` quotePrefix="1"`), ooxml.If(s.wrap, ` wrapText="1"`), ooxml.If(s.role == heading, ` horizontal="center"`)+ooxml.If(s.indented, ` horizontal="left" indent="1"`))
+	}
+	for i, code := range codes {
+		formats.Add(`<numFmt numFmtId="%d" formatCode="%s"/>`, firstCustom+i, code)
 	}
 	w.Link(workbookPart, "styles", part)
 	w.Part(part, "spreadsheetml.styles+xml", ooxml.F(`<styleSheet xmlns="%s">%s<fonts count="3">`+

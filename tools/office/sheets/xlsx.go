@@ -64,8 +64,8 @@ func openWorkbook(book *Book, file io.ReaderAt, size int64) error {
 		}
 	}
 	book.table = func(ctx context.Context, index int) (*Table, error) {
-		if w.bounds == nil {
-			if err := w.readStrings(ctx, links.OfType("sharedStrings")); err != nil {
+		if name := links.OfType("sharedStrings"); name != "" && w.bounds == nil {
+			if err := w.readStrings(ctx, name); err != nil {
 				return nil, err
 			}
 		}
@@ -128,7 +128,7 @@ func readStyles(styles *ooxml.Node) (all []formatKind) {
 }
 
 // scan passes a part's elements to open and, with the text gathered from v and t elements, to end.
-func (w *workbook) scan(ctx context.Context, name string, limit uint64, open func(xml.StartElement), end func(name string, text []byte) bool) error {
+func (w *workbook) scan(ctx context.Context, name string, limit uint64, open func(ooxml.Node), end func(name string, text []byte) bool) error {
 	part, err := w.pkg.Stream(name, limit)
 	if err != nil {
 		return err
@@ -155,7 +155,7 @@ func (w *workbook) scan(ctx context.Context, name string, limit uint64, open fun
 				bounded.read = 0
 			}
 			wanted, phonetic = name == "v" || name == "t", phonetic || name == "rPh"
-			open(token)
+			open(ooxml.Node{Name: name, Attrs: token.Attr})
 		case xml.CharData:
 			if wanted && !phonetic {
 				text = append(text, token...)
@@ -174,17 +174,15 @@ func (w *workbook) scan(ctx context.Context, name string, limit uint64, open fun
 func (w *workbook) readStrings(ctx context.Context, name string) error {
 	var all strings.Builder
 	bounds := []uint32{0}
-	if name != "" {
-		err := w.scan(ctx, name, largestStrings, func(xml.StartElement) {}, func(name string, text []byte) bool {
-			if name == "si" {
-				all.WriteString(unescape(string(text)))
-				bounds = append(bounds, uint32(all.Len()))
-			}
-			return true
-		})
-		if err != nil {
-			return err
+	err := w.scan(ctx, name, largestStrings, func(ooxml.Node) {}, func(name string, text []byte) bool {
+		if name == "si" {
+			all.WriteString(unescape(string(text)))
+			bounds = append(bounds, uint32(all.Len()))
 		}
+		return true
+	})
+	if err != nil {
+		return err
 	}
 	w.shared, w.bounds = all.String(), bounds
 	return nil
@@ -203,15 +201,6 @@ func unescape(text string) string {
 	})
 }
 
-func attr(element xml.StartElement, name string) string {
-	for _, attr := range element.Attr {
-		if attr.Name.Local == name {
-			return attr.Value
-		}
-	}
-	return ""
-}
-
 func (w *workbook) rows(ctx context.Context, t *Table, part string, visit func(Row) bool) error {
 	var (
 		row           Row
@@ -220,22 +209,21 @@ func (w *workbook) rows(ctx context.Context, t *Table, part string, visit func(R
 		formula       bool
 		failure       error
 	)
-	err := w.scan(ctx, part, math.MaxUint64, func(element xml.StartElement) {
-		switch element.Name.Local {
+	err := w.scan(ctx, part, math.MaxUint64, func(element ooxml.Node) {
+		switch element.Name {
 		case "row":
-			number, _ := strconv.Atoi(attr(element, "r"))
-			row, column = Row{cmp.Or(number, row.Number+1), row.Cells[:0]}, -1
-			if hidden := attr(element, "hidden"); hidden == "1" || hidden == "true" {
+			row, column = Row{cmp.Or(element.Int("r"), row.Number+1), row.Cells[:0]}, -1
+			if hidden := element.Attr("hidden"); hidden == "1" || hidden == "true" {
 				t.note("Some rows are hidden or filtered out in the sheet; they are included here.")
 			}
 		case "c":
-			column = max(ColumnIndex(attr(element, "r")), column+1)
-			kind, formula = attr(element, "t"), false
-			style, _ = strconv.Atoi(attr(element, "s"))
+			column = max(ColumnIndex(element.Attr("r")), column+1)
+			kind, style = element.Attr("t"), element.Int("s")
+			formula = false
 		case "f":
 			formula = true
 		case "mergeCell":
-			if from, to, _ := strings.Cut(attr(element, "ref"), ":"); ColumnIndex(from) == ColumnIndex(to) {
+			if from, to, _ := strings.Cut(element.Attr("ref"), ":"); ColumnIndex(from) == ColumnIndex(to) {
 				t.note("Some cells are merged down a column; only the first of each holds the value.")
 			}
 		}
@@ -267,9 +255,9 @@ func (w *workbook) cell(kind string, style int, text string) (Cell, error) {
 		if err != nil || index < 0 || index >= len(w.bounds)-1 {
 			return Cell{}, ooxml.Damaged(fmt.Errorf("it has no string %.20q", text))
 		}
-		return Cell{Kind: Text, Text: w.shared[w.bounds[index]:w.bounds[index+1]]}, nil
+		return TextCell(w.shared[w.bounds[index]:w.bounds[index+1]]), nil
 	case "str", "inlineStr", "e":
-		return Cell{Kind: Text, Text: unescape(text)}, nil
+		return TextCell(unescape(text)), nil
 	case "d":
 		return Guess(text), nil
 	}
@@ -284,7 +272,7 @@ func (w *workbook) cell(kind string, style int, text string) (Cell, error) {
 		return Cell{Kind: Number, Number: number}, nil
 	case w.styles[style] == asClock && number < 10_000 || number < 1:
 		seconds := int(math.Round(number * dayMillis / 1000))
-		return Cell{Kind: Text, Text: fmt.Sprintf("%02d:%02d:%02d", seconds/3600, seconds/60%60, seconds%60)}, nil
+		return TextCell(fmt.Sprintf("%02d:%02d:%02d", seconds/3600, seconds/60%60, seconds%60)), nil
 	case w.from1904:
 		number += 1462
 	case number < 60:

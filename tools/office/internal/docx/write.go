@@ -44,7 +44,6 @@ type writer struct {
 func Write(out io.Writer, d Document) error {
 	w := &writer{Writer: ooxml.NewWriter(out, documentPart), Document: d, part: documentPart}
 	var body, notes ooxml.Builder
-	all := d.Text()
 	if d.Title != "" {
 		body.Add("%s", w.paragraph("Title", "", rich.Plain(d.Title), textWidth))
 	}
@@ -62,7 +61,7 @@ func Write(out io.Writer, d Document) error {
 		`<w:document %s><w:body>%s<w:sectPr><w:footerReference w:type="default" r:id="%s"/><w:pgSz w:w="11906" w:h="16838"/>`+
 			`<w:pgMar w:top="1440" w:right="1440" w:bottom="1440" w:left="1440" w:header="720" w:footer="720" w:gutter="0"/>%s</w:sectPr></w:body></w:document>`,
 		namespaces, body.XML(), w.addPart("footer", "ftr", footer), ooxml.If(d.RTL, "<w:bidi/>")))
-	w.addPart("styles", "styles", styles(rich.Language(all)))
+	w.addPart("styles", "styles", styles(rich.Language(d.Text())))
 	w.addPart("numbering", "numbering", numbering(w.lists))
 	w.addPart("footnotes", "footnotes", separators+notes.XML())
 	w.addPart("settings", "settings", settings)
@@ -75,11 +74,9 @@ func (d Document) Text() string {
 	var all strings.Builder
 	all.WriteString(d.Title)
 	for _, block := range d.Blocks {
-		if block.Kind == rich.Code {
-			continue
-		}
-		for _, line := range append(slices.Concat(block.Rows...), block.Line) {
-			all.WriteString(line.String())
+		if block.Kind != rich.Code {
+			cells := slices.Concat(block.Rows...)
+			all.WriteString(slices.Concat(cells...).String() + block.Line.String())
 		}
 	}
 	return all.String()
@@ -99,10 +96,7 @@ func (w *writer) block(b rich.Block, leadsTable bool) ooxml.XML {
 	case rich.Heading:
 		return w.paragraph(fmt.Sprint("Heading", b.Level), "", b.Line, textWidth)
 	case rich.Item:
-		if !slices.Contains(w.lists, b.List) {
-			w.lists = append(w.lists, b.List)
-		}
-		number := ooxml.F(`<w:numPr><w:ilvl w:val="%d"/><w:numId w:val="%d"/></w:numPr>`, depth-1, slices.Index(w.lists, b.List)+1)
+		number := ooxml.F(`<w:numPr><w:ilvl w:val="%d"/><w:numId w:val="%d"/></w:numPr>`, depth-1, ooxml.Index(&w.lists, b.List)+1)
 		return w.paragraph(ooxml.Either(b.List.Ordered, "ListNumber", "ListBullet"), number, b.Line, textWidth-depth*indent)
 	case rich.Quote:
 		return w.paragraph("Quote", "", b.Line, textWidth-2*indent)
@@ -134,11 +128,8 @@ func (w *writer) paragraph(style string, properties ooxml.XML, line rich.Line, w
 	if style == "TableNumber" && rtl {
 		style = "TableText" // which starts at the right
 	}
-	var runs ooxml.Builder
-	for _, span := range line {
-		runs.Add("%s", w.span(span, rtl, width))
-	}
-	return ooxml.F(`<w:p><w:pPr><w:pStyle w:val="%s"/>%s%s</w:pPr>%s</w:p>`, style, properties, ooxml.If(rtl, "<w:bidi/>"), runs.XML())
+	runs := ooxml.Each(line, func(span rich.Span) ooxml.XML { return w.span(span, rtl, width) })
+	return ooxml.F(`<w:p><w:pPr><w:pStyle w:val="%s"/>%s%s</w:pPr>%s</w:p>`, style, properties, ooxml.If(rtl, "<w:bidi/>"), runs)
 }
 
 var breaks = strings.NewReplacer("&#xA;", `</w:t><w:br/><w:t xml:space="preserve">`, "&#x9;", `</w:t><w:tab/><w:t xml:space="preserve">`)
@@ -155,17 +146,14 @@ func (w *writer) span(span rich.Span, rtl bool, width int) ooxml.XML {
 	}
 	look := ooxml.If(span.Link != "", `<w:rStyle w:val="Hyperlink"/>`) + ooxml.If(span.Code, monospace) +
 		ooxml.If(span.Bold, "<w:b/><w:bCs/>") + ooxml.If(span.Italic, "<w:i/><w:iCs/>") + ooxml.If(span.Strike, "<w:strike/>")
-	var runs ooxml.Builder
-	for _, run := range rich.Runs(span.Text, rtl) {
-		if run.Text != "" {
-			text := ooxml.XML(breaks.Replace(string(ooxml.F("%s", run.Text))))
-			runs.Add(`<w:r><w:rPr>%s%s</w:rPr><w:t xml:space="preserve">%s</w:t></w:r>`, look, ooxml.If(run.RTL, "<w:rtl/>"), text)
-		}
-	}
+	runs := ooxml.Each(rich.Runs(span.Text, rtl), func(run rich.Run) ooxml.XML {
+		text := ooxml.XML(breaks.Replace(string(ooxml.F("%s", run.Text))))
+		return ooxml.F(`<w:r><w:rPr>%s%s</w:rPr><w:t xml:space="preserve">%s</w:t></w:r>`, look, ooxml.If(run.RTL, "<w:rtl/>"), text)
+	})
 	if span.Link != "" {
-		return ooxml.F(`<w:hyperlink r:id="%s">%s</w:hyperlink>`, w.Hyperlink(w.part, span.Link), runs.XML())
+		return ooxml.F(`<w:hyperlink r:id="%s">%s</w:hyperlink>`, w.Hyperlink(w.part, span.Link), runs)
 	}
-	return runs.XML()
+	return runs
 }
 
 func (w *writer) picture(span rich.Span, width int) ooxml.XML {

@@ -55,7 +55,7 @@ func text(s string) value {
 	if len(s) > 32_767 {
 		return unsupported
 	}
-	return value{Cell: sheets.Cell{Kind: sheets.Text, Text: s}}
+	return value{Cell: sheets.TextCell(s)}
 }
 
 func boolean(b bool) value {
@@ -127,7 +127,7 @@ func (b *book) value(at address) value {
 		v.Cell = sheets.Cell{}
 		b.warnings = append(b.warnings, b.name(at)+" shows its result only once a spreadsheet program opens the file.")
 	case v.fault != "":
-		v.Cell = sheets.Cell{Kind: sheets.Text, Text: string(v.fault)}
+		v.Cell = sheets.TextCell(string(v.fault))
 		b.warnings = append(b.warnings, b.name(at)+" gives "+string(v.fault))
 	case v.Kind == sheets.Empty:
 		v = number(0)

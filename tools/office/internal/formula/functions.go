@@ -8,14 +8,12 @@ import (
 	"strings"
 	"time"
 
+	"remora/tools/office/internal/rich"
 	"remora/tools/office/sheets"
 )
 
 func call(name string, args []grid) value {
-	var all []value
-	for _, arg := range args {
-		all = append(all, arg.values...)
-	}
+	all := slices.Concat(rich.Map(args, func(arg grid) []value { return arg.values })...)
 	if len(args) == 0 || slices.ContainsFunc(all, func(v value) bool { return v.fault == unknown }) {
 		return unsupported
 	}
@@ -227,10 +225,7 @@ func logicFunction(name string, args []value) value {
 }
 
 func textFunction(name string, args []value) value {
-	var joined strings.Builder
-	for _, arg := range args {
-		joined.WriteString(arg.asText())
-	}
+	joined := strings.Join(rich.Map(args, value.asText), "")
 	first := args[0].asText()
 	letters, count := []rune(first), 1
 	if len(args) > 1 {
@@ -238,7 +233,7 @@ func textFunction(name string, args []value) value {
 	}
 	count = min(max(count, 0), len(letters))
 	result, ok := map[string]value{
-		"CONCAT": text(joined.String()), "UPPER": text(strings.ToUpper(first)), "LOWER": text(strings.ToLower(first)), "LEN": number(float64(len(letters))),
+		"CONCAT": text(joined), "UPPER": text(strings.ToUpper(first)), "LOWER": text(strings.ToLower(first)), "LEN": number(float64(len(letters))),
 		"TRIM": text(strings.Join(strings.Fields(first), " ")), "LEFT": text(string(letters[:count])), "RIGHT": text(string(letters[len(letters)-count:])),
 	}[strings.TrimSuffix(name, "ENATE")]
 	if !ok {
@@ -261,11 +256,12 @@ func mathFunction(name string, args []value) value {
 		scaled, _ := strconv.ParseFloat(strconv.FormatFloat(math.Abs(n[0])*scale, 'g', 15, 64), 64)
 		return number(math.Copysign(whole(scaled), n[0]) / scale)
 	}
-	day, growth := sheets.FromSerial(n[0]).Time, math.Pow(1+n[0], n[1])
+	day := sheets.FromSerial(n[0]).Time
 	quotient := divide(n[0], n[1])
 	quotient.Number = math.Floor(quotient.Number)
 	payment := divide(-(n[2] + n[3]), n[1])
 	if n[0] != 0 {
+		growth := math.Pow(1+n[0], n[1])
 		payment = divide(-n[0]*(n[2]*growth+n[3]), (1+n[0]*n[4])*(growth-1))
 	}
 	result, ok := map[string]value{

@@ -48,7 +48,7 @@ func (c Chart) workbook() ([]byte, error) {
 	columns, rows := []string{" "}, make([][]sheets.Cell, len(c.Categories))
 	for i, category := range c.Categories {
 		rows[i] = make([]sheets.Cell, 1+len(c.Series))
-		rows[i][0] = sheets.Cell{Kind: sheets.Text, Text: category}
+		rows[i][0] = sheets.TextCell(category)
 	}
 	for column, series := range c.Series {
 		columns = append(columns, series.Name)
@@ -63,23 +63,21 @@ func (c Chart) workbook() ([]byte, error) {
 	return out.Bytes(), err
 }
 
-func (w *writer) chart(c Chart) pane {
-	return func(at box) ([]shape, error) {
-		if err := c.check(); err != nil {
-			return nil, err
-		}
-		workbook, err := c.workbook()
-		return []shape{func(slide string) ooxml.XML {
-			part, data := fmt.Sprintf("ppt/charts/chart%d.xml", w.shapes), fmt.Sprintf("ppt/embeddings/data%d.xlsx", w.shapes)
-			w.File(data, ooxml.ContentType+"spreadsheetml.sheet", workbook)
-			title := ooxml.If(c.Title != "", ooxml.F(`<c:title><c:tx><c:rich><a:bodyPr/><a:p><a:r><a:rPr sz="1600" b="1">%s</a:rPr><a:t>%s</a:t></a:r></a:p></c:rich></c:tx><c:overlay val="0"/></c:title>`, fill("tx1"), c.Title))
-			legend := ooxml.If(c.isPie() || len(c.Series) > 1, `<c:legend><c:legendPos val="b"/><c:overlay val="0"/>`+chartFont(14, "tx1")+`</c:legend>`)
-			w.Part(part, "drawingml.chart+xml", ooxml.F(`<c:chartSpace xmlns:c="%s/chart" xmlns:a="%[1]s/main" xmlns:r="%s"><c:roundedCorners val="0"/><c:chart>%s<c:autoTitleDeleted val="%t"/>`+
-				`<c:plotArea><c:layout/>%s<c:spPr><a:noFill/></c:spPr></c:plotArea>%s<c:plotVisOnly val="1"/><c:dispBlanksAs val="gap"/></c:chart><c:spPr><a:noFill/><a:ln><a:noFill/></a:ln></c:spPr>%s<c:externalData r:id="%s"/></c:chartSpace>`,
-				drawing, ooxml.Relationships, title, c.Title == "", c.plot(at), legend, chartFont(14, "tx1"), w.Link(part, "package", data)))
-			return w.graphic("chart", at, ooxml.F(`<c:chart xmlns:c="%s/chart" r:id="%s"/>`, drawing, w.Link(slide, "chart", part)))
-		}}, err
+func (w *writer) chart(c Chart, at box) ([]shape, error) {
+	if err := c.check(); err != nil {
+		return nil, err
 	}
+	workbook, err := c.workbook()
+	return []shape{func(slide string) ooxml.XML {
+		part, data := fmt.Sprintf("ppt/charts/chart%d.xml", w.shapes), fmt.Sprintf("ppt/embeddings/data%d.xlsx", w.shapes)
+		w.File(data, ooxml.ContentType+"spreadsheetml.sheet", workbook)
+		title := ooxml.If(c.Title != "", ooxml.F(`<c:title><c:tx><c:rich><a:bodyPr/><a:p><a:r><a:rPr sz="1600" b="1">%s</a:rPr><a:t>%s</a:t></a:r></a:p></c:rich></c:tx><c:overlay val="0"/></c:title>`, fill("tx1"), c.Title))
+		legend := ooxml.If(c.isPie() || len(c.Series) > 1, `<c:legend><c:legendPos val="b"/><c:overlay val="0"/>`+chartFont(14, "tx1")+`</c:legend>`)
+		w.Part(part, "drawingml.chart+xml", ooxml.F(`<c:chartSpace xmlns:c="%s/chart" xmlns:a="%[1]s/main" xmlns:r="%s"><c:roundedCorners val="0"/><c:chart>%s<c:autoTitleDeleted val="%t"/>`+
+			`<c:plotArea><c:layout/>%s<c:spPr><a:noFill/></c:spPr></c:plotArea>%s<c:plotVisOnly val="1"/><c:dispBlanksAs val="gap"/></c:chart><c:spPr><a:noFill/><a:ln><a:noFill/></a:ln></c:spPr>%s<c:externalData r:id="%s"/></c:chartSpace>`,
+			drawing, ooxml.Relationships, title, c.Title == "", c.plot(at), legend, chartFont(14, "tx1"), w.Link(part, "package", data)))
+		return w.graphic("chart", at, ooxml.F(`<c:chart xmlns:c="%s/chart" r:id="%s"/>`, drawing, w.Link(slide, "chart", part)))
+	}}, err
 }
 
 func chartFont(size int, colour string) ooxml.XML {

@@ -93,11 +93,7 @@ func (r *reader) shapes(parent *ooxml.Node) {
 		case "tbl":
 			var rows [][]string
 			for _, row := range node.All("tr") {
-				var cells []string
-				for _, cell := range row.All("tc") {
-					cells = append(cells, paragraphs(cell, false))
-				}
-				rows = append(rows, cells)
+				rows = append(rows, rich.Map(row.All("tc"), func(cell *ooxml.Node) string { return paragraphs(cell, false) }))
 			}
 			r.add(rich.MarkdownTable(rows))
 		case "chart":

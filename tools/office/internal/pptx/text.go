@@ -2,7 +2,7 @@ package pptx
 
 import (
 	"errors"
-	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -59,31 +59,22 @@ func textHeight(text string, size, width int) int {
 	return int(float64(lines*size)*leading) + 1
 }
 
-// headingSize returns the largest size at which a heading stays in its box.
-func headingSize(text string, at box, largest int) (int, error) {
-	for size := largest; size >= smallestText; size -= 2 {
-		if textHeight(text, size, at.w*93/100) <= at.h { // bold is wider
-			return size, nil
-		}
-	}
-	return 0, fmt.Errorf("the title or subtitle %.40q… is too long to fit", text)
-}
-
-// paginate finds the largest size at which all entries fit, or else splits them at the smallest. It returns each page's end.
-func paginate(entries, largest, smallest int, room func(size int) int, need func(entry, size int) int) (size int, ends []int, ok bool) {
+// paginate finds the largest size at which all entries fit on one page, or else splits them into pages at the smallest.
+func paginate[T any](entries []T, largest, smallest int, room func(size int) int, need func(entry T, size int) int) (size int, pages [][]T, ok bool) {
 	for size = largest; ; size -= 2 {
-		ends, ok = nil, true
-		left := room(size)
-		for entry := range entries {
+		pages, ok = nil, true
+		from, left := 0, room(size)
+		for i, entry := range entries {
 			needed := need(entry, size)
-			if needed > left && entry > 0 {
-				ends, left = append(ends, entry), room(size)
+			if needed > left && i > 0 {
+				pages = append(pages, entries[from:i])
+				from, left = i, room(size)
 			}
 			left -= needed
 			ok = ok && left >= 0
 		}
-		if len(ends) == 0 && ok || size <= smallest {
-			return size, append(ends, entries), ok
+		if len(pages) == 0 && ok || size <= smallest {
+			return size, append(pages, entries[from:]), ok
 		}
 	}
 }
@@ -103,27 +94,20 @@ func blockHeight(b rich.Block, size, width int) int {
 }
 
 // words lays out paragraphs and bullets.
-func (w *writer) words(blocks []rich.Block) pane {
-	return func(at box) (pages []shape, err error) {
-		size, ends, ok := paginate(len(blocks), largestText, smallestText, func(int) int { return at.h }, func(i, size int) int { return blockHeight(blocks[i], size, at.w) })
-		if !ok {
-			return nil, errors.New("a paragraph is too long for a slide; split it, or move it to notes")
-		}
-		from := 0
-		for _, end := range ends {
-			page, before := blocks[from:end], blocks[:from]
-			pages = append(pages, func(part string) ooxml.XML {
-				w.hasBody = true
-				var text ooxml.Builder
-				for _, b := range page {
-					text.Add("%s", w.bullet(part, b, size, before))
-				}
-				return w.placeholder(bodySlot, at, inherited+text.XML())
-			})
-			from = end
-		}
-		return pages, nil
+func (w *writer) words(blocks []rich.Block, at box) (shapes []shape, err error) {
+	size, pages, ok := paginate(blocks, largestText, smallestText, func(int) int { return at.h }, func(b rich.Block, size int) int { return blockHeight(b, size, at.w) })
+	if !ok {
+		return nil, errors.New("a paragraph is too long for a slide; split it, or move it to notes")
 	}
+	for i, page := range pages {
+		shapes = append(shapes, func(part string) ooxml.XML {
+			w.hasBody = true
+			before := slices.Concat(pages[:i]...)
+			text := ooxml.Each(page, func(b rich.Block) ooxml.XML { return w.bullet(part, b, size, before) })
+			return w.placeholder(bodySlot, at, inherited+text)
+		})
+	}
+	return shapes, nil
 }
 
 // bullet draws a block, whose list may have begun on the slides before.
@@ -134,7 +118,8 @@ func (w *writer) bullet(part string, b rich.Block, size int, before []rich.Block
 		s.attributes, s.children = ` marL="0" indent="0"`, s.children+"<a:buNone/>"
 		return w.paragraph(part, b.Line, s)
 	}
-	s.attributes, s.rtl = ooxml.F(` lvl="%d"`, min(b.Level, mostLevels)-1), w.RTL
+	s.rtl = w.RTL
+	s.attributes = ooxml.F(` lvl="%d"`, min(b.Level, mostLevels)-1)
 	if b.List.Ordered {
 		start := max(b.List.Start, 1)
 		for _, earlier := range before {
@@ -171,9 +156,7 @@ func (w *writer) paragraph(part string, line rich.Line, s paragraphStyle) ooxml.
 		for i, text := range strings.Split(span.Text, "\n") {
 			p.Add("%s", ooxml.If(i > 0, "<a:br><a:rPr"+look+"/></a:br>"))
 			for _, run := range rich.Runs(text, s.rtl) {
-				if run.Text != "" {
-					p.Add(`<a:r><a:rPr%s%s>%s</a:rPr><a:t>%s</a:t></a:r>`, ooxml.If(run.RTL, ooxml.F(` lang="%s"`, w.language)), look, inner, run.Text)
-				}
+				p.Add(`<a:r><a:rPr%s%s>%s</a:rPr><a:t>%s</a:t></a:r>`, ooxml.If(run.RTL, ooxml.F(` lang="%s"`, w.language)), look, inner, run.Text)
 			}
 		}
 	}

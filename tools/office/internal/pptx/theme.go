@@ -53,7 +53,7 @@ func (b box) transform() ooxml.XML {
 	return ooxml.F(`<a:off x="%d" y="%d"/><a:ext cx="%d" cy="%d"/>`, b.x*emu, b.y*emu, b.w*emu, b.h*emu)
 }
 
-// mirrored mirrors a box in a right-to-left deck.
+// mirrored moves a box to the other side if the deck runs right to left.
 func (w *writer) mirrored(b box) box {
 	if w.RTL {
 		b.x = 960 - b.x - b.w

@@ -84,15 +84,20 @@ func Write(out io.Writer, d Deck) (int, error) {
 	return w.slides, w.Close()
 }
 
+// heading draws a title at the largest size at which it stays in its box.
 func (w *writer) heading(s slot, at box, text string, largest int) ([]shape, error) {
 	if text == "" {
 		return nil, nil
 	}
 	line := rich.Inline(text)
-	size, err := headingSize(line.String(), at, largest)
-	return []shape{func(part string) ooxml.XML {
-		return w.placeholder(s, box{}, inherited+w.paragraph(part, line, paragraphStyle{size: size, rtl: rich.RTL(text, w.RTL), right: w.RTL}))
-	}}, err
+	for size := largest; size >= smallestText; size -= 2 {
+		if textHeight(line.String(), size, at.w*93/100) <= at.h { // bold is wider
+			return []shape{func(part string) ooxml.XML {
+				return w.placeholder(s, box{}, inherited+w.paragraph(part, line, paragraphStyle{size: size, rtl: rich.RTL(text, w.RTL), right: w.RTL}))
+			}}, nil
+		}
+	}
+	return nil, fmt.Errorf("the title or subtitle %.40q… is too long to fit", line.String())
 }
 
 func (w *writer) cover(title, subtitle, notes string) error {
@@ -108,16 +113,16 @@ func (w *writer) cover(title, subtitle, notes string) error {
 func (w *writer) content(s Slide) error {
 	var panes []pane
 	if len(s.Words) > 0 {
-		panes = append(panes, w.words(s.Words))
+		panes = append(panes, func(at box) ([]shape, error) { return w.words(s.Words, at) })
 	}
 	if s.Chart != nil {
-		panes = append(panes, w.chart(*s.Chart))
+		panes = append(panes, func(at box) ([]shape, error) { return w.chart(*s.Chart, at) })
 	}
 	if s.Picture != nil {
-		panes = append(panes, w.picture(*s.Picture, s.Title))
+		panes = append(panes, func(at box) ([]shape, error) { return w.picture(*s.Picture, s.Title, at), nil })
 	}
 	if len(s.Table) > 0 {
-		panes = append(panes, w.table(s.Table))
+		panes = append(panes, func(at box) ([]shape, error) { return w.table(s.Table, at) })
 	}
 	if len(panes) == 0 {
 		return w.cover(s.Title, "", s.Notes)
@@ -178,29 +183,24 @@ func (w *writer) arrange(s Slide, panes int) []box {
 	return []box{w.mirrored(box{b.x, b.y, split, b.h}), w.mirrored(box{b.x + split + gap, b.y, b.w - split - gap, b.h})}
 }
 
-func (w *writer) picture(p rich.Picture, description string) pane {
-	return func(at box) ([]shape, error) {
-		width, height := p.FitWithin(at.w, at.h)
-		at = box{at.x + (at.w-width)/2, at.y, max(width, 1), max(height, 1)}
-		return []shape{func(part string) ooxml.XML {
-			w.shapes++
-			name := fmt.Sprintf("ppt/media/image%d.%s", w.shapes, p.Format)
-			w.File(name, "image/"+p.Format, p.Content)
-			return ooxml.F(`<p:pic><p:nvPicPr><p:cNvPr id="%d" name="Picture" descr="%s"/><p:cNvPicPr><a:picLocks noChangeAspect="1"/></p:cNvPicPr><p:nvPr/></p:nvPicPr>`+
-				`<p:blipFill><a:blip r:embed="%s"/><a:stretch><a:fillRect/></a:stretch></p:blipFill><p:spPr><a:xfrm>%s</a:xfrm>`+rectangle+`</p:spPr></p:pic>`,
-				w.shapes+1, description, w.Link(part, "image", name), at.transform())
-		}}, nil
-	}
+func (w *writer) picture(p rich.Picture, description string, at box) []shape {
+	width, height := p.FitWithin(at.w, at.h)
+	at = box{at.x + (at.w-width)/2, at.y, max(width, 1), max(height, 1)}
+	return []shape{func(part string) ooxml.XML {
+		w.shapes++
+		name := fmt.Sprintf("ppt/media/image%d.%s", w.shapes, p.Format)
+		w.File(name, "image/"+p.Format, p.Content)
+		return ooxml.F(`<p:pic><p:nvPicPr><p:cNvPr id="%d" name="Picture" descr="%s"/><p:cNvPicPr><a:picLocks noChangeAspect="1"/></p:cNvPicPr><p:nvPr/></p:nvPicPr>`+
+			`<p:blipFill><a:blip r:embed="%s"/><a:stretch><a:fillRect/></a:stretch></p:blipFill><p:spPr><a:xfrm>%s</a:xfrm>`+rectangle+`</p:spPr></p:pic>`,
+			w.shapes+1, description, w.Link(part, "image", name), at.transform())
+	}}
 }
 
 func (w *writer) slide(cover bool, shapes []shape, notes string) {
 	w.slides++
 	w.hasBody = false
 	part := fmt.Sprintf("ppt/slides/slide%d.xml", w.slides)
-	var drawn ooxml.XML
-	for _, shape := range shapes {
-		drawn += shape(part)
-	}
+	drawn := ooxml.Each(shapes, func(draw shape) ooxml.XML { return draw(part) })
 	layout := coverLayout
 	if !cover {
 		layout = ooxml.Either(w.hasBody, contentLayout, titleOnlyLayout)
@@ -213,10 +213,9 @@ func (w *writer) slide(cover bool, shapes []shape, notes string) {
 		return
 	}
 	page := fmt.Sprintf("ppt/notesSlides/notesSlide%d.xml", w.slides)
-	var text ooxml.XML
-	for line := range strings.SplitSeq(notes, "\n") {
-		text += w.paragraph(page, rich.Plain(line), paragraphStyle{size: 12, rtl: rich.RTL(line, w.RTL)})
-	}
+	text := ooxml.Each(strings.Split(notes, "\n"), func(line string) ooxml.XML {
+		return w.paragraph(page, rich.Plain(line), paragraphStyle{size: 12, rtl: rich.RTL(line, w.RTL)})
+	})
 	w.Part(page, "presentationml.notesSlide+xml", ooxml.F(`<p:notes %s>%s</p:notes>`, namespaces, shapeTree("", "", w.placeholder(bodySlot, box{}, inherited+text))))
 	w.Link(page, "notesMaster", notesPart)
 	w.Link(page, "slide", part)

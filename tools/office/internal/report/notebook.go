@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
 
 	"remora/tools/data/notebook"
 	"remora/tools/office/internal/rich"
@@ -95,7 +96,7 @@ func chooseOutput[T any](n Notebook, where, what string, outputs func(cell) []T)
 func tables(page, markdown string) (found [][][]string) {
 	if root, err := html.Parse(strings.NewReader(page)); err == nil {
 		for node := range root.Descendants() {
-			if isElement(node, "table") {
+			if node.DataAtom == atom.Table {
 				found = append(found, htmlTable(node))
 			}
 		}
@@ -110,10 +111,6 @@ func tables(page, markdown string) (found [][][]string) {
 		}
 	}
 	return found
-}
-
-func isElement(node *html.Node, name string) bool {
-	return node.Type == html.ElementNode && node.Data == name
 }
 
 func cellSpan(node *html.Node, name string) int {
@@ -143,7 +140,7 @@ func htmlTable(table *html.Node) (rows [][]string) {
 	}
 	above := map[int]merged{}
 	for tr := range table.Descendants() {
-		if !isElement(tr, "tr") {
+		if tr.DataAtom != atom.Tr {
 			continue
 		}
 		var row []string
@@ -154,14 +151,14 @@ func htmlTable(table *html.Node) (rows [][]string) {
 			}
 		}
 		for td := range tr.ChildNodes() {
-			for n := 0; (isElement(td, "td") || isElement(td, "th")) && n < cellSpan(td, "colspan") && len(row) < 1000; n++ {
+			for n := 0; (td.DataAtom == atom.Td || td.DataAtom == atom.Th) && n < cellSpan(td, "colspan") && len(row) < 1000; n++ {
 				carry()
 				above[len(row)] = merged{textOf(td), cellSpan(td, "rowspan") - 1}
 				row = append(row, textOf(td))
 			}
 		}
 		carry()
-		if len(rows) == 1 && isElement(tr.Parent, "thead") {
+		if len(rows) == 1 && tr.Parent.DataAtom == atom.Thead {
 			for i := range min(len(row), len(rows[0])) {
 				rows[0][i] = strings.TrimSpace(rows[0][i] + " " + row[i])
 			}
@@ -179,8 +176,5 @@ func dropIndex(rows [][]string) [][]string {
 			return rows
 		}
 	}
-	for i := range rows {
-		rows[i] = rows[i][1:]
-	}
-	return rows
+	return rich.Map(rows, func(row []string) []string { return row[1:] })
 }

@@ -58,7 +58,8 @@ func (s Syntax) Table(rows [][]string, caption string) string {
 	for column := range rows[0] {
 		width, numeric := columnWidth(rows, column), rich.Numeric(cells, column)
 		for i, row := range rows {
-			if pad := strings.Repeat(" ", width-uniseg.StringWidth(row[column])); numeric {
+			pad := strings.Repeat(" ", width-uniseg.StringWidth(row[column]))
+			if numeric {
 				lines[i] += pad + row[column] + "  "
 			} else {
 				lines[i] += row[column] + pad + "  "
@@ -66,17 +67,12 @@ func (s Syntax) Table(rows [][]string, caption string) string {
 		}
 	}
 	lines = slices.Insert(lines, 1, strings.Repeat("-", uniseg.StringWidth(lines[0])-2))
-	for i := range lines {
-		lines[i] = strings.TrimRight(lines[i], " ")
-	}
+	lines = rich.Map(lines, func(line string) string { return strings.TrimRight(line, " ") })
 	return strings.TrimLeft(caption+"\n"+strings.Join(lines, "\n"), "\n")
 }
 
-func columnWidth(rows [][]string, column int) (width int) {
-	for _, row := range rows {
-		width = max(width, uniseg.StringWidth(row[column]))
-	}
-	return width
+func columnWidth(rows [][]string, column int) int {
+	return slices.Max(rich.Map(rows, func(row []string) int { return uniseg.StringWidth(row[column]) }))
 }
 
 // Insert puts a block after the paragraph that holds the anchor or, with none, at the end.

@@ -1,6 +1,7 @@
 package rich
 
 import (
+	"slices"
 	"unicode"
 	"unicode/utf8"
 )
@@ -55,7 +56,8 @@ func Runs(text string, paragraph bool) (runs []Run) {
 		}
 	}
 	flush()
-	return append(runs, Run{text[done:], paragraph})
+	runs = append(runs, Run{text[done:], paragraph})
+	return slices.DeleteFunc(runs, func(run Run) bool { return run.Text == "" })
 }
 
 // Language returns the tag of a right-to-left text, which picks its fonts and spelling.

@@ -38,11 +38,7 @@ type Line []Span
 func Plain(text string) Line { return Line{{Text: text}} }
 
 func (l Line) String() string {
-	var all strings.Builder
-	for _, span := range l {
-		all.WriteString(span.Text)
-	}
-	return all.String()
+	return strings.Join(Map(l, func(span Span) string { return span.Text }), "")
 }
 
 // Kind is a block's role.

@@ -1,6 +1,7 @@
 package rich
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -22,16 +23,18 @@ func Pad[T any](rows [][]T) [][]T {
 	return rows
 }
 
-// MapCells returns a copy of a table with each cell converted.
-func MapCells[From, To any](rows [][]From, convert func(From) To) (converted [][]To) {
-	for _, row := range rows {
-		cells := make([]To, len(row))
-		for i, cell := range row {
-			cells[i] = convert(cell)
-		}
-		converted = append(converted, cells)
+// Map returns a copy of a list with each item converted.
+func Map[From, To any](items []From, convert func(From) To) []To {
+	converted := slices.Grow([]To(nil), len(items))
+	for _, item := range items {
+		converted = append(converted, convert(item))
 	}
 	return converted
+}
+
+// MapCells is Map for the cells of a table.
+func MapCells[From, To any](rows [][]From, convert func(From) To) [][]To {
+	return Map(rows, func(row []From) []To { return Map(row, convert) })
 }
 
 var inCell = strings.NewReplacer("|", `\|`, "\r\n", "<br>", "\n", "<br>", "\r", "<br>")
@@ -40,10 +43,7 @@ var inCell = strings.NewReplacer("|", `\|`, "\r\n", "<br>", "\n", "<br>", "\r", 
 func MarkdownTable(rows [][]string) string {
 	var table strings.Builder
 	for i, row := range Pad(rows) {
-		for _, cell := range row {
-			table.WriteString("| " + inCell.Replace(cell) + " ")
-		}
-		table.WriteString("|\n")
+		table.WriteString("| " + strings.Join(Map(row, inCell.Replace), " | ") + " |\n")
 		if i == 0 {
 			table.WriteString(strings.Repeat("|---", len(row)) + "|\n")
 		}
@@ -100,8 +100,5 @@ func Widths(rows [][]Line, total int) []int {
 		}
 		sum += needs[column]
 	}
-	for column, need := range needs {
-		needs[column] = total * need / sum
-	}
-	return needs
+	return Map(needs, func(need int) int { return total * need / sum })
 }
