@@ -101,7 +101,7 @@ func (b *builder) drawShared(accent string, afresh bool) error {
 		case recolour && accentLines.Match(old):
 			b.planned[name] = accentLines.ReplaceAllLiteral(old, variables)
 		case recolour || b.sums[name] == "":
-			b.skipped = append(b.skipped, name)
+			b.skipped = append(b.skipped, b.path(name))
 		}
 	}
 	return nil
@@ -117,7 +117,7 @@ var blankLines = regexp.MustCompile(`\n\s*\n`)
 
 func (b *builder) drawPage(p *page) error {
 	if !b.replaceable(p.file()) {
-		b.skipped = append(b.skipped, p.file())
+		b.skipped = append(b.skipped, b.path(p.file()))
 		return nil
 	}
 	var body []template.HTML

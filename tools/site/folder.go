@@ -28,8 +28,10 @@ type folder struct {
 	sums      map[string]string
 	planned   map[string][]byte
 	// copies has the workspace path of each image to bring in.
-	copies                    map[string]string
-	retired, written, skipped []string
+	copies  map[string]string
+	retired []string
+	// written and skipped are workspace paths.
+	written, skipped []string
 }
 
 func openFolder(ws *workspace.Workspace, given string) (*folder, error) {
@@ -37,7 +39,7 @@ func openFolder(ws *workspace.Workspace, given string) (*folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &folder{ws: ws, dir: dir, planned: map[string][]byte{}, copies: map[string]string{}}
+	f := &folder{ws: ws, dir: dir, planned: map[string][]byte{}, copies: map[string]string{}, written: []string{}, skipped: []string{}}
 	// Without its checksums, every file counts as edited.
 	if content, _ := f.read(sumsFile); json.Unmarshal(content, &f.sums) != nil || f.sums == nil {
 		f.sums = map[string]string{}
@@ -58,10 +60,13 @@ func readFile(ws *workspace.Workspace, name string) ([]byte, error) {
 	return content, err
 }
 
-func (f *folder) read(name string) ([]byte, error) { return readFile(f.ws, path.Join(f.dir, name)) }
+// path returns a file's path in the workspace.
+func (f *folder) path(name string) string { return path.Join(f.dir, name) }
+
+func (f *folder) read(name string) ([]byte, error) { return readFile(f.ws, f.path(name)) }
 
 func (f *folder) exists(name string) bool {
-	file, err := f.ws.Open(path.Join(f.dir, name))
+	file, err := f.ws.Open(f.path(name))
 	if err == nil {
 		file.Close()
 	}
@@ -114,9 +119,9 @@ func (f *folder) save(ctx context.Context) error {
 	}
 	defer root.Close()
 	for _, name := range f.retired {
-		if f.planned[name] == nil && !slices.Contains(f.skipped, name) {
+		if f.planned[name] == nil && !slices.Contains(f.skipped, f.path(name)) {
 			delete(f.sums, name)
-			if err := root.Remove(path.Join(f.dir, name)); err != nil {
+			if err := root.Remove(f.path(name)); err != nil {
 				return workspace.Explain(err, name)
 			}
 		}
@@ -125,15 +130,15 @@ func (f *folder) save(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return f.ws.Write(path.Join(f.dir, sumsFile), sums)
+	return f.ws.Write(f.path(sumsFile), sums)
 }
 
 func (f *folder) write(ctx context.Context, name string, content []byte) error {
 	if old, err := f.read(name); ctx.Err() != nil || err == nil && slices.Equal(old, content) {
 		return context.Cause(ctx)
 	}
-	f.written = append(f.written, name)
-	return f.ws.Write(path.Join(f.dir, name), content)
+	f.written = append(f.written, f.path(name))
+	return f.ws.Write(f.path(name), content)
 }
 
 // planUnlessEdited plans a file unless that would lose an edit.
@@ -141,14 +146,6 @@ func (f *folder) planUnlessEdited(name string, content []byte) {
 	if old, _ := f.read(name); f.replaceable(name) || slices.Equal(old, content) {
 		f.plan(name, content)
 	} else {
-		f.skipped = append(f.skipped, name)
+		f.skipped = append(f.skipped, f.path(name))
 	}
-}
-
-func (f *folder) paths(names []string) []string {
-	paths := []string{}
-	for _, name := range names {
-		paths = append(paths, path.Join(f.dir, name))
-	}
-	return paths
 }

@@ -34,13 +34,13 @@ func plainDigits(r rune) rune {
 }
 
 // amount reads a JSON number, or one written as people do: "$1,200", "4,50 €", "۱۲۰٬۰۰۰".
-func (b *builder) amount(raw json.RawMessage) (value float64, ok bool) {
+func (b *builder) amount(raw json.RawMessage) (value float64, currency string, ok bool) {
 	if json.Unmarshal(raw, &value) == nil {
-		return value, true
+		return value, "", true
 	}
 	parts := writtenAmount.FindStringSubmatch(strings.Map(plainDigits, textOf(raw)))
 	if parts == nil {
-		return 0, false
+		return 0, "", false
 	}
 	digits := parts[2]
 	// Whether 1.200 is over a thousand depends on the language.
@@ -49,18 +49,16 @@ func (b *builder) amount(raw json.RawMessage) (value float64, ok bool) {
 		digits = strings.ReplaceAll(digits, string(digits[strings.IndexAny(digits, ".,")]), "")
 	}
 	value, err := strconv.ParseFloat(strings.Replace(digits, ",", ".", 1), 64)
-	return value, err == nil
+	return value, cmp.Or(parts[1], parts[3]), err == nil
 }
 
 func (b *builder) readPrice(f fields) price {
 	raw := f.take("price cost amount", nil)
-	value, ok := b.amount(raw)
+	value, currency, ok := b.amount(raw)
 	if !ok || value < 0 {
 		return price{Text: textOf(raw)}
 	}
-	if parts := writtenAmount.FindStringSubmatch(strings.Map(plainDigits, textOf(raw))); parts != nil {
-		b.site.Currency = cmp.Or(b.site.Currency, parts[1], parts[3])
-	}
+	b.site.Currency = cmp.Or(b.site.Currency, currency)
 	return price{Amount: &value}
 }
 
@@ -84,7 +82,7 @@ func (b *builder) readChart(section fields) chart {
 	for i, raw := range f.list("values data items points") {
 		point := object(raw, "value")
 		given := point.take("value y", nil)
-		value, ok := b.amount(given)
+		value, _, ok := b.amount(given)
 		if !ok {
 			b.note("The chart leaves out %q, which is not a number.", chat.Clip(textOf(given), 40))
 			continue

@@ -158,7 +158,11 @@ func (b *builder) readPage(p *page, f fields) error {
 // addHeading makes sure that the page opens with its main heading.
 func (b *builder) addHeading(p *page) {
 	switch first := &p.Sections[0]; {
-	case first.Type == "hero" || first.Type == "html":
+	case first.Type == "html":
+	case first.Type == "hero" && p.Slug == home:
+		first.Title = cmp.Or(first.Title, b.site.Name)
+	case first.Type == "hero":
+		first.Title = cmp.Or(first.Title, p.Title)
 	case p.Slug == home:
 		p.Sections = slices.Insert(p.Sections, 0, section{Type: "hero", Title: b.site.Name, Subtitle: cmp.Or(p.Description, b.site.Tagline)})
 	default:
@@ -173,11 +177,6 @@ func (b *builder) addHeading(p *page) {
 	}
 	first := &p.Sections[0]
 	first.Lead = true
-	if first.Type == "hero" && p.Slug == home {
-		first.Title = cmp.Or(first.Title, b.site.Name)
-	} else if first.Type == "hero" {
-		first.Title = cmp.Or(first.Title, p.Title)
-	}
 	if first.Title == b.site.Name && first.Buttons == nil && first.Type == "hero" {
 		first.Buttons = []link{{Label: b.site.Words["start"]}}
 	}

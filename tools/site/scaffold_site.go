@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -111,10 +110,10 @@ func scaffold(ctx context.Context, env *tools.Env, in input) (tools.Result, erro
 }
 
 func (b *builder) result() (tools.Result, error) {
-	r := report{Dir: b.dir, Written: b.paths(b.written), Skipped: b.paths(b.skipped), Notes: b.notes}
+	r := report{Dir: b.dir, Written: b.written, Skipped: b.skipped, Notes: b.notes}
 	var unfinished []string
 	for _, p := range b.site.Pages {
-		r.Pages = append(r.Pages, path.Join(b.dir, p.file()))
+		r.Pages = append(r.Pages, b.path(p.file()))
 		content, _ := b.read(p.file())
 		if count := strings.Count(string(content), todoMarker); count > 0 {
 			r.TodoMarkers += count

@@ -201,7 +201,7 @@ func (b *builder) readItem(f fields, kind string) item {
 		f.take("step number", nil)
 	case "testimonials", "team":
 		it.Detail = f.text("role position job company location")
-		stars, _ := b.amount(f.take("rating stars", nil))
+		stars, _, _ := b.amount(f.take("rating stars", nil))
 		it.Stars = int(min(max(stars+0.5, 0), 5))
 	case "catalog":
 		it.Price, it.Category, it.Badge = b.readPrice(f), f.text("category group"), f.text("badge tag")

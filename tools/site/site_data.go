@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"path"
 	"slices"
 	"strings"
 )
@@ -68,7 +67,7 @@ func (b *builder) configure(in input, chatLanguage string) error {
 	s := &b.site
 	err := b.load()
 	if err != nil && !in.Overwrite {
-		return fmt.Errorf("%s is not as this tool wrote it (%w), so the site's pages are unknown. Mend it, or call again with every page and overwrite: true", path.Join(b.dir, dataFile), err)
+		return fmt.Errorf("%s is not as this tool wrote it (%w), so the site's pages are unknown. Mend it, or call again with every page and overwrite: true", b.path(dataFile), err)
 	}
 	if err != nil {
 		*s = siteData{}
