@@ -71,6 +71,7 @@ func TestPlanRefusals(t *testing.T) {
 		{phoneClip, Step{Geometry: Geometry{Crop: "1920:1080"}}, "media.bad_crop"},
 		{phoneClip, Step{Geometry: Geometry{Crop: "iw:ih,movie=x"}}, "media.bad_crop"},
 		{phoneClip, Step{Caption: Caption{Text: "a", Color: "red,drawbox"}}, "media.bad_color"},
+		{phoneClip, Step{Caption: Caption{Text: "a", Color: "#0000fg"}}, "media.bad_color"},
 		{phoneClip, Step{Caption: Caption{Text: "a", Position: "there"}}, "media.bad_position"},
 		{phoneClip, Step{ExtraArgs: Arguments{"-i", "b.mp4"}}, "media.bad_argument"},
 		{phoneClip, Step{Operation: "frames", FPS: 30}, "media.too_many_frames"},

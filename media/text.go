@@ -2,6 +2,7 @@ package media
 
 import (
 	"cmp"
+	"encoding/hex"
 	"fmt"
 	"math"
 	"regexp"
@@ -58,14 +59,14 @@ func rgb(name string) (r, g, b uint8, err error) {
 	if c, ok := colornames.Map[key]; ok {
 		return c.R, c.G, c.B, nil
 	}
-	hex := strings.TrimPrefix(strings.TrimPrefix(key, "#"), "0x")
-	if len(hex) == 3 {
-		hex = string([]byte{hex[0], hex[0], hex[1], hex[1], hex[2], hex[2]})
+	code := strings.TrimPrefix(strings.TrimPrefix(key, "#"), "0x")
+	if len(code) == 3 {
+		code = string([]byte{code[0], code[0], code[1], code[1], code[2], code[2]})
 	}
-	if _, err := fmt.Sscanf(hex, "%02x%02x%02x", &r, &g, &b); err != nil || len(hex) != 6 {
-		return 0, 0, 0, locales.New("media.bad_color").Code("Color", name)
+	if c, err := hex.DecodeString(code); err == nil && len(c) == 3 {
+		return c[0], c[1], c[2], nil
 	}
-	return r, g, b, nil
+	return 0, 0, 0, locales.New("media.bad_color").Code("Color", name)
 }
 
 // drawText draws cues in a caption's style. Opacity is from 0 to 1.
