@@ -78,23 +78,22 @@ func (p *plan) args() []string {
 	// A request with its own graph or choice of streams gets only the encoders.
 	graph := slices.Contains(p.extra, "-filter_complex") || slices.Contains(p.extra, "-lavfi")
 	own := graph || slices.Contains(p.extra, "-map")
-	var video, audio, subtitles []string
 	if p.picture {
 		asked := len(p.filters)
 		encoder := p.videoArgs()
 		if graph {
 			p.filters = p.filters[:asked]
 		}
-		video = slices.Concat(streamArgs("0:V:0", "-vf", p.filters, own), encoder)
+		args = slices.Concat(args, streamArgs("0:V:0", "-vf", p.filters, own), encoder)
 	}
 	if p.sound {
 		encoder := p.audioArgs()
-		audio = slices.Concat(streamArgs("0:a:0", "-af", p.audio, own), encoder)
+		args = slices.Concat(args, streamArgs("0:a:0", "-af", p.audio, own), encoder)
 	}
 	if p.track != "" {
-		subtitles = []string{"-map", "1", "-c:s", subtitleCodecs[p.format], "-disposition:s", "default"}
+		args = append(args, "-map", "1", "-c:s", subtitleCodecs[p.format], "-disposition:s", "default")
 	}
-	return slices.Concat(args, video, audio, subtitles, outputs[p.format].args(), p.extra)
+	return slices.Concat(args, outputs[p.format].args(), p.extra)
 }
 
 // windowArgs returns the options that make ffmpeg read only the part that is kept.

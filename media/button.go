@@ -105,7 +105,7 @@ var (
 	sizePattern  = regexp.MustCompile(`^(?:` + typedNumber + ` *[%٪]|(\d{1,5})(?: *[x×х*] *(\d{1,5}))? *(?:px)?)$`)
 )
 
-// parseNumber reads a number that a pattern has matched; an empty one is zero.
+// parseNumber takes a comma for a point. What is not a number is 0.
 func parseNumber(text string) float64 {
 	value, _ := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
 	return value

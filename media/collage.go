@@ -12,26 +12,22 @@ const collageWidth, collageGap = 2048, 12
 
 // layOut arranges pictures in rows of equal width, in order and uncropped, as near to a square as they allow.
 func layOut(pictures []File) (tiles []image.Rectangle, whole image.Point) {
-	aspect := func(f File) float64 { return float64(f.Width) / float64(f.Height) }
-	total := 0.0
-	for _, picture := range pictures {
-		total += aspect(picture)
+	totalAspect := func(row []File) (sum float64) {
+		for _, picture := range row {
+			sum += float64(picture.Width) / float64(picture.Height)
+		}
+		return sum
 	}
-	rows := max(1, min(len(pictures), int(math.Round(math.Sqrt(total)))))
+	rows := max(1, min(len(pictures), int(math.Round(math.Sqrt(totalAspect(pictures))))))
 	top := collageGap
 	for r := range rows {
 		row := pictures[r*len(pictures)/rows : (r+1)*len(pictures)/rows]
-		sum := 0.0
-		for _, picture := range row {
-			sum += aspect(picture)
-		}
 		room := float64(collageWidth - collageGap*(len(row)+1))
-		height, before := max(1, min(2*collageWidth, int(room/sum))), 0.0
-		for i, picture := range row {
-			edge := func(part float64) int { return collageGap*(i+1) + int(math.Round(part*min(room/sum, 2*collageWidth))) }
-			left := edge(before)
-			before += aspect(picture)
-			tiles = append(tiles, image.Rect(left, top, max(left+1, edge(before)), top+height))
+		exactHeight := min(room/totalAspect(row), 2*collageWidth)
+		height := max(1, int(exactHeight))
+		for i := range row {
+			edge := func(before int) int { return collageGap*(i+1) + int(math.Round(totalAspect(row[:before])*exactHeight)) }
+			tiles = append(tiles, image.Rect(edge(i), top, max(edge(i)+1, edge(i+1)), top+height))
 		}
 		top += height + collageGap
 	}

@@ -31,7 +31,7 @@ func (m *movie) timeline() (frames []frame, end float64) {
 		return nil, 0
 	}
 	scale, ticks := m.video.scale(), 0.0
-	for _, run := range part[mp4.Stts](m.video, "stts").Entries {
+	for _, run := range part[*mp4.Stts](m.video, "stts").Entries {
 		if len(frames)+int(run.SampleCount) > mostIndexedFrames {
 			return nil, 0
 		}
@@ -147,7 +147,7 @@ func (m *movie) endAt(seconds float64) (changed []*mp4.BoxInfoWithPayload) {
 		if t == nil {
 			continue
 		}
-		header, edits := part[mp4.Tkhd](t, "tkhd"), part[mp4.Elst](t, "elst")
+		header, edits := part[*mp4.Tkhd](t, "tkhd"), part[*mp4.Elst](t, "elst")
 		if edits == nil || len(edits.Entries) == 0 {
 			continue
 		}

@@ -39,20 +39,18 @@ func (j *Job) Edit(ctx context.Context, in File, steps []Step, format string) ([
 // encodeWithin encodes until the result is within the plan's limit.
 func (j *Job) encodeWithin(ctx context.Context, p *plan) (File, error) {
 	aim := float64(p.limit) * 0.95
-	for retries := 0; ; retries++ {
+	for retries := range mostRetries + 1 {
 		attempt := p.clone()
 		if p.limit > 0 && !attempt.aimAtSize(aim, retries > 0) {
-			return File{}, cannotFit(p.in, p.limit)
+			break
 		}
 		out, err := j.encode(ctx, attempt)
-		switch {
-		case err != nil || p.limit == 0 || out.Size <= p.limit:
+		if err != nil || p.limit == 0 || out.Size <= p.limit {
 			return out, err
-		case retries == mostRetries:
-			return File{}, cannotFit(p.in, p.limit)
 		}
 		aim *= 0.92 * float64(p.limit) / float64(out.Size)
 	}
+	return File{}, cannotFit(p.in, p.limit)
 }
 
 func cannotFit(in File, limit int64) error {
@@ -113,22 +111,18 @@ func (j *Job) encode(ctx context.Context, p *plan) (File, error) {
 
 // command completes the plan, and returns its run of ffmpeg with what that costs.
 func (p *plan) command() command {
-	c := command{memory: encodeMemory(p.peak)}
-	switch {
-	case p.format == "gif":
-		c.heavy = true
+	const longSound = 600 // seconds
+	c := command{heavy: p.sound && !p.copiesSound() && p.duration > longSound}
+	if p.picture && !p.copiesPicture() {
+		c = command{heavy: true, memory: encodeMemory(p.peak)}
+	}
+	if p.format == "gif" {
 		c.memory += p.gifBytes()
-	case p.picture && !p.copiesPicture():
-		c.heavy = true
-	default:
-		const longSound = 600 // seconds
-		c = command{heavy: p.sound && !p.copiesSound() && p.duration > longSound}
 	}
 	c.args = p.args()
 	return c
 }
 
-// runPlan runs ffmpeg to write the plan's result.
 func (j *Job) runPlan(ctx context.Context, p *plan, c command) (File, error) {
 	name := j.scratch().newName(p.format)
 	if c.heavy {

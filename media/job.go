@@ -44,11 +44,7 @@ type File struct {
 }
 
 // Close removes everything that the job made.
-func (j *Job) Close() {
-	if j.folder.dir != "" {
-		_ = os.RemoveAll(j.folder.dir)
-	}
-}
+func (j *Job) Close() { _ = os.RemoveAll(j.folder.dir) }
 
 func (j *Job) scratch() *scratch {
 	j.folder.workspace = j.Workspace
@@ -79,14 +75,6 @@ func (j *Job) Open(ctx context.Context, path string) (File, error) {
 	return j.probe(ctx, handle, file)
 }
 
-// inputs is what programs may read. A filter can name any file, so under rules they see only those that were opened.
-func (j *Job) inputs() []string {
-	if j.Workspace.Ruled() {
-		return j.opened
-	}
-	return []string{j.Workspace.Dir()}
-}
-
 // OpenAll is Open for several files.
 func (j *Job) OpenAll(ctx context.Context, paths []string) ([]File, error) {
 	files := make([]File, len(paths))
@@ -109,9 +97,17 @@ func (j *Job) Import(ctx context.Context, name string, content io.Reader) (File,
 }
 
 // made returns a file that a program wrote, of which all but the size is known.
-func (j *Job) made(scratchName, name string, info Info) (f File, err error) {
-	info.Size, err = j.scratch().size(scratchName)
-	return File{Name: name, Path: j.scratch().path(scratchName), Info: info, leftOut: j.leftOut}, err
+func (j *Job) made(scratchName, name string, info Info) (File, error) {
+	path := j.scratch().path(scratchName)
+	stat, err := os.Lstat(path)
+	if err != nil {
+		return File{}, err
+	}
+	if !stat.Mode().IsRegular() {
+		return File{}, fmt.Errorf("the result %s is not an ordinary file", scratchName)
+	}
+	info.Size = stat.Size()
+	return File{Name: name, Path: path, Info: info, leftOut: j.leftOut}, nil
 }
 
 // reopen probes a file in the scratch folder.
@@ -174,16 +170,4 @@ func (s *scratch) link(target, name string) error {
 		return err
 	}
 	return os.Symlink(target, s.path(name))
-}
-
-// size returns the size of a file that a program should have made.
-func (s *scratch) size(name string) (int64, error) {
-	info, err := os.Lstat(s.path(name))
-	if err != nil {
-		return 0, err
-	}
-	if !info.Mode().IsRegular() {
-		return 0, fmt.Errorf("the result %s is not an ordinary file", name)
-	}
-	return info.Size(), nil
 }

@@ -46,7 +46,7 @@ func (j *Job) Join(ctx context.Context, clips []File, format string) (File, erro
 		inputs = slices.Concat(inputs, []string{"-threads", "2"}, part.in.input())
 		if whole.picture {
 			if !part.picture {
-				return File{}, part.noPicture()
+				return File{}, part.in.noPicture()
 			}
 			part.even = true
 			part.fit(width, height)

@@ -37,15 +37,11 @@ type track struct {
 }
 
 // part returns a track's box of the given type, or nil.
-func part[T any, P interface {
-	*T
-	mp4.IBox
-}](t *track, name string) P {
+func part[T mp4.IBox](t *track, name string) (payload T) {
 	if found := t.parts[mp4.StrToBoxType(name)]; found != nil {
-		payload, _ := found.Payload.(P)
-		return payload
+		payload, _ = found.Payload.(T)
 	}
-	return nil
+	return payload
 }
 
 func boxPath(names ...string) (path mp4.BoxPath) {
@@ -121,9 +117,9 @@ func (m *movie) addTrack(box *mp4.BoxInfo) bool {
 	for _, p := range parts {
 		t.parts[p.Info.Type] = p
 	}
-	handler, clock, entries := part[mp4.Hdlr](t, "hdlr"), part[mp4.Mdhd](t, "mdhd"), part[mp4.Stsd](t, "stsd")
+	handler, clock, entries := part[*mp4.Hdlr](t, "hdlr"), part[*mp4.Mdhd](t, "mdhd"), part[*mp4.Stsd](t, "stsd")
 	if err != nil || handler == nil || clock == nil || clock.Timescale == 0 || entries == nil || entries.EntryCount != 1 ||
-		part[mp4.Tkhd](t, "tkhd") == nil || part[mp4.Stts](t, "stts") == nil {
+		part[*mp4.Tkhd](t, "tkhd") == nil || part[*mp4.Stts](t, "stts") == nil {
 		return false
 	}
 	switch string(handler.HandlerType[:]) {
@@ -135,14 +131,14 @@ func (m *movie) addTrack(box *mp4.BoxInfo) bool {
 	return true
 }
 
-func (t *track) scale() float64 { return float64(part[mp4.Mdhd](t, "mdhd").Timescale) }
+func (t *track) scale() float64 { return float64(part[*mp4.Mdhd](t, "mdhd").Timescale) }
 
 // window returns when the track begins and ends in the movie, and how much of its
 // own start is skipped, in seconds. It is not ok for a track spliced from pieces.
 func (m *movie) window(t *track) (begin, end, skip float64, ok bool) {
-	edits := part[mp4.Elst](t, "elst")
+	edits := part[*mp4.Elst](t, "elst")
 	if edits == nil {
-		return 0, float64(part[mp4.Mdhd](t, "mdhd").GetDuration()) / t.scale(), 0, true
+		return 0, float64(part[*mp4.Mdhd](t, "mdhd").GetDuration()) / t.scale(), 0, true
 	}
 	last := len(edits.Entries) - 1
 	if last == 1 && edits.GetMediaTime(0) == -1 {
@@ -180,20 +176,20 @@ func (m *movie) describe(into *Info) bool {
 }
 
 func (t *track) describePicture(info *Info) bool {
-	config := part[mp4.AVCDecoderConfiguration](t, "avcC")
+	config := part[*mp4.AVCDecoderConfiguration](t, "avcC")
 	var sps h264.SPS
 	if config == nil || len(config.SequenceParameterSets) != 1 || sps.Unmarshal(config.SequenceParameterSets[0].NALUnit) != nil {
 		return false
 	}
 	const highProfile, firstHDRTransfer, square = 100, 16, 1
 	vui := cmp.Or(sps.VUI, &h264.SPS_VUI{})
-	aspect, colour := part[mp4.PixelAspectRatioBox](t, "pasp"), part[mp4.Colr](t, "colr")
+	aspect, colour := part[*mp4.PixelAspectRatioBox](t, "pasp"), part[*mp4.Colr](t, "colr")
 	if sps.ProfileIdc > highProfile || sps.ProfileIdc == highProfile && sps.ChromaFormatIdc != 1 || !sps.FrameMbsOnlyFlag ||
 		vui.TransferCharacteristics >= firstHDRTransfer || colour != nil && colour.TransferCharacteristics >= firstHDRTransfer ||
 		vui.AspectRatioIdc > square || aspect != nil && aspect.HSpacing != aspect.VSpacing {
 		return false
 	}
-	header := part[mp4.Tkhd](t, "tkhd")
+	header := part[*mp4.Tkhd](t, "tkhd")
 	if int(header.Width>>16) != sps.Width() || int(header.Height>>16) != sps.Height() || sps.Width() <= 0 || sps.Height() <= 0 {
 		return false
 	}
@@ -211,7 +207,7 @@ func (t *track) describePicture(info *Info) bool {
 func (t *track) describeRate(info *Info) bool {
 	var frames, ticks float64
 	var commonest mp4.SttsEntry
-	for _, run := range part[mp4.Stts](t, "stts").Entries {
+	for _, run := range part[*mp4.Stts](t, "stts").Entries {
 		frames += float64(run.SampleCount)
 		ticks += float64(run.SampleCount) * float64(run.SampleDelta)
 		if run.SampleCount > commonest.SampleCount {
@@ -227,7 +223,7 @@ func (t *track) describeRate(info *Info) bool {
 
 func (t *track) describeSound(info *Info) bool {
 	const aac = 0x40
-	config := part[mp4.Esds](t, "esds")
+	config := part[*mp4.Esds](t, "esds")
 	if config == nil {
 		return false
 	}

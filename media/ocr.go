@@ -2,6 +2,7 @@ package media
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"regexp"
 	"slices"
@@ -20,19 +21,15 @@ var (
 
 // OCRLanguages returns the languages to read in a chat that names none: its own and English.
 func OCRLanguages(chatLanguage string) []string {
-	if code := ocrCodes[chatLanguage]; code != "" && code != "eng" {
-		return []string{code, "eng"}
-	}
-	return []string{"eng"}
+	return slices.Compact([]string{cmp.Or(ocrCodes[chatLanguage], "eng"), "eng"})
 }
 
 // OCR returns the text in a picture, which may be none. Languages are one or more of tesseract's codes, the likeliest first.
 func (j *Job) OCR(ctx context.Context, in File, languages []string) (string, error) {
 	languages = slices.Clone(languages)
 	for i, language := range languages {
-		if code, ok := ocrCodes[language]; ok {
-			languages[i] = code
-		} else if !ocrCode.MatchString(language) {
+		languages[i] = cmp.Or(ocrCodes[language], language)
+		if !ocrCode.MatchString(languages[i]) {
 			return "", noLanguage(language)
 		}
 	}

@@ -48,27 +48,22 @@ func (j *Job) EditImage(ctx context.Context, in File, steps []ImageStep, format 
 func (j *Job) drawWithin(ctx context.Context, p *picturePlan) (File, error) {
 	const attempts, fairQuality = 7, 60
 	limit := cmp.Or(p.limit, p.softLimit)
-	for attempt := 1; ; attempt++ {
+	for attempt := range attempts {
 		out, err := j.draw(ctx, *p)
-		switch {
-		case err != nil || limit == 0 || out.Size <= limit || p.limit == 0 && attempt == 2:
+		if err != nil || limit == 0 || out.Size <= limit || p.limit == 0 && attempt > 0 {
 			return out, err
-		case attempt == attempts:
-			return File{}, cannotFit(p.in, limit)
 		}
 		over, quality := float64(out.Size)/float64(limit), cmp.Or(p.quality, usualQuality)
-		lossy := p.format == "jpg" || p.format == "webp"
-		if p.keepSize || lossy && quality > fairQuality {
+		if p.keepSize || (p.format == "jpg" || p.format == "webp") && quality > fairQuality {
 			p.quality = max(1, quality-15)
-		}
-		if !p.keepSize && (!lossy || quality <= fairQuality || over > 3) {
-			// Lower quality is about to save some of it.
-			if lossy && quality > fairQuality {
-				over /= 2
+			if p.keepSize || over <= 3 {
+				continue
 			}
-			p.shrink(0.92 / math.Sqrt(over))
+			over /= 2 // the lower quality saves the rest
 		}
+		p.shrink(0.92 / math.Sqrt(over))
 	}
+	return File{}, cannotFit(p.in, limit)
 }
 
 func checkPictures(files ...File) error {

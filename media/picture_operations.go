@@ -59,7 +59,7 @@ var pictureOperations = operations[picturePlan, ImageStep]{
 		name: "compress", does: "Makes the file smaller.", takes: "quality, max_kb", hint: "quality or max_kb", plan: compressPicture, sent: asDocument,
 		buttons: []Button{{ID: "compress", Label: locales.New("edit.compress"), Place: 20, For: []Kind{Image}}},
 	},
-	{name: "grayscale", does: "Takes the colour out.", plan: func(p *picturePlan, _ *ImageStep) { p.saturate(0) }},
+	{name: "grayscale", does: "Takes the colour out.", plan: func(p *picturePlan, _ *ImageStep) { p.add("hue=s=0") }},
 	{
 		name: "adjust", does: "Multiplies the brightness, contrast or saturation.", needs: "brightness, contrast, saturation",
 		hint: "brightness, contrast and saturation are factors, 1 is unchanged",

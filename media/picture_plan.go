@@ -120,11 +120,9 @@ func (p *picturePlan) adjust(s ImageStep) {
 		p.add("lutrgb=r='%[1]s':g='%[1]s':b='%[1]s'", "clip((val*"+number(cmp.Or(s.Brightness, 1))+"-128)*"+number(cmp.Or(s.Contrast, 1))+"+128,0,255)")
 	}
 	if s.Saturation != 0 {
-		p.saturate(s.Saturation)
+		p.add("hue=s=%s", number(s.Saturation))
 	}
 }
-
-func (p *picturePlan) saturate(factor float64) { p.add("hue=s=%s", number(factor)) }
 
 // overlayLogo lays a logo over the picture, at a fifth of its size.
 func (p *picturePlan) overlayLogo(logo File, position string, opacity float64) error {

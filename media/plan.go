@@ -109,7 +109,8 @@ func (p *plan) apply(s Step) error {
 	if s.FPS > 0 && p.picture {
 		p.setRate(s.FPS)
 	}
-	p.sizeChosen, p.rateChosen = p.sizeChosen || s.sized(), p.rateChosen || s.FPS > 0
+	p.sizeChosen = p.sizeChosen || s.sized()
+	p.rateChosen = p.rateChosen || s.FPS > 0
 	if s.Volume != nil && *s.Volume != 1 {
 		p.addAudio("volume=%s", number(*s.Volume))
 	}
@@ -130,9 +131,9 @@ func (p *plan) apply(s Step) error {
 func (p *plan) canDo(s Step, on clipPart) error {
 	switch {
 	case !p.picture && (on == itsPicture || s.Geometry != (Geometry{}) || s.Text != ""):
-		return p.noPicture()
+		return p.in.noPicture()
 	case !p.sound && on == itsSound:
-		return p.noSound()
+		return p.in.noSound()
 	}
 	return nil
 }
@@ -141,8 +142,8 @@ func (p *plan) addAudio(format string, args ...any) {
 	p.audio = append(p.audio, fmt.Sprintf(format, args...))
 }
 
-func (p *plan) noPicture() error { return locales.New("media.no_picture").Code("Name", p.in.Name) }
-func (p *plan) noSound() error   { return locales.New("media.no_sound").Code("Name", p.in.Name) }
+func (f File) noPicture() error { return locales.New("media.no_picture").Code("Name", f.Name) }
+func (f File) noSound() error   { return locales.New("media.no_sound").Code("Name", f.Name) }
 
 // addExtraArgs takes a request's own ffmpeg options. Its filters join the plan's, which they would otherwise replace.
 func (p *plan) addExtraArgs(args []string) error {
@@ -192,7 +193,7 @@ func (p *plan) chooseFormat(format string) error {
 		// The sound alone, in a container that could hold more.
 		out.video = ""
 	case out.video != "" && !p.picture:
-		return p.noPicture()
+		return p.in.noPicture()
 	}
 	p.format = format
 	p.picture, p.sound = out.video != "", p.sound && out.audio != ""
@@ -201,7 +202,7 @@ func (p *plan) chooseFormat(format string) error {
 	}
 	switch {
 	case !p.picture && !p.sound:
-		return p.noSound()
+		return p.in.noSound()
 	case p.stills > mostStills:
 		return locales.New("media.too_many_frames").With("Most", number(mostStills))
 	case format == "gif":

@@ -66,7 +66,6 @@ func (p *plan) onFrame(moment float64) float64 {
 	return min(in.Duration, in.firstFrame+math.Ceil((moment-in.firstFrame)*in.FPS-0.01)/in.FPS)
 }
 
-// toTheEnd reports whether the input is read to its end.
 func (p *plan) toTheEnd() bool { return p.start+p.length > p.in.Duration-slack }
 
 func (p *plan) trimmed() bool { return p.start > 0 || !p.toTheEnd() }

@@ -1,7 +1,6 @@
 package media
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"image"
@@ -62,7 +61,8 @@ func (j *Job) probePicture(ctx context.Context, content *io.SectionReader, f *Fi
 	if err != nil || config.Width <= 0 || config.Height <= 0 {
 		return f.damaged()
 	}
-	f.Width, f.Height, f.orientation = config.Width, config.Height, orientation(content, f.Format)
+	f.Width, f.Height = config.Width, config.Height
+	f.orientation = orientation(content, f.Format)
 	f.alpha = f.Format == "gif" || hasAlpha(config.ColorModel)
 	if f.orientation >= 5 {
 		f.Width, f.Height = f.Height, f.Width
@@ -116,8 +116,8 @@ func (j *Job) probeHEIF(ctx context.Context, f *File) error {
 		return err
 	}
 	images, primary := 0, false
-	for lines := bufio.NewScanner(&out); lines.Scan(); {
-		if m := heifImage.FindStringSubmatch(lines.Text()); m != nil {
+	for line := range strings.Lines(out.String()) {
+		if m := heifImage.FindStringSubmatch(line); m != nil {
 			images++
 			primary = m[3] != ""
 			if primary {
@@ -126,7 +126,7 @@ func (j *Job) probeHEIF(ctx context.Context, f *File) error {
 				f.primary = images
 			}
 		}
-		f.alpha = f.alpha || primary && strings.Contains(lines.Text(), "alpha channel: yes")
+		f.alpha = f.alpha || primary && strings.Contains(line, "alpha channel: yes")
 	}
 	if f.Width == 0 {
 		return f.damaged()

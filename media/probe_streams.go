@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"io"
 	"math"
-	"strconv"
 	"strings"
 )
 
@@ -36,9 +35,7 @@ type stream struct {
 	Disposition struct {
 		Cover int `json:"attached_pic"`
 	} `json:"disposition"`
-	SideData []struct {
-		Rotation float64 `json:"rotation"`
-	} `json:"side_data_list"`
+	SideData []struct{ Rotation float64 } `json:"side_data_list"`
 }
 
 func (j *Job) probeStreams(ctx context.Context, content *io.SectionReader, f *File) error {
@@ -118,12 +115,11 @@ func (i *Info) fillVideo(s stream) {
 // ratio reads "1.5", "30000/1001" or "4:3". What is not a number is 0.
 func ratio(text string) float64 {
 	top, bottom, divided := strings.Cut(strings.Replace(text, ":", "/", 1), "/")
-	value, _ := strconv.ParseFloat(top, 64)
 	if !divided {
-		return value
+		return parseNumber(top)
 	}
-	if divisor, _ := strconv.ParseFloat(bottom, 64); divisor != 0 {
-		return value / divisor
+	if divisor := parseNumber(bottom); divisor != 0 {
+		return parseNumber(top) / divisor
 	}
 	return 0
 }

@@ -9,12 +9,14 @@ import (
 	"strconv"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"remora/internal/sandbox"
 	"remora/locales"
 )
 
 // lightLane bounds the probes, previews and small pictures in flight.
-var lightLane = make(chan struct{}, max(2, runtime.GOMAXPROCS(0)))
+var lightLane = semaphore.NewWeighted(int64(max(2, runtime.GOMAXPROCS(0))))
 
 // queue has one person's programs wait for their share of the cores and the memory.
 type queue struct {
@@ -66,12 +68,10 @@ func (q queue) attempt(ctx context.Context, c command, program sandbox.Command) 
 // admit waits for the command's turn.
 func (q queue) admit(ctx context.Context, c command, displace func()) (release func(), err error) {
 	if !c.heavy && c.memory <= lightMemory {
-		select {
-		case lightLane <- struct{}{}:
-			return func() { <-lightLane }, nil
-		case <-ctx.Done():
+		if lightLane.Acquire(ctx, 1) != nil {
 			return nil, context.Cause(ctx)
 		}
+		return func() { lightLane.Release(1) }, nil
 	}
 	cost := sandbox.Cost{Memory: c.memory, For: q.person}
 	if c.heavy {
@@ -99,9 +99,6 @@ func pictureMemory(pixels int) int64 { return 64<<20 + 14*int64(pixels) }
 // encodeMemory covers the frames that the decoder, the filters and x264 hold at once.
 func encodeMemory(pixels int) int64 { return 96<<20 + int64(70+6*threads())*int64(pixels) }
 
-// leanMemory is encodeMemory with leanX264.
-func leanMemory(pixels int) int64 { return 48<<20 + 50*int64(pixels) }
-
 // leanX264 has x264 hold a few frames instead of some twenty, for a file a few percent larger.
 const leanX264 = "sliced-threads=1:rc-lookahead=3:sync-lookahead=0:bframes=1"
 
@@ -119,7 +116,6 @@ func duration(seconds float64) time.Duration {
 	return time.Duration(min(seconds, 1e6) * float64(time.Second))
 }
 
-// encodeTime estimates how long the plan's encode runs.
 func (p *plan) encodeTime() time.Duration {
 	if !p.picture || p.copiesPicture() {
 		return duration(p.duration / soundASecond)
@@ -138,6 +134,7 @@ func (c *command) saveMemory(p *plan, budget *sandbox.Budget) {
 	if !p.custom && slices.Contains(c.args, "libx264") && (c.memory > min(free, whole/2) || c.memory > whole/4 && c.estimate > sandbox.ShortJob) {
 		c.lean = true
 		c.args = append(c.args, "-x264-params", leanX264)
-		c.memory += leanMemory(p.peak) - encodeMemory(p.peak)
+		leanMemory := 48<<20 + 50*int64(p.peak)
+		c.memory += leanMemory - encodeMemory(p.peak)
 	}
 }

@@ -83,9 +83,14 @@ func (j *Job) run(ctx context.Context, c command) error {
 			return err
 		}
 	}
+	readable := []string{j.Workspace.Dir()}
+	if j.Workspace.Ruled() {
+		// A filter can name any file, so under rules a program sees only those that were opened.
+		readable = j.opened
+	}
 	stderr := cmp.Or(c.stderr, &tail{})
 	exit, err := j.queue().run(ctx, c, sandbox.Command{
-		Args: c.args, Env: c.env, Dir: folder.dir, Read: j.inputs(), Write: []string{folder.dir},
+		Args: c.args, Env: c.env, Dir: folder.dir, Read: readable, Write: []string{folder.dir},
 		Memory: 1<<30 + 2*c.memory, Stdout: c.stdout, Stderr: stderr,
 	})
 	switch {
@@ -121,9 +126,7 @@ type tail []byte
 func (t *tail) Write(p []byte) (int, error) {
 	const keep = 4096
 	*t = append(*t, p...)
-	if len(*t) > keep {
-		*t = slices.Clone((*t)[len(*t)-keep:])
-	}
+	*t = (*t)[max(0, len(*t)-keep):]
 	return len(p), nil
 }
 

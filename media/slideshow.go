@@ -71,7 +71,7 @@ func (show *Slideshow) plan(format string) (*plan, error) {
 		duration: show.Seconds * float64(len(show.Pictures)), fps: slideRate, picture: true, sound: show.Sound.Name != "",
 	}
 	if p.sound && show.Sound.AudioCodec == "" {
-		return nil, cmp.Or(show.Sound.Check(), (&plan{in: show.Sound}).noSound())
+		return nil, cmp.Or(show.Sound.Check(), show.Sound.noSound())
 	}
 	size := Geometry{Width: show.Width, Height: show.Height}
 	p.sizeChosen = size.sized()

@@ -43,7 +43,7 @@ func (j *Job) Subtitle(ctx context.Context, in File, subs Subtitles, format stri
 		return File{}, err
 	}
 	if !p.picture {
-		return File{}, p.noPicture()
+		return File{}, p.in.noPicture()
 	}
 	var shown []cue
 	for _, q := range cues {
