@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"net/http"
 	"path"
 	"slices"
 	"strings"
@@ -17,40 +18,19 @@ import (
 	"remora/locales"
 )
 
-var errOverLimit = errors.New("over the limit")
-
-// folderAt reports whether a path is a folder, and returns it resolved.
-func folderAt(ws *workspace.Workspace, name string) (string, bool) {
-	rel, err := ws.Resolve(name)
-	if err != nil {
-		return "", false
-	}
-	root, err := ws.Root()
-	if err != nil {
-		return "", false
-	}
-	defer root.Close()
-	info, err := root.Stat(rel)
-	return rel, err == nil && info.IsDir()
-}
-
 // packFolder is Pack for a folder, which goes as a zip that unpacks to one folder.
-func packFolder(ctx context.Context, ws *workspace.Workspace, rel string, req PackRequest, mask *masking) (chat.Outgoing, error) {
-	root, err := ws.Root()
-	if err != nil {
-		return chat.Outgoing{}, err
-	}
-	defer root.Close()
-	z := &zipper{root: root, mask: mask, from: rel, name: path.Base(rel), room: req.Limits.Upload}
+func packFolder(ctx context.Context, ws *workspace.Workspace, root *workspace.Root, rel string, req PackRequest, mask *masking) (chat.Outgoing, error) {
+	name := path.Base(rel)
 	if rel == "." {
-		z.name = "workspace"
+		name = "workspace"
 	}
 	r, w := io.Pipe()
 	defer r.Close()
-	go func() { w.CloseWithError(z.write(ctx, w)) }()
-	file, err := Spool(ws, z.name+".zip", r)
-	if errors.Is(err, errOverLimit) {
-		err = locales.New("folder.too_big").Code("Name", z.name).With("Limit", humanize.Bytes(uint64(req.Limits.Upload)))
+	z := &zipper{root: root, mask: mask, archive: zip.NewWriter(w)}
+	go func() { w.CloseWithError(z.write(ctx, rel, name)) }()
+	file, err := Spool(ws, name+".zip", http.MaxBytesReader(nil, r, req.Limits.Upload))
+	if _, tooBig := errors.AsType[*http.MaxBytesError](err); tooBig {
+		err = locales.New("folder.too_big").Code("Name", name).With("Limit", humanize.Bytes(uint64(req.Limits.Upload)))
 	}
 	if err != nil {
 		return chat.Outgoing{}, err
@@ -66,36 +46,24 @@ func packFolder(ctx context.Context, ws *workspace.Workspace, rel string, req Pa
 }
 
 type zipper struct {
-	root       *workspace.Root
-	mask       *masking
-	from, name string
-	room       int64
-	out        io.Writer
-	files      int
-	leftOut    []string
+	root    *workspace.Root
+	mask    *masking
+	archive *zip.Writer
+	files   int
+	leftOut []string
 }
 
-func (z *zipper) Write(p []byte) (int, error) {
-	z.room -= int64(len(p))
-	if z.room < 0 {
-		return 0, errOverLimit
-	}
-	return z.out.Write(p)
-}
-
-func (z *zipper) write(ctx context.Context, out io.Writer) error {
-	z.out = out
-	archive := zip.NewWriter(z)
-	if err := z.add(ctx, archive, z.from, z.name); err != nil {
+func (z *zipper) write(ctx context.Context, folder, name string) error {
+	if err := z.add(ctx, folder, name); err != nil {
 		return err
 	}
 	if z.files == 0 {
-		return locales.New("attachment.empty").Code("Name", z.name)
+		return locales.New("attachment.empty").Code("Name", name)
 	}
-	return archive.Close()
+	return z.archive.Close()
 }
 
-func (z *zipper) add(ctx context.Context, archive *zip.Writer, from, to string) error {
+func (z *zipper) add(ctx context.Context, from, to string) error {
 	info, err := z.root.Stat(from)
 	if err = errors.Join(err, ctx.Err()); err != nil {
 		return err
@@ -104,11 +72,12 @@ func (z *zipper) add(ctx context.Context, archive *zip.Writer, from, to string) 
 	if err != nil {
 		return err
 	}
-	header.Name, header.Method = z.mask.Text(to), zip.Deflate
+	header.Name = z.mask.Text(to)
+	header.Method = zip.Deflate
 	if info.IsDir() {
 		header.Name += "/"
 	}
-	entry, err := archive.CreateHeader(header)
+	entry, err := z.archive.CreateHeader(header)
 	if err != nil {
 		return err
 	}
@@ -122,7 +91,7 @@ func (z *zipper) add(ctx context.Context, archive *zip.Writer, from, to string) 
 		case z.skips(from, children[i]):
 			z.leftOut = append(z.leftOut, name)
 		default:
-			err = z.add(ctx, archive, path.Join(from, name), path.Join(to, name))
+			err = z.add(ctx, path.Join(from, name), path.Join(to, name))
 		}
 	}
 	return err

@@ -81,9 +81,18 @@ func (p *Packer) Pack(ctx context.Context, ws *workspace.Workspace, req PackRequ
 
 // pack zips a folder, copies a file that is within the platform's limit, and shrinks one that is not.
 func (p *Packer) pack(ctx context.Context, ws *workspace.Workspace, req PackRequest) (msg chat.Outgoing, err error) {
+	rel, err := ws.Resolve(req.Path)
+	if err != nil {
+		return msg, err
+	}
+	root, err := ws.Root()
+	if err != nil {
+		return msg, err
+	}
+	defer root.Close()
 	mask := &masking{Masker: p.Secrets.For(req.Chat)}
-	if rel, ok := folderAt(ws, req.Path); ok {
-		return packFolder(ctx, ws, rel, req, mask)
+	if info, err := root.Stat(rel); err == nil && info.IsDir() {
+		return packFolder(ctx, ws, root, rel, req, mask)
 	}
 	in, err := ws.Open(req.Path)
 	if err != nil {
