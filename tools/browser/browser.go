@@ -102,7 +102,7 @@ func (s *service) visit(ctx context.Context, env *tools.Env, in pageInput, still
 	if err != nil {
 		return snapshot{}, err
 	}
-	proxy := &pageProxy{ws: env.Workspace, box: env.Sandbox, chat: env.Chat, own: !t.outside}
+	proxy := &pageProxy{env: env, own: !t.outside}
 	if t.outside || in.Network {
 		proxy.outside = s.guard.Proxy()
 	}

@@ -39,12 +39,11 @@ func (s *service) checkTool() *tools.Tool {
 
 // page returns the input with its keys as further actions.
 func (in checkInput) page() pageInput {
-	page := in.pageInput
-	page.Actions = slices.Clone(page.Actions)
+	in.Actions = slices.Clone(in.Actions)
 	for _, key := range in.Keys {
-		page.Actions = append(page.Actions, action{Key: key})
+		in.Actions = append(in.Actions, action{Key: key})
 	}
-	return page
+	return in.pageInput
 }
 
 func (s *service) check(ctx context.Context, env *tools.Env, in checkInput) (tools.Result, error) {

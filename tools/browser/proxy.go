@@ -9,16 +9,14 @@ import (
 	"time"
 
 	"remora/internal/chat"
-	"remora/internal/sandbox"
 	"remora/internal/workspace"
+	"remora/tools"
 )
 
 // pageProxy answers all of a page's requests. An outside page gets nothing of the chat's,
 // and the chat's own page gets nothing outside unless that was approved.
 type pageProxy struct {
-	ws      *workspace.Workspace
-	box     *sandbox.Sandbox
-	chat    chat.ID
+	env     *tools.Env
 	own     bool
 	outside http.Handler
 
@@ -27,10 +25,10 @@ type pageProxy struct {
 }
 
 func (p *pageProxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	switch isFile, server := r.URL.Hostname() == workspaceHost, p.box.Server(p.chat, r.URL); {
+	switch isFile, server := r.URL.Hostname() == workspaceHost, p.env.Sandbox.Server(p.env.Chat, r.URL); {
 	case isFile && p.own:
 		p.serveFile(w, r)
-	case server != nil && p.ws.Hides():
+	case server != nil && p.env.Workspace.Hides():
 		http.Error(w, workspace.ErrHides.Error(), http.StatusForbidden)
 	case server != nil && p.own:
 		server.ServeHTTP(w, r)
@@ -47,8 +45,8 @@ func (p *pageProxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (p *pageProxy) serveFile(w http.ResponseWriter, r *http.Request) {
-	if name, err := pageFile(p.ws, "./"+r.URL.Path); err == nil {
-		if f, err := p.ws.Open(name); err == nil {
+	if name, err := pageFile(p.env.Workspace, "./"+r.URL.Path); err == nil {
+		if f, err := p.env.Workspace.Open(name); err == nil {
 			defer f.Close()
 			http.ServeContent(w, r, name, time.Time{}, f)
 			return

@@ -19,9 +19,10 @@ var errGone = errors.New("the browser has ended")
 // connection speaks the DevTools protocol over a pair of pipes. It queues nothing:
 // an event is handled before the next is read.
 type connection struct {
-	writing sync.Mutex
-	out     io.Writer
-	closed  chan struct{}
+	// out lets one write through at a time.
+	out *io.PipeWriter
+	// alive ends when nothing more can be read.
+	alive context.Context
 
 	mu      sync.Mutex
 	last    int
@@ -30,14 +31,12 @@ type connection struct {
 }
 
 type message struct {
-	ID      int             `json:"id,omitempty"`
-	Session string          `json:"sessionId,omitempty"`
-	Method  string          `json:"method,omitempty"`
-	Params  json.RawMessage `json:"params,omitempty"`
-	Result  json.RawMessage `json:"result,omitempty"`
-	Error   *struct {
-		Message string `json:"message"`
-	} `json:"error,omitempty"`
+	ID      int                       `json:"id,omitempty"`
+	Session string                    `json:"sessionId,omitempty"`
+	Method  string                    `json:"method,omitempty"`
+	Params  json.RawMessage           `json:"params,omitempty"`
+	Result  json.RawMessage           `json:"result,omitempty"`
+	Error   *struct{ Message string } `json:"error,omitempty"`
 }
 
 // params writes a call's parameters into a JSON template, each value as JSON.
@@ -50,7 +49,6 @@ func params(template string, values ...any) json.RawMessage {
 }
 
 func (c *connection) read(in io.Reader) {
-	defer close(c.closed)
 	messages := bufio.NewScanner(in)
 	messages.Buffer(nil, largestMessage)
 	messages.Split(func(data []byte, _ bool) (int, []byte, error) {
@@ -92,8 +90,6 @@ func (c *connection) send(session, method string, args json.RawMessage, reply ch
 	}
 	c.mu.Unlock()
 	line, _ := json.Marshal(message{ID: id, Session: session, Method: method, Params: args})
-	c.writing.Lock()
-	defer c.writing.Unlock()
 	_, _ = c.out.Write(append(line, 0))
 }
 
@@ -108,7 +104,7 @@ func (c *connection) call(ctx context.Context, session, method string, args json
 	select {
 	case <-ctx.Done():
 		return context.Cause(ctx)
-	case <-c.closed:
+	case <-c.alive.Done():
 		return errGone
 	case m := <-reply:
 		if m.Error != nil {

@@ -54,14 +54,12 @@ func (b *browser) show(ctx context.Context, visit Visit, timeout time.Duration, 
 	p := &Page{browser: b, timeout: timeout}
 	p.ctx, p.abort = context.WithCancelCause(ctx)
 	defer p.abort(nil)
-	var profile struct {
-		ID string `json:"browserContextId"`
-	}
+	var profile struct{ BrowserContextID string }
 	if err = p.do("Target.createBrowserContext", nil, &profile); err != nil {
 		return false, err
 	}
 	b.site.Store(&visit.Site)
-	if err = p.open(profile.ID, visit); err == nil {
+	if err = p.open(profile.BrowserContextID, visit); err == nil {
 		err = use(p)
 	}
 	b.site.Store(nil)
@@ -70,7 +68,7 @@ func (b *browser) show(ctx context.Context, visit Visit, timeout time.Duration, 
 		return false, fmt.Errorf("the page did not answer for %v and was closed: its server may hang, or a script may loop forever", timeout)
 	}
 	p.session = ""
-	return p.do("Target.disposeBrowserContext", params(`{"browserContextId":%s}`, profile.ID), nil) == nil, err
+	return p.do("Target.disposeBrowserContext", params(`{"browserContextId":%s}`, profile.BrowserContextID), nil) == nil, err
 }
 
 func (p *Page) do(method string, args json.RawMessage, result any) error {
@@ -80,11 +78,7 @@ func (p *Page) do(method string, args json.RawMessage, result any) error {
 }
 
 func (p *Page) open(profile string, visit Visit) error {
-	var tab struct {
-		TargetID  string `json:"targetId"`
-		SessionID string `json:"sessionId"`
-		ErrorText string `json:"errorText"`
-	}
+	var tab struct{ TargetID, SessionID, ErrorText string }
 	p.send("", "Browser.setDownloadBehavior", params(`{"behavior":"deny","browserContextId":%s}`, profile), nil)
 	if err := p.do("Target.createTarget", params(`{"url":"about:blank","browserContextId":%s}`, profile), &tab); err != nil {
 		return err
@@ -126,7 +120,7 @@ func (p *Page) sleep(d time.Duration) error {
 	select {
 	case <-time.After(d):
 		return nil
-	case <-p.closed:
+	case <-p.alive.Done():
 		return errGone
 	case <-p.ctx.Done():
 		return context.Cause(p.ctx)
@@ -172,8 +166,6 @@ func (p *Page) evaluate(result any, function string, args ...any) error {
 		return err
 	case reply.ExceptionDetails != nil:
 		return errors.New(chat.Clip(reply.ExceptionDetails.String(), longestFinding))
-	case result == nil:
-		return nil
 	}
 	return json.Unmarshal(reply.Result.Value, result)
 }

@@ -49,8 +49,7 @@ type Pool struct {
 	// Timeout is how long a page may take to load or to answer. The default is 20 s.
 	Timeout time.Duration
 
-	mu    sync.Mutex
-	slots map[chat.ID]*slot
+	slots sync.Map // chat.ID → *slot
 }
 
 // slot holds one chat's browser. Whoever holds its lock may use, start or close it.
@@ -69,21 +68,10 @@ type browser struct {
 	used time.Time
 }
 
-func (p *Pool) slotOf(id chat.ID) *slot {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.slots == nil {
-		p.slots = map[chat.ID]*slot{}
-	}
-	if p.slots[id] == nil {
-		p.slots[id] = &slot{lock: semaphore.NewWeighted(1)}
-	}
-	return p.slots[id]
-}
-
 // Visit opens a page with no cookies or storage, passes it to use, and closes it.
 func (p *Pool) Visit(ctx context.Context, id chat.ID, visit Visit, use func(*Page) error) error {
-	s := p.slotOf(id)
+	found, _ := p.slots.LoadOrStore(id, &slot{lock: semaphore.NewWeighted(1)})
+	s := found.(*slot)
 	if s.lock.Acquire(ctx, 1) != nil {
 		return context.Cause(ctx)
 	}
@@ -147,7 +135,7 @@ func (p *Pool) start(ctx context.Context, queued func(int)) (*browser, error) {
 	}
 	stdin, calls := io.Pipe()
 	answers, stdout := io.Pipe()
-	b := &browser{connection: &connection{out: calls, closed: make(chan struct{}), pending: map[int]chan message{}}, release: release}
+	b := &browser{connection: &connection{out: calls, pending: map[int]chan message{}}, release: release}
 	b.process, err = p.Sandbox.Start(context.WithoutCancel(ctx), sandbox.Command{
 		Args: args, Proxy: b, Memory: mostMemory, Stdin: stdin, Stdout: stdout, Stderr: &b.stderr,
 	})
@@ -155,8 +143,11 @@ func (p *Pool) start(ctx context.Context, queued func(int)) (*browser, error) {
 		release()
 		return nil, err
 	}
+	alive, end := context.WithCancel(context.Background())
+	b.alive = alive
 	go func() {
 		b.read(answers)
+		end()
 		answers.Close()
 	}()
 	go func() {
@@ -185,16 +176,9 @@ func (b *browser) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (b *browser) ended() bool {
-	select {
-	case <-b.closed:
-		return true
-	default:
-		return false
-	}
-}
+func (b *browser) ended() bool { return b.alive.Err() != nil }
 
-// exitError says why a browser that is gone has ended.
+// exitError waits for the process to end, and says why it did.
 func (b *browser) exitError() error {
 	switch _, err := b.process.Wait(); {
 	case errors.Is(err, context.Canceled):
@@ -228,9 +212,8 @@ func (p *Pool) closeWhenIdle(s *slot, b *browser) {
 
 // Close ends every browser, after its present visit.
 func (p *Pool) Close() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, s := range p.slots {
+	for _, found := range p.slots.Range {
+		s := found.(*slot)
 		_ = s.lock.Acquire(context.Background(), 1)
 		s.close()
 		s.lock.Release(1)
