@@ -71,9 +71,7 @@ func (s *service) generateImage(ctx context.Context, env *tools.Env, job *media.
 	if err != nil {
 		return result, err
 	}
-	result.Files, result.Text = state.Files, state.Text
-	for len(result.Files) < in.Count {
-		state.Files, state.Text = result.Files, result.Text
+	for len(state.Files) < in.Count {
 		picture, err := buyImage(ctx, env, job, m, request, &result.Usage)
 		if wait := state.Postpone(env, err); wait != nil {
 			return tools.Result{Wait: wait, Usage: result.Usage}, nil
@@ -85,18 +83,18 @@ func (s *service) generateImage(ctx context.Context, env *tools.Env, job *media.
 		if err == nil {
 			made, err = s.next.Publish(ctx, env, picture, outputPath(to, in.Prompt, picture.Format))
 		}
-		if err != nil && len(result.Files) == 0 {
+		if err != nil && len(state.Files) == 0 {
 			return result, err
 		} else if err != nil {
 			// Those already paid for are kept.
-			result.Text += fmt.Sprintf("The next picture failed: %v\n", err)
+			state.Text += fmt.Sprintf("The next picture failed: %v\n", err)
 			break
 		}
 		made.Files[0].Album = in.Count > 1
-		result.Files = append(result.Files, made.Files[0])
-		result.Text += fmt.Sprintf("Made %s (%s) with %s.\n", made.Files[0].Path, picture.Info, m)
+		state.Files = append(state.Files, made.Files[0])
+		state.Text += fmt.Sprintf("Made %s (%s) with %s.\n", made.Files[0].Path, picture.Info, m)
 	}
-	result.Text += "It is sent to the user unless a later step builds on it."
+	result.Files, result.Text = state.Files, state.Text+"It is sent to the user unless a later step builds on it."
 	return result, nil
 }
 

@@ -176,8 +176,12 @@ func (s *service) collectVideo(ctx context.Context, env *tools.Env, in videoInpu
 	}
 	job := mediajob.New(env)
 	defer job.Close()
-	video, usage, err := fetchVideo(ctx, job, models[0], pending)
-	waiting := err == nil && video.Path == "" || isTransient(err)
+	var video media.File
+	content, usage, err := models[0].Provider.Video.Collect(ctx, models[0], pending.ticket())
+	if err == nil && content != nil {
+		video, err = importResult(ctx, job, pending.Model, content, media.Video, media.Animation)
+	}
+	waiting := err == nil && content == nil || isTransient(err)
 	if waiting && time.Since(pending.Submitted) < longestVideoJob {
 		return waitForVideo(key, pending), nil
 	} else if waiting {
@@ -208,14 +212,4 @@ func (s *service) deliverVideo(ctx context.Context, env *tools.Env, job *media.J
 		video = made[0]
 	}
 	return s.next.Publish(ctx, env, video, outputPath(to, in.Prompt, video.Format))
-}
-
-// fetchVideo returns a file with no Path while the job is not done.
-func fetchVideo(ctx context.Context, job *media.Job, m model.Model, pending VideoJob) (media.File, transcript.Usage, error) {
-	content, usage, err := m.Provider.Video.Collect(ctx, m, pending.ticket())
-	if content == nil || err != nil {
-		return media.File{}, usage, err
-	}
-	video, err := importResult(ctx, job, pending.Model, content, media.Video, media.Animation)
-	return video, usage, err
 }

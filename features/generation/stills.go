@@ -37,23 +37,23 @@ func (s *service) videoFromStills(ctx context.Context, env *tools.Env, job *medi
 		show.Pictures, err = job.OpenAll(ctx, []string{in.Image})
 	}
 	var spent transcript.Usage
-	for first := true; err == nil && len(show.Pictures) < len(shots); first = false {
-		var still media.File
+	shoot := func() error {
 		request.Prompt = fmt.Sprintf("%s, as a film still with no text: %s", shots[len(show.Pictures)], in.Prompt)
-		shoot := func() (err error) {
-			still, err = buyImage(ctx, env, job, m, request, &spent)
-			return err
+		still, err := buyImage(ctx, env, job, m, request, &spent)
+		if err == nil {
+			show.Pictures = append(show.Pictures, still)
 		}
-		if first {
-			err = shoot()
-			if wait := state.Postpone(env, err); wait != nil {
-				return tools.Result{Wait: wait, Usage: spent}, nil
-			}
-		} else {
-			// A saved wait would lose the stills that are paid for.
-			err = outage.Outlast(ctx, shoot)
-		}
-		show.Pictures = append(show.Pictures, still)
+		return err
+	}
+	if err == nil {
+		err = shoot()
+	}
+	if wait := state.Postpone(env, err); wait != nil {
+		return tools.Result{Wait: wait, Usage: spent}, nil
+	}
+	// From here on, a saved wait would lose the stills that are paid for.
+	for err == nil && len(show.Pictures) < len(shots) {
+		err = outage.Outlast(ctx, shoot)
 	}
 	var video media.File
 	if err == nil {

@@ -35,9 +35,8 @@ func (s *service) listen(ctx context.Context, job *media.Job, till pricing.Till,
 	if err != nil {
 		return model.Speech{}, err
 	}
-	name := file.Name
 	if file.Duration > longestSpeech {
-		return model.Speech{}, locales.New("generation.too_long").Code("Name", name).With("Limit", media.Clock(longestSpeech))
+		return model.Speech{}, locales.New("generation.too_long").Code("Name", file.Name).With("Limit", media.Clock(longestSpeech))
 	}
 	if file.Kind != media.Audio || (model.Media{Format: file.Format}).MIME() == "" || file.Size > largestSound {
 		made, err := job.Edit(ctx, file, []media.Step{{Operation: "extract_audio", MaxMB: largestSound / 1e6}}, "ogg")
@@ -54,7 +53,7 @@ func (s *service) listen(ctx context.Context, job *media.Job, till pricing.Till,
 	seconds := cmp.Or(file.Duration, min(float64(len(data))*8/6000, longestSpeech))
 	speech, err := s.askModels(ctx, till, model.Media{Format: file.Format, Data: data}, seconds/60, times)
 	if err == nil && speech.Text == "" {
-		err = locales.New("generation.no_speech").Code("Name", name)
+		err = locales.New("generation.no_speech").Code("Name", file.Name)
 	}
 	return speech, err
 }
@@ -85,9 +84,7 @@ func (s *service) askModels(ctx context.Context, till pricing.Till, sound model.
 		if _, passes := errors.AsType[outage.Error](err); !passes && (down == nil || pricing.Billed(err)) {
 			return speech, err
 		}
-		if down == nil {
-			down = err
-		}
+		down = cmp.Or(down, err)
 	}
 	return speech, down
 }

@@ -13,7 +13,6 @@ import (
 	"remora/internal/doctor"
 	"remora/internal/programs"
 	"remora/internal/sandbox"
-	"remora/media"
 	"remora/runtime/engine"
 	"remora/runtime/inbox"
 	"remora/tools"
@@ -39,9 +38,7 @@ func New(box *sandbox.Sandbox) engine.Feature {
 }
 
 // publish moves a result into the workspace, and has it sent with the buttons for its next edits.
-func publish(ctx context.Context, env *tools.Env, made media.File, path string, inputs ...media.File) (tools.Result, error) {
-	return mediajob.NextEdits(NextEdits).Publish(ctx, env, made, path, inputs...)
-}
+var publish = mediajob.NextEdits(NextEdits).Publish
 
 // checkFFmpeg names what a slim build of ffmpeg lacks.
 func checkFFmpeg(ctx context.Context, box *sandbox.Sandbox) (string, error) {

@@ -100,7 +100,6 @@ func (s *service) viewImage(ctx context.Context, env *tools.Env, job *media.Job,
 	return result, ctx.Err()
 }
 
-// ask asks the chat's own model about a picture.
 func (s *service) ask(ctx context.Context, env *tools.Env, picture transcript.Image, question string) (tools.Result, error) {
 	message := transcript.Message{Role: transcript.User, Parts: []transcript.Part{{Image: &picture}, {Text: question}}}
 	request := model.Request{
