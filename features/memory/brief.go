@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -44,21 +45,19 @@ func (s Settings) brief(ctx context.Context, env *tools.Env) string {
 // choose fills the budget from three lists in turn: on topic, always applying, and newest.
 func choose(tx *store.Tx, request string) (chosen []numberedNote) {
 	var onTopic, always, newest []uint64
-	index := readIndex(tx)
-	for _, entry := range index {
-		if len(always) < briefNotes && strings.HasPrefix(entry.words, alwaysMark) {
-			always = append(always, entry.id)
+	matches := search(tx, newQuery(request), func(id uint64, words []byte) {
+		if len(always) < briefNotes && bytes.HasPrefix(words, []byte(alwaysMark)) {
+			always = append(always, id)
 		} else if len(newest) < briefNotes {
-			newest = append(newest, entry.id)
+			newest = append(newest, id)
 		}
-	}
-	matches := search(tx, index, newQuery(request))
+	})
 	for _, note := range matches[:min(len(matches), briefNotes/2)] {
 		onTopic = append(onTopic, note.id)
 	}
 	left := briefBudget
 	for _, id := range slices.Concat(onTopic, always, newest) {
-		if len(chosen) == briefNotes || slices.ContainsFunc(chosen, func(n numberedNote) bool { return n.id == id }) {
+		if len(chosen) == briefNotes || slices.ContainsFunc(chosen, func(f numberedNote) bool { return f.id == id }) {
 			continue
 		}
 		note, _ := Notes.Get(tx, "", id)

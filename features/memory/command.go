@@ -60,20 +60,20 @@ func deleteNote(ctx context.Context, t *inbox.Turn, id uint64) error {
 
 // showNotes lists a page of notes, newest first, without the one that this turn deletes.
 func showNotes(ctx context.Context, t *inbox.Turn, page int, deleted uint64) error {
-	var index []indexEntry
+	var ids []uint64
 	var lines []string
 	var buttons []store.Option
 	err := t.View(ctx, func(tx *store.Tx) {
-		index = slices.DeleteFunc(readIndex(tx), func(e indexEntry) bool { return e.id == deleted })
-		page = max(0, min(page, (len(index)-1)/notesAPage))
-		for _, entry := range index[page*notesAPage : min(len(index), (page+1)*notesAPage)] {
-			note, _ := Notes.Get(tx, "", entry.id)
-			lines = append(lines, fmt.Sprintf("**%d** · %s", entry.id, chat.Escape(chat.Clip(note.Text, 400))))
-			label := locales.New("memory.delete").With("Number", strconv.FormatUint(entry.id, 10))
-			buttons = append(buttons, t.Option(label, "memory_delete", fmt.Sprint(entry.id, page)))
+		ids = slices.DeleteFunc(noteIDs(tx), func(id uint64) bool { return id == deleted })
+		page = max(0, min(page, (len(ids)-1)/notesAPage))
+		for _, id := range ids[page*notesAPage : min(len(ids), (page+1)*notesAPage)] {
+			note, _ := Notes.Get(tx, "", id)
+			lines = append(lines, fmt.Sprintf("**%d** · %s", id, chat.Escape(chat.Clip(note.Text, 400))))
+			label := locales.New("memory.delete").With("Number", strconv.FormatUint(id, 10))
+			buttons = append(buttons, t.Option(label, "memory_delete", fmt.Sprint(id, page)))
 		}
 	})
-	if err != nil || len(index) == 0 {
+	if err != nil || len(ids) == 0 {
 		t.Show(locales.New("memory.none").Markdown(t.Language()))
 		return err
 	}
@@ -81,10 +81,10 @@ func showNotes(ctx context.Context, t *inbox.Turn, page int, deleted uint64) err
 	if page > 0 {
 		paging = append(paging, t.Option(locales.New("memory.newer"), "memory_page", strconv.Itoa(page-1)))
 	}
-	if (page+1)*notesAPage < len(index) {
+	if (page+1)*notesAPage < len(ids) {
 		paging = append(paging, t.Option(locales.New("memory.older"), "memory_page", strconv.Itoa(page+1)))
 	}
-	heading := locales.New("memory.heading").Count(len(index)).Markdown(t.Language())
+	heading := locales.New("memory.heading").Count(len(ids)).Markdown(t.Language())
 	t.Show(heading+"\n\n"+strings.Join(lines, "\\\n"), append(slices.Collect(slices.Chunk(buttons, 3)), paging)...)
 	return nil
 }

@@ -27,7 +27,7 @@ func fold(text string) string {
 			out = append(out, ' ')
 		}
 	}
-	inUnspaced := false
+	running := false
 	for _, r := range norm.NFKD.String(text) {
 		r = unicode.ToLower(r)
 		variant, varies := variants[r]
@@ -38,8 +38,8 @@ func fold(text string) string {
 		case !unicode.IsLetter(r) && !unicode.IsDigit(r) && !unicode.IsMark(r):
 			gap()
 		default:
-			if unspaced(r) != inUnspaced {
-				inUnspaced = !inUnspaced
+			if unspaced(r) != running {
+				running = !running
 				gap()
 			}
 			// Arabic and Persian digits both start at a multiple of sixteen.

@@ -35,21 +35,30 @@ type pastMessage struct {
 func searchHistory(ctx context.Context, env *tools.Env, q query) (hits []pastMessage, err error) {
 	var conversations []store.Row[chat.ConversationID, store.Conversation]
 	err = env.Records.Read(ctx, func(tx *store.Tx) { conversations = store.Conversations.All(tx) })
-	r := ranker{query: q}
+	t := ranker{query: q}
 	for _, row := range conversations {
 		if row.Key != row.Value.At.Conversation() {
 			continue
 		}
-		found, err := r.matchMessages(ctx, env, row.Key, row.Value.Base)
-		if err != nil {
+		day := ""
+		visit := func(entry store.Entry[transcript.Message]) bool {
+			if row.Key == env.Conversation && entry.Seq > row.Value.Base {
+				return false
+			}
+			day = cmp.Or(entry.Value.Day(), day)
+			if set := t.match([]byte(fold(entry.Value.Text()))); set != 0 {
+				hits = append(hits, pastMessage{conversation: row.Key, seq: entry.Seq, set: set, day: day})
+			}
+			return true
+		}
+		if err := eachMessage(ctx, env, row.Key, visit); err != nil {
 			return nil, err
 		}
-		hits = append(hits, found...)
 	}
 	if err != nil || len(hits) == 0 {
 		return nil, err
 	}
-	score := r.scorer()
+	score := t.scorer()
 	slices.SortFunc(hits, func(a, b pastMessage) int {
 		return cmp.Or(cmp.Compare(score(b.set), score(a.set)), cmp.Compare(b.day, a.day), cmp.Compare(b.seq, a.seq))
 	})
@@ -68,26 +77,20 @@ func searchHistory(ctx context.Context, env *tools.Env, q query) (hits []pastMes
 	})
 }
 
-// matchMessages returns a conversation's messages that match. Of the run's own, it reads those up to base.
-func (r *ranker) matchMessages(ctx context.Context, env *tools.Env, id chat.ConversationID, base uint64) (hits []pastMessage, err error) {
-	day := ""
+func eachMessage(ctx context.Context, env *tools.Env, conversation chat.ConversationID, visit func(store.Entry[transcript.Message]) bool) error {
 	for after := uint64(0); ; {
 		var page []store.Entry[transcript.Message]
 		err := env.Records.View(ctx, func(tx *store.Tx) error {
-			page = store.History.After(tx, id, after, historyPage)
+			page = store.History.After(tx, conversation, after, historyPage)
 			return ctx.Err()
 		})
 		if err != nil || len(page) == 0 {
-			return hits, err
+			return err
 		}
 		for _, entry := range page {
-			if id == env.Conversation && entry.Seq > base {
-				return hits, nil
-			}
 			after = entry.Seq
-			day = cmp.Or(entry.Value.Day(), day)
-			if set := r.match(fold(entry.Value.Text())); set != 0 {
-				hits = append(hits, pastMessage{conversation: id, seq: entry.Seq, set: set, day: day})
+			if !visit(entry) {
+				return nil
 			}
 		}
 	}

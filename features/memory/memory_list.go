@@ -1,7 +1,6 @@
 package memory
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -25,17 +24,20 @@ func init() {
 }
 
 func list(ctx context.Context, env *tools.Env, offset, limit int) (tools.Result, error) {
+	var ids []uint64
 	var lines []string
 	err := env.Records.Read(ctx, func(tx *store.Tx) {
-		index := readIndex(tx)
-		index = index[min(offset, len(index)):]
-		for _, entry := range index[:min(limit, len(index))] {
-			note, _ := Notes.Get(tx, "", entry.id)
-			lines = append(lines, describe(env, numberedNote{Note: note, id: entry.id}))
-		}
-		if len(index) > limit {
-			lines = append(lines, fmt.Sprintf("(%d more: memory_list with offset %d)", len(index)-limit, offset+limit))
+		ids = noteIDs(tx)
+		ids = ids[min(offset, len(ids)):]
+		for _, id := range ids[:min(limit, len(ids))] {
+			note, _ := Notes.Get(tx, "", id)
+			lines = append(lines, describe(env, numberedNote{Note: note, id: id}))
 		}
 	})
-	return tools.Result{Text: cmp.Or(strings.Join(lines, "\n"), "No notes.")}, err
+	if len(ids) == 0 {
+		return tools.Textf("No notes."), err
+	} else if len(ids) > limit {
+		lines = append(lines, fmt.Sprintf("(%d more: memory_list with offset %d)", len(ids)-limit, offset+limit))
+	}
+	return tools.Result{Text: strings.Join(lines, "\n")}, err
 }

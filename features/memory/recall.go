@@ -30,7 +30,7 @@ func recall(ctx context.Context, env *tools.Env, in recallInput) (tools.Result, 
 		return list(ctx, env, 0, recalled)
 	}
 	var notes []numberedNote
-	err := env.Records.Read(ctx, func(tx *store.Tx) { notes = search(tx, readIndex(tx), q) })
+	err := env.Records.Read(ctx, func(tx *store.Tx) { notes = search(tx, q, nil) })
 	if err != nil {
 		return tools.Result{}, err
 	}

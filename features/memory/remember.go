@@ -53,48 +53,50 @@ func remember(ctx context.Context, env *tools.Env, in rememberInput) (tools.Resu
 		Text: strings.Join(strings.Fields(in.Note), " "), Category: cmp.Or(in.Category, "general"),
 		By: chat.User{ID: env.Run.Starter.ID, Name: env.Run.Starter.Name}, Saved: time.Now(),
 	}
-	var replaced, similar []numberedNote
+	var near related
 	err := env.Records.View(ctx, func(tx *store.Tx) (err error) {
-		replaced, similar, err = findRelated(tx, env, note, in.Replaces)
+		near, err = findRelated(tx, env, note, in.Replaces)
 		return err
 	})
 	text := "Saved; the user has been shown the note."
-	for _, old := range replaced {
+	for _, old := range near.replaced {
 		text += "\nIt replaces " + describe(env, old)
 	}
-	for _, old := range similar {
+	for _, old := range near.similar {
 		text += "\nSimilar, and kept (memory_delete it if it is now wrong): " + describe(env, old)
 	}
 	return tools.Result{Text: text, Commit: func(tx *store.Tx) {
 		// Another call of the same reply may have saved a note meanwhile.
-		replaced, _, _ := findRelated(tx, env, note, in.Replaces)
-		save(tx, env, note, replaced)
+		near, _ := findRelated(tx, env, note, in.Replaces)
+		save(tx, env, note, near.replaced)
 	}}, err
 }
 
-// findRelated finds the notes that a new one replaces, and a few that it resembles.
-func findRelated(tx *store.Tx, env *tools.Env, note Note, named uint64) (replaced, similar []numberedNote, err error) {
+type related struct{ replaced, similar []numberedNote }
+
+// findRelated finds the notes that a new one bears on.
+func findRelated(tx *store.Tx, env *tools.Env, note Note, named uint64) (near related, err error) {
 	if old, ok := Notes.Get(tx, "", named); ok && !old.MayDelete(env.Run.Starter, env.Settings) {
-		return nil, nil, locales.New("memory.not_yours")
+		return near, locales.New("memory.not_yours")
 	} else if ok {
-		replaced = []numberedNote{{Note: old, id: named}}
+		near.replaced = []numberedNote{{Note: old, id: named}}
 	}
-	index := readIndex(tx)
+	count := 0
 	words, q := fold(note.Text), newQuery(note.Text)
-	for _, old := range search(tx, index, q) {
+	for _, old := range search(tx, q, func(uint64, []byte) { count++ }) {
 		switch before := fold(old.Text); {
 		case old.id == named:
 		// In a group, "I live in Oslo" says nothing against someone else's note.
 		case old.By.ID == note.By.ID && (repeats(words, before) || contradicts(words, before)) && symbols(note.Text) == symbols(old.Text):
-			replaced = append(replaced, old)
-		case len(similar) < 3 && q.countIn(before)*2 >= len(q):
-			similar = append(similar, old)
+			near.replaced = append(near.replaced, old)
+		case len(near.similar) < 3 && q.countIn(before)*2 >= len(q):
+			near.similar = append(near.similar, old)
 		}
 	}
-	if len(index)-len(replaced) >= mostNotes {
-		err = fmt.Errorf("this chat has %d notes, which is the limit: delete some first", len(index))
+	if count-len(near.replaced) >= mostNotes {
+		err = fmt.Errorf("this chat has %d notes, which is the limit: delete some first", count)
 	}
-	return replaced, similar, err
+	return near, err
 }
 
 // symbols returns the signs that folding drops but that carry meaning, as in "C++" and "C#".

@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"bytes"
 	"cmp"
 	"math"
 	"math/bits"
@@ -21,18 +22,26 @@ const (
 
 // term is a piece of folded text to look for.
 type term struct {
-	text string
+	text []byte
 	// whole means that the word must end there, or in a plural's s.
 	whole  bool
 	weight float64
 }
 
-// in reports whether a folded text holds the term.
-func (t term) in(words string) bool {
-	if t.whole {
-		return strings.Contains(words, t.text+" ") || strings.Contains(words, t.text+"s ")
+// in looks for the term's last byte first: the first is a space, or is shared by a whole script.
+func (t term) in(words []byte) bool {
+	for end := len(t.text) - 1; end < len(words); {
+		i := bytes.IndexByte(words[end:], t.text[len(t.text)-1])
+		if i < 0 {
+			break
+		}
+		end += i + 1
+		if start, rest := end-len(t.text), words[end:]; words[start] == t.text[0] && bytes.Equal(words[start:end], t.text) &&
+			(!t.whole || bytes.HasPrefix(rest, []byte(" ")) || bytes.HasPrefix(rest, []byte("s "))) {
+			return true
+		}
 	}
-	return strings.Contains(words, t.text)
+	return false
 }
 
 // query is what a text is about.
@@ -43,7 +52,7 @@ func newQuery(text string) query {
 	add := func(word string, t term) {
 		if isFiller(word) {
 			weak = append(weak, t)
-		} else if !slices.ContainsFunc(q, func(other term) bool { return other.text == t.text }) {
+		} else if !slices.ContainsFunc(q, func(other term) bool { return bytes.Equal(other.text, t.text) }) {
 			q = append(q, t)
 		}
 	}
@@ -55,9 +64,9 @@ func newQuery(text string) query {
 		}
 		// With no word boundaries to go by, pairs of characters count most.
 		for i := range letters {
-			add(string(letters[i]), term{text: string(letters[i]), weight: 0.3})
+			add(string(letters[i]), term{text: []byte(string(letters[i])), weight: 0.3})
 			if i > 0 {
-				add(string(letters[i-1:i+1]), term{text: string(letters[i-1 : i+1]), weight: 1})
+				add(string(letters[i-1:i+1]), term{text: []byte(string(letters[i-1 : i+1])), weight: 1})
 			}
 		}
 	}
@@ -70,7 +79,7 @@ func newQuery(text string) query {
 
 // countIn counts the terms that a folded text holds.
 func (q query) countIn(words string) int {
-	return bits.OnesCount32((&ranker{query: q}).match(words))
+	return bits.OnesCount32((&ranker{query: q}).match([]byte(words)))
 }
 
 // stem matches a word whatever its ending, in place of a stemmer for each language.
@@ -91,7 +100,7 @@ func stem(word []rune) term {
 	default:
 		t.whole = n < 3 || n == 3 && last < unicode.MaxASCII
 	}
-	t.text = " " + string(word[:n])
+	t.text = []byte(" " + string(word[:n]))
 	return t
 }
 
@@ -103,22 +112,22 @@ type ranker struct {
 }
 
 // match counts a folded text, and returns the set of terms in it.
-func (r *ranker) match(words string) (set uint32) {
-	r.texts++
-	for i, term := range r.query {
+func (t *ranker) match(words []byte) (set uint32) {
+	t.texts++
+	for i, term := range t.query {
 		if term.in(words) {
 			set |= 1 << i
-			r.counts[i]++
+			t.counts[i]++
 		}
 	}
 	return set
 }
 
 // scorer values a set of terms, once all texts have been seen.
-func (r *ranker) scorer() func(set uint32) float64 {
-	weights := make([]float64, len(r.query))
-	for i, term := range r.query {
-		weights[i] = term.weight * math.Log(1+float64(r.texts)/float64(max(1, r.counts[i])))
+func (t *ranker) scorer() func(set uint32) float64 {
+	weights := make([]float64, len(t.query))
+	for i, term := range t.query {
+		weights[i] = term.weight * math.Log(1+float64(t.texts)/float64(max(1, t.counts[i])))
 	}
 	return func(set uint32) (score float64) {
 		for ; set != 0; set &= set - 1 {
@@ -134,24 +143,34 @@ type numberedNote struct {
 	score float64
 }
 
-// search returns the notes of an index that match, best first.
-func search(tx *store.Tx, index []indexEntry, q query) (best []numberedNote) {
+// search returns the notes that match, best first. It passes every note to also, if that is set.
+func search(tx *store.Tx, q query, also func(id uint64, words []byte)) []numberedNote {
 	type hit struct {
 		id  uint64
 		set uint32
 	}
 	var hits []hit
-	r := ranker{query: q}
-	for _, entry := range index {
-		if set := r.match(entry.words); set != 0 {
-			hits = append(hits, hit{entry.id, set})
+	t := ranker{query: q}
+	ScanNotes(tx, func(id uint64, words []byte) {
+		if set := t.match(words); set != 0 {
+			hits = append(hits, hit{id, set})
+		}
+		if also != nil {
+			also(id, words)
+		}
+	})
+	var best []numberedNote
+	score := t.scorer()
+	for _, h := range hits {
+		if s := score(h.set); len(best) < shortlist || s > best[shortlist-1].score {
+			at, _ := slices.BinarySearchFunc(best, s, func(f numberedNote, s float64) int { return cmp.Or(cmp.Compare(s, f.score), -1) })
+			best = slices.Insert(best, at, numberedNote{id: h.id, score: s})
+			best = best[:min(len(best), shortlist)]
 		}
 	}
-	score := r.scorer()
-	slices.SortFunc(hits, func(a, b hit) int { return cmp.Or(cmp.Compare(score(b.set), score(a.set)), cmp.Compare(b.id, a.id)) })
-	for _, h := range hits[:min(len(hits), shortlist)] {
-		note, _ := Notes.Get(tx, "", h.id)
-		best = append(best, numberedNote{note, h.id, score(h.set) * boost(note)})
+	for i := range best {
+		best[i].Note, _ = Notes.Get(tx, "", best[i].id)
+		best[i].score *= boost(best[i].Note)
 	}
 	slices.SortStableFunc(best, func(a, b numberedNote) int { return cmp.Compare(b.score, a.score) })
 	return best

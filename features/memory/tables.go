@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 	"time"
@@ -70,22 +71,23 @@ func setWords(tx *store.Tx, id uint64, words string) {
 	}
 }
 
-type indexEntry struct {
-	id    uint64
-	words string
-}
-
-// readIndex returns every note's id and words, newest first.
-func readIndex(tx *store.Tx) (index []indexEntry) {
+// ScanNotes visits every note's words, newest first. The visitor must not keep them or use the Tx.
+func ScanNotes(tx *store.Tx, visit func(id uint64, words []byte)) {
+	var slots [][]byte
 	noteWords.ScanRaw(tx, "", func(block uint64, quoted []byte) {
-		slots := strings.Split(strings.Trim(string(quoted), `"`), "|")
+		slots = slices.AppendSeq(slots[:0], bytes.SplitSeq(bytes.Trim(quoted, `"`), []byte("|")))
 		for i, words := range slices.Backward(slots) {
-			if words != "" {
-				index = append(index, indexEntry{block*notesABlock + uint64(i), words})
+			if len(words) > 0 {
+				visit(block*notesABlock+uint64(i), words)
 			}
 		}
 	})
-	return index
+}
+
+// noteIDs lists the notes, newest first.
+func noteIDs(tx *store.Tx) (ids []uint64) {
+	ScanNotes(tx, func(id uint64, _ []byte) { ids = append(ids, id) })
+	return ids
 }
 
 func init() { store.OnMend(mendNotes) }
@@ -93,9 +95,7 @@ func init() { store.OnMend(mendNotes) }
 // mendNotes lists exactly the notes that are left. One whose searchable form was lost gets it again.
 func mendNotes(tx *store.Tx) {
 	listed := map[uint64]bool{}
-	for _, entry := range readIndex(tx) {
-		listed[entry.id] = true
-	}
+	ScanNotes(tx, func(id uint64, _ []byte) { listed[id] = true })
 	for _, note := range Notes.After(tx, "", 0, 0) {
 		if !listed[note.Seq] {
 			setWords(tx, note.Seq, note.Value.words())
