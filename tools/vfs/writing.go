@@ -17,7 +17,12 @@ import (
 
 // change is each for a command that changes files.
 func (s *shell) change(words []word, do func(place.Place) error) error {
-	return s.each(words, func(p place.Place) error { return p.Explain(cmp.Or(s.halted(), do(p))) })
+	return s.each(words, func(p place.Place) error {
+		if err := s.halted(); err != nil {
+			return p.Explain(err)
+		}
+		return p.Explain(do(p))
+	})
 }
 
 func (s *shell) mkdir(o options) error {
