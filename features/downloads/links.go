@@ -40,9 +40,7 @@ func offerButtons(ctx context.Context, t *inbox.Turn) (bool, error) {
 		t.Option(locales.New("download.summarise"), "link_summary", link),
 	})
 	// The person may type what they want instead.
-	event := t.Event()
-	event.Kind = store.EventNote
-	t.Post(event)
+	t.Note()
 	return true, nil
 }
 

@@ -37,9 +37,7 @@ func (s *service) transcribeVoiceNotes(ctx context.Context, t *inbox.Turn) (bool
 			}
 			if err != nil {
 				// The recording stays known, so that a typed message can still refer to it.
-				event := t.Event()
-				event.Kind = store.EventNote
-				t.Post(event)
+				t.Note()
 				t.Say(locales.Explain(err))
 				return true, nil
 			}

@@ -126,9 +126,7 @@ func offerMenu(ctx context.Context, t *inbox.Turn) (bool, error) {
 	if err != nil || busy || len(buttons) == 0 {
 		return false, err
 	}
-	event := t.Event()
-	event.Kind = store.EventNote
-	t.Post(event)
+	t.Note()
 	t.Say(question, buttons...)
 	return true, nil
 }

@@ -56,9 +56,7 @@ func (r *router) request(ctx context.Context, t *Turn) error {
 	tooBig := r.tooBig != nil && len(t.Oversized) > 0
 	if tooBig || files.failed > 0 && files.fetched == 0 {
 		// The notice is the whole answer, but a later "try again" should find the caption.
-		event := t.Event()
-		event.Kind = store.EventNote
-		t.Post(event)
+		t.Note()
 		if tooBig {
 			return r.tooBig(ctx, t)
 		}
@@ -72,7 +70,7 @@ func (r *router) request(ctx context.Context, t *Turn) error {
 			return err
 		}
 	}
-	t.Post(t.Event())
+	t.Post(compose(t.Incoming, t.Items))
 	return nil
 }
 
@@ -91,8 +89,12 @@ func itemsOf(messages []chat.Incoming, describe func(ref string, files []chat.At
 	return items
 }
 
-// Event returns the request that the turn's Items make.
-func (t *Turn) Event() store.Event { return compose(t.Incoming, t.Items) }
+// Note queues the turn's Items for the history, without starting a run.
+func (t *Turn) Note() {
+	event := compose(t.Incoming, t.Items)
+	event.Kind = store.EventNote
+	t.Post(event)
+}
 
 // compose lays a turn out for the model, each caption beside its own file.
 func compose(msg chat.Incoming, items []Item) store.Event {
