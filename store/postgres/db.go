@@ -54,7 +54,11 @@ func (db *DB) Update(ctx context.Context, scope chat.ID, fn func(store.KV) error
 	if err := fn(kv); err != nil {
 		return err
 	}
-	return kv.commit()
+	return kv.send(func(batch *pgx.Batch) {
+		kv.writeRecords(batch)
+		kv.writeDue(batch)
+		batch.Queue("COMMIT")
+	})
 }
 
 // evict cuts off a lock's holder that froze in the middle of a message, where
@@ -119,9 +123,15 @@ func (db *DB) once(ctx context.Context, fill func(*pgx.Batch)) error {
 	return err
 }
 
+// query returns the rows of one statement outside a transaction.
+func query[T any](ctx context.Context, db *DB, read pgx.RowToFunc[T], sql string, args ...any) (rows []T, err error) {
+	err = db.once(ctx, func(batch *pgx.Batch) { collect(batch.Queue(sql, args...), &rows, read) })
+	return rows, err
+}
+
 // collect has a statement's rows stored in into.
-func collect[T any](query *pgx.QueuedQuery, into *[]T, read pgx.RowToFunc[T]) {
-	query.Query(func(rows pgx.Rows) (err error) {
+func collect[T any](statement *pgx.QueuedQuery, into *[]T, read pgx.RowToFunc[T]) {
+	statement.Query(func(rows pgx.Rows) (err error) {
 		*into, err = pgx.CollectRows(rows, read)
 		return err
 	})
@@ -137,14 +147,11 @@ func readWake(row pgx.CollectableRow) (store.Wake, error) {
 // Due implements store.Backend. It reads a page at a time and holds no connection
 // while it visits, so work that moves meanwhile may be seen twice or not at all.
 func (db *DB) Due(ctx context.Context, visit func(store.Wake) bool) error {
-	const query = `SELECT scope, kind, key, at FROM remora_due
+	const sql = `SELECT scope, kind, key, at FROM remora_due
 		WHERE (at, scope, kind, key) > ($1, $2, $3, $4) ORDER BY at, scope, kind, key LIMIT $5`
 	var after store.Work
 	for at, size := int64(math.MinInt64), firstPage; ; size = nextPage(size) {
-		var page []store.Wake
-		err := db.once(ctx, func(batch *pgx.Batch) {
-			collect(batch.Queue(query, at, []byte(after.Chat), []byte(after.Kind), []byte(after.Key), size), &page, readWake)
-		})
+		page, err := query(ctx, db, readWake, sql, at, []byte(after.Chat), []byte(after.Kind), []byte(after.Key), size)
 		if err != nil {
 			return err
 		}
@@ -161,8 +168,8 @@ func (db *DB) Due(ctx context.Context, visit func(store.Wake) bool) error {
 }
 
 // Chats implements store.Backend. It hops from scope to scope along the index.
-func (db *DB) Chats(ctx context.Context) (ids []chat.ID, err error) {
-	const query = `
+func (db *DB) Chats(ctx context.Context) ([]chat.ID, error) {
+	const sql = `
 		WITH RECURSIVE scopes(scope) AS (
 			SELECT ''::bytea
 			UNION ALL
@@ -170,13 +177,11 @@ func (db *DB) Chats(ctx context.Context) (ids []chat.ID, err error) {
 			FROM scopes s WHERE s.scope IS NOT NULL
 		)
 		SELECT scope FROM scopes WHERE scope > '' UNION SELECT scope FROM remora_due WHERE scope > '' ORDER BY 1`
-	err = db.once(ctx, func(batch *pgx.Batch) {
-		collect(batch.Queue(query), &ids, func(row pgx.CollectableRow) (chat.ID, error) {
-			id, err := pgx.RowTo[[]byte](row)
-			return chat.ID(id), err
-		})
-	})
-	return ids, err
+	readID := func(row pgx.CollectableRow) (chat.ID, error) {
+		id, err := pgx.RowTo[[]byte](row)
+		return chat.ID(id), err
+	}
+	return query(ctx, db, readID, sql)
 }
 
 // Wipe implements store.Backend. It has the server drop the deleted rows now and reuse their room.

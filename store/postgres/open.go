@@ -73,13 +73,10 @@ func Open(ctx context.Context, url string) (*DB, error) {
 }
 
 // Shared reports whether another process has the database open.
-func (db *DB) Shared(ctx context.Context) (shared bool, err error) {
-	err = db.once(ctx, func(batch *pgx.Batch) {
-		batch.Queue(`SELECT EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database()
-			AND application_name LIKE 'remora-%' AND application_name <> current_setting('application_name'))`).
-			QueryRow(func(row pgx.Row) error { return row.Scan(&shared) })
-	})
-	return shared, err
+func (db *DB) Shared(ctx context.Context) (bool, error) {
+	others, err := query(ctx, db, pgx.RowTo[int], `SELECT 1 FROM pg_stat_activity WHERE datname = current_database()
+		AND application_name LIKE 'remora-%' AND application_name <> current_setting('application_name')`)
+	return len(others) > 0, err
 }
 
 func (db *DB) create(ctx context.Context) error {

@@ -73,14 +73,6 @@ func (s *scopeTx) release() {
 	s.conn.Release()
 }
 
-func (s *scopeTx) commit() error {
-	return s.send(func(batch *pgx.Batch) {
-		s.writeRecords(batch)
-		s.writeDue(batch)
-		batch.Queue("COMMIT")
-	})
-}
-
 func (s *scopeTx) Get(key string) ([]byte, error) {
 	if value, ok := s.known[key]; ok {
 		return value, nil

@@ -60,10 +60,7 @@ func queueSwap(batch *pgx.Batch, key, old, value []byte, life time.Duration) *pg
 }
 
 func (db *DB) read(ctx context.Context, key string) ([]byte, error) {
-	var found [][]byte
-	err := db.once(ctx, func(batch *pgx.Batch) {
-		collect(batch.Queue("SELECT value FROM remora_board WHERE key = $1", []byte(key)), &found, pgx.RowTo[[]byte])
-	})
+	found, err := query(ctx, db, pgx.RowTo[[]byte], "SELECT value FROM remora_board WHERE key = $1", []byte(key))
 	if err != nil || len(found) == 0 {
 		return nil, err
 	}
@@ -111,7 +108,8 @@ func (db *DB) listen(ctx context.Context, topic string, hear func([]byte)) error
 	if _, err := conn.Exec(ctx, "LISTEN "+pgx.Identifier{channel(topic)}.Sanitize()); err != nil {
 		return err
 	}
-	for hear(nil); ; {
+	hear(nil)
+	for {
 		notice, err := conn.WaitForNotification(ctx)
 		if err != nil {
 			return err
