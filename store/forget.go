@@ -49,10 +49,10 @@ func (tx *Tx) ForgetContent() {
 }
 
 // findKeys returns up to most of a table's keys that match, or with 0 all.
-func (tx *Tx) findKeys(table string, most int, match func(key string) bool) (keys []string) {
-	tx.scan(table+sep, table+end, false, func(key string, _ []byte) bool {
-		if match(key[len(table+sep):]) {
-			keys = append(keys, key)
+func findKeys[K ~string](tx *Tx, table string, most int, match func(key string) bool) (keys []K) {
+	tx.scan(table+sep, table+end, false, func(full string, _ []byte) bool {
+		if key := full[len(table+sep):]; match(key) {
+			keys = append(keys, K(key))
 		}
 		return most == 0 || len(keys) < most
 	})
@@ -60,9 +60,9 @@ func (tx *Tx) findKeys(table string, most int, match func(key string) bool) (key
 }
 
 func (tx *Tx) deleteKeys(table string, most int, match func(key string) bool) int {
-	keys := tx.findKeys(table, most, match)
+	keys := findKeys[string](tx, table, most, match)
 	for _, key := range keys {
-		tx.do(func() error { return tx.kv.Delete(key) })
+		tx.do(func() error { return tx.kv.Delete(table + sep + key) })
 	}
 	return len(keys)
 }

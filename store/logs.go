@@ -152,9 +152,6 @@ func (l Log[K, V]) DeleteIf(tx *Tx, match func(V) bool) {
 }
 
 // keys lists the keys that have had records.
-func (l Log[K, V]) keys(tx *Tx) (keys []K) {
-	for _, key := range tx.findKeys(l.name, 0, func(key string) bool { return !isEntry(key) }) {
-		keys = append(keys, K(key[len(l.name+sep):]))
-	}
-	return keys
+func (l Log[K, V]) keys(tx *Tx) []K {
+	return findKeys[K](tx, l.name, 0, func(key string) bool { return !isEntry(key) })
 }

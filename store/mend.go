@@ -71,10 +71,10 @@ func Mend(kv KV, scope chat.ID, gaps []Gap, behind bool, people Roster) (Loss, e
 func (tx *Tx) mend(gaps []Gap, behind bool, people Roster) Loss {
 	// A record of the wrong sort is passed over here, and removed when it is next read.
 	tx.reading = true
-	loss := Loss{Chat: tx.scope}
 	if tx.scope == Global {
 		return tx.mendGlobal(gaps, people)
 	}
+	loss := Loss{Chat: tx.scope}
 	tx.stopStrandedRuns(behind)
 	if len(gaps) == 0 {
 		return loss

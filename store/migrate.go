@@ -3,9 +3,6 @@ package store
 import (
 	"context"
 	"fmt"
-	"slices"
-
-	"remora/internal/chat"
 )
 
 // migrations[i] takes one scope from format i+1 to format i+2. A new optional field needs none.
@@ -42,7 +39,7 @@ func (s *Store) upgrade(ctx context.Context, step func(*Tx) error, to int) error
 	if err != nil {
 		return err
 	}
-	for _, scope := range slices.Concat(chats, []chat.ID{Global}) {
+	for _, scope := range append(chats, Global) {
 		err := s.Update(ctx, scope, func(tx *Tx) error {
 			if format.Get(tx) >= to {
 				return nil

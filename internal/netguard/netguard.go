@@ -84,7 +84,16 @@ func New(allow []string) (*Guard, error) {
 	proxies := httpproxy.FromEnvironment()
 	proxies.HTTPProxy = cmp.Or(proxies.HTTPProxy, proxies.HTTPSProxy)
 	g.upstream = proxies.ProxyFunc()
-	g.makeTransports()
+	g.direct = &http.Transport{
+		ForceAttemptHTTP2:   true,
+		MaxIdleConns:        32,
+		IdleConnTimeout:     time.Minute,
+		TLSHandshakeTimeout: dialTimeout,
+	}
+	g.proxied = g.direct.Clone()
+	g.direct.DialContext = g.dialDirect
+	g.proxied.DialContext = (&net.Dialer{Timeout: dialTimeout}).DialContext
+	g.proxied.Proxy = func(r *http.Request) (*url.URL, error) { return r.Context().Value(viaKey{}).(*url.URL), nil }
 	return g, nil
 }
 

@@ -12,7 +12,6 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
-	"time"
 
 	"golang.org/x/net/proxy"
 )
@@ -38,19 +37,6 @@ func (g *Guard) proxyFor(ctx context.Context, scheme string, to destination) (*u
 		return nil, refusal(to)
 	}
 	return via, err
-}
-
-func (g *Guard) makeTransports() {
-	g.direct = &http.Transport{
-		ForceAttemptHTTP2:   true,
-		MaxIdleConns:        32,
-		IdleConnTimeout:     time.Minute,
-		TLSHandshakeTimeout: dialTimeout,
-	}
-	g.proxied = g.direct.Clone()
-	g.direct.DialContext = g.dialDirect
-	g.proxied.DialContext = (&net.Dialer{Timeout: dialTimeout}).DialContext
-	g.proxied.Proxy = func(r *http.Request) (*url.URL, error) { return r.Context().Value(viaKey{}).(*url.URL), nil }
 }
 
 type viaKey struct{}

@@ -22,13 +22,13 @@ func inspect(raw *os.File) (usable bool, flaw error) {
 	}
 	p := pagesOf(raw, metas[0])
 	records, due, found := p.buckets(metas[0].top)
-	free, _, listed := p.free(metas[0])
+	free, _, err := p.free(metas[0])
 	switch {
 	case p.count < metas[0].pages:
 		return false, errors.New("it is cut short")
 	case !found:
 		return false, errors.New("its first page cannot be read")
-	case !listed:
+	case err != nil:
 		return false, errors.New("its list of free pages cannot be read")
 	case len(metas) == 1:
 		return true, errors.New("one of its two headers cannot be read")
@@ -93,10 +93,10 @@ func (db *DB) Check() error {
 func (db *DB) check(f *file, values bool) error {
 	for _, index := range []bool{true, false} {
 		for from := []byte{}; from != nil; {
-			err := db.atOneMoment(f, func(p *pages, head meta) (err error) {
+			err := db.atOneMoment(f, func(p *pages, head meta) error {
 				records, due, found := p.buckets(head.top)
-				free, _, listed := p.free(head)
-				if !found || !listed || p.count < head.pages {
+				free, _, err := p.free(head)
+				if !found || err != nil || p.count < head.pages {
 					return errPage
 				}
 				t, sound := records, func(key, value []byte) bool {

@@ -185,26 +185,26 @@ func (n node) flagged() bool {
 }
 
 // free returns the pages that a freelist names, in order, and how many it takes itself.
-func (p *pages) free(m meta) (ids []uint64, length uint64, ok bool) {
+func (p *pages) free(m meta) (ids []uint64, length uint64, err error) {
 	raw := p.run(m.freelist)
 	if raw == nil || u16(raw[8:]) != freelistPage {
-		return nil, 0, false
+		return nil, 0, errPage
 	}
 	count, list := uint64(u16(raw[10:])), raw[headerSize:]
 	if count == 0xFFFF {
 		count, list = u64(list), list[8:]
 	}
 	if count > uint64(len(list)/8) || !blank(list[count*8:]) {
-		return nil, 0, false
+		return nil, 0, errPage
 	}
 	for last := uint64(1); uint64(len(ids)) < count; list = list[8:] {
 		if u64(list) <= last || u64(list) >= m.pages {
-			return nil, 0, false
+			return nil, 0, errPage
 		}
 		last = u64(list)
 		ids = append(ids, last)
 	}
-	return ids, uint64(int64(len(raw)) / p.size), true
+	return ids, uint64(int64(len(raw)) / p.size), nil
 }
 
 func blank(raw []byte) bool { return bytes.Count(raw, []byte{0}) == len(raw) }

@@ -72,8 +72,8 @@ func findReadable(raw *os.File, metas []meta) *readablePages {
 	if len(s.holes) == 0 {
 		return r
 	}
-	free, length, listed := r.pages.free(metas[0])
-	listed = listed && !slices.ContainsFunc(free, func(id uint64) bool { return s.used[id] })
+	free, length, err := r.pages.free(metas[0])
+	listed := err == nil && !slices.ContainsFunc(free, func(id uint64) bool { return s.used[id] })
 	if listed {
 		s.use(metas[0].freelist, length)
 		for _, id := range free {

@@ -3,6 +3,7 @@ package boltdb
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -99,10 +100,8 @@ func (s *scopeTx) Scan(from, to string, backwards bool, visit func(string, []byt
 	if err != nil {
 		return err
 	}
-	for ; key != nil && passed.holds(key); key, value = next() {
-		if len(key) > bbolt.MaxKeySize {
-			break
-		} else if visit(string(key[len(s.prefix):]), value) {
+	for ; key != nil && passed.holds(key) && len(key) <= bbolt.MaxKeySize; key, value = next() {
+		if visit(string(key[len(s.prefix):]), value) {
 			continue
 		}
 		if backwards {
@@ -173,25 +172,18 @@ func (s *scopeTx) SetDue(kind store.Kind, key string, at time.Time) error {
 	if err != nil || bytes.Equal(old, when) {
 		return err
 	}
+	// A damaged page of the index, which all chats share, is passed over: a rebuild makes it anew from the records.
 	if old != nil {
-		if err := s.index(slices.Concat(old, work), nil); err != nil {
+		if err := s.set(s.due, slices.Concat(old, work), nil); err != nil && !errors.Is(err, errPage) {
 			return err
 		}
 	}
 	if when != nil {
-		if err := s.index(slices.Concat(when, work), dueMark); err != nil {
+		if err := s.set(s.due, slices.Concat(when, work), dueMark); err != nil && !errors.Is(err, errPage) {
 			return err
 		}
 	}
 	return s.set(s.records, work, when)
-}
-
-// index passes over a damaged page, which all chats share: a rebuild makes the index anew from the records.
-func (s *scopeTx) index(key, value []byte) error {
-	if s.check(s.due, walk{keyRange: only(key), near: value == nil}) != nil {
-		return nil
-	}
-	return s.set(s.due, key, value)
 }
 
 func parseTime(raw []byte) time.Time {

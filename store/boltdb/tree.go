@@ -2,7 +2,6 @@ package boltdb
 
 import (
 	"bytes"
-	"iter"
 	"slices"
 	"sort"
 )
@@ -103,7 +102,8 @@ func (t tree) descend(w *walk, id uint64, within keyRange, depth int) (more bool
 	if w.near {
 		first, end = max(first-1, 0), min(end+1, n.count)
 	}
-	for i := range indices(first, end, w.backwards) {
+	for step := range end - first {
+		i := w.index(first, end, step)
 		below := keyRange{n.key(i), within.to}
 		if i+1 < n.count {
 			below.to = n.key(i + 1)
@@ -127,26 +127,21 @@ func (n node) end(to []byte) int {
 	return n.seek(to)
 }
 
-func indices(first, end int, backwards bool) iter.Seq[int] {
-	return func(yield func(int) bool) {
-		for i := first; i < end; i++ {
-			at := i
-			if backwards {
-				at = first + end - 1 - i
-			}
-			if !yield(at) {
-				return
-			}
-		}
+// index returns the element of [first, end) that the walk is at after so many steps.
+func (w *walk) index(first, end, step int) int {
+	if w.backwards {
+		return end - 1 - step
 	}
+	return first + step
 }
 
 // scan is walk for the records in the range.
 func (t tree) scan(w walk, visit func(key, value []byte) bool) error {
 	w.page = func(n node, _ keyRange) bool {
 		if n.leaf {
-			for i := range indices(n.seek(w.from), n.end(w.to), w.backwards) {
-				if !visit(n.entry(i)) {
+			first, end := n.seek(w.from), n.end(w.to)
+			for step := range end - first {
+				if !visit(n.entry(w.index(first, end, step))) {
 					return false
 				}
 			}

@@ -54,13 +54,9 @@ func (r *readers) behind(head *meta) bool {
 func (db *DB) Wipe(ctx context.Context) error {
 	f := db.file.Load()
 	var free []uint64
-	err := db.atOneMoment(f, func(p *pages, head meta) error {
-		var listed bool
-		free, _, listed = p.free(head)
-		if !listed {
-			return errPage
-		}
-		return nil
+	err := db.atOneMoment(f, func(p *pages, head meta) (err error) {
+		free, _, err = p.free(head)
+		return err
 	})
 	for some := range slices.Chunk(free, wipePages) {
 		if err == nil {

@@ -103,13 +103,13 @@ func Change(data string, edit func([]Report) []Report) error {
 		return os.RemoveAll(path)
 	}
 	text, err := json.Marshal(reports)
-	if err = errors.Join(err, writeWhole(fresh, text)); err != nil {
+	if err = errors.Join(err, writeAndSync(fresh, text)); err != nil {
 		return err
 	}
 	return os.Rename(fresh, path)
 }
 
-func writeWhole(path string, text []byte) error {
+func writeAndSync(path string, text []byte) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
@@ -143,7 +143,7 @@ func SavePeople(data string, people store.Roster) error {
 	if old, _ := os.ReadFile(path); err != nil || bytes.Equal(old, text) {
 		return err
 	}
-	return writeWhole(path, text)
+	return writeAndSync(path, text)
 }
 
 // DropPeople removes the copy so that no crash brings it back. It needs no room on the disk.
