@@ -53,10 +53,8 @@ func gitDiscardsWork(args arguments) bool {
 
 func gitReads(args arguments) (paths arguments, ok bool) {
 	global, verb, rest, ok := gitVerb(args)
-	if !ok || rest.any(word.mayBeFlag) {
-		return nil, false
-	}
-	if _, harmless := global.skipOptions("-P --no-pager --no-optional-locks --version", "-C"); !harmless {
+	_, harmless := global.skipOptions("-P --no-pager --no-optional-locks --version", "-C")
+	if !ok || !harmless || rest.any(word.mayBeFlag) {
 		return nil, false
 	}
 	paths = append(global.operands(), pathsIn(rest)...)

@@ -124,18 +124,14 @@ func (c *classifier) script(source string, in scope) {
 		c.unknown(locales.New("shell.too_big"))
 		return
 	}
+	file, err := syntax.NewParser().Parse(strings.NewReader(source), "")
 	// The parser skips NUL and takes CR for a space, where Bash does neither.
-	if strings.ContainsRune(source, 0) {
+	if err != nil || strings.ContainsRune(source, 0) {
 		c.unclear()
 		return
 	}
 	if strings.ContainsRune(source, '\r') {
 		c.unclear()
-	}
-	file, err := syntax.NewParser().Parse(strings.NewReader(source), "")
-	if err != nil {
-		c.unclear()
-		return
 	}
 	c.inside(file, in)
 }

@@ -47,6 +47,7 @@ func (c *classifier) lookThrough(cmd command, in scope) bool {
 	if !c.deeper(&in) {
 		return false
 	}
+	w, wraps := wrappers[cmd.name]
 	switch {
 	case among(cmd.name, shells):
 		return c.shellScript(cmd.args, in)
@@ -60,10 +61,8 @@ func (c *classifier) lookThrough(cmd command, in scope) bool {
 	case cmd.name == "find":
 		c.findCommand(cmd.args, in)
 	case cmd.name == "command" && len(cmd.args) > 0 && among(cmd.args[0].text, "-v -V"):
-	default:
-		if w, ok := wrappers[cmd.name]; ok {
-			return c.unwrap(cmd, w, in) && !w.shown
-		}
+	case wraps:
+		return c.unwrap(cmd, w, in) && !w.shown
 	}
 	return false
 }

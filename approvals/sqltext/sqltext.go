@@ -40,14 +40,14 @@ func Check(text string, dialect Dialect) locales.Text {
 	if len(text) > longest {
 		return locales.New("sql.unclear")
 	}
-	tokens, err := tokenize(text, dialect)
+	tokens := tokenize(text, dialect)
 	end := token{symbol, ";"}
 	for len(tokens) > 0 && tokens[len(tokens)-1] == end {
 		tokens = tokens[:len(tokens)-1]
 	}
 	first := slices.IndexFunc(tokens, func(t token) bool { return t != token{symbol, "("} })
 	switch {
-	case err != nil, first < 0, tokens[first].kind != word:
+	case first < 0, tokens[first].kind != word:
 		return locales.New("sql.unclear")
 	case slices.Contains(tokens, end):
 		return locales.New("sql.several")

@@ -1,7 +1,6 @@
 package sqltext
 
 import (
-	"errors"
 	"regexp"
 	"strings"
 )
@@ -21,68 +20,60 @@ type token struct {
 	text string
 }
 
-// errUnclear is for text that the database might read otherwise than we do.
-var errUnclear = errors.New("unclear")
+// unclear stands for a token's length where the database might read the text otherwise than we do.
+const unclear = 0
 
-var dollarQuote = regexp.MustCompile(`^\$([\pL_][\pL\d_]*)?\$`)
+var (
+	dollarQuote = regexp.MustCompile(`^\$([\pL_][\pL\d_]*)?\$`)
+	number      = regexp.MustCompile(`^\d+(\.\d*)?([eE][-+]?\d+)?`)
+	bareWord    = regexp.MustCompile(`^[A-Za-z_[:^ascii:]][\w$[:^ascii:]]*`)
+)
 
-// tokenize drops comments and spaces, by the dialect's own rules.
-func tokenize(text string, dialect Dialect) (tokens []token, err error) {
+// tokenize drops comments and spaces, by the dialect's own rules. It returns nothing if any part is unclear.
+func tokenize(text string, dialect Dialect) (tokens []token) {
 	for text != "" {
-		t, size, err := firstToken(text, dialect)
-		if err != nil {
-			return nil, err
+		t, size := firstToken(text, dialect)
+		if size == unclear {
+			return nil
 		} else if t.kind != blank {
 			tokens = append(tokens, t)
 		}
 		text = text[size:]
 	}
-	return tokens, nil
+	return tokens
 }
 
 // firstToken returns what a text starts with, and its length.
-func firstToken(text string, dialect Dialect) (t token, size int, err error) {
+func firstToken(text string, dialect Dialect) (token, int) {
 	switch c := text[0]; {
 	case c == 0:
-		err = errUnclear
+		return token{}, unclear
 	case c <= ' ':
-		size = 1
+		return token{kind: blank}, 1
 	case lineComment(text, dialect):
-		size, err = lineEnd(text)
+		return token{kind: blank}, lineEnd(text)
 	case strings.HasPrefix(text, "/*"):
-		size, err = blockEnd(text, dialect)
+		return token{kind: blank}, blockEnd(text, dialect)
 	case c == '\'', c == '"', c == '`' && dialect != PostgreSQL, c == '[' && dialect == SQLite:
-		size, err = quoteEnd(text)
-		if err != nil || c == '\'' {
-			return token{kind: literal}, size, err
+		size := quoteEnd(text)
+		if size == unclear || c == '\'' {
+			return token{kind: literal}, size
 		}
-		return token{quoted, strings.ToUpper(text[1 : size-1])}, size, nil
+		return token{quoted, strings.ToUpper(text[1 : size-1])}, size
 	case c == '$' && dialect == PostgreSQL && dollarQuote.MatchString(text):
 		tag := dollarQuote.FindString(text)
 		if body, _, closed := strings.Cut(text[len(tag):], tag); closed {
-			return token{kind: literal}, len(body) + 2*len(tag), nil
+			return token{kind: literal}, len(body) + 2*len(tag)
 		}
-		err = errUnclear
-	case isDigit(c):
+		return token{}, unclear
+	case '0' <= c && c <= '9':
 		// "1into" is a number and a word.
-		return token{kind: literal}, len(number.FindString(text)), nil
-	case inWord(c) && c != '$':
-		for size < len(text) && inWord(text[size]) {
-			size++
-		}
-		return token{word, strings.ToUpper(text[:size])}, size, nil
-	default:
-		return token{symbol, text[:1]}, 1, nil
+		return token{kind: literal}, len(number.FindString(text))
 	}
-	return token{kind: blank}, size, err
-}
-
-var number = regexp.MustCompile(`^\d+(\.\d*)?([eE][-+]?\d+)?`)
-
-func isDigit(c byte) bool { return '0' <= c && c <= '9' }
-
-func inWord(c byte) bool {
-	return c == '_' || c == '$' || c >= 0x80 || isDigit(c) || 'a' <= c|0x20 && c|0x20 <= 'z'
+	if name := bareWord.FindString(text); name != "" {
+		return token{word, strings.ToUpper(name)}, len(name)
+	}
+	return token{symbol, text[:1]}, 1
 }
 
 func lineComment(text string, dialect Dialect) bool {
@@ -93,35 +84,35 @@ func lineComment(text string, dialect Dialect) bool {
 }
 
 // lineEnd refuses a lone carriage return, which ends a comment in some databases only.
-func lineEnd(text string) (int, error) {
+func lineEnd(text string) int {
 	line, _, _ := strings.Cut(text, "\n")
 	if strings.Contains(strings.TrimSuffix(line, "\r"), "\r") {
-		return 0, errUnclear
+		return unclear
 	}
-	return len(line), nil
+	return len(line)
 }
 
-func blockEnd(text string, dialect Dialect) (int, error) {
+func blockEnd(text string, dialect Dialect) int {
 	// MySQL runs what is in these.
 	if dialect == MySQL && (strings.HasPrefix(text, "/*!") || strings.HasPrefix(text, "/*M!") || strings.HasPrefix(text, "/*+")) {
-		return 0, errUnclear
+		return unclear
 	}
 	for i, depth := 2, 1; i+1 < len(text); i++ {
 		switch pair := text[i : i+2]; {
 		case pair == "*/":
 			i, depth = i+1, depth-1
 			if depth == 0 {
-				return i + 1, nil
+				return i + 1
 			}
 		case pair == "/*" && dialect == PostgreSQL:
 			i, depth = i+1, depth+1
 		}
 	}
-	return 0, errUnclear
+	return unclear
 }
 
 // quoteEnd refuses a backslash before the closing mark: whether that escapes it depends on the server's settings.
-func quoteEnd(text string) (int, error) {
+func quoteEnd(text string) int {
 	closing := text[0]
 	if closing == '[' {
 		closing = ']'
@@ -130,12 +121,12 @@ func quoteEnd(text string) (int, error) {
 		switch {
 		case text[i] != closing:
 		case (i-len(strings.TrimRight(text[:i], `\`)))%2 == 1:
-			return 0, errUnclear
+			return unclear
 		case closing != ']' && i+1 < len(text) && text[i+1] == closing:
 			i++
 		default:
-			return i + 1, nil
+			return i + 1
 		}
 	}
-	return 0, errUnclear
+	return unclear
 }
