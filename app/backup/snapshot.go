@@ -18,7 +18,6 @@ import (
 
 	"remora/internal/datadir"
 	"remora/store/boltdb"
-	"remora/store/damage"
 )
 
 const (
@@ -38,7 +37,7 @@ type access struct {
 // Offer hands snapshots of db to whoever can read the data folder, since no other
 // process can open a database that is being served. url is where this machine reaches mux.
 func Offer(mux *http.ServeMux, url, data string, db *boltdb.DB) (withdraw func(), err error) {
-	offer, path := access{url + route, rand.Text()}, filepath.Join(data, datadir.Serving)
+	offer := access{url + route, rand.Text()}
 	mux.HandleFunc("POST "+route, func(w http.ResponseWriter, r *http.Request) {
 		if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+offer.Token)) != 1 {
 			http.NotFound(w, r)
@@ -54,6 +53,7 @@ func Offer(mux *http.ServeMux, url, data string, db *boltdb.DB) (withdraw func()
 		_, _ = io.Copy(w, file) // The other side notices a short answer.
 	})
 	text, _ := json.Marshal(offer)
+	path := filepath.Join(data, datadir.Serving)
 	withdraw = func() { _ = os.Remove(path) }
 	withdraw() // One that a crash left may have been given a looser mode.
 	return withdraw, os.WriteFile(path, text, 0o600)
@@ -73,17 +73,6 @@ func Check(ctx context.Context, data string) error {
 		return err
 	}
 	return answer.Close()
-}
-
-// snapshot copies the database, unless it holds less than it did and nobody has been shown that.
-func snapshot(ctx context.Context, data string) (io.ReadCloser, int64, error) {
-	file, size, err := reach(ctx, data, "")
-	if err == nil {
-		if err = damage.Unseen(data); err != nil {
-			file.Close()
-		}
-	}
-	return file, size, err
 }
 
 // reach copies or checks the database, or has the bot that holds it do so.
@@ -132,7 +121,7 @@ func ask(ctx context.Context, data, query string) (*http.Response, error) {
 		return nil, err
 	}
 	request.Header.Set("Authorization", "Bearer "+offer.Token)
-	// No proxy and no redirect may see it.
+	// No proxy and no redirect may see the token.
 	direct := &http.Transport{DisableKeepAlives: true, ResponseHeaderTimeout: 30 * time.Minute}
 	return direct.RoundTrip(request)
 }

@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"bufio"
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"encoding/json"
@@ -19,6 +20,7 @@ import (
 	"remora/internal/ctxio"
 	"remora/internal/datadir"
 	"remora/internal/disk"
+	"remora/store/damage"
 )
 
 // Save writes the archive of a data folder to a private file, which appears whole or not at all.
@@ -77,11 +79,15 @@ func isBackup(file string) bool {
 // taken first, so every file that a record names existed by then.
 func Write(ctx context.Context, data string, out io.Writer, version string) (Report, error) {
 	made := time.Now()
-	database, size, err := snapshot(ctx, data)
+	database, size, err := reach(ctx, data, "")
 	if err != nil {
 		return Report{}, err
 	}
 	defer database.Close()
+	// A database that has lost records is not saved until someone has been shown that.
+	if err := damage.Unseen(data); err != nil {
+		return Report{}, err
+	}
 	buffered := bufio.NewWriterSize(out, 1<<18)
 	zipped, _ := gzip.NewWriterLevel(buffered, gzip.BestSpeed)
 	p := &packer{ctx: ctx, data: data, tar: tar.NewWriter(zipped), report: Report{Made: made}}
@@ -92,21 +98,18 @@ func Write(ctx context.Context, data string, out io.Writer, version string) (Rep
 	entry := func(kind byte, name string, mode, size int64) *tar.Header {
 		return &tar.Header{Typeflag: kind, Name: name, Mode: mode, Size: size, ModTime: made}
 	}
-	for _, step := range []func() error{
-		func() error {
-			return p.put(entry(tar.TypeReg, manifestName, 0o600, int64(len(text))), bytes.NewReader(text))
-		},
-		func() error { return p.put(entry(tar.TypeDir, top+"/", 0o700, 0), nil) },
-		func() error {
-			return p.put(entry(tar.TypeReg, path.Join(top, datadir.Database), 0o600, size), database)
-		},
-		database.Close, p.walk, p.tar.Close, zipped.Close, buffered.Flush,
-	} {
-		if err := step(); err != nil {
-			return p.report, err
+	// Once one entry has failed, the tar writer refuses the next.
+	err = cmp.Or(
+		p.put(entry(tar.TypeReg, manifestName, 0o600, int64(len(text))), bytes.NewReader(text)),
+		p.put(entry(tar.TypeDir, top+"/", 0o700, 0), nil),
+		p.put(entry(tar.TypeReg, path.Join(top, datadir.Database), 0o600, size), database),
+	)
+	for _, step := range []func() error{database.Close, p.walk, p.tar.Close, zipped.Close, buffered.Flush} {
+		if err == nil {
+			err = step()
 		}
 	}
-	return p.report, nil
+	return p.report, err
 }
 
 // packer writes one archive.

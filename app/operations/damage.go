@@ -29,7 +29,8 @@ type damageWatch struct {
 
 // WatchDamage reads the database through now and then, and tells the owners of each mending. A cluster has no file.
 func WatchDamage(ctx context.Context, e *engine.Engine, file *boltdb.DB, health *Health) {
-	w, mended := damageWatch{e, file}, make(chan struct{}, 1)
+	w := damageWatch{e, file}
+	mended := make(chan struct{}, 1)
 	if file != nil {
 		mended = file.Mended
 		health.Needs("store (it is damaged)", func(context.Context) error { return file.Unmended() })
@@ -52,8 +53,7 @@ func WatchDamage(ctx context.Context, e *engine.Engine, file *boltdb.DB, health 
 
 // report tells the owners of each mending, and once of a mending that keeps failing.
 func (w damageWatch) report(ctx context.Context, mended <-chan struct{}) error {
-	for stuck := false; ; {
-		var again <-chan time.Time
+	for stuck := false; ctx.Err() == nil; {
 		err := w.tellMended(ctx)
 		var failure error
 		if w.file != nil {
@@ -66,19 +66,18 @@ func (w damageWatch) report(ctx context.Context, mended <-chan struct{}) error {
 			err = tellOwners(ctx, w.Engine, locales.New("damage.stuck"))
 			stuck = err == nil
 		}
-		wait := mended
 		if err != nil {
-			wait, again = nil, time.After(storageEvery)
+			ctxio.Sleep(ctx, storageEvery)
+			continue
 		}
 		select {
 		case <-ctx.Done():
-			return nil
-		case <-again:
-		case <-wait:
+		case <-mended:
 			// The mending queued the chats' notices without waking the scheduler.
 			_ = w.Store.WakeAll(ctx)
 		}
 	}
+	return nil
 }
 
 func (w damageWatch) copyPeople(ctx context.Context) {

@@ -42,10 +42,10 @@ type Health struct {
 	probes   singleflight.Group
 	draining atomic.Bool
 
-	mu       sync.Mutex
-	closed   context.Context
-	close    context.CancelFunc
-	inFlight sync.WaitGroup
+	closed context.Context
+	close  context.CancelFunc
+	// Each request holds inFlight for reading. Drain takes it for good.
+	inFlight sync.RWMutex
 }
 
 // NewHealth adds /healthz and /readyz.
@@ -108,16 +108,6 @@ func (h *Health) probe(ctx context.Context) error {
 	return nil
 }
 
-func (h *Health) enter() bool {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.closed.Err() != nil {
-		return false
-	}
-	h.inFlight.Add(1)
-	return true
-}
-
 // Guard lets requests in until the bot shuts down. Probes get in to the very end.
 func (h *Health) Guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -125,13 +115,13 @@ func (h *Health) Guard(next http.Handler) http.Handler {
 			next.ServeHTTP(w, r)
 			return
 		}
-		if !h.enter() {
+		if h.closed.Err() != nil || !h.inFlight.TryRLock() {
 			w.Header().Set("Connection", "close")
 			w.Header().Set("Retry-After", "1")
 			http.Error(w, "shutting down", http.StatusServiceUnavailable)
 			return
 		}
-		defer h.inFlight.Done()
+		defer h.inFlight.RUnlock()
 		if isEventStream(r) {
 			ctx, cancel := context.WithCancel(r.Context())
 			defer cancel()
@@ -142,7 +132,7 @@ func (h *Health) Guard(next http.Handler) http.Handler {
 	})
 }
 
-// isEventStream tells a request that would never finish, and whose client reconnects by itself.
+// isEventStream reports whether a request would never finish. Its client reconnects by itself.
 func isEventStream(r *http.Request) bool {
 	return r.Method == http.MethodGet && (strings.Contains(r.Header.Get("Accept"), "text/event-stream") || strings.HasSuffix(r.URL.Path, "/events"))
 }
@@ -152,14 +142,12 @@ func isEventStream(r *http.Request) bool {
 func (h *Health) Drain(ctx context.Context, notice time.Duration) {
 	h.draining.Store(true)
 	ctxio.Sleep(ctx, notice)
-	h.mu.Lock()
 	h.close()
-	h.mu.Unlock()
-	ctx, empty := context.WithTimeout(ctx, requestDrain)
-	defer empty()
+	ctx, cancel := context.WithTimeout(ctx, requestDrain)
+	defer cancel()
 	go func() {
-		h.inFlight.Wait()
-		empty()
+		h.inFlight.Lock()
+		cancel()
 	}()
 	<-ctx.Done()
 }
