@@ -2,6 +2,8 @@ package procs
 
 import (
 	"bytes"
+	"cmp"
+	"math"
 	"time"
 
 	"remora/internal/sandbox"
@@ -45,11 +47,8 @@ func (p *Proc) Read(lines int) string {
 func (p *Proc) tail(lines int) string {
 	log := bytes.TrimRight(p.log[max(0, len(p.log)-logBytes):], "\r\n")
 	start := len(log)
-	for ; lines > 0 && start >= 0; lines-- {
+	for left := cmp.Or(lines, math.MaxInt); left > 0 && start >= 0; left-- {
 		start = bytes.LastIndexByte(log[:start], '\n')
-	}
-	if start == len(log) {
-		start = -1
 	}
 	return sandbox.Readable(log[start+1:])
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -52,7 +53,15 @@ func (m *Manager) Use(ctx context.Context, id chat.ID, limit time.Duration, fn f
 		err = fn(machine)
 	}
 	modelTold := machine != nil && ctx.Err() == nil
-	l.release(ctx, modelTold, errors.Is(err, errNoShell))
+	unsaved := l.edit(ctx, func(record *Record) {
+		delete(record.Calls, l.call)
+		record.Used = time.Now()
+		record.Replacement = record.Replacement && !modelTold
+		record.NoShell = record.NoShell || errors.Is(err, errNoShell)
+	})
+	if unsaved != nil {
+		m.Log.Error("noting that a remote sandbox is idle", "chat", id, "error", unsaved)
+	}
 	switch {
 	case ctx.Err() != nil && err != nil:
 		err = context.Cause(ctx)
@@ -180,26 +189,8 @@ func (m *Manager) awakeFor(record Record) time.Duration {
 
 // idleAt is when the sandbox will have been unused for long enough, if the calls in it never report back.
 func (m *Manager) idleAt(record Record) time.Time {
-	last := record.Used
-	for _, deadline := range record.Calls {
-		if deadline.After(last) {
-			last = deadline
-		}
-	}
-	return last.Add(m.Idle)
-}
-
-// release notes that the call has ended.
-func (l *lease) release(ctx context.Context, modelTold, noShell bool) {
-	err := l.edit(ctx, func(record *Record) {
-		delete(record.Calls, l.call)
-		record.Used = time.Now()
-		record.Replacement = record.Replacement && !modelTold
-		record.NoShell = record.NoShell || noShell
-	})
-	if err != nil {
-		l.Log.Error("noting that a remote sandbox is idle", "chat", l.chat, "error", err)
-	}
+	ends := slices.AppendSeq([]time.Time{record.Used}, maps.Values(record.Calls))
+	return slices.MaxFunc(ends, time.Time.Compare).Add(m.Idle)
 }
 
 // edit changes the record, even after the call was stopped.

@@ -16,7 +16,7 @@ type Record struct {
 	Image string `json:"image,omitempty"`
 	// ID is the service's own, and empty until it is known.
 	ID string `json:"id,omitempty"`
-	// Changing is how long others wait for the process that is creating or pausing it.
+	// Changing is the time until which others wait for the process that is creating or pausing it.
 	Changing time.Time `json:"changing,omitzero"`
 	// Calls holds the deadline of each call that is using it.
 	Calls map[string]time.Time `json:"calls,omitempty"`
@@ -30,7 +30,7 @@ type Record struct {
 	Discarded bool `json:"discarded,omitempty"`
 }
 
-// Machines holds a chat's remote sandboxes by label. At most one a service is not discarded.
+// Machines holds a chat's remote sandboxes by label. For each service, at most one is in use; the rest are discarded.
 var Machines = store.NewTable[string]("machines", store.Rules[Record]{Forget: store.Kept})
 
 // discard has a remote sandbox deleted. Its record stays until the service has done so.
