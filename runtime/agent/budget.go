@@ -10,8 +10,8 @@ import (
 	"remora/store"
 )
 
-// checkBudget takes the run's next model call from those of its request, in the commit that comes before the call anyway.
-// With none left the run is held as it stands. It reports whether there may be more to settle.
+// checkBudget counts the run's next model call against its request's allowance, in the commit that comes before the call anyway.
+// If that is used up, the run is held as it stands. It reports whether there may be more to settle.
 func (s *state) checkBudget() bool {
 	run := s.Run
 	switch {

@@ -73,7 +73,8 @@ func (s *state) transition() bool {
 
 // afterCalls decides what follows a finished round of calls. If the run goes on, the model is asked next.
 func (s *state) afterCalls() {
-	run, looping := s.Run, noteRound(s.Run)
+	run := s.Run
+	looping := noteRound(run)
 	results := s.closeCalls()
 	switch limit := cmp.Or(run.Terms.MaxSteps, s.maxSteps); {
 	case run.Direct:

@@ -82,7 +82,7 @@ func (s *state) park(call *store.Call, wait *tools.Wait) {
 // roomPatience is short, since a disk may stay full until this very chat deletes something.
 const roomPatience = 30 * time.Second
 
-// mayWaitForRoom reports whether a call that failed with err is worth putting off. Once the disk has stayed full, none is.
+// mayWaitForRoom reports whether a call that failed with err is worth putting off. None is once the disk has been full for roomPatience.
 func mayWaitForRoom(soFar outage.Wait, err error) bool {
 	// A program such as ffmpeg can only say it in words.
 	full := workspace.IsDiskFull(err) || err != nil && strings.Contains(strings.ToLower(err.Error()), syscall.ENOSPC.Error())

@@ -23,7 +23,7 @@ const (
 	// windowMessages keeps a turn's cost from growing with the history, however short its messages.
 	windowMessages = 200
 	keptMessages   = 40
-	// An old result longer than this gives way to its start.
+	// An old result is cut to this length.
 	oldResultChars = 1500
 	filesKept      = 60
 )
@@ -165,7 +165,7 @@ func Recap(tx *store.Tx, name chat.ConversationID) string {
 	return "\nIts files are kept. What it had done:\n" + outline(latest, 4000, true)
 }
 
-// outline lays messages out in about limit bytes. The user's words get the most room, and without all they alone are kept.
+// outline lays messages out in about limit bytes. The user's words get the most room, and unless all is set, nothing else is kept.
 func outline(entries []store.Entry[transcript.Message], limit int, all bool) string {
 	for chars := 4000; ; chars = chars * 2 / 3 {
 		var b strings.Builder
