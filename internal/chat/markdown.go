@@ -52,14 +52,8 @@ func Fence(language, text string) string {
 }
 
 func backticks(text string, least int) string {
-	run := 0
-	for _, r := range text {
-		if r != '`' {
-			run = 0
-			continue
-		}
-		run++
-		least = max(least, run+1)
+	for run := range strings.FieldsFuncSeq(text, func(r rune) bool { return r != '`' }) {
+		least = max(least, len(run)+1)
 	}
 	return strings.Repeat("`", least)
 }

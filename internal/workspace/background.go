@@ -43,10 +43,8 @@ type program struct {
 
 // claim says that changes made outside any call are a run's.
 type claim struct {
-	Run          string    `json:"run"`
-	Conversation string    `json:"conversation"`
-	Started      time.Time `json:"started"`
-	Resident     bool      `json:"resident,omitempty"`
+	owner
+	Resident bool `json:"resident,omitempty"`
 
 	name  string
 	alive bool
@@ -66,7 +64,7 @@ func (w *Workspace) Background(p Program) (end func(), err error) {
 	if w.call == nil || g.call != w.call {
 		return nil, nil
 	}
-	c := claim{Run: w.call.run, Conversation: w.call.Conversation, Started: time.Now(), Resident: p.Resident}
+	c := claim{owner: owner{w.call.run, w.call.Conversation, time.Now()}, Resident: p.Resident}
 	name := fmt.Sprintf("%020d-%010d-%s", c.Started.UnixNano(), claimCount.Add(1), chat.NewToken())
 	path := w.dirs.checkpoints(claimsDir, name)
 	unlock, err := filelock.Take(context.Background(), path)

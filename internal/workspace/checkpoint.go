@@ -14,12 +14,11 @@ import (
 
 // owner is the run that changes belong to.
 type owner struct {
-	run, conversation string
-	// since is when its background program started. It is zero for a call.
-	since time.Time
+	Run          string `json:"run"`
+	Conversation string `json:"conversation"`
+	// Started is when its background program started. It is zero for a call.
+	Started time.Time `json:"started"`
 }
-
-func (c claim) owner() owner { return owner{c.Run, c.Conversation, c.Started} }
 
 type checkpointResult struct {
 	committed bool
@@ -36,16 +35,16 @@ func (j *journal) checkpoint(ctx context.Context, next *Call) (found checkpointR
 	if next != nil {
 		call = nil // the open run, if any, is one that a crash left
 	}
-	open := owner{run: j.meta(openKey)}
+	open := owner{Run: j.meta(openKey)}
 	claims := j.h.guard.claims()
 	if call != nil {
-		open.conversation = call.Conversation
+		open.Conversation = call.Conversation
 	}
 	var likeliest *owner
-	if open.run != "" {
+	if open.Run != "" {
 		likeliest = &open
 	} else if len(claims) > 0 && j.get(metaBucket, openKey) != nil { // the first scan finds everything new, which is no program's doing
-		likeliest = new(claims[0].owner())
+		likeliest = &claims[0].owner
 	}
 	root, err := j.h.dirs.openRoot()
 	if err != nil {
@@ -56,8 +55,8 @@ func (j *journal) checkpoint(ctx context.Context, next *Call) (found checkpointR
 	if err != nil {
 		return found, err
 	}
-	note, unkept := j.scanPackages(root, r, next, open.run != "", len(claims) > 0)
-	shares := map[owner]map[string]change{}
+	note, unkept := j.scanPackages(root, r, next, open.Run != "", len(claims) > 0)
+	var shares map[owner]map[string]change
 	if likeliest != nil {
 		shares = j.attribute(r, open, call, claims)
 	}
@@ -88,9 +87,7 @@ func (j *journal) checkpoint(ctx context.Context, next *Call) (found checkpointR
 		found.exposed = append(found.exposed, unkept...)
 		return found, err
 	}
-	for _, id := range r.held {
-		j.h.held.release(id)
-	}
+	j.h.held.release(r.held...)
 	return found, nil
 }
 
@@ -111,7 +108,7 @@ func (j *journal) scanWithHeld(ctx context.Context, root *os.Root, owner *owner)
 func (j *journal) attribute(r *scanResult, open owner, call *Call, claims []claim) map[owner]map[string]change {
 	shares := map[owner]map[string]change{}
 	maps.DeleteFunc(r.changes, func(path string, c change) bool {
-		return j.reversed[path] || c.Before.Kind == absent && under(j.disowned, path) || isBookkeeping(path, c, open.run != "")
+		return j.reversed[path] || c.Before.Kind == absent && under(j.disowned, path) || isBookkeeping(path, c, open.Run != "")
 	})
 	for i, c := range claims {
 		if p := c.program; p != nil && p.Writing != nil && len(r.changes) > 0 {
@@ -124,11 +121,11 @@ func (j *journal) attribute(r *scanResult, open owner, call *Call, claims []clai
 	}
 	for path, c := range r.changes {
 		who := open
-		by, sure := author(claims, path, c, open.run != "", call)
+		by, sure := author(claims, path, c, open.Run != "", call)
 		if by != nil {
-			who = by.owner()
+			who = by.owner
 		}
-		c.Unsure = !sure && slices.ContainsFunc(claims, func(other claim) bool { return !other.Resident && other.Run != who.run })
+		c.Unsure = !sure && slices.ContainsFunc(claims, func(other claim) bool { return !other.Resident && other.Run != who.Run })
 		if shares[who] == nil {
 			shares[who] = map[string]change{}
 		}
@@ -149,7 +146,7 @@ func isBookkeeping(path string, c change, inCall bool) bool {
 }
 
 func appendChanges(tx *bbolt.Tx, who owner, changes map[string]change) error {
-	log, err := decode[runLog](tx.Bucket(runsBucket).Get([]byte(who.run)))
+	log, err := decode[runLog](tx.Bucket(runsBucket).Get([]byte(who.Run)))
 	if err != nil {
 		return err
 	}
@@ -170,18 +167,13 @@ func appendChanges(tx *bbolt.Tx, who owner, changes map[string]change) error {
 		}
 	}
 	// A server that keeps writing its log does not make its request the latest.
-	if who.since.IsZero() || log.Order == 0 {
+	if who.Started.IsZero() || log.Order == 0 {
 		if log.Order, err = tx.Bucket(runsBucket).NextSequence(); err != nil {
 			return err
 		}
-		log.At = who.since
-		if who.since.IsZero() {
-			log.At = time.Now()
-		}
+		log.At = cmp.Or(who.Started, time.Now())
 	}
-	if log.Conversation == "" {
-		log.Conversation = who.conversation
-	}
+	log.Conversation = cmp.Or(log.Conversation, who.Conversation)
 	log.Touched, log.Undone = time.Now(), 0
-	return save(tx, runsBucket, who.run, log)
+	return save(tx, runsBucket, who.Run, log)
 }

@@ -48,11 +48,7 @@ func (g *guard) current() *Call {
 	return g.call
 }
 
-func (g *guard) enter(call *Call) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.call, g.refused = call, nil
-}
+func (g *guard) enter(call *Call) { g.change(func() { g.call, g.refused = call, nil }) }
 
 // leave ends a call, and returns the files that it was stopped from changing.
 func (g *guard) leave() (refused []string) {

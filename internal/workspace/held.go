@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"go.etcd.io/bbolt"
 	"golang.org/x/sys/unix"
@@ -87,9 +88,11 @@ func (h heldFiles) addCopy(file *os.File, id digest) error {
 	return os.Rename(temp, h.path(id))
 }
 
-func (h heldFiles) release(id digest) {
-	h.guard.unlease(id)
-	_ = os.Remove(h.path(id))
+func (h heldFiles) release(ids ...digest) {
+	for _, id := range ids {
+		h.guard.unlease(id)
+		_ = os.Remove(h.path(id))
+	}
 }
 
 // openHeld follows no link, which a background program may have put in the file's place just before it was held.
@@ -118,19 +121,16 @@ func (j *journal) keepChangedHeld(r *scanResult, owned, first bool) (outdated bo
 			saved[c.Before.Sum] = c.After
 		}
 	}
-	var known map[digest]bool
+	known := sync.OnceValue(r.old.sums)
 	var done []digest
 	for _, id := range r.held {
 		var st unix.Stat_t
 		if unix.Lstat(j.h.held.path(id), &st) != nil || present[id] && sameInode(identify(&st), id) {
 			continue
 		}
-		if known == nil {
-			known = r.old.sums()
-		}
 		intact := j.h.guard.unlease(id)
 		done = append(done, id)
-		if !owned && !known[id] {
+		if !owned && !known()[id] {
 			continue
 		}
 		if s, err := j.keepHeld(id, intact); err == nil {
@@ -142,9 +142,7 @@ func (j *journal) keepChangedHeld(r *scanResult, owned, first bool) (outdated bo
 	if err := j.renameContent(saved); err != nil {
 		return false, err
 	}
-	for _, id := range done {
-		j.h.held.release(id)
-	}
+	j.h.held.release(done...)
 	return len(saved) > 0, nil
 }
 

@@ -82,17 +82,16 @@ func (h *History) record(ctx context.Context, run string, call *Call, change fun
 
 // betweenCheckpoints makes a change between two checkpoints. If files could be lost, it returns them as exposed and makes none.
 func (h *History) betweenCheckpoints(ctx context.Context, call *Call, change func() error) (changed bool, exposed []string, err error) {
-	var opened bool
-	err = h.withJournal(ctx, func(j *journal) error {
-		found, err := j.checkpoint(ctx, call)
-		opened, exposed = found.committed, found.exposed
+	var before checkpointResult
+	err = h.withJournal(ctx, func(j *journal) (err error) {
+		before, err = j.checkpoint(ctx, call)
 		return err
 	})
 	switch {
-	case err == nil && len(exposed) == 0:
+	case err == nil && len(before.exposed) == 0:
 		err = change()
 		h.guard.drain()
-	case opened:
+	case before.committed:
 	case len(call.Approved) > 0 && len(call.Removes) > 0 && ctx.Err() == nil && h.storage.spare() == 0:
 		// Deleting is what mends a full disk.
 		return false, nil, change()
@@ -117,7 +116,7 @@ func (h *History) betweenCheckpoints(ctx context.Context, call *Call, change fun
 		}
 		return err
 	})
-	return changed, exposed, err
+	return changed, before.exposed, err
 }
 
 // Disown says that a folder which the call has just made is the bot's doing, and nothing to undo.

@@ -56,11 +56,8 @@ func (w *Workspace) Names(path string) ([]string, error) {
 
 // Open opens a regular file for reading. A pipe, a device or a folder is an error.
 func (w *Workspace) Open(path string) (*os.File, error) {
-	rel, err := w.Resolve(path)
+	rel, err := w.resolveFor(path, reading)
 	if err != nil {
-		return nil, err
-	}
-	if err := w.rules.check(rel, reading); err != nil {
 		return nil, err
 	}
 	root, err := w.dirs.openRoot()

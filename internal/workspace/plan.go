@@ -58,7 +58,7 @@ func (r *restorer) plan(changes map[string]change, redo, resumed bool) (moves []
 			m.err = errNoCopy
 		case to.Kind == packages && lost:
 			m.err = errPackages
-		case deletes && r.editedLater(path):
+		case deletes && slices.ContainsFunc(r.later, func(log runLog) bool { return log.has(false, path+"/") }):
 			m.err = errChanged
 		case deletes:
 			deleted = append(deleted, path)

@@ -47,13 +47,11 @@ func (j *journal) prune(historySize int64) (kept int, err error) {
 		for _, bytes := range needs {
 			size += bytes
 		}
-		stays[run] = stays[run] || size <= historySize && i < runsKept
-		if !stays[run] {
-			continue
-		}
-		kept++
-		for sum := range needs {
-			live[sum] = true
+		if stays[run] || size <= historySize && i < runsKept {
+			stays[run] = true
+			for sum := range needs {
+				live[sum] = true
+			}
 		}
 	}
 	err = j.update(func(tx *bbolt.Tx) error {
@@ -64,7 +62,7 @@ func (j *journal) prune(historySize int64) (kept int, err error) {
 		)
 	})
 	if err != nil {
-		return kept, err
+		return len(stays), err
 	}
 	j.h.unswept = 0
 	for _, sum := range listDigests(filepath.Join(j.dir, objectsDir)) {
@@ -72,7 +70,7 @@ func (j *journal) prune(historySize int64) (kept int, err error) {
 			err = errors.Join(err, os.Remove(j.object(sum)))
 		}
 	}
-	return kept, err
+	return len(stays), err
 }
 
 // alwaysKept returns the runs that stay whatever their size: the last to change a file, each

@@ -24,18 +24,18 @@ type restorer struct {
 	// found says where each uncopied file and folder of packages is, and needs counts the paths that have or will have some content.
 	found map[digest]string
 	needs map[digest]int
-	// packages are the folders of them. editedLater reports whether a later run has changed a file in one.
-	packages    []string
-	editedLater func(folder string) bool
+	// packages are the folders of packages, and later the runs that came after the one being reversed.
+	packages []string
+	later    []runLog
 }
 
 // restore reverses the changes that still stand, and marks them so. The index must be fresh.
-func (j *journal) restore(changes map[string]change, redo, resumed bool, editedLater func(string) bool) (report Report, err error) {
+func (j *journal) restore(changes map[string]change, redo, resumed bool, later []runLog) (report Report, err error) {
 	x, err := j.index()
 	if err != nil {
 		return report, err
 	}
-	r := restorer{journal: j, editedLater: editedLater, now: map[string]state{}, modes: map[string]fs.FileMode{}, found: map[digest]string{}, needs: map[digest]int{}}
+	r := restorer{journal: j, later: later, now: map[string]state{}, modes: map[string]fs.FileMode{}, found: map[digest]string{}, needs: map[digest]int{}}
 	if r.root, err = j.h.dirs.openRoot(); err != nil {
 		return report, err
 	}

@@ -102,11 +102,17 @@ func (w *Workspace) Denials() (all Rules) {
 
 // CheckWrite returns the error that writing a path would meet, so that nobody is asked in vain.
 func (w *Workspace) CheckWrite(path string) error {
+	_, err := w.resolveFor(path, writing)
+	return err
+}
+
+// resolveFor is Resolve for a path that the rules must allow.
+func (w *Workspace) resolveFor(path string, want access) (string, error) {
 	rel, err := w.Resolve(path)
 	if err != nil {
-		return err
+		return "", err
 	}
-	return w.rules.check(rel, writing)
+	return rel, w.rules.check(rel, want)
 }
 
 // check holds a path to the rules, both as it is written and where its links lead.

@@ -20,7 +20,7 @@ import (
 const (
 	// LargestCopied is the size of the largest file that is copied before anything is about to change it.
 	LargestCopied = 100_000_000
-	// deepest bounds the descriptors that a scan holds open, and longestPath the journal's keys.
+	// deepest bounds the descriptors that a scan or a count holds open, and longestPath the journal's keys.
 	deepest     = 512
 	longestPath = 30_000
 )

@@ -75,7 +75,18 @@ func (s storage) room(size int64) error {
 			return s.full(used)
 		}
 	}
-	return s.fitsDisk(size)
+	spare := s.spare()
+	if spare == 0 {
+		return s.diskFull()
+	} else if size < spare {
+		return nil
+	}
+	s.limits.Reserve.Refused(size)
+	advice := locales.New("disk.free_some")
+	if s.guest {
+		advice = locales.New("disk.try_later")
+	}
+	return errTooLarge.With("Left", humanize.Bytes(uint64(spare))).Nest("Advice", advice)
 }
 
 // full says that the quota is used up.
@@ -174,22 +185,6 @@ func (s storage) diskFull() locales.Text {
 		return errGuestDiskFull
 	}
 	return ErrDiskFull
-}
-
-// fitsDisk returns nil if size fits, and else says whether the disk is full or the file too large.
-func (s storage) fitsDisk(size int64) error {
-	spare := s.spare()
-	if spare == 0 {
-		return s.diskFull()
-	} else if size < spare {
-		return nil
-	}
-	s.limits.Reserve.Refused(size)
-	advice := locales.New("disk.free_some")
-	if s.guest {
-		advice = locales.New("disk.try_later")
-	}
-	return errTooLarge.With("Left", humanize.Bytes(uint64(spare))).Nest("Advice", advice)
 }
 
 // Copy is io.Copy into a file of the chat's. It stops, with a sentence that says so, before the disk's margin.

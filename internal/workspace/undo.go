@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"go.etcd.io/bbolt"
@@ -118,9 +119,8 @@ func (j *journal) reverse(ctx context.Context, request Reversal) (Report, error)
 		}
 	}
 	log := logs[run]
-	report, err := j.restore(log.Changes, request.Redo, begun.Report.Run != "", func(folder string) bool {
-		return slices.ContainsFunc(slices.Collect(maps.Values(logs)), func(other runLog) bool { return other.Order > log.Order && other.edits(folder) })
-	})
+	later := slices.DeleteFunc(slices.Collect(maps.Values(logs)), func(other runLog) bool { return other.Order <= log.Order })
+	report, err := j.restore(log.Changes, request.Redo, begun.Report.Run != "", later)
 	if err != nil {
 		return Report{}, err
 	}
@@ -128,9 +128,7 @@ func (j *journal) reverse(ctx context.Context, request Reversal) (Report, error)
 	// If later runs have changed all of its files, a run keeps its place in line, since undoing those will free it.
 	// One that changed nothing is marked too, so that the next undo goes past it.
 	advances := len(report.Restored)+len(report.Removed) > 0 || slices.Index(line, run) == 0 || len(log.Changes) == 0 && !request.Redo
-	if log.At.IsZero() {
-		log.At = time.Now()
-	}
+	log.At = cmp.Or(log.At, time.Now())
 	err = j.update(func(tx *bbolt.Tx) (err error) {
 		if advances && request.Redo {
 			log.Undone = 0
@@ -153,20 +151,10 @@ func (j *journal) freshLogs(ctx context.Context) (map[string]runLog, error) {
 	return loadAll[runLog](j, runsBucket)
 }
 
-// has reports whether any change is undone, or any is not.
-func (log runLog) has(undone bool) bool {
-	for _, c := range log.Changes {
-		if c.Undone == undone {
-			return true
-		}
-	}
-	return false
-}
-
-// edits reports whether a change in a folder stands.
-func (log runLog) edits(folder string) bool {
+// has reports whether a change that is undone, or one that is not, has a path that starts with prefix.
+func (log runLog) has(undone bool, prefix string) bool {
 	for path, c := range log.Changes {
-		if !c.Undone && within(path, folder+"/") {
+		if c.Undone == undone && strings.HasPrefix(path, prefix) {
 			return true
 		}
 	}
@@ -176,7 +164,7 @@ func (log runLog) edits(folder string) bool {
 // nextRuns lists the runs to undo, latest change first, or those to redo, latest undo first.
 func nextRuns(logs map[string]runLog, redo bool) []string {
 	runs := slices.DeleteFunc(slices.Collect(maps.Keys(logs)), func(run string) bool {
-		return (logs[run].Undone != 0) != redo || !logs[run].has(redo)
+		return (logs[run].Undone != 0) != redo || !logs[run].has(redo, "")
 	})
 	slices.SortFunc(runs, func(a, b string) int {
 		return cmp.Or(cmp.Compare(logs[b].Undone, logs[a].Undone), cmp.Compare(logs[b].Order, logs[a].Order))

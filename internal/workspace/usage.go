@@ -17,8 +17,6 @@ const (
 	countSlack = 64 << 20
 	// A scratch file older than this was left by a crash, and its chat cannot delete it.
 	scratchLife = 10 * time.Minute
-	// deepestCounted bounds the descriptors that a count holds open.
-	deepestCounted = 512
 )
 
 // usageCache keeps the last count, so that most calls need not visit every file. Whoever writes, in whichever
@@ -96,7 +94,7 @@ func (t counter) folder(parent int, name string, depth int) (total int64) {
 			total += max(st.Size, st.Blocks*512, leastCharge)
 		}
 		switch format := st.Mode & unix.S_IFMT; {
-		case format == unix.S_IFDIR && depth >= deepestCounted:
+		case format == unix.S_IFDIR && depth >= deepest:
 			t.miss(true)
 		case format == unix.S_IFDIR:
 			inner := t

@@ -25,11 +25,8 @@ func (w *Workspace) Write(path string, content []byte) error {
 
 // WriteFrom is Write for a stream.
 func (w *Workspace) WriteFrom(path string, content io.Reader) error {
-	rel, err := w.Resolve(path)
+	rel, err := w.resolveFor(path, writing)
 	if err != nil {
-		return err
-	}
-	if err := w.rules.check(rel, writing); err != nil {
 		return err
 	}
 	if rel, err = w.Real(rel); err != nil {
@@ -135,11 +132,8 @@ func (w *Workspace) Adopt(source, path string) (string, error) {
 
 // adopt also reports whether the file is new. moveIn gives it the free name that was found.
 func (w *Workspace) adopt(ctx context.Context, source, path string, moveIn func(root *os.Root, source, name string) error) (name string, isNew bool, err error) {
-	rel, err := w.Resolve(path)
+	rel, err := w.resolveFor(path, writing)
 	if err != nil {
-		return "", false, err
-	}
-	if err := w.rules.check(rel, writing); err != nil {
 		return "", false, err
 	}
 	own, err := w.dirs.exclusiveCopy(source, rel)
