@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"remora/internal/disk"
 )
 
 // leftoverAge is longer than any work in a scratch folder takes.
@@ -54,7 +56,7 @@ func (c Cleaner) Sweep(name string, inUse map[string]bool) error {
 	for _, e := range entries {
 		path := filepath.Join(dir, e.Name())
 		if info, gone := e.Info(); gone == nil && time.Since(info.ModTime()) > leftoverAge && !inUse[path] {
-			err = errors.Join(err, removeTree(path))
+			err = errors.Join(err, disk.RemoveAll(path))
 		}
 	}
 	return err
@@ -74,5 +76,5 @@ func (c Cleaner) Erase(ctx context.Context) error {
 	}
 	defer unlock()
 	// Checkpoints go first, so that a kill in between leaves no hidden copy of files that seem gone.
-	return Explain(errors.Join(removeTree(c.dirs.private), removeTree(c.dirs.files)), "")
+	return Explain(errors.Join(disk.RemoveAll(c.dirs.private), disk.RemoveAll(c.dirs.files)), "")
 }

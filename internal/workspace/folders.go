@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -59,35 +58,6 @@ func (d *folders) makeRoom() { d.limits.Reserve.Look() }
 
 func (d *folders) checkpoints(names ...string) string {
 	return filepath.Join(append([]string{d.private, checkpointsDir}, names...)...)
-}
-
-func removeTree(path string) error {
-	parent, err := os.OpenRoot(filepath.Dir(path))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	defer parent.Close()
-	return removeAll(parent, filepath.Base(path))
-}
-
-// removeAll is root.RemoveAll that read-only folders do not stop.
-func removeAll(root *os.Root, path string) error {
-	err := root.RemoveAll(path)
-	if !errors.Is(err, fs.ErrPermission) {
-		return err
-	}
-	if info, statErr := root.Lstat(path); statErr != nil || !info.IsDir() {
-		return err
-	}
-	_ = fs.WalkDir(root.FS(), path, func(path string, d fs.DirEntry, _ error) error {
-		if d != nil && d.IsDir() {
-			_ = root.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	return root.RemoveAll(path)
 }
 
 func readDir(root *os.Root, path string) ([]fs.DirEntry, error) {

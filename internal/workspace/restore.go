@@ -12,6 +12,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"remora/internal/disk"
 )
 
 // restorer moves paths from one state to another. Each step can be repeated after a crash.
@@ -133,7 +135,7 @@ func (r *restorer) remove(path string, now state) error {
 		return r.root.Remove(path)
 	}
 	if r.needs[now.Sum] == 1 {
-		return removeAll(r.root, path)
+		return disk.RemoveAllIn(r.root, path)
 	}
 	// It was moved here, and waits aside to be moved back.
 	if _, err := r.h.dirs.makePrivate(scratchDir); err != nil {

@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"remora/internal/disk"
 )
 
 // Root is an open workspace. Links do not lead out of it, and each method keeps to its rules.
@@ -92,7 +94,7 @@ func (r *Root) RemoveAll(name string) error {
 	if err := r.checkTree(name, name); err != nil {
 		return err
 	}
-	return removeAll(r.root, name)
+	return disk.RemoveAllIn(r.root, name)
 }
 
 // Rename moves a file or a folder, unless the rules protect any of it or of where it would go.

@@ -21,6 +21,7 @@ import (
 	"go.etcd.io/bbolt"
 
 	"remora/internal/chat"
+	"remora/internal/disk"
 	"remora/locales"
 )
 
@@ -331,6 +332,19 @@ func TestEraseLeavesNothing(t *testing.T) {
 	same(t, s.step(false), Report{})
 }
 
+func TestEraseEntersFoldersWhoseNamesAreNotUTF8(t *testing.T) {
+	s := fresh(t)
+	if os.Geteuid() == 0 || os.Mkdir(s.path("caf\xe9"), 0o755) != nil {
+		t.Skip("needs a user whom modes bind, on a disk that allows the name")
+	}
+	s.write("caf\xe9/locked/a", "1")
+	s.must(os.Chmod(s.path("caf\xe9/locked"), 0o500))
+	s.must(NewCleaner(s.Workspace).Erase(t.Context()))
+	if _, err := os.Stat(s.Dir()); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("the workspace is still there: %v", err)
+	}
+}
+
 func TestAdopt(t *testing.T) {
 	s := fresh(t)
 	scratch, err := s.Scratch()
@@ -360,7 +374,7 @@ func TestReadOnlyFoldersAndOddNamesComeBack(t *testing.T) {
 	_ = os.WriteFile(s.path("cache/caf\xe9"), []byte("not every system allows this name"), 0o444)
 	s.must(os.Chmod(s.path("cache"), 0o555))
 	want := s.tree()
-	s.run("run", func() { s.must(removeTree(s.path("cache"))) })
+	s.run("run", func() { s.must(disk.RemoveAll(s.path("cache"))) })
 	gone := s.tree()
 	s.step(false)
 	s.expect(want)
