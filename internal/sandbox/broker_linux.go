@@ -37,10 +37,9 @@ type (
 	}
 )
 
-// serve answers requests, from when ready closes until the last confined process has ended.
-func (b broker) serve(ready <-chan struct{}) {
+// serve answers requests until the last confined process has ended.
+func (b broker) serve() {
 	defer unix.Close(b.fd)
-	<-ready
 	for awaitReadable(b.fd) {
 		var r request
 		if b.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&r)) != nil {

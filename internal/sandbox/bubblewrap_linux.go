@@ -25,19 +25,19 @@ var fakeFiles = [][2]string{
 	{"/etc/hosts", "127.0.0.1 localhost sandbox\n::1 localhost\n"},
 }
 
-// passed are the descriptors given to a child.
-type passed struct {
+// childFiles are the descriptors given to a child.
+type childFiles struct {
 	files []*os.File
 	err   error
 }
 
 // file returns the number that the child knows f by.
-func (p *passed) file(f *os.File) string {
+func (p *childFiles) file(f *os.File) string {
 	p.files = append(p.files, f)
 	return strconv.Itoa(2 + len(p.files))
 }
 
-func (p *passed) text(content string) string {
+func (p *childFiles) text(content string) string {
 	fd, err := unix.MemfdCreate("sandbox", unix.MFD_CLOEXEC)
 	if err != nil {
 		p.err = err
@@ -49,19 +49,13 @@ func (p *passed) text(content string) string {
 	return p.file(f)
 }
 
-func (p *passed) pipe() (r, w *os.File) {
+func (p *childFiles) pipe() (r, w *os.File) {
 	r, w, err := os.Pipe()
 	p.err = cmp.Or(p.err, err)
 	return r, w
 }
 
-func (p *passed) close() {
-	for _, f := range p.files {
-		f.Close()
-	}
-}
-
-func (s *Sandbox) bubblewrapOptions(c Command, how choice, fds *passed) []string {
+func (s *Sandbox) bubblewrapOptions(c Command, how choice, fds *childFiles) []string {
 	args := []string{
 		"--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try", "--hostname", "sandbox",
 		"--uid", "1000", "--gid", "1000", "--cap-drop", "ALL", "--die-with-parent", "--new-session", "--proc", "/proc", "--dev", "/dev",
@@ -114,7 +108,7 @@ func (s *Sandbox) startBubblewrap(cmd *exec.Cmd, c Command, g *group, how choice
 	if err != nil {
 		return child{}, err
 	}
-	var fds passed
+	var fds childFiles
 	status, statusEnd := fds.pipe()
 	gateEnd, gate := fds.pipe()
 	defer gate.Close()
@@ -144,7 +138,9 @@ func (s *Sandbox) startBubblewrap(cmd *exec.Cmd, c Command, g *group, how choice
 	if err = fds.err; err == nil {
 		err = cmd.Start()
 	}
-	fds.close()
+	for _, f := range fds.files {
+		f.Close()
+	}
 	if err != nil {
 		status.Close()
 		return child{}, err
@@ -159,7 +155,8 @@ func (s *Sandbox) startBubblewrap(cmd *exec.Cmd, c Command, g *group, how choice
 	b.init, _ = os.FindProcess(b.state.Init)
 	limit(b.state.Init, s.options.Processes)
 	_, _ = gate.Write([]byte{1}) // it fails only if bubblewrap has, which wait reports
-	return child{pid: cmd.Process.Pid, kill: func() { _ = b.init.Kill() }, interrupt: interruptAll, wait: b.wait}, nil
+	t := &tree{root: cmd.Process.Pid}
+	return child{tree: t, kill: func() { _ = b.init.Kill() }, interrupt: func() { t.signal(syscall.SIGINT) }, wait: b.wait}, nil
 }
 
 // bubblewrapProcess is a running bubblewrap. When the first process of its namespace dies, the kernel kills the rest.
@@ -193,12 +190,6 @@ func (b *bubblewrapProcess) wait() (int, error) {
 		return 0, fmt.Errorf("%s could not be started in the sandbox", b.program)
 	}
 	return *b.state.Exit, nil
-}
-
-func interruptAll(t *tree) {
-	for _, pid := range t.members() {
-		_ = syscall.Kill(pid, syscall.SIGINT)
-	}
 }
 
 // keeper is a shell that kills its process group when the bot ends. Bubblewrap starts in that

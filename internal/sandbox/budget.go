@@ -159,7 +159,8 @@ func (b *Budget) startNext() bool {
 			first.passed++
 		}
 		b.starts++
-		c.since, b.served[c.For] = time.Now(), b.starts
+		b.served[c.For] = b.starts
+		c.since = time.Now()
 		b.running, b.waiting = append(b.running, c), slices.Delete(b.waiting, i, i+1)
 		return true
 	}

@@ -74,22 +74,21 @@ func (s *Sandbox) startLauncher(cmd *exec.Cmd, c Command, g *group, kind Kind, p
 	// Whatever goes wrong here, the report says it or is missing.
 	_ = gob.NewEncoder(line).Encode(req)
 	requests, _ := receiveFD(line)
-	ready := make(chan struct{})
-	if requests >= 0 {
-		b := broker{fd: requests, group: g, proxyPort: proxyPort, listen: c.Listen, folders: slices.Concat(req.Write, c.Read)}
-		go b.serve(ready)
-	}
+	b := broker{fd: requests, group: g, proxyPort: proxyPort, listen: c.Listen, folders: slices.Concat(req.Write, c.Read)}
 	return child{
 		tmp:       tmp,
-		pid:       cmd.Process.Pid,
+		tree:      &tree{root: cmd.Process.Pid},
 		kill:      func() { _ = line.CloseWrite() },
-		interrupt: func(*tree) { _ = cmd.Process.Signal(os.Interrupt) },
+		interrupt: func() { _ = cmd.Process.Signal(os.Interrupt) },
 		wait: func() (int, error) {
 			defer line.Close()
-			close(ready)
-			r := report{Error: "the sandbox's launcher was killed"}
-			if last := new(report); gob.NewDecoder(line).Decode(last) == nil {
-				r = *last
+			// Not sooner, since the broker looks for the command's own ports in its group.
+			if b.fd >= 0 {
+				go b.serve()
+			}
+			var r report
+			if gob.NewDecoder(line).Decode(&r) != nil {
+				r = report{Error: "the sandbox's launcher was killed"}
 			}
 			if err := waitFor(cmd); err != nil || r.Error == "" {
 				return r.Exit, err
@@ -126,9 +125,7 @@ func (req launchRequest) run(line io.Reader) (exit int, err error) {
 	}
 	end := func() {
 		_ = syscall.Kill(-pid, syscall.SIGKILL)
-		for _, member := range (&tree{root: os.Getpid()}).members() {
-			_ = syscall.Kill(member, syscall.SIGKILL)
-		}
+		(&tree{root: os.Getpid()}).signal(syscall.SIGKILL)
 	}
 	go func() {
 		for sig := range signals {
@@ -196,7 +193,8 @@ func watchTemporary(ctx context.Context, dir string, most int64, stop func(error
 		_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, _ error) error {
 			if entry == nil {
 				return nil
-			} else if info, err := entry.Info(); err == nil {
+			}
+			if info, err := entry.Info(); err == nil {
 				size += max(info.Size(), 4096)
 			}
 			return nil

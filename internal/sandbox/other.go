@@ -19,7 +19,7 @@ var errNeedsLinux = errors.New("it needs Linux")
 func self() (string, error)                 { return os.Executable() }
 func (*Sandbox) probe(Kind) (choice, error) { return choice{}, errNeedsLinux }
 func (launchRequest) confine() (int, error) { return -1, nil }
-func (broker) serve(<-chan struct{})        {}
+func (broker) serve()                       {}
 func holdNetwork()                          {}
 
 func (*Sandbox) startBubblewrap(*exec.Cmd, Command, *group, choice) (child, error) {

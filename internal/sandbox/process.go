@@ -21,23 +21,22 @@ import (
 
 // Process is a running command and all that it starts.
 type Process struct {
-	tree      *tree
-	proxy     *url.URL
-	interrupt func()
-	cancel    context.CancelCauseFunc
-	done      chan struct{}
-	exit      int
-	err       error
+	child
+	proxy  *url.URL
+	cancel context.CancelCauseFunc
+	done   chan struct{}
+	exit   int
+	err    error
 }
 
 // child is a command as one kind of sandbox started it.
 type child struct {
-	pid int
+	tree *tree
 	// tmp is its temporary folder, if that is on the host's disk.
 	tmp string
 	// kill ends the tree, and does nothing once it has ended.
 	kill      func()
-	interrupt func(*tree)
+	interrupt func()
 	// wait returns once the whole tree is gone.
 	wait func() (exit int, err error)
 }
@@ -60,7 +59,8 @@ func (s *Sandbox) start(ctx context.Context, how choice, c Command) (*Process, e
 		return nil, context.Cause(ctx)
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
-	p, started := &Process{cancel: cancel, done: make(chan struct{})}, make(chan error, 1)
+	p := &Process{cancel: cancel, done: make(chan struct{})}
+	started := make(chan error, 1)
 	go func() {
 		// The signal for a parent's death follows the thread that forked, so keep that thread.
 		runtime.LockOSThread()
@@ -127,26 +127,23 @@ func (s *Sandbox) supervise(ctx context.Context, how choice, c Command, p *Proce
 		return 0, err
 	}
 	defer release()
-	var running child
 	if how.kind == Bubblewrap {
-		running, err = s.startBubblewrap(cmd, c, g, how)
+		p.child, err = s.startBubblewrap(cmd, c, g, how)
 	} else {
-		running, err = s.startLauncher(cmd, c, g, how.kind, proxyPort)
+		p.child, err = s.startLauncher(cmd, c, g, how.kind, proxyPort)
 	}
 	if err != nil {
 		return 0, err
 	}
-	p.tree = &tree{root: running.pid}
-	p.interrupt = func() { running.interrupt(p.tree) }
 	defer g.add(p.tree)()
-	defer context.AfterFunc(ctx, running.kill)()
+	defer context.AfterFunc(ctx, p.kill)()
 	go p.tree.watch(ctx, c.Memory, s.options.Processes, p.cancel)
-	go watchTemporary(ctx, running.tmp, c.Memory, p.cancel)
+	go watchTemporary(ctx, p.tmp, c.Memory, p.cancel)
 	if c.Watch != nil {
 		go c.Watch(ctx, p.cancel)
 	}
 	started()
-	exit, err := running.wait()
+	exit, err := p.wait()
 	if ctx.Err() != nil {
 		return 0, context.Cause(ctx)
 	}

@@ -101,8 +101,8 @@ type Sandbox struct {
 
 // choice is the kind in use, and why the stronger ones are not.
 type choice struct {
-	kind   Kind
-	passed []string
+	kind       Kind
+	passedOver []string
 	// unsized marks a bubblewrap too old to bound a tmpfs.
 	unsized bool
 	// trial marks the command that finds out whether the kind works.
@@ -125,7 +125,7 @@ func (s *Sandbox) Kind() Kind { return s.choice().kind }
 
 // Check says why each stronger kind was passed over. The error is for a forced kind that does not work.
 func (s *Sandbox) Check() (passed []string, err error) {
-	return slices.Clone(s.choice().passed), s.choice().err
+	return slices.Clone(s.choice().passedOver), s.choice().err
 }
 
 func (s *Sandbox) choose() choice {
@@ -136,7 +136,7 @@ func (s *Sandbox) choose() choice {
 		}
 		c, err := s.probe(kind)
 		if err == nil {
-			c.passed = passed
+			c.passedOver = passed
 			return c
 		}
 		if s.options.Kind == kind {
@@ -144,7 +144,7 @@ func (s *Sandbox) choose() choice {
 		}
 		passed = append(passed, fmt.Sprintf("%s: %v", kind, err))
 	}
-	return choice{kind: None, passed: passed}
+	return choice{kind: None, passedOver: passed}
 }
 
 // Run runs a command to its end and returns its exit status. The error is for

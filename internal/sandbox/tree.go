@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -67,6 +68,12 @@ func (t *tree) members() []int {
 	}
 	t.ours = ours
 	return members
+}
+
+func (t *tree) signal(sig syscall.Signal) {
+	for _, pid := range t.members() {
+		_ = syscall.Kill(pid, sig)
+	}
 }
 
 func names(dir string) []string {
