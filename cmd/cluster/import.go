@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"remora/app"
@@ -38,11 +36,9 @@ func importFolder(ctx context.Context, args []string, _ app.Options) error {
 	}
 	line := func(what string, n int) { fmt.Printf("  %-16s%d\n", what, n) }
 	fmt.Println("Imported and verified:")
-	line("chats", report.Chats)
-	for _, what := range slices.Sorted(maps.Keys(report.Rows)) {
-		line(what, report.Rows[what])
+	for _, count := range report.Contents {
+		line(count.What, count.N)
 	}
-	line("open approvals", report.Approvals)
 	line("artifacts", report.Artifacts)
 	line("records in all", report.Records)
 	line("due work", report.Due)

@@ -2,12 +2,12 @@
 package importer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"reflect"
 	"slices"
 
 	"remora/internal/datadir"
@@ -28,7 +28,8 @@ type Target struct {
 
 // Report counts what was imported and found the same.
 type Report struct {
-	Contents
+	// Contents are what people would miss.
+	Contents                       []Count
 	Records, Due, Files, Artifacts int
 }
 
@@ -49,8 +50,7 @@ func Run(ctx context.Context, source string, to Target) (report Report, err erro
 		return report, err
 	}
 	defer db.Close()
-	want, err := count(ctx, db)
-	if err != nil {
+	if report.Contents, err = count(ctx, db); err != nil {
 		return report, err
 	}
 	files, err := newMirror(source, to)
@@ -67,13 +67,8 @@ func Run(ctx context.Context, source string, to Target) (report Report, err erro
 		func() (err error) { report.Artifacts, err = uploadArtifacts(ctx, source, to); return err },
 		func() (err error) { report.Files, err = files.verify(ctx, "."); return err },
 		func() (err error) { report.Records, report.Due, err = records.verify(ctx); return err },
-		func() (err error) {
-			if report.Contents, err = count(ctx, to.DB); err == nil && !reflect.DeepEqual(report.Contents, want) {
-				err = fmt.Errorf("the source has %+v, and the cluster %+v", want, report.Contents)
-			}
-			return err
-		},
-		func() error { return mark(ctx, to.DB, nil) },
+		func() error { return verifyCounts(ctx, to.DB, report.Contents) },
+		func() error { return to.DB.Update(ctx, store.Global, unmark) },
 	}
 	for _, step := range steps {
 		if err := step(); err != nil {
@@ -86,14 +81,7 @@ func Run(ctx context.Context, source string, to Target) (report Report, err erro
 // markKey is a global record that holds the source's path until the import is verified.
 const markKey = "importing"
 
-func mark(ctx context.Context, db store.Backend, source []byte) error {
-	return db.Update(ctx, store.Global, func(kv store.KV) error {
-		if source == nil {
-			return kv.Delete(markKey)
-		}
-		return kv.Put(markKey, source)
-	})
-}
+func unmark(kv store.KV) error { return kv.Delete(markKey) }
 
 func marked(ctx context.Context, db store.Backend) (source string, err error) {
 	err = db.View(ctx, store.Global, func(kv store.KV) error {
@@ -133,7 +121,7 @@ func claim(ctx context.Context, source string, db *postgres.DB, files *mirror) e
 	if err := files.claim(); err != nil {
 		return err
 	}
-	return mark(ctx, db, []byte(source))
+	return db.Update(ctx, store.Global, func(kv store.KV) error { return kv.Put(markKey, []byte(source)) })
 }
 
 // checkUnused accepts a cluster that has started, as long as nobody has written to it.
@@ -154,36 +142,51 @@ func checkUnused(ctx context.Context, db store.Backend) error {
 	})
 }
 
-// Contents are what people would miss.
-type Contents struct {
-	Chats, Approvals int
-	// Rows counts the records of each table that is declared as Counted.
-	Rows map[string]int
+// Count is how many there are of one thing.
+type Count struct {
+	What string
+	N    int
 }
 
-func count(ctx context.Context, db store.Backend) (c Contents, err error) {
+// count counts the chats, the records of each table that is declared as Counted, and the open approvals.
+func count(ctx context.Context, db store.Backend) ([]Count, error) {
 	records, err := store.Open(ctx, db)
 	if err != nil {
-		return c, err
+		return nil, err
 	}
+	tables := slices.DeleteFunc(store.Tables(), func(table store.Declared) bool { return table.Counted == "" })
+	slices.SortFunc(tables, func(a, b store.Declared) int { return cmp.Compare(a.Counted, b.Counted) })
+	rows := make([]Count, len(tables))
+	for i, table := range tables {
+		rows[i].What = table.Counted
+	}
+	approvals := 0
 	chats, err := records.Chats(ctx)
-	c = Contents{Chats: len(chats), Rows: map[string]int{}}
-	counted := slices.DeleteFunc(store.Tables(), func(table store.Declared) bool { return table.Counted == "" })
-	for _, table := range counted {
-		c.Rows[table.Counted] = 0
-	}
 	for i := 0; err == nil && i < len(chats); i++ {
 		err = records.View(ctx, chats[i], func(tx *store.Tx) error {
-			for _, table := range counted {
-				c.Rows[table.Counted] += table.Count(tx)
+			for j, table := range tables {
+				rows[j].N += table.Count(tx)
 			}
 			for _, row := range store.Conversations.All(tx) {
-				c.Approvals += openApprovals(row.Value.Run)
+				approvals += openApprovals(row.Value.Run)
 			}
 			return ctx.Err()
 		})
 	}
-	return c, err
+	return slices.Concat([]Count{{"chats", len(chats)}}, rows, []Count{{"open approvals", approvals}}), err
+}
+
+func verifyCounts(ctx context.Context, db store.Backend, want []Count) error {
+	counts, err := count(ctx, db)
+	if err != nil {
+		return err
+	}
+	for i, got := range counts {
+		if got != want[i] {
+			return fmt.Errorf("the count of %s is %d in the source, but %d in the cluster", got.What, want[i].N, got.N)
+		}
+	}
+	return nil
 }
 
 func openApprovals(run *store.Run) (n int) {

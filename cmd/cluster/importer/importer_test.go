@@ -9,7 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"reflect"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -123,6 +123,21 @@ func TestImport(t *testing.T) {
 	})
 }
 
+func TestACountThatDiffersIsNamed(t *testing.T) {
+	db, err := boltdb.Open(filepath.Join(newSource(t), datadir.Database))
+	must(t, err)
+	defer db.Close()
+	want, err := count(t.Context(), db)
+	must(t, err)
+	must(t, verifyCounts(t.Context(), db, want))
+	records, err := store.Open(t.Context(), db)
+	must(t, err)
+	must(t, records.Write(t.Context(), "a", func(tx *store.Tx) { schedules.Delete(tx, "s") }))
+	if err := verifyCounts(t.Context(), db, want); fmt.Sprint(err) != "the count of schedules is 1 in the source, but 0 in the cluster" {
+		t.Errorf("got %v", err)
+	}
+}
+
 func refused(t *testing.T, source string, to Target, why string) {
 	t.Helper()
 	if _, err := Run(t.Context(), source, to); err == nil || !strings.Contains(err.Error(), why) {
@@ -134,7 +149,7 @@ func allArrives(t *testing.T, source string, to Target) {
 	before := describe(t, source)
 	report, err := Run(t.Context(), source, to)
 	must(t, err)
-	if want := (Contents{Chats: 1, Rows: map[string]int{"history": pageRecords + 1, "memory notes": 1, "schedules": 1}, Approvals: 1}); !reflect.DeepEqual(report.Contents, want) ||
+	if want := []Count{{"chats", 1}, {"history", pageRecords + 1}, {"memory notes", 1}, {"schedules", 1}, {"open approvals", 1}}; !slices.Equal(report.Contents, want) ||
 		report.Due != 2 || report.Files != 5 || report.Artifacts != 1 {
 		t.Errorf("the report is %+v", report)
 	}
@@ -191,7 +206,7 @@ func interrupted(t *testing.T, source string, to Target) {
 	report, err := Run(t.Context(), source, to)
 	must(t, err)
 	_, due, _ := dueWork(t.Context(), to.DB)
-	if want, got := describe(t, source, datadir.Database, "downloaders"), describe(t, to.Data, "none"); got != want || report.Rows["schedules"] != 0 || due != 1 {
+	if want, got := describe(t, source, datadir.Database, "downloaders"), describe(t, to.Data, "none"); got != want || !slices.Contains(report.Contents, Count{"schedules", 0}) || due != 1 {
 		t.Errorf("%+v and %d due; the source is\n%s\nand the copy\n%s", report, due, want, got)
 	}
 }
@@ -204,7 +219,7 @@ func inPlace(t *testing.T, source string, to Target) {
 	must(t, err)
 	var kept bytes.Buffer
 	_, err = storage.New(t.TempDir(), to.Bucket).Get(t.Context(), "a", "reports/100%.txt", &kept)
-	if err != nil || kept.String() != "kept" || report.Rows["memory notes"] != 1 || describe(t, source) != before {
+	if err != nil || kept.String() != "kept" || !slices.Contains(report.Contents, Count{"memory notes", 1}) || describe(t, source) != before {
 		t.Errorf("%+v; the bucket has %q, %v", report, &kept, err)
 	}
 }
