@@ -66,13 +66,11 @@ func (n *Node) keepStarted(ctx context.Context, queue string) {
 	options := client.StartWorkflowOptions{
 		ID: queue, TaskQueue: queue, WorkflowTaskTimeout: takeover, WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING,
 	}
-	for {
+	for ctx.Err() == nil {
 		wait := restartEvery
 		if _, err := n.temporal.ExecuteWorkflow(ctx, options, aloneWorkflow); err != nil {
 			wait = time.Second
 		}
-		if !ctxio.Sleep(ctx, wait) {
-			return
-		}
+		ctxio.Sleep(ctx, wait)
 	}
 }

@@ -20,8 +20,6 @@ const (
 	reviewEvery = 10 * time.Second
 	// logsKept is how long a process that has ended still ties its chat to the worker with its output.
 	logsKept = 15 * time.Minute
-	// After an outage of Temporal the workers come back one by one, so silence proves nothing for this long.
-	outageShadow = 15 * time.Second
 )
 
 // KindLease is the work of checking that a chat's WorkerLease still has its worker. It has no key.
@@ -93,14 +91,14 @@ func (n *Node) review(id chat.ID) {
 	defer cancel()
 	var ours, keeps bool
 	err := n.Store.Write(ctx, id, func(tx *store.Tx) {
-		held, inUse := Lease.Get(tx), n.leases.used(id)
+		held := Lease.Get(tx)
+		keeps = n.leases.used(id)
 		ours = held.Worker == n.name
 		if !ours {
-			keeps = inUse
 			return
 		}
 		held.Kernel, held.Processes = n.Kernels.Running(id), nil
-		keeps = inUse || held.Kernel
+		keeps = keeps || held.Kernel
 		for _, p := range n.Processes.List(id) {
 			info := p.Info()
 			if info.Status == procs.Running {
@@ -141,14 +139,7 @@ func (n *Node) watchLeases(ctx context.Context) error {
 	return nil
 }
 
-// giveUp deals with a holder that did not answer.
-func (n *Node) giveUp(ctx context.Context, id chat.ID, worker string) error {
-	if worker == n.name || time.Since(time.Unix(0, n.lastOutage.Load())) < outageShadow {
-		return nil
-	}
-	return n.reportLoss(ctx, id, worker)
-}
-
+// reportLoss ends a worker's lease on a chat, and tells the chat what was running there.
 func (n *Node) reportLoss(ctx context.Context, id chat.ID, worker string) error {
 	return n.Store.Write(ctx, id, func(tx *store.Tx) {
 		held := Lease.Get(tx)
@@ -156,17 +147,17 @@ func (n *Node) reportLoss(ctx context.Context, id chat.ID, worker string) error 
 			return
 		}
 		Lease.Put(tx, WorkerLease{})
-		var notices []locales.Text
+		if held.At.Platform == "" {
+			return
+		}
+		tell := func(notice locales.Text) {
+			tx.Send(held.At, chat.Outgoing{Text: notice.Markdown(store.Settings.Get(tx).Language)})
+		}
 		for _, name := range held.Processes {
-			notices = append(notices, locales.New("cluster.process_lost").Code("Name", name))
+			tell(locales.New("cluster.process_lost").Code("Name", name))
 		}
 		if held.Kernel {
-			notices = append(notices, locales.New("cluster.kernel_lost"))
-		}
-		for _, notice := range notices {
-			if held.At.Platform != "" {
-				tx.Send(held.At, chat.Outgoing{Text: notice.Markdown(store.Settings.Get(tx).Language)})
-			}
+			tell(locales.New("cluster.kernel_lost"))
 		}
 	})
 }

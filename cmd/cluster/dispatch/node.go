@@ -84,7 +84,7 @@ func New(settings Settings, parts Parts) (*Node, error) {
 	}
 	n.jobs.running = map[store.Work]*job{}
 	n.signals.pending = map[store.Work]time.Time{}
-	n.signals.turns = make(chan struct{}, mostSignals)
+	n.signals.slots = make(chan struct{}, mostSignals)
 	n.leases.users = map[chat.ID]int{}
 	n.Handlers[KindLease] = n.checkLease
 	n.Processes.Watch(func(_ *procs.Proc, info procs.Info) { n.review(info.Chat) })
@@ -198,9 +198,11 @@ func (n *Node) serve(ctx context.Context, queue string, options worker.Options, 
 	}
 }
 
-// Close sends the signals that are still owed, as far as it can in a moment. The sweep finds the rest.
+// Close sends the signals that are still unsent, as far as it can in a moment. The sweep finds the rest.
 func (n *Node) Close() {
 	n.halt()
-	n.signals.flush(stopGrace)
+	for end := time.Now().Add(stopGrace); n.signals.unsent.Load() > 0 && time.Now().Before(end); {
+		time.Sleep(10 * time.Millisecond)
+	}
 	n.temporal.Close()
 }

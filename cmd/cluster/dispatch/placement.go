@@ -2,12 +2,16 @@ package dispatch
 
 import (
 	"context"
+	"time"
 
 	"remora/features/schedules"
 	"remora/internal/chat"
 	"remora/store"
 	"remora/tools"
 )
+
+// After an outage of Temporal the workers come back one by one, so silence proves nothing for this long.
+const outageGrace = 15 * time.Second
 
 // placement decides, step by step, whether one call of a handler belongs on this worker.
 type placement struct {
@@ -19,10 +23,11 @@ type placement struct {
 	hasSlot, hasLease bool
 }
 
-// begin reports whether the handler is to be called here.
+// begin reports whether the handler is to be called here. lost names a holder that did not answer, if any.
 func (p *placement) begin(ctx context.Context, lost string) (bool, error) {
-	if lost != "" {
-		if err := p.node.giveUp(ctx, p.work.Chat, lost); err != nil {
+	n := p.node
+	if lost != "" && lost != n.name && time.Since(time.Unix(0, n.lastOutage.Load())) >= outageGrace {
+		if err := n.reportLoss(ctx, p.work.Chat, lost); err != nil {
 			return false, err
 		}
 	}
@@ -30,20 +35,16 @@ func (p *placement) begin(ctx context.Context, lost string) (bool, error) {
 	case store.KindDeliver, store.KindPanel, store.KindTidy, schedules.KindSchedule:
 		return true, nil
 	case store.KindAdvance:
-		return true, p.takeSlot(ctx)
+		if p.queue == mediaQueue {
+			return true, nil
+		}
+		// The slots also bound the runs that come by the worker's own queue.
+		err := n.slots.Acquire(ctx, 1)
+		p.hasSlot = err == nil
+		return true, err
 	}
 	// Commands such as /processes and /forget act on what the chat has running.
 	return p.withHolder(ctx, false)
-}
-
-// takeSlot makes the runs that come by the worker's own queue count as well.
-func (p *placement) takeSlot(ctx context.Context) error {
-	if p.queue == mediaQueue {
-		return nil
-	}
-	err := p.node.slots.Acquire(ctx, 1)
-	p.hasSlot = err == nil
-	return err
 }
 
 func (p *placement) end() {

@@ -20,8 +20,8 @@ const (
 type signals struct {
 	mu      sync.Mutex
 	pending map[store.Work]time.Time
-	turns   chan struct{}
-	owed    atomic.Int64
+	slots   chan struct{}
+	unsent  atomic.Int64
 }
 
 // wake follows each committed Tx.Wake. It does not block: the wake is stored, so an
@@ -44,11 +44,11 @@ func (n *Node) signal(wake store.Wake) {
 	if queued {
 		return
 	}
-	s.owed.Add(1)
+	s.unsent.Add(1)
 	go func() {
-		defer s.owed.Add(-1)
-		s.turns <- struct{}{}
-		defer func() { <-s.turns }()
+		defer s.unsent.Add(-1)
+		s.slots <- struct{}{}
+		defer func() { <-s.slots }()
 		if err := n.send(context.Background(), s.take(wake.Work)); err != nil {
 			n.Log.Warn("Temporal was not told of work, which the sweep will find", "chat", wake.Chat, "kind", wake.Kind, "error", err)
 		}
@@ -60,12 +60,6 @@ func (s *signals) take(work store.Work) store.Wake {
 	defer s.mu.Unlock()
 	defer delete(s.pending, work)
 	return store.Wake{Work: work, At: s.pending[work]}
-}
-
-func (s *signals) flush(patience time.Duration) {
-	for end := time.Now().Add(patience); s.owed.Load() > 0 && time.Now().Before(end); {
-		time.Sleep(10 * time.Millisecond)
-	}
 }
 
 func (n *Node) send(ctx context.Context, wake store.Wake) error {

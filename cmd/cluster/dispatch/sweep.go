@@ -18,22 +18,21 @@ const (
 	sweepEvery = 3 * time.Second
 	// overdue gives a wake's own signal time to arrive.
 	overdue = 3 * time.Second
-	// Work that was looked into, and is due from the same moment still, is left alone this long.
+	// sweepAgain is how long a wake is left alone once a sweep has seen to it.
 	sweepAgain = 30 * time.Second
 )
 
 // sweep finds the stored wakes whose signals were lost: to a crash, an outage, or an import.
 func (n *Node) sweep(ctx context.Context) error {
 	seen := map[store.Wake]time.Time{}
-	for {
+	for ctx.Err() == nil {
 		if err := n.sweepOnce(ctx, seen); err != nil && ctx.Err() == nil {
 			n.Log.Warn("a sweep of due work failed and will be tried again", "error", err)
 			clear(seen)
 		}
-		if !ctxio.Sleep(ctx, sweepEvery) {
-			return nil
-		}
+		ctxio.Sleep(ctx, sweepEvery)
 	}
+	return nil
 }
 
 func (n *Node) sweepOnce(ctx context.Context, seen map[store.Wake]time.Time) error {
