@@ -49,11 +49,7 @@ func runDoctor(ctx context.Context, args []string, options Options) error {
 	if _, err := parse(flag.NewFlagSet("doctor", flag.ContinueOnError), args); err != nil {
 		return err
 	}
-	var own []doctor.Check
-	for _, name := range slices.Sorted(maps.Keys(options.Checks)) {
-		own = append(own, doctor.Check{Name: name, Run: options.Checks[name]})
-	}
-	findings := slices.Concat(examine(ctx, ""), runChecks(ctx, own), examinePrograms())
+	findings := slices.Concat(examine(ctx, ""), runChecks(ctx, options.Checks), examinePrograms())
 	for _, f := range findings {
 		f.print()
 	}

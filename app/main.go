@@ -11,10 +11,13 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"syscall"
 
 	"remora/app/config"
+	"remora/internal/doctor"
 	"remora/runtime/engine"
 	"remora/store"
 )
@@ -45,10 +48,10 @@ type Options struct {
 	// Join, if set, makes a serving bot one process of a cluster, and Layout describes that cluster.
 	Join   func(*Bot) (Node, error)
 	Layout func(context.Context) (store string, workers []string, err error)
-	// Commands are added to the usual ones, replacing any of the same name.
+	// Commands are added to the usual ones.
 	Commands []Command
-	// Checks are further lines of doctor, by name. An error says how to mend the fault.
-	Checks map[string]func(context.Context) (found string, err error)
+	// Checks are further lines of doctor.
+	Checks []doctor.Check
 }
 
 // Node is a process's part in a cluster.
@@ -66,21 +69,12 @@ type Command struct {
 	Run               func(ctx context.Context, args []string, options Options) error
 }
 
-func (o Options) commands() []Command {
-	all := slices.Clone(commands)
-	for _, c := range o.Commands {
-		all = slices.DeleteFunc(all, func(usual Command) bool { return usual.Name == c.Name })
-		all = append(all, c)
-	}
-	return all
-}
-
 // errReported is a failure that has already been printed.
 var errReported = errors.New("reported")
 
 // Main runs a command line and returns its exit status.
 func Main(args []string, options Options) int {
-	name, commands := cmp.Or(options.Name, "remora"), options.commands()
+	name, commands := cmp.Or(options.Name, "remora"), slices.Concat(commands, options.Commands)
 	if len(args) == 0 || slices.Contains([]string{"help", "-h", "--help"}, args[0]) {
 		usage(os.Stdout, name, commands)
 		return 0
@@ -132,4 +126,23 @@ func parse(flags *flag.FlagSet, args []string, want ...string) ([]string, error)
 		return nil, fmt.Errorf("%s does not take %q", flags.Name(), rest[len(want)])
 	}
 	return rest, nil
+}
+
+// version is set by `make dist`.
+var version string
+
+// Version is the release's name or, in any other build, what Go recorded of it.
+func Version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		return info.Main.Version
+	}
+	return version
+}
+
+func printVersion(_ context.Context, args []string, _ Options) error {
+	if _, err := parse(flag.NewFlagSet("version", flag.ContinueOnError), args); err != nil {
+		return err
+	}
+	fmt.Printf("Remora %s (%s/%s, %s)\n", Version(), runtime.GOOS, runtime.GOARCH, runtime.Version())
+	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"remora/locales"
 	"remora/test/kit/generated"
 	"remora/tools"
 )
@@ -57,3 +58,15 @@ func TestEveryToolHasACapabilityAndValidDefaults(t *testing.T) {
 }
 
 var defaultCatalog = unconfigured().Catalog
+
+func TestEveryCommandHasADescription(t *testing.T) {
+	commands := unconfigured().Inbox.Commands(locales.English)
+	for _, command := range commands {
+		if strings.HasPrefix(command.Description, "command.") {
+			t.Errorf("locales has no sentence %s", command.Description)
+		}
+	}
+	if len(commands) == 0 {
+		t.Error("there are no commands")
+	}
+}

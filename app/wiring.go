@@ -56,10 +56,12 @@ type Bot struct {
 	shared sharedstate.State
 }
 
-// addFeatures is the one list of what the bot can do. No constructor uses the network or the store, or starts a process.
+// addFeatures calls the constructors, but for those that need the listener, which addPlatforms calls.
+// No constructor uses the network or the store, or starts a process.
 func (b *Bot) addFeatures(providers model.Providers, guard *netguard.Guard, layout introspection.Layout) error {
 	e, s := b.Engine, b.Config.Source
 	var errs []error
+	// These take what a constructor returns when it can fail.
 	add := func(feature engine.Feature, err error) {
 		e.Add(feature)
 		errs = append(errs, err)
@@ -67,20 +69,20 @@ func (b *Bot) addFeatures(providers model.Providers, guard *netguard.Guard, layo
 	addTools := func(bundle tools.Bundle, err error) { add(engine.Feature{Bundle: bundle}, err) }
 
 	// Other parts build on these.
-	guides := skills.New(e.Data, e.Profiles, e.Catalog, e.Log)
-	fetcher, err1 := downloads.New(setting.Read[downloads.Settings](s), download.New(e.Sandbox, guard, e.Data), e.Store, e.Access, e.Adapters)
-	apps, err2 := mcp.New(setting.Read[mcp.Settings](s), e.Gate.Rules)
-	teams, err3 := pools.New(setting.Read[pools.Settings](s), e.Store, e.Profiles, e.Data, e.Workspaces.Limits.Quota)
+	skillSet := skills.New(e.Data, e.Profiles, e.Catalog, e.Log)
+	downloader, err1 := downloads.New(setting.Read[downloads.Settings](s), download.New(e.Sandbox, guard, e.Data), e.Store, e.Access, e.Adapters)
+	servers, err2 := mcp.New(setting.Read[mcp.Settings](s), e.Gate.Rules)
+	poolSet, err3 := pools.New(setting.Read[pools.Settings](s), e.Store, e.Profiles, e.Data, e.Workspaces.Limits.Quota)
 	if err := errors.Join(err1, err2, err3); err != nil {
 		return err
 	}
-	sources := trending.New(setting.Read[trending.Settings](s), http.DefaultClient, guard.Client(), fetcher.List)
-	digester, background := digests.New(e, sources, fetcher.DownloadOnce), setting.Read[workflows.Settings](s)
+	sources := trending.New(setting.Read[trending.Settings](s), http.DefaultClient, guard.Client(), downloader.List)
+	digester, orchestration := digests.New(e, sources, downloader.DownloadOnce), setting.Read[workflows.Settings](s)
 	b.Processes, b.Kernels, b.browsers = procs.NewTable(e.Sandbox), &kernel.Pool{Sandbox: e.Sandbox}, &chromium.Pool{Sandbox: e.Sandbox}
-	b.skills, e.Profiles.CheckSkill, e.Profiles.CheckModel = guides.Library, guides.Library.Check, providers.CheckName
+	b.skills, e.Profiles.CheckSkill, e.Profiles.CheckModel = skillSet.Library, skillSet.Library.Check, providers.CheckName
 
 	// The doctor's lines come in this order.
-	e.Add(guides.Feature())
+	e.Add(skillSet.Feature())
 	e.AddTools(artifacts.New(setting.Read[storage.S3](s), e.Data, e.Log))
 	e.Add(studio.New(e.Sandbox))
 	e.AddChecks(e.Sandbox.DoctorCheck())
@@ -89,20 +91,20 @@ func (b *Bot) addFeatures(providers model.Providers, guard *netguard.Guard, layo
 	e.AddTools(browser.New(b.browsers, guard), tools.Bundle{Close: b.browsers.Close})
 	e.AddChecks(providers.Checks(e.Models)...)
 	addTools(web.New(setting.Read[web.Settings](s), providers.Search(e.Models), guard))
-	e.Add(fetcher.Feature())
+	e.Add(downloader.Feature())
 	e.AddChecks(e.Billing.CheckPrices(e.Models.Order))
 	add(generation.New(setting.Read[generation.Settings](s), providers, guard, studio.NextEdits, e.Store, e.Profiles, e.Children, e.Log))
 	add(speech.New(setting.Read[speech.Settings](s), providers, e.Sandbox, e.Billing, studio.NextEdits))
 	e.Add(vision.New(e.Models, e.Billing, guard))
 	addTools(data.New(setting.Read[data.Settings](s), e.Sandbox, b.Kernels, b.browsers))
-	e.Add(apps.Feature())
+	e.Add(servers.Feature())
 	e.Add(digester.Feature(), schedules.New[digests.Digest](e, digester))
 	e.Add(memory.New(setting.Read[memory.Settings](s)))
 	add(remote.New(setting.Read[remote.Settings](s), b.skills, e.Store, e.Log))
-	e.AddTools(introspection.New(Version(), e.Profiles, e.Adapters, layout, e.Billing.Left, apps.Brief))
-	e.Add(teams.Feature())
-	e.AddTools(vfs.New(teams))
-	add(workflows.New(background, e.Store, e.Children))
-	e.AddTools(core.New(e.Children, background.Orchestration.MaxDepth))
+	e.AddTools(introspection.New(Version(), e.Profiles, e.Adapters, layout, e.Billing.Left, servers.Brief))
+	e.Add(poolSet.Feature())
+	e.AddTools(vfs.New(poolSet))
+	add(workflows.New(orchestration, e.Store, e.Children))
+	e.AddTools(core.New(e.Children, orchestration.Orchestration.MaxDepth))
 	return errors.Join(errs...)
 }

@@ -15,8 +15,8 @@ type Button struct {
 	// ID is stored with each button that is sent, so it never changes. No two for one kind of file share it.
 	ID    string
 	Label locales.Text
-	// Place orders the buttons under a file, lowest first.
-	Place int
+	// Order orders the buttons under a file, lowest first.
+	Order int
 	// For are the kinds of file that get it: one file or, with Album, several sent together.
 	For               []Kind
 	Album, NeedsSound bool

@@ -27,7 +27,7 @@ const (
 var clipOperations = operations[plan, Step]{
 	{
 		name: "trim", does: "Keeps one part.", needs: "start, end, duration", hint: "start, end, duration",
-		buttons: []Button{{ID: "trim", Label: locales.New("edit.trim"), Place: 30, For: []Kind{Video, Animation, Audio}, Question: askRange}},
+		buttons: []Button{{ID: "trim", Label: locales.New("edit.trim"), Order: 30, For: []Kind{Video, Animation, Audio}, Question: askRange}},
 	},
 	{
 		name: "convert", does: "Changes the format; a GIF becomes an MP4 by default.", takes: "format",
@@ -38,8 +38,8 @@ var clipOperations = operations[plan, Step]{
 			}
 		},
 		buttons: []Button{
-			{ID: "mp4", Label: locales.New("edit.mp4"), Place: 10, For: []Kind{Animation}, Preset: Preset{Format: "mp4"}},
-			{ID: "convert_sound", Label: locales.New("edit.convert"), Place: 110, For: []Kind{Audio}, Question: askFormat("MP3", "M4A", "OGG", "WAV", "FLAC")},
+			{ID: "mp4", Label: locales.New("edit.mp4"), Order: 10, For: []Kind{Animation}, Preset: Preset{Format: "mp4"}},
+			{ID: "convert_sound", Label: locales.New("edit.convert"), Order: 110, For: []Kind{Audio}, Question: askFormat("MP3", "M4A", "OGG", "WAV", "FLAC")},
 		},
 	},
 	{
@@ -48,26 +48,26 @@ var clipOperations = operations[plan, Step]{
 	},
 	{
 		name: "compress", does: "Makes the file smaller.", takes: "quality, max_mb", hint: "quality or max_mb", plan: compressClip,
-		buttons: []Button{{ID: "compress", Label: locales.New("edit.compress"), Place: 20, For: []Kind{Video, Audio}}},
+		buttons: []Button{{ID: "compress", Label: locales.New("edit.compress"), Order: 20, For: []Kind{Video, Audio}}},
 	},
 	{
 		name: "extract_audio", does: "Saves the sound alone.", on: itsSound, takes: "format",
 		plan:    func(p *plan, _ *Step) { p.picture, p.format = false, "" },
-		buttons: []Button{{ID: "audio", Label: locales.New("edit.audio"), Place: 50, For: []Kind{Video}, NeedsSound: true}},
+		buttons: []Button{{ID: "audio", Label: locales.New("edit.audio"), Order: 50, For: []Kind{Video}, NeedsSound: true}},
 	},
 	{
 		name: "remove_audio", does: "Drops the sound.", on: itsPicture,
 		plan:    func(p *plan, _ *Step) { p.sound = false },
-		buttons: []Button{{ID: "mute", Label: locales.New("edit.mute"), Place: 60, For: []Kind{Video}, NeedsSound: true}},
+		buttons: []Button{{ID: "mute", Label: locales.New("edit.mute"), Order: 60, For: []Kind{Video}, NeedsSound: true}},
 	},
 	{
 		name: "speed", does: "Plays faster or slower, at the same pitch.", needs: "speed", hint: "0.25 to 4",
-		buttons: []Button{{ID: "speed", Label: locales.New("edit.speed"), Place: 70, For: []Kind{Video, Animation, Audio}, Question: askSpeed}},
+		buttons: []Button{{ID: "speed", Label: locales.New("edit.speed"), Order: 70, For: []Kind{Video, Animation, Audio}, Question: askSpeed}},
 	},
 	{
 		name: "gif", does: "Makes a GIF.", on: itsPicture, takes: "fps, width",
 		plan:    func(p *plan, _ *Step) { p.format = "gif" },
-		buttons: []Button{{ID: "gif", Label: locales.New("edit.gif"), Place: 40, For: []Kind{Video}, Question: askRangeIfLong}},
+		buttons: []Button{{ID: "gif", Label: locales.New("edit.gif"), Order: 40, For: []Kind{Video}, Question: askRangeIfLong}},
 	},
 	{
 		name: "thumbnail", does: "Saves one frame.", on: itsPicture, takes: "start", hint: "the frame at start", prepare: chooseFrame,
@@ -80,7 +80,7 @@ var clipOperations = operations[plan, Step]{
 	},
 	{
 		name: "crop", does: "Keeps a rectangle, or a ratio such as 9:16.", on: itsPicture, needs: "crop",
-		buttons: []Button{{ID: "vertical", Label: locales.New("edit.vertical"), Place: 90, For: []Kind{Video, Animation}, Preset: Preset{Geometry: Geometry{Crop: "9:16"}}}},
+		buttons: []Button{{ID: "vertical", Label: locales.New("edit.vertical"), Order: 90, For: []Kind{Video, Animation}, Preset: Preset{Geometry: Geometry{Crop: "9:16"}}}},
 	},
 	{
 		name: "rotate", does: "Turns clockwise, by default a quarter.", on: itsPicture, takes: "rotate",
@@ -88,7 +88,7 @@ var clipOperations = operations[plan, Step]{
 			s.Rotate = cmp.Or(s.Rotate, 90)
 			return nil
 		},
-		buttons: []Button{{ID: "rotate", Label: locales.New("edit.rotate"), Place: 80, For: []Kind{Video, Animation}, Question: askAngle}},
+		buttons: []Button{{ID: "rotate", Label: locales.New("edit.rotate"), Order: 80, For: []Kind{Video, Animation}, Question: askAngle}},
 	},
 	{name: "volume", does: "Multiplies the volume.", on: itsSound, needs: "volume", hint: "0 to 3", hintAfter: "speed"},
 	{
@@ -97,7 +97,7 @@ var clipOperations = operations[plan, Step]{
 			// loudnorm works at 192 kHz.
 			p.addAudio("loudnorm=I=-16:TP=-1.5,aresample=48000,aformat=channel_layouts=mono|stereo")
 		},
-		buttons: []Button{{ID: "normalize", Label: locales.New("edit.normalize"), Place: 100, For: []Kind{Audio}}},
+		buttons: []Button{{ID: "normalize", Label: locales.New("edit.normalize"), Order: 100, For: []Kind{Audio}}},
 	},
 	{
 		name: "fade", does: "Fades in and out.", takes: "fade_in, fade_out", hint: "fade_in and fade_out in seconds", prepare: readFadeLength,

@@ -26,7 +26,7 @@ var pictureOperations = operations[picturePlan, ImageStep]{
 	{
 		name: "resize", does: "Scales the picture.", needs: "width, height, scale", sent: asDocumentIfLarge,
 		hint:    "width, height or scale; one side keeps the aspect",
-		buttons: []Button{{ID: "resize", Label: locales.New("edit.resize"), Place: 10, For: []Kind{Image}, Question: askSize}},
+		buttons: []Button{{ID: "resize", Label: locales.New("edit.resize"), Order: 10, For: []Kind{Image}, Question: askSize}},
 	},
 	{name: "crop", does: "Keeps a rectangle, or a ratio such as 9:16.", needs: "crop"},
 	{
@@ -35,7 +35,7 @@ var pictureOperations = operations[picturePlan, ImageStep]{
 			s.Rotate = cmp.Or(s.Rotate, 90)
 			return nil
 		},
-		buttons: []Button{{ID: "rotate", Label: locales.New("edit.rotate"), Place: 30, For: []Kind{Image}, Question: askAngle}},
+		buttons: []Button{{ID: "rotate", Label: locales.New("edit.rotate"), Order: 30, For: []Kind{Image}, Question: askAngle}},
 	},
 	{
 		name: "flip", does: "Mirrors, by default left to right.", takes: "direction",
@@ -53,11 +53,11 @@ var pictureOperations = operations[picturePlan, ImageStep]{
 			s.Format = cmp.Or(s.Format, p.outputFormat)
 			return nil
 		},
-		buttons: []Button{{ID: "convert", Label: locales.New("edit.convert"), Place: 40, For: []Kind{Image}, Question: askFormat("JPG", "PNG", "WebP")}},
+		buttons: []Button{{ID: "convert", Label: locales.New("edit.convert"), Order: 40, For: []Kind{Image}, Question: askFormat("JPG", "PNG", "WebP")}},
 	},
 	{
 		name: "compress", does: "Makes the file smaller.", takes: "quality, max_kb", hint: "quality or max_kb", plan: compressPicture, sent: asDocument,
-		buttons: []Button{{ID: "compress", Label: locales.New("edit.compress"), Place: 20, For: []Kind{Image}}},
+		buttons: []Button{{ID: "compress", Label: locales.New("edit.compress"), Order: 20, For: []Kind{Image}}},
 	},
 	{name: "grayscale", does: "Takes the colour out.", plan: func(p *picturePlan, _ *ImageStep) { p.add("hue=s=0") }},
 	{
@@ -86,7 +86,7 @@ var pictureOperations = operations[picturePlan, ImageStep]{
 	{
 		name: "collage", does: "Arranges it and other pictures in rows.", needs: "images", hint: "input and images", load: loadCollage, onlyFirst: true,
 		plan:    func(p *picturePlan, _ *ImageStep) { p.format = "jpg" },
-		buttons: []Button{{ID: "collage", Label: locales.New("edit.collage"), Place: 10, For: []Kind{Image}, Album: true}},
+		buttons: []Button{{ID: "collage", Label: locales.New("edit.collage"), Order: 10, For: []Kind{Image}, Album: true}},
 	},
 	{
 		name: "sticker", does: "Makes a 512 px WebP.", hint: "a 512 px WebP", sent: asSticker,
@@ -94,7 +94,7 @@ var pictureOperations = operations[picturePlan, ImageStep]{
 			p.fit(stickerSide, stickerSide)
 			p.format, p.limit, p.keepSize = "webp", mostStickerBytes, true
 		},
-		buttons: []Button{{ID: "sticker", Label: locales.New("edit.sticker"), Place: 50, For: []Kind{Image}}},
+		buttons: []Button{{ID: "sticker", Label: locales.New("edit.sticker"), Order: 50, For: []Kind{Image}}},
 	},
 }
 

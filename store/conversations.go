@@ -29,8 +29,8 @@ type Conversation struct {
 	// Outside marks a history that holds outside content.
 	Outside bool `json:"outside,omitempty"`
 	Run     *Run `json:"run,omitempty"`
-	// Passed is a run that waits for its model while Run, which needs none, goes first.
-	Passed *Run `json:"passed,omitempty"`
+	// Overtaken is a run that waits for its model while Run, which needs none, goes first.
+	Overtaken *Run `json:"passed,omitempty"`
 }
 
 // Resolved is a profile's name and its tool selectors.

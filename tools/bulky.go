@@ -21,10 +21,9 @@ func TakeBulkyTurn(ctx context.Context) (done func(), err error) {
 // WithWhole runs work that reads a whole file into memory, in its turn if the file is bulky.
 // The work must not wait for the workspace's lock.
 func WithWhole(ctx context.Context, env *Env, path string, work func() error) error {
-	if file, err := env.Workspace.Open(path); err == nil {
-		info, err := file.Stat()
+	if file, info, err := env.Workspace.OpenInfo(path); err == nil {
 		file.Close()
-		if err == nil && info.Size() > Bulky {
+		if info.Size() > Bulky {
 			done, err := TakeBulkyTurn(ctx)
 			if err != nil {
 				return err

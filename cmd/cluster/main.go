@@ -11,6 +11,7 @@ import (
 	"remora/app/config"
 	"remora/cmd/cluster/dispatch"
 	"remora/cmd/cluster/importer"
+	"remora/internal/doctor"
 	"remora/internal/setting"
 	"remora/store"
 	"remora/store/postgres"
@@ -20,7 +21,7 @@ func main() {
 	var node *dispatch.Node
 	status := app.Main(os.Args[1:], app.Options{
 		Name: "remora-cluster", OpenBackend: openPostgres, Commands: []app.Command{importCommand},
-		Checks: map[string]func(context.Context) (string, error){"PostgreSQL": checkPostgres, "Temporal": dispatch.Diagnose},
+		Checks: []doctor.Check{{Name: "PostgreSQL", Run: checkPostgres}, {Name: "Temporal", Run: dispatch.Diagnose}},
 		Join: func(bot *app.Bot) (app.Node, error) {
 			settings, err := dispatch.ReadSettings(bot.Config.Source)
 			if err == nil {

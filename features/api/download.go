@@ -1,7 +1,6 @@
 package api
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -25,13 +24,12 @@ type download struct {
 }
 
 func openDownload(env tools.Env, name string) (*download, error) {
-	file, err := env.Workspace.Open(name)
+	file, info, err := env.Workspace.OpenInfo(name)
 	if err != nil {
 		return nil, refusal{http.StatusNotFound, err.Error()}
 	}
-	info, statErr := file.Stat()
 	hidden, err := env.Secrets.For(env.Chat).File(file)
-	if err = cmp.Or(statErr, err); err != nil {
+	if err != nil {
 		_ = file.Close()
 		return nil, err
 	} else if hidden != "" {

@@ -108,13 +108,8 @@ func (l local) Put(ctx context.Context, path string, content io.Reader, size int
 }
 
 func (l local) Get(_ context.Context, path string) (io.ReadCloser, int64, error) {
-	file, err := l.env.Workspace.Open(path)
+	file, info, err := l.env.Workspace.OpenInfo(path)
 	if err != nil {
-		return nil, 0, err
-	}
-	info, err := file.Stat()
-	if err != nil {
-		file.Close()
 		return nil, 0, err
 	}
 	return file, info.Size(), nil

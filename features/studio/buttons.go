@@ -34,19 +34,19 @@ type arguments struct {
 // toolButtons call a tool of their own. The rest come with the operations in package media.
 var toolButtons = []button{
 	{
-		media.Button{ID: "read", Label: locales.New("edit.read"), Place: 60, For: []media.Kind{media.Image}},
+		media.Button{ID: "read", Label: locales.New("edit.read"), Order: 60, For: []media.Kind{media.Image}},
 		"ocr_image", func(paths []string) arguments { return arguments{Path: paths[0]} },
 	},
 	{
-		media.Button{ID: "subtitles", Label: locales.New("edit.subtitles"), Place: 120, For: []media.Kind{media.Video}, NeedsSound: true},
+		media.Button{ID: "subtitles", Label: locales.New("edit.subtitles"), Order: 120, For: []media.Kind{media.Video}, NeedsSound: true},
 		"media_subtitles", func(paths []string) arguments { return arguments{Input: paths[0], SRT: "auto"} },
 	},
 	{
-		media.Button{ID: "slideshow", Label: locales.New("edit.slideshow"), Place: 20, For: []media.Kind{media.Image}, Album: true},
+		media.Button{ID: "slideshow", Label: locales.New("edit.slideshow"), Order: 20, For: []media.Kind{media.Image}, Album: true},
 		"media_from_images", func(paths []string) arguments { return arguments{Images: paths, Fade: 0.5} },
 	},
 	{
-		media.Button{ID: "join", Label: locales.New("edit.join"), Place: 10, For: []media.Kind{media.Video, media.Audio}, Album: true},
+		media.Button{ID: "join", Label: locales.New("edit.join"), Order: 10, For: []media.Kind{media.Video, media.Audio}, Album: true},
 		"media_concat", func(paths []string) arguments { return arguments{Inputs: paths} },
 	},
 }
@@ -61,7 +61,7 @@ func allButtons() []button {
 		}
 		all = append(all, button{b, tool, func(paths []string) arguments { return arguments{Input: paths[0], Images: paths[1:]} }})
 	}
-	slices.SortStableFunc(all, func(a, b button) int { return a.Place - b.Place })
+	slices.SortStableFunc(all, func(a, b button) int { return a.Order - b.Order })
 	return all
 }
 

@@ -14,6 +14,7 @@ import (
 	"remora/media"
 	"remora/store"
 	"remora/test/kit/clips"
+	"remora/test/kit/generated"
 	"remora/test/kit/rig"
 	"remora/tools"
 )
@@ -145,10 +146,6 @@ func TestEveryButtonMakesAValidCall(t *testing.T) {
 }
 
 func TestTheManualListsEachFilesButtons(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/media.md")
-	if err != nil {
-		t.Fatal(err)
-	}
 	one, album := subject{Paths: []string{"a"}}, subject{Paths: []string{"a", "b"}}
 	for sent, list := range map[string][]store.Option{
 		"Video":        options("en", one, media.Info{Kind: media.Video, AudioCodec: "aac"}),
@@ -164,8 +161,6 @@ func TestTheManualListsEachFilesButtons(t *testing.T) {
 		for _, option := range list {
 			labels = append(labels, option.Label)
 		}
-		if row := "| " + sent + " | " + strings.Join(labels, ", ") + " |\n"; !strings.Contains(string(manual), row) {
-			t.Errorf("docs/media.md lacks the row %s", row)
-		}
+		generated.Section(t, "../../docs/media.md", `(?m)^\| `+sent+` \|.*`, "| "+sent+" | "+strings.Join(labels, ", ")+" |")
 	}
 }

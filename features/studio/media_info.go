@@ -20,7 +20,7 @@ func mediaInfoTool() *tools.Tool {
 	})
 }
 
-func mediaInfo(ctx context.Context, env *tools.Env, job *media.Job, in infoInput) (tools.Result, error) {
+func mediaInfo(ctx context.Context, _ *tools.Env, job *media.Job, in infoInput) (tools.Result, error) {
 	file, err := job.Open(ctx, in.Path)
 	if err != nil {
 		return tools.Result{}, err

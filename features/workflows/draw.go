@@ -56,7 +56,7 @@ func (u update) drawChecklist() {
 func (u update) checklistLine(node *Node) string {
 	icon, name, doing := icons[node.State], chat.Escape(node.ID), ""
 	if u.w.Delegated {
-		name = locales.New("workflow.background").With("Title", u.w.Title).Markdown(u.lang)
+		name = locales.New("background.heading").With("Title", u.w.Title).Markdown(u.lang)
 	}
 	switch run := activeRun(u.tx, node); {
 	case run != nil && run.HasCardOpen():

@@ -69,6 +69,20 @@ func (w *Workspace) Open(path string) (*os.File, error) {
 	return opened, Explain(err, path)
 }
 
+// OpenInfo is Open that also returns the file's size and time.
+func (w *Workspace) OpenInfo(path string) (*os.File, fs.FileInfo, error) {
+	file, err := w.Open(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	info, err := file.Stat()
+	if err != nil {
+		file.Close()
+		return nil, nil, Explain(err, path)
+	}
+	return file, info, nil
+}
+
 // openRegular checks what it has opened, so that a pipe swapped in cannot block it.
 func openRegular(root *os.Root, path string) (*os.File, error) {
 	opened, err := root.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)

@@ -32,15 +32,11 @@ func (w *Workspace) CheckStamp(path, stamp string) error {
 
 // sample returns a file's size, and a checksum of parts spread over it.
 func sample(w *Workspace, path string) (string, error) {
-	file, err := w.Open(path)
+	file, info, err := w.OpenInfo(path)
 	if err != nil {
 		return "", err
 	}
 	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return "", Explain(err, path)
-	}
 	sum := crc32.NewIEEE()
 	buffer := make([]byte, stampSample)
 	stride := max(stampSample, (info.Size()-stampSample)/(stampSamples-1))

@@ -50,7 +50,7 @@ func (m mailbox) handleAnswer(event store.Event) {
 
 // allowHosted takes an owner's permission for a hosted model to take over in an outage, and reports whether the event was that.
 func (m mailbox) allowHosted(event store.Event) bool {
-	run := cmp.Or(m.s.Passed, m.s.Run)
+	run := cmp.Or(m.s.Overtaken, m.s.Run)
 	if run.Outage == nil || run.Outage.Offer == nil || run.Outage.Offer.Token != event.Wait {
 		return false
 	}

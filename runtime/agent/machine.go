@@ -59,8 +59,8 @@ func (s *state) transition() bool {
 		return false
 	case run.Stopping:
 		s.stop()
-	case s.expireWait():
-	case s.checkBudget():
+	case s.expireWait(), s.checkBudget():
+		// Each reports whether it has made a change.
 	case run.Outage != nil && !s.stepsRunning:
 		return s.duringOutage()
 	case len(run.Calls) > 0 && !slices.ContainsFunc(run.Calls, unfinished):
@@ -121,7 +121,7 @@ func (s *state) end(report string, failed bool) {
 	s.NoRoom.Until = time.Time{}
 	s.draft, s.reported = "", ""
 	// If this was an edit that went ahead of a run, that run goes on.
-	s.Run, s.Passed = s.Passed, nil
+	s.Run, s.Overtaken = s.Overtaken, nil
 	if s.Run != nil && !s.Run.Stopping {
 		s.tellModel("[The user has that edit. Their earlier request is still open:]\n" + s.Run.Request)
 	}

@@ -101,7 +101,7 @@ func (m mailbox) handleStop(event store.Event, earlier []store.Entry[store.Event
 		matches = func(e store.Event) bool { return e.Request.RunID == event.Run && controls(event.From, e.From) }
 	}
 	dropped := m.withdraw(earlier, matches)
-	if passed := m.s.Passed; passed != nil && (event.Run == "" || event.Run == passed.ID) && controls(event.From, passed.Starter) {
+	if passed := m.s.Overtaken; passed != nil && (event.Run == "" || event.Run == passed.ID) && controls(event.From, passed.Starter) {
 		passed.Stopping = true
 	}
 	var cancelled []background.Work

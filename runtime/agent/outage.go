@@ -55,7 +55,7 @@ func (s *state) duringOutage() bool {
 	}
 	for _, entry := range s.queue() {
 		if isButtonEdit(entry.Value) {
-			s.Passed, s.Run = run, nil
+			s.Overtaken, s.Run = run, nil
 			s.take(entry)
 			return true
 		}

@@ -59,13 +59,12 @@ func (p *Packer) Pack(ctx context.Context, ws *workspace.Workspace, req PackRequ
 		return msg, failure
 	}
 	// Shrinking may take minutes, so the link and its stated size are of the file as it is now.
-	in, err := ws.Open(req.Path)
+	in, info, err := ws.OpenInfo(req.Path)
 	if err != nil {
 		return msg, failure
 	}
 	defer in.Close()
-	info, err := in.Stat()
-	if err != nil || info.Size() <= req.Limits.Upload {
+	if info.Size() <= req.Limits.Upload {
 		return msg, failure
 	}
 	name := filepath.Base(req.Path)
@@ -94,15 +93,11 @@ func (p *Packer) pack(ctx context.Context, ws *workspace.Workspace, req PackRequ
 	if info, err := root.Stat(rel); err == nil && info.IsDir() {
 		return packFolder(ctx, ws, root, rel, req, mask)
 	}
-	in, err := ws.Open(req.Path)
+	in, info, err := ws.OpenInfo(req.Path)
 	if err != nil {
 		return msg, err
 	}
 	defer in.Close()
-	info, err := in.Stat()
-	if err != nil {
-		return msg, err
-	}
 	size := info.Size()
 	if size == 0 {
 		return msg, locales.New("attachment.empty").Code("Name", req.Path)

@@ -137,15 +137,11 @@ func (g *Gate) pack(ctx context.Context, env tools.Env, out *Outcome) {
 
 // stamp tells one version of a file, sent one way, from another.
 func stamp(env tools.Env, file tools.File, msg chat.Outgoing) string {
-	handle, err := env.Workspace.Open(file.Path)
+	handle, info, err := env.Workspace.OpenInfo(file.Path)
 	if err != nil {
 		return env.Call
 	}
 	defer handle.Close()
-	info, err := handle.Stat()
-	if err != nil {
-		return env.Call
-	}
 	asDocument := len(msg.Files) > 0 && msg.Files[0].Kind == chat.Document
 	return fmt.Sprint(info.Size(), info.ModTime().UnixNano(), asDocument)
 }

@@ -191,15 +191,11 @@ func (f *turnFiles) preferOwnCopy(ctx context.Context, quote *chat.Quote) *chat.
 }
 
 func (f *turnFiles) size(path string) (size int64, there bool) {
-	file, err := f.turn.Workspace.Open(path)
+	file, info, err := f.turn.Workspace.OpenInfo(path)
 	if err != nil {
 		return 0, false
 	}
 	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return 0, false
-	}
 	return info.Size(), true
 }
 

@@ -67,7 +67,7 @@ func (p *Presenter) openCard(wait *store.Wait, card store.Card, buttons [][]chat
 // Sign says on a card which background work asks, since no step card stands above it.
 func (p *Presenter) Sign(text string) string {
 	if job := p.conv.Run.Job(); job != nil {
-		return p.markdown(locales.New("workflow.background").With("Title", job.Label)) + "\n\n" + text
+		return p.markdown(locales.New("background.heading").With("Title", job.Label)) + "\n\n" + text
 	}
 	return text
 }

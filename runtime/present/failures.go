@@ -29,7 +29,7 @@ const retryButton, continueButton = "button.retry", "button.continue"
 var (
 	Looping    = Failure{notice: locales.New("run.looping")}
 	SetAside   = Failure{notice: locales.New("run.set_aside"), button: retryButton}
-	Unanswered = Failure{notice: locales.New("workflow.expired"), silent: true}
+	Unanswered = Failure{notice: locales.New("background.expired"), silent: true}
 	CutOff     = Failure{notice: locales.New("model.cut_off"), button: continueButton}
 	Blocked    = Failure{notice: locales.New("model.blocked")}
 	Malformed  = Failure{notice: locales.New("model.malformed"), button: retryButton}

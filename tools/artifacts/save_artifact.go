@@ -80,15 +80,11 @@ func (s *service) save(ctx context.Context, env *tools.Env, in saveInput) (tools
 	content := io.NewSectionReader(strings.NewReader(in.Content), 0, int64(len(in.Content)))
 	from := origin{Marks: env.Workspace.Marks()}
 	if in.Path != "" {
-		file, err := env.Workspace.Open(in.Path)
+		file, info, err := env.Workspace.OpenInfo(in.Path)
 		if err != nil {
 			return tools.Result{}, err
 		}
 		defer file.Close()
-		info, err := file.Stat()
-		if err != nil {
-			return tools.Result{}, err
-		}
 		content = io.NewSectionReader(file, 0, info.Size())
 		if from.Paths, err = env.Workspace.Names(in.Path); err != nil {
 			return tools.Result{}, err

@@ -34,15 +34,11 @@ func (in pathInput) path() string { return in.Path }
 
 // readPackage runs a reader over a docx or pptx file.
 func readPackage(env *tools.Env, path, format string, read func(*ooxml.Package) (string, error)) (tools.Result, error) {
-	file, err := env.Workspace.Open(path)
+	file, info, err := env.Workspace.OpenInfo(path)
 	if err != nil {
 		return tools.Result{}, err
 	}
 	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return tools.Result{}, err
-	}
 	var text string
 	pkg, err := ooxml.Open(file, info.Size(), format)
 	if err == nil {

@@ -133,7 +133,7 @@ func Download(ctx context.Context, m model.Model, address string) (io.ReadCloser
 	if err != nil {
 		return nil, m.Failure(err.Error())
 	}
-	resp, err := m.Results.Do(req) //nolint:bodyclose // The caller closes it.
+	resp, err := m.Results.Do(req)
 	if err := mediaError(m, resp, err); err != nil {
 		return nil, err
 	}
