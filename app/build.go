@@ -46,7 +46,7 @@ func assemble(cfg *config.Config, records *store.Store, shared sharedstate.State
 	settings, services := setting.Read[engine.Settings](s), providers(s)
 	router, err1 := model.NewRouter(setting.Read[model.Settings](s), services)
 	guard, err2 := netguard.New(setting.Read[netguard.Settings](s).Allow)
-	if err := errors.Join(checkPeople(settings), err1, err2); err != nil {
+	if err := errors.Join(settings.Check(), checkPeople(settings), err1, err2); err != nil {
 		return nil, err
 	}
 	// An installation under /usr would otherwise be among the system folders.

@@ -55,6 +55,13 @@ func TestBadSettingIsNamed(t *testing.T) {
 	}
 }
 
+func TestSeveralBadSettingsAreNamedAtOnce(t *testing.T) {
+	_, err := withDotEnv(t, "REMORA_MODE=fast\nREMORA_OWNERS=123")
+	if text := fmt.Sprint(err); !strings.Contains(text, "REMORA_MODE") || !strings.Contains(text, "REMORA_OWNERS") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestTheAddressOfAProviderThatIsOffDoesNotMatter(t *testing.T) {
 	t.Setenv("OPENAI_API_KEY", "")
 	if _, err := withDotEnv(t, "OPENAI_BASE_URL=localhost:8000"); err != nil {

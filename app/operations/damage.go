@@ -2,6 +2,7 @@ package operations
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -63,8 +64,8 @@ func (w damageWatch) report(ctx context.Context, mended <-chan struct{}) error {
 			stuck = false
 		} else if !stuck {
 			w.Log.Error("the database could not be rebuilt", "error", failure)
-			err = tellOwners(ctx, w.Engine, locales.New("damage.stuck"))
-			stuck = err == nil
+			untold := tellOwners(ctx, w.Engine, locales.New("damage.stuck"))
+			stuck, err = untold == nil, errors.Join(err, untold)
 		}
 		if err != nil {
 			ctxio.Sleep(ctx, storageEvery)

@@ -3,18 +3,14 @@
 package engine
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"log/slog"
 	"maps"
 	"net/http"
 	"path/filepath"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
-	"remora/approvals"
 	"remora/approvals/profile"
 	"remora/internal/chat"
 	"remora/internal/datadir"
@@ -85,12 +81,8 @@ type Node interface {
 // New connects the runtime's parts. Shared means that other processes use the same records and data folder.
 // The operator's keys are masked everywhere.
 func New(s Settings, data string, records *store.Store, shared bool, box *sandbox.Sandbox, models *model.Router, keys []string, log *slog.Logger) (*Engine, error) {
-	mode, err := approvals.ParseMode(strings.ToLower(s.Mode))
+	mode, caps, err := s.parse()
 	if err != nil {
-		return nil, fmt.Errorf("REMORA_MODE: %w", err)
-	}
-	caps, err := s.Caps.Caps()
-	if err = cmp.Or(s.Prices.Check(), err); err != nil {
 		return nil, err
 	}
 	e := &Engine{

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -37,6 +38,21 @@ type Settings struct {
 	Rules    approvals.Rules            `toml:"rules"`
 	Prices   pricing.List               `toml:"prices"`
 	Caps     billing.Settings           `toml:"caps"`
+}
+
+// Check names each fault that shows without the features.
+func (s Settings) Check() error {
+	_, _, err := s.parse()
+	return err
+}
+
+func (s Settings) parse() (approvals.Mode, billing.Caps, error) {
+	mode, badMode := approvals.ParseMode(strings.ToLower(s.Mode))
+	if badMode != nil {
+		badMode = fmt.Errorf("REMORA_MODE: %w", badMode)
+	}
+	caps, badCaps := s.Caps.Caps()
+	return mode, caps, errors.Join(badMode, s.Prices.Check(), badCaps)
 }
 
 // These keep a setting from overflowing.

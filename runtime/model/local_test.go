@@ -25,6 +25,11 @@ func TestLocalIsToldFromTheAddressAlone(t *testing.T) {
 	if gemini.New(gemini.Settings{URL: "http://127.0.0.1"}).IsLocal("") || private.IsLocal("gpt-6-sol") {
 		t.Error("a proxy to a hosted provider was taken for a local server")
 	}
+	for _, name := range []string{"sora-2", "sora-2-pro", "dall-e-3", "gpt-image-1", "gpt-audio", "whisper-1"} {
+		if private.IsLocal(name) {
+			t.Errorf("%s, which only OpenAI runs, was taken for free", name)
+		}
+	}
 	if !private.IsLocal("gpt-oss-20b") {
 		t.Error("an open model behind OpenAI's API at a private address was taken for a hosted one")
 	}

@@ -15,7 +15,7 @@ type Settings struct {
 }
 
 // closedModel matches the names of models that only OpenAI runs.
-var closedModel = regexp.MustCompile(`(?i)^(gpt-(\d|image|transcribe)|o\d|chatgpt|whisper-1$)`)
+var closedModel = regexp.MustCompile(`(?i)^(gpt-(\d|image|transcribe|audio|realtime)|o\d|chatgpt|sora|dall-e|whisper-1$)`)
 
 // New describes the provider.
 func New(s Settings) model.Provider {
