@@ -10,6 +10,7 @@ import (
 	"remora/approvals"
 	"remora/locales"
 	"remora/tools"
+	"remora/tools/data/kernel"
 	"remora/tools/data/notebook"
 )
 
@@ -65,15 +66,28 @@ func (s *service) createChart(ctx context.Context, env *tools.Env, in chartInput
 		text := fmt.Sprintf("%sMade %s. It is sent to the user.", restartNote(reply), output)
 		return tools.Result{Text: withNotes(text, notes), Files: []tools.File{{Path: output}}}, err
 	}
-	path, book, err := openNotebook(env, in.Notebook)
-	if errors.Is(err, locales.New("workspace.missing")) {
-		book, err = notebook.New(), nil
-	}
+	path, err := withExtension(env, in.Notebook, ".ipynb")
 	if err != nil {
 		return tools.Result{}, err
 	}
-	cell := book.Add("code", code)
-	cell.Count, cell.Outputs = reply.Count, reply.Outputs
-	text := fmt.Sprintf("%sAdded the chart as %s#%d.", restartNote(reply), path, len(book.Cells))
-	return tools.Result{Text: withNotes(text, notes), Files: []tools.File{{Path: path}}}, saveNotebook(env, path, book)
+	number, err := appendCell(ctx, env, path, code, reply)
+	text := fmt.Sprintf("%sAdded the chart as %s#%d.", restartNote(reply), path, number)
+	return tools.Result{Text: withNotes(text, notes), Files: []tools.File{{Path: path}}}, err
+}
+
+// appendCell adds code and its outputs to a notebook, which is made if it is missing, and returns the cell's number.
+func appendCell(ctx context.Context, env *tools.Env, path, code string, reply kernel.Reply) (number int, err error) {
+	err = tools.WithWhole(ctx, env, path, func() error {
+		book, err := openNotebook(env, path)
+		if errors.Is(err, locales.New("workspace.missing")) {
+			book = notebook.New()
+		} else if err != nil {
+			return err
+		}
+		cell := book.Add("code", code)
+		cell.Count, cell.Outputs = reply.Count, reply.Outputs
+		number = len(book.Cells)
+		return saveNotebook(env, path, book)
+	})
+	return number, err
 }

@@ -24,25 +24,23 @@ func (s *service) readNotebookTool() *tools.Tool {
 	})
 }
 
-func openNotebook(env *tools.Env, name string) (string, *notebook.Notebook, error) {
-	path, err := withExtension(env, name, ".ipynb")
-	if err != nil {
-		return "", nil, err
-	}
+func openNotebook(env *tools.Env, path string) (*notebook.Notebook, error) {
 	file, err := env.Workspace.Open(path)
 	if err != nil {
-		return path, nil, err
+		return nil, err
 	}
 	defer file.Close()
-	book, err := notebook.Read(path, file)
-	return path, book, err
+	return notebook.Read(path, file)
 }
 
 func (s *service) readNotebook(ctx context.Context, env *tools.Env, in pathInput) (tools.Result, error) {
+	path, err := withExtension(env, in.Path, ".ipynb")
+	if err != nil {
+		return tools.Result{}, err
+	}
 	var blocks []string
-	path, _ := withExtension(env, in.Path, ".ipynb") // openNotebook reports a bad one
-	err := tools.WithWhole(ctx, env, path, func() error {
-		_, book, err := openNotebook(env, in.Path)
+	err = tools.WithWhole(ctx, env, path, func() error {
+		book, err := openNotebook(env, path)
 		if err != nil {
 			return err
 		}

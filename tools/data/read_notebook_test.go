@@ -32,4 +32,10 @@ func TestALargeNotebookWaitsItsTurnUnderEitherName(t *testing.T) {
 			t.Errorf("%s was read out of turn: %v", name, err)
 		}
 	}
+	if _, err := appendCell(stopped, env, "large.ipynb", "1", kernel.Reply{}); !errors.Is(err, context.Canceled) {
+		t.Errorf("a cell was added out of turn: %v", err)
+	}
+	if number, err := appendCell(stopped, env, "new.ipynb", "1", kernel.Reply{}); number != 1 || err != nil {
+		t.Errorf("a new notebook needs no turn, but gave cell %d and %v", number, err)
+	}
 }
