@@ -97,7 +97,7 @@ func (s *service) queryToFrame(ctx context.Context, env *tools.Env, t target, st
 		return kernel.Reply{}, nil, err
 	}
 	defer os.RemoveAll(scratch)
-	rows := &collector{limit: limit, always: true, format: writeFrame, path: filepath.Join(inbox, env.Call)}
+	rows := &collector{limit: limit, exporting: true, format: writeFrame, path: filepath.Join(inbox, env.Call)}
 	defer os.Remove(rows.path)
 	notes, err := s.collect(ctx, env, t, statement, scratch, rows)
 	if err != nil {

@@ -84,7 +84,7 @@ func (s *service) query(ctx context.Context, env *tools.Env, in queryInput) (too
 		return tools.Result{}, err
 	}
 	defer os.RemoveAll(scratch)
-	rows := &collector{shown: database.Table{Limit: shownRows}, limit: limit, always: in.SaveAs != "", format: format, path: filepath.Join(scratch, "export")}
+	rows := &collector{shown: database.Table{Limit: shownRows}, limit: limit, exporting: in.SaveAs != "", format: format, path: filepath.Join(scratch, "export")}
 	if limit <= mostShown {
 		rows.shown.Limit = limit
 	}

@@ -28,12 +28,11 @@ type exporter func(to io.Writer, names []string, rows rowSeq) error
 
 var exporters = map[string]exporter{".csv": writeCSV, ".xlsx": writeXLSX, ".json": writeJSON}
 
-// collector keeps a result's first rows to show. Once there are more, or from the start if always
+// collector keeps a result's first rows to show. Once there are more, or from the start if exporting
 // is set, it spools every row to disk, and at the end exports them as the file at path.
 type collector struct {
 	shown  database.Table
 	limit  int
-	always bool
 	format exporter
 	path   string
 
@@ -42,10 +41,7 @@ type collector struct {
 	exporting, capped bool
 }
 
-func (c *collector) Columns(names []string) error {
-	c.exporting = c.always
-	return c.shown.Columns(names)
-}
+func (c *collector) Columns(names []string) error { return c.shown.Columns(names) }
 
 func (c *collector) Row(cells []database.Cell) error {
 	c.capped = c.count == c.limit || c.size > largestBytes
@@ -145,7 +141,7 @@ func writeXLSX(to io.Writer, names []string, rows rowSeq) error {
 				// A text column's digits, such as a postcode, stay text.
 				cells[i] = sheets.Guess(cell.Text)
 				if !cell.Null && !cell.Number && cells[i].Kind != sheets.Date {
-					cells[i] = sheets.Cell{Kind: sheets.Text, Text: cell.Text}
+					cells[i] = sheets.TextCell(cell.Text)
 				}
 			}
 			if !yield(cells, err) {
