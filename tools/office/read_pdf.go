@@ -12,7 +12,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -61,12 +60,12 @@ type pdf struct {
 }
 
 func readPDF(ctx context.Context, env *tools.Env, in pdfInput) (tools.Result, error) {
-	file, err := env.Workspace.Open(in.Path)
+	file, info, err := env.Workspace.OpenInfo(in.Path)
 	if err != nil {
 		return tools.Result{}, err
 	}
 	defer file.Close()
-	p := &pdf{env: env, in: in, file: file}
+	p := &pdf{env: env, in: in, file: file, size: info.Size()}
 	text, err := p.read(ctx)
 	if err != nil {
 		return tools.Result{}, fmt.Errorf("%s: %w", in.Path, err)
@@ -95,8 +94,9 @@ func (p *pdf) read(ctx context.Context) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		fmt.Fprintf(&out, "\n\n## Page %d%s\n%s", page, label, string([]rune(text)[:min(room, utf8.RuneCountInString(text))]))
-		room -= utf8.RuneCountInString(text)
+		letters := []rune(text)
+		fmt.Fprintf(&out, "\n\n## Page %d%s\n%s", page, label, string(letters[:min(room, len(letters))]))
+		room -= len(letters)
 		if room < 0 {
 			fmt.Fprintf(&out, "\n[Cut at max_chars, inside page %d; go on with pages, or raise it.]", page)
 			break
@@ -131,7 +131,6 @@ func (p pageList) numbers(count int) (pages []int, err error) {
 }
 
 func (p *pdf) pageCount(ctx context.Context) (int, error) {
-	p.size, _ = p.file.Seek(0, io.SeekEnd)
 	head := make([]byte, 1024)
 	_, _ = p.file.ReadAt(head, 0) // a short file fails the test below
 	switch {
