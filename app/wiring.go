@@ -56,17 +56,17 @@ type Bot struct {
 	shared sharedstate.State
 }
 
-// addFeatures calls the constructors, but for those that need the listener, which addPlatforms calls.
+// addFeatures calls the constructors. Those that need the listener are left to addPlatforms.
 // No constructor uses the network or the store, or starts a process.
 func (b *Bot) addFeatures(providers model.Providers, guard *netguard.Guard, layout introspection.Layout) error {
 	e, s := b.Engine, b.Config.Source
 	var errs []error
-	// These take what a constructor returns when it can fail.
-	add := func(feature engine.Feature, err error) {
+	// Both take all that a constructor returns, with or without an error.
+	add := func(feature engine.Feature, err ...error) {
 		e.Add(feature)
-		errs = append(errs, err)
+		errs = append(errs, err...)
 	}
-	addTools := func(bundle tools.Bundle, err error) { add(engine.Feature{Bundle: bundle}, err) }
+	addTools := func(bundle tools.Bundle, err ...error) { add(engine.Feature{Bundle: bundle}, err...) }
 
 	// Other parts build on these.
 	skillSet := skills.New(e.Data, e.Profiles, e.Catalog, e.Log)
@@ -77,34 +77,38 @@ func (b *Bot) addFeatures(providers model.Providers, guard *netguard.Guard, layo
 		return err
 	}
 	sources := trending.New(setting.Read[trending.Settings](s), http.DefaultClient, guard.Client(), downloader.List)
-	digester, orchestration := digests.New(e, sources, downloader.DownloadOnce), setting.Read[workflows.Settings](s)
+	digester := digests.New(e, sources, downloader.DownloadOnce)
+	orchestration := setting.Read[workflows.Settings](s)
 	b.Processes, b.Kernels, b.browsers = procs.NewTable(e.Sandbox), &kernel.Pool{Sandbox: e.Sandbox}, &chromium.Pool{Sandbox: e.Sandbox}
-	b.skills, e.Profiles.CheckSkill, e.Profiles.CheckModel = skillSet.Library, skillSet.Library.Check, providers.CheckName
+	b.skills = skillSet.Library
+	e.Profiles.CheckSkill, e.Profiles.CheckModel = b.skills.Check, providers.CheckName
 
 	// The doctor's lines come in this order.
-	e.Add(skillSet.Feature())
-	e.AddTools(artifacts.New(setting.Read[storage.S3](s), e.Data, e.Log))
-	e.Add(studio.New(e.Sandbox))
+	add(skillSet.Feature())
+	addTools(artifacts.New(setting.Read[storage.S3](s), e.Data, e.Log))
+	add(studio.New(e.Sandbox))
 	e.AddChecks(e.Sandbox.DoctorCheck())
-	e.Add(processes.New(b.Processes, e.Store, e.Gate.Mask, e.Log))
+	add(processes.New(b.Processes, e.Store, e.Gate.Mask, e.Log))
 	addTools(exec.New(setting.Read[exec.Settings](s)))
-	e.AddTools(browser.New(b.browsers, guard), tools.Bundle{Close: b.browsers.Close})
+	addTools(browser.New(b.browsers, guard))
+	addTools(tools.Bundle{Close: b.browsers.Close})
 	e.AddChecks(providers.Checks(e.Models)...)
 	addTools(web.New(setting.Read[web.Settings](s), providers.Search(e.Models), guard))
-	e.Add(downloader.Feature())
+	add(downloader.Feature())
 	e.AddChecks(e.Billing.CheckPrices(e.Models.Order))
 	add(generation.New(setting.Read[generation.Settings](s), providers, guard, studio.NextEdits, e.Store, e.Profiles, e.Children, e.Log))
 	add(speech.New(setting.Read[speech.Settings](s), providers, e.Sandbox, e.Billing, studio.NextEdits))
-	e.Add(vision.New(e.Models, e.Billing, guard))
+	add(vision.New(e.Models, e.Billing, guard))
 	addTools(data.New(setting.Read[data.Settings](s), e.Sandbox, b.Kernels, b.browsers))
-	e.Add(servers.Feature())
-	e.Add(digester.Feature(), schedules.New[digests.Digest](e, digester))
-	e.Add(memory.New(setting.Read[memory.Settings](s)))
+	add(servers.Feature())
+	add(digester.Feature())
+	add(schedules.New[digests.Digest](e, digester))
+	add(memory.New(setting.Read[memory.Settings](s)))
 	add(remote.New(setting.Read[remote.Settings](s), b.skills, e.Store, e.Log))
-	e.AddTools(introspection.New(Version(), e.Profiles, e.Adapters, layout, e.Billing.Left, servers.Brief))
-	e.Add(poolSet.Feature())
-	e.AddTools(vfs.New(poolSet))
+	addTools(introspection.New(Version(), e.Profiles, e.Adapters, layout, e.Billing.Left, servers.Brief))
+	add(poolSet.Feature())
+	addTools(vfs.New(poolSet))
 	add(workflows.New(orchestration, e.Store, e.Children))
-	e.AddTools(core.New(e.Children, orchestration.Orchestration.MaxDepth))
+	addTools(core.New(e.Children, orchestration.Orchestration.MaxDepth))
 	return errors.Join(errs...)
 }
