@@ -94,12 +94,11 @@ func runChecks(ctx context.Context, checks []doctor.Check) []finding {
 	for i, c := range checks {
 		wg.Go(func() {
 			found, err := c.Run(ctx)
-			findings[i] = (finding{fine, c.Name, found})
-			if err != nil {
-				findings[i] = finding{fault, c.Name, err.Error()}
-			}
+			findings[i] = finding{fine, c.Name, found}
 			if _, ok := errors.AsType[doctor.Note](err); ok {
-				findings[i].verdict = lacking
+				findings[i] = finding{lacking, c.Name, err.Error()}
+			} else if err != nil {
+				findings[i] = finding{fault, c.Name, err.Error()}
 			}
 		})
 	}

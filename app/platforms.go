@@ -30,7 +30,7 @@ var chatPlatforms = []adapters.Platform{
 }
 
 // addPlatforms opens the console with all that it serves, and each platform that is set up. None uses the network yet.
-// Url is where this machine reaches the listener, or empty if the bot is only being checked.
+// This machine reaches the listener at url, which is empty if the bot is only being checked.
 func (b *Bot) addPlatforms(url string, node Node) (errs []error) {
 	s := b.Config.Source
 	host := adapters.Host{

@@ -27,13 +27,12 @@ func ownerless(cfg *config.Config, reports []damage.Report) string {
 
 // checkRecords is a fault while the database is damaged, and until the operator has seen what mending it cost.
 func checkRecords(ctx context.Context, cfg *config.Config) error {
-	data := cfg.Data
-	if _, err := os.Stat(filepath.Join(data, databaseName)); err == nil {
-		if err := backup.Check(ctx, data); err != nil {
+	if _, err := os.Stat(filepath.Join(cfg.Data, databaseName)); err == nil {
+		if err := backup.Check(ctx, cfg.Data); err != nil {
 			return err
 		}
 	}
-	reports, err := damage.Read(data)
+	reports, err := damage.Read(cfg.Data)
 	if len(reports) > 0 {
 		return errors.New(reports[len(reports)-1].String() + "\n" + ownerless(cfg, reports) + "Check the disk. `remora salvage` lists every such loss, and clears this fault.")
 	}

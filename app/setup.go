@@ -100,10 +100,9 @@ func (in interview) answers(ctx context.Context, t setting.Topic) (map[string]st
 		}
 		// People paste whole lines from other .env files.
 		answer = strings.Trim(strings.TrimPrefix(answer, q.Variable+"="), `"'`)
-		if answer == "" {
-			continue
+		if answer != "" {
+			answers[q.Variable] = q.Prefix + strings.TrimPrefix(answer, q.Prefix)
 		}
-		answers[q.Variable] = q.Prefix + strings.TrimPrefix(answer, q.Prefix)
 	}
 	return answers, nil
 }

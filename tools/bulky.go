@@ -2,7 +2,7 @@ package tools
 
 import "context"
 
-// Bulky is the size from which a file or an output takes turns to be in the bot's memory.
+// Bulky is the size above which only one file or output at a time is held in the bot's memory.
 const Bulky = 512 << 10
 
 // bulkyTurn has one place, since working on a text takes several times its size.

@@ -62,14 +62,6 @@ type Env struct {
 	Publish func(ctx context.Context, change func() error) error
 }
 
-// Models is the service that knows which models a run may be given.
-type Models interface {
-	// Check returns an error that lists the choices, unless name is among them.
-	Check(name string) error
-	// IsLocal reports whether a model, or with no name the default, runs on the operator's own network.
-	IsLocal(name string) bool
-}
-
 // Zone returns the chat's time zone, and false with UTC if it has not said.
 func (e *Env) Zone() (*time.Location, bool) {
 	zone, err := time.LoadLocation(e.Settings.Zone)

@@ -10,6 +10,14 @@ import (
 	"remora/store"
 )
 
+// Models knows which models a run may be given.
+type Models interface {
+	// Check returns an error that lists the choices, unless name is among them.
+	Check(name string) error
+	// IsLocal reports whether a model, or with no name the default, runs on the operator's own network.
+	IsLocal(name string) bool
+}
+
 // Children sets the bounds of the runs that a call starts or schedules.
 type Children struct {
 	Profiles *profile.Set

@@ -5,6 +5,7 @@ package tools
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"sync"
 
@@ -173,7 +174,7 @@ func bind[In any](tool *Tool, spec Spec[In], in In) *Bound {
 			case spec.Resume != nil:
 				return spec.Resume(ctx, env, in, woken)
 			case woken.Failed:
-				return Result{}, fmt.Errorf("%s", woken.Answer)
+				return Result{}, errors.New(woken.Answer)
 			}
 			return Result{Text: woken.Answer}, nil
 		},

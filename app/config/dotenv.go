@@ -107,12 +107,9 @@ func Save(values map[string]string) error {
 		}
 		text += name + "=" + value + lineEnd
 	}
-	return replace(dotEnv, text)
-}
-
-// replace writes a private file whole or not at all, through a link if it is one.
-func replace(path, text string) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
+	// If .env is a link, the file that it leads to is replaced.
+	path := dotEnv
+	if target, err := filepath.EvalSymlinks(dotEnv); err == nil {
 		path = target
 	}
 	return disk.WriteWhole(path, dotEnv+".*", func(f *os.File) error {

@@ -68,16 +68,16 @@ func (r *service) validateProfile(w http.ResponseWriter, req *http.Request) erro
 		return err
 	}
 	if p.Name != "" && reflect.DeepEqual(p, profile.Profile{Name: p.Name}) {
-		p, err = r.engine.Gate.Profiles.Find(p.Name)
+		p, err = r.engine.Profiles.Find(p.Name)
 	}
 	if err == nil {
-		err = r.engine.Gate.Profiles.Check(p)
+		err = r.engine.Profiles.Check(p)
 	}
 	if err != nil {
 		return refusal{http.StatusBadRequest, err.Error()}
 	}
 	names := []string{}
-	for _, tool := range r.engine.Gate.Catalog.Tools().Select(p.Tools) {
+	for _, tool := range r.engine.Catalog.Tools().Select(p.Tools) {
 		names = append(names, tool.Name)
 	}
 	return reply(w, http.StatusOK, map[string][]string{"tools": names})

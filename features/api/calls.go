@@ -64,7 +64,7 @@ func (s *session) start(ctx context.Context, req request) (id string, err error)
 	if err != nil {
 		return "", err
 	}
-	tool, err := findTool(s.engine.Gate.Catalog, scope, req.tool)
+	tool, err := s.findTool(scope, req.tool)
 	if err != nil {
 		return "", err
 	}

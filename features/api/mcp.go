@@ -207,7 +207,7 @@ func serveMCP(s *session, w http.ResponseWriter, req *http.Request) error {
 	case "", "tools/list":
 		offered = scope
 	case "tools/call":
-		tool, err := findTool(s.engine.Gate.Catalog, scope, msg.Params.Name)
+		tool, err := s.findTool(scope, msg.Params.Name)
 		if problem, _ := errors.AsType[refusal](err); problem.status == http.StatusForbidden {
 			return reply(w, problem.status, struct {
 				Version string          `json:"jsonrpc"`

@@ -98,8 +98,8 @@ func (r *service) createSession(w http.ResponseWriter, req *http.Request) error 
 	if s.Name == "" || utf8.RuneCountInString(s.Name) > longestName || strings.ContainsFunc(s.Name, unicode.IsControl) {
 		return refuse(http.StatusBadRequest, "name must be a line of up to %d characters; cards show it as who asks", longestName)
 	}
-	_, badProfile := r.engine.Gate.Profiles.Find(order.Profile)
-	if err := cmp.Or(badProfile, r.engine.Gate.Catalog.CheckSelectors(order.Tools)); err != nil {
+	_, badProfile := r.engine.Profiles.Find(order.Profile)
+	if err := cmp.Or(badProfile, r.engine.Catalog.CheckSelectors(order.Tools)); err != nil {
 		return refusal{http.StatusBadRequest, err.Error()}
 	}
 	if err := s.bind(ctx, order); err != nil {

@@ -90,11 +90,11 @@ func ViewTools(scope tools.Set) []ToolView {
 	return views
 }
 
-func findTool(catalog *tools.Catalog, scope tools.Set, name string) (*tools.Tool, error) {
+func (r *service) findTool(scope tools.Set, name string) (*tools.Tool, error) {
 	if tool := scope.Find(name); tool != nil {
 		return tool, nil
 	}
-	if catalog.Tools().Find(name) != nil {
+	if r.engine.Catalog.Tools().Find(name) != nil {
 		return nil, refuse(http.StatusForbidden, "the tool %q is outside this session's scope", name)
 	}
 	return nil, refuse(http.StatusNotFound, "there is no tool %q", name)

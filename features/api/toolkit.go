@@ -8,8 +8,8 @@ import (
 	"time"
 )
 
-// usualWait is under the timeouts that clients and proxies commonly have.
 const (
+	// usualWait is under the timeouts that clients and proxies commonly have.
 	usualWait   = 25 * time.Second
 	longestWait = 5 * time.Minute
 )

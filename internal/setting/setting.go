@@ -11,6 +11,7 @@
 package setting
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -49,7 +50,7 @@ func Read[T any](s *Source) (settings T) {
 		s.read = append(s.read, reflect.TypeFor[T]())
 	}
 	if s.variables == nil {
-		s.variables = map[string]string{}
+		s.variables = map[string]string{} // With nil, the library would read the process's own.
 	}
 	if preset, ok := any(&settings).(interface{ SetDefaults() }); ok {
 		preset.SetDefaults()
@@ -91,10 +92,8 @@ func (s *Source) Variables() (list []Variable) {
 	for _, settings := range s.read {
 		group := ""
 		for _, field := range reflect.VisibleFields(settings) {
-			if named := field.Tag.Get("group"); named != "" {
-				group = named
-			}
 			tag := field.Tag.Get
+			group = cmp.Or(tag("group"), group)
 			if tag("env") != "" && !slices.ContainsFunc(list, func(v Variable) bool { return v.Name == tag("env") }) {
 				list = append(list, Variable{tag("env"), tag("envDefault"), tag("example"), group, tag("help")})
 			}

@@ -163,13 +163,12 @@ func (e *Engine) readPicture(ctx context.Context, id chat.ID, image transcript.I
 // Run serves until ctx ends or an adapter fails. Node is nil unless the bot is a cluster.
 func (e *Engine) Run(ctx context.Context, node Node) error {
 	group, ctx := errgroup.WithContext(ctx)
-	var dispatch func(context.Context) error
 	if node == nil {
-		dispatch = scheduler.New(e.Store, e.Handlers, e.Log).Run
+		local := scheduler.New(e.Store, e.Handlers, e.Log)
+		group.Go(func() error { return local.Run(ctx) })
 	} else {
-		dispatch = node.Run
+		group.Go(func() error { return node.Run(ctx) })
 	}
-	group.Go(func() error { return dispatch(ctx) })
 	group.Go(func() error {
 		e.Outbox.Resume(ctx)
 		return nil
