@@ -33,7 +33,7 @@ func (d Digest) check(zone string) (_ Digest, err error) {
 	given := d.Sources
 	d.Sources = nil
 	for _, source := range given {
-		if source, err = trending.ParseSource(source.Platform, source.Query); err != nil {
+		if source, err = trending.ParseSource(source.Site, source.Query); err != nil {
 			return d, err
 		}
 		d.add(source)

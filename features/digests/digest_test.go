@@ -26,13 +26,13 @@ type reader struct {
 	days   int
 }
 
-func (r *reader) next(t *testing.T, count int, platforms ...string) Issue {
+func (r *reader) next(t *testing.T, count int, sites ...string) Issue {
 	var sources []trending.Source
-	for _, platform := range platforms {
-		if strings.Contains(platform, "://") {
-			sources = append(sources, trending.Source{Platform: "rss", Query: platform})
+	for _, site := range sites {
+		if strings.Contains(site, "://") {
+			sources = append(sources, trending.Source{Site: "rss", Query: site})
 		} else {
-			sources = append(sources, trending.Source{Platform: platform})
+			sources = append(sources, trending.Source{Site: site})
 		}
 	}
 	charts, err := r.Sources().Fetch(t.Context(), sources, "DE")
@@ -157,7 +157,7 @@ func TestTitlesAndLinksStayText(t *testing.T) {
 func TestTheLargestDigestIsOneMessage(t *testing.T) {
 	var charts []trending.Chart
 	for source := range 8 {
-		chart := trending.Chart{Query: trending.Query{Source: trending.Source{Platform: "youtube", Query: fmt.Sprint(source, strings.Repeat("q", 99))}}}
+		chart := trending.Chart{Query: trending.Query{Source: trending.Source{Site: "youtube", Query: fmt.Sprint(source, strings.Repeat("q", 99))}}}
 		for i := range trending.Depth {
 			chart.Stories = append(chart.Stories, trending.Story{ID: fmt.Sprint(i), Title: strings.Repeat("t", 300), Figure: 123456, Unit: trending.Hourly})
 		}

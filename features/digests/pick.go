@@ -57,7 +57,7 @@ func pickEach(memory *Memory, charts []trending.Chart, count int, now time.Time)
 	maps.Copy(read, memory.Read)
 	maps.Copy(named, memory.Named)
 	for _, chart := range charts {
-		source := trending.Hash(chart.Platform + "\n" + chart.Query.Query + "\n" + chart.Region)
+		source := trending.Hash(chart.Site + "\n" + chart.Query.Query + "\n" + chart.Region)
 		if chart.Problem.IsZero() {
 			p.issue.Read = true
 			read[source] = p.today

@@ -20,7 +20,7 @@ const (
 )
 
 type trendingInput struct {
-	Platform    string `json:"platform,omitempty"`
+	Site        string `json:"platform,omitempty"`
 	Region      string `json:"region,omitempty" jsonschema:"country code, such as DE; by default the chat's"`
 	Count       int    `json:"count,omitempty" min:"1" max:"30" jsonschema:"stories a source"`
 	Query       string `json:"query,omitempty" jsonschema:"a feed's URL, an @creator, or words to search for"`
@@ -28,7 +28,7 @@ type trendingInput struct {
 	MaxDownload int    `json:"max_download,omitempty" default:"3" min:"1" max:"10"`
 }
 
-// Descriptions lists the platforms for a model.
+// Descriptions lists the sites for a model.
 func (trendingInput) Descriptions() map[string]string {
 	return map[string]string{"platform": "one, or a comma list, of " + strings.Join(trending.Choices(), ", ") + "; by default the first five"}
 }
@@ -43,13 +43,13 @@ func (s *Service) trendingTool() *tools.Tool {
 }
 
 func (in trendingInput) digest(env *tools.Env) (Digest, error) {
-	platforms := strings.Split(in.Platform, ",")
-	if (in.Platform == "" || in.Platform == "all") && !strings.Contains(in.Query, "://") {
-		platforms = trending.IDs()[:5]
+	sites := strings.Split(in.Site, ",")
+	if (in.Site == "" || in.Site == "all") && !strings.Contains(in.Query, "://") {
+		sites = trending.IDs()[:5]
 	}
 	digest := Digest{Region: in.Region}
-	for _, platform := range platforms {
-		digest.Sources = append(digest.Sources, trending.Source{Platform: platform, Query: in.Query})
+	for _, site := range sites {
+		digest.Sources = append(digest.Sources, trending.Source{Site: site, Query: in.Query})
 	}
 	return digest.check(env.Settings.Zone)
 }
@@ -68,7 +68,7 @@ func assessTrending(ctx context.Context, env *tools.Env, in trendingInput, a *to
 	}
 	for _, source := range digest.Sources {
 		if !source.IsFeed() {
-			a.Subjects = append(a.Subjects, cmp.Or(source.Query, source.Platform))
+			a.Subjects = append(a.Subjects, cmp.Or(source.Query, source.Site))
 			continue
 		}
 		feed, err := outside.Parse(source.Query)

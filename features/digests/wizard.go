@@ -47,7 +47,7 @@ func (d draft) on(s screen) draft {
 }
 
 func (s *Service) beginWizard(ctx context.Context, t *inbox.Turn) error {
-	sources := []trending.Source{{Platform: "google"}, {Platform: "hackernews"}}
+	sources := []trending.Source{{Site: "google"}, {Site: "hackernews"}}
 	return s.drawWizard(ctx, t, draft{ID: chat.NewToken()[:6], Screen: sourcesScreen, Days: "*", Digest: Digest{Sources: sources}})
 }
 
@@ -74,7 +74,7 @@ func (s *Service) stepWizard(ctx context.Context, t *inbox.Turn) error {
 // answered returns the draft after a typed answer, or unchanged with the reason.
 func (s *Service) answered(ctx context.Context, t *inbox.Turn, d draft) (draft, error) {
 	text := strings.TrimSpace(t.Text)
-	platform := "youtube"
+	site := "youtube"
 	switch d.Screen {
 	case regionScreen:
 		code, err := parseRegion(text)
@@ -90,14 +90,15 @@ func (s *Service) answered(ctx context.Context, t *inbox.Turn, d draft) (draft, 
 		d.Time = text
 		return d.on(saveScreen), nil
 	case feedScreen:
-		platform = trending.Feed
+		site = trending.Feed
 	case creatorScreen:
-		platform = ""
-		if !strings.Contains(text, "/") {
-			platform, text = "youtube", "@"+strings.TrimPrefix(text, "@")
+		if strings.Contains(text, "/") {
+			site = "" // The address decides.
+		} else {
+			text = "@" + strings.TrimPrefix(text, "@")
 		}
 	}
-	source, err := trending.ParseSource(platform, text)
+	source, err := trending.ParseSource(site, text)
 	if d.Screen == creatorScreen && (source.IsFeed() || strings.Contains(text, " ")) {
 		err = locales.New("trending.bad_creator")
 	}

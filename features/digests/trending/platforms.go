@@ -10,7 +10,7 @@ import (
 	"remora/locales"
 )
 
-// Settings are the platforms' keys and addresses.
+// Settings are the sites' keys and addresses.
 type Settings struct {
 	YouTubeKey string `env:"YOUTUBE_API_KEY" group:"Digests" help:"Needed for YouTube's chart; creators and searches need no key. See docs/digests.md."`
 	XKey       string `env:"X_BEARER_TOKEN" help:"Needed for X's trends."`
@@ -27,9 +27,9 @@ type Settings struct {
 	Instagram  setting.URL `env:"INSTAGRAM_URL" envDefault:"https://www.instagram.com" help:"Instagram's address."`
 }
 
-// platforms gives the tools' schemas and the buttons of /digest, in this order.
+// sites gives the tools' schemas and the buttons of /digest, in this order.
 // A test holds it and Settings to the table in docs/digests.md.
-var platforms = []platform{
+var sites = []site{
 	{id: "google", name: "Google Trends", aliases: []string{"googletrends"}, hint: "a country's trends", read: google, filtered: true, regional: true},
 	{id: "hackernews", name: "Hacker News", aliases: []string{"hn"}, read: hackerNews, filtered: true},
 	{id: "github", name: "GitHub", read: github},
@@ -48,17 +48,17 @@ var platforms = []platform{
 	{id: "instagram", name: "Instagram", read: instagram, video: true, parse: parseInstagram},
 }
 
-// Feed is the platform whose query is the address of an RSS or Atom feed.
+// Feed is the site whose query is the address of an RSS or Atom feed.
 const Feed = "rss"
 
-// platform is a row of the table. Only id, name and read are required.
-type platform struct {
+// site is a row of the table. Only id, name and read are required.
+type site struct {
 	id, name string
 	aliases  []string
 	// hint follows the id in schemas.
 	hint string
 	read func(context.Context, *Sources, Query) ([]Story, error)
-	// parse checks the query of a platform that needs one. Such a platform gets no button.
+	// parse checks the query of a site that needs one. Such a site gets no button.
 	parse func(query string) (Source, error)
 	// key returns the key that its chart needs. Without the key it gets no button.
 	key func(Settings) string
@@ -73,30 +73,30 @@ type platform struct {
 	video bool
 }
 
-// find returns the platform with an id or alias, or one whose id is empty.
-func find(name string) platform {
-	for _, p := range platforms {
-		if p.id == name || slices.Contains(p.aliases, name) {
-			return p
+// find returns the site with an id or alias, or one whose id is empty.
+func find(name string) site {
+	for _, row := range sites {
+		if row.id == name || slices.Contains(row.aliases, name) {
+			return row
 		}
 	}
-	return platform{}
+	return site{}
 }
 
-// IDs lists the platforms.
+// IDs lists the sites.
 func IDs() (ids []string) {
-	for _, p := range platforms {
-		ids = append(ids, p.id)
+	for _, row := range sites {
+		ids = append(ids, row.id)
 	}
 	return ids
 }
 
-// Choices lists the platforms as a schema describes them.
+// Choices lists the sites as a schema describes them.
 func Choices() []string {
 	choices := IDs()
-	for i, p := range platforms {
-		if p.hint != "" {
-			choices[i] += " (" + p.hint + ")"
+	for i, row := range sites {
+		if row.hint != "" {
+			choices[i] += " (" + row.hint + ")"
 		}
 	}
 	return choices
@@ -104,16 +104,16 @@ func Choices() []string {
 
 // Available lists the charts that need no query, and no key that is missing.
 func (s *Sources) Available() (charts []Source) {
-	for _, p := range platforms {
-		if p.parse == nil && (p.key == nil || p.key(s.settings) != "") {
-			charts = append(charts, Source{Platform: p.id})
+	for _, row := range sites {
+		if row.parse == nil && (row.key == nil || row.key(s.settings) != "") {
+			charts = append(charts, Source{Site: row.id})
 		}
 	}
 	return charts
 }
 
-// unknownPlatform lists the sites, and feeds last.
-func unknownPlatform(name string) locales.Text {
+// unknownSite lists the sites, and feeds last.
+func unknownSite(name string) locales.Text {
 	known := append(slices.DeleteFunc(IDs(), func(id string) bool { return id == Feed }), Feed)
 	return locales.New("trending.unknown").Code("Name", chat.Clip(name, 40)).With("Known", strings.Join(known, ", "))
 }

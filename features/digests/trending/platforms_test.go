@@ -9,7 +9,7 @@ import (
 	"remora/internal/setting"
 )
 
-func TestTheManualHasEveryPlatformAndSetting(t *testing.T) {
+func TestTheManualHasEverySiteAndSetting(t *testing.T) {
 	page, err := os.ReadFile("../../../docs/digests.md")
 	if err != nil {
 		t.Fatal(err)
@@ -21,7 +21,7 @@ func TestTheManualHasEveryPlatformAndSetting(t *testing.T) {
 			continue
 		}
 		variables = append(variables, regexp.MustCompile(`[A-Z_]+`).FindAllString(key+address, -1)...)
-		// A platform's first row is about its chart.
+		// A site's first row is about its chart.
 		if !slices.Contains(ids, id) {
 			ids = append(ids, id)
 			if p := find(id); p.filtered != (query == " filters ") || (p.key == nil) != (key == " no ") {

@@ -27,7 +27,7 @@ const (
 // Lister returns the videos on a creator's or a search's page.
 type Lister func(ctx context.Context, page string, limit int) ([]Video, error)
 
-// Sources reads the platforms. It is safe for concurrent use.
+// Sources reads the sites. It is safe for concurrent use.
 type Sources struct {
 	settings        Settings
 	client, guarded *http.Client
@@ -116,13 +116,13 @@ func (s *Sources) evict(q Query, f *fetch) {
 
 func (s *Sources) read(q Query) (chart Chart) {
 	chart.Query = q
-	p := find(q.Platform)
-	if p.id == "" {
-		chart.Problem = unknownPlatform(q.Platform)
+	row := find(q.Site)
+	if row.id == "" {
+		chart.Problem = unknownSite(q.Site)
 		return chart
 	}
 	timeout := webTimeout
-	if p.listed != nil && p.listed(q.Query) {
+	if row.listed != nil && row.listed(q.Query) {
 		timeout = listTimeout
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)
@@ -133,7 +133,7 @@ func (s *Sources) read(q Query) (chart Chart) {
 			chart.Problem = errUnreadable
 		}
 	}()
-	stories, err := p.read(ctx, s, q)
+	stories, err := row.read(ctx, s, q)
 	stories = clean(stories)
 	switch {
 	case err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded):
@@ -142,7 +142,7 @@ func (s *Sources) read(q Query) (chart Chart) {
 		chart.Problem = locales.Explain(err)
 	case len(stories) == 0:
 		chart.Problem = errEmpty
-	case p.filtered && q.Query != "":
+	case row.filtered && q.Query != "":
 		chart.Stories = slices.DeleteFunc(stories, func(story Story) bool { return !story.mentions(q.Query) })
 	default:
 		chart.Stories = stories

@@ -20,9 +20,9 @@ import (
 )
 
 // read returns a chart as lines, or its problem.
-func read(t *testing.T, sources *trending.Sources, platform, query string) string {
+func read(t *testing.T, sources *trending.Sources, site, query string) string {
 	t.Helper()
-	source, err := trending.ParseSource(platform, query)
+	source, err := trending.ParseSource(site, query)
 	if err != nil {
 		return err.Error()
 	}
@@ -55,7 +55,7 @@ func TestEachSource(t *testing.T) {
 		{"node":{"shortcode":"Pin","taken_at_timestamp":1,"edge_liked_by":{"count":9}}},
 		{"node":{"shortcode":"New","taken_at_timestamp":2,"is_video":true,"video_view_count":70,"edge_media_to_caption":{"edges":[{"node":{"text":"Lift\noff"}}]}}}]}}}}`)
 	keyed := sites.Sources("YOUTUBE_API_KEY", trendtest.Key, "X_BEARER_TOKEN", trendtest.Key)
-	for platform, want := range map[string]string{
+	for site, want := range map[string]string{
 		"google":   "sonnensturm|https://zeitung.example/polar|20000 searches\nbundesliga|https://www.google.com/search?q=bundesliga|1000 searches\n",
 		"HN":       "Ask HN: R&D?|https://news.ycombinator.com/item?id=13|5 points\nStory 1|https://news.example/1|899 points\n",
 		"github":   "ana/tide|https://github.com/ana/tide|1840 stars\nben/kelp|",
@@ -66,7 +66,7 @@ func TestEachSource(t *testing.T) {
 		"tiktok":   "It gives its charts and searches only to its own app.",
 		"reddit":   "reddit is not a source. These are: google, ",
 	} {
-		begins(t, read(t, keyed, platform, ""), want)
+		begins(t, read(t, keyed, site, ""), want)
 	}
 	begins(t, read(t, keyed, "", "instagram.com/nasa/?hl=en"), "Lift off|https://www.instagram.com/p/New/|70 views\n@nasa|")
 	begins(t, read(t, keyed, "google", "polarlichter"), "sonnensturm|")
@@ -171,7 +171,7 @@ func TestOneFetchServesEveryone(t *testing.T) {
 			var wg sync.WaitGroup
 			for _, region := range []string{"DE", "DE", "FR", "FR"} {
 				wg.Go(func() {
-					_, _ = sources.Fetch(t.Context(), []trending.Source{{Platform: "google"}, {Platform: "hackernews"}}, region)
+					_, _ = sources.Fetch(t.Context(), []trending.Source{{Site: "google"}, {Site: "hackernews"}}, region)
 				})
 			}
 			wg.Wait()

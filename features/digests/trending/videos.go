@@ -42,13 +42,13 @@ func (s *Sources) listRising(ctx context.Context, page string) ([]Story, error) 
 }
 
 func youtube(ctx context.Context, s *Sources, q Query) ([]Story, error) {
-	site := string(s.settings.YouTube)
+	base := string(s.settings.YouTube)
 	switch {
 	case isCreator(q.Query):
-		return s.listRising(ctx, site+"/"+q.Query+"/videos")
+		return s.listRising(ctx, base+"/"+q.Query+"/videos")
 	case q.Query != "":
 		// sp is the site's filter for this week's uploads.
-		return s.listRising(ctx, site+"/results?"+url.Values{"search_query": {q.Query}, "sp": {"EgIIAw=="}}.Encode())
+		return s.listRising(ctx, base+"/results?"+url.Values{"search_query": {q.Query}, "sp": {"EgIIAw=="}}.Encode())
 	case s.settings.YouTubeKey == "":
 		return nil, locales.New("trending.no_youtube_key").Code("Key", "YOUTUBE_API_KEY")
 	}
@@ -64,7 +64,7 @@ func youtube(ctx context.Context, s *Sources, q Query) ([]Story, error) {
 	var stories []Story
 	for _, v := range reply.Items {
 		stories = append(stories, Story{
-			Title: v.Snippet.Title, Note: v.Snippet.ChannelTitle, URL: site + "/watch?v=" + url.QueryEscape(v.ID),
+			Title: v.Snippet.Title, Note: v.Snippet.ChannelTitle, URL: base + "/watch?v=" + url.QueryEscape(v.ID),
 			Figure: int64(v.Statistics.ViewCount), Unit: Views, Video: true,
 		})
 	}
@@ -79,9 +79,9 @@ type tiktokItem struct {
 }
 
 func tiktok(ctx context.Context, s *Sources, q Query) ([]Story, error) {
-	site := string(s.settings.TikTok)
+	base := string(s.settings.TikTok)
 	if isCreator(q.Query) {
-		return s.listRising(ctx, site+"/"+q.Query)
+		return s.listRising(ctx, base+"/"+q.Query)
 	}
 	path, query := "/api/explore/item_list/?", url.Values{"categoryType": {"120"}, "region": {q.Region}}
 	if q.Query != "" {
@@ -97,7 +97,7 @@ func tiktok(ctx context.Context, s *Sources, q Query) ([]Story, error) {
 	var videos []Video
 	for _, item := range slices.Concat(reply.Explored, reply.Found) {
 		creator := "@" + item.Author.UniqueID
-		video := Video{Title: item.Desc, Creator: creator, URL: site + "/" + creator + "/video/" + item.ID, Views: int64(item.Stats.PlayCount)}
+		video := Video{Title: item.Desc, Creator: creator, URL: base + "/" + creator + "/video/" + item.ID, Views: int64(item.Stats.PlayCount)}
 		if item.CreateTime > 0 {
 			video.Published = time.Unix(int64(item.CreateTime), 0)
 		}
