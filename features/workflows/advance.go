@@ -29,7 +29,7 @@ func newUpdate(tx *store.Tx, w *Workflow) update {
 
 // advance brings a workflow up to date with its nodes' runs, and returns when it must be looked
 // at again unasked. A node's request is queued in the transaction that marks it running, so it runs once.
-func advance(tx *store.Tx, id string, settings Limits) (next time.Time) {
+func advance(tx *store.Tx, id string, limits Limits) (next time.Time) {
 	w, ok := Workflows.Get(tx, id)
 	if !ok {
 		return next
@@ -42,7 +42,7 @@ func advance(tx *store.Tx, id string, settings Limits) (next time.Time) {
 	}
 	erasing := !store.Erasing.Get(tx).Asked.IsZero()
 	deadline := u.giveUpAt()
-	if !w.Cancelled && (erasing || !settings.Enabled || !deadline.IsZero() && !deadline.After(time.Now())) {
+	if !w.Cancelled && (erasing || !limits.Enabled || !deadline.IsZero() && !deadline.After(time.Now())) {
 		cancelUnder(tx, id)
 		w.Cancelled = true
 	}
@@ -54,7 +54,7 @@ func advance(tx *store.Tx, id string, settings Limits) (next time.Time) {
 		}
 	}
 	if statusOf(&w) == Running {
-		u.launchReady(settings.MaxParallel)
+		u.launchReady(limits.MaxParallel)
 	}
 	if len(w.nodesIn(NodeRunning)) == 0 && (w.Cancelled || statusOf(&w) != Paused) {
 		u.end()

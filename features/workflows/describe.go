@@ -53,10 +53,10 @@ func quote(text string) string {
 
 // describeWorkflow tells a model how a workflow stands.
 func describeWorkflow(tx *store.Tx, w *Workflow) string {
-	status := statusOf(w)
 	if w.Delegated {
 		return describeNode(tx, w, w.Nodes[0])
 	}
+	status := statusOf(w)
 	lines := []string{fmt.Sprintf("Workflow %q: %s, %d of %d nodes done", w.Title, status, len(w.nodesIn(NodeDone)), len(w.Nodes)), describeTotals(w, w.ID)}
 	for _, node := range w.Nodes {
 		state, detail := describeProgress(tx, node)

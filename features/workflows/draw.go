@@ -31,14 +31,14 @@ func (u update) option(label locales.Text, style chat.Style, action, arg string)
 // drawChecklist keeps one message up to date with every node's state.
 func (u update) drawChecklist() {
 	w := u.w
-	heading := locales.New("workflow.heading").With("Title", w.Title).
-		With("Done", strconv.Itoa(len(w.nodesIn(NodeDone, NodeSkipped)))).With("Total", strconv.Itoa(len(w.Nodes)))
-	lines := []string{heading.Markdown(u.lang)}
+	var lines []string
+	if !w.Delegated {
+		heading := locales.New("workflow.heading").With("Title", w.Title).
+			With("Done", strconv.Itoa(len(w.nodesIn(NodeDone, NodeSkipped)))).With("Total", strconv.Itoa(len(w.Nodes)))
+		lines = append(lines, heading.Markdown(u.lang))
+	}
 	for _, node := range w.Nodes {
 		lines = append(lines, u.checklistLine(node))
-	}
-	if w.Delegated {
-		lines = lines[1:]
 	}
 	msg := chat.Outgoing{Text: strings.Join(lines, "\\\n")}
 	if statusOf(w) == Paused {
