@@ -1,7 +1,6 @@
 package machines
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -99,7 +98,7 @@ func (s daytona) open(ctx context.Context, id string, awake time.Duration) (Mach
 		}
 		switch box.State {
 		case "started":
-			if cmp.Or(box.Desired, box.State) == box.State {
+			if box.Desired == "" || box.Desired == "started" {
 				return s.connect(ctx, box, awake)
 			}
 		case "stopped", "paused", "archived", "archiving":
