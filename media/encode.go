@@ -83,7 +83,6 @@ func (p *plan) aimAtSize(size float64, missed bool) bool {
 	}
 	// The encoder may overshoot by the buffer that it starts with.
 	p.videoRate = int64(float64(rate) * p.duration / (p.duration + p.buffer()))
-	p.quality = cmp.Or(p.quality, 23)
 	// Below some bits a pixel, a smaller picture looks better than a blocky one.
 	const leastBitsAPixel = 0.03
 	p.shrink(math.Sqrt(float64(max(p.videoRate, 1)) / (leastBitsAPixel * float64(p.width*p.height) * min(cmp.Or(p.fps, 30), 30))))
