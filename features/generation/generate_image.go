@@ -181,13 +181,13 @@ func importResult(ctx context.Context, job *media.Job, maker string, content io.
 
 // finish brings a picture to the exact size and format asked for, since providers offer only a few.
 func (in imageInput) finish(ctx context.Context, job *media.Job, picture media.File, format string) (media.File, error) {
-	var steps []media.ImageStep
-	if in.Width > 0 && in.Height > 0 {
-		steps = append(steps, media.ImageStep{Geometry: media.Geometry{Crop: fmt.Sprintf("%.6f:1", float64(in.Width)/float64(in.Height))}})
-	}
 	fits := cmp.Or(in.Width, picture.Width) == picture.Width && cmp.Or(in.Height, picture.Height) == picture.Height
 	if fits && cmp.Or(format, picture.Format) == picture.Format {
 		return picture, nil
+	}
+	var steps []media.ImageStep
+	if in.Width > 0 && in.Height > 0 {
+		steps = append(steps, media.ImageStep{Geometry: media.Geometry{Crop: fmt.Sprintf("%.6f:1", float64(in.Width)/float64(in.Height))}})
 	}
 	return job.EditImage(ctx, picture, append(steps, media.ImageStep{Geometry: media.Geometry{Width: in.Width, Height: in.Height}}), format)
 }

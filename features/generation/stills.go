@@ -29,7 +29,6 @@ func (s *service) stillsModel() (model.Model, error) {
 // videoFromStills stands in for a video model with generated key frames, and says so.
 func (s *service) videoFromStills(ctx context.Context, env *tools.Env, job *media.Job, in videoInput, to mediajob.Target, state *mediajob.RetryState) (tools.Result, error) {
 	shape := shapes[in.AspectRatio]
-	request := model.ImageRequest{Width: shape[0], Height: shape[1]}
 	m, err := s.stillsModel()
 	show := media.Slideshow{Width: shape[0], Height: shape[1], Seconds: float64(cmp.Or(in.Duration, 6)) / float64(len(shots))}
 	show.Fade = show.Seconds / 4
@@ -38,8 +37,8 @@ func (s *service) videoFromStills(ctx context.Context, env *tools.Env, job *medi
 	}
 	var spent transcript.Usage
 	shoot := func() error {
-		request.Prompt = fmt.Sprintf("%s, as a film still with no text: %s", shots[len(show.Pictures)], in.Prompt)
-		still, err := buyImage(ctx, env, job, m, request, &spent)
+		prompt := fmt.Sprintf("%s, as a film still with no text: %s", shots[len(show.Pictures)], in.Prompt)
+		still, err := buyImage(ctx, env, job, m, model.ImageRequest{Prompt: prompt, Width: show.Width, Height: show.Height}, &spent)
 		if err == nil {
 			show.Pictures = append(show.Pictures, still)
 		}

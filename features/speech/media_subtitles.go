@@ -45,11 +45,10 @@ func (s *service) addSubtitles(ctx context.Context, env *tools.Env, job *media.J
 		defer func() { result.Usage = speech.Usage }()
 		if wait := state.Postpone(env, err); wait != nil {
 			return tools.Result{Wait: wait}, nil
-		}
-		in.SRT = toSRT(speech.Cues)
-		if err != nil {
+		} else if err != nil {
 			return tools.Result{}, err
 		}
+		in.SRT = toSRT(speech.Cues)
 	}
 	subs := media.Subtitles{Name: "srt", Source: strings.NewReader(in.SRT), Burn: in.Burn, FontSize: in.FontSize}
 	var cues media.File

@@ -122,14 +122,14 @@ type delta struct {
 // textOrPieces is text that may come as a list of pieces.
 type textOrPieces string
 
-func (l *textOrPieces) UnmarshalJSON(data []byte) error {
+func (t *textOrPieces) UnmarshalJSON(data []byte) error {
 	if data[0] != '[' {
-		return json.Unmarshal(data, (*string)(l))
+		return json.Unmarshal(data, (*string)(t))
 	}
 	var pieces []piece
 	err := json.Unmarshal(data, &pieces)
 	for _, p := range pieces {
-		*l += textOrPieces(p.Text)
+		*t += textOrPieces(p.Text)
 	}
 	return err
 }
