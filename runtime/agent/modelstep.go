@@ -56,13 +56,7 @@ func (m *modelStep) ask(ctx context.Context, makeEnv func(context.Context) (tool
 			err = present.ErrPanicked
 		}
 	}()
-	if *env, err = makeEnv(ctx); err != nil {
-		return model.Reply{}, err
-	}
-	if env.Run.Starter.Role == chat.Stranger {
-		return model.Reply{}, present.ErrStranger
-	}
-	if err := window.Load(ctx, env); err != nil {
+	if err := m.load(ctx, makeEnv); err != nil {
 		return model.Reply{}, err
 	}
 	preview, stop := present.Preview(ctx, a.Outbox, env, m.result.draft)
@@ -74,6 +68,17 @@ func (m *modelStep) ask(ctx context.Context, makeEnv func(context.Context) (tool
 		window.AddNotes(a.brief(ctx, env, window.Briefed))
 	}
 	return fitter.AskWithRepair(ctx, req, preview)
+}
+
+// load reads what the step needs. It is apart from ask, whose stack each waiting chat holds, since an Env is large.
+func (m *modelStep) load(ctx context.Context, makeEnv func(context.Context) (tools.Env, error)) (err error) {
+	if m.env, err = makeEnv(ctx); err != nil {
+		return err
+	}
+	if m.env.Run.Starter.Role == chat.Stranger {
+		return present.ErrStranger
+	}
+	return m.result.window.Load(ctx, &m.env)
 }
 
 // request goes to the router, with each attempt checked against the caps and paid for. After a passing failure the step makes no more.

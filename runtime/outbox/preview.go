@@ -24,43 +24,52 @@ func (s *Sender) Preview(ctx context.Context, to chat.Address, draft string) (up
 	if adapter == nil {
 		return func(string) {}, func() {}
 	}
-	var text atomic.Value
-	stopped := make(chan struct{})
-	timer := time.AfterFunc(previewDelay, func() {
-		id, err := s.records.Resolve(ctx, to)
-		if err != nil {
-			return
-		}
-		tick := time.NewTicker(max(adapter.Limits().PreviewEvery, 50*time.Millisecond))
-		defer tick.Stop()
-		var shown string
-		var shownAt time.Time
-		for {
-			if now, _ := text.Load().(string); (now != shown || time.Since(shownAt) > previewRefresh) && s.previews.Load() < mostPreviews {
-				s.previews.Add(1)
-				shown, shownAt = now, time.Now()
-				// A preview in flight is left to finish, so that the adapter learns what it posted.
-				call, cancel := context.WithTimeout(context.WithoutCancel(ctx), previewTimeout)
-				err := adapter.Preview(call, to, draft, s.vault.For(id).Growing(now))
-				cancel()
-				s.previews.Add(-1)
-				if err != nil {
-					s.log.Debug("a preview was not shown", "to", to, "error", err)
-				}
-				// The unconfirmed preview may be showing, and each further one would add a message.
-				if chat.SendErrorOf(err).Reached != chat.Unsent {
-					return
-				}
-			}
-			select {
-			case <-stopped:
-				return
-			case <-tick.C:
-			}
+	p := &preview{sender: s, adapter: adapter, to: to, draft: draft}
+	p.after(ctx, previewDelay)
+	return func(soFar string) { p.text.Store(soFar) }, func() { p.stopped.Store(true) }
+}
+
+// preview runs on a timer, so that a chat which waits for its model holds no goroutine for it.
+type preview struct {
+	sender  *Sender
+	adapter chat.Adapter
+	to      chat.Address
+	draft   string
+	text    atomic.Value
+	stopped atomic.Bool
+	shown   string
+	shownAt time.Time
+}
+
+func (p *preview) after(ctx context.Context, pause time.Duration) {
+	time.AfterFunc(pause, func() {
+		next := time.Now().Add(max(p.adapter.Limits().PreviewEvery, 50*time.Millisecond))
+		if !p.stopped.Load() && p.show(ctx) {
+			p.after(ctx, time.Until(next))
 		}
 	})
-	return func(soFar string) { text.Store(soFar) }, func() {
-		timer.Stop()
-		close(stopped)
+}
+
+// show sends the text if it has changed or is about to fade, and reports whether to go on.
+func (p *preview) show(ctx context.Context) bool {
+	s := p.sender
+	text, _ := p.text.Load().(string)
+	if text == p.shown && time.Since(p.shownAt) <= previewRefresh || s.previews.Load() >= mostPreviews {
+		return true
 	}
+	s.previews.Add(1)
+	defer s.previews.Add(-1)
+	id, err := s.records.Resolve(ctx, p.to)
+	if err != nil {
+		return false
+	}
+	p.shown, p.shownAt = text, time.Now()
+	// A preview in flight is left to finish, so that the adapter learns what it posted.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), previewTimeout)
+	defer cancel()
+	if err = p.adapter.Preview(ctx, p.to, p.draft, s.vault.For(id).Growing(text)); err != nil {
+		s.log.Debug("a preview was not shown", "to", p.to, "error", err)
+	}
+	// The unconfirmed preview may be showing, and each further one would add a message.
+	return chat.SendErrorOf(err).Reached == chat.Unsent
 }
