@@ -1,6 +1,7 @@
 package vfs_test
 
 import (
+	"context"
 	"os"
 	"os/exec"
 	"strings"
@@ -99,5 +100,16 @@ func TestAnAllowRuleCoversNoRedirectOrWildcard(t *testing.T) {
 		if got := r.Gate.Judge(t.Context(), env, rig.Call("vfs_execute", command(script))).Outcome; got != want {
 			t.Errorf("%s: got %v, want %v", script, got, want)
 		}
+	}
+}
+
+func TestAStoppedCommandChangesNothing(t *testing.T) {
+	r := newRig(t)
+	ctx, stop := context.WithCancel(t.Context())
+	stop()
+	env := r.Gate.OperatorEnv(rig.Home.InitialID(), store.Terms{})
+	out, err := r.Judge("vfs_execute", command("mkdir new")).Tool.Run(ctx, &env)
+	if _, missing := os.Stat(r.Path("new")); missing == nil || err == nil && !out.Failed {
+		t.Errorf("it went on: %+v, %v", out, err)
 	}
 }
