@@ -37,6 +37,8 @@ type preview struct {
 	draft   string
 	text    atomic.Value
 	stopped atomic.Bool
+	// id is looked up for the first preview that is sent.
+	id      chat.ID
 	shown   string
 	shownAt time.Time
 }
@@ -59,15 +61,17 @@ func (p *preview) show(ctx context.Context) bool {
 	}
 	s.previews.Add(1)
 	defer s.previews.Add(-1)
-	id, err := s.records.Resolve(ctx, p.to)
-	if err != nil {
-		return false
+	var err error
+	if p.id == "" {
+		if p.id, err = s.records.Resolve(ctx, p.to); err != nil {
+			return false
+		}
 	}
 	p.shown, p.shownAt = text, time.Now()
 	// A preview in flight is left to finish, so that the adapter learns what it posted.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), previewTimeout)
 	defer cancel()
-	if err = p.adapter.Preview(ctx, p.to, p.draft, s.vault.For(id).Growing(text)); err != nil {
+	if err = p.adapter.Preview(ctx, p.to, p.draft, s.vault.For(p.id).Growing(text)); err != nil {
 		s.log.Debug("a preview was not shown", "to", p.to, "error", err)
 	}
 	// The unconfirmed preview may be showing, and each further one would add a message.
