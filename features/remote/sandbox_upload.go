@@ -31,16 +31,14 @@ func (in uploadInput) open(env *tools.Env) (file *os.File, info fs.FileInfo, tar
 	if target, err = sandboxPath(destination(in.RemotePath, filepath.Base(in.Path))); err != nil {
 		return nil, nil, "", err
 	}
-	if file, err = env.Workspace.Open(in.Path); err != nil {
+	if file, info, err = env.Workspace.OpenInfo(in.Path); err != nil {
 		return nil, nil, "", err
 	}
-	if info, err = file.Stat(); err == nil && info.Size() > maxTransfer {
-		err = tooBig(in.Path)
-	}
-	if err != nil {
+	if info.Size() > maxTransfer {
 		file.Close()
+		return nil, nil, "", tooBig(in.Path)
 	}
-	return file, info, target, err
+	return file, info, target, nil
 }
 
 func (s *sandboxes) assessUpload(_ context.Context, env *tools.Env, in uploadInput, a *tools.Assessment) error {

@@ -59,7 +59,7 @@ func (j *journal) keep(root *os.Root, path string, s *state, mayCopy bool) error
 
 // openToKeep opens a file even if a command has taken away the right to read it.
 func openToKeep(root *os.Root, path string) (*os.File, error) {
-	in, err := openRegular(root, path)
+	in, _, err := openRegular(root, path)
 	if !errors.Is(err, fs.ErrPermission) {
 		return in, err
 	}
@@ -67,7 +67,7 @@ func openToKeep(root *os.Root, path string) (*os.File, error) {
 	if gone != nil || !info.Mode().IsRegular() || root.Chmod(path, info.Mode()|0o400) != nil {
 		return nil, err
 	}
-	in, err = openRegular(root, path)
+	in, _, err = openRegular(root, path)
 	_ = root.Chmod(path, info.Mode())
 	return in, err
 }

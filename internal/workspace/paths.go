@@ -56,44 +56,37 @@ func (w *Workspace) Names(path string) ([]string, error) {
 
 // Open opens a regular file for reading. A pipe, a device or a folder is an error.
 func (w *Workspace) Open(path string) (*os.File, error) {
-	rel, err := w.resolveFor(path, reading)
-	if err != nil {
-		return nil, err
-	}
-	root, err := w.dirs.openRoot()
-	if err != nil {
-		return nil, err
-	}
-	defer root.Close()
-	opened, err := openRegular(root, rel)
-	return opened, Explain(err, path)
+	file, _, err := w.OpenInfo(path)
+	return file, err
 }
 
 // OpenInfo is Open that also returns the file's size and time.
 func (w *Workspace) OpenInfo(path string) (*os.File, fs.FileInfo, error) {
-	file, err := w.Open(path)
+	rel, err := w.resolveFor(path, reading)
 	if err != nil {
 		return nil, nil, err
 	}
-	info, err := file.Stat()
+	root, err := w.dirs.openRoot()
 	if err != nil {
-		file.Close()
-		return nil, nil, Explain(err, path)
+		return nil, nil, err
 	}
-	return file, info, nil
+	defer root.Close()
+	opened, info, err := openRegular(root, rel)
+	return opened, info, Explain(err, path)
 }
 
 // openRegular checks what it has opened, so that a pipe swapped in cannot block it.
-func openRegular(root *os.Root, path string) (*os.File, error) {
+func openRegular(root *os.Root, path string) (*os.File, fs.FileInfo, error) {
 	opened, err := root.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	if info, err := opened.Stat(); err != nil || !info.Mode().IsRegular() {
+	info, err := opened.Stat()
+	if err != nil || !info.Mode().IsRegular() {
 		opened.Close()
-		return nil, locales.New("workspace.not_file").Code("Path", path)
+		return nil, nil, locales.New("workspace.not_file").Code("Path", path)
 	}
-	return opened, nil
+	return opened, info, nil
 }
 
 // Explain rewords the failure of a file operation on path, if there is one, without the host's folders.

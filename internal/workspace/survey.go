@@ -87,7 +87,7 @@ func made(root *os.Root, path string, info fs.FileInfo, c change) bool {
 	if c.After.Kind != file {
 		return info.IsDir() || info.Size() == c.After.Size
 	}
-	in, err := openRegular(root, path)
+	in, _, err := openRegular(root, path)
 	if err != nil {
 		return false
 	}

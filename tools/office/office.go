@@ -51,12 +51,12 @@ func readPackage(env *tools.Env, path, format string, read func(*ooxml.Package) 
 }
 
 func readWhole(env *tools.Env, path string, limit int64) ([]byte, error) {
-	file, err := env.Workspace.Open(path)
+	file, info, err := env.Workspace.OpenInfo(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	if info, err := file.Stat(); err == nil && info.Size() > limit {
+	if info.Size() > limit {
 		return nil, fmt.Errorf("%s is too large: the limit is %s", path, humanize.Bytes(uint64(limit)))
 	}
 	content, err := io.ReadAll(io.LimitReader(file, limit))
