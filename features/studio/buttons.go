@@ -3,6 +3,7 @@ package studio
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"remora/internal/chat"
 	"remora/internal/workspace"
@@ -52,7 +53,7 @@ var toolButtons = []button{
 }
 
 // allButtons lists them in the order in which they are shown.
-func allButtons() []button {
+var allButtons = sync.OnceValue(func() []button {
 	all := slices.Clone(toolButtons)
 	for _, b := range media.Buttons() {
 		tool := "media_edit"
@@ -63,7 +64,7 @@ func allButtons() []button {
 	}
 	slices.SortStableFunc(all, func(a, b button) int { return a.Order - b.Order })
 	return all
-}
+})
 
 // findButton takes an empty kind to mean an album.
 func findButton(id string, kind media.Kind) (button, bool) {
