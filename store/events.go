@@ -79,6 +79,16 @@ func (tx *Tx) Post(conv chat.ConversationID, event Event) {
 	tx.Wake(KindAdvance, string(conv), now)
 }
 
+// QueuedRequest returns the number in Events of the request for a run that has not begun, or 0.
+func (tx *Tx) QueuedRequest(conv chat.ConversationID, run string) uint64 {
+	for _, entry := range Events.After(tx, conv, 0, 0) {
+		if request := entry.Value.Request; request != nil && request.RunID == run {
+			return entry.Seq
+		}
+	}
+	return 0
+}
+
 // Resolve returns the chat that an address belongs to.
 func (s *Store) Resolve(ctx context.Context, at chat.Address) (chat.ID, error) {
 	id := at.InitialID()

@@ -177,11 +177,7 @@ func (s Schedule) Env(g *gate.Gate, id chat.ID, settings store.Chat, by chat.Use
 // Running reports whether the run that the schedule last started is still queued or under way.
 func (s Schedule) Running(tx *store.Tx) bool {
 	conv, _ := store.Conversations.Get(tx, s.At.Conversation())
-	queued := func(e store.Entry[store.Event]) bool {
-		return e.Value.Request != nil && e.Value.Request.RunID == s.LastRun
-	}
-	return s.LastRun != "" &&
-		(conv.Run != nil && conv.Run.ID == s.LastRun || slices.ContainsFunc(store.Events.After(tx, s.At.Conversation(), 0, 0), queued))
+	return s.LastRun != "" && (conv.Run != nil && conv.Run.ID == s.LastRun || tx.QueuedRequest(s.At.Conversation(), s.LastRun) != 0)
 }
 
 const mailingLife = 48 * time.Hour

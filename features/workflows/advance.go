@@ -89,7 +89,7 @@ func (u update) giveUpAt() (at time.Time) {
 func (u update) collectResult(node *Node) {
 	conv, _ := store.Conversations.Get(u.tx, node.Conversation)
 	node.Outside = node.Outside || conv.Outside
-	if conv.Run != nil || queuedRequest(u.tx, node) != 0 {
+	if conv.Run != nil || u.tx.QueuedRequest(node.Conversation, node.Run) != 0 {
 		return
 	}
 	summary, began := store.Runs.Get(u.tx, node.Run)

@@ -83,21 +83,11 @@ func cancelUnder(tx *store.Tx, id string) (stopped int) {
 
 // stopNode ends a running node's run. The workflow must be saved or woken afterwards.
 func stopNode(tx *store.Tx, node *Node) {
-	if seq := queuedRequest(tx, node); seq != 0 {
+	if seq := tx.QueuedRequest(node.Conversation, node.Run); seq != 0 {
 		store.Events.Delete(tx, node.Conversation, seq)
 	} else {
 		tx.Post(node.Conversation, store.Event{Kind: store.EventStop, Run: node.Run, From: chat.User{Role: chat.Owner}})
 	}
-}
-
-// queuedRequest returns the number of a running node's request if its run has not begun, or 0.
-func queuedRequest(tx *store.Tx, node *Node) uint64 {
-	for _, entry := range store.Events.After(tx, node.Conversation, 0, 0) {
-		if request := entry.Value.Request; request != nil && request.RunID == node.Run {
-			return entry.Seq
-		}
-	}
-	return 0
 }
 
 // activeRun returns a node's run while it is under way.

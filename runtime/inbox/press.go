@@ -155,9 +155,7 @@ func (p buttonPress) stillAtWork() bool {
 	record, _ := store.Conversations.Get(p.tx, conv)
 	return record.Run != nil && record.Run.ID == work ||
 		slices.ContainsFunc(queueOf(p.tx, conv), func(e queued) bool { return e.Value.ID == work }) ||
-		slices.ContainsFunc(store.Events.After(p.tx, conv, 0, 0), func(e store.Entry[store.Event]) bool {
-			return e.Value.Request != nil && e.Value.Request.RunID == work
-		})
+		p.tx.QueuedRequest(conv, work) != 0
 }
 
 // closeLeftover reports whether the press is on the Stop of work that has ended. A card whose posting was never
