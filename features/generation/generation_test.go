@@ -3,7 +3,6 @@ package generation
 import (
 	"bytes"
 	"image"
-	"image/color"
 	"os"
 	"strings"
 	"testing"
@@ -35,32 +34,6 @@ func start(t *testing.T, p *providertest.Server, settings Settings) *rig.Rig {
 	})
 }
 
-func decode(t *testing.T, path string) image.Image {
-	t.Helper()
-	file, err := os.Open(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer file.Close()
-	picture, _, err := image.Decode(file)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return picture
-}
-
-func wantCorners(t *testing.T, picture image.Image, size image.Point, want ...color.NRGBA) {
-	t.Helper()
-	if got := picture.Bounds().Size(); got != size {
-		t.Errorf("size %v, want %v", got, size)
-	}
-	for i, colour := range want {
-		if got := clips.At(picture, 0.2+0.6*float64(i%2), 0.2+0.6*float64(i/2)); !clips.Near(got, colour) {
-			t.Errorf("corner %d is %v, want %v", i, got, colour)
-		}
-	}
-}
-
 func TestEveryImageModelGivesAPictureAndIsNamed(t *testing.T) {
 	needs.Programs(t, "ffmpeg")
 	names := []string{"gemini", "openai", "compatible", "pollinations"}
@@ -69,15 +42,15 @@ func TestEveryImageModelGivesAPictureAndIsNamed(t *testing.T) {
 		out := r.Tool("generate_image", `{"prompt":"A ../red/ fox?","model":"`+name+`"}`)
 		providertest.WantText(t, out.Text, "generated/a-red-fox.jpg", name+"/a/m")
 	}
-	wantCorners(t, decode(t, providertest.Made(t, r, "generate_image", `{"prompt":"x","width":40,"height":40,"output":"a.png"}`)), image.Pt(40, 40), providertest.Corners...)
+	clips.WantCorners(t, clips.Decode(t, rig.Made(t, r, "generate_image", `{"prompt":"x","width":40,"height":40,"output":"a.png"}`)), image.Pt(40, 40), clips.Corners...)
 }
 
 func TestAnEditGoesUprightToAProviderThatCanAndAnErrorIsNotSwapped(t *testing.T) {
 	needs.Programs(t, "ffmpeg")
 	p := providertest.New(t)
 	r := withImages(t, p, "gemini", "openai")
-	r.Write("photo.jpg", providertest.Quadrants(6))
-	r.Write("mask.jpg", providertest.Quadrants(1))
+	r.Write("photo.jpg", clips.Quadrants(6))
+	r.Write("mask.jpg", clips.Quadrants(1))
 	providertest.WantText(t, r.Tool("generate_image", `{"prompt":"x","image":"photo.jpg","mask":"mask.jpg"}`).Text, "openai/a/m")
 	for _, name := range []string{"image.png", "mask.png"} {
 		if sent, _, err := image.DecodeConfig(bytes.NewReader(p.Uploads[name])); err != nil || sent.Width != 32 || sent.Height != 64 {
@@ -98,7 +71,7 @@ func TestEveryVideoModelDeliversOrSaysWhyNot(t *testing.T) {
 			t.Parallel()
 			p := providertest.New(t).WithVideo()
 			r := withVideo(t, p, name)
-			if got, _ := os.ReadFile(providertest.Made(t, r, "generate_video", `{"prompt":"waves","duration":4,"aspect_ratio":"9:16"}`)); !bytes.Equal(got, p.Video) {
+			if got, _ := os.ReadFile(rig.Made(t, r, "generate_video", `{"prompt":"waves","duration":4,"aspect_ratio":"9:16"}`)); !bytes.Equal(got, p.Video) {
 				t.Error("the video is not the provider's")
 			}
 			if paid := p.Charges(); len(paid) != 1 || !strings.Contains(paid[0], "9:16") && !strings.Contains(paid[0], "720x1280") {

@@ -39,20 +39,6 @@ func confinedBot(t *testing.T, setUp ...func(*engine.Engine)) (*rig.Rig, *procs.
 	return r, table
 }
 
-func expect(t *testing.T, r *rig.Rig, tool string, in args, failed bool, want ...string) string {
-	t.Helper()
-	out := r.Tool(tool, in)
-	for _, part := range want {
-		if !strings.Contains(out.Text, part) {
-			t.Errorf("%s %v: no %q in %.600q", tool, in, part, out.Text)
-		}
-	}
-	if out.Failed != failed {
-		t.Errorf("%s %v: failed is %v: %.600q", tool, in, out.Failed, out.Text)
-	}
-	return out.Text
-}
-
 func field(t *testing.T, pattern, text string) string {
 	t.Helper()
 	match := regexp.MustCompile(pattern).FindStringSubmatch(text)
@@ -67,12 +53,12 @@ func TestAServerLivesAcrossCalls(t *testing.T) {
 	r, _ := confinedBot(t)
 	r.Write("my site/index.html", "shop")
 	start := args{"command": `echo "$GREETING"; python3 -m http.server -b 127.0.0.1 0 &`, "name": "web", "cwd": "my site", "env": args{"GREETING": "$(echo) it's"}}
-	id := field(t, `id (\w+), pid \d+, status running`, expect(t, r, "start_background_process", start, false))
-	port := field(t, `ports \[(\d+)\]`, expect(t, r, "process_output", args{"id": id, "wait_for_port": true}, false, "$(echo) it's"))
-	expect(t, r, "start_process", start, false, "Already running", id)
-	expect(t, r, "run_shell", args{"command": "curl -s localhost:" + port}, false, "shop")
-	expect(t, r, "process_output", args{"id": "web", "wait_ms": 20000, "tail": 1}, false, "status running")
-	expect(t, r, "process_output", args{"id": id, "wait_for_port": 1, "wait_ms": 1}, false, "still not open")
+	id := field(t, `id (\w+), pid \d+, status running`, rig.Expect(t, r, "start_background_process", start, false))
+	port := field(t, `ports \[(\d+)\]`, rig.Expect(t, r, "process_output", args{"id": id, "wait_for_port": true}, false, "$(echo) it's"))
+	rig.Expect(t, r, "start_process", start, false, "Already running", id)
+	rig.Expect(t, r, "run_shell", args{"command": "curl -s localhost:" + port}, false, "shop")
+	rig.Expect(t, r, "process_output", args{"id": "web", "wait_ms": 20000, "tail": 1}, false, "status running")
+	rig.Expect(t, r, "process_output", args{"id": id, "wait_for_port": 1, "wait_ms": 1}, false, "still not open")
 	if out := r.Gate.RunAsOperator(t.Context(), "other", rig.Call("stop_process", args{"id": id})); !out.Failed || strings.Contains(out.Text, "web") {
 		t.Errorf("another chat: %s", out.Text)
 	}
@@ -81,8 +67,8 @@ func TestAServerLivesAcrossCalls(t *testing.T) {
 	r.Tap(r.Await("port "+port), "web")
 	r.Tap(r.AwaitButton("Preview"), "Stop")
 	r.Await("stopped")
-	expect(t, r, "list_processes", args{}, false, "status stopped", "ports []")
-	expect(t, r, "run_shell", args{"command": "curl -s localhost:" + port}, true)
+	rig.Expect(t, r, "list_processes", args{}, false, "status stopped", "ports []")
+	rig.Expect(t, r, "run_shell", args{"command": "curl -s localhost:" + port}, true)
 	for _, msg := range r.Messages() {
 		if strings.Contains(msg.Text, "crashed") {
 			t.Errorf("a stop was told as a crash: %s", msg.Text)
@@ -100,12 +86,12 @@ func TestACrashIsToldWhereItWasStarted(t *testing.T) {
 	if notice := r.Await("has crashed"); notice.To != topic || !strings.Contains(notice.Plain(), "status was 3") || !strings.Contains(notice.Text, "```\n*oops*\n```") {
 		t.Errorf("%+v", notice)
 	}
-	expect(t, r, "process_output", args{"id": "job"}, true, "status crashed", "exit status 3", "*oops*")
+	rig.Expect(t, r, "process_output", args{"id": "job"}, true, "status crashed", "exit status 3", "*oops*")
 }
 
 func TestProcessLimits(t *testing.T) {
 	r, table := confinedBot(t)
-	id := field(t, `id (\w+)`, expect(t, r, "start_process", args{"command": "seq 60000"}, false))
+	id := field(t, `id (\w+)`, rig.Expect(t, r, "start_process", args{"command": "seq 60000"}, false))
 	p := table.Find(rig.Home.InitialID(), id)
 	p.Await(t.Context(), func([]int, bool) bool { return false })
 	if log := p.Log(0); len(log) > 96<<10 || len(log) < 95<<10 || p.Log(2) != "59999\n60000" {
@@ -118,12 +104,12 @@ func TestProcessLimits(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	expect(t, r, "start_process", args{"command": "true"}, true, "12 processes")
-	expect(t, r, "stop_process", args{"id": "n0"}, false, "status stopped")
-	expect(t, r, "start_process", args{"command": "true"}, false)
-	expect(t, r, "start_process", args{"command": "true", "cwd": "absent"}, true, "no folder")
-	expect(t, r, "start_process", args{"command": "true", "env": args{"A;B": ""}}, true, "variable")
-	expect(t, r, "process_output", args{"id": "absent"}, true, "no process")
+	rig.Expect(t, r, "start_process", args{"command": "true"}, true, "12 processes")
+	rig.Expect(t, r, "stop_process", args{"id": "n0"}, false, "status stopped")
+	rig.Expect(t, r, "start_process", args{"command": "true"}, false)
+	rig.Expect(t, r, "start_process", args{"command": "true", "cwd": "absent"}, true, "no folder")
+	rig.Expect(t, r, "start_process", args{"command": "true", "env": args{"A;B": ""}}, true, "variable")
+	rig.Expect(t, r, "process_output", args{"id": "absent"}, true, "no process")
 }
 
 func TestStartingAProcessIsHighUnderLandlock(t *testing.T) {

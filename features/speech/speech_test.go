@@ -55,14 +55,14 @@ func TestSubtitlesAreTranscribedThenBurntIn(t *testing.T) {
 		r := start(t, p, name)
 		r.Write("keep", "")
 		clips.Make(t, r.Path("a.mp4"), "-f lavfi -i color=s=160x90:r=2:d=2 -f lavfi -i sine=d=2 -pix_fmt yuv420p")
-		got, _ := os.ReadFile(providertest.Made(t, r, "transcribe", `{"path":"a.mp4","srt":true}`))
+		got, _ := os.ReadFile(rig.Made(t, r, "transcribe", `{"path":"a.mp4","srt":true}`))
 		if want := "1\n00:00:00,000 --> 00:00:01,000\nGood\n\n2\n00:00:01,000 --> 00:00:02,000\nmorning\n\n"; string(got) != want {
 			t.Errorf("%s: %q", name, got)
 		}
 		if name == "gemini" {
 			continue
 		}
-		frame, lit := clips.Frames(t, providertest.Made(t, r, "media_subtitles", `{"input":"a.mp4","srt":"auto"}`), 1)[0], 0
+		frame, lit := clips.Frames(t, rig.Made(t, r, "media_subtitles", `{"input":"a.mp4","srt":"auto"}`), 1)[0], 0
 		for i := range 160 * 45 {
 			if clips.At(frame, float64(i%160)/160, 0.5+float64(i/160)/90).R > 128 {
 				lit++
@@ -117,7 +117,7 @@ func TestRightToLeftSubtitles(t *testing.T) {
 	r := start(t, providertest.New(t))
 	clips.Make(t, r.Path("a.mp4"), "-f lavfi -i color=s=640x160:r=2:d=3")
 	r.Write("a.srt", "1\n00:00:00,000 --> 00:00:01,000\nבוקר טוב 2027!\n\n2\n00:00:01,000 --> 00:00:02,000\nصباح الخير\n")
-	frames := clips.Frames(t, providertest.Made(t, r, "media_subtitles", `{"input":"a.mp4","srt":"a.srt","font_size":60}`), 6)
+	frames := clips.Frames(t, rig.Made(t, r, "media_subtitles", `{"input":"a.mp4","srt":"a.srt","font_size":60}`), 6)
 	hebrew, arabic := ink(frames[1]), ink(frames[2])
 	// From the left: a narrow exclamation mark, four digits of one height, then seven letters.
 	if len(hebrew) != 12 || hebrew[0].Dx() > 14 || hebrew[1].Dx() < 24 || max(hebrew[1].Dy(), hebrew[4].Dy())-min(hebrew[1].Dy(), hebrew[4].Dy()) > 2 {
@@ -127,7 +127,7 @@ func TestRightToLeftSubtitles(t *testing.T) {
 	if len(arabic) != 4 || len(ink(frames[4])) != 0 {
 		t.Errorf("Arabic: %v, and then %v", arabic, ink(frames[4]))
 	}
-	soft := providertest.Made(t, r, "media_subtitles", `{"input":"a.mp4","srt":"00:00.000 --> 00:01.000\nhi","burn":false}`)
+	soft := rig.Made(t, r, "media_subtitles", `{"input":"a.mp4","srt":"00:00.000 --> 00:01.000\nhi","burn":false}`)
 	if facts := clips.Probe(t, soft); facts.Subtitle.Codec != "mov_text" || len(ink(clips.Frames(t, soft, 1)[0])) > 0 {
 		t.Errorf("%+v", facts.Subtitle)
 	}

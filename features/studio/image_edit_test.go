@@ -8,6 +8,7 @@ import (
 
 	"remora/test/kit/clips"
 	"remora/test/kit/needs"
+	"remora/test/kit/rig"
 )
 
 func TestEveryOrientationComesOutUpright(t *testing.T) {
@@ -17,7 +18,7 @@ func TestEveryOrientationComesOutUpright(t *testing.T) {
 		{red, green, blue, white}, {green, red, white, blue}, {white, blue, green, red}, {blue, white, red, green},
 		{red, blue, green, white}, {blue, red, white, green}, {white, green, blue, red}, {green, white, red, blue},
 	} {
-		r.Write("a.jpg", quadrants(uint16(i+1)))
+		r.Write("a.jpg", clips.Quadrants(uint16(i+1)))
 		size := image.Pt(32, 16)
 		if i >= 4 {
 			size = image.Pt(16, 32)
@@ -26,7 +27,7 @@ func TestEveryOrientationComesOutUpright(t *testing.T) {
 		if out.Failed {
 			t.Fatal(out.Text)
 		}
-		wantCorners(t, decode(t, r.Path(out.Files[0].Path)), size, want...)
+		clips.WantCorners(t, clips.Decode(t, r.Path(out.Files[0].Path)), size, want...)
 		if strings.Contains(r.Read(out.Files[0].Path), "Exif") {
 			t.Error("the tags were kept")
 		}
@@ -35,9 +36,9 @@ func TestEveryOrientationComesOutUpright(t *testing.T) {
 
 func TestImageStepsApplyInOrder(t *testing.T) {
 	r := start(t)
-	r.Write("a.jpg", quadrants(1))
-	path := made(t, r, "image_edit", `{"input":"a.jpg","output":"out/b.png","steps":[{"operation":"rotate","rotate":90},{"operation":"crop","crop":"31:31:0:0"}]}`)
-	wantCorners(t, decode(t, path), image.Pt(31, 31), blue, red, blue, red)
+	r.Write("a.jpg", clips.Quadrants(1))
+	path := rig.Made(t, r, "image_edit", `{"input":"a.jpg","output":"out/b.png","steps":[{"operation":"rotate","rotate":90},{"operation":"crop","crop":"31:31:0:0"}]}`)
+	clips.WantCorners(t, clips.Decode(t, path), image.Pt(31, 31), blue, red, blue, red)
 	if !strings.HasPrefix(r.Read("out/b.png"), "\x89PNG") {
 		t.Error("not a PNG")
 	}
@@ -47,17 +48,17 @@ func TestSamplePictures(t *testing.T) {
 	r := start(t)
 	convert := func(name, format string) image.Image {
 		sample(t, r, "images/"+name, name)
-		return decode(t, made(t, r, "image_edit", `{"input":"`+name+`","operation":"convert","format":"`+format+`"}`))
+		return clips.Decode(t, rig.Made(t, r, "image_edit", `{"input":"`+name+`","operation":"convert","format":"`+format+`"}`))
 	}
 	control, turned := convert("Landscape_1.jpg", "jpg"), convert("Landscape_6.jpg", "jpg")
-	wantCorners(t, turned, image.Pt(1800, 1200))
+	clips.WantCorners(t, turned, image.Pt(1800, 1200))
 	if sky := clips.At(control, 0.2, 0.05); !clips.Near(sky, clips.At(turned, 0.2, 0.05)) || clips.Near(sky, clips.At(turned, 0.8, 0.95)) {
 		t.Error("the turned picture does not match its control")
 	}
-	wantCorners(t, convert("sample_still_photo.heic", "jpeg"), image.Pt(1080, 1920))
-	wantCorners(t, convert("RGB_8__29x100.heif", "png"), image.Pt(29, 100))
+	clips.WantCorners(t, convert("sample_still_photo.heic", "jpeg"), image.Pt(1080, 1920))
+	clips.WantCorners(t, convert("RGB_8__29x100.heif", "png"), image.Pt(29, 100))
 	rose := convert("yellow_rose.lossy-with-alpha.webp", "png")
-	wantCorners(t, rose, image.Pt(400, 301))
+	clips.WantCorners(t, rose, image.Pt(400, 301))
 	if clips.At(rose, 0, 0).A != 0 || clips.At(rose, 0.5, 0.5).A != 255 {
 		t.Error("the transparency was lost")
 	}
@@ -68,7 +69,7 @@ func TestSamplePictures(t *testing.T) {
 
 func TestImageOperations(t *testing.T) {
 	r := start(t)
-	r.Write("a.jpg", quadrants(1))
+	r.Write("a.jpg", clips.Quadrants(1))
 	clips.Make(t, r.Path("logo.png"), "-f lavfi -i color=black:s=20x10 -frames:v 1")
 	grey := func(level uint8) color.NRGBA { return color.NRGBA{level, level, level, 255} }
 	for args, want := range map[string][]color.NRGBA{
@@ -79,25 +80,25 @@ func TestImageOperations(t *testing.T) {
 		`"adjust","contrast":0.5`:           {{192, 64, 64, 255}},
 		`"watermark","images":["logo.png"]`: {red, green, blue, grey(102)},
 	} {
-		wantCorners(t, decode(t, made(t, r, "image_edit", `{"input":"a.jpg","operation":`+args+`}`)), image.Pt(64, 32), want...)
+		clips.WantCorners(t, clips.Decode(t, rig.Made(t, r, "image_edit", `{"input":"a.jpg","operation":`+args+`}`)), image.Pt(64, 32), want...)
 	}
 	edge := func(args string) uint8 {
-		return clips.At(decode(t, made(t, r, "image_edit", `{"input":"a.jpg","format":"png","steps":[`+args+`]}`)), 0.46, 0.9).G
+		return clips.At(clips.Decode(t, rig.Made(t, r, "image_edit", `{"input":"a.jpg","format":"png","steps":[`+args+`]}`)), 0.46, 0.9).G
 	}
 	const blur = `{"operation":"blur","amount":2}`
 	if blurred, sharpened := edge(blur), edge(blur+`,{"operation":"sharpen","amount":4}`); blurred < 15 || sharpened >= blurred {
 		t.Errorf("beside an edge: %d blurred, %d sharpened", blurred, sharpened)
 	}
-	if v := clips.Probe(t, made(t, r, "image_edit", `{"input":"a.jpg","operation":"sticker"}`)).Video; v.Codec != "webp" || v.Width != 512 || v.Height != 256 {
+	if v := clips.Probe(t, rig.Made(t, r, "image_edit", `{"input":"a.jpg","operation":"sticker"}`)).Video; v.Codec != "webp" || v.Width != 512 || v.Height != 256 {
 		t.Errorf("sticker: %+v", v)
 	}
-	wantCorners(t, decode(t, made(t, r, "image_edit", `{"input":"logo.png","operation":"collage","images":["a.jpg"],"width":100}`)), image.Pt(100, 101), black, black, blue, white)
+	clips.WantCorners(t, clips.Decode(t, rig.Made(t, r, "image_edit", `{"input":"logo.png","operation":"collage","images":["a.jpg"],"width":100}`)), image.Pt(100, 101), black, black, blue, white)
 }
 
 func TestPictureIsCompressedToALimit(t *testing.T) {
 	r := start(t)
 	clips.Make(t, r.Path("a.png"), "-f lavfi -i testsrc2=s=640x480,noise=alls=60 -frames:v 1")
-	made(t, r, "image_edit", `{"input":"a.png","operation":"compress","max_kb":20}`)
+	rig.Made(t, r, "image_edit", `{"input":"a.png","operation":"compress","max_kb":20}`)
 	if size := len(r.Read("a.compress.jpg")); size > 20_000 || size < 8_000 {
 		t.Errorf("%d bytes", size)
 	}

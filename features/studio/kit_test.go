@@ -1,18 +1,13 @@
 package studio
 
 import (
-	"bytes"
-	"encoding/binary"
 	"image"
 	"image/color"
-	"image/jpeg"
 	"math"
-	"os"
 	"testing"
 
 	"remora/runtime/engine"
 	"remora/test/kit/clips"
-	"remora/test/kit/needs"
 	"remora/test/kit/rig"
 	"remora/test/kit/samples"
 )
@@ -47,60 +42,8 @@ func count(from, to int) (numbers []int) {
 	return numbers
 }
 
-// quadrants is a 64x32 JPEG stored as red, green over blue, white, with an EXIF orientation.
-func quadrants(orientation uint16) string {
-	picture := image.NewNRGBA(image.Rect(0, 0, 64, 32))
-	for y := range 32 {
-		for x := range 64 {
-			picture.Set(x, y, []color.NRGBA{red, green, blue, white}[y/16*2+x/32])
-		}
-	}
-	var plain bytes.Buffer
-	_ = jpeg.Encode(&plain, picture, &jpeg.Options{Quality: 95})
-	exif := []byte("\xff\xd8\xff\xe1\x00\x22Exif\x00\x00MM\x00\x2a\x00\x00\x00\x08\x00\x01\x01\x12\x00\x03\x00\x00\x00\x01")
-	exif = append(binary.BigEndian.AppendUint16(exif, orientation), 0, 0, 0, 0, 0, 0)
-	return string(exif) + plain.String()[2:]
-}
-
-func decode(t *testing.T, path string) image.Image {
-	t.Helper()
-	file, err := os.Open(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer file.Close()
-	picture, _, err := image.Decode(file)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return picture
-}
-
-func wantCorners(t *testing.T, picture image.Image, size image.Point, want ...color.NRGBA) {
-	t.Helper()
-	if got := picture.Bounds().Size(); got != size {
-		t.Errorf("size %v, want %v", got, size)
-	}
-	for i, colour := range want {
-		if got := clips.At(picture, 0.2+0.6*float64(i%2), 0.2+0.6*float64(i/2)); !clips.Near(got, colour) {
-			t.Errorf("corner %d is %v, want %v", i, got, colour)
-		}
-	}
-}
-
 func start(t *testing.T) *rig.Rig {
 	return rig.New(t, func(e *engine.Engine) { e.Add(New(e.Sandbox)) })
-}
-
-// made runs a tool that must succeed, and returns where its file is.
-func made(t *testing.T, r *rig.Rig, tool, args string) string {
-	t.Helper()
-	needs.Programs(t, "ffmpeg")
-	out := r.Tool(tool, args)
-	if out.Failed || len(out.Files) == 0 {
-		t.Fatalf("%s %s: %s", tool, args, out.Text)
-	}
-	return r.Path(out.Files[0].Path)
 }
 
 func sample(t *testing.T, r *rig.Rig, name, as string) {

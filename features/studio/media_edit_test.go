@@ -24,7 +24,7 @@ func TestTrimIsExactToTheFrame(t *testing.T) {
 		`"start":"۵","end":60`:        count(50, 60),
 		`"start":1,"end":1.7`:         count(10, 17),
 	} {
-		path := made(t, r, "media_edit", `{"input":"`+name+`","operation":"trim",`+args+`}`)
+		path := rig.Made(t, r, "media_edit", `{"input":"`+name+`","operation":"trim",`+args+`}`)
 		if got := frameNumbers(t, path); !slices.Equal(got, want) {
 			t.Errorf("%s gave frames %v", args, got)
 		}
@@ -56,7 +56,7 @@ func TestOnlyTheLastEditOfAChainIsSent(t *testing.T) {
 func TestCompressMeetsItsLimit(t *testing.T) {
 	r := start(t)
 	clips.Make(t, r.Path("a.mp4"), "-f lavfi -i testsrc2=s=320x180:r=15:d=3,noise=alls=40:allf=t -f lavfi -i sine=d=3 -preset ultrafast -pix_fmt yuv420p")
-	path := made(t, r, "media_edit", `{"input":"a.mp4","operation":"compress","max_mb":0.08}`)
+	path := rig.Made(t, r, "media_edit", `{"input":"a.mp4","operation":"compress","max_mb":0.08}`)
 	info, _ := os.Stat(path)
 	if facts := clips.Probe(t, path); info.Size() > 80_000 || info.Size() < 30_000 || facts.Video.Frames != 45 || facts.Audio.Codec != "aac" {
 		t.Errorf("%d bytes, %+v", info.Size(), facts)
@@ -66,7 +66,7 @@ func TestCompressMeetsItsLimit(t *testing.T) {
 func TestPhoneHDRBecomesUprightBT709(t *testing.T) {
 	r := start(t)
 	sample(t, r, "video/dolbyVision-hdr.MOV", "a.MOV")
-	path := made(t, r, "media_edit", `{"input":"a.MOV","operation":"compress"}`)
+	path := rig.Made(t, r, "media_edit", `{"input":"a.MOV","operation":"compress"}`)
 	facts := clips.Probe(t, path)
 	v := facts.Video
 	if v.Codec != "h264" || v.Pixels != "yuv420p" || v.Width != 720 || v.Height != 1280 || facts.Audio.Codec != "aac" ||
@@ -86,8 +86,8 @@ func TestBadInputNamesItsCauseAndLeavesNothing(t *testing.T) {
 	r.Write("half.mp4", clip[:len(clip)/2])
 	r.Write("list.mp4", "#EXTM3U\n#EXTINF:6,\na.mp4\n#EXT-X-ENDLIST\n")
 	r.Write("empty.mp4", "")
-	r.Write("a.jpg", quadrants(1))
-	r.Write("half.jpg", quadrants(1)[:len(quadrants(1))-40])
+	r.Write("a.jpg", clips.Quadrants(1))
+	r.Write("half.jpg", clips.Quadrants(1)[:len(clips.Quadrants(1))-40])
 	r.Write("moving.webp", "RIFF\x16\x00\x00\x00WEBPVP8X\x0a\x00\x00\x00\x02\x00\x00\x00\x3f\x00\x00\x3f\x00\x00")
 	r.Write("huge.gif", "GIF89a\x20\x4e\x20\x4e\x00\x00\x00;")
 	if err := os.Symlink(clips.Make(t, t.TempDir()+"/b.mp4", counter), r.Path("link.mp4")); err != nil {

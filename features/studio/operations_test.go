@@ -13,6 +13,7 @@ import (
 	"remora/internal/sandbox"
 	"remora/locales"
 	"remora/test/kit/clips"
+	"remora/test/kit/rig"
 )
 
 func near(a, b, tolerance float64) bool { return math.Abs(a-b) <= tolerance }
@@ -26,17 +27,17 @@ func TestEditsThatCopyThePicture(t *testing.T) {
 	for args, want := range map[string][]int{
 		`"start":2,"end":5`: count(20, 50), `"start":1,"end":1.3`: count(10, 13), `"end":0.7`: count(0, 7), `"operation":"remove_audio"`: count(0, 60),
 	} {
-		path := made(t, r, "media_edit", `{"input":"a.mp4",`+args+`}`)
+		path := rig.Made(t, r, "media_edit", `{"input":"a.mp4",`+args+`}`)
 		if got, facts := frameNumbers(t, path), clips.Probe(t, path); !slices.Equal(got, want) || !near(facts.Duration, float64(len(want))/10, 0.002) ||
 			strings.Contains(facts.Raw, "48.85") || (facts.Audio.Codec == "") != (len(want) == 60) {
 			t.Errorf("%s: frames %v in %v s, sound %q", args, got, facts.Duration, facts.Audio.Codec)
 		}
 	}
-	louder := made(t, r, "media_edit", `{"input":"a.mp4","operation":"volume","volume":2}`)
+	louder := rig.Made(t, r, "media_edit", `{"input":"a.mp4","operation":"volume","volume":2}`)
 	if gain := clips.Loudness(t, louder, 1, 2) / clips.Loudness(t, r.Path("a.mp4"), 1, 2); !near(gain, 2, 0.1) {
 		t.Errorf("gain %v", gain)
 	}
-	joined := made(t, r, "media_concat", `{"inputs":["a.mp4","a.mp4"]}`)
+	joined := rig.Made(t, r, "media_concat", `{"inputs":["a.mp4","a.mp4"]}`)
 	if got, facts := frameNumbers(t, joined), clips.Probe(t, joined); !slices.Equal(got, append(count(0, 60), count(0, 60)...)) || !near(facts.Duration, 12, 0.03) {
 		t.Errorf("joined frames %v in %v s", got, facts.Duration)
 	}
@@ -62,7 +63,7 @@ func TestOperations(t *testing.T) {
 		{`"extra_args":["-filter_complex","[0:v]crop=8:8[v]","-map","[v]"]`, "a.edit.mp4", "h264", "", 8, 8, 60, 6},
 		{`"output":"a.steps.mp4","steps":[{"operation":"fade"},{"operation":"trim","start":0.5,"end":2},{"operation":"resize","scale":0.5}]`, "a.steps.mp4", "h264", "aac", 48, 32, 15, 1.5},
 	} {
-		path := made(t, r, "media_edit", `{"input":"a.mp4",`+c.args+`}`)
+		path := rig.Made(t, r, "media_edit", `{"input":"a.mp4",`+c.args+`}`)
 		facts := clips.Probe(t, path)
 		if v := facts.Video; path != r.Path(c.name) || v.Codec != c.video || facts.Audio.Codec != c.audio || v.Width != c.width || v.Height != c.height ||
 			v.Frames != c.frames || !near(facts.Duration, c.seconds, 0.08) {
@@ -89,7 +90,7 @@ func TestStills(t *testing.T) {
 		out := r.Tool("media_edit", `{"input":"a.mp4",`+args+`}`)
 		var got []int
 		for _, file := range out.Files {
-			got = append(got, frameNumber(decode(t, r.Path(file.Path))))
+			got = append(got, frameNumber(clips.Decode(t, r.Path(file.Path))))
 		}
 		if !slices.Equal(got, want) || len(out.Consumed) > 0 {
 			t.Errorf("%s: frames %v; %s", args, got, out.Text)
@@ -100,19 +101,19 @@ func TestStills(t *testing.T) {
 func TestOddGIFBecomesAnEvenMP4(t *testing.T) {
 	r := start(t)
 	clips.Make(t, r.Path("a.gif"), "-f lavfi -i color=red:s=333x201:r=10:d=0.5,format=rgb24")
-	path := made(t, r, "media_edit", `{"input":"a.gif","operation":"convert","format":"mp4"}`)
+	path := rig.Made(t, r, "media_edit", `{"input":"a.gif","operation":"convert","format":"mp4"}`)
 	if v := clips.Probe(t, path).Video; v.Pixels != "yuv420p" || v.Frames != 5 {
 		t.Errorf("%+v", v)
 	}
-	wantCorners(t, clips.Frames(t, path, 1)[0], image.Pt(332, 200), red)
-	if v := clips.Probe(t, made(t, r, "image_edit", `{"input":"a.gif","operation":"rotate"}`)).Video; v.Frames != 5 || v.Width != 201 {
+	clips.WantCorners(t, clips.Frames(t, path, 1)[0], image.Pt(332, 200), red)
+	if v := clips.Probe(t, rig.Made(t, r, "image_edit", `{"input":"a.gif","operation":"rotate"}`)).Video; v.Frames != 5 || v.Width != 201 {
 		t.Errorf("as a picture: %+v", v)
 	}
 }
 
 func TestMirroredVideoStaysAsItIsShown(t *testing.T) {
 	r := start(t)
-	r.Write("a.jpg", quadrants(1))
+	r.Write("a.jpg", clips.Quadrants(1))
 	content, _ := os.ReadFile(clips.Make(t, r.Path("a.mp4"), "-i "+r.Path("a.jpg")+" -pix_fmt yuv420p"))
 	// This matrix swaps the axes, as a front camera held upright may record.
 	copy(content[strings.Index(string(content), "tkhd")+44:], "\x00\x00\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00")
@@ -122,14 +123,14 @@ func TestMirroredVideoStaysAsItIsShown(t *testing.T) {
 		{"media_edit", `{"input":"a.mp4","operation":"remove_audio"}`},
 		{"media_concat", `{"inputs":["a.mp4","a.mp4"]}`},
 	} {
-		wantCorners(t, clips.Frames(t, made(t, r, c[0], c[1]), 1)[0], image.Pt(32, 64), red, blue, green, white)
+		clips.WantCorners(t, clips.Frames(t, rig.Made(t, r, c[0], c[1]), 1)[0], image.Pt(32, 64), red, blue, green, white)
 	}
 }
 
 func TestUnevenFramesKeepTheirTime(t *testing.T) {
 	r := start(t)
 	clips.Make(t, r.Path("a.mp4"), counter+` -vf select=lt(n\,10)+not(mod(n\,10))+eq(n\,59) -fps_mode vfr`)
-	path := made(t, r, "media_edit", `{"input":"a.mp4","operation":"trim","start":1.5,"end":4.5}`)
+	path := rig.Made(t, r, "media_edit", `{"input":"a.mp4","operation":"trim","start":1.5,"end":4.5}`)
 	got, facts := frameNumbers(t, path), clips.Probe(t, path)
 	if !near(facts.Video.Duration, 3, 0.05) || got[0] != 10 || got[len(got)/3] != 20 || got[len(got)-1] != 40 {
 		t.Errorf("%v s: %v", facts.Video.Duration, got)
@@ -140,13 +141,13 @@ func TestJoinFillsMissingSoundWithSilence(t *testing.T) {
 	r := start(t)
 	clips.Make(t, r.Path("a.mp4"), "-f lavfi -i color=red:s=96x64:r=10:d=2")
 	clips.Make(t, r.Path("b.mkv"), "-f lavfi -i color=blue:s=32x64:r=25:d=3 -f lavfi -i sine=d=3 -c:a pcm_s16le")
-	path := made(t, r, "media_concat", `{"inputs":["a.mp4","b.mkv"]}`)
+	path := rig.Made(t, r, "media_concat", `{"inputs":["a.mp4","b.mkv"]}`)
 	frames := clips.Frames(t, path, 100)
 	if facts := clips.Probe(t, path); !near(facts.Duration, 5, 0.03) || len(frames) != 50 {
 		t.Fatalf("%d frames in %v s", len(frames), facts.Duration)
 	}
-	wantCorners(t, frames[19], image.Pt(96, 64), red)
-	wantCorners(t, frames[20], image.Pt(96, 64), black, black)
+	clips.WantCorners(t, frames[19], image.Pt(96, 64), red)
+	clips.WantCorners(t, frames[20], image.Pt(96, 64), black, black)
 	if !clips.Near(clips.At(frames[20], 0.5, 0.5), blue) || clips.Loudness(t, path, 0, 1.95) > 0.001 || clips.Loudness(t, path, 2.02, 2.1) < 0.05 {
 		t.Error("the second clip or its tone does not start at 2 s")
 	}
@@ -160,13 +161,13 @@ func TestSlideshow(t *testing.T) {
 	clips.Make(t, r.Path("trip/2.png"), "-f lavfi -i color=red:s=96x64 -frames:v 1")
 	clips.Make(t, r.Path("trip/10.jpg"), "-f lavfi -i color=blue:s=32x64 -frames:v 1")
 	clips.Make(t, r.Path("trip/tone.mp3"), "-f lavfi -i sine=d=9")
-	path := made(t, r, "media_from_images", `{"folder":"trip","seconds_per_image":1,"fade":0.4,"audio":"trip/tone.mp3"}`)
+	path := rig.Made(t, r, "media_from_images", `{"folder":"trip","seconds_per_image":1,"fade":0.4,"audio":"trip/tone.mp3"}`)
 	frames := clips.Frames(t, path, 100)
 	if facts := clips.Probe(t, path); !near(facts.Duration, 2, 0.03) || len(frames) != 50 || clips.Loudness(t, path, 0, 1) < 0.05 {
 		t.Fatalf("%d frames in %v s", len(frames), facts.Duration)
 	}
-	wantCorners(t, frames[14], image.Pt(96, 64), red)
-	wantCorners(t, frames[49], image.Pt(96, 64), black)
+	clips.WantCorners(t, frames[14], image.Pt(96, 64), red)
+	clips.WantCorners(t, frames[49], image.Pt(96, 64), black)
 	if mixed := clips.At(frames[20], 0.5, 0.5); !clips.Near(clips.At(frames[25], 0.5, 0.5), blue) || mixed.R < 90 || mixed.B < 90 {
 		t.Errorf("halfway through the fade it is %v", mixed)
 	}
@@ -189,7 +190,7 @@ func TestSampleClips(t *testing.T) {
 		{"media_edit", `{"input":"file_7.oga","operation":"trim","start":1}`, 1.75, 0, "opus"},
 		{"media_concat", `{"inputs":["file_7.oga","file_7.oga"],"output":"twice.m4a"}`, 5.5, 0, "aac"},
 	} {
-		if facts := clips.Probe(t, made(t, r, c.tool, c.args)); !near(facts.Duration, c.seconds, 0.07) || facts.Video.Width != c.width || facts.Audio.Codec != c.audio {
+		if facts := clips.Probe(t, rig.Made(t, r, c.tool, c.args)); !near(facts.Duration, c.seconds, 0.07) || facts.Video.Width != c.width || facts.Audio.Codec != c.audio {
 			t.Errorf("%s: %v s, %+v, %+v", c.args, facts.Duration, facts.Video, facts.Audio)
 		}
 	}

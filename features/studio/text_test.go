@@ -7,6 +7,7 @@ import (
 
 	"remora/locales"
 	"remora/test/kit/clips"
+	"remora/test/kit/rig"
 )
 
 func TestCaptionsAreReadBack(t *testing.T) {
@@ -18,7 +19,7 @@ func TestCaptionsAreReadBack(t *testing.T) {
 		"rus":     "Доброе утро",
 		"chi_sim": "今天天气很好我们一起去公园散步然后回家吃饭",
 	} {
-		made(t, r, "image_edit", `{"input":"a.png","output":"`+language+`.png","text":"`+strings.ReplaceAll(text, `\`, `\\`)+`","color":"black","font_size":44,"position":"center"}`)
+		rig.Made(t, r, "image_edit", `{"input":"a.png","output":"`+language+`.png","text":"`+strings.ReplaceAll(text, `\`, `\\`)+`","color":"black","font_size":44,"position":"center"}`)
 		out := r.Tool("ocr_image", `{"path":"`+language+`.png","languages":"`+language+`"}`)
 		// The Chinese is too long for one line, so it is whole only if it wrapped.
 		if strings.Join(strings.Fields(out.Text), "") != strings.Join(strings.Fields(text), "") {

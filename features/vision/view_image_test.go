@@ -9,6 +9,7 @@ import (
 	"remora/internal/transcript"
 	"remora/runtime/engine"
 	"remora/runtime/model"
+	"remora/test/kit/clips"
 	"remora/test/kit/needs"
 	"remora/test/kit/providertest"
 	"remora/test/kit/rig"
@@ -31,7 +32,7 @@ func TestViewImageTakesAPathOrAnAllowedURL(t *testing.T) {
 		e.Models.Providers["test"] = describer{}
 		e.Add(New(e.Models, e.Billing, p.Guard()))
 	})
-	r.Write("a.jpg", providertest.Quadrants(6))
+	r.Write("a.jpg", clips.Quadrants(6))
 	providertest.WantText(t, r.Tool("view_image", `{"path":"a.jpg","question":"who?"}`).Text, "32x64", "image/jpeg of 100 bytes, asked who?")
 	if out := r.Tool("view_image", `{"path":"`+p.Files.URL+`/a.jpg"}`); !out.Outside || !strings.Contains(out.Text, "64x32") {
 		t.Errorf("got %+v", out.Result)

@@ -16,10 +16,10 @@ func TestCode(t *testing.T) {
 	r := confinedRig(t)
 	r.Write("helper.py", "N = 6")
 	r.Write("helper.js", "exports.n = 6")
-	expect(t, r, "run_python", args{"code": "import helper\nopen('out', 'w').write('é')\nprint(helper.N * 7)"}, false, "42")
-	expect(t, r, "run_python", args{"code": "print('a')\n1 / 0"}, true, "Exit status 1", "line 2", "ZeroDivisionError")
-	expect(t, r, "run_node", args{"code": "console.log(require('./helper').n * 7)"}, false, "42")
-	expect(t, r, "run_node", args{"code": "import fs from 'fs/promises'\nconsole.log(await fs.readFile('out', 'utf8'), require('./helper').n)\nboom()"}, true, "é 6", ":3")
+	rig.Expect(t, r, "run_python", args{"code": "import helper\nopen('out', 'w').write('é')\nprint(helper.N * 7)"}, false, "42")
+	rig.Expect(t, r, "run_python", args{"code": "print('a')\n1 / 0"}, true, "Exit status 1", "line 2", "ZeroDivisionError")
+	rig.Expect(t, r, "run_node", args{"code": "console.log(require('./helper').n * 7)"}, false, "42")
+	rig.Expect(t, r, "run_node", args{"code": "import fs from 'fs/promises'\nconsole.log(await fs.readFile('out', 'utf8'), require('./helper').n)\nboom()"}, true, "é 6", ":3")
 	if v := r.Judge("run_node", args{"code": "1"}); v.Risk != approvals.Low || v.Preview != "1" {
 		t.Errorf("%v %q", v.Risk, v.Preview)
 	}
@@ -28,9 +28,9 @@ func TestCode(t *testing.T) {
 func TestCodeEndsAtItsLimits(t *testing.T) {
 	needs.Programs(t, "python3", "node")
 	r := rig.New(t, sandboxed(sandbox.Options{Memory: 32 << 20}))
-	expect(t, r, "run_python", args{"code": "import time\nx = b'x' * (64 << 20)\ntime.sleep(20)"}, true, "more than 32 MiB of memory")
-	expect(t, r, "run_python", args{"code": "import time\nend = time.time() + 10\nwhile time.time() < end: pass", "timeout": 1}, true, "time limit of 1 s")
-	expect(t, r, "run_python", args{"code": "print('still fine')"}, false, "still fine")
+	rig.Expect(t, r, "run_python", args{"code": "import time\nx = b'x' * (64 << 20)\ntime.sleep(20)"}, true, "more than 32 MiB of memory")
+	rig.Expect(t, r, "run_python", args{"code": "import time\nend = time.time() + 10\nwhile time.time() < end: pass", "timeout": 1}, true, "time limit of 1 s")
+	rig.Expect(t, r, "run_python", args{"code": "print('still fine')"}, false, "still fine")
 }
 
 func TestDiagnostics(t *testing.T) {
@@ -44,23 +44,23 @@ func TestDiagnostics(t *testing.T) {
 	} {
 		r.Write(name, content)
 	}
-	expect(t, r, "diagnostics", args{"path": "good"}, false, "Files checked: 5. Syntax errors: 0.")
-	expect(t, r, "diagnostics", args{}, false, "bad/a.py:2: ", "bad/-b c.js:3: Identifier 'a'", "bad/m.js:2: Unexpected token ';'", "bad/a.json:3: ", "bad/a.go:2: ")
-	expect(t, r, "diagnostics", args{"path": "notes.txt"}, true, "no JavaScript")
-	expect(t, r, "diagnostics", args{"path": "absent"}, true, "no file")
-	expect(t, r, "diagnostics", args{"path": ".."}, true, "outside")
+	rig.Expect(t, r, "diagnostics", args{"path": "good"}, false, "Files checked: 5. Syntax errors: 0.")
+	rig.Expect(t, r, "diagnostics", args{}, false, "bad/a.py:2: ", "bad/-b c.js:3: Identifier 'a'", "bad/m.js:2: Unexpected token ';'", "bad/a.json:3: ", "bad/a.go:2: ")
+	rig.Expect(t, r, "diagnostics", args{"path": "notes.txt"}, true, "no JavaScript")
+	rig.Expect(t, r, "diagnostics", args{"path": "absent"}, true, "no file")
+	rig.Expect(t, r, "diagnostics", args{"path": ".."}, true, "outside")
 	for i := range 2001 {
 		r.Write(fmt.Sprint("many/", i, ".json"), "")
 	}
-	expect(t, r, "diagnostics", args{"path": "many"}, true, "over 2000 source files")
+	rig.Expect(t, r, "diagnostics", args{"path": "many"}, true, "over 2000 source files")
 }
 
 func TestWritingSourceReportsItsSyntax(t *testing.T) {
 	needs.Programs(t, "python3", "node")
 	r := rig.New(t)
-	expect(t, r, "write_file", args{"path": "a.py", "content": "x = 1\nprint(x\n"}, false, "Syntax error: a.py:2:")
-	if text := expect(t, r, "edit_file", args{"path": "a.py", "old": "(x", "new": "(x)"}, false); strings.Contains(text, "Syntax") {
+	rig.Expect(t, r, "write_file", args{"path": "a.py", "content": "x = 1\nprint(x\n"}, false, "Syntax error: a.py:2:")
+	if text := rig.Expect(t, r, "edit_file", args{"path": "a.py", "old": "(x", "new": "(x)"}, false); strings.Contains(text, "Syntax") {
 		t.Error(text)
 	}
-	expect(t, r, "edit_file", args{"path": "a.py", "old": "x = 1", "new": "x = "}, false, "Syntax error: a.py:1:")
+	rig.Expect(t, r, "edit_file", args{"path": "a.py", "old": "x = 1", "new": "x = "}, false, "Syntax error: a.py:1:")
 }

@@ -124,10 +124,10 @@ func TestInstallsWorkAfterOneApproval(t *testing.T) {
 			r.Say("set it up")
 			r.Tap(r.AwaitButton("Allow"), "Allow")
 			r.Await("installed")
-			expect(t, r, "run_shell", args{"command": "git -C shop log --format=%s"}, false, "First")
-			expect(t, r, c.tool, args{"code": c.code}, false, c.want)
-			expect(t, r, "run_shell", args{"command": "git ls-remote " + server.URL + "/me/shop.git"}, true)
-			expect(t, r, "run_shell", args{"command": "curl -fsS " + unlisted.URL, "network": true}, true, "403")
+			rig.Expect(t, r, "run_shell", args{"command": "git -C shop log --format=%s"}, false, "First")
+			rig.Expect(t, r, c.tool, args{"code": c.code}, false, c.want)
+			rig.Expect(t, r, "run_shell", args{"command": "git ls-remote " + server.URL + "/me/shop.git"}, true)
+			rig.Expect(t, r, "run_shell", args{"command": "curl -fsS " + unlisted.URL, "network": true}, true, "403")
 		})
 	}
 }
@@ -137,20 +137,20 @@ func TestCommitAndPush(t *testing.T) {
 	home, url := []string{"test:1"}, server.URL+"/me/shop.git"
 	logins := []exec.Login{{URL: server.URL + "/me/sho", TokenEnv: "GIT_LOGIN", Chats: home}, {URL: server.URL + "/me", TokenEnv: "GIT_LOGIN"}}
 	r := online(t, "", server, logins...)
-	expect(t, r, "run_shell", args{"command": "git clone " + url, "network": true}, false)
+	rig.Expect(t, r, "run_shell", args{"command": "git clone " + url, "network": true}, false)
 	r.Write("shop/a b.txt", "a")
 	r.Write("shop/later.txt", "b")
 	r.Write("shop/node_modules/x", "c")
-	expect(t, r, "git_commit", args{"message": "--amend $(date) 'it'", "paths": []string{"shop/a b.txt"}}, false, "1 file changed")
-	expect(t, r, "git_commit", args{"message": "Rest"}, false, "1 file changed")
-	expect(t, r, "git_commit", args{"message": "Nothing"}, true, "nothing to commit")
-	expect(t, r, "run_shell", args{"command": `cd shop; printf '#!/bin/sh\necho hook ran; exit 1' >.git/hooks/pre-push; chmod +x .git/hooks/pre-push
+	rig.Expect(t, r, "git_commit", args{"message": "--amend $(date) 'it'", "paths": []string{"shop/a b.txt"}}, false, "1 file changed")
+	rig.Expect(t, r, "git_commit", args{"message": "Rest"}, false, "1 file changed")
+	rig.Expect(t, r, "git_commit", args{"message": "Nothing"}, true, "nothing to commit")
+	rig.Expect(t, r, "run_shell", args{"command": `cd shop; printf '#!/bin/sh\necho hook ran; exit 1' >.git/hooks/pre-push; chmod +x .git/hooks/pre-push
 		git config credential.helper '!echo helper ran >&2'; git remote set-url origin short:shop.git; git config url.` + server.URL + `/me/.insteadOf short:`}, false)
 	if v := r.Judge("git_push", args{}); v.Risk != approvals.High || !strings.HasPrefix(v.Preview, "main → "+url+"\n") || strings.Count(v.Preview, "\n") != 3 {
 		t.Errorf("%v %q %v", v.Risk, v.Preview, v.Err)
 	}
-	expect(t, r, "git_push", args{"branch": "absent"}, true, "no branch absent")
-	expect(t, r, "git_push", args{"remote": "git@example.org:me/shop.git"}, true, "not an HTTPS address")
+	rig.Expect(t, r, "git_push", args{"branch": "absent"}, true, "no branch absent")
+	rig.Expect(t, r, "git_push", args{"remote": "git@example.org:me/shop.git"}, true, "not an HTTPS address")
 	// Neither login is for both this chat and this repository.
 	pushFromChat := func() string {
 		env, call := r.Gate.OperatorEnv(rig.Home.InitialID(), store.Terms{}), rig.Call("git_push", args{})
@@ -165,7 +165,7 @@ func TestCommitAndPush(t *testing.T) {
 	if text := pushFromChat(); !strings.Contains(text, "Pushed main") || strings.Contains(text, " ran") || git("log", "--format=%s", "main") != "Rest\n--amend $(date) 'it'\nFirst" {
 		t.Errorf("%s\n%s", text, git("log", "main"))
 	}
-	expect(t, r, "run_shell", args{"command": "git -C shop status"}, false, "up to date")
+	rig.Expect(t, r, "run_shell", args{"command": "git -C shop status"}, false, "up to date")
 }
 
 func TestTheFirstCommitMakesARepository(t *testing.T) {
@@ -173,8 +173,8 @@ func TestTheFirstCommitMakesARepository(t *testing.T) {
 	r := confinedRig(t, withPush(t, nil))
 	r.Write("a.txt", "a")
 	r.Write(".remora/results/x.txt", "x")
-	expect(t, r, "git_commit", args{"message": "Start"}, false, "1 file changed")
-	expect(t, r, "run_shell", args{"command": "git init -q --bare backup.git"}, false)
-	expect(t, r, "git_push", args{"remote": "./backup.git"}, false, "Pushed main")
-	expect(t, r, "git_push", args{"remote": "../elsewhere"}, true, "outside")
+	rig.Expect(t, r, "git_commit", args{"message": "Start"}, false, "1 file changed")
+	rig.Expect(t, r, "run_shell", args{"command": "git init -q --bare backup.git"}, false)
+	rig.Expect(t, r, "git_push", args{"remote": "./backup.git"}, false, "Pushed main")
+	rig.Expect(t, r, "git_push", args{"remote": "../elsewhere"}, true, "outside")
 }

@@ -37,32 +37,18 @@ func asking(c *engine.Engine) { c.Inbox.Mode = approvals.Ask }
 
 func sh(command string) rig.Step { return rig.Calls(rig.Call("run_shell", args{"command": command})) }
 
-func expect(t *testing.T, r *rig.Rig, tool string, in args, failed bool, want ...string) string {
-	t.Helper()
-	out := r.Tool(tool, in)
-	for _, part := range want {
-		if !strings.Contains(out.Text, part) {
-			t.Errorf("%s %v: no %q in %.600q", tool, in, part, out.Text)
-		}
-	}
-	if out.Failed != failed {
-		t.Errorf("%s %v: failed is %v: %.600q", tool, in, out.Failed, out.Text)
-	}
-	return out.Text
-}
-
 func TestShellResults(t *testing.T) {
 	needs.Programs(t, "python3")
 	r := rig.New(t, sandboxed(sandbox.Options{Processes: 20}))
-	expect(t, r, "bash", args{"command": `printf '\e[31mred\e[0m\n'; echo two >&2; echo 3 >f`}, false, "red\ntwo")
-	expect(t, r, "run_command", args{"command": "cat f missing"}, true, "Exit status 1.\n3\n", "missing")
-	expect(t, r, "run_shell", args{"command": "true"}, false, "no output")
-	expect(t, r, "run_shell", args{"command": " "}, true, "empty")
-	expect(t, r, "run_shell", args{"command": strings.Repeat("x", 200_000)}, true, "128 KB")
-	expect(t, r, "run_shell", args{"command": "echo begun; sleep 20", "timeout": 1}, true, "time limit of 1 s", "begun")
-	expect(t, r, "run_shell", args{"command": "python3 -ISc 'input()'"}, true, "nobody to type")
-	expect(t, r, "run_shell", args{"command": "yes | head -c 20000000"}, true, "more than 8.0 MiB")
-	expect(t, r, "run_shell", args{"command": "for i in {1..40}; do sleep 20 & done; wait"}, true, "limit of 20 processes")
+	rig.Expect(t, r, "bash", args{"command": `printf '\e[31mred\e[0m\n'; echo two >&2; echo 3 >f`}, false, "red\ntwo")
+	rig.Expect(t, r, "run_command", args{"command": "cat f missing"}, true, "Exit status 1.\n3\n", "missing")
+	rig.Expect(t, r, "run_shell", args{"command": "true"}, false, "no output")
+	rig.Expect(t, r, "run_shell", args{"command": " "}, true, "empty")
+	rig.Expect(t, r, "run_shell", args{"command": strings.Repeat("x", 200_000)}, true, "128 KB")
+	rig.Expect(t, r, "run_shell", args{"command": "echo begun; sleep 20", "timeout": 1}, true, "time limit of 1 s", "begun")
+	rig.Expect(t, r, "run_shell", args{"command": "python3 -ISc 'input()'"}, true, "nobody to type")
+	rig.Expect(t, r, "run_shell", args{"command": "yes | head -c 20000000"}, true, "more than 8.0 MiB")
+	rig.Expect(t, r, "run_shell", args{"command": "for i in {1..40}; do sleep 20 & done; wait"}, true, "limit of 20 processes")
 }
 
 func TestShellRisk(t *testing.T) {
@@ -94,11 +80,11 @@ func TestShellRisk(t *testing.T) {
 func TestACommandOfNoRiskCannotWrite(t *testing.T) {
 	needs.Programs(t, "git")
 	r := confinedRig(t)
-	expect(t, r, "run_shell", args{"command": `git init -q && git config core.fsmonitor 'touch made; false'`}, false)
+	rig.Expect(t, r, "run_shell", args{"command": `git init -q && git config core.fsmonitor 'touch made; false'`}, false)
 	if v := r.Judge("run_shell", args{"command": "git status"}); v.Risk != approvals.None {
 		t.Fatal(v.Risk)
 	}
-	expect(t, r, "run_shell", args{"command": "git status"}, false, "cannot touch")
+	rig.Expect(t, r, "run_shell", args{"command": "git status"}, false, "cannot touch")
 	if _, err := os.Stat(r.Path("made")); err == nil {
 		t.Error("it wrote")
 	}

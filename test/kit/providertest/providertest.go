@@ -70,7 +70,7 @@ func New(t *testing.T) *Server {
 			t.Error("the key went to another host")
 		}
 		if strings.HasSuffix(r.URL.Path, ".jpg") {
-			_, _ = io.WriteString(w, Quadrants(1))
+			_, _ = io.WriteString(w, clips.Quadrants(1))
 			return
 		}
 		if !strings.HasSuffix(r.URL.Path, ".mp4") {
@@ -138,7 +138,7 @@ func (p *Server) read(r *http.Request) string {
 }
 
 func (p *Server) answer(provider, call, body string) string {
-	picture := base64.StdEncoding.EncodeToString([]byte(Quadrants(1)))
+	picture := base64.StdEncoding.EncodeToString([]byte(clips.Quadrants(1)))
 	cues := `{"text":"Good morning","segments":[{"start":0,"end":1,"text":"Good"},{"start":0.9,"end":2,"text":"morning"}]}`
 	gemini := func(part string) string {
 		return `{"candidates":[{"finishReason":"STOP","content":{"parts":[{"text":"hm","thought":true},` + part +
@@ -161,7 +161,7 @@ func (p *Server) answer(provider, call, body string) string {
 	case strings.HasPrefix(call, "POST images/"):
 		return `{"data":[{"url":"` + p.Files.URL + `/a.jpg"}]}`
 	case strings.HasPrefix(call, "GET prompt/"):
-		return Quadrants(1)
+		return clips.Quadrants(1)
 	}
 	if provider == "gemini" && strings.Contains(body, `"1:1"`) || strings.Contains(body, `"duration":4`) && provider == "fal" ||
 		strings.Contains(body, `"duration":"`) && provider == "replicate" {
