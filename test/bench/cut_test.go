@@ -42,6 +42,8 @@ var phoneClips = []phoneClip{
 	{"HEVC-720p-10s", "phone-hevc.mp4", "-s 1280x720 -b:v 4M" + phoneHEVC, 10},
 	{"HEVC-1080p-60s", "phone-hevc.mp4", "-b:v 8M" + phoneHEVC, 60},
 	{"HEVC-4K-20s", "phone-hevc.mp4", "-s 3840x2160 -b:v 25M" + phoneHEVC, 20},
+	// smartcut encodes with the settings that x265 left in a file, here its quickest. A phone leaves none.
+	{"HEVC-unsigned-60s", "phone-hevc.mp4", "-b:v 8M" + strings.Replace(phoneHEVC, "scenecut=0", "scenecut=0:info=0", 1), 60},
 }
 
 // smartcut returns the peer's program, which is installed for this alone.
