@@ -27,6 +27,8 @@ func build(ctx context.Context, cfg *config.Config, backend store.Backend, layou
 	if err != nil {
 		return nil, err
 	}
+	// Leaves and libraries log through the default, whose lines need the same level and masks.
+	slog.SetDefault(log)
 	records, err := store.Open(ctx, backend)
 	if err != nil {
 		return nil, err

@@ -16,6 +16,7 @@ import (
 	"strconv"
 	"sync"
 
+	"remora/internal/panics"
 	"remora/internal/sandbox"
 	"remora/internal/transcript"
 	"remora/internal/workspace"
@@ -76,7 +77,13 @@ func (j *Job) Close() {
 func (j *Job) beside(ctx context.Context, work func(context.Context, *Job) (File, error)) func() (File, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	other := &Job{Sandbox: j.Sandbox, Workspace: j.Workspace, For: j.For, opened: slices.Clone(j.opened)}
-	wait := sync.OnceValues(func() (File, error) { return work(ctx, other) })
+	wait := sync.OnceValues(func() (made File, err error) {
+		err = panics.Catch(func() (err error) {
+			made, err = work(ctx, other)
+			return err
+		})
+		return made, err
+	})
 	go func() { _, _ = wait() }()
 	j.stops = append(j.stops, func() {
 		cancel()

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"remora/features/digests/trending"
+	"remora/internal/panics"
 )
 
 const (
@@ -49,11 +50,14 @@ func (e *editor) summariseAll(ctx context.Context, lines []Line, lang string, re
 	var wg sync.WaitGroup
 	for i := range lines {
 		wg.Go(func() {
-			line := &lines[i]
-			told := e.tell(ctx, line.asSent(), lang, briefly)
-			if line.Summary, line.Gist = told.text, told.gist; retitle {
-				line.Headline = told.headline
-			}
+			_ = panics.Catch(func() error {
+				line := &lines[i]
+				told := e.tell(ctx, line.asSent(), lang, briefly)
+				if line.Summary, line.Gist = told.text, told.gist; retitle {
+					line.Headline = told.headline
+				}
+				return nil
+			})
 		})
 	}
 	wg.Wait()

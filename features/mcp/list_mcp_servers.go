@@ -8,6 +8,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"remora/internal/panics"
 	"remora/tools"
 )
 
@@ -55,7 +56,10 @@ func listAll(ctx context.Context, servers []app) []toolList {
 	for i, server := range servers {
 		wg.Go(func() {
 			all[i].server = server.server
-			all[i].tools, all[i].err = server.tools(ctx)
+			all[i].err = panics.Catch(func() (err error) {
+				all[i].tools, err = server.tools(ctx)
+				return err
+			})
 		})
 	}
 	wg.Wait()

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"remora/internal/chat"
+	"remora/internal/panics"
 	"remora/internal/workspace"
 	"remora/locales"
 )
@@ -25,7 +26,7 @@ func packFolder(ctx context.Context, ws *workspace.Workspace, root *workspace.Ro
 	r, w := io.Pipe()
 	defer r.Close()
 	z := &zipper{root: root, mask: mask, archive: zip.NewWriter(w)}
-	go func() { w.CloseWithError(z.write(ctx, rel, name)) }()
+	go func() { w.CloseWithError(panics.Catch(func() error { return z.write(ctx, rel, name) })) }()
 	file, err := Spool(ws, name+".zip", http.MaxBytesReader(nil, r, req.Limits.Upload))
 	if _, tooBig := errors.AsType[*http.MaxBytesError](err); tooBig {
 		err = locales.New("folder.too_big").Code("Name", name).Size("Limit", uint64(req.Limits.Upload))

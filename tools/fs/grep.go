@@ -12,6 +12,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"remora/internal/panics"
 	"remora/tools"
 	"remora/tools/fs/place"
 )
@@ -46,6 +47,7 @@ type batch struct {
 	hits     [][]byte
 	size     int
 	tooLarge []string
+	err      error
 }
 
 func grep(ctx context.Context, env *tools.Env, in grepInput) (tools.Result, error) {
@@ -72,7 +74,10 @@ func grep(ctx context.Context, env *tools.Env, in grepInput) (tools.Result, erro
 		workers.Go(func() {
 			s := searcher{pattern: newMatcher(wanted), around: in.Context, most: in.MaxResults + 1, content: make([]byte, window)}
 			for b := range queue {
-				s.search(ctx, top.Root, b)
+				b.err = panics.Catch(func() error {
+					s.search(ctx, top.Root, b)
+					return nil
+				})
 				found.Add(int64(len(b.hits)))
 				shown.Add(int64(b.size))
 			}
@@ -85,6 +90,9 @@ func grep(ctx context.Context, env *tools.Env, in grepInput) (tools.Result, erro
 	})
 	close(queue)
 	workers.Wait()
+	for _, b := range batches {
+		err = cmp.Or(err, b.err)
+	}
 	return tools.Result{Text: showHits(batches, in.MaxResults)}, cmp.Or(err, ctx.Err())
 }
 

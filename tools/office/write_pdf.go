@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"remora/approvals"
+	"remora/internal/panics"
 	"remora/locales"
 	"remora/media"
 	"remora/tools"
@@ -184,7 +185,7 @@ func (p *printer) receive(produce func(io.Writer) error) (string, error) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		to.CloseWithError(produce(to))
+		to.CloseWithError(panics.Catch(func() error { return produce(to) }))
 	}()
 	path, err := p.desk.Put(".pdf", from)
 	from.Close()

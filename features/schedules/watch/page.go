@@ -17,6 +17,7 @@ import (
 
 	"remora/internal/htmltext"
 	"remora/internal/netguard"
+	"remora/internal/panics"
 	"remora/locales"
 )
 
@@ -58,7 +59,12 @@ func (p *Pages) get(ctx context.Context, url string, known Version) (page, error
 		ctx := context.WithoutCancel(ctx)
 		_ = p.slots.Acquire(ctx, 1)
 		defer p.slots.Release(1)
-		return p.fetch(ctx, url, known)
+		var got page
+		err := panics.Catch(func() (err error) {
+			got, err = p.fetch(ctx, url, known)
+			return err
+		})
+		return got, err
 	})
 	select {
 	case <-ctx.Done():

@@ -1,12 +1,16 @@
 package watch
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"remora/internal/panics"
 )
 
 func TestNoiseIsNoChangeAndNewsIs(t *testing.T) {
@@ -104,5 +108,15 @@ func TestAPageIsReadInItsOwnEncoding(t *testing.T) {
 		if got := decode([]byte(body), mime); !strings.HasSuffix(got, "café") {
 			t.Errorf("%s gave %q", mime, got[len(got)-8:])
 		}
+	}
+}
+
+type panickingTransport struct{}
+
+func (panickingTransport) RoundTrip(*http.Request) (*http.Response, error) { panic("a fault") }
+
+func TestAPanicInReadingAPageIsOnlyItsError(t *testing.T) {
+	if _, err := NewPages(panickingTransport{}).get(t.Context(), "http://page.test", Version{}); !errors.Is(err, panics.ErrCaught) {
+		t.Errorf("got %v", err)
 	}
 }

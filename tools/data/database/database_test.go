@@ -1,6 +1,7 @@
 package database_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -8,6 +9,7 @@ import (
 	"testing"
 
 	"remora/approvals/sqltext"
+	"remora/internal/panics"
 	"remora/internal/sandbox"
 	"remora/test/kit/dbtest"
 	"remora/test/kit/needs"
@@ -112,5 +114,11 @@ func TestABadAddressIsNotQuoted(t *testing.T) {
 func TestQuote(t *testing.T) {
 	if got := database.Quote(sqltext.MySQL, "a`b") + database.Quote(sqltext.SQLite, `a"b`); got != "`a``b`\"a\"\"b\"" {
 		t.Error(got)
+	}
+}
+
+func TestAPanicInReadingAFileIsOnlyItsError(t *testing.T) {
+	if err := sqlite(t).Load(t.Context(), func(*database.Loader) error { panic("a fault") }); !errors.Is(err, panics.ErrCaught) {
+		t.Errorf("got %v", err)
 	}
 }

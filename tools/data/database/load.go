@@ -11,6 +11,8 @@ import (
 	"io"
 	"math"
 	"time"
+
+	"remora/internal/panics"
 )
 
 const (
@@ -27,7 +29,7 @@ func (s SQLite) Load(ctx context.Context, fill func(*Loader) error) error {
 	fed := make(chan error, 1)
 	go func() {
 		loader := &Loader{out: bufio.NewWriterSize(out, 256<<10)}
-		fed <- cmp.Or(fill(loader), loader.out.Flush())
+		fed <- panics.Catch(func() error { return cmp.Or(fill(loader), loader.out.Flush()) })
 		out.Close()
 	}()
 	err := s.run(ctx, "load", "", feed, func([]Cell) error { return nil })
