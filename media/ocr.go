@@ -30,8 +30,19 @@ func (j *Job) OCR(ctx context.Context, in File, languages []string) (string, err
 	return j.OCRPage(ctx, in, 1, languages)
 }
 
+// Skim is OCR for a picture that is only being looked at. A large photo is read at a size that does for a page which fills it.
+func (j *Job) Skim(ctx context.Context, in File, languages []string) (string, error) {
+	const pageWidth = 1700 // A4 at 200 DPI
+	return j.read(ctx, in, 1, pageWidth, languages)
+}
+
 // OCRPage is OCR of one of a TIFF's pages, from 1. Options are added to tesseract's arguments.
 func (j *Job) OCRPage(ctx context.Context, in File, number int, languages []string, options ...string) (string, error) {
+	return j.read(ctx, in, number, mostSide, languages, options...)
+}
+
+// read is OCRPage of a copy whose shorter side has at most so many pixels.
+func (j *Job) read(ctx context.Context, in File, number, side int, languages []string, options ...string) (string, error) {
 	languages = slices.Clone(languages)
 	for i, language := range languages {
 		languages[i] = cmp.Or(ocrCodes[language], language)
@@ -53,7 +64,7 @@ func (j *Job) OCRPage(ctx context.Context, in File, number int, languages []stri
 	page, err := j.drawStill(ctx, in, func(p *picturePlan) {
 		const small, mostArea, longest = 1200, 16e6, 32000
 		p.format = plainTIFF
-		p.shrink(min(math.Sqrt(mostArea/float64(p.width*p.height)), longest/float64(max(p.width, p.height))))
+		p.shrink(min(math.Sqrt(mostArea/float64(p.width*p.height)), longest/float64(max(p.width, p.height)), float64(side)/float64(min(p.width, p.height))))
 		if max(p.width, p.height) < small {
 			p.scaleBy(2)
 		}

@@ -13,6 +13,7 @@ import (
 
 	"remora/internal/netguard"
 	"remora/internal/outage"
+	"remora/internal/panics"
 	"remora/internal/transcript"
 	"remora/media"
 	"remora/runtime/billing"
@@ -94,8 +95,11 @@ func (s *service) viewImage(ctx context.Context, env *tools.Env, job *media.Job,
 	var words string
 	var reading sync.WaitGroup
 	reading.Go(func() {
-		var err error
-		if words, err = job.OCR(ctx, file, media.OCRLanguages(env.Settings.Language)); err != nil {
+		err := panics.Catch(func() (err error) {
+			words, err = job.Skim(ctx, file, media.OCRLanguages(env.Settings.Language))
+			return err
+		})
+		if err != nil {
 			words = fmt.Sprintf("(not read: %v)", err)
 		}
 	})
