@@ -28,7 +28,9 @@ type Conversation struct {
 	NoRoom outage.Wait `json:"no_room,omitzero"`
 	// Outside marks a history that holds outside content.
 	Outside bool `json:"outside,omitempty"`
-	Run     *Run `json:"run,omitempty"`
+	// Undoable is the run that ended last, if it changed files.
+	Undoable string `json:"undoable,omitempty"`
+	Run      *Run   `json:"run,omitempty"`
 	// Overtaken is a run that waits for its model while Run, which needs none, goes first.
 	Overtaken *Run `json:"passed,omitempty"`
 }

@@ -30,6 +30,9 @@ const (
 	ActionSay       = "say" // Arg is sent to the model as the presser's message
 )
 
+// ActionUndo takes back the file changes of the run that is its Arg.
+const ActionUndo = "undo"
+
 // Option is a button before it has an id.
 type Option struct {
 	Label  string     `json:"label"`

@@ -84,7 +84,7 @@ func (u update) announceEnd(awaited bool) {
 	}
 	msg := chat.Outgoing{Text: strings.Join(blocks, "\n\n")}
 	if w.Changed {
-		undo := u.option(locales.New("button.undo"), "", "undo", w.ID)
+		undo := u.option(locales.New("button.undo"), "", store.ActionUndo, w.ID)
 		msg.Buttons = u.tx.Offer(chat.NewToken(), u.menu(buttonLife), []store.Option{undo})
 	}
 	u.tx.Send(w.At, msg)

@@ -55,6 +55,9 @@ func (s *state) reportEnd(report string, failed bool) {
 // saveSummary keeps what remains of a run, unless it was a plain answer to a message.
 func (s *state) saveSummary(report string, failed bool) {
 	run := s.Run
+	if s.Undoable = ""; run.Changed {
+		s.Undoable = run.ID
+	}
 	if len(run.Card) == 0 && run.Terms.Origin == store.FromMessage {
 		return
 	}

@@ -56,7 +56,7 @@ func New(list func(chat.Role, string) []chat.Command, profiles *profile.Set, rou
 			{Name: "secret", Order: 170, Handle: b.secrets},
 		},
 		Actions: map[string]inbox.Handler{
-			"undo": undo, "redo": redo, "mode": mode, "model": model, "profile": profile, "language": language,
+			store.ActionUndo: undo, "redo": redo, "mode": mode, "model": model, "profile": profile, "language": language,
 			"steps": steps, present.ActionDetails: showDetails,
 			"files": b.pressFile, actionRemoveSecret: b.secrets,
 			actionRemoveUser: b.pressUser, access.ActionAdmit: b.pressUser, access.ActionAdmitOwner: b.pressUser, access.ActionRefuse: b.pressUser,

@@ -25,7 +25,7 @@ func reverse(ctx context.Context, t *inbox.Turn, redo bool) error {
 	label, back := locales.New("undo.redo"), "redo"
 	if redo {
 		nothing, heading, partly = locales.New("undo.nothing_to_redo"), locales.New("undo.redone"), locales.New("undo.partly_redone")
-		label, back = locales.New("button.undo"), "undo"
+		label, back = locales.New("button.undo"), store.ActionUndo
 	}
 	kept, err := t.Workspace.History().Requests(ctx)
 	if err != nil {
@@ -93,7 +93,7 @@ func decline(t *inbox.Turn, reason locales.Text, earlier *request) {
 	var rows [][]store.Option
 	if earlier != nil && len(earlier.kept.Paths) > 0 {
 		text += "\n\n" + pathList(locales.New("undo.earlier"), earlier.kept.Paths, t.Language())
-		rows = append(rows, []store.Option{t.Option(locales.New("undo.undo_earlier"), "undo", earlier.id)})
+		rows = append(rows, []store.Option{t.Option(locales.New("undo.undo_earlier"), store.ActionUndo, earlier.id)})
 	}
 	t.Send(chat.Outgoing{Text: text}, rows...)
 }

@@ -55,6 +55,34 @@ func TestUndoAndRedoADeletion(t *testing.T) {
 	})
 }
 
+func TestWordsUndoOnlyRightAfterAChange(t *testing.T) {
+	for _, words := range []string{"oops undo that pls", "Deshazlo", "верни как было", "撤销"} {
+		synctest.Test(t, func(t *testing.T) {
+			r := rig.New(t)
+			change := func(name string) {
+				r.Model.Script(rig.Calls(rig.Call("write_file", map[string]string{"path": name, "content": "x"})), rig.Says("wrote "+name))
+				r.Say("write it")
+				r.Await("wrote " + name)
+			}
+			change("a")
+			r.Say("thanks")
+			r.Await("re: thanks")
+			r.Say(words)
+			r.Await("re: " + words)
+			change("b")
+			r.Receive(chat.Incoming{From: rig.Member, Text: words})
+			r.Await("asked for those changes")
+			r.Say(words)
+			r.Await("Removed:\n- `b`")
+			r.Say(words)
+			r.Await("nothing to undo")
+			if !exists(r, "a") || exists(r, "b") {
+				t.Error("wrong files after undo")
+			}
+		})
+	}
+}
+
 func TestOnlyTheStarterOrAnOwnerUndoesAndNotDuringTheRun(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := rig.New(t)

@@ -25,7 +25,7 @@ const (
 const ReadingTime = 2 * time.Second
 
 // wordLists holds the words of every language, since people mix them.
-var wordLists = sync.OnceValue(func() (lists struct{ yes, no, stop, polite []string }) {
+var wordLists = sync.OnceValue(func() (lists struct{ yes, no, stop, undo, polite []string }) {
 	folded := func(list locales.Text) (words []string) {
 		for _, lang := range locales.Languages() {
 			for word := range strings.SplitSeq(list.Plain(lang), ",") {
@@ -36,6 +36,7 @@ var wordLists = sync.OnceValue(func() (lists struct{ yes, no, stop, polite []str
 	}
 	lists.yes, lists.no = folded(locales.New("answers.yes")), folded(locales.New("answers.no"))
 	lists.stop, lists.polite = folded(locales.New("answers.stop")), folded(locales.New("answers.polite"))
+	lists.undo = folded(locales.New("answers.undo"))
 	return lists
 })
 
@@ -89,6 +90,21 @@ func saysStop(tx *store.Tx, msg chat.Incoming) bool {
 	conv, _ := store.Conversations.Get(tx, msg.At.Conversation())
 	_, formOpen := Forms.Get(tx, msg.At.Conversation())
 	return conv.Run != nil && !formOpen && saysOnly(foldAnswer(msg.Text), wordLists().stop)
+}
+
+// saysUndo returns the Undo button that a message such as "undo that" stands for, if it comes right after files were changed.
+// At any other time the words may be about something else, such as a reminder, and are the model's.
+func saysUndo(tx *store.Tx, msg chat.Incoming, waiting []queued) *store.Choice {
+	if !isOwnWords(msg) || msg.Quote != nil || len(waiting) > 0 || utf8.RuneCountInString(msg.Text) > longestAnswer {
+		return nil
+	}
+	name := msg.At.Conversation()
+	conv, _ := store.Conversations.Get(tx, name)
+	_, formOpen := Forms.Get(tx, name)
+	if conv.Undoable == "" || conv.Run != nil || formOpen || len(store.Events.After(tx, name, 0, 0)) > 0 || !saysOnly(foldAnswer(msg.Text), wordLists().undo) {
+		return nil
+	}
+	return &store.Choice{Action: store.ActionUndo, Arg: conv.Undoable}
 }
 
 func isOwnWords(msg chat.Incoming) bool {

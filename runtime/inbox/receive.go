@@ -103,7 +103,7 @@ func (in *Inbox) place(tx *store.Tx, msg, masked chat.Incoming, d decision, wait
 		passOn(tx, msg, d)
 		if news, isNews := takeWords(tx, masked, waiting); isNews {
 			// A correction is not the answer to a form.
-			in.enqueue(tx, store.Arrival{Message: news, Held: news.Edited}, waiting)
+			in.enqueue(tx, store.Arrival{Message: news, Held: news.Edited, Choice: saysUndo(tx, news, waiting)}, waiting)
 		}
 	}
 }

@@ -23,8 +23,6 @@ const (
 // ActionDetails is the button that lists a run's calls. Its Arg is the run, and the activity entry before its first.
 const ActionDetails = "details"
 
-const actionUndo = "undo"
-
 func panelName(run string) string   { return "steps-" + run }
 func closingName(run string) string { return "closing-" + run }
 
@@ -165,7 +163,7 @@ func (p *Presenter) closingButtons(details bool) [][]chat.Button {
 	run := p.conv.Run
 	var row []store.Option
 	if run.Changed {
-		row = append(row, p.button("button.undo", actionUndo, run.ID, ""))
+		row = append(row, p.button("button.undo", store.ActionUndo, run.ID, ""))
 	}
 	if details {
 		row = append(row, p.button("button.details", ActionDetails, fmt.Sprint(run.ID, " ", run.Logged), ""))
@@ -184,7 +182,7 @@ func DropUndo(tx *store.Tx, run string) {
 			row = slices.DeleteFunc(row, func(b chat.Button) bool {
 				_, id, i, _ := store.ParseButton(b.ID)
 				menu, _ := store.Menus.Get(tx, id)
-				return i < len(menu.Choices) && menu.Choices[i].Action == actionUndo
+				return i < len(menu.Choices) && menu.Choices[i].Action == store.ActionUndo
 			})
 			if len(row) > 0 {
 				rows = append(rows, row)
