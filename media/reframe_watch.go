@@ -62,7 +62,8 @@ func (j *Job) watchKeyframes(ctx context.Context, p *plan) ([]look, error) {
 	how := watchingSpeaker
 	how.keyframes = near
 	keys, err := j.watch(ctx, p, how)
-	keys = onlySubjects(keys)
+	// In open groups, a decoder that gets only keyframes may give them out of order.
+	keys = slices.SortedFunc(slices.Values(onlySubjects(keys)), func(a, b look) int { return cmp.Compare(a.at, b.at) })
 	for i := range keys {
 		slices.SortFunc(keys[i].faces, func(a, b Face) int { return cmp.Compare(a.X, b.X) })
 	}

@@ -1,6 +1,7 @@
 """Finds the voice in 16 kHz sound, or has Whisper write down the words of up to 30 s. Times are in seconds."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
@@ -55,11 +56,15 @@ def read(model: WhisperModel, tokenizer: Tokenizer, encoded: object, prompt: str
     )
 
 
-def read_well(model: WhisperModel, tokenizer: Tokenizer, encoded: object, prompt: str, seconds: float) -> Reading:
+def read_well(read_with: Callable[[str, float], Reading], prompt: str, seconds: float) -> Reading:
     """A prompt can make Whisper loop, or pass over nearly all that is said, so a doubtful reading is made again without it."""
     tried: list[Reading] = []
     for example, temperature in [(prompt, 0.0)] * bool(prompt) + [("", 0.0), ("", 0.3), ("", 0.6)]:
-        reading = read(model, tokenizer, encoded, example, temperature)
+        reading = read_with(example, temperature)
+        # People do say things again, as in a second take. A loop would not end in the same place twice.
+        for earlier in tried:
+            if all(r.repetitive and r.finished and r.likelihood >= -1 for r in (earlier, reading)) and abs(len(earlier.tokens) - len(reading.tokens)) <= 3:
+                return earlier
         tried.append(reading)
         if (reading.silent or not reading.repetitive and reading.likelihood >= -1) and (not example or len(reading.tokens) >= SLOW_SPEECH * seconds):
             # Only the prompted one has the filler words, so the first that left out no others is the best.
@@ -101,7 +106,7 @@ def load(folder: str, threads: int) -> Callable[[dict[str, Any], bytes], tuple[o
             if language not in model.supported_languages:
                 language = tell_language(encoded, request.get("usual", ""))
             tokenizer = Tokenizer(model.hf_tokenizer, model.model.is_multilingual, "transcribe", language)
-            reading = read_well(model, tokenizer, encoded, request.get("prompts", {}).get(language, ""), seconds)
+            reading = read_well(partial(read, model, tokenizer, encoded), request.get("prompts", {}).get(language, ""), seconds)
             found = time_words(model, tokenizer, encoded, reading.tokens, seconds) if reading.tokens and not reading.silent else []
             if not reading.finished:
                 found = found[:-1]

@@ -5,6 +5,7 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"sort"
 	"strings"
 
 	"remora/internal/localmodel"
@@ -96,7 +97,14 @@ func (l listener) findVoice(ctx context.Context, sound *sound) (voiced []stretch
 // window is stretches of voice that are heard together, each with some of the pause around it.
 type window struct{ voiced, heard []stretch }
 
-func windows(voiced []stretch, length float64) (all []window) {
+// windows shares the voice evenly among the fewest windows, since Whisper makes words up for a scrap that is left over.
+func windows(voiced []stretch, length float64) []window {
+	fewest := len(fillWindows(voiced, length, longestWindow))
+	most := sort.Search(longestWindow, func(most int) bool { return len(fillWindows(voiced, length, float64(most))) <= fewest })
+	return fillWindows(voiced, length, float64(most))
+}
+
+func fillWindows(voiced []stretch, length, most float64) (all []window) {
 	filled := math.Inf(1)
 	for i, voice := range voiced {
 		heard := stretch{max(0, voice[0]-surround), min(length, voice[1]+surround)}
@@ -106,7 +114,7 @@ func windows(voiced []stretch, length float64) (all []window) {
 		if i+1 < len(voiced) {
 			heard[1] = min(heard[1], (voice[1]+voiced[i+1][0])/2)
 		}
-		if filled += heard[1] - heard[0]; filled > longestWindow {
+		if filled += heard[1] - heard[0]; filled > most {
 			all, filled = append(all, window{}), heard[1]-heard[0]
 		}
 		w := &all[len(all)-1]

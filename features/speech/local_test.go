@@ -3,9 +3,11 @@ package speech
 import (
 	"bytes"
 	"encoding/binary"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -172,6 +174,42 @@ func TestWordsStayOutOfThePauses(t *testing.T) {
 	got := all[0].place([]media.Word{word(" one", 0, 1.2), word(" two", 1.2, 2.9), word("!", 2.9, 2.9)})
 	if len(all) != 2 || len(got) != 2 || got[0].Start != 1 || got[1] != word(" two!", 40, 41) || got[0].End != 2 {
 		t.Errorf("%v in %d windows", got, len(all))
+	}
+}
+
+func TestWindowsAreEvenAndHoldAllOfTheVoice(t *testing.T) {
+	t.Parallel()
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 200 {
+		var voiced, held []stretch
+		at := 0.0
+		for range 10 + random.IntN(60) {
+			from := at + 0.1 + 2*random.Float64()
+			at = from + 0.2 + 3*random.Float64()
+			voiced = append(voiced, stretch{from, at})
+		}
+		all := windows(voiced, at)
+		for _, w := range all {
+			seconds := 0.0
+			for _, part := range w.heard {
+				seconds += part[1] - part[0]
+			}
+			if held = append(held, w.voiced...); seconds > longestWindow || len(all) <= 3 && seconds < 8 {
+				t.Fatalf("one of %d windows has %.1f s", len(all), seconds)
+			}
+		}
+		if !slices.Equal(held, voiced) || len(all) != len(fillWindows(voiced, at, longestWindow)) {
+			t.Fatalf("%d windows hold %v of %v", len(all), held, voiced)
+		}
+	}
+}
+
+func TestADoubtfulReadingIsMadeAgain(t *testing.T) {
+	t.Parallel()
+	installed(t)
+	python := filepath.Join(programs.Venvs("models")[1], "python-speech/bin/python")
+	if said, err := exec.CommandContext(t.Context(), python, "-B", "testdata/readings.py", "hear.py").CombinedOutput(); err != nil {
+		t.Errorf("%v\n%s", err, said)
 	}
 }
 
