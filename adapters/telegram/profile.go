@@ -114,9 +114,11 @@ func (r *receiver) takeBackMenus(ctx context.Context, owners []chat.UserID) erro
 // setMenu gives a role's commands to a scope, or with nil to everyone.
 func (r *receiver) setMenu(ctx context.Context, role chat.Role, scope models.BotCommandScope) error {
 	return inEachLanguage(func(language, code string) (bool, error) {
-		commands := r.inbox.Commands(language)
+		var commands []chat.Command
 		if r.people != nil {
 			commands = r.people.CommandsFor(role, language)
+		} else {
+			commands = r.inbox.Commands(language)
 		}
 		params := &bot.SetMyCommandsParams{Scope: scope, LanguageCode: code}
 		for _, command := range commands {

@@ -69,9 +69,10 @@ func AnswerIn(text string) string {
 
 // saysOnly reports whether a folded text is one or more of some phrases, as "yep go ahead" is, with nothing else but courtesy.
 func saysOnly(text string, phrases []string) bool {
+	known := slices.Concat(phrases, wordLists().polite)
 	var madeOf func(rest string, said bool) bool
 	madeOf = func(rest string, said bool) bool {
-		for i, phrase := range slices.Concat(phrases, wordLists().polite) {
+		for i, phrase := range known {
 			// A lone letter is a word in some language, so it counts only by itself.
 			if after, found := strings.CutPrefix(rest, phrase+" "); found && len(phrase) > 1 && madeOf(after, said || i < len(phrases)) {
 				return true
@@ -84,27 +85,31 @@ func saysOnly(text string, phrases []string) bool {
 
 // saysStop reports whether a message is a word such as "stop", typed while the bot works and asks nothing by a form.
 func saysStop(tx *store.Tx, msg chat.Incoming) bool {
-	if !isOwnWords(msg) || utf8.RuneCountInString(msg.Text) > longestAnswer {
+	if !isFewWords(msg) || !saysOnly(foldAnswer(msg.Text), wordLists().stop) {
 		return false
 	}
 	conv, _ := store.Conversations.Get(tx, msg.At.Conversation())
 	_, formOpen := Forms.Get(tx, msg.At.Conversation())
-	return conv.Run != nil && !formOpen && saysOnly(foldAnswer(msg.Text), wordLists().stop)
+	return conv.Run != nil && !formOpen
 }
 
 // saysUndo returns the Undo button that a message such as "undo that" stands for, if it comes right after files were changed.
 // At any other time the words may be about something else, such as a reminder, and are the model's.
 func saysUndo(tx *store.Tx, msg chat.Incoming, waiting []queued) *store.Choice {
-	if !isOwnWords(msg) || msg.Quote != nil || len(waiting) > 0 || utf8.RuneCountInString(msg.Text) > longestAnswer {
+	if !isFewWords(msg) || msg.Quote != nil || len(waiting) > 0 || !saysOnly(foldAnswer(msg.Text), wordLists().undo) {
 		return nil
 	}
 	name := msg.At.Conversation()
 	conv, _ := store.Conversations.Get(tx, name)
 	_, formOpen := Forms.Get(tx, name)
-	if conv.Undoable == "" || conv.Run != nil || formOpen || len(store.Events.After(tx, name, 0, 0)) > 0 || !saysOnly(foldAnswer(msg.Text), wordLists().undo) {
+	if conv.Undoable == "" || conv.Run != nil || formOpen || len(store.Events.After(tx, name, 0, 0)) > 0 {
 		return nil
 	}
 	return &store.Choice{Action: store.ActionUndo, Arg: conv.Undoable}
+}
+
+func isFewWords(msg chat.Incoming) bool {
+	return isOwnWords(msg) && utf8.RuneCountInString(msg.Text) <= longestAnswer
 }
 
 func isOwnWords(msg chat.Incoming) bool {
@@ -113,7 +118,7 @@ func isOwnWords(msg chat.Incoming) bool {
 
 // answerTyped settles the card just shown, if a message is a plain yes or no from someone who may answer it.
 func (in *Inbox) answerTyped(ctx context.Context, id chat.ID, msg chat.Incoming, addressed bool) (answered bool, err error) {
-	if !isOwnWords(msg) {
+	if !isOwnWords(msg) || AnswerIn(msg.Text) == "" {
 		return false, nil
 	}
 	var cards []store.ShownCard
