@@ -51,7 +51,7 @@ fuzz:
 
 bench:
 	@scripts/install $(call level,test)
-	go test -run '^$$' -bench '$(subst ','\'',$(value BENCH))' -benchtime 1x -timeout 1h -v ./test/bench
+	go test -run '^$$' -bench '$(subst ','\'',$(value BENCH))' -benchtime 1x -timeout 0 -v ./test/bench
 
 # Calls the model that .env or the environment names. EVAL= chooses requests; see docs/developing.md.
 eval:
