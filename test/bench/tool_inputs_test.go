@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -78,11 +77,7 @@ book.save("sales.xlsx")'
 
 // shell runs a peer's commands in a folder.
 func shell(b *testing.B, dir, script string) {
-	cmd := exec.CommandContext(b.Context(), "bash", "-ec", `python() { ~/.cache/remora/office-readers/bin/python "$@"; }; science() { "$0/bin/python" "$@"; }`+"\n"+script, analysisEnvironment())
-	cmd.Dir = dir
-	if said, err := cmd.CombinedOutput(); err != nil {
-		b.Fatalf("%s: %v\n%s", script, err, said)
-	}
+	runPeer(b, dir, "bash", "-ec", `python() { ~/.cache/remora/office-readers/bin/python "$@"; }; science() { "$0/bin/python" "$@"; }`+"\n"+script, analysisEnvironment())
 }
 
 func analysisEnvironment() string {

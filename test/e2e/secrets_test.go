@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"remora/features/api"
+	"remora/test/kit/clips"
 	"remora/test/kit/modeltest"
 	"remora/test/kit/needs"
 	"remora/test/kit/process"
@@ -290,6 +291,20 @@ func TestASavedSecretIsMaskedForProvidersPreviewsAndTheLog(t *testing.T) {
 	if strings.Contains(bot.Output(), "Quince") {
 		t.Error("it is in the log")
 	}
+}
+
+func TestWhatAMediaProgramSaysIsMaskedInTheLog(t *testing.T) {
+	t.Parallel()
+	clip, err := os.ReadFile(clips.Make(t, filepath.Join(t.TempDir(), "a.mp4"), "-f lavfi -i color=s=64x64:d=1"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	edit := modeltest.Call("media_edit", `{"input":"attachments/a.mp4","operation":"custom","extra_args":["-c:v","`+plumSecret+`"]}`)
+	bot, _, ana := secretBotOnTelegram(t, modeltest.Steps(edit, modeltest.Say("No luck.")), "REMORA_MODE=yolo")
+	ana.Say("/secret KEY " + plumSecret)
+	ana.Await("Saved KEY")
+	ana.Send(telegramtest.File{Kind: "video", Name: "a.mp4", Content: clip, Caption: "convert it"})
+	bot.AwaitOutput(`a media program failed.*\[secret KEY\]`)
 }
 
 func TestASavedSecretLeavesByNoOutlet(t *testing.T) {
