@@ -117,6 +117,21 @@ func TestOneTapInstallsAVoiceAndMendsOneThatIsCutShort(t *testing.T) {
 	rig.Expect(t, newBot(t, folder, Settings{}, nil).Rig, "speak", `{"text":"Hello."}`, true, "only partly downloaded")
 }
 
+func TestAFailedDownloadIsOneSentence(t *testing.T) {
+	folder, _ := withPython(t)
+	hub := httptest.NewServer(http.NotFoundHandler())
+	defer hub.Close()
+	t.Setenv("HF_ENDPOINT", hub.URL)
+	b := newBot(t, folder, Settings{}, nil)
+	b.Model.Script(rig.Calls(rig.Call("speak", `{"text":"Hello."}`)), rig.Says("NO_REPLY"))
+	b.Say("say hello")
+	b.Tap(b.Await("one download"), "Install (64 MB)")
+	if said := b.Await("I could not download").Text; strings.Contains(said, "Error") {
+		t.Error(said)
+	}
+	rig.Expect(t, b.Rig, "speak", `{"text":"Hello."}`, true, "not installed yet")
+}
+
 func TestAFolderWithNoModelIsNamed(t *testing.T) {
 	t.Parallel()
 	folder, _ := withPython(t)

@@ -2,7 +2,9 @@ package localmodel
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -71,9 +73,13 @@ func (l *Library) Install(ctx context.Context, models []*Model, progress func(do
 	return nil
 }
 
+var errNoDownload = locales.New("models.no_download")
+
 func installFailed(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
+	} else if errors.Is(err, errNoDownload) {
+		return err
 	}
 	return locales.New("models.failed").Code("Detail", chat.Clip(err.Error(), 200))
 }
@@ -119,7 +125,7 @@ func (m *Model) installWeights(ctx context.Context) error {
 		args := slices.Concat([]string{m.python(), "-I", "-c", fetch, m.Weights.Repository, source}, m.Weights.Files)
 		// The client's other transport takes gigabytes of memory.
 		if err := programs.Install(ctx, []string{"HF_HUB_DISABLE_XET=1", "HF_HUB_DISABLE_TELEMETRY=1", "HF_HOME=" + filepath.Join(source, ".cache")}, args...); err != nil {
-			return err
+			return m.downloadFailed(ctx, err)
 		}
 	}
 	var err error
@@ -136,6 +142,19 @@ func (m *Model) installWeights(ctx context.Context) error {
 		return err
 	}
 	return os.WriteFile(filepath.Join(dir, ready), []byte(weightsMark(dir)), 0o644)
+}
+
+// downloadFailed keeps the hub client's exception for the log, and leaves no folder that would pass for half a download.
+func (m *Model) downloadFailed(ctx context.Context, err error) error {
+	const worthKeeping = 1 << 20
+	if sizeOf(m.downloadDir()) < worthKeeping {
+		_ = os.RemoveAll(m.downloadDir())
+	}
+	if ctx.Err() != nil || strings.Contains(err.Error(), "No space left") {
+		return err
+	}
+	slog.Warn("a model was not downloaded", "model", m.Name, "error", err)
+	return errNoDownload.Nest("Title", m.Title)
 }
 
 func (m *Model) convert(ctx context.Context, source, dir string) error {
