@@ -22,7 +22,10 @@ var headShares = map[PicturePreset]float64{"passport": 0.74, "passport_us": 0.6,
 
 // sighting is what was seen in a picture as the steps before one have left it.
 type sighting struct {
-	faces []Face
+	searched bool
+	faces    []Face
+	// solid is the part that is not transparent, if that is much less than the whole.
+	solid image.Rectangle
 	// outline names a mask in the scratch folder.
 	outline string
 }
@@ -31,7 +34,7 @@ type sighting struct {
 func (j *Job) seeStill(ctx context.Context, in File, steps []ImageStep, format string) error {
 	for i, step := range steps {
 		see := pictureOperations.find(string(step.Operation)).see
-		// A passport photo can do without a face, and a crop of the request's own stands.
+		// A passport photo can do without the model, and a crop of the request's own stands.
 		if see == nil && step.framesHead() && in.Kind == Image && j.canSee() == nil {
 			see = findHead
 		}
@@ -71,13 +74,18 @@ func (j *Job) search(ctx context.Context, p *picturePlan, s *ImageStep, side int
 	}
 	defer file.Close()
 	if jpeg, err = io.ReadAll(file); err == nil {
+		s.seen.searched = true
 		s.seen.faces, err = j.findFaces(ctx, jpeg, closely, width, height)
 	}
 	return jpeg, err
 }
 
 func findHead(ctx context.Context, j *Job, p *picturePlan, s *ImageStep) error {
-	_, err := j.search(ctx, p, s, outlinedSide, false)
+	width, height := p.width, p.height
+	jpeg, err := j.search(ctx, p, s, outlinedSide, false)
+	if err == nil && len(subjects(s.seen.faces)) == 0 {
+		s.seen.faces, err = j.findFaces(ctx, jpeg, true, width, height)
+	}
 	return err
 }
 
@@ -173,22 +181,32 @@ func (s ImageStep) framesHead() bool {
 }
 
 // frameHead crops a passport photo around its one face, with the head as near to its due size as the picture allows.
-func (p *picturePlan) frameHead(s ImageStep) {
+func (p *picturePlan) frameHead(s ImageStep) error {
 	faces := subjects(s.seen.faces)
-	if !s.framesHead() || len(faces) != 1 {
-		return
+	switch {
+	case !s.framesHead() || !s.seen.searched:
+		return nil
+	case len(faces) == 0:
+		return locales.New("faces.no_head").Code("Name", p.in.Name)
+	case len(faces) > 1:
+		return locales.New("faces.several_heads").Code("Name", p.in.Name)
 	}
 	// A head is a quarter taller than its face, and a third of the room that it leaves goes above it.
 	const headToFace, above = 1.25, 0.35
 	face, preset := faces[0], picturePresets[string(s.Preset)]
 	aspect, head := preset.width/preset.height, face.Height*headToFace
-	height := min(head/headShares[s.Preset], float64(p.height), float64(p.width)/aspect)
-	// The rules allow about a twelfth either way.
-	if head/height > headShares[s.Preset]*13/12 {
+	// The rules allow about a twelfth either way, which a face near the edge needs in order to be centred.
+	due, room := head/headShares[s.Preset], 2*min(face.X, float64(p.width)-face.X)
+	least := due * 12 / 13
+	height := min(due, max(least, room/aspect), float64(p.height), float64(p.width)/aspect)
+	if height < least {
 		p.notes = append(p.notes, locales.New("faces.too_close"))
+	} else if room < 0.9*height*aspect {
+		p.notes = append(p.notes, locales.New("faces.off_centre"))
 	}
 	crown := face.Y + face.Height/2 - head
 	w, h := min(p.width, pixels(height*aspect)), pixels(height)
 	at := image.Pt(min(max(0, int(face.X)-w/2), p.width-w), min(max(0, int(crown-above*(height-head))), p.height-h))
 	p.crop(image.Rect(0, 0, w, h).Add(at))
+	return nil
 }

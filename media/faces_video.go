@@ -39,7 +39,14 @@ func planUpTo(in File, steps []Step) (*plan, error) {
 	last := steps[len(steps)-1]
 	first := last.shaping()
 	first.Operation, first.measuring = last.Operation, true
-	return planEdit(in, append(slices.Clone(steps[:len(steps)-1]), first), "")
+	steps = append(slices.Clone(steps[:len(steps)-1]), first)
+	// A face that has been blurred is still the one to frame.
+	for i := range steps {
+		if steps[i].Operation == "blur_faces" {
+			steps[i].looks = nil
+		}
+	}
+	return planEdit(in, steps, "")
 }
 
 // watch finds the faces in a plan's picture, or in some parts of it. The frames wait on disk in between,

@@ -114,7 +114,7 @@ var pictureOperations = operations[picturePlan, ImageStep]{
 		buttons: []Button{{ID: "cut_out", Label: locales.New("faces.cut_out"), Order: 78, For: []Kind{Image}, Senses: []string{FaceSense}}},
 	},
 	{
-		name: "sticker", does: "Makes a 512 px WebP.", hint: "a 512 px WebP", sent: asSticker,
+		name: "sticker", does: "Makes a 512 px WebP.", hint: "a 512 px WebP", sent: asSticker, see: findSolid, prepare: dropEmptyMargins,
 		plan: func(p *picturePlan, _ *ImageStep) {
 			p.contain(stickerSide, stickerSide)
 			p.format, p.limit, p.keepSize, p.sticker = "webp", mostStickerBytes, true, true

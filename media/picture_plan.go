@@ -162,7 +162,9 @@ func (p *picturePlan) apply(s ImageStep) (err error) {
 	if err := cmp.Or(err, s.check(op), p.chooseGround(s.Background)); err != nil {
 		return err
 	}
-	p.frameHead(s)
+	if err := p.frameHead(s); err != nil {
+		return err
+	}
 	if err := p.shape(s.Geometry, s.Preset); err != nil {
 		return err
 	}

@@ -93,10 +93,19 @@ func TestPhotos(t *testing.T) {
 		t.Errorf("in %v the hair is at %v, on %v", passport.Bounds(), hair, clips.At(passport, 0.02, 0.02))
 	}
 
+	sticker := clips.Decode(t, clips.Make(t, r.Path("sticker.png"), "-i "+rig.Made(t, r, "image_edit", `{"input":"a.png","steps":[{"operation":"remove_background"},{"operation":"sticker"}]}`)))
+	if shirt := where(sticker, clips.Shirt); shirt.Dx() < 350 || sticker.Bounds().Dy() != 512 {
+		t.Errorf("in a sticker of %v the shirt is at %v", sticker.Bounds(), shirt)
+	}
+	rig.Expect(t, r, "image_edit", `{"input":"a.png","steps":[{"crop":"700:400:0:0"},{"preset":"passport_us"}]}`, false, "too near the edge")
+	clips.Make(t, r.Path("two.png"), "-i "+r.Path("person.png")+" -vf split,hstack")
+	rig.Expect(t, r, "image_edit", `{"input":"two.png","preset":"passport"}`, true, "There are several faces in two.png.")
+
 	clips.Make(t, r.Path("wall.png"), wall+"s=64x64 -frames:v 1")
 	clips.Make(t, r.Path("a.gif"), "-f lavfi -i testsrc=s=32x32:d=0.2")
 	rig.Expect(t, r, "image_edit", `{"input":"wall.png","operation":"blur_faces"}`, true, "I found no face in wall.png, so nothing was hidden.")
 	rig.Expect(t, r, "image_edit", `{"input":"wall.png","operation":"remove_background"}`, true, "I found nobody to cut out in wall.png")
+	rig.Expect(t, r, "image_edit", `{"input":"wall.png","preset":"passport"}`, true, "I found no face in wall.png.")
 	rig.Expect(t, r, "image_edit", `{"input":"a.gif","operation":"blur_faces"}`, true, "a.gif is an animation")
 }
 
@@ -114,9 +123,11 @@ func TestVideos(t *testing.T) {
 		}
 	}
 
-	for n, frame := range clips.Frames(t, rig.Made(t, r, "media_edit", `{"input":"a.mp4","operation":"round","end":0.5}`), 5) {
-		if shirt := where(frame, clips.Shirt); frame.Bounds().Size() != image.Pt(180, 180) || shirt.Dx() < 60 {
-			t.Errorf("round frame %d is %v, with the shirt at %v", n, frame.Bounds(), shirt)
+	for _, first := range []string{"trim", "blur_faces"} {
+		for n, frame := range clips.Frames(t, rig.Made(t, r, "media_edit", `{"input":"a.mp4","steps":[{"operation":"`+first+`","end":0.5},{"operation":"round"}]}`), 5) {
+			if shirt := where(frame, clips.Shirt); frame.Bounds().Size() != image.Pt(180, 180) || shirt.Dx() < 60 {
+				t.Errorf("after %s, round frame %d is %v, with the shirt at %v", first, n, frame.Bounds(), shirt)
+			}
 		}
 	}
 
