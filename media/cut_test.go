@@ -160,8 +160,11 @@ func TestRandomCutsOfEveryKindOfStream(t *testing.T) {
 					}
 					return source.Frames[n].At
 				}))
-				out := c.edit(in, step)
-				if copied := wantCut(t, source, clips.Play(t, out.Path, true), kept); copied < 10 && !stream.whole || out.VideoCodec != in.VideoCodec || out.hdr() != in.hdr() || out.Lost() != nil {
+				out, notes := c.edit(in, step), 1
+				if slices.IsSorted(step.Keep) {
+					notes = 0
+				}
+				if copied := wantCut(t, source, clips.Play(t, out.Path, true), kept); copied < 10 && !stream.whole || out.VideoCodec != in.VideoCodec || out.hdr() != in.hdr() || len(out.Lost()) != notes {
 					t.Errorf("%v: %d frames copied into %v, with notes %v", step.Keep, copied, out.Info, out.Lost())
 				}
 			}

@@ -72,7 +72,7 @@ func makeRound(p *plan, s *Step) {
 	if s.measuring {
 		return
 	}
-	p.format, s.Codec = "mp4", "h264"
+	p.format, s.Codec, p.round = "mp4", "h264", true
 	frame := min(p.width, p.height)
 	side := p.side(float64(min(roundSide, frame)))
 	if s.looks != nil {

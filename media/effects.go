@@ -23,6 +23,8 @@ type effects struct {
 	seen      facePlaces
 	// enlarged means that a frame was scaled up, so that the picture has no detail as fine as its pixels.
 	enlarged bool
+	// round means that only a circle of the picture shows.
+	round bool
 	// held is how many bytes the filters keep in memory.
 	held int64
 	// notes tell the person what the result had to go without.
@@ -39,7 +41,7 @@ func (j *Job) plan(ctx context.Context, in File, steps []Step, format string) (*
 	if err != nil {
 		return nil, err
 	}
-	steps = separateReversals(expandShorts(steps))
+	steps = captionLast(separateReversals(expandShorts(steps)))
 	if len(steps) == 1 && format == "" {
 		steps[0].alone = reflect.DeepEqual(steps[0], Step{Operation: steps[0].Operation, Amount: steps[0].Amount})
 	}

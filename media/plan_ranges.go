@@ -127,7 +127,21 @@ func (p *plan) trim(s Step) error {
 	if err != nil {
 		return err
 	}
+	if !inOrder(s.Keep, p.duration) {
+		p.notes = append(p.notes, locales.New("cut.own_order"))
+	}
 	return p.keep(p.snap(chosen, s))
+}
+
+// inOrder reports whether each of some ranges, which can be read, begins no earlier than the one before.
+func inOrder(texts []string, clip float64) bool {
+	var starts []float64
+	for _, text := range texts {
+		if one, _ := readSpans([]string{text}, clip); one != nil {
+			starts = append(starts, one[0].from)
+		}
+	}
+	return slices.IsSorted(starts)
 }
 
 // keep leaves the chosen parts of what the plan has made so far.

@@ -37,7 +37,7 @@ func readFraming(p *plan, s *Step) error {
 }
 
 // size returns the result's, for a frame that has so many of the picture's pixels. By default
-// it is one of the two that apps expect, and no larger than is worth encoding.
+// it is one of the three that apps expect, and no larger than is worth encoding.
 func (f framing) size(c *canvas, frame image.Point) (width, height int) {
 	short := min(frame.X, frame.Y)
 	factor := 1.0
@@ -54,6 +54,8 @@ func (f framing) size(c *canvas, frame image.Point) (width, height int) {
 		factor = float64(cmp.Or(f.shortSide, 1080)) / float64(short)
 	case short >= 360:
 		factor = 720 / float64(short)
+	case short >= 200:
+		factor = 540 / float64(short)
 	}
 	// The frame's sides were rounded, so the longer one comes from the ratio itself.
 	exact, _ := cropBox(f.Crop, mostSide, mostSide) // read before

@@ -44,15 +44,17 @@ func checkCaptions(p *plan, s *Step) error {
 
 // captionArea returns the margins that keep words clear of a player's controls. Those of an
 // upright video cover its top seventh, its bottom quarter, and a strip on the right.
-func (c *canvas) captionArea(align int) (side, edge int) {
+func (p *plan) captionArea(align int) (side, edge int) {
 	_, row := gridPlace(align)
-	switch upright := 2*c.height > 3*c.width; {
+	switch upright := 2*p.height > 3*p.width; {
+	case p.round:
+		return p.width * 16 / 100, p.height * 17 / 100
 	case upright && row == 0:
-		return c.width * 13 / 100, c.height * 16 / 100
+		return p.width * 13 / 100, p.height * 16 / 100
 	case upright:
-		return c.width * 13 / 100, c.height * 27 / 100
+		return p.width * 13 / 100, p.height * 27 / 100
 	}
-	return c.width * 7 / 100, c.height * 13 / 100
+	return p.width * 7 / 100, p.height * 13 / 100
 }
 
 func scriptColour(c color.NRGBA) string { return fmt.Sprintf("&H%02X%02X%02X&", c.B, c.G, c.R) }

@@ -69,8 +69,8 @@ func cutSilences(p *plan, s *Step) error {
 		note = locales.New("speech.cut_fillers").With("Fillers", strconv.Itoa(len(hesitations)))
 	}
 	step := 1.0
-	if math.Round(before) == math.Round(p.duration) {
-		step = 0.1 // or the two lengths would read the same
+	if before-p.duration < 2 {
+		step = 0.1 // or the two lengths would not differ by what was cut
 	}
 	clock := func(seconds float64) string { return Clock(math.Round(seconds/step) * step) }
 	p.notes = append(p.notes, note.With("Seconds", decimal(before-p.duration, 1)).With("Before", clock(before)).With("After", clock(p.duration)))

@@ -1,6 +1,7 @@
 package speech
 
 import (
+	"fmt"
 	"image"
 	"math"
 	"math/rand/v2"
@@ -64,6 +65,7 @@ func TestRangesSnapToTheGapsBetweenWords(t *testing.T) {
 	}
 	wantBursts(t, rig.Made(t, b.Rig, "media_edit", `{"input":"a.mp4","operation":"trim","remove":["1.45-3"]}`), 0.7, 0.6)
 	wantBursts(t, rig.Made(t, b.Rig, "media_edit", `{"input":"a.mp4","operation":"trim","start":1.5,"end":2.2}`), 0.3, 0.3)
+	rig.Expect(t, b.Rig, "media_edit", `{"input":"a.mp4","keep":["2.6-4","0-1"]}`, false, "in the order that they have in the clip")
 }
 
 func TestCaptionsFollowTheWordsThroughACutAndKeepClearOfTheControls(t *testing.T) {
@@ -82,6 +84,35 @@ func TestCaptionsFollowTheWordsThroughACutAndKeepClearOfTheControls(t *testing.T
 			}
 		}
 	}
+}
+
+func TestALaterEditNeitherCropsNorDoublesTheCaptions(t *testing.T) {
+	t.Parallel()
+	b := heard(t, "480x270", "en", "2", word(" Wonderful", 0.2, 0.9), word(" weather", 0.9, 1.8))
+	edit := func(args string) (yellow, white image.Rectangle) {
+		return coloured(clips.Frames(t, rig.Made(t, b.Rig, "media_edit", args), 11)[10])
+	}
+	_, _ = edit(`{"input":"a.mp4","operation":"captions","output":"b.mp4"}`)
+	for _, step := range []string{`{"operation":"crop","crop":"9:16"}`, `{"operation":"flip"}`, `{"operation":"round"}`} {
+		yellow, white := edit(`{"input":"a.mp4","steps":[` + step + `,{"operation":"captions"}]}`)
+		for _, args := range []string{`{"input":"a.mp4","steps":[{"operation":"captions"},` + step + `]}`, `{"input":"b.mp4","steps":[` + step + `]}`} {
+			// Only the latest few results are remembered.
+			_, _ = edit(`{"input":"a.mp4","operation":"captions","output":"b.mp4"}`)
+			if gotYellow, gotWhite := edit(args); yellow.Empty() || gotYellow != yellow || gotWhite != white {
+				t.Errorf("%s has its words at %v and %v, want %v and %v", args, gotYellow, gotWhite, yellow, white)
+			}
+		}
+	}
+	if yellow, white := edit(`{"input":"b.mp4","operation":"captions","position":"top"}`); yellow.Empty() || yellow.Union(white).Max.Y > 135 {
+		t.Errorf("after moving them up, there are words at %v and %v", yellow, white)
+	}
+	out := b.Tool("media_edit", `{"input":"b.mp4","operation":"trim","end":1}`)
+	if buttons := fmt.Sprint(out.Files[0].Choices); strings.Contains(buttons, "Captions") || !strings.Contains(buttons, "Compress") {
+		t.Errorf("a captioned clip has the buttons %s", buttons)
+	}
+	// Without its original, a clip is edited as it is.
+	b.Write("a.mp4", "gone")
+	rig.Expect(t, b.Rig, "media_edit", `{"input":"b.mp4","operation":"flip"}`, false, "480x270")
 }
 
 func TestAWordIsCorrectedAndTranslatedWithNoListening(t *testing.T) {

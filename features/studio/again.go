@@ -24,6 +24,9 @@ type edit struct {
 	Tool   string            `json:"tool"`
 	Steps  []json.RawMessage `json:"steps"`
 	Result string            `json:"result"`
+	// Original is the first file. Stamps are its own and the result's, if the steps lead from the one to the other.
+	Original string    `json:"original,omitempty"`
+	Stamps   [2]string `json:"stamps,omitzero"`
 }
 
 // recentEdits are a person's, oldest first.
@@ -49,12 +52,16 @@ func editTool(kind media.Kind) string {
 
 // remember returns the write that records an edit for Same again. An edit of a result adds to the steps that made that.
 func remember[S any](env *tools.Env, tool string, source media.File, steps []S, result string) func(*store.Tx) {
+	stamps := [2]string{env.Workspace.Stamp(source.Name), env.Workspace.Stamp(result)}
 	return func(tx *store.Tx) {
 		record, _ := recent.Get(tx, env.Run.Starter.ID)
-		made := edit{Kind: source.Kind, Tool: tool, Result: result}
+		made := edit{Kind: source.Kind, Tool: tool, Result: result, Original: source.Name, Stamps: stamps}
 		for _, earlier := range record.Edits {
 			if earlier.Result == source.Name && earlier.Tool == tool && len(earlier.Steps)+len(steps) <= mostSteps {
-				made.Kind, made.Steps = earlier.Kind, slices.Clone(earlier.Steps)
+				made.Kind, made.Steps, made.Original, made.Stamps[0] = earlier.Kind, slices.Clone(earlier.Steps), earlier.Original, earlier.Stamps[0]
+				if earlier.Stamps[1] != stamps[0] {
+					made.Original = ""
+				}
 			}
 		}
 		for _, step := range steps {

@@ -13,10 +13,11 @@ import (
 
 func TestSameAgainLeavesOutAnotherClipsCorrections(t *testing.T) {
 	t.Parallel()
-	env := &tools.Env{}
+	r := start(t)
+	env := &tools.Env{Workspace: r.Workspace()}
 	steps := []media.Step{{Operation: "captions", Style: "box", Hearing: media.Hearing{Corrections: []string{"Ramona=Remora"}}}}
 	var got edit
-	start(t).Records(func(tx *store.Tx) {
+	r.Records(func(tx *store.Tx) {
 		remember(env, "media_edit", media.File{Info: media.Info{Kind: media.Video}}, steps, "b.mp4")(tx)
 		got = lastEdit(tx, env.Run.Starter.ID, media.Video)
 	})

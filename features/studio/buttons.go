@@ -89,6 +89,9 @@ func findButton(id string, kind media.Kind) (button, bool) {
 
 // suits reports whether the button is offered for a file or an album.
 func (b button) suits(about subject) bool {
+	if slices.Contains(about.Done, b.ID) {
+		return false
+	}
 	if b.Longer > 0 && about.Seconds <= b.Longer || slices.ContainsFunc(b.Senses, func(name string) bool { return !slices.Contains(about.Senses, name) }) {
 		return false
 	}

@@ -86,7 +86,8 @@ func mediaEdit(ctx context.Context, env *tools.Env, job *media.Job, in editInput
 	if err != nil {
 		return tools.Result{}, err
 	}
-	made, err := job.Edit(ctx, source, steps, to.Format)
+	before := originOf(ctx, env, source)
+	made, err := before.apply(ctx, job, source, steps, to.Format)
 	if err != nil {
 		return tools.Result{}, err
 	}
@@ -102,7 +103,7 @@ func mediaEdit(ctx context.Context, env *tools.Env, job *media.Job, in editInput
 		// A picture of a clip does not stand in for the clip.
 		return publish(ctx, env, made[0], path)
 	}
-	result, err := publish(ctx, env, made[0], path, source)
+	result, err := before.nextEdits(steps).Publish(ctx, env, made[0], path, source)
 	if err != nil {
 		return result, err
 	}

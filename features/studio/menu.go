@@ -18,7 +18,12 @@ const buttonsInARow, likeliest = 3, 6
 
 // NextEdits returns the buttons for a file's edits. It is the mediajob.NextEdits of every feature that makes media.
 func NextEdits(env *tools.Env, path string, info media.Info) [][]store.Option {
+	return editsBut(nil, env, path, info)
+}
+
+func editsBut(done []string, env *tools.Env, path string, info media.Info) [][]store.Option {
 	about := describe(env.Workspace, path, info)
+	about.Done = done
 	about.Senses = env.Senses.OfferedTo(env.Run.Starter)
 	return firstPage(env.Settings.Language, about, nil)
 }

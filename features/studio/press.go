@@ -34,6 +34,8 @@ type subject struct {
 	Seconds float64    `json:"seconds,omitempty"`
 	Sound   bool       `json:"sound,omitempty"`
 	HEVC    bool       `json:"hevc,omitempty"`
+	// Done lists the buttons whose work the file has had.
+	Done []string `json:"done,omitempty"`
 	// Senses name the models that the person can use.
 	Senses []string `json:"senses,omitempty"`
 	// InMenu means that the buttons are under a message of words, which can be rewritten.
