@@ -59,6 +59,11 @@ func (t Text) Code(name, value string) Text {
 	return t.with(name, arg{plain: value, markdown: chat.Code(value)})
 }
 
+// File fills {{.name}} with a file's path for a model, and with only its name for a person, who never chose the folder.
+func (t Text) File(name, path string) Text {
+	return t.with(name, arg{plain: path, markdown: chat.Code(path[strings.LastIndexByte(path, '/')+1:])})
+}
+
 // Nest fills {{.name}} with another sentence, in the same language.
 func (t Text) Nest(name string, value Text) Text { return t.with(name, arg{text: &value}) }
 

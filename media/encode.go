@@ -122,7 +122,7 @@ func (j *Job) useRoom(ctx context.Context, p, attempt *plan, out File) (File, er
 func (p *plan) pixelRate() float64 { return float64(p.width*p.height) * min(cmp.Or(p.fps, 30), 30) }
 
 func cannotFit(in File, limit int64) error {
-	return locales.New("media.cannot_fit").Code("Name", in.Name).Size("Limit", uint64(limit))
+	return locales.New("media.cannot_fit").File("Name", in.Name).Size("Limit", uint64(limit))
 }
 
 func (p *plan) clone() *plan {

@@ -19,7 +19,7 @@ const noticeable = 0.3
 var estimatedLengths = []string{"mp3", "aac", "ac3", "eac3", "amr", "mpeg"}
 
 func (p *plan) ruined(how string) locales.Text {
-	return locales.New("cut.ruined_"+how).Code("Name", p.in.Name)
+	return locales.New("cut.ruined_"+how).File("Name", p.in.Name)
 }
 
 // check returns a result as it really is, with notes on what it lost. One that is ruined is an error.

@@ -87,4 +87,4 @@ func subjects(faces []Face) []Face {
 	return slices.DeleteFunc(faces, func(f Face) bool { return f.size() < largest/2 })
 }
 
-func (f File) noFaces() error { return locales.New("faces.none").Code("Name", f.Name) }
+func (f File) noFaces() error { return locales.New("faces.none").File("Name", f.Name) }

@@ -56,7 +56,7 @@ func (j *Job) seeStill(ctx context.Context, in File, steps []ImageStep, format s
 // search finds the faces in a plan's picture and tells the step. It returns the JPEG that was searched.
 func (j *Job) search(ctx context.Context, p *picturePlan, s *ImageStep, side int, closely bool) (jpeg []byte, err error) {
 	if p.in.Kind == Animation {
-		return nil, locales.New("faces.animation").Code("Name", p.in.Name)
+		return nil, locales.New("faces.animation").File("Name", p.in.Name)
 	}
 	if err := j.canSee(); err != nil {
 		return nil, err
@@ -108,7 +108,7 @@ func findPerson(ctx context.Context, j *Job, p *picturePlan, s *ImageStep) error
 		return err
 	}
 	if len(mask) == 0 {
-		return locales.New("faces.no_person").Code("Name", p.in.Name)
+		return locales.New("faces.no_person").File("Name", p.in.Name)
 	}
 	s.seen.outline = j.scratch().newName("png")
 	return j.scratch().write(s.seen.outline, bytes.NewReader(mask))
@@ -187,9 +187,9 @@ func (p *picturePlan) frameHead(s ImageStep) error {
 	case !s.framesHead() || !s.seen.searched:
 		return nil
 	case len(faces) == 0:
-		return locales.New("faces.no_head").Code("Name", p.in.Name)
+		return locales.New("faces.no_head").File("Name", p.in.Name)
 	case len(faces) > 1:
-		return locales.New("faces.several_heads").Code("Name", p.in.Name)
+		return locales.New("faces.several_heads").File("Name", p.in.Name)
 	}
 	// A head is a quarter taller than its face, and a third of the room that it leaves goes above it.
 	const headToFace, above = 1.25, 0.35

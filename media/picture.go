@@ -142,7 +142,7 @@ func (j *Job) checkPicture(ctx context.Context, p *picturePlan, out File) (File,
 	}
 	if err != nil || got.Format != out.Format || got.Width != p.width || got.Height != p.height ||
 		math.Abs(got.Duration-length) > 0.01*float64(p.frameCount()) {
-		return File{}, locales.New("picture.ruined").Code("Name", out.Name)
+		return File{}, locales.New("picture.ruined").File("Name", out.Name)
 	}
 	got.notes = slices.Concat(p.notes, p.losses())
 	return got, nil

@@ -255,12 +255,12 @@ func (g *graph) explain(line int, cause string, about File) error {
 	case outOfRoom.MatchString(cause):
 		return diskFull{locales.New("picture.no_room")}
 	case strings.Contains(cause, "Unsupported"), strings.Contains(cause, "not configured"), strings.Contains(cause, "not found"):
-		return locales.New("picture.unsupported").Code("Name", about.Name)
+		return locales.New("picture.unsupported").File("Name", about.Name)
 	case loaderFault.MatchString(cause):
 		return about.damaged()
 	}
 	slog.Warn("libvips failed", "cause", cause)
-	return locales.New("picture.failed").Code("Name", about.Name)
+	return locales.New("picture.failed").File("Name", about.Name)
 }
 
 func (j *Job) writeSideFile(ctx context.Context, file sideFile, about File) error {

@@ -35,7 +35,7 @@ type source struct {
 func checkPictures(files ...File) error {
 	for _, in := range files {
 		if in.Kind == Video || in.Kind == Audio {
-			return locales.New("media.not_picture").Code("Name", in.Name)
+			return locales.New("media.not_picture").File("Name", in.Name)
 		}
 		if err := in.Check(); err != nil {
 			return err

@@ -43,7 +43,7 @@ func (s Sheet) times(fps float64) (times []float64, step float64) {
 // ContactSheet returns one JPEG of a clip's frames in rows, each marked with its time.
 func (j *Job) ContactSheet(ctx context.Context, in File, s Sheet) (File, error) {
 	if !in.moving() {
-		return File{}, cmp.Or(in.Check(), error(locales.New("media.no_picture").Code("Name", in.Name)))
+		return File{}, cmp.Or(in.Check(), error(locales.New("media.no_picture").File("Name", in.Name)))
 	}
 	in, err := j.decodable(ctx, in)
 	if err != nil {

@@ -118,7 +118,7 @@ func (j *Job) withJFIF(name string, dpi uint16) (string, error) {
 func (j *Job) addPlan(ctx context.Context, g *graph, p *picturePlan) ([]layer, error) {
 	count := p.frameCount()
 	if count > 1 && count*p.peak > mostFramePixels {
-		return nil, locales.New("picture.too_many_frames").Code("Name", p.in.Name)
+		return nil, locales.New("picture.too_many_frames").File("Name", p.in.Name)
 	}
 	if p.source.count == 0 {
 		var err error

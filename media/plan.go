@@ -69,7 +69,7 @@ func newPlan(in File) (*plan, error) {
 		return nil, err
 	}
 	if in.Kind == Image {
-		return nil, locales.New("media.is_picture").Code("Name", in.Name)
+		return nil, locales.New("media.is_picture").File("Name", in.Name)
 	}
 	p := &plan{
 		canvas: newCanvas(in.Info), in: in, kept: spans{{0, in.Duration}}, duration: in.Duration, speed: 1, fps: in.FPS,

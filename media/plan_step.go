@@ -78,8 +78,8 @@ func (p *plan) addAudio(format string, args ...any) {
 	p.audio = append(p.audio, fmt.Sprintf(format, args...))
 }
 
-func (f File) noPicture() error { return locales.New("media.no_picture").Code("Name", f.Name) }
-func (f File) noSound() error   { return locales.New("media.no_sound").Code("Name", f.Name) }
+func (f File) noPicture() error { return locales.New("media.no_picture").File("Name", f.Name) }
+func (f File) noSound() error   { return locales.New("media.no_sound").File("Name", f.Name) }
 
 // addExtraArgs takes a request's own ffmpeg options. Its filters join the plan's, which they would otherwise replace.
 func (p *plan) addExtraArgs(args []string) error {

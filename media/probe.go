@@ -113,12 +113,12 @@ func (f File) Check() error {
 	case f.Kind != "":
 		return nil
 	case f.Size == 0:
-		return locales.New("media.empty").Code("Name", f.Name)
+		return locales.New("media.empty").File("Name", f.Name)
 	}
-	return locales.New("media.not_media").Code("Name", f.Name).Code("Type", f.MIME)
+	return locales.New("media.not_media").File("Name", f.Name).Code("Type", f.MIME)
 }
 
-func (f File) damaged() error { return locales.New("media.damaged").Code("Name", f.Name) }
+func (f File) damaged() error { return locales.New("media.damaged").File("Name", f.Name) }
 
 // NamedAsPicture reports whether a file's name claims a picture.
 func NamedAsPicture(name string) bool {

@@ -107,7 +107,7 @@ func probeFrames(content *io.SectionReader, f *File) (err error) {
 	}
 	switch {
 	case errors.Is(err, errTooManyFrames):
-		return locales.New("picture.too_many_frames").Code("Name", f.Name)
+		return locales.New("picture.too_many_frames").File("Name", f.Name)
 	case err != nil:
 		return f.damaged()
 	}

@@ -44,10 +44,10 @@ func (j *Job) chooseSound(ctx context.Context, f File) (File, error) {
 // droppedTracks says which of a file's tracks a result lacks.
 func (f File) droppedTracks(result Info) (notes []locales.Text) {
 	if len(f.sounds) > 1 && result.AudioCodec != "" {
-		notes = append(notes, locales.New("cut.one_sound_track").Code("Name", f.Name).With("Number", strconv.Itoa(f.soundNumber+1)))
+		notes = append(notes, locales.New("cut.one_sound_track").File("Name", f.Name).With("Number", strconv.Itoa(f.soundNumber+1)))
 	}
 	if f.subtitleTracks > result.subtitleTracks && result.Kind == Video {
-		notes = append(notes, locales.New("cut.no_subtitles").Code("Name", f.Name))
+		notes = append(notes, locales.New("cut.no_subtitles").File("Name", f.Name))
 	}
 	return notes
 }

@@ -38,11 +38,11 @@ var programFailures = []string{"media.damaged", "media.empty_range", "cut.failed
 // failure returns one sentence on why a program failed. Its own words would mean nothing to a person.
 func (c command) failure(said []byte) error {
 	if outOfRoom.Match(said) {
-		return diskFull{locales.New("cut.no_room").Code("Name", c.about.Name)}
+		return diskFull{locales.New("cut.no_room").File("Name", c.about.Name)}
 	}
 	for _, cause := range causes {
 		if m := cause.said.FindStringSubmatch(string(said)); m != nil {
-			return cause.sentence.Code("Name", c.about.Name).Code("What", strings.Join(m[1:], ""))
+			return cause.sentence.File("Name", c.about.Name).Code("What", strings.Join(m[1:], ""))
 		}
 	}
 	switch {
@@ -51,7 +51,7 @@ func (c command) failure(said []byte) error {
 	case damage.Match(said), unreadable.Match(said) && !c.custom:
 		return c.about.damaged()
 	case c.custom:
-		return locales.New("cut.bad_options").Code("Name", c.about.Name)
+		return locales.New("cut.bad_options").File("Name", c.about.Name)
 	}
-	return locales.New("cut.failed").Code("Name", c.about.Name)
+	return locales.New("cut.failed").File("Name", c.about.Name)
 }

@@ -67,7 +67,7 @@ func drawCaptions(p *plan, s *Step) {
 	}
 	words := p.place(s.speech.WithoutFillers())
 	if words == nil {
-		p.notes = append(p.notes, locales.New("generation.no_speech").Code("Name", p.in.Name))
+		p.notes = append(p.notes, locales.New("generation.no_speech").File("Name", p.in.Name))
 		return
 	}
 	style, caption := captionStyles[cmp.Or(s.Style, "bold")], s.Caption

@@ -35,7 +35,7 @@ func cutSilences(p *plan, s *Step) error {
 		return nil
 	}
 	if p.place(s.speech.Words) == nil {
-		return locales.New("generation.no_speech").Code("Name", p.in.Name)
+		return locales.New("generation.no_speech").File("Name", p.in.Name)
 	}
 	var sounding, gone []span
 	for _, part := range s.speech.Sounding {

@@ -99,7 +99,7 @@ func readCues(name string, source io.Reader, charset string) ([]cue, error) {
 	case len(data) > mostSubtitleBytes:
 		return nil, noCues(name)
 	case !utf8.Valid(data):
-		return nil, locales.New("media.not_utf8").Code("Name", name)
+		return nil, locales.New("media.not_utf8").File("Name", name)
 	}
 	var cues []cue
 	open := false
@@ -137,7 +137,7 @@ func readCues(name string, source io.Reader, charset string) ([]cue, error) {
 	return kept, nil
 }
 
-func noCues(name string) error { return locales.New("media.no_cues").Code("Name", name) }
+func noCues(name string) error { return locales.New("media.no_cues").File("Name", name) }
 
 // SRTCue writes the nth cue of a subtitle file. Its times are in seconds.
 func SRTCue(n int, from, to float64, text string) string {

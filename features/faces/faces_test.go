@@ -106,6 +106,10 @@ func TestPhotos(t *testing.T) {
 	rig.Expect(t, r, "image_edit", `{"input":"wall.png","operation":"blur_faces"}`, true, "I found no face in wall.png, so nothing was hidden.")
 	rig.Expect(t, r, "image_edit", `{"input":"wall.png","operation":"remove_background"}`, true, "I found nobody to cut out in wall.png")
 	rig.Expect(t, r, "image_edit", `{"input":"wall.png","preset":"passport"}`, true, "I found no face in wall.png.")
+	r.Say("", r.Attach("wall.png", chat.Photo, []byte(r.Read("wall.png"))))
+	r.Tap(r.AwaitButton("More"), "More")
+	r.Tap(r.AwaitButton("Cut out"), "Cut out")
+	r.Await("I found nobody to cut out in `wall.png`")
 	rig.Expect(t, r, "image_edit", `{"input":"a.gif","operation":"blur_faces"}`, true, "a.gif is an animation")
 }
 

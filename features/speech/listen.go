@@ -60,7 +60,7 @@ type wanted struct {
 }
 
 func tooLong(file media.File) error {
-	return locales.New("generation.too_long").Code("Name", file.Name).With("Limit", media.Clock(longestSpeech))
+	return locales.New("generation.too_long").File("Name", file.Name).With("Limit", media.Clock(longestSpeech))
 }
 
 // saved returns the transcript that a file already has.
@@ -75,7 +75,7 @@ func (l listener) listen(ctx context.Context, file media.File, want wanted) (Tra
 	case err != nil:
 		return Transcript{}, err
 	case file.AudioCodec == "":
-		return Transcript{}, locales.New("media.no_sound").Code("Name", file.Name)
+		return Transcript{}, locales.New("media.no_sound").File("Name", file.Name)
 	case file.Duration > longestSpeech:
 		return Transcript{}, tooLong(file)
 	}
@@ -90,7 +90,7 @@ func (l listener) listen(ctx context.Context, file media.File, want wanted) (Tra
 			return heard, err
 		}
 		if heard.Text == "" {
-			return heard, locales.New("generation.no_speech").Code("Name", file.Name)
+			return heard, locales.New("generation.no_speech").File("Name", file.Name)
 		}
 		heard.Stamp = stamp
 	}

@@ -55,7 +55,7 @@ func (e ear) offerMoments(ctx context.Context, file media.File, heard Transcript
 		rows = append(rows, []store.Option{{Label: strconv.Itoa(len(lines)) + ". " + title, Choice: store.Choice{Action: momentAction, Arg: string(arg)}}})
 	}
 	if rows == nil {
-		return tools.Result{}, locales.New("speech.no_moments").Code("Name", file.Name)
+		return tools.Result{}, locales.New("speech.no_moments").File("Name", file.Name)
 	}
 	result := tools.Result{Text: "The best moments:\n" + strings.Join(lines, "\n"), Outside: true}
 	if !e.env.Run.Speaks() {

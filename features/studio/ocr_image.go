@@ -51,7 +51,7 @@ func ocrImage(ctx context.Context, env *tools.Env, job *media.Job, in ocrInput) 
 		return tools.Result{}, err
 	}
 	if text == "" {
-		none := locales.New("media.no_text").Code("Name", picture.Name)
+		none := locales.New("media.no_text").File("Name", picture.Name)
 		return tools.Result{Text: none.Error(), Say: none.Markdown(env.Settings.Language)}, nil
 	}
 	// A block keeps the lines as they were, and is copied with one tap.

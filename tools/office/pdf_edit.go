@@ -87,7 +87,7 @@ func editPDF(ctx context.Context, env *tools.Env, in pdfEditInput) (tools.Result
 	}
 	pages, err := pdf.PageNumbers(string(in.Pages), first.Pages)
 	if err != nil {
-		return tools.Result{}, locales.New("pdf.no_pages").Code("Name", first.Name).Code("Pages", string(in.Pages)).With("Last", strconv.Itoa(first.Pages))
+		return tools.Result{}, locales.New("pdf.no_pages").File("Name", first.Name).Code("Pages", string(in.Pages)).With("Last", strconv.Itoa(first.Pages))
 	}
 	var made pdfedit.Made
 	var notes []locales.Text
@@ -101,7 +101,7 @@ func editPDF(ctx context.Context, env *tools.Env, in pdfEditInput) (tools.Result
 	case "compress":
 		made, err = desk.Compress(ctx, first)
 		if err == nil && made.Size > first.Size*97/100 {
-			return withNotes(env, tools.Result{}, locales.New("pdf.small_already").Code("Name", first.Name).Size("Size", uint64(first.Size))), nil
+			return withNotes(env, tools.Result{}, locales.New("pdf.small_already").File("Name", first.Name).Size("Size", uint64(first.Size))), nil
 		}
 		notes = append(notes, locales.New("pdf.compressed").Size("Before", uint64(first.Size)).Size("After", uint64(made.Size)))
 	default:

@@ -117,7 +117,7 @@ func (p *printer) album(names []string) (result tools.Result, err error) {
 	var notes []locales.Text
 	for _, photo := range photos {
 		if photo.Kind == media.Video {
-			return result, locales.New("media.not_picture").Code("Name", photo.Name)
+			return result, locales.New("media.not_picture").File("Name", photo.Name)
 		}
 		shorter, longer := min(photo.Width, photo.Height), max(photo.Width, photo.Height)
 		upright, err := job.Preview(p.ctx, photo, max(longerSide, shorterSide*longer/max(shorter, 1)))

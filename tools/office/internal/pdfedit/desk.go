@@ -75,14 +75,14 @@ func (d *Desk) run(ctx context.Context, name string, args ...string) ([]byte, er
 	case err != nil || exit == 0:
 		return out.Bytes(), err
 	case strings.Contains(chatter.String(), "password"):
-		return nil, locales.New("pdf.encrypted").Code("Name", name)
+		return nil, locales.New("pdf.encrypted").File("Name", name)
 	case strings.Contains(chatter.String(), "No space left"):
 		return nil, locales.New("disk.full")
 	}
 	return nil, damaged(name)
 }
 
-func damaged(name string) error { return locales.New("pdf.damaged").Code("Name", name) }
+func damaged(name string) error { return locales.New("pdf.damaged").File("Name", name) }
 
 // qpdf mends small faults, such as wrong offsets, as every viewer does.
 func (d *Desk) qpdf(ctx context.Context, name string, args ...string) ([]byte, error) {
@@ -121,9 +121,9 @@ func (d *Desk) Open(ctx context.Context, name string) (PDF, error) {
 	const tail = 64 << 10
 	switch {
 	case p.Size > ooxml.LargestFile:
-		return p, locales.New("pdf.too_large").Code("Name", rel).Size("Limit", ooxml.LargestFile)
+		return p, locales.New("pdf.too_large").File("Name", rel).Size("Limit", ooxml.LargestFile)
 	case !bytes.Contains(ooxml.Head(file, 1024), []byte("%PDF-")):
-		return p, locales.New("pdf.not_pdf").Code("Name", rel)
+		return p, locales.New("pdf.not_pdf").File("Name", rel)
 	}
 	// The programs would piece together what is left of a file that was cut off, and say nothing of the rest.
 	end := ooxml.Head(io.NewSectionReader(file, max(0, p.Size-tail), tail), tail)
