@@ -72,7 +72,8 @@ func (p *Packer) Inspect(ctx context.Context, ws *workspace.Workspace, path stri
 		return info, nil
 	}
 	if file.Kind == media.Image || file.Kind == media.Animation {
-		if info.Images, err = keepPictures(ctx, job, file); err != nil {
+		// With no room for the model's copy it is still a picture, and gets a picture's buttons and tools.
+		if info.Images, err = keepPictures(ctx, job, file); err != nil && !workspace.IsDiskFull(err) {
 			return info, err
 		}
 	}
@@ -81,7 +82,7 @@ func (p *Packer) Inspect(ctx context.Context, ws *workspace.Workspace, path stri
 	if len(info.Images) > 1 {
 		info.Facts += fmt.Sprintf("; shown in %d parts from the top", len(info.Images))
 	}
-	return info, nil
+	return info, err
 }
 
 const (
