@@ -38,14 +38,14 @@ const StopWatching = "Stop watching"
 
 // Features has an errand for each kind of work that needs no program but ffmpeg and libvips.
 var Features = []Errand{
-	{Kind: "encode", Upload: ".mp4", Files: 2, Delivery: `^NAME.*\.mp4$`, Steps: []Step{
+	{Kind: "encode", Upload: ".mp4", Files: 2, Delivery: `^NAME\b.*\.mp4$`, Steps: []Step{
 		{"media_edit", `{"input":"attachments/NAME.mp4","operation":"trim","start":"0.3","end":"1"}`, "Made "},
 	}},
-	{Kind: "picture", Upload: ".png", Files: 2, Delivery: `^NAME.*\.png$`, Steps: []Step{
+	{Kind: "picture", Upload: ".png", Files: 2, Delivery: `^NAME\b.*\.png$`, Steps: []Step{
 		{"image_edit", `{"input":"attachments/NAME.png","steps":[{"operation":"rotate","rotate":90},{"operation":"grayscale"}]}`, "Made "},
 	}},
-	{Kind: "gif", Upload: ".mp4", Tap: "GIF", Files: 2, Delivery: `^NAME.*\.(gif|mp4)$`},
-	{Kind: "enhance", Upload: ".png", Tap: "Enhance", Files: 2, Delivery: `^NAME.*\.png$`},
+	{Kind: "gif", Upload: ".mp4", Tap: "GIF", Files: 2, Delivery: `^NAME\b.*\.(gif|mp4)$`},
+	{Kind: "enhance", Upload: ".png", Tap: "Enhance", Files: 2, Delivery: `^NAME\b.*\.png$`},
 	{Kind: "reminder", Delivery: `^⏰ NAME\s*($|🕓 Late)`, Steps: []Step{
 		{"schedule_create", `{"text":"NAME","in":"2s"}`, "Scheduled:"},
 	}},
