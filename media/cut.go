@@ -145,7 +145,7 @@ func (j *Job) splice(ctx context.Context, p *plan, s splice) (File, error) {
 	picture.Sets = header.Sets
 	if in := p.in; edges == nil && !p.interim && in.movie != nil && picture.Turn == in.rotation && len(picture.Samples) == len(in.movie.Video.Samples) {
 		// The frames stay as they are, so their check need not wait for the sound and the writing.
-		p.inputEnds = j.beside(ctx, func(ctx context.Context, j *Job) (File, error) { return j.decodeEnds(ctx, in, true) })
+		p.inputEnds = beside(ctx, j, func(ctx context.Context, j *Job) (File, error) { return j.decodeEnds(ctx, in, true) })
 	}
 	sound, err := j.encodeChanges(ctx, p, s, header, picture, edges)
 	if err != nil {

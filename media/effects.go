@@ -58,6 +58,7 @@ func (j *Job) plan(ctx context.Context, in File, steps []Step, format string) (*
 	if err != nil {
 		return nil, err
 	}
+	j.watchWhileListening(ctx, in, steps)
 	for i := 0; i < len(steps); i++ {
 		switch steps[i].Operation {
 		case "stabilize":

@@ -74,10 +74,10 @@ func (j *Job) Close() {
 
 // beside starts work on the job's workspace files, for a core that its own work leaves idle.
 // It returns a function that waits for the result.
-func (j *Job) beside(ctx context.Context, work func(context.Context, *Job) (File, error)) func() (File, error) {
+func beside[T any](ctx context.Context, j *Job, work func(context.Context, *Job) (T, error)) func() (T, error) {
 	ctx, cancel := context.WithCancel(ctx)
-	other := &Job{Sandbox: j.Sandbox, Workspace: j.Workspace, For: j.For, opened: slices.Clone(j.opened)}
-	wait := sync.OnceValues(func() (made File, err error) {
+	other := &Job{Sandbox: j.Sandbox, Workspace: j.Workspace, For: j.For, Senses: Senses{Eye: j.Eye}, opened: slices.Clone(j.opened)}
+	wait := sync.OnceValues(func() (made T, err error) {
 		err = panics.Catch(func() (err error) {
 			made, err = work(ctx, other)
 			return err

@@ -209,7 +209,7 @@ func (j *Job) previewBeside(ctx context.Context, p *picturePlan) func() (File, e
 	}
 	small := *p
 	small.asPreview(ThumbnailSide, previewQuality)
-	return j.beside(ctx, func(ctx context.Context, j *Job) (File, error) { return j.draw(ctx, &small) })
+	return beside(ctx, j, func(ctx context.Context, j *Job) (File, error) { return j.draw(ctx, &small) })
 }
 
 // Upright returns a picture as an sRGB PNG, at the largest size that a frame holds.

@@ -19,10 +19,13 @@ var watchingSpeaker = watching{every: speakerEvery, side: 384, rough: true}
 // watchSpeaker finds the faces that a frame is to follow, or captions to keep off. Decoding is most of the
 // work, so it looks at the keyframes first, and at the frames between two only if they leave a doubt.
 func watchSpeaker(ctx context.Context, j *Job, p *plan, s *Step) error {
-	if !p.framed && (!s.captioned || j.canSee() != nil) {
+	if !j.needsSpeaker(p, *s) {
 		return nil
 	}
-	keys, err := j.watchKeyframes(ctx, p)
+	if s.keyframes == nil {
+		s.keyframes = func() ([]look, error) { return j.watchKeyframes(ctx, p) }
+	}
+	keys, err := s.keyframes()
 	if err != nil {
 		return err
 	}
@@ -38,6 +41,18 @@ func watchSpeaker(ctx context.Context, j *Job, p *plan, s *Step) error {
 	}
 	slices.SortStableFunc(s.looks, func(a, b look) int { return cmp.Compare(a.at, b.at) })
 	return err
+}
+
+func (j *Job) needsSpeaker(p *plan, s Step) bool { return p.framed || s.captioned && j.canSee() == nil }
+
+// watchWhileListening has the keyframes looked at while the pauses are found, since the frame needs no others once those are cut.
+func (j *Job) watchWhileListening(ctx context.Context, in File, steps []Step) {
+	if len(steps) < 2 || steps[0].Operation != "cut_silences" || steps[1].Operation != "reframe" {
+		return
+	}
+	if p, err := planUpTo(in, steps[:2]); err == nil && j.needsSpeaker(p, steps[1]) {
+		steps[1].keyframes = beside(ctx, j, func(ctx context.Context, j *Job) ([]look, error) { return j.watchKeyframes(ctx, p) })
+	}
 }
 
 // watchKeyframes returns the subjects of the keyframes in and around what a plan keeps, at the input's

@@ -62,6 +62,8 @@ type Step struct {
 	// looks are what was seen of the picture, once it has been watched.
 	looks   []look
 	framing framing
+	// keyframes, if set, waits for the looks at them that began before the step's turn.
+	keyframes func() ([]look, error)
 	// captioned means that captions follow, which are to keep off the faces.
 	captioned bool
 }
