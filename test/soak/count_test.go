@@ -189,7 +189,7 @@ func (f findings) countJobs(h history) {
 		case j.kills >= 3:
 			f.add(setAside, "%s", j.name)
 		default:
-			f.add(setAsideEarly, "%s after %d kills", j.name, j.kills)
+			f.add(setAsideEarly, "%s after %d kills and %q", j.name, j.kills, j.heard)
 		}
 	}
 }

@@ -110,7 +110,7 @@ func (p *person) ask(ctx context.Context, errand errands.Errand) {
 				s.press("Approve")
 			}
 		}
-		if s.givesUp() {
+		if s.givesUp() && !p.readBefore(s) {
 			j.notice = s.text
 		}
 		return j.notice != "" || j.outcome(s) != ""
@@ -121,6 +121,11 @@ func (p *person) ask(ctx context.Context, errand errands.Errand) {
 		p.catchUp(ctx)
 	}
 	time.Sleep(time.Duration(p.random.IntN(300)) * time.Millisecond)
+}
+
+// readBefore reports whether a message has the very buttons of an earlier one. Send again can bring such a copy at any time.
+func (p *person) readBefore(s send) bool {
+	return s.buttons != nil && slices.ContainsFunc(p.received()[:p.read-1], func(earlier send) bool { return slices.Equal(earlier.buttons, s.buttons) })
 }
 
 // catchUp reads past any copy of a notice, which names no request and could pass for the next one's.
