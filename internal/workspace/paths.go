@@ -104,6 +104,9 @@ func Explain(err error, path string) error {
 		reason = errno.Error()
 	}
 	switch {
+	case errors.Is(cause, syscall.ENOSPC):
+		// As the system's words, it would pass for a failure that waiting cannot mend.
+		return ErrDiskFull
 	case path == "":
 		return locales.New("workspace.failed").With("Reason", reason)
 	case errors.Is(cause, fs.ErrNotExist):

@@ -3,9 +3,11 @@ package workspace
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -187,4 +189,12 @@ func TestOnlyUntouchedAttachmentsExpire(t *testing.T) {
 			t.Error("checkpoints still hold the expired files")
 		}
 	})
+}
+
+func TestAFullDiskIsStillKnownOnceItIsExplained(t *testing.T) {
+	for _, path := range []string{"", "a.txt"} {
+		if err := Explain(&fs.PathError{Op: "write", Path: "/host/a.txt", Err: syscall.ENOSPC}, path); !IsDiskFull(err) {
+			t.Errorf("got %v", err)
+		}
+	}
 }

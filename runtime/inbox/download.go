@@ -49,9 +49,9 @@ type download struct {
 
 func (d *download) run(ctx context.Context) error {
 	d.saved, d.failure = d.save(ctx)
-	// A failure that is known to last comes as a sentence. So does a full disk, which others may free.
+	// A failure that is known to last comes as a sentence. So does a full disk, which others may free, or already have.
 	_, known := errors.AsType[locales.Text](d.failure)
-	d.noRoom = known && d.ws.Spare() <= d.file.Size && d.file.Size <= d.adapter.Limits().Download
+	d.noRoom = known && (workspace.IsDiskFull(d.failure) || d.ws.Spare() <= d.file.Size) && d.file.Size <= d.adapter.Limits().Download
 	d.final = known && !d.noRoom
 	return d.failure
 }
