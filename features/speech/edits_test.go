@@ -5,6 +5,7 @@ import (
 	"image"
 	"math"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -13,6 +14,7 @@ import (
 	"remora/internal/chat"
 	"remora/media"
 	"remora/runtime/inbox"
+	"remora/store"
 	"remora/test/kit/clips"
 	"remora/test/kit/rig"
 )
@@ -113,6 +115,28 @@ func TestALaterEditNeitherCropsNorDoublesTheCaptions(t *testing.T) {
 	// Without its original, a clip is edited as it is.
 	b.Write("a.mp4", "gone")
 	rig.Expect(t, b.Rig, "media_edit", `{"input":"b.mp4","operation":"flip"}`, false, "480x270")
+}
+
+func TestCaptionsAreRedrawnFromTheFileThatWasHeard(t *testing.T) {
+	t.Parallel()
+	b := heard(t, "480x270", "en", "2", word(" Ramona", 0.2, 1.8))
+	// Only a.mp4 has a transcript, and the bot has no model with which to hear first.mp4.
+	b.Write("first.mp4", b.Read("a.mp4"))
+	if err := os.Remove(b.Path("a.mp4")); err != nil {
+		t.Fatal(err)
+	}
+	rig.Made(t, b.Rig, "media_edit", `{"input":"first.mp4","volume":0.5,"output":"a.mp4"}`)
+	b.Records(func(tx *store.Tx) {
+		saved, _ := transcripts.Get(tx, "a.mp4")
+		saved.Stamp = b.Workspace().Stamp("a.mp4")
+		transcripts.Put(tx, "a.mp4", saved)
+	})
+	rig.Made(t, b.Rig, "media_edit", `{"input":"a.mp4","operation":"captions","corrections":["Ramona=Jo"],"output":"b.mp4"}`)
+	rig.Made(t, b.Rig, "media_edit", `{"input":"b.mp4","operation":"flip","output":"c.mp4"}`)
+	short, _ := coloured(clips.Frames(t, b.Path("b.mp4"), 11)[10])
+	if got, _ := coloured(clips.Frames(t, rig.Made(t, b.Rig, "media_edit", `{"input":"c.mp4","crop":"1:1"}`), 11)[10]); short.Empty() || got.Dx() > short.Dx()+2 || got.Empty() {
+		t.Errorf("the corrected word was at %v, and is now at %v", short, got)
+	}
 }
 
 func TestAWordIsCorrectedAndTranslatedWithNoListening(t *testing.T) {

@@ -24,8 +24,10 @@ type edit struct {
 	Tool   string            `json:"tool"`
 	Steps  []json.RawMessage `json:"steps"`
 	Result string            `json:"result"`
-	// Original is the first file. Stamps are its own and the result's, if the steps lead from the one to the other.
+	// Original is the last file with no captions, whose transcript holds their corrections. The steps from Since on
+	// lead from it to the result, and Stamps are those two files'.
 	Original string    `json:"original,omitempty"`
+	Since    int       `json:"since,omitempty"`
 	Stamps   [2]string `json:"stamps,omitzero"`
 }
 
@@ -58,9 +60,10 @@ func remember[S any](env *tools.Env, tool string, source media.File, steps []S, 
 		made := edit{Kind: source.Kind, Tool: tool, Result: result, Original: source.Name, Stamps: stamps}
 		for _, earlier := range record.Edits {
 			if earlier.Result == source.Name && earlier.Tool == tool && len(earlier.Steps)+len(steps) <= mostSteps {
-				made.Kind, made.Steps, made.Original, made.Stamps[0] = earlier.Kind, slices.Clone(earlier.Steps), earlier.Original, earlier.Stamps[0]
-				if earlier.Stamps[1] != stamps[0] {
-					made.Original = ""
+				made.Kind, made.Steps = earlier.Kind, slices.Clone(earlier.Steps)
+				made.Original, made.Since, made.Stamps = source.Name, len(earlier.Steps), stamps
+				if earlier.Stamps[1] == stamps[0] && media.Captioned(decodeSteps[media.Step](earlier.Steps[earlier.Since:])) {
+					made.Original, made.Since, made.Stamps[0] = earlier.Original, earlier.Since, earlier.Stamps[0]
 				}
 			}
 		}

@@ -10,7 +10,7 @@ import (
 	"remora/tools/mediajob"
 )
 
-// origin is how a clip was made. It is empty unless the clip is one of the person's recent results, and has not changed since.
+// origin is how a clip was made from its Original. It is empty unless the clip is one of the person's recent results, and has not changed since.
 type origin struct {
 	edit
 	steps []media.Step
@@ -21,7 +21,7 @@ func originOf(ctx context.Context, env *tools.Env, clip media.File) (found origi
 	_ = env.Records.Read(ctx, func(tx *store.Tx) { record, _ = recent.Get(tx, env.Run.Starter.ID) }) // without it, the clip is like any other
 	for _, made := range record.Edits {
 		if made.Result == clip.Name && made.Tool == editTool(clip.Kind) && made.Stamps[1] == env.Workspace.Stamp(clip.Name) {
-			found = origin{made, decodeSteps[media.Step](made.Steps)}
+			found = origin{made, decodeSteps[media.Step](made.Steps[made.Since:])}
 		}
 	}
 	return found
@@ -45,7 +45,7 @@ func (o origin) canRepeat(ctx context.Context, job *media.Job) bool {
 			return false
 		}
 	}
-	return o.Original != "" && job.Workspace.Stamp(o.Original) == o.Stamps[0]
+	return job.Workspace.Stamp(o.Original) == o.Stamps[0]
 }
 
 // nextEdits leaves out the buttons for what the clip will have had once it has had some more steps.
